@@ -1,0 +1,148 @@
+//! The code that the derive writes. It is all safe; the logic is in `undangle::__derive`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::parse_quote;
+
+use crate::input::{Body, Record, Type};
+
+pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
+    let Type { ident, name, body, .. } = ty;
+    let mut generics = ty.generics.clone();
+    for parameter in generics.type_params_mut() {
+        parameter.bounds.push(parse_quote!(::undangle::Reflect));
+    }
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+
+    let (shape, methods, records) = match body {
+        Body::Struct(record) => {
+            (struct_shape(record), struct_methods(record), std::slice::from_ref(record))
+        }
+        Body::Enum(variants) => (enum_shape(name, variants), enum_methods(variants), &variants[..]),
+    };
+    let part_arms: TokenStream = records.iter().map(part_arms).collect();
+    let registration = generics.params.is_empty().then(|| {
+        quote!(::undangle::__derive::inventory::submit! {
+            ::undangle::__derive::Linked::new::<#ident>(#name)
+        })
+    });
+
+    quote! {
+        const _: () = {
+            use ::core::option::Option::{self, None, Some};
+            #[allow(unused_imports)]
+            use ::undangle::__derive::{HasDefault as _, LacksDefault as _};
+
+            #shape
+            #registration
+
+            #[automatically_derived]
+            impl #impl_generics ::undangle::Reflect for #ident #type_generics #where_clause {
+                ::undangle::__reflect_set!();
+                #methods
+
+                #[inline]
+                fn part(&self, position: usize) -> Option<&dyn ::undangle::Reflect> {
+                    match (self, position) { #part_arms _ => None }
+                }
+
+                #[inline]
+                fn part_mut(&mut self, position: usize) -> Option<&mut dyn ::undangle::Reflect> {
+                    match (self, position) { #part_arms _ => None }
+                }
+            }
+        };
+    }
+}
+
+fn fields(record: &Record) -> TokenStream {
+    let (owner, names, len) = (&record.name, record.field_names(), record.shown.len());
+    match names.is_empty() {
+        true => quote!(::undangle::reflect::Fields::positional(#owner, #len)),
+        false => quote!(::undangle::reflect::Fields::named(#owner, &[#(#names),*])),
+    }
+}
+
+fn struct_shape(record: &Record) -> TokenStream {
+    let fields = fields(record);
+    quote!(static __SHAPE: ::undangle::reflect::Fields = #fields;)
+}
+
+fn enum_shape(name: &str, variants: &[Record]) -> TokenStream {
+    let variants = variants.iter().map(fields);
+    quote! {
+        static __SHAPE: ::undangle::reflect::Enum =
+            ::undangle::reflect::Enum::new(#name, &[#(#variants),*]);
+    }
+}
+
+/// The same arms serve `&self` and `&mut self`, through default binding modes.
+fn part_arms(record: &Record) -> TokenStream {
+    let (path, members, positions) = (&record.path, &record.shown, 0..record.shown.len());
+    quote!(#((#path { #members: field, .. }, #positions) => Some(field),)*)
+}
+
+/// Builds the record from a `given` that is in scope.
+fn construction(record: &Record) -> TokenStream {
+    let Record { path, shown, skipped, .. } = record;
+    let positions = 0..shown.len();
+    quote!(#path {
+        #(#shown: given.take(#positions)?,)*
+        #(#skipped: ::core::default::Default::default(),)*
+    })
+}
+
+fn default_value() -> TokenStream {
+    quote!((&::undangle::__derive::Probe::<Self>::NEW).default_value())
+}
+
+fn struct_methods(record: &Record) -> TokenStream {
+    let (construction, default_value) = (construction(record), default_value());
+    quote! {
+        #[inline]
+        fn view(&self) -> ::undangle::reflect::View<'_> {
+            ::undangle::reflect::View::Struct(&__SHAPE)
+        }
+
+        #[allow(unused_mut)]
+        fn from_value(value: ::undangle::reflect::Value) -> ::undangle::Result<Self> {
+            let mut given = ::undangle::__derive::Given::of_struct(&__SHAPE, value)?;
+            match #default_value {
+                Some(default) => given.over(default),
+                None => ::core::result::Result::Ok(#construction),
+            }
+        }
+
+        fn blank() -> Option<Self> {
+            let no_fields = ::undangle::reflect::Value::List(::std::vec::Vec::new());
+            <Self as ::undangle::Reflect>::from_value(no_fields).ok()
+        }
+    }
+}
+
+fn enum_methods(variants: &[Record]) -> TokenStream {
+    let paths = variants.iter().map(|variant| &variant.path);
+    let constructions = variants.iter().map(construction);
+    let positions: Vec<usize> = (0..variants.len()).collect();
+    let default_value = default_value();
+    quote! {
+        #[inline]
+        fn view(&self) -> ::undangle::reflect::View<'_> {
+            let variant = match self { #(#paths { .. } => #positions,)* };
+            ::undangle::reflect::View::Enum(&__SHAPE, variant)
+        }
+
+        #[allow(unused_mut, unused_variables)]
+        fn from_value(value: ::undangle::reflect::Value) -> ::undangle::Result<Self> {
+            let (variant, mut given) = ::undangle::__derive::Given::of_enum(&__SHAPE, value)?;
+            ::core::result::Result::Ok(match variant {
+                #(#positions => #constructions,)*
+                _ => ::core::unreachable!("the shape lists every variant"),
+            })
+        }
+
+        fn blank() -> Option<Self> {
+            #default_value
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What the derive needs to know about a type.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::ext::IdentExt;
+use syn::{Attribute, Data, DeriveInput, Error, Generics, Ident, LitStr, Member, Result};
+
+pub(crate) struct Type<'a> {
+    pub(crate) ident: &'a Ident,
+    pub(crate) generics: &'a Generics,
+    /// The name that scripts use.
+    pub(crate) name: String,
+    pub(crate) body: Body,
+}
+
+pub(crate) enum Body {
+    Struct(Record),
+    Enum(Vec<Record>),
+}
+
+/// A struct, or one variant of an enum.
+pub(crate) struct Record {
+    /// `Self` or `Self::Variant`.
+    pub(crate) path: TokenStream,
+    pub(crate) name: String,
+    pub(crate) shown: Vec<Member>,
+    pub(crate) skipped: Vec<Member>,
+}
+
+impl<'a> Type<'a> {
+    pub(crate) fn parse(input: &'a DeriveInput) -> Result<Self> {
+        if let Some(lifetime) = input.generics.lifetimes().next() {
+            return Err(Error::new_spanned(lifetime, "a reflected type cannot borrow"));
+        }
+        let name = given_name(&input.attrs)?.unwrap_or_else(|| input.ident.unraw().to_string());
+        let body = match &input.data {
+            Data::Struct(data) => {
+                Body::Struct(Record::parse(quote!(Self), name.clone(), &data.fields)?)
+            }
+            Data::Enum(data) if !data.variants.is_empty() => {
+                Body::Enum(data.variants.iter().map(Record::of_variant).collect::<Result<_>>()?)
+            }
+            _ => {
+                let message = "Reflect needs a struct, or an enum with at least one variant";
+                return Err(Error::new_spanned(&input.ident, message));
+            }
+        };
+        Ok(Self { ident: &input.ident, generics: &input.generics, name, body })
+    }
+}
+
+impl Record {
+    fn of_variant(variant: &syn::Variant) -> Result<Self> {
+        if let Some(attribute) = ours(&variant.attrs).next() {
+            return Err(Error::new_spanned(attribute, "a variant takes no `reflect` attribute"));
+        }
+        let ident = &variant.ident;
+        Self::parse(quote!(Self::#ident), ident.unraw().to_string(), &variant.fields)
+    }
+
+    fn parse(path: TokenStream, name: String, fields: &syn::Fields) -> Result<Self> {
+        let mut record = Self { path, name, shown: Vec::new(), skipped: Vec::new() };
+        for (field, member) in fields.iter().zip(fields.members()) {
+            match is_skipped(&field.attrs)? {
+                true => record.skipped.push(member),
+                false => record.shown.push(member),
+            }
+        }
+        Ok(record)
+    }
+
+    /// None for a tuple struct or tuple variant.
+    pub(crate) fn field_names(&self) -> Vec<String> {
+        let name = |member: &Member| match member {
+            Member::Named(ident) => Some(ident.unraw().to_string()),
+            Member::Unnamed(_) => None,
+        };
+        self.shown.iter().filter_map(name).collect()
+    }
+}
+
+fn ours(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
+    attributes.iter().filter(|attribute| attribute.path().is_ident("reflect"))
+}
+
+fn given_name(attributes: &[Attribute]) -> Result<Option<String>> {
+    let mut name = None;
+    for attribute in ours(attributes) {
+        attribute.parse_nested_meta(|meta| {
+            if !meta.path.is_ident("name") {
+                return Err(meta.error("a type takes only `name = \"...\"`"));
+            }
+            let literal: LitStr = meta.value()?.parse()?;
+            if !literal.value().starts_with(char::is_uppercase) {
+                return Err(Error::new_spanned(literal, "a name starts with a capital letter"));
+            }
+            name = Some(literal.value());
+            Ok(())
+        })?;
+    }
+    Ok(name)
+}
+
+fn is_skipped(attributes: &[Attribute]) -> Result<bool> {
+    let mut skipped = false;
+    for attribute in ours(attributes) {
+        attribute.parse_nested_meta(|meta| {
+            skipped = meta.path.is_ident("skip");
+            if skipped { Ok(()) } else { Err(meta.error("a field takes only `skip`")) }
+        })?;
+    }
+    Ok(skipped)
+}

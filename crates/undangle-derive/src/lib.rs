@@ -1,0 +1,25 @@
+//! `#[derive(Reflect)]`. Use it through the `undangle` crate.
+
+mod expand;
+mod input;
+
+use proc_macro::TokenStream;
+use syn::{DeriveInput, parse_macro_input};
+
+/// Makes a struct or an enum known to scripts and tools, under its bare name.
+///
+/// Every field must be `Reflect` too. The type registers itself at link time; one with generic
+/// parameters is registered by `World::register`, once for each use.
+///
+/// | Attribute | On | Meaning |
+/// |---|---|---|
+/// | `#[reflect(name = "Hp")]` | the type | The name that scripts use |
+/// | `#[reflect(skip)]` | a field | Hides it. Where a script builds the value, it gets its `Default` |
+#[proc_macro_derive(Reflect, attributes(reflect))]
+pub fn derive_reflect(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    input::Type::parse(&input)
+        .map(|parsed| expand::implementation(&parsed))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}

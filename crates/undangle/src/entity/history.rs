@@ -1,0 +1,59 @@
+//! A bounded memory of what ended lately, so that an error can say when and where.
+
+use super::Entity;
+use crate::site::Site;
+use crate::storage::ComponentId;
+
+const DEATHS_KEPT: usize = 4096;
+const REMOVALS_KEPT: usize = 256;
+
+pub(crate) struct Death {
+    pub(crate) entity: Entity,
+    pub(crate) name: Option<Box<str>>,
+    pub(crate) tick: u64,
+    pub(crate) site: Site,
+}
+
+/// The end of one instance of a component, on an entity that lived on.
+pub(crate) struct Removal {
+    pub(crate) entity: Entity,
+    pub(crate) component: ComponentId,
+    /// The epoch that followed that of the removed instance.
+    pub(crate) next_epoch: u32,
+    pub(crate) tick: u64,
+    pub(crate) site: Site,
+}
+
+#[derive(Default)]
+pub(crate) struct History {
+    pub(crate) deaths: Ring<Death, DEATHS_KEPT>,
+    pub(crate) removals: Ring<Removal, REMOVALS_KEPT>,
+}
+
+/// The last `N` items pushed.
+pub(crate) struct Ring<T, const N: usize> {
+    items: Vec<T>,
+    next: usize,
+}
+
+impl<T, const N: usize> Ring<T, N> {
+    #[inline]
+    pub(crate) fn push(&mut self, item: T) {
+        match self.items.get_mut(self.next) {
+            Some(oldest) => *oldest = item,
+            None => self.items.push(item),
+        }
+        self.next = (self.next + 1) % N;
+    }
+
+    pub(crate) fn find_latest(&self, wanted: impl Fn(&T) -> bool) -> Option<&T> {
+        let (newer, older) = self.items.split_at(self.next);
+        older.iter().chain(newer).rfind(|item| wanted(item))
+    }
+}
+
+impl<T, const N: usize> Default for Ring<T, N> {
+    fn default() -> Self {
+        Self { items: Vec::new(), next: 0 }
+    }
+}

@@ -1,0 +1,91 @@
+//! Handles, and the tables that decide whether one still names something.
+
+mod history;
+mod map;
+mod names;
+mod reference;
+mod reserve;
+mod slots;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::num::{NonZeroU32, NonZeroU64};
+
+pub(crate) use history::{Death, History, Removal};
+pub use map::{EntityMap, EntitySet};
+pub(crate) use names::Names;
+pub use reference::{AnyRef, Ref};
+pub(crate) use reserve::{Abandoned, Reserver};
+pub(crate) use slots::{Absence, Slots};
+
+/// A weak reference to one entity: 8 bytes, and so is an `Option<Entity>`.
+///
+/// It is a slot and a serial. A slot never gives the same serial twice, so a handle that has
+/// outlived its entity reaches nothing. The numbers differ from run to run, which is why there is
+/// no `Ord`; [`EntityMap`] and [`EntitySet`] keep a repeatable order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Entity {
+    index: u32,
+    serial: NonZeroU32,
+}
+
+/// Whether an entity can be reached; see [`World::state`](crate::World::state).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EntityState {
+    /// It is here.
+    Alive,
+    /// It is known but not here now, like one whose [`Commands`](crate::Commands) still wait.
+    Unloaded,
+    /// It has been despawned, or belongs to another world.
+    Dead,
+}
+
+impl Entity {
+    /// The entity's slot, for side tables. No two living entities of a world share one, but a
+    /// later entity may take it over, so keep the whole handle beside the data.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+
+    /// A number that tells this handle from every other of its world, within this process.
+    #[inline]
+    pub fn to_bits(self) -> NonZeroU64 {
+        let bits = u64::from(self.serial.get()) << 32 | u64::from(self.index);
+        NonZeroU64::new(bits).expect("a serial is never zero")
+    }
+}
+
+impl Hash for Entity {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.to_bits().hash(state);
+    }
+}
+
+/// Slot and serial, as in `3v1`.
+impl fmt::Display for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}v{}", self.index, self.serial)
+    }
+}
+
+impl fmt::Debug for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Entity({self})")
+    }
+}
+
+/// The element of a side table at `index`, which first grows to reach it.
+#[inline]
+pub(crate) fn grow_to<T>(table: &mut Vec<T>, index: usize, filler: impl FnMut() -> T) -> &mut T {
+    #[cold]
+    fn grow<T>(table: &mut Vec<T>, len: usize, filler: impl FnMut() -> T) {
+        table.resize_with(len, filler);
+    }
+
+    if index >= table.len() {
+        grow(table, index + 1, filler);
+    }
+    &mut table[index]
+}

@@ -1,0 +1,235 @@
+//! Which handles are alive, and where their components are.
+//!
+//! Invariant: a slot never gives the same serial twice. Its high-water mark is the last serial it
+//! gave; the mark only rises, and a slot whose serials are used up stays vacant for ever.
+//!
+//! Every vacant slot is retired or has exactly one successor handle, which is in `free`. Every
+//! reserved handle is with the [`Reserver`] or in some `Commands`.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use rustc_hash::FxHashSet;
+
+use super::{Entity, Reserver};
+use crate::Result;
+use crate::storage::Location;
+
+/// Fresh slots are claimed this many at a time, so that a spawn pays for no atomic operation.
+const CLAIM: u32 = 64;
+
+/// Twelve bytes: a serial of zero, which no handle has, marks one that is not alive.
+#[derive(Clone, Copy)]
+enum Slot {
+    Alive {
+        serial: NonZeroU32,
+        location: Location,
+    },
+    /// If `reserved`, the handle with the serial `mark` is still to be spawned.
+    Vacant {
+        mark: u32,
+        reserved: bool,
+    },
+}
+
+impl Slot {
+    fn vacant(mark: u32) -> Self {
+        Self::Vacant { mark, reserved: false }
+    }
+
+    fn reserved(serial: NonZeroU32) -> Self {
+        Self::Vacant { mark: serial.get(), reserved: true }
+    }
+}
+
+const _: () = assert!(size_of::<Slot>() == 12);
+
+/// Why a handle is not alive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Absence {
+    Despawned,
+    Reserved,
+    Foreign,
+}
+
+pub(crate) struct Slots {
+    slots: Vec<Slot>,
+    free: Vec<Entity>,
+    /// Slots to retire at their next death, because a component's epochs there are used up.
+    worn: FxHashSet<u32>,
+    living: usize,
+    last_serial: u32,
+    reserver: Arc<Reserver>,
+}
+
+impl Slots {
+    /// Slots that give at most `serials` handles each.
+    pub(crate) fn new(serials: u32) -> Self {
+        let first_serial = first_serial_of_new_world();
+        Self {
+            slots: Vec::new(),
+            free: Vec::new(),
+            worn: FxHashSet::default(),
+            living: 0,
+            last_serial: first_serial.get().saturating_add(serials - 1),
+            reserver: Arc::new(Reserver::new(first_serial)),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn living(&self) -> usize {
+        self.living
+    }
+
+    /// One more than the highest index that a living entity can have.
+    #[inline]
+    pub(crate) fn span(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub(crate) fn reserver(&self) -> &Arc<Reserver> {
+        &self.reserver
+    }
+
+    #[inline]
+    pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
+        match *self.slots.get(entity.index())? {
+            Slot::Alive { serial, location } if serial == entity.serial => Some(location),
+            _ => None,
+        }
+    }
+
+    /// Why `entity`, which is not alive, is not.
+    pub(crate) fn absence(&self, entity: Entity) -> Absence {
+        let first_serial = self.reserver.first_serial();
+        let mark = match self.slots.get(entity.index()) {
+            Some(&Slot::Vacant { mark, reserved: true }) if mark == entity.serial.get() => {
+                return Absence::Reserved;
+            }
+            Some(Slot::Alive { serial, .. }) => serial.get(),
+            Some(&Slot::Vacant { mark, .. }) => mark,
+            None if entity.serial == first_serial && entity.index < self.reserver.claimed() => {
+                return Absence::Reserved;
+            }
+            None => return Absence::Foreign,
+        };
+        if (first_serial.get()..=mark).contains(&entity.serial.get()) {
+            Absence::Despawned
+        } else {
+            Absence::Foreign
+        }
+    }
+
+    /// A handle that has never been given before. The caller must [`occupy`](Self::occupy) it.
+    #[inline]
+    pub(crate) fn allocate(&mut self) -> Result<Entity> {
+        match self.free.pop() {
+            Some(entity) => Ok(entity),
+            None => self.allocate_fresh(),
+        }
+    }
+
+    #[cold]
+    fn allocate_fresh(&mut self) -> Result<Entity> {
+        let serial = self.reserver.first_serial();
+        let claimed = self.reserver.claim(CLAIM)?;
+        self.cover(claimed.start as usize);
+        self.slots.resize(claimed.end as usize, Slot::vacant(serial.get() - 1));
+        let spare = (claimed.start + 1..claimed.end).rev();
+        self.free.extend(spare.map(|index| Entity { index, serial }));
+        Ok(Entity { index: claimed.start, serial })
+    }
+
+    /// Grows the table over indices that other threads have claimed for reservations.
+    fn cover(&mut self, len: usize) {
+        if len > self.slots.len() {
+            self.slots.resize(len, Slot::reserved(self.reserver.first_serial()));
+        }
+    }
+
+    /// Readies a handle for [`occupy`](Self::occupy). False if it is not a reserved one.
+    pub(crate) fn redeem(&mut self, entity: Entity) -> bool {
+        let reserved = self.locate(entity).is_none() && self.absence(entity) == Absence::Reserved;
+        if reserved {
+            self.cover(entity.index() + 1);
+        }
+        reserved
+    }
+
+    #[inline]
+    pub(crate) fn occupy(&mut self, entity: Entity, location: Location) {
+        self.slots[entity.index()] = Slot::Alive { serial: entity.serial, location };
+        self.living += 1;
+    }
+
+    #[inline]
+    pub(crate) fn relocate(&mut self, living: Entity, location: Location) {
+        self.slots[living.index()] = Slot::Alive { serial: living.serial, location };
+    }
+
+    #[inline]
+    pub(crate) fn vacate(&mut self, living: Entity) {
+        self.living -= 1;
+        self.end(living);
+    }
+
+    /// Ends a reservation that will never be spawned. Its handle may have been seen, so it is spent.
+    pub(crate) fn cancel(&mut self, reserved: Entity) {
+        if self.redeem(reserved) {
+            self.end(reserved);
+        }
+    }
+
+    #[inline]
+    fn end(&mut self, entity: Entity) {
+        let mark = entity.serial.get();
+        self.slots[entity.index()] = Slot::vacant(mark);
+        let worn = !self.worn.is_empty() && self.worn.remove(&entity.index);
+        if mark < self.last_serial && !worn {
+            self.free.push(Entity { index: entity.index, serial: entity.serial.saturating_add(1) });
+        }
+    }
+
+    #[cold]
+    pub(crate) fn retire_at_death(&mut self, living: Entity) {
+        self.worn.insert(living.index);
+    }
+
+    /// Hands up to `count` free slots to the reserver. Without this, a game that spawns only
+    /// through commands would never reuse a slot.
+    pub(crate) fn restock_reserver(&mut self, count: usize) {
+        let stock = self.free.split_off(self.free.len().saturating_sub(count));
+        for entity in &stock {
+            self.slots[entity.index()] = Slot::reserved(entity.serial);
+        }
+        self.reserver.restock(stock);
+    }
+
+    #[cfg(feature = "testing")]
+    pub(crate) fn check(&self) {
+        let alive = self.slots.iter().filter(|slot| matches!(slot, Slot::Alive { .. }));
+        assert_eq!(alive.count(), self.living, "the count of living entities is off");
+        let mut seen = FxHashSet::default();
+        for next in &self.free {
+            assert!(seen.insert(next.index), "slot {} is free twice", next.index);
+            assert!(next.serial.get() <= self.last_serial, "{next} should have been retired");
+            let follows_mark = matches!(
+                self.slots[next.index()],
+                Slot::Vacant { mark, reserved: false } if mark + 1 == next.serial.get()
+            );
+            assert!(follows_mark, "{next} is free, but does not follow its slot's mark");
+        }
+    }
+}
+
+/// Spreads worlds over the lower half of the serials, so that a handle used in the wrong world is
+/// refused, and each slot still has 2^31 serials or more. A process's first world starts at 1.
+fn first_serial_of_new_world() -> NonZeroU32 {
+    /// 2^31 divided by the golden ratio, and odd: successive multiples stay far apart.
+    const STRIDE: u32 = 0x4F1B_BCDD;
+    static WORLDS: AtomicU32 = AtomicU32::new(0);
+
+    let number = WORLDS.fetch_add(1, Ordering::Relaxed);
+    NonZeroU32::MIN.saturating_add(number.wrapping_mul(STRIDE) % (1 << 31))
+}

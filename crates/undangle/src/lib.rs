@@ -1,0 +1,75 @@
+//! An entity runtime for games: an ECS that needs no set-up, built around one promise.
+//!
+//! **A reference names one thing for ever. It reaches that thing or says why it cannot. It never
+//! reaches another.**
+//!
+//! ```
+//! use undangle::prelude::*;
+//!
+//! struct Position(f32, f32);
+//! struct Velocity(f32, f32);
+//! struct Health(i32);
+//! struct Frozen;
+//!
+//! let mut world = World::new();
+//! let orc = world.spawn((Position(0.0, 0.0), Velocity(1.0, 0.0), Health(10)));
+//! world.set_name(orc, "orc")?;
+//! world.insert_one(orc, Frozen)?;
+//! world.remove_one::<Frozen>(orc)?;
+//! for (p, v) in world.query::<(&mut Position, &Velocity)>().without::<Frozen>() { p.0 += v.0; }
+//!
+//! let health: Ref<Health> = world.reference::<Health>(orc)?;
+//! world[health].0 -= 3;
+//! assert!(world.resolve(health).is_ok());
+//! world.get_mut::<Health>(orc)?.0 += 1;
+//!
+//! world.despawn(orc)?;
+//! assert!(!world.is_alive(orc));
+//! let gone = world.get::<Health>(orc);
+//! assert!(gone.is_err_and(|error| error.to_string().contains("was despawned at")));
+//! # Ok::<(), undangle::Error>(())
+//! ```
+//!
+//! Start at [`World`]. The [`reflect`] and [`dynamic`] modules serve scripting languages and
+//! tools; a game needs only `#[derive(Reflect)]` from them.
+
+mod entity;
+mod error;
+mod query;
+pub mod reflect;
+mod schedule;
+mod site;
+mod storage;
+mod unwind;
+mod world;
+
+pub use entity::{Entity, EntityMap, EntitySet, EntityState, Ref};
+pub use error::{Error, ErrorKind, Outcome, Result};
+pub use query::{Filter, Others, Query, QueryIter, ReadOnly, Terms};
+pub use reflect::Reflect;
+pub use schedule::{Order, Rng, System, SystemTiming};
+pub use storage::{Bundle, ChangeMark, Component};
+pub use undangle_derive::Reflect;
+pub use world::{Commands, Report, World};
+
+/// What a scripting language or a tool needs: components, bundles and queries that are chosen at
+/// run time. `undangle-lua` is built on this module and [`reflect`], and on nothing private.
+pub mod dynamic {
+    pub use crate::entity::AnyRef;
+    pub use crate::query::DynamicQuery;
+    pub use crate::site::Site;
+    pub use crate::storage::ComponentId;
+    pub use crate::world::{DynamicBundle, Extension, ExtensionId, WorldId};
+}
+
+/// The names that most programs use.
+pub mod prelude {
+    pub use crate::{Commands, Entity, EntityMap, EntitySet, Order, Ref, Reflect, System, World};
+}
+
+/// Support for the code that `#[derive(Reflect)]` writes. Not a stable API.
+#[doc(hidden)]
+pub mod __derive {
+    pub use crate::reflect::derive_support::*;
+    pub use inventory;
+}

@@ -1,0 +1,138 @@
+//! Where a query looks. There is no cache to keep current: each component lists its archetypes,
+//! and a query walks the shortest list among the components that it requires.
+
+use std::borrow::Cow;
+use std::slice;
+
+use crate::storage::{ArchetypeId, Location, Storage, Store};
+use crate::{Entity, EntitySet};
+
+/// A superset of a query's matches. It holds no entity twice, which is what makes it sound to
+/// lend each row mutably.
+pub(super) struct Candidates<'w> {
+    storage: &'w Storage,
+    archetypes: &'w [ArchetypeId],
+    /// Takes the place of `archetypes`: a sparse component's entities, or the caller's.
+    listed: Option<Cow<'w, [Entity]>>,
+}
+
+impl<'w> Candidates<'w> {
+    #[inline(always)]
+    pub(super) fn all(storage: &'w Storage) -> Self {
+        Self { storage, archetypes: storage.archetype_ids(), listed: None }
+    }
+
+    #[inline(always)]
+    pub(super) fn require(&mut self, store: &'w Store) {
+        if let Some(entities) = store.sparse_entities() {
+            // The caller's own list stays, because its order is promised.
+            let is_shorter = match &self.listed {
+                None => true,
+                Some(Cow::Borrowed(other)) => entities.len() < other.len(),
+                Some(Cow::Owned(_)) => false,
+            };
+            if is_shorter {
+                self.listed = Some(Cow::Borrowed(entities));
+            }
+        } else if store.archetypes().len() < self.archetypes.len() {
+            self.archetypes = store.archetypes();
+        }
+    }
+
+    /// Keeps only `entities`, in their order.
+    pub(super) fn restrict(&mut self, entities: impl Iterator<Item = Entity>) {
+        let earlier = match &self.listed {
+            Some(Cow::Owned(earlier)) => Some(earlier.as_slice()),
+            _ => None,
+        };
+        self.listed = Some(Cow::Owned(among(earlier, entities)));
+    }
+
+    #[inline(always)]
+    pub(super) fn are_listed(&self) -> bool {
+        self.listed.is_some()
+    }
+
+    #[inline(always)]
+    pub(super) fn walk(self) -> Walk<'w> {
+        Walk {
+            storage: self.storage,
+            archetypes: self.archetypes.iter(),
+            listed: self.listed,
+            next_listed: 0,
+            rest: None,
+        }
+    }
+}
+
+/// `entities`, each once, and only those that an earlier list has too.
+pub(super) fn among(
+    earlier: Option<&[Entity]>,
+    entities: impl Iterator<Item = Entity>,
+) -> Vec<Entity> {
+    let earlier: Option<EntitySet> = earlier.map(|earlier| earlier.iter().copied().collect());
+    let kept = entities.filter(|&entity| earlier.as_ref().is_none_or(|set| set.contains(entity)));
+    kept.collect::<EntitySet>().into_iter().collect()
+}
+
+/// Rows of one archetype that lie side by side. Never empty.
+#[derive(Clone, Copy)]
+pub(super) struct Span<'w> {
+    pub(super) entities: &'w [Entity],
+    pub(super) at: Location,
+}
+
+impl<'w> Span<'w> {
+    #[inline(always)]
+    pub(super) fn of(storage: &'w Storage, entity: Entity) -> Option<Self> {
+        let at = storage.slots().locate(entity)?;
+        let entity = &storage.entities_in(at.archetype)[at.row as usize];
+        Some(Self { entities: slice::from_ref(entity), at })
+    }
+}
+
+/// A pass over candidates, either by whole archetypes or by rows, but not both.
+pub(super) struct Walk<'w> {
+    storage: &'w Storage,
+    archetypes: slice::Iter<'w, ArchetypeId>,
+    listed: Option<Cow<'w, [Entity]>>,
+    next_listed: usize,
+    /// The rows of the current archetype that are still to come.
+    rest: Option<Span<'w>>,
+}
+
+impl<'w> Walk<'w> {
+    #[inline(always)]
+    pub(super) fn next_archetype(
+        &mut self,
+        wanted: impl Fn(ArchetypeId) -> bool,
+    ) -> Option<Span<'w>> {
+        loop {
+            let archetype = *self.archetypes.next()?;
+            let entities = self.storage.entities_in(archetype);
+            if !entities.is_empty() && wanted(archetype) {
+                return Some(Span { entities, at: Location { archetype, row: 0 } });
+            }
+        }
+    }
+
+    /// `wanted` only saves work: listed rows come whatever it says.
+    #[inline(always)]
+    pub(super) fn next_row(&mut self, wanted: impl Fn(ArchetypeId) -> bool) -> Option<Span<'w>> {
+        while let Some(listed) = &self.listed {
+            let entity = *listed.get(self.next_listed)?;
+            self.next_listed += 1;
+            if let Some(span) = Span::of(self.storage, entity) {
+                return Some(span);
+            }
+        }
+        let Span { entities, at } = match self.rest {
+            Some(rest) => rest,
+            None => self.next_archetype(wanted)?,
+        };
+        let (first, rest) = entities.split_at(1);
+        let next = Location { row: at.row + 1, ..at };
+        self.rest = (!rest.is_empty()).then_some(Span { entities: rest, at: next });
+        Some(Span { entities: first, at })
+    }
+}

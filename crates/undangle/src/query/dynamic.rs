@@ -1,0 +1,97 @@
+//! Queries whose components are chosen at run time.
+
+use super::candidates::{Candidates, among};
+use crate::storage::{ComponentId, Location, Storage, Store};
+use crate::{Entity, World};
+
+/// A query that borrows nothing and stays current for ever. It finds entities; the caller reads
+/// them, and may change the world between one and the next.
+///
+/// ```
+/// # use undangle::{prelude::*, dynamic::DynamicQuery};
+/// let mut world = World::new();
+/// let plain = world.spawn((1_u8,));
+/// world.spawn((2_u8, true));
+///
+/// let query = DynamicQuery::new()
+///     .with(world.component_id::<u8>())
+///     .without(world.component_id::<bool>());
+/// assert_eq!(query.entities(&world).collect::<Vec<_>>(), [plain]);
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct DynamicQuery {
+    with: Vec<ComponentId>,
+    without: Vec<ComponentId>,
+    among: Option<Vec<Entity>>,
+}
+
+impl DynamicQuery {
+    /// A query for every entity.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Keeps the entities that have the component.
+    #[must_use]
+    pub fn with(mut self, component: ComponentId) -> Self {
+        self.with.push(component);
+        self
+    }
+
+    /// Keeps the entities that lack the component.
+    #[must_use]
+    pub fn without(mut self, component: ComponentId) -> Self {
+        self.without.push(component);
+        self
+    }
+
+    /// As [`Query::among`](crate::Query::among).
+    #[must_use]
+    pub fn among(mut self, entities: impl IntoIterator<Item = Entity>) -> Self {
+        self.among = Some(among(self.among.as_deref(), entities.into_iter()));
+        self
+    }
+
+    /// The matches, in the order that a typed query would give.
+    pub fn entities<'a>(&'a self, world: &'a World) -> impl Iterator<Item = Entity> {
+        let storage = &world.storage;
+        let mut candidates = Candidates::all(storage);
+        if let Some(among) = &self.among {
+            candidates.restrict(among.iter().copied());
+        }
+        stores(storage, &self.with).for_each(|store| candidates.require(store));
+        let by_row = candidates.are_listed()
+            || stores(storage, &self.without).any(Store::is_sparse)
+            || stores(storage, &self.with).count() < self.with.len();
+
+        let may_match = move |archetype| {
+            stores(storage, &self.with).all(|store| store.may_be_in(archetype))
+                && stores(storage, &self.without).all(|store| store.base_in(archetype).is_none())
+        };
+        let mut walk = candidates.walk();
+        let spans = std::iter::from_fn(move || match by_row {
+            true => walk.next_row(may_match),
+            false => walk.next_archetype(may_match),
+        });
+        spans
+            .filter(move |span| !by_row || self.fits(storage, span.entities[0], span.at))
+            .flat_map(|span| span.entities.iter().copied())
+    }
+
+    /// Whether an entity that [`entities`](Self::entities) gave earlier is a match still.
+    #[inline]
+    pub fn still_matches(&self, world: &World, entity: Entity) -> bool {
+        let location = world.storage.slots().locate(entity);
+        location.is_some_and(|location| self.fits(&world.storage, entity, location))
+    }
+
+    #[inline]
+    fn fits(&self, storage: &Storage, living: Entity, location: Location) -> bool {
+        let has = |&id: &ComponentId| storage.has_at(living, location, id);
+        self.with.iter().all(has) && !self.without.iter().any(has)
+    }
+}
+
+fn stores<'a>(storage: &'a Storage, ids: &'a [ComponentId]) -> impl Iterator<Item = &'a Store> {
+    ids.iter().filter_map(|&id| storage.store(id))
+}

@@ -1,0 +1,44 @@
+//! A query as an iterator.
+
+use super::runs::{Run, Runs};
+use super::{Filter, Query, Terms};
+
+/// The iterator over a [`Query`]. `for_each` and `fold` run as plain loops over arrays.
+#[must_use = "iterators are lazy and do nothing unless consumed"]
+pub struct QueryIter<'w, Q: Terms, F = ()> {
+    current: Option<Run<'w, Q>>,
+    runs: Runs<'w, Q, F>,
+}
+
+impl<'w, Q: Terms, F: Filter<Q>> IntoIterator for Query<'w, Q, F> {
+    type Item = Q::Item<'w>;
+    type IntoIter = QueryIter<'w, Q, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        QueryIter { current: None, runs: Runs::new(self) }
+    }
+}
+
+impl<'w, Q: Terms, F: Filter<Q>> Iterator for QueryIter<'w, Q, F> {
+    type Item = Q::Item<'w>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            if let Some(item) = self.current.as_mut().and_then(Run::next) {
+                return Some(item);
+            }
+            self.current = Some(self.runs.next()?);
+        }
+    }
+
+    #[inline(always)]
+    fn fold<A, G: FnMut(A, Self::Item) -> A>(mut self, init: A, mut f: G) -> A {
+        let mut accumulator = init;
+        while let Some(run) = self.current.take().or_else(|| self.runs.next()) {
+            accumulator = run.fold(accumulator, |accumulator, _, item| f(accumulator, item));
+        }
+        accumulator
+    }
+}

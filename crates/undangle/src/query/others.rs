@@ -1,0 +1,113 @@
+//! Reading the rest of the world from inside a loop.
+
+use std::any::TypeId;
+use std::ops::Index;
+
+use super::Terms;
+use super::terms::writes;
+use crate::storage::TypeInfo;
+use crate::{Component, Entity, Error, ErrorKind, Ref, Result, World};
+
+/// The world as a loop's body may read it: everything but what the loop has lent mutably.
+/// See [`Query::for_each_with`](crate::Query::for_each_with).
+pub struct Others<'w> {
+    /// Never handed out: it would reach the rows that are lent.
+    world: &'w World,
+    /// The one entity whose row is lent, or `None` if other threads have rows too.
+    current: Option<Entity>,
+    is_written: fn(TypeId) -> bool,
+}
+
+impl<'w> Others<'w> {
+    #[inline(always)]
+    pub(super) fn new<Q: Terms>(world: &'w World, current: Option<Entity>) -> Self {
+        Self { world, current, is_written: writes::<Q> }
+    }
+
+    /// As [`World::get`].
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Result<&T> {
+        self.refuse_if_lent::<T>(entity)?;
+        self.world.get(entity)
+    }
+
+    /// As [`World::try_get`]. It is `None` also for a component that the loop has lent.
+    #[inline]
+    pub fn try_get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        if self.is_lent::<T>(entity) { None } else { self.world.try_get(entity) }
+    }
+
+    /// As [`World::resolve`].
+    #[inline]
+    pub fn resolve<T: Component>(&self, reference: Ref<T>) -> Result<&T> {
+        self.refuse_if_lent::<T>(reference.entity())?;
+        self.world.resolve(reference)
+    }
+
+    /// As [`World::try_resolve`]. It is `None` also for a component that the loop has lent.
+    #[inline]
+    pub fn try_resolve<T: Component>(&self, reference: Ref<T>) -> Option<&T> {
+        if self.is_lent::<T>(reference.entity()) { None } else { self.world.try_resolve(reference) }
+    }
+
+    /// As [`World::reference`].
+    #[inline]
+    pub fn reference<T: Component>(&self, entity: Entity) -> Result<Ref<T>> {
+        self.world.reference(entity)
+    }
+
+    /// As [`World::is_alive`].
+    #[inline]
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.world.is_alive(entity)
+    }
+
+    /// As [`World::has`].
+    #[inline]
+    pub fn has<T: Component>(&self, entity: Entity) -> bool {
+        self.world.has::<T>(entity)
+    }
+
+    /// As [`World::name`].
+    pub fn name(&self, entity: Entity) -> Result<Option<&str>> {
+        self.world.name(entity)
+    }
+
+    /// As [`World::resource`].
+    #[inline]
+    pub fn resource<R: Component>(&self) -> Result<&R> {
+        self.world.resource()
+    }
+
+    #[inline(always)]
+    fn is_lent<T: Component>(&self, entity: Entity) -> bool {
+        self.current.is_none_or(|current| current == entity) && (self.is_written)(TypeId::of::<T>())
+    }
+
+    #[inline(always)]
+    fn refuse_if_lent<T: Component>(&self, entity: Entity) -> Result<()> {
+        if self.is_lent::<T>(entity) { Err(self.lent(TypeInfo::of::<T>(), entity)) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn lent(&self, info: &TypeInfo, entity: Entity) -> Error {
+        let reason = match self.current {
+            Some(_) => "this loop has lent it mutably; use the loop's own item",
+            None => "a parallel loop writes that type; copy it first, or use `for_each_with`",
+        };
+        Error::new(ErrorKind::Aliased, reason)
+            .about(entity)
+            .context(format_args!("cannot read {info} of {}", self.world.describe(entity)))
+    }
+}
+
+impl<T: Component> Index<Ref<T>> for Others<'_> {
+    type Output = T;
+
+    /// Panics with the reason where [`Others::resolve`] fails.
+    #[inline]
+    #[track_caller]
+    fn index(&self, reference: Ref<T>) -> &T {
+        crate::error::or_panic(self.resolve(reference))
+    }
+}

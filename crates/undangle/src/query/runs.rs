@@ -1,0 +1,149 @@
+//! Turning a query into runs of matching rows. Every kind of loop is built on these.
+//!
+//! A plain query's runs are whole archetypes, so its loop is a loop over arrays. One that must
+//! look at each entity has runs of one row.
+#![allow(unsafe_code)]
+
+use super::candidates::{Span, Walk};
+use super::filter::{Condition, Row};
+use super::terms::Fetch;
+use super::{Query, Terms};
+use crate::storage::{ArchetypeId, ChangeMark};
+use crate::{Entity, World};
+
+/// The right to borrow some rows as `Q` says. No two runs of one query share a row.
+pub(super) struct Run<'w, Q: Fetch> {
+    entities: &'w [Entity],
+    start: Q::Start,
+    /// How many rows from `start` on have been lent or split off already.
+    offset: usize,
+}
+
+// SAFETY: a run stands for borrows of components, which are `Send + Sync`.
+unsafe impl<Q: Fetch> Send for Run<'_, Q> {}
+
+impl<'w, Q: Fetch> Run<'w, Q> {
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.entities.len() - self.offset
+    }
+
+    #[inline(always)]
+    pub(super) fn next(&mut self) -> Option<Q::Item<'w>> {
+        let row = self.offset;
+        if row == self.entities.len() {
+            return None;
+        }
+        self.offset += 1;
+        // SAFETY: the row is within the run, and `offset` has passed it, so it is lent only once.
+        Some(unsafe { Q::item(self.start, row) })
+    }
+
+    #[inline(always)]
+    pub(super) fn fold<A>(self, init: A, mut f: impl FnMut(A, Entity, Q::Item<'w>) -> A) -> A {
+        let mut accumulator = init;
+        for row in self.offset..self.entities.len() {
+            // SAFETY: the row is within the run, which this loop consumes, lending each row once.
+            let item = unsafe { Q::item(self.start, row) };
+            accumulator = f(accumulator, self.entities[row], item);
+        }
+        accumulator
+    }
+
+    #[inline(always)]
+    pub(super) fn into_slices(self) -> Q::Slice<'w> {
+        assert_eq!(self.offset, 0, "a run that has lent a row cannot lend them all");
+        // SAFETY: none of the run's rows has been lent, and the run is consumed.
+        unsafe { Q::slice(self.start, self.entities.len()) }
+    }
+
+    /// Takes up to `rows` rows off the front.
+    #[cfg(feature = "parallel")]
+    pub(super) fn split_off_front(&mut self, rows: usize) -> Self {
+        let offset = self.offset;
+        self.offset += rows.min(self.len());
+        Self { entities: &self.entities[..self.offset], start: self.start, offset }
+    }
+}
+
+pub(super) struct Runs<'w, Q: Fetch, F> {
+    walk: Walk<'w>,
+    stores: Option<Q::Stores<'w>>,
+    filter: F,
+    by_row: bool,
+    since: ChangeMark,
+    /// The stamp for rows lent mutably, or `None` if the rows are only being counted.
+    now: Option<ChangeMark>,
+}
+
+impl<'w, Q: Terms, F: Condition<Q>> Runs<'w, Q, F> {
+    #[inline(always)]
+    pub(super) fn new(query: Query<'w, Q, F>) -> Self {
+        let Query { world, stores, candidates, filter, since } = query;
+        let by_row =
+            candidates.are_listed() || filter.goes_by_row() || stores.is_some_and(Q::goes_by_row);
+        let now = Some(world.storage.now());
+        Self { walk: candidates.walk(), stores, filter, by_row, since, now }
+    }
+
+    pub(super) fn count_rows(mut self) -> usize {
+        self.now = None;
+        self.map(|run| run.len()).sum()
+    }
+
+    #[inline(always)]
+    fn next_row(&mut self, stores: Q::Stores<'w>) -> Option<Run<'w, Q>> {
+        loop {
+            let span = self.walk.next_row(|id| may_match::<Q>(stores, &self.filter, id))?;
+            let Some(run) = Run::<Q>::over(stores, span) else { continue };
+            let (entity, location) = (span.entities[0], span.at);
+            // SAFETY: the walk reaches each row once, and this item ends before the run lends it.
+            let item = &unsafe { Q::item(run.start, 0) };
+            if self.filter.admits(&Row { entity, location, item, since: self.since }) {
+                if let Some(now) = self.now {
+                    Q::note_lent(stores, entity, location, now);
+                }
+                return Some(run);
+            }
+        }
+    }
+}
+
+impl<'w, Q: Terms, F: Condition<Q>> Iterator for Runs<'w, Q, F> {
+    type Item = Run<'w, Q>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Run<'w, Q>> {
+        let stores = self.stores?;
+        if self.by_row {
+            return self.next_row(stores);
+        }
+        let span = self.walk.next_archetype(|id| may_match::<Q>(stores, &self.filter, id))?;
+        Run::over(stores, span)
+    }
+}
+
+impl<'w, Q: Fetch> Run<'w, Q> {
+    /// A span of several rows is given only when `Q` does not go by row.
+    #[inline(always)]
+    fn over(stores: Q::Stores<'w>, span: Span<'w>) -> Option<Self> {
+        // SAFETY: a span is a part of an archetype's entities, not empty, with its location.
+        let start = unsafe { Q::start(stores, span.entities, span.at)? };
+        Some(Self { entities: span.entities, start, offset: 0 })
+    }
+}
+
+/// One entity's item. The world is borrowed as `Q` needs, and `Q` does not alias.
+#[inline(always)]
+pub(super) fn fetch_one<'w, Q: Terms>(world: &'w World, entity: Entity) -> Option<Q::Item<'w>> {
+    let stores = Q::stores(&world.storage)?;
+    let span = Span::of(&world.storage, entity)?;
+    let mut run = Run::<Q>::over(stores, span)?;
+    Q::note_lent(stores, entity, span.at, world.storage.now());
+    run.next()
+}
+
+#[inline(always)]
+fn may_match<Q: Fetch>(stores: Q::Stores<'_>, filter: &impl Condition<Q>, id: ArchetypeId) -> bool {
+    Q::may_match(stores, id) && filter.may_admit(id)
+}

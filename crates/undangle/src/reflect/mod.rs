@@ -1,0 +1,152 @@
+//! Reading and writing Rust values without knowing their types.
+//!
+//! `#[derive(Reflect)]` is all that a game needs. The rest of this module is for scripting
+//! languages and tools: a [`View`] says what a value is, [`part`](Reflect::part) steps inside it,
+//! and a [`Value`] carries data in and out.
+//!
+//! ```
+//! use undangle::prelude::*;
+//! use undangle::reflect::{Value, View};
+//!
+//! #[derive(Reflect)]
+//! struct Health { hp: u8 }
+//!
+//! let mut health = Health { hp: 10 };
+//! let View::Struct(fields) = health.view() else { unreachable!() };
+//! let hp = health.part_mut(fields.position("hp")?).unwrap();
+//!
+//! assert!(hp.set(Value::Int(300)).is_err());
+//! hp.set(Value::Int(3))?;
+//! assert_eq!(health.hp, 3);
+//! # Ok::<(), undangle::Error>(())
+//! ```
+
+pub(crate) mod derive_support;
+mod deserializer;
+#[cfg(feature = "glam")]
+mod glam;
+mod handles;
+mod registry;
+mod serializer;
+mod shape;
+mod standard;
+mod value;
+
+use std::any::Any;
+
+pub use registry::ReflectedType;
+pub(crate) use registry::{Registry, linked_types};
+pub use shape::{Enum, Fields};
+pub use value::{MAX_DEPTH, Value};
+
+use crate::entity::AnyRef;
+use crate::{Entity, Error, Result};
+
+/// A type that scripts and tools can look inside. Derive it; see [the macro](macro@crate::Reflect).
+///
+/// It is there for numbers, `bool`, `String`, [`Entity`], [`Ref`](crate::Ref), `Option`, `Vec`,
+/// arrays and, with the `glam` feature, glam's vectors. The hidden methods are not a stable API, so
+/// do not implement it by hand.
+pub trait Reflect: Any + Send + Sync {
+    /// What this value is now. An `Option` shows as its content, or as [`View::Nil`].
+    fn view(&self) -> View<'_>;
+
+    /// A field of a struct or of an enum's current variant, or an element of a list.
+    fn part(&self, _position: usize) -> Option<&dyn Reflect> {
+        None
+    }
+
+    /// As [`part`](Self::part), mutably.
+    fn part_mut(&mut self, _position: usize) -> Option<&mut dyn Reflect> {
+        None
+    }
+
+    /// Replaces the whole value, or fails and changes nothing.
+    fn set(&mut self, value: Value) -> Result<()>;
+
+    /// Appends to a list that can grow.
+    fn push(&mut self, _element: Value) -> Result<()> {
+        Err(fixed_length())
+    }
+
+    /// Drops the last element of a list that can shrink.
+    fn pop(&mut self) -> Result<()> {
+        Err(fixed_length())
+    }
+
+    /// Builds a value. Fields that are left out come from the type's `Default` if it has one, and
+    /// are otherwise zero, empty or `None`; a reference cannot be left out.
+    fn from_value(value: Value) -> Result<Self>
+    where
+        Self: Sized;
+
+    /// The value of a field of this type that was left out.
+    #[doc(hidden)]
+    fn blank() -> Option<Self>
+    where
+        Self: Sized;
+
+    /// What a `Some` holds.
+    #[doc(hidden)]
+    fn content(&self) -> Option<&dyn Reflect> {
+        None
+    }
+
+    #[doc(hidden)]
+    fn content_mut(&mut self) -> Option<&mut dyn Reflect> {
+        None
+    }
+}
+
+fn fixed_length() -> Error {
+    Error::invalid("its length is fixed")
+}
+
+impl dyn Reflect {
+    /// This value, or the content of this `Option`, if that is a `T`.
+    #[inline]
+    pub fn downcast_ref<T: Reflect>(&self) -> Option<&T> {
+        (self as &dyn Any).downcast_ref().or_else(|| self.content()?.downcast_ref())
+    }
+
+    /// As [`downcast_ref`](Self::downcast_ref), mutably.
+    #[inline]
+    pub fn downcast_mut<T: Reflect>(&mut self) -> Option<&mut T> {
+        if (self as &dyn Any).is::<T>() {
+            return (self as &mut dyn Any).downcast_mut();
+        }
+        self.content_mut()?.downcast_mut()
+    }
+
+    /// The type of this value, or of the content of this `Option`.
+    #[inline]
+    pub fn content_type(&self) -> std::any::TypeId {
+        self.content().map_or_else(|| (self as &dyn Any).type_id(), Self::content_type)
+    }
+}
+
+/// What a reflected value is.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum View<'a> {
+    /// `None`.
+    Nil,
+    /// A `bool`.
+    Bool(bool),
+    /// Any integer.
+    Int(i128),
+    /// An `f32` or an `f64`.
+    Float(f64),
+    /// A `String`.
+    Text(&'a str),
+    /// A handle.
+    Entity(Entity),
+    /// A [`Ref`](crate::Ref).
+    Ref(AnyRef),
+    /// A `Vec` or an array, with its length.
+    List(usize),
+    /// A struct.
+    Struct(&'static Fields),
+    /// An enum, with the position of its current variant.
+    Enum(&'static Enum, usize),
+}

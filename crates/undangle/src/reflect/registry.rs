@@ -1,0 +1,151 @@
+//! Components by name.
+
+use std::any::Any;
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use super::{Reflect, Value};
+use crate::entity::grow_to;
+use crate::storage::{Caster, ComponentId, TypeInfo};
+use crate::{Error, ErrorKind, Result};
+
+/// A Rust type that is known by name.
+#[derive(Clone, Copy)]
+pub struct ReflectedType {
+    name: &'static str,
+    pub(crate) info: &'static TypeInfo,
+    pub(crate) caster: Caster,
+    pub(crate) downcast: fn(&dyn Any) -> &dyn Reflect,
+    pub(crate) downcast_mut: fn(&mut dyn Any) -> &mut dyn Reflect,
+    build: fn(Value) -> Result<Box<dyn Reflect>>,
+}
+
+impl ReflectedType {
+    pub(crate) const fn of<T: Reflect>(name: &'static str) -> Self {
+        const OWN_TYPE: &str = "called only with a value of this type";
+        Self {
+            name,
+            info: TypeInfo::of::<T>(),
+            caster: Caster::of::<T>(),
+            downcast: |value| value.downcast_ref::<T>().expect(OWN_TYPE),
+            downcast_mut: |value| value.downcast_mut::<T>().expect(OWN_TYPE),
+            build: |value| match value {
+                // An empty table asks for the default, also of an enum or a number.
+                Value::List(fields) if fields.is_empty() => {
+                    Ok(Box::new(T::blank().map_or_else(|| T::from_value(Value::List(fields)), Ok)?))
+                }
+                value => Ok(Box::new(T::from_value(value)?)),
+            },
+        }
+    }
+
+    /// The name that scripts use.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Builds a value of this type, as [`Reflect::from_value`] does.
+    pub fn build(&self, value: Value) -> Result<Box<dyn Reflect>> {
+        (self.build)(value).map_err(|error| error.in_field(self.name))
+    }
+}
+
+impl fmt::Debug for ReflectedType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ReflectedType").field(&self.name).finish()
+    }
+}
+
+/// What the derive submits for each type at link time.
+pub struct Linked(ReflectedType);
+
+impl Linked {
+    /// `T`, under `name`.
+    pub const fn new<T: Reflect>(name: &'static str) -> Self {
+        Self(ReflectedType::of::<T>(name))
+    }
+}
+
+inventory::collect!(Linked);
+
+/// Every derived type in the program, sorted, since link order must not matter.
+pub(crate) fn linked_types() -> Vec<ReflectedType> {
+    let mut types: Vec<_> = inventory::iter::<Linked>().map(|linked| linked.0).collect();
+    types.sort_by_key(|ty| (ty.name, ty.info.full_name()));
+    types
+}
+
+#[derive(Default)]
+pub(crate) struct Registry {
+    /// More than one id means that derived types share a name. That fails when the name is used,
+    /// since nobody is there to be told at link time.
+    by_name: FxHashMap<Box<str>, Vec<ComponentId>>,
+    by_component: Vec<Option<ReflectedType>>,
+    linked: bool,
+}
+
+impl Registry {
+    pub(crate) fn is_linked(&self) -> bool {
+        self.linked
+    }
+
+    pub(crate) fn link(&mut self, types: impl Iterator<Item = (ReflectedType, ComponentId)>) {
+        self.linked = true;
+        for (ty, id) in types {
+            self.insert(ty, id);
+        }
+    }
+
+    pub(crate) fn add_reflected(&mut self, ty: ReflectedType, id: ComponentId) -> Result<()> {
+        match self.of_component(id) {
+            Some(known) if known.name == ty.name => self.find(ty.name).map(drop),
+            Some(known) => {
+                let reason = format!("{} is known as {:?} already", ty.info, known.name);
+                Err(Error::new(ErrorKind::Duplicate, reason))
+            }
+            None => self.ensure_free(ty.name).map(|()| self.insert(ty, id)),
+        }
+    }
+
+    fn insert(&mut self, ty: ReflectedType, id: ComponentId) {
+        self.by_name.entry(ty.name.into()).or_default().push(id);
+        *grow_to(&mut self.by_component, id.index(), || None) = Some(ty);
+    }
+
+    /// The name has passed [`ensure_free`](Self::ensure_free).
+    pub(crate) fn add_keyed(&mut self, name: &str, id: ComponentId) {
+        self.by_name.insert(name.into(), vec![id]);
+    }
+
+    pub(crate) fn ensure_free(&self, name: &str) -> Result<()> {
+        let Some(ids) = self.by_name.get(name) else { return Ok(()) };
+        let by = match self.of_component(ids[0]) {
+            Some(ty) => format!(", by the Rust type {}", ty.info.full_name()),
+            None => String::new(),
+        };
+        let reason = format_args!("component {name:?} is defined already{by}");
+        Err(Error::new(ErrorKind::Duplicate, reason))
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Result<ComponentId> {
+        match self.by_name.get(name).map(Vec::as_slice) {
+            Some(&[id]) => Ok(id),
+            Some(ids) => {
+                let types = ids.iter().filter_map(|&id| self.of_component(id));
+                let paths: Vec<_> = types.map(|ty| ty.info.full_name()).collect();
+                let reason = format!(
+                    "{name:?} names both {}; rename one with #[reflect(name = \"...\")]",
+                    paths.join(" and ")
+                );
+                Err(Error::new(ErrorKind::Duplicate, reason))
+            }
+            None => Err(Error::unknown_name("component", name, self.by_name.keys())),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn of_component(&self, id: ComponentId) -> Option<&ReflectedType> {
+        self.by_component.get(id.index())?.as_ref()
+    }
+}

@@ -1,0 +1,250 @@
+//! `Reflect` for the standard library's types and for references.
+
+use super::{Reflect, Value, View};
+use crate::storage::TypeInfo;
+use crate::{Component, Entity, Error, Ref, Result};
+
+/// `set` is the same for every type, but a default method could not name `Self` as sized.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __reflect_set {
+    () => {
+        #[inline]
+        fn set(&mut self, value: $crate::reflect::Value) -> $crate::Result<()> {
+            *self = <Self as $crate::reflect::Reflect>::from_value(value)?;
+            ::core::result::Result::Ok(())
+        }
+    };
+}
+
+macro_rules! reflect_integers {
+    ($($integer:ty),*) => {$(
+        impl Reflect for $integer {
+            __reflect_set!();
+
+            #[inline]
+            fn view(&self) -> View<'_> {
+                View::Int(*self as i128)
+            }
+
+            #[inline]
+            fn from_value(value: Value) -> Result<Self> {
+                value.as_integer().and_then(|number| number.try_into().ok()).ok_or_else(|| {
+                    value.mismatch(format_args!("a whole number from {} to {}", Self::MIN, Self::MAX))
+                })
+            }
+
+            fn blank() -> Option<Self> {
+                Some(0)
+            }
+        }
+    )*};
+}
+reflect_integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+
+macro_rules! reflect_floats {
+    ($($float:ty),*) => {$(
+        impl Reflect for $float {
+            __reflect_set!();
+
+            #[inline]
+            fn view(&self) -> View<'_> {
+                View::Float(f64::from(*self))
+            }
+
+            #[inline]
+            fn from_value(value: Value) -> Result<Self> {
+                match value {
+                    Value::Int(number) => Ok(number as Self),
+                    Value::Float(number) if (number as Self).is_finite() || !number.is_finite() => {
+                        Ok(number as Self)
+                    }
+                    Value::Float(_) => Err(value.mismatch(concat!("a number that fits an ", stringify!($float)))),
+                    _ => Err(value.mismatch("a number")),
+                }
+            }
+
+            fn blank() -> Option<Self> {
+                Some(0.0)
+            }
+        }
+    )*};
+}
+reflect_floats!(f32, f64);
+
+impl Reflect for bool {
+    __reflect_set!();
+
+    fn view(&self) -> View<'_> {
+        View::Bool(*self)
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        match value {
+            Value::Bool(boolean) => Ok(boolean),
+            other => Err(other.mismatch("true or false")),
+        }
+    }
+
+    fn blank() -> Option<Self> {
+        Some(false)
+    }
+}
+
+impl Reflect for String {
+    __reflect_set!();
+
+    fn view(&self) -> View<'_> {
+        View::Text(self)
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        match value {
+            Value::Text(text) => Ok(text),
+            other => Err(other.mismatch("a string")),
+        }
+    }
+
+    fn blank() -> Option<Self> {
+        Some(Self::new())
+    }
+}
+
+impl Reflect for Entity {
+    __reflect_set!();
+
+    fn view(&self) -> View<'_> {
+        View::Entity(*self)
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        match value {
+            Value::Entity(entity) => Ok(entity),
+            other => Err(other.mismatch("an entity")),
+        }
+    }
+
+    fn blank() -> Option<Self> {
+        None
+    }
+}
+
+impl<T: Component> Reflect for Ref<T> {
+    __reflect_set!();
+
+    fn view(&self) -> View<'_> {
+        View::Ref((*self).into())
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        let typed = match value {
+            Value::Ref(reference) => reference.downcast(),
+            _ => None,
+        };
+        typed.ok_or_else(|| value.mismatch(format_args!("a {} component", TypeInfo::of::<T>())))
+    }
+
+    fn blank() -> Option<Self> {
+        None
+    }
+}
+
+impl<T: Reflect> Reflect for Option<T> {
+    __reflect_set!();
+
+    fn view(&self) -> View<'_> {
+        self.as_ref().map_or(View::Nil, T::view)
+    }
+
+    fn part(&self, position: usize) -> Option<&dyn Reflect> {
+        self.as_ref()?.part(position)
+    }
+
+    fn part_mut(&mut self, position: usize) -> Option<&mut dyn Reflect> {
+        self.as_mut()?.part_mut(position)
+    }
+
+    fn push(&mut self, element: Value) -> Result<()> {
+        self.as_mut().ok_or_else(|| Value::Nil.mismatch("a list"))?.push(element)
+    }
+
+    fn pop(&mut self) -> Result<()> {
+        self.as_mut().ok_or_else(|| Value::Nil.mismatch("a list"))?.pop()
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        match value {
+            Value::Nil => Ok(None),
+            content => T::from_value(content).map(Some),
+        }
+    }
+
+    fn blank() -> Option<Self> {
+        Some(None)
+    }
+
+    fn content(&self) -> Option<&dyn Reflect> {
+        Some(self.as_ref()?)
+    }
+
+    fn content_mut(&mut self) -> Option<&mut dyn Reflect> {
+        Some(self.as_mut()?)
+    }
+}
+
+macro_rules! list_access {
+    () => {
+        __reflect_set!();
+
+        fn view(&self) -> View<'_> {
+            View::List(self.len())
+        }
+
+        fn part(&self, position: usize) -> Option<&dyn Reflect> {
+            Some(self.get(position)?)
+        }
+
+        fn part_mut(&mut self, position: usize) -> Option<&mut dyn Reflect> {
+            Some(self.get_mut(position)?)
+        }
+    };
+}
+
+impl<T: Reflect> Reflect for Vec<T> {
+    list_access!();
+
+    fn push(&mut self, element: Value) -> Result<()> {
+        let element = T::from_value(element).map_err(|error| error.in_element(self.len()))?;
+        Vec::push(self, element);
+        Ok(())
+    }
+
+    fn pop(&mut self) -> Result<()> {
+        Vec::pop(self);
+        Ok(())
+    }
+
+    fn from_value(value: Value) -> Result<Self> {
+        let Value::List(elements) = value else { return Err(value.mismatch("an array")) };
+        let build = |(at, element)| T::from_value(element).map_err(|error| error.in_element(at));
+        elements.into_iter().enumerate().map(build).collect()
+    }
+
+    fn blank() -> Option<Self> {
+        Some(Self::new())
+    }
+}
+
+impl<T: Reflect, const N: usize> Reflect for [T; N] {
+    list_access!();
+
+    fn from_value(value: Value) -> Result<Self> {
+        Vec::from_value(value)?.try_into().map_err(|elements: Vec<T>| {
+            Error::invalid(format_args!("expected {N} elements, got {}", elements.len()))
+        })
+    }
+
+    fn blank() -> Option<Self> {
+        (0..N).map(|_| T::blank()).collect::<Option<Vec<T>>>()?.try_into().ok()
+    }
+}

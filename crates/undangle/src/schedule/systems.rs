@@ -1,0 +1,185 @@
+//! Adding, finding and removing systems.
+
+use std::any::{Any, type_name};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+
+use super::order::{self, Order};
+use crate::error::or_panic;
+use crate::{ChangeMark, Error, ErrorKind, Result, System, World};
+
+/// The time that one system has taken; see [`World::set_timing`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SystemTiming {
+    /// The system's name.
+    pub name: String,
+    /// The time spent in its `init` and `run` while timing was on.
+    pub total: Duration,
+}
+
+#[derive(Default)]
+pub(crate) struct Schedule {
+    /// In the order added. Positions hold for the whole of a tick: a removed system leaves its
+    /// entry until the next sort.
+    pub(super) entries: Vec<Entry>,
+    positions: FxHashMap<String, usize>,
+    /// Positions in running order.
+    pub(super) sorted: Vec<usize>,
+    /// Positions whose `init` is still to run, the next one last.
+    pub(super) awaiting_init: Vec<usize>,
+    /// Whether systems have come or gone since the last sort.
+    pub(super) changed: bool,
+    pub(super) ticking: bool,
+    pub(super) timing: bool,
+}
+
+pub(super) struct Entry {
+    pub(super) name: String,
+    order: Order,
+    /// `None` while it runs, and once removed. The mutex is never locked: it makes the world
+    /// `Sync` although a system is only `Send`.
+    system: Mutex<Option<Box<dyn System>>>,
+    pub(super) stage: Stage,
+    pub(super) last_run: ChangeMark,
+    pub(super) time: Duration,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    AwaitsInit,
+    Ready,
+    Removed,
+}
+
+impl Entry {
+    #[inline]
+    pub(super) fn system(&mut self) -> &mut Option<Box<dyn System>> {
+        self.system.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Schedule {
+    /// Returns the system that it replaces, to be dropped once the schedule is whole.
+    fn add(
+        &mut self,
+        name: String,
+        order: Order,
+        system: Box<dyn System>,
+    ) -> Result<Option<Box<dyn System>>> {
+        if order.names().next().is_some() {
+            let others = self.present().filter(|entry| entry.name != name);
+            let mut systems: Vec<_> = others.map(|entry| (&*entry.name, &entry.order)).collect();
+            systems.push((&name, &order));
+            order::sort(&systems)?;
+        }
+        self.changed = true;
+        let position = *self.positions.entry(name.clone()).or_insert(self.entries.len());
+        let entry = Entry {
+            name,
+            order,
+            system: Mutex::new(Some(system)),
+            stage: Stage::AwaitsInit,
+            last_run: ChangeMark::default(),
+            time: self.entries.get(position).map_or(Duration::ZERO, |old| old.time),
+        };
+        let Some(old) = self.entries.get_mut(position) else {
+            self.entries.push(entry);
+            return Ok(None);
+        };
+        Ok(std::mem::replace(old, entry).system().take())
+    }
+
+    /// The entry at `position`, unless its system has been replaced or removed during this tick.
+    #[inline]
+    pub(super) fn ready_entry(&mut self, position: usize) -> Option<&mut Entry> {
+        self.entries.get_mut(position).filter(|entry| entry.stage == Stage::Ready)
+    }
+
+    pub(super) fn present(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.stage != Stage::Removed)
+    }
+
+    /// Sorts the systems, and returns an error for each constraint that names none.
+    pub(super) fn sort(&mut self) -> Vec<Error> {
+        self.changed = false;
+        self.entries.retain(|entry| entry.stage != Stage::Removed);
+        let numbered = self.entries.iter().enumerate();
+        self.positions = numbered.map(|(position, entry)| (entry.name.clone(), position)).collect();
+        let systems: Vec<_> =
+            self.entries.iter().map(|entry| (&*entry.name, &entry.order)).collect();
+        self.sorted = order::sort(&systems).expect("a cycle is refused when it is added");
+        let is_new = |&position: &usize| self.entries[position].stage == Stage::AwaitsInit;
+        self.awaiting_init = self.sorted.iter().copied().filter(is_new).rev().collect();
+
+        let mut errors = Vec::new();
+        for (system, order) in systems {
+            for name in order.names().filter(|&name| !self.positions.contains_key(name)) {
+                let error = Error::unknown_name("system", name, self.positions.keys());
+                errors.push(error.context(format_args!("cannot order system {system:?}")));
+            }
+        }
+        errors
+    }
+}
+
+/// # Systems
+impl World {
+    /// Adds a [`System`], to run from the next tick on, after those added earlier. One of the same
+    /// name is replaced, and the new one takes its place in the order.
+    pub fn add_system(&mut self, name: impl Into<String>, system: impl System) {
+        // Only a constraint can close a cycle.
+        or_panic(self.add_system_ordered(name, Order::new(), system));
+    }
+
+    /// As [`add_system`](Self::add_system), at a chosen place. A cycle is an error that names it.
+    /// A name that is still unknown at the next tick is [reported](Self::report).
+    pub fn add_system_ordered(
+        &mut self,
+        name: impl Into<String>,
+        order: Order,
+        system: impl System,
+    ) -> Result<()> {
+        self.schedule.add(name.into(), order, Box::new(system)).map(drop)
+    }
+
+    /// Removes a system at once, and says whether it was there. A system may remove itself.
+    pub fn remove_system(&mut self, name: &str) -> bool {
+        let Some(position) = self.schedule.positions.remove(name) else { return false };
+        self.schedule.changed = true;
+        let entry = &mut self.schedule.entries[position];
+        entry.stage = Stage::Removed;
+        *entry.system() = None;
+        true
+    }
+
+    /// Whether there is a system of that name.
+    pub fn has_system(&self, name: &str) -> bool {
+        self.schedule.positions.contains_key(name)
+    }
+
+    /// The first system of type `S`. One system can fetch another, but not itself.
+    pub fn system<S: System>(&mut self) -> Result<&mut S> {
+        let mut systems =
+            self.schedule.entries.iter_mut().filter_map(|e| e.system().as_deref_mut());
+        systems.find_map(|system| (system as &mut dyn Any).downcast_mut()).ok_or_else(|| {
+            let name = type_name::<S>();
+            let reason = format_args!("no system is a {name}, or it is the one running");
+            Error::new(ErrorKind::Missing, reason)
+        })
+    }
+
+    /// Turns the timing of systems on or off. It is off at first, since it reads the clock twice
+    /// for each system.
+    pub fn set_timing(&mut self, timing: bool) {
+        self.schedule.timing = timing;
+    }
+
+    /// The time of each system, in the order of the last tick.
+    pub fn system_timings(&self) -> Vec<SystemTiming> {
+        let entries = self.schedule.sorted.iter().map(|&position| &self.schedule.entries[position]);
+        entries.map(|entry| SystemTiming { name: entry.name.clone(), total: entry.time }).collect()
+    }
+}

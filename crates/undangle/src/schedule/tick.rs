@@ -1,0 +1,109 @@
+//! Running one tick.
+
+use std::time::Instant;
+
+use super::clock::non_negative;
+use super::systems::Stage;
+use crate::unwind::{HeldPanic, finally};
+use crate::{Error, Result, System, World};
+
+/// # Ticks
+impl World {
+    /// Runs one tick of `dt` seconds: new systems' `init`, then time advances, then each system.
+    ///
+    /// A system's failure is [reported](Self::report), not returned, unless in
+    /// [strict mode](Self::set_strict). A `dt` that is negative or not finite is an error, and so
+    /// is a step from inside a tick.
+    pub fn step(&mut self, dt: f64) -> Result<()> {
+        if self.schedule.ticking {
+            return Err(Error::invalid("cannot step from inside a tick"));
+        }
+        non_negative("a tick's length", dt)?;
+        self.schedule.ticking = true;
+        let began = self.storage.mark_changes();
+        finally(
+            self,
+            |world| world.run_tick(dt),
+            |world| {
+                world.schedule.ticking = false;
+                world.changes_since = began;
+            },
+        )
+    }
+
+    /// Whether a tick would do nothing but advance time.
+    pub fn is_idle(&self) -> bool {
+        self.schedule.present().next().is_none()
+    }
+
+    fn run_tick(&mut self, dt: f64) -> Result<()> {
+        self.report_abandoned_commands();
+        self.start_new_systems()?;
+        self.clock.advance(dt)?;
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("tick", number = self.tick()).entered();
+
+        let mut turn = 0;
+        while let Some(&position) = self.schedule.sorted.get(turn) {
+            if self.schedule.entries[position].stage == Stage::Ready {
+                self.call_system(position, |system, world| system.run(world));
+                let ran = self.storage.mark_changes();
+                if let Some(entry) = self.schedule.ready_entry(position) {
+                    entry.last_run = ran;
+                }
+                self.reports.stop_if_strict()?;
+            }
+            turn += 1;
+        }
+        Ok(())
+    }
+
+    /// A system that an `init` adds waits for the next tick, so that this always ends.
+    fn start_new_systems(&mut self) -> Result<()> {
+        if self.schedule.changed {
+            for error in self.schedule.sort() {
+                self.report(error);
+            }
+        }
+        self.reports.stop_if_strict()?;
+        while let Some(position) = self.schedule.awaiting_init.pop() {
+            let entry = &mut self.schedule.entries[position];
+            if entry.stage == Stage::AwaitsInit {
+                entry.stage = Stage::Ready;
+                self.call_system(position, |system, world| system.init(world));
+                self.reports.stop_if_strict()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the system out while it runs. It may replace or remove itself meanwhile, and then is
+    /// not put back.
+    #[inline]
+    fn call_system(
+        &mut self,
+        position: usize,
+        call: impl FnOnce(&mut dyn System, &mut Self) -> Result<()>,
+    ) {
+        let entry = &mut self.schedule.entries[position];
+        let Some(mut system) = entry.system().take() else { return };
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("system", name = entry.name).entered();
+        self.changes_since = entry.last_run;
+        let started = self.schedule.timing.then(Instant::now);
+
+        let mut panic = HeldPanic::default();
+        let outcome = panic.catch(|| call(&mut *system, self));
+        if let Some(entry) = self.schedule.ready_entry(position) {
+            *entry.system() = Some(system);
+            if let Some(started) = started {
+                entry.time += started.elapsed();
+            }
+        }
+        panic.resume();
+        if let Some(Err(error)) = outcome {
+            let name = self.schedule.entries.get(position).map_or("", |entry| &entry.name);
+            self.report(error.context(format_args!("system {name:?} failed")));
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Borrowing one value of one entity.
+//!
+//! `epoch` narrows a lookup to one instance; `None` takes whichever is there.
+
+use std::any::TypeId;
+use std::ptr::NonNull;
+
+use super::{Component, ComponentId, Key, Location, Storage, Store};
+use crate::{Entity, Reflect};
+
+/// Turns the address of a value of one type into a reflected borrow.
+#[derive(Clone, Copy)]
+pub struct Caster {
+    ty: TypeId,
+    cast: fn(NonNull<u8>) -> NonNull<dyn Reflect>,
+}
+
+impl Caster {
+    pub(crate) const fn of<T: Reflect>() -> Self {
+        Self { ty: TypeId::of::<T>(), cast: |value| value.cast::<T>() }
+    }
+}
+
+impl Storage {
+    #[inline(always)]
+    pub(crate) fn get<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
+        let store = self.store_of(TypeId::of::<T>())?;
+        let location = self.locate_instance(store, entity, epoch)?;
+        // SAFETY: the store is `T`'s and the location is current. Nothing writes the value while
+        // storage is shared, but for a running query, whose `Others` refuses the rows it lends.
+        unsafe { Some(store.typed::<T>(entity, location)?.as_ref()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut<T: Component>(
+        &mut self,
+        entity: Entity,
+        epoch: Option<u32>,
+    ) -> Option<&mut T> {
+        let store = self.store_of(TypeId::of::<T>())?;
+        let location = self.locate_instance(store, entity, epoch)?;
+        // SAFETY: the store is `T`'s and the location is current.
+        let mut value = unsafe { store.typed::<T>(entity, location)? };
+        self.note_changed(store.id, entity);
+        // SAFETY: storage is borrowed exclusively for as long as the value is.
+        Some(unsafe { value.as_mut() })
+    }
+
+    #[inline]
+    pub(crate) fn key(&self, entity: Entity, id: ComponentId) -> Option<Key> {
+        let store = self.store(id).filter(|store| store.info.id == TypeId::of::<Key>())?;
+        let location = self.slots.locate(entity)?;
+        // SAFETY: the store holds keys and the location is current.
+        unsafe { Some(store.typed::<Key>(entity, location)?.read()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn reflect(
+        &self,
+        entity: Entity,
+        id: ComponentId,
+        epoch: Option<u32>,
+        caster: &Caster,
+    ) -> Option<&dyn Reflect> {
+        // SAFETY: as in `get`.
+        Some(unsafe { self.reflected(entity, id, epoch, caster)?.as_ref() })
+    }
+
+    #[inline(always)]
+    pub(crate) fn reflect_mut(
+        &mut self,
+        entity: Entity,
+        id: ComponentId,
+        epoch: Option<u32>,
+        caster: &Caster,
+    ) -> Option<&mut dyn Reflect> {
+        let mut value = self.reflected(entity, id, epoch, caster)?;
+        self.note_changed(id, entity);
+        // SAFETY: storage is borrowed exclusively for as long as the value is.
+        Some(unsafe { value.as_mut() })
+    }
+
+    #[inline(always)]
+    fn reflected(
+        &self,
+        entity: Entity,
+        id: ComponentId,
+        epoch: Option<u32>,
+        caster: &Caster,
+    ) -> Option<NonNull<dyn Reflect>> {
+        let store = self.store(id).filter(|store| store.info.id == caster.ty)?;
+        let location = self.locate_instance(store, entity, epoch)?;
+        // SAFETY: the location is current.
+        Some((caster.cast)(unsafe { store.untyped(entity, location)? }))
+    }
+
+    #[inline(always)]
+    fn locate_instance(
+        &self,
+        store: &Store,
+        entity: Entity,
+        epoch: Option<u32>,
+    ) -> Option<Location> {
+        let location = self.slots.locate(entity)?;
+        epoch.is_none_or(|epoch| epoch == store.epoch(entity)).then_some(location)
+    }
+
+    #[inline(always)]
+    fn note_changed(&mut self, id: ComponentId, entity: Entity) {
+        self.stores[id.index()].changes.note_changed(entity, self.now);
+    }
+}

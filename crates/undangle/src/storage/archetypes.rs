@@ -1,0 +1,132 @@
+//! The tables that hold entities, one for each set of components in use.
+
+use std::ops::{Index, IndexMut};
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::table::Table;
+use super::{ComponentId, Store};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ArchetypeId(u32);
+
+impl ArchetypeId {
+    /// The archetype without components, from which every spawn sets out.
+    pub(super) const EMPTY: Self = Self(0);
+
+    #[inline]
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Where a living entity is. It holds only until the storage next changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub(crate) archetype: ArchetypeId,
+    pub(crate) row: u32,
+}
+
+/// Archetypes are never removed, so ids and cached edges stay valid.
+pub(super) struct Archetypes {
+    tables: Vec<Table>,
+    ids: Vec<ArchetypeId>,
+    by_components: FxHashMap<Box<[ComponentId]>, ArchetypeId>,
+}
+
+impl Archetypes {
+    pub(super) fn new() -> Self {
+        let mut archetypes =
+            Self { tables: Vec::new(), ids: Vec::new(), by_components: FxHashMap::default() };
+        archetypes.find_or_make(&[], &mut []);
+        archetypes
+    }
+
+    #[inline]
+    pub(super) fn ids(&self) -> &[ArchetypeId] {
+        &self.ids
+    }
+
+    pub(super) fn components(&self, id: ArchetypeId) -> impl Iterator<Item = ComponentId> {
+        self[id].columns().iter().map(|column| column.component)
+    }
+
+    /// Where an entity of `source` goes when it gains `added`.
+    pub(super) fn with(
+        &mut self,
+        source: ArchetypeId,
+        added: impl Iterator<Item = ComponentId>,
+        stores: &mut [Store],
+    ) -> ArchetypeId {
+        let dense = added.filter(|id| !stores[id.index()].is_sparse());
+        let mut components: SmallVec<[_; 16]> = self.components(source).chain(dense).collect();
+        components.sort_unstable();
+        components.dedup();
+        self.find_or_make(&components, stores)
+    }
+
+    /// Where an entity of `source` goes when it loses `removed`.
+    pub(super) fn without(
+        &mut self,
+        source: ArchetypeId,
+        removed: &[ComponentId],
+        stores: &mut [Store],
+    ) -> ArchetypeId {
+        let kept = self.components(source).filter(|id| !removed.contains(id));
+        self.find_or_make(&kept.collect::<SmallVec<[_; 16]>>(), stores)
+    }
+
+    fn find_or_make(&mut self, sorted: &[ComponentId], stores: &mut [Store]) -> ArchetypeId {
+        if let Some(&id) = self.by_components.get(sorted) {
+            return id;
+        }
+        let id = ArchetypeId(u32::try_from(self.tables.len()).expect("fewer than 2^32 archetypes"));
+        let columns = sorted.iter().map(|component| stores[component.index()].new_column());
+        self.tables.push(Table::new(columns.collect()));
+        self.ids.push(id);
+        self.by_components.insert(sorted.into(), id);
+        self.publish(id, stores);
+        id
+    }
+
+    #[inline]
+    pub(super) fn make_room(&mut self, id: ArchetypeId, rows: usize, stores: &mut [Store]) {
+        if !self[id].has_room(rows) {
+            self.grow(id, rows, stores);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, id: ArchetypeId, rows: usize, stores: &mut [Store]) {
+        self[id].grow(rows);
+        self.publish(id, stores);
+    }
+
+    fn publish(&self, id: ArchetypeId, stores: &mut [Store]) {
+        for column in self[id].columns() {
+            stores[column.component.index()].publish(id, column.base());
+        }
+    }
+
+    #[inline]
+    pub(super) fn pair_mut(&mut self, a: ArchetypeId, b: ArchetypeId) -> [&mut Table; 2] {
+        self.tables.get_disjoint_mut([a.index(), b.index()]).expect("two different archetypes")
+    }
+}
+
+impl Index<ArchetypeId> for Archetypes {
+    type Output = Table;
+
+    #[inline]
+    fn index(&self, id: ArchetypeId) -> &Table {
+        &self.tables[id.index()]
+    }
+}
+
+impl IndexMut<ArchetypeId> for Archetypes {
+    #[inline]
+    fn index_mut(&mut self, id: ArchetypeId) -> &mut Table {
+        &mut self.tables[id.index()]
+    }
+}

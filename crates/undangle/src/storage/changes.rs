@@ -1,0 +1,94 @@
+//! When each instance of a component was added, and when it was last borrowed mutably.
+//!
+//! A type is tracked from the first time that a filter asks about it; until then it pays one
+//! predictable branch. Stamps are kept by slot, so moves between archetypes do not touch them.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use crate::Entity;
+use crate::entity::grow_to;
+
+/// A moment to measure changes from; see [`World::mark_changes`](crate::World::mark_changes).
+/// The default lies before every change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ChangeMark(pub(super) u64);
+
+/// Atomic only so that queries can start tracking and stamp rows through a shared borrow.
+#[derive(Default)]
+pub(crate) struct Changes {
+    /// Zero while untracked. It stands in for the stamps of instances that are older.
+    tracked_from: AtomicU64,
+    stamps: Vec<Stamps>,
+}
+
+/// Zero means "not since tracking began".
+#[derive(Default)]
+struct Stamps {
+    added: u64,
+    changed: AtomicU64,
+}
+
+impl Changes {
+    #[inline]
+    pub(crate) fn is_tracked(&self) -> bool {
+        self.tracked_from.load(Relaxed) != 0
+    }
+
+    pub(crate) fn track(&self, now: ChangeMark) {
+        if !self.is_tracked() {
+            self.tracked_from.store(now.0, Relaxed);
+        }
+    }
+
+    #[inline]
+    pub(super) fn note_added(&mut self, entity: Entity, now: ChangeMark) {
+        if self.is_tracked() {
+            *self.stamps_of(entity.index()) = Stamps { added: now.0, changed: now.0.into() };
+        }
+    }
+
+    #[inline]
+    pub(super) fn note_changed(&mut self, entity: Entity, now: ChangeMark) {
+        if self.is_tracked() {
+            *self.stamps_of(entity.index()).changed.get_mut() = now.0;
+        }
+    }
+
+    /// Readies the stamps of `slots` slots for [`note_lent`](Self::note_lent).
+    #[inline]
+    pub(super) fn cover(&mut self, slots: usize) {
+        if self.is_tracked() && slots > 0 {
+            self.stamps_of(slots - 1);
+        }
+    }
+
+    /// Stamps a row that a query lends mutably. It can lack stamps only if that same query began
+    /// the tracking, and then `tracked_from` is `now` already.
+    #[inline]
+    pub(crate) fn note_lent(&self, entity: Entity, now: ChangeMark) {
+        if let Some(stamps) = self.stamps.get(entity.index()) {
+            stamps.changed.store(now.0, Relaxed);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn added_since(&self, entity: Entity, mark: ChangeMark) -> bool {
+        self.is_after(self.stamps.get(entity.index()).map(|stamps| stamps.added), mark)
+    }
+
+    #[inline]
+    pub(crate) fn changed_since(&self, entity: Entity, mark: ChangeMark) -> bool {
+        let stamps = self.stamps.get(entity.index());
+        self.is_after(stamps.map(|stamps| stamps.changed.load(Relaxed)), mark)
+    }
+
+    #[inline]
+    fn is_after(&self, stamp: Option<u64>, mark: ChangeMark) -> bool {
+        stamp.unwrap_or(0).max(self.tracked_from.load(Relaxed)) > mark.0
+    }
+
+    #[inline(never)]
+    fn stamps_of(&mut self, slot: usize) -> &mut Stamps {
+        grow_to(&mut self.stamps, slot, Stamps::default)
+    }
+}

@@ -1,0 +1,136 @@
+//! Spawning, inserting and removing components that are chosen at run time.
+
+use std::any::TypeId;
+
+use super::rows::Place;
+use super::{ArchetypeId, BoxedValue, ComponentId, Location, Storage};
+use crate::{Entity, Error, ErrorKind, Result};
+
+/// The value of a component defined at run time. Its meaning is up to whoever defined it.
+#[derive(Clone, Copy)]
+pub(crate) struct Key(pub(crate) u32);
+
+/// One component's value, outside storage.
+pub(crate) enum Part {
+    Key(Key),
+    Boxed(BoxedValue),
+}
+
+impl Part {
+    fn value_type(&self) -> TypeId {
+        match self {
+            Self::Key(_) => TypeId::of::<Key>(),
+            Self::Boxed(value) => (**value).type_id(),
+        }
+    }
+}
+
+/// Parts that fit their components in one storage, sorted by component, without repeats.
+pub(crate) struct CheckedParts(Vec<(ComponentId, Part)>);
+
+impl CheckedParts {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &(ComponentId, Part)> {
+        self.0.iter()
+    }
+
+    pub(crate) fn components(&self) -> impl Iterator<Item = ComponentId> {
+        self.iter().map(|(id, _)| *id)
+    }
+}
+
+impl Storage {
+    /// `name` is for the error. The result is for this storage only.
+    pub(crate) fn check_parts(
+        &self,
+        mut parts: Vec<(ComponentId, Part)>,
+        name: impl Fn(ComponentId) -> String,
+    ) -> Result<CheckedParts> {
+        parts.sort_unstable_by_key(|(id, _)| *id);
+        if let Some(pair) = parts.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            let reason = format!("the bundle has {} twice", name(pair[0].0));
+            return Err(Error::new(ErrorKind::Duplicate, reason));
+        }
+        for (id, part) in &parts {
+            if self.store(*id).is_none_or(|store| store.info.id != part.value_type()) {
+                return Err(Error::invalid(format_args!("the value is not a {}", name(*id))));
+            }
+        }
+        Ok(CheckedParts(parts))
+    }
+
+    pub(crate) fn spawn_parts(&mut self, parts: CheckedParts) -> Result<Entity> {
+        let archetype =
+            self.archetypes.with(ArchetypeId::EMPTY, parts.components(), &mut self.stores);
+        let entity = self.newborn(None)?;
+        // SAFETY: the archetype has exactly the dense parts, which `write_parts` fills.
+        unsafe {
+            let location = self.add_row(entity, archetype);
+            self.write_parts(parts, entity, None, location);
+        }
+        Ok(entity)
+    }
+
+    /// Returns the overwritten Rust values, or `None` if the entity is not alive.
+    pub(crate) fn insert_parts(
+        &mut self,
+        entity: Entity,
+        parts: CheckedParts,
+    ) -> Option<Vec<BoxedValue>> {
+        let from = self.slots.locate(entity)?;
+        let archetype = self.archetypes.with(from.archetype, parts.components(), &mut self.stores);
+        // SAFETY: the columns gained are among the parts, which `write_parts` fills.
+        unsafe {
+            let to = self.move_row(entity, from, archetype);
+            Some(self.write_parts(parts, entity, Some(from.archetype), to))
+        }
+    }
+
+    /// Takes one component, if the entity is alive and has it.
+    pub(crate) fn remove_part(&mut self, entity: Entity, id: ComponentId) -> Option<BoxedValue> {
+        let from = self.slots.locate(entity).filter(|&from| self.has_at(entity, from, id))?;
+        let archetype = self.archetypes.without(from.archetype, &[id], &mut self.stores);
+        self.archetypes.make_room(archetype, 1, &mut self.stores);
+        let store = &mut self.stores[id.index()];
+        // SAFETY: `from` is current. The copy that stays behind is forgotten by `end_instance` or
+        // by the move of the row, which gains no column.
+        unsafe {
+            let value = (store.info.move_to_box)(store.untyped(entity, from)?);
+            store.end_instance(entity, &mut self.slots);
+            self.move_row(entity, from, archetype);
+            Some(value)
+        }
+    }
+
+    /// # Safety
+    /// As for `Store::place`, for each part.
+    unsafe fn write_parts(
+        &mut self,
+        parts: CheckedParts,
+        entity: Entity,
+        from: Option<ArchetypeId>,
+        to: Location,
+    ) -> Vec<BoxedValue> {
+        let mut replaced = Vec::new();
+        for (id, part) in parts.0 {
+            let store = &mut self.stores[id.index()];
+            let info = store.info;
+            // SAFETY: each part was checked to have its column's type, and its place is filled
+            // right after the old value, if any, has been moved out.
+            unsafe {
+                match (store.place(entity, from, to, info.layout.size(), self.now), part) {
+                    (Place::Vacant(place) | Place::Occupied(place), Part::Key(key)) => {
+                        place.cast::<Key>().write(key);
+                    }
+                    (Place::Vacant(place), Part::Boxed(value)) => {
+                        (info.move_from_box)(value, place)
+                    }
+                    (Place::Occupied(place), Part::Boxed(value)) => {
+                        replaced.push((info.move_to_box)(place));
+                        (info.move_from_box)(value, place);
+                    }
+                }
+            }
+        }
+        replaced
+    }
+}

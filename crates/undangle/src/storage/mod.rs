@@ -1,0 +1,188 @@
+//! Where components live. Everything here is safe to call from outside, and calls no code of a
+//! user's but `Drop`.
+//!
+//! Entities with the same components share an archetype: a table with a column for each. A lookup
+//! hashes nothing. The entity's slot gives archetype and row; the component's [`Store`] gives its
+//! column in that archetype.
+//!
+//! Invariant: a living entity's slot names the one row that holds it, and each `Store` knows the
+//! current base of each of its columns. Values are dropped only while that holds.
+#![allow(unsafe_code)]
+
+mod access;
+mod archetypes;
+mod bundle;
+mod changes;
+#[cfg(feature = "testing")]
+mod check;
+mod column;
+mod epochs;
+mod erased;
+mod rows;
+mod sparse;
+mod store;
+mod table;
+mod type_info;
+mod type_map;
+mod typed;
+
+use std::any::TypeId;
+
+pub(crate) use access::Caster;
+pub(crate) use archetypes::{ArchetypeId, Location};
+pub use bundle::Bundle;
+pub(crate) use bundle::{BundleId, for_each_tuple};
+pub use changes::ChangeMark;
+pub(crate) use erased::{CheckedParts, Key, Part};
+pub use store::ComponentId;
+pub(crate) use store::Store;
+pub use type_info::Component;
+pub(crate) use type_info::{BoxedValue, TypeInfo};
+pub(crate) use type_map::TypeMap;
+
+use crate::entity::Slots;
+use crate::{Entity, Error, Result};
+use archetypes::Archetypes;
+use bundle::Bundles;
+use sparse::SparseSet;
+
+pub struct Storage {
+    slots: Slots,
+    stores: Vec<Store>,
+    types: TypeMap<ComponentId>,
+    sparse: Vec<ComponentId>,
+    archetypes: Archetypes,
+    bundles: Bundles,
+    epoch_limit: u32,
+    /// The stamp that a change gets now. It is later than every mark given out.
+    now: ChangeMark,
+}
+
+impl Storage {
+    /// Storage whose serials and epochs each count `counter_limit` values.
+    pub(crate) fn new(counter_limit: u32) -> Self {
+        Self {
+            slots: Slots::new(counter_limit),
+            stores: Vec::new(),
+            types: TypeMap::default(),
+            sparse: Vec::new(),
+            archetypes: Archetypes::new(),
+            bundles: Bundles::default(),
+            epoch_limit: counter_limit,
+            now: ChangeMark(1),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn slots(&self) -> &Slots {
+        &self.slots
+    }
+
+    pub(crate) fn cancel_reservation(&mut self, reserved: Entity) {
+        self.slots.cancel(reserved);
+    }
+
+    pub(crate) fn restock_reserver(&mut self, count: usize) {
+        self.slots.restock_reserver(count);
+    }
+
+    #[inline]
+    pub(crate) fn now(&self) -> ChangeMark {
+        self.now
+    }
+
+    /// A mark that lies after every change so far, and before every later one.
+    #[inline]
+    pub(crate) fn mark_changes(&mut self) -> ChangeMark {
+        let mark = self.now;
+        self.now.0 += 1;
+        mark
+    }
+
+    #[inline]
+    pub(crate) fn store(&self, id: ComponentId) -> Option<&Store> {
+        self.stores.get(id.index())
+    }
+
+    #[inline(always)]
+    pub(crate) fn store_of(&self, ty: TypeId) -> Option<&Store> {
+        self.store(self.types.get(ty)?)
+    }
+
+    pub(crate) fn component_count(&self) -> usize {
+        self.stores.len()
+    }
+
+    /// The id of a Rust type, which gets one at its first use.
+    pub(crate) fn register(&mut self, info: &'static TypeInfo) -> ComponentId {
+        self.types.get(info.id).unwrap_or_else(|| {
+            let id = self.add_store(info);
+            self.types.insert_new(info.id, id);
+            id
+        })
+    }
+
+    /// A new component whose values are keys.
+    pub(crate) fn define_keyed(&mut self) -> ComponentId {
+        self.add_store(TypeInfo::of::<Key>())
+    }
+
+    fn add_store(&mut self, info: &'static TypeInfo) -> ComponentId {
+        let id = ComponentId(self.stores.len() as u32);
+        self.stores.push(Store::new(id, info, self.epoch_limit));
+        id
+    }
+
+    pub(crate) fn make_sparse(&mut self, info: &'static TypeInfo) -> Result<()> {
+        let id = self.register(info);
+        let store = &mut self.stores[id.index()];
+        if !store.archetypes().is_empty() {
+            return Err(Error::invalid(format_args!(
+                "{info} is stored in archetypes already; make it sparse before its first use"
+            )));
+        }
+        if !store.is_sparse() {
+            store.sparse = Some(Box::new(SparseSet::new(store.new_column())));
+            self.sparse.push(id);
+        }
+        Ok(())
+    }
+
+    /// Readies the change stamps of a type that a query is about to lend mutably.
+    #[inline]
+    pub(crate) fn prepare_to_lend(&mut self, ty: TypeId) {
+        if let Some(id) = self.types.get(ty) {
+            self.stores[id.index()].changes.cover(self.slots.span());
+        }
+    }
+
+    /// Every archetype, oldest first.
+    #[inline]
+    pub(crate) fn archetype_ids(&self) -> &[ArchetypeId] {
+        self.archetypes.ids()
+    }
+
+    #[inline]
+    pub(crate) fn entities_in(&self, archetype: ArchetypeId) -> &[Entity] {
+        self.archetypes[archetype].entities()
+    }
+
+    /// The components of an entity: those of its archetype, then the sparse ones.
+    pub(crate) fn components_of(&self, entity: Entity) -> impl Iterator<Item = ComponentId> {
+        self.slots.locate(entity).into_iter().flat_map(move |location| {
+            let is_on_entity = move |id: &_| self.has_at(entity, location, *id);
+            let sparse = self.sparse.iter().copied().filter(is_on_entity);
+            self.archetypes.components(location.archetype).chain(sparse)
+        })
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, entity: Entity, id: ComponentId) -> bool {
+        self.slots.locate(entity).is_some_and(|location| self.has_at(entity, location, id))
+    }
+
+    #[inline]
+    pub(crate) fn has_at(&self, living: Entity, location: Location, id: ComponentId) -> bool {
+        self.store(id).is_some_and(|store| store.contains(living, location))
+    }
+}

@@ -1,0 +1,127 @@
+//! The steps that typed and erased changes share: adding, moving and removing an entity's row.
+
+use std::ptr::NonNull;
+
+use super::{ArchetypeId, ChangeMark, Location, Storage, Store};
+use crate::entity::Slots;
+use crate::unwind::HeldPanic;
+use crate::{Entity, Error, Result};
+
+/// Where a value is to be written.
+pub(super) enum Place {
+    Vacant(NonNull<u8>),
+    Occupied(NonNull<u8>),
+}
+
+impl Storage {
+    /// The handle for a new entity: the reserved one if given, and otherwise a fresh one.
+    #[inline(always)]
+    pub(super) fn newborn(&mut self, reserved: Option<Entity>) -> Result<Entity> {
+        match reserved {
+            None => self.slots.allocate(),
+            Some(entity) if self.slots.redeem(entity) => Ok(entity),
+            Some(entity) => Err(Error::invalid(format_args!("entity {entity} is not reserved"))),
+        }
+    }
+
+    /// # Safety
+    /// The caller writes every column of the new row before anything reads it.
+    #[inline(always)]
+    pub(super) unsafe fn add_row(&mut self, newborn: Entity, archetype: ArchetypeId) -> Location {
+        self.archetypes.make_room(archetype, 1, &mut self.stores);
+        // SAFETY: there is room, and the caller fills the row.
+        let row = unsafe { self.archetypes[archetype].push(newborn) };
+        let location = Location { archetype, row: row as u32 };
+        self.slots.occupy(newborn, location);
+        location
+    }
+
+    /// Moves an entity to `archetype`, forgetting the values that have no column there.
+    ///
+    /// # Safety
+    /// `from` is where `living` is now. The caller writes the columns that it gains before
+    /// anything reads them.
+    #[inline(always)]
+    pub(super) unsafe fn move_row(
+        &mut self,
+        living: Entity,
+        from: Location,
+        archetype: ArchetypeId,
+    ) -> Location {
+        if archetype == from.archetype {
+            return from;
+        }
+        self.archetypes.make_room(archetype, 1, &mut self.stores);
+        let [source, target] = self.archetypes.pair_mut(from.archetype, archetype);
+        let to = Location { archetype, row: target.entities().len() as u32 };
+        // SAFETY: there is room, and the caller fills the new columns.
+        if let Some(moved) = unsafe { source.move_row(from.row as usize, target) } {
+            self.slots.relocate(moved, from);
+        }
+        self.slots.relocate(living, to);
+        to
+    }
+
+    /// Ends an entity, if it is alive, and then drops its values.
+    #[inline]
+    pub(crate) fn despawn(&mut self, entity: Entity, panic: &mut HeldPanic) {
+        let Some(location) = self.slots.locate(entity) else { return };
+        let table = &mut self.archetypes[location.archetype];
+        if let Some(moved) = table.park_row(location.row as usize) {
+            self.slots.relocate(moved, location);
+        }
+        self.slots.vacate(entity);
+        for id in &self.sparse {
+            if let Some(set) = &mut self.stores[id.index()].sparse {
+                set.discard(entity, panic);
+            }
+        }
+        // SAFETY: the row was parked above, and the table has not changed since.
+        unsafe { table.drop_parked(panic) };
+    }
+}
+
+impl Store {
+    /// Where this component's value goes, for an entity that has come from the archetype `from`.
+    /// Notes the addition or the change.
+    ///
+    /// # Safety
+    /// `to` is where `living` is now, and has a column for this component unless that is sparse.
+    /// The caller fills a vacant place before anything reads it.
+    #[inline(always)]
+    pub(super) unsafe fn place(
+        &mut self,
+        living: Entity,
+        from: Option<ArchetypeId>,
+        to: Location,
+        size: usize,
+        now: ChangeMark,
+    ) -> Place {
+        let Some((base, row)) = self.cell(living, to) else {
+            self.changes.note_added(living, now);
+            let set = self.sparse.as_mut().expect("only a sparse component can lack a cell");
+            // SAFETY: the entity has no row in the set, and the caller fills the new one.
+            return Place::Vacant(unsafe { set.push(living) });
+        };
+        // SAFETY: the row is in use, so it lies within the column.
+        let value = unsafe { base.0.add(row * size) };
+        if from.is_some_and(|from| self.may_be_in(from)) {
+            self.changes.note_changed(living, now);
+            Place::Occupied(value)
+        } else {
+            self.changes.note_added(living, now);
+            Place::Vacant(value)
+        }
+    }
+
+    /// Ends an instance whose value has been moved out. Its archetype's row is still to be moved.
+    #[inline(always)]
+    pub(super) fn end_instance(&mut self, living: Entity, slots: &mut Slots) {
+        if let Some(set) = &mut self.sparse {
+            set.forget(living);
+        }
+        if !self.epochs.advance(living) {
+            slots.retire_at_death(living);
+        }
+    }
+}

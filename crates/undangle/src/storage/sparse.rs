@@ -1,0 +1,95 @@
+//! Storage outside the archetypes, for a component that is added and removed often.
+
+use std::ptr::NonNull;
+
+use super::column::{Base, Column};
+use super::table::Table;
+use crate::Entity;
+use crate::entity::grow_to;
+use crate::unwind::HeldPanic;
+
+const ABSENT: u32 = u32::MAX;
+
+/// Invariant: `rows[slot]` is the row of that slot's living entity in `table`, or `ABSENT`.
+/// Callers check that an entity is alive, so only its slot matters here.
+pub(super) struct SparseSet {
+    rows: Vec<u32>,
+    table: Table,
+}
+
+impl SparseSet {
+    pub(super) fn new(column: Column) -> Self {
+        Self { rows: Vec::new(), table: Table::new([column].into()) }
+    }
+
+    #[inline]
+    pub(super) fn entities(&self) -> &[Entity] {
+        self.table.entities()
+    }
+
+    #[inline]
+    fn row(&self, living: Entity) -> Option<usize> {
+        self.rows.get(living.index()).filter(|&&row| row != ABSENT).map(|&row| row as usize)
+    }
+
+    #[inline]
+    pub(super) fn cell(&self, living: Entity) -> Option<(Base, usize)> {
+        let row = self.row(living)?;
+        Some((self.table.columns()[0].base(), row))
+    }
+
+    /// Adds a row for an entity that has none, and returns where its value goes.
+    ///
+    /// # Safety
+    /// The caller writes the value before anything reads it.
+    #[inline]
+    pub(super) unsafe fn push(&mut self, living: Entity) -> NonNull<u8> {
+        if !self.table.has_room(1) {
+            self.table.grow(1);
+        }
+        let entry = grow_to(&mut self.rows, living.index(), || ABSENT);
+        // SAFETY: there is room, so the new row is within capacity; the caller writes it.
+        unsafe {
+            let row = self.table.push(living);
+            *entry = row as u32;
+            self.table.columns()[0].at(row)
+        }
+    }
+
+    /// Removes an entity's row, if any, without dropping the value.
+    #[inline]
+    pub(super) fn forget(&mut self, living: Entity) {
+        if let Some(row) = self.row(living) {
+            let moved = self.table.forget_row(row);
+            self.reindex(living, row, moved);
+        }
+    }
+
+    /// Removes an entity's row, if any, and then drops the value.
+    #[inline]
+    pub(super) fn discard(&mut self, entity: Entity, panic: &mut HeldPanic) {
+        if let Some(row) = self.row(entity) {
+            let moved = self.table.park_row(row);
+            self.reindex(entity, row, moved);
+            // SAFETY: the row was parked just above.
+            unsafe { self.table.drop_parked(panic) };
+        }
+    }
+
+    #[inline]
+    fn reindex(&mut self, removed: Entity, row: usize, moved: Option<Entity>) {
+        self.rows[removed.index()] = ABSENT;
+        if let Some(moved) = moved {
+            self.rows[moved.index()] = row as u32;
+        }
+    }
+
+    #[cfg(feature = "testing")]
+    pub(super) fn check(&self) {
+        for (row, &entity) in self.entities().iter().enumerate() {
+            assert_eq!(self.row(entity), Some(row), "a sparse set misplaces {entity}");
+        }
+        let indexed = self.rows.iter().filter(|&&row| row != ABSENT).count();
+        assert_eq!(indexed, self.entities().len(), "a sparse set indexes a row that has gone");
+    }
+}

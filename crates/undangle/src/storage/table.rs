@@ -1,0 +1,157 @@
+//! Rows of entities by columns of components: an archetype, or the dense half of a sparse set.
+
+use super::column::Column;
+use crate::Entity;
+use crate::unwind::HeldPanic;
+
+/// Invariant: every column has room for `capacity` rows and holds a value in each row below
+/// `entities.len()`. Columns are sorted by component.
+pub(super) struct Table {
+    entities: Vec<Entity>,
+    columns: Box<[Column]>,
+    capacity: usize,
+    needs_drop: bool,
+}
+
+impl Table {
+    pub(super) fn new(columns: Box<[Column]>) -> Self {
+        let needs_drop = columns.iter().any(|column| column.info.drop.is_some());
+        Self { entities: Vec::new(), columns, capacity: 0, needs_drop }
+    }
+
+    #[inline]
+    pub(super) fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    #[inline]
+    pub(super) fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    #[inline]
+    pub(super) fn has_room(&self, rows: usize) -> bool {
+        self.capacity - self.entities.len() >= rows
+    }
+
+    /// Makes room for `rows` more. The columns may move.
+    #[cold]
+    pub(super) fn grow(&mut self, rows: usize) {
+        let capacity = (self.entities.len() + rows).max(self.capacity * 2).max(4);
+        self.entities.reserve_exact(capacity - self.entities.len());
+        for column in &mut self.columns {
+            column.grow(capacity);
+        }
+        self.capacity = capacity;
+    }
+
+    /// Adds a row and returns its number.
+    ///
+    /// # Safety
+    /// There is room, and the caller writes every column of the row before anything reads it.
+    #[inline]
+    pub(super) unsafe fn push(&mut self, entity: Entity) -> usize {
+        self.entities.push(entity);
+        self.entities.len() - 1
+    }
+
+    /// Removes a row without dropping its values, and returns the entity that moved into it.
+    #[inline]
+    pub(super) fn forget_row(&mut self, row: usize) -> Option<Entity> {
+        let (last, moved) = self.remove_entity(row);
+        if moved.is_some() {
+            for column in &self.columns {
+                // SAFETY: both rows were in use, and they differ since an entity moved.
+                unsafe { column.copy_row(row, column, last) };
+            }
+        }
+        moved
+    }
+
+    /// Removes a row, and returns the entity that moved into it. The row's values are parked just
+    /// past the end, for [`drop_parked`](Self::drop_parked) once all else is consistent.
+    #[inline]
+    pub(super) fn park_row(&mut self, row: usize) -> Option<Entity> {
+        if !self.needs_drop {
+            return self.forget_row(row);
+        }
+        let (last, moved) = self.remove_entity(row);
+        if moved.is_some() {
+            for column in &self.columns {
+                // SAFETY: both rows were in use, and they differ since an entity moved.
+                unsafe { column.swap_rows(row, last) };
+            }
+        }
+        moved
+    }
+
+    /// # Safety
+    /// The last call that changed this table was [`park_row`](Self::park_row).
+    #[inline]
+    pub(super) unsafe fn drop_parked(&mut self, panic: &mut HeldPanic) {
+        if self.needs_drop {
+            // SAFETY: the row past the end holds the parked values, which nothing else can reach.
+            unsafe { self.drop_row(self.entities.len(), panic) }
+        }
+    }
+
+    /// Moves a row to the end of `target`, and returns the entity that moved into the old row.
+    /// Values for which `target` has no column are forgotten.
+    ///
+    /// # Safety
+    /// As for [`push`](Self::push) on `target`, for the columns that this table lacks.
+    #[inline]
+    pub(super) unsafe fn move_row(&mut self, row: usize, target: &mut Self) -> Option<Entity> {
+        // SAFETY: shared columns are written below, and the others by the caller.
+        let new_row = unsafe { target.push(self.entities[row]) };
+        let (last, moved) = self.remove_entity(row);
+        let mut targets = target.columns.iter().peekable();
+        for column in &self.columns {
+            while targets.next_if(|next| next.component < column.component).is_some() {}
+            if let Some(twin) = targets.next_if(|next| next.component == column.component) {
+                // SAFETY: one component has one type, and the two tables share no memory.
+                unsafe { twin.copy_row(new_row, column, row) };
+            }
+            if moved.is_some() {
+                // SAFETY: both rows were in use, and they differ since an entity moved.
+                unsafe { column.copy_row(row, column, last) };
+            }
+        }
+        moved
+    }
+
+    /// Returns the number that the last row had, and its entity if that took the place of `row`.
+    #[inline]
+    fn remove_entity(&mut self, row: usize) -> (usize, Option<Entity>) {
+        self.entities.swap_remove(row);
+        (self.entities.len(), self.entities.get(row).copied())
+    }
+
+    /// # Safety
+    /// The row holds values that are never used again.
+    unsafe fn drop_row(&self, row: usize, panic: &mut HeldPanic) {
+        for column in &self.columns {
+            if let Some(drop) = column.info.drop {
+                // SAFETY: the caller's promise; `drop` belongs to this column's type.
+                panic.catch(|| unsafe { drop(column.at(row)) });
+            }
+        }
+    }
+}
+
+impl Drop for Table {
+    fn drop(&mut self) {
+        if !self.needs_drop {
+            return;
+        }
+        let mut panic = HeldPanic::default();
+        for row in 0..self.entities.len() {
+            // SAFETY: the row is in use, and this is the table's end.
+            unsafe { self.drop_row(row, &mut panic) };
+        }
+        // A second panic during unwinding would abort the process.
+        if !std::thread::panicking() {
+            panic.resume();
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Spawning, inserting and removing bundles whose types are known at compile time.
+
+use super::bundle::{Sink, Source};
+use super::rows::Place;
+use super::{
+    ArchetypeId, Bundle, BundleId, ChangeMark, Component, ComponentId, Location, Storage, Store,
+};
+use crate::entity::{Slots, grow_to};
+use crate::{Entity, Result};
+
+impl Storage {
+    #[inline(always)]
+    pub(crate) fn spawn<B: Bundle>(
+        &mut self,
+        id: BundleId<B>,
+        bundle: B,
+        reserved: Option<Entity>,
+    ) -> Result<Entity> {
+        let archetype = self.archetype_after_insert(id, ArchetypeId::EMPTY);
+        let entity = self.newborn(reserved)?;
+        // SAFETY: the archetype has exactly the bundle's dense components, which `write` fills.
+        unsafe {
+            let location = self.add_row(entity, archetype);
+            self.write(id, bundle, entity, None, location);
+        }
+        Ok(entity)
+    }
+
+    /// Makes room to spawn a bundle `count` times.
+    pub(crate) fn reserve<B: Bundle>(&mut self, id: BundleId<B>, count: usize) {
+        let archetype = self.archetype_after_insert(id, ArchetypeId::EMPTY);
+        self.archetypes.make_room(archetype, count, &mut self.stores);
+    }
+
+    /// Returns the overwritten values, or `None` if the entity is not alive.
+    #[inline(always)]
+    pub(crate) fn insert<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        id: BundleId<B>,
+        bundle: B,
+    ) -> Option<B::Replaced> {
+        let from = self.slots.locate(entity)?;
+        let archetype = self.archetype_after_insert(id, from.archetype);
+        // SAFETY: the columns gained are among the bundle's, which `write` fills.
+        unsafe {
+            let to = self.move_row(entity, from, archetype);
+            Some(self.write(id, bundle, entity, Some(from.archetype), to))
+        }
+    }
+
+    /// Takes the whole bundle, or nothing if the entity is not alive or lacks a part of it.
+    #[inline(always)]
+    pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity, id: BundleId<B>) -> Option<B> {
+        let from = self.slots.locate(entity)?;
+        let components = &self.bundles[id].components[..B::TYPES.len()];
+        if !components.iter().all(|&component| self.has_at(entity, from, component)) {
+            return None;
+        }
+        let archetype = self.archetype_after_remove(id, from.archetype);
+        self.archetypes.make_room(archetype, 1, &mut self.stores);
+        let bundle = B::take(&mut Reader {
+            stores: &mut self.stores,
+            slots: &mut self.slots,
+            components: &self.bundles[id].components,
+            entity,
+            from,
+        });
+        // SAFETY: no column is gained, and the values left behind have just been moved out.
+        unsafe { self.move_row(entity, from, archetype) };
+        Some(bundle)
+    }
+
+    /// # Safety
+    /// As for [`Store::place`], for each component of the bundle.
+    #[inline(always)]
+    unsafe fn write<B: Bundle>(
+        &mut self,
+        id: BundleId<B>,
+        bundle: B,
+        entity: Entity,
+        from: Option<ArchetypeId>,
+        to: Location,
+    ) -> B::Replaced {
+        let components = &self.bundles[id].components[..B::TYPES.len()];
+        let stores = &mut self.stores;
+        bundle.give(&mut Writer { stores, components, entity, from, to, now: self.now })
+    }
+
+    #[inline(always)]
+    fn archetype_after_insert<B>(&mut self, id: BundleId<B>, from: ArchetypeId) -> ArchetypeId {
+        let layout = &mut self.bundles[id];
+        cached_edge(&mut layout.on_insert, from, || {
+            self.archetypes.with(from, layout.components.iter().copied(), &mut self.stores)
+        })
+    }
+
+    #[inline(always)]
+    fn archetype_after_remove<B>(&mut self, id: BundleId<B>, from: ArchetypeId) -> ArchetypeId {
+        let layout = &mut self.bundles[id];
+        cached_edge(&mut layout.on_remove, from, || {
+            self.archetypes.without(from, &layout.components, &mut self.stores)
+        })
+    }
+}
+
+#[inline(always)]
+fn cached_edge(
+    edges: &mut Vec<Option<ArchetypeId>>,
+    from: ArchetypeId,
+    find: impl FnOnce() -> ArchetypeId,
+) -> ArchetypeId {
+    #[cold]
+    fn fill(
+        edges: &mut Vec<Option<ArchetypeId>>,
+        from: ArchetypeId,
+        find: impl FnOnce() -> ArchetypeId,
+    ) -> ArchetypeId {
+        *grow_to(edges, from.index(), || None).insert(find())
+    }
+
+    match edges.get(from.index()) {
+        Some(&Some(to)) => to,
+        _ => fill(edges, from, find),
+    }
+}
+
+/// Made only by [`Storage::write`], whose caller vouches for the places.
+struct Writer<'a> {
+    stores: &'a mut [Store],
+    components: &'a [ComponentId],
+    entity: Entity,
+    from: Option<ArchetypeId>,
+    to: Location,
+    now: ChangeMark,
+}
+
+impl Sink for Writer<'_> {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, position: usize, value: T) -> Option<T> {
+        let store = &mut self.stores[self.components[position].index()];
+        // SAFETY: the component at this position of the bundle is `T`, and a vacant place is
+        // filled at once.
+        unsafe {
+            match store.place(self.entity, self.from, self.to, size_of::<T>(), self.now) {
+                Place::Occupied(place) => Some(place.cast::<T>().replace(value)),
+                Place::Vacant(place) => {
+                    place.cast::<T>().write(value);
+                    None
+                }
+            }
+        }
+    }
+}
+
+/// Made only by [`Storage::remove`], which has found every component there and moves the row next.
+struct Reader<'a> {
+    stores: &'a mut [Store],
+    slots: &'a mut Slots,
+    components: &'a [ComponentId],
+    entity: Entity,
+    from: Location,
+}
+
+impl Source for Reader<'_> {
+    #[inline(always)]
+    fn take<T: Component>(&mut self, position: usize) -> T {
+        let store = &mut self.stores[self.components[position].index()];
+        // SAFETY: the component at this position of the bundle is `T`. The copy that stays behind
+        // is forgotten by `end_instance` or by the move of the row.
+        let value = unsafe {
+            store.typed::<T>(self.entity, self.from).expect("checked to be there").read()
+        };
+        store.end_instance(self.entity, self.slots);
+        value
+    }
+}

@@ -1,0 +1,133 @@
+//! Spawning, inserting and removing components that are chosen at run time.
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+use super::entities::cannot_spawn;
+use crate::site::Site;
+use crate::storage::{CheckedParts, ComponentId, Key, Part, TypeInfo};
+use crate::{Component, Entity, Error, ErrorKind, Reflect, Result, World};
+
+/// Components gathered at run time, to be spawned or inserted together or not at all.
+#[derive(Default)]
+pub struct DynamicBundle {
+    parts: Vec<(ComponentId, Part)>,
+}
+
+impl DynamicBundle {
+    /// An empty bundle.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an instance of a component defined at run time.
+    #[must_use]
+    pub fn with_key(mut self, component: ComponentId, key: u32) -> Self {
+        self.parts.push((component, Part::Key(Key(key))));
+        self
+    }
+
+    /// Adds a Rust value, which must be of the component's type.
+    #[must_use]
+    pub fn with_value(mut self, component: ComponentId, value: Box<dyn Reflect>) -> Self {
+        self.parts.push((component, Part::Boxed(value)));
+        self
+    }
+}
+
+impl fmt::Debug for DynamicBundle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.parts.iter().map(|(id, _)| id)).finish()
+    }
+}
+
+type Keys = SmallVec<[(ComponentId, u32); 8]>;
+
+/// # Components chosen at run time
+impl World {
+    /// The id of a Rust type in this world.
+    pub fn component_id<T: Component>(&mut self) -> ComponentId {
+        self.storage.register(TypeInfo::of::<T>())
+    }
+
+    /// A component's name as scripts know it or, for a type without [`Reflect`], as Rust does.
+    pub fn component_name(&self, component: ComponentId) -> String {
+        let reflected = || self.registry.of_component(component).map(|ty| ty.name());
+        match (self.extensions.name(component).or_else(reflected), self.storage.store(component)) {
+            (Some(name), _) => name.to_owned(),
+            (None, Some(store)) => store.info.to_string(),
+            (None, None) => "component of another world".to_owned(),
+        }
+    }
+
+    /// The components of an entity, or none if it is not alive.
+    pub fn components_of(&self, entity: Entity) -> impl Iterator<Item = ComponentId> {
+        self.storage.components_of(entity)
+    }
+
+    /// As [`has`](Self::has), by id.
+    #[inline]
+    pub fn has_dynamic(&self, entity: Entity, component: ComponentId) -> bool {
+        self.storage.has(entity, component)
+    }
+
+    /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
+    pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
+        let (parts, keys) = self.check(bundle).map_err(cannot_spawn)?;
+        let entity = self.storage.spawn_parts(parts).map_err(cannot_spawn)?;
+        self.announce_keys(entity, keys);
+        Ok(entity)
+    }
+
+    /// As [`insert`](Self::insert). An instance keeps one key for life, so a key cannot overwrite
+    /// another: change what the existing key stands for. If it fails, the keys are still the
+    /// caller's.
+    pub fn insert_dynamic(&mut self, entity: Entity, bundle: DynamicBundle) -> Result<()> {
+        let cannot = |error: Error| error.context("cannot insert");
+        let (parts, keys) = self.check(bundle).map_err(cannot)?;
+        if let Some(&(taken, _)) = keys.iter().find(|(id, _)| self.has_dynamic(entity, *id)) {
+            let (who, what) = (self.describe(entity), self.component_name(taken));
+            let reason = format_args!("{who} has a {what} already");
+            return Err(cannot(Error::new(ErrorKind::Duplicate, reason).about(entity)));
+        }
+        let overwritten = self.storage.insert_parts(entity, parts);
+        let _dropped_last = overwritten.ok_or_else(|| cannot(self.explain_absence(entity)))?;
+        self.announce_keys(entity, keys);
+        Ok(())
+    }
+
+    /// Removes a component on behalf of `site`, and says whether it was there.
+    pub fn remove_dynamic(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        site: Site,
+    ) -> Result<bool> {
+        self.ensure_alive(entity).map_err(|error| error.context("cannot remove"))?;
+        let Some(value) = self.storage.remove_part(entity, component) else { return Ok(false) };
+        self.remember_removal(entity, component, &site);
+        if let Some(&Key(key)) = value.downcast_ref() {
+            self.release_key(entity, component, key);
+        }
+        Ok(true)
+    }
+
+    fn check(&self, bundle: DynamicBundle) -> Result<(CheckedParts, Keys)> {
+        let parts = self.storage.check_parts(bundle.parts, |id| self.component_name(id))?;
+        let keys = parts.iter().filter_map(|(id, part)| match part {
+            Part::Key(key) => Some((*id, key.0)),
+            Part::Boxed(_) => None,
+        });
+        let keys = keys.collect();
+        Ok((parts, keys))
+    }
+
+    fn announce_keys(&self, entity: Entity, keys: Keys) {
+        for (component, key) in keys {
+            if let Some(owner) = self.extensions.owner(component) {
+                owner.key_added(entity, component, key);
+            }
+        }
+    }
+}

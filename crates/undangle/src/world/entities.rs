@@ -1,0 +1,155 @@
+//! Spawning, naming and despawning.
+
+use crate::entity::{Absence, Death};
+use crate::error::or_panic;
+use crate::site::Site;
+use crate::unwind::HeldPanic;
+use crate::{Bundle, Entity, EntityState, Result, World};
+
+/// # Entities
+impl World {
+    /// Makes an entity from a tuple of components.
+    ///
+    /// ```
+    /// # let mut world = undangle::World::new();
+    /// let a = world.spawn((123_u32, "text"));
+    /// let b = world.spawn((true,));
+    /// assert_ne!(a, b);
+    /// ```
+    ///
+    /// # Panics
+    /// If the tuple has one type twice, or the world is full. [`try_spawn`](Self::try_spawn) does
+    /// not.
+    #[inline]
+    #[track_caller]
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        or_panic(self.try_spawn(bundle))
+    }
+
+    /// As [`spawn`](Self::spawn), with an error in place of the panic.
+    #[inline]
+    pub fn try_spawn(&mut self, bundle: impl Bundle) -> Result<Entity> {
+        self.spawn_as(None, bundle)
+    }
+
+    /// Spawns an entity for each bundle. If the iterator panics, those made so far stay.
+    ///
+    /// # Panics
+    /// As [`spawn`](Self::spawn) does.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+        let bundles = bundles.into_iter();
+        let id = or_panic(self.storage.bundle_id::<B>().map_err(cannot_spawn));
+        self.storage.reserve(id, bundles.size_hint().0);
+        bundles.map(|bundle| self.spawn(bundle)).collect()
+    }
+
+    #[inline(always)]
+    pub(super) fn spawn_as<B: Bundle>(
+        &mut self,
+        reserved: Option<Entity>,
+        bundle: B,
+    ) -> Result<Entity> {
+        let id = self.storage.bundle_id::<B>().map_err(cannot_spawn)?;
+        self.storage.spawn(id, bundle, reserved).map_err(cannot_spawn)
+    }
+
+    /// Ends an entity and drops its components. From now on every reference to it fails, and
+    /// says that it was despawned by the line that made this call.
+    #[inline]
+    #[track_caller]
+    pub fn despawn(&mut self, entity: Entity) -> Result<()> {
+        self.despawn_at(entity, Site::caller())
+    }
+
+    /// As [`despawn`](Self::despawn), on behalf of another line, such as a script's.
+    pub fn despawn_at(&mut self, entity: Entity, site: Site) -> Result<()> {
+        self.ensure_alive(entity).map_err(|error| error.context("cannot despawn"))?;
+        let mut panic = HeldPanic::default();
+        self.bury(entity, site, &mut panic);
+        panic.resume();
+        Ok(())
+    }
+
+    /// Despawns every entity. No handle comes back to life; resources and systems stay.
+    #[track_caller]
+    pub fn clear(&mut self) {
+        let site = Site::caller();
+        let mut panic = HeldPanic::default();
+        for entity in self.query_ref::<Entity>().into_iter().collect::<Vec<_>>() {
+            self.bury(entity, site.clone(), &mut panic);
+        }
+        panic.resume();
+    }
+
+    #[inline]
+    fn bury(&mut self, living: Entity, site: Site, panic: &mut HeldPanic) {
+        let name = self.names.take(living);
+        self.history.deaths.push(Death { entity: living, name, tick: self.tick(), site });
+        if self.extensions.is_empty() {
+            self.storage.despawn(living, panic);
+        } else {
+            self.despawn_and_tell_extensions(living, panic);
+        }
+    }
+
+    /// Whether the handle reaches an entity.
+    #[inline]
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.storage.slots().locate(entity).is_some()
+    }
+
+    /// As [`is_alive`](Self::is_alive), with the reason if it is not.
+    #[inline]
+    pub fn ensure_alive(&self, entity: Entity) -> Result<()> {
+        if self.is_alive(entity) { Ok(()) } else { Err(self.explain_absence(entity)) }
+    }
+
+    /// Whether an entity is alive, not here yet, or dead.
+    pub fn state(&self, entity: Entity) -> EntityState {
+        if self.is_alive(entity) {
+            return EntityState::Alive;
+        }
+        match self.storage.slots().absence(entity) {
+            Absence::Reserved => EntityState::Unloaded,
+            Absence::Despawned | Absence::Foreign => EntityState::Dead,
+        }
+    }
+
+    /// The number of living entities.
+    pub fn len(&self) -> usize {
+        self.storage.slots().living()
+    }
+
+    /// Whether no entity is alive.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// An entity's name, if it has one.
+    #[inline]
+    pub fn name(&self, entity: Entity) -> Result<Option<&str>> {
+        self.ensure_alive(entity).map_err(|error| error.context("cannot read a name"))?;
+        Ok(self.names.get(entity))
+    }
+
+    /// Names an entity. Errors quote the name, also after its death. Names need not be unique.
+    pub fn set_name(&mut self, entity: Entity, name: impl Into<String>) -> Result<()> {
+        let name = name.into();
+        self.ensure_alive(entity).map_err(|error| error.context("cannot set a name"))?;
+        self.names.set(entity, name.into());
+        Ok(())
+    }
+
+    /// Takes an entity's name away.
+    pub fn remove_name(&mut self, entity: Entity) -> Result<Option<String>> {
+        self.ensure_alive(entity).map_err(|error| error.context("cannot remove a name"))?;
+        Ok(self.names.take(entity).map(String::from))
+    }
+}
+
+#[cold]
+pub(super) fn cannot_spawn(error: crate::Error) -> crate::Error {
+    error.context("cannot spawn")
+}

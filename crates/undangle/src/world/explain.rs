@@ -1,0 +1,88 @@
+//! Saying why a reference reaches nothing.
+
+use std::fmt::Display;
+
+use crate::entity::{Absence, AnyRef, Death, Removal};
+use crate::storage::ComponentId;
+use crate::{Entity, Error, ErrorKind, World};
+
+impl World {
+    /// An entity as messages name it: `entity "orc" (3v1)`, or `entity 3v1`. It never fails.
+    pub fn describe(&self, entity: Entity) -> String {
+        let name = match self.is_alive(entity) {
+            true => self.names.get(entity),
+            false => self.death_of(entity).and_then(|death| death.name.as_deref()),
+        };
+        describe(entity, name)
+    }
+
+    /// For an entity that is not alive.
+    #[cold]
+    pub(crate) fn explain_absence(&self, entity: Entity) -> Error {
+        if let Some(Death { name, tick, site, .. }) = self.death_of(entity) {
+            let who = describe(entity, name.as_deref());
+            let reason = format_args!("{who} was despawned at {site} on tick {tick}");
+            return Error::new(ErrorKind::Dead, reason).about(entity);
+        }
+        let (kind, fate) = match self.storage.slots().absence(entity) {
+            Absence::Despawned => (ErrorKind::Dead, "was despawned, too long ago to say where"),
+            Absence::Reserved => (ErrorKind::Unloaded, "waits for its commands to be applied"),
+            Absence::Foreign => (ErrorKind::Dead, "is not from this world"),
+        };
+        Error::new(kind, format_args!("entity {entity} {fate}")).about(entity)
+    }
+
+    /// For an entity that lacks `component`, or is not alive.
+    #[cold]
+    pub(crate) fn explain_missing(&self, entity: Entity, component: impl Display) -> Error {
+        if !self.is_alive(entity) {
+            return self.explain_absence(entity);
+        }
+        let reason = format!("{} has no {component}", self.describe(entity));
+        Error::new(ErrorKind::Missing, reason).about(entity)
+    }
+
+    /// For a reference that does not resolve.
+    #[cold]
+    pub(crate) fn explain_stale(&self, reference: AnyRef) -> Error {
+        let AnyRef { entity, epoch, info } = reference;
+        let error = match self.storage.store_of(info.id) {
+            Some(store) => self.explain_end(entity, store.id, Some(epoch)),
+            None => self.explain_missing(entity, info),
+        };
+        error.context(format_args!("cannot follow a reference to {info}"))
+    }
+
+    /// Why the instance of a run-time component that an entity had last has gone.
+    pub fn explain_removal(&self, entity: Entity, component: ComponentId) -> Error {
+        self.explain_end(entity, component, None)
+    }
+
+    fn explain_end(&self, entity: Entity, component: ComponentId, epoch: Option<u32>) -> Error {
+        if !self.is_alive(entity) {
+            return self.explain_absence(entity);
+        }
+        let removal = self.history.removals.find_latest(|removal| {
+            (removal.entity, removal.component) == (entity, component)
+                && epoch.is_none_or(|epoch| removal.next_epoch == epoch + 1)
+        });
+        let when = match removal {
+            Some(Removal { site, tick, .. }) => format!(" at {site} on tick {tick}"),
+            None => ", too long ago to say where".to_owned(),
+        };
+        let (what, who) = (self.component_name(component), self.describe(entity));
+        Error::new(ErrorKind::Stale, format_args!("{what} of {who} was removed{when}"))
+            .about(entity)
+    }
+
+    fn death_of(&self, entity: Entity) -> Option<&Death> {
+        self.history.deaths.find_latest(|death| death.entity == entity)
+    }
+}
+
+fn describe(entity: Entity, name: Option<&str>) -> String {
+    match name {
+        Some(name) => format!("entity {name:?} ({entity})"),
+        None => format!("entity {entity}"),
+    }
+}

@@ -1,0 +1,128 @@
+//! Components defined at run time, and the extensions that own their values.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::entity::grow_to;
+use crate::storage::ComponentId;
+use crate::unwind::HeldPanic;
+use crate::{Entity, Error, ErrorKind, Result, World};
+
+/// The most components, Rust types included, up to which more can be defined at run time.
+const MAX_COMPONENTS: usize = 65_536;
+
+/// Something that keeps state about entities outside the world, such as a scripting language.
+///
+/// The world stores a `u32` key for each instance of the extension's components; what a key means
+/// is up to the extension. It is told of each change once storage is consistent again.
+pub trait Extension: Send + Sync + 'static {
+    /// An entity has gained an instance of one of this extension's components.
+    fn key_added(&self, _entity: Entity, _component: ComponentId, _key: u32) {}
+
+    /// An instance has gone. The world no longer holds its key.
+    fn key_released(&self, _entity: Entity, _component: ComponentId, _key: u32) {}
+
+    /// An entity has died, and its keys have been released.
+    fn entity_died(&self, _entity: Entity) {}
+}
+
+/// Names an [`Extension`] within one world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ExtensionId(usize);
+
+#[derive(Default)]
+pub(super) struct Extensions {
+    all: Vec<Arc<dyn Extension>>,
+    /// By component; `None` for a Rust type.
+    definitions: Vec<Option<Definition>>,
+}
+
+struct Definition {
+    name: Box<str>,
+    owner: Arc<dyn Extension>,
+}
+
+impl Extensions {
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    fn definition(&self, component: ComponentId) -> Option<&Definition> {
+        self.definitions.get(component.index())?.as_ref()
+    }
+
+    pub(super) fn owner(&self, component: ComponentId) -> Option<&dyn Extension> {
+        Some(&*self.definition(component)?.owner)
+    }
+
+    pub(super) fn name(&self, component: ComponentId) -> Option<&str> {
+        Some(&self.definition(component)?.name)
+    }
+}
+
+/// # Extensions
+impl World {
+    /// Adds an extension, which stays for the life of the world.
+    pub fn add_extension(&mut self, extension: Arc<dyn Extension>) -> ExtensionId {
+        self.extensions.all.push(extension);
+        ExtensionId(self.extensions.all.len() - 1)
+    }
+
+    /// Defines a component whose instances are keys that `owner` gives meaning to. Its name must
+    /// differ from that of every other such component, and of every reflected type.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, dynamic::*};
+    /// struct Notes;
+    /// impl Extension for Notes {}
+    ///
+    /// let mut world = World::new();
+    /// let notes = world.add_extension(std::sync::Arc::new(Notes));
+    /// let note = world.define_component("Note", notes)?;
+    /// let entity = world.spawn_dynamic(DynamicBundle::new().with_key(note, 7))?;
+    /// assert_eq!(world.key(entity, note), Some(7));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn define_component(&mut self, name: &str, owner: ExtensionId) -> Result<ComponentId> {
+        let owner = self.extensions.all.get(owner.0).cloned();
+        let owner = owner.ok_or_else(|| Error::invalid("the extension is from another world"))?;
+        self.link_types();
+        self.registry.ensure_free(name)?;
+        if self.storage.component_count() >= MAX_COMPONENTS {
+            let reason = format_args!("a world has at most {MAX_COMPONENTS} component types");
+            return Err(Error::new(ErrorKind::Limit, reason));
+        }
+        let id = self.storage.define_keyed();
+        self.registry.add_keyed(name, id);
+        let definition = Definition { name: name.into(), owner };
+        *grow_to(&mut self.extensions.definitions, id.index(), || None) = Some(definition);
+        Ok(id)
+    }
+
+    /// The key of an entity's instance of a component defined at run time.
+    #[inline]
+    pub fn key(&self, entity: Entity, component: ComponentId) -> Option<u32> {
+        self.storage.key(entity, component).map(|key| key.0)
+    }
+
+    pub(super) fn despawn_and_tell_extensions(&mut self, living: Entity, panic: &mut HeldPanic) {
+        let components = self.storage.components_of(living);
+        let keys: SmallVec<[_; 8]> =
+            components.filter_map(|id| Some((id, self.key(living, id)?))).collect();
+        self.storage.despawn(living, panic);
+        for (component, key) in keys {
+            panic.catch(|| self.release_key(living, component, key));
+        }
+        for extension in &self.extensions.all {
+            panic.catch(|| extension.entity_died(living));
+        }
+    }
+
+    pub(super) fn release_key(&self, entity: Entity, component: ComponentId, key: u32) {
+        if let Some(owner) = self.extensions.owner(component) {
+            owner.key_released(entity, component, key);
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! The [`World`]: the public face of storage, with one file for each group of its methods.
+
+mod commands;
+mod components;
+mod dynamic;
+mod entities;
+mod explain;
+mod extension;
+mod references;
+mod reflected;
+mod reports;
+mod resources;
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub use commands::Commands;
+pub use dynamic::DynamicBundle;
+pub use extension::{Extension, ExtensionId};
+pub use reports::Report;
+
+use crate::entity::{History, Names};
+use crate::reflect::Registry;
+use crate::schedule::{Clock, Schedule};
+use crate::storage::Storage;
+use crate::{ChangeMark, Rng};
+use extension::Extensions;
+use reports::Reports;
+use resources::Resources;
+
+/// Entities, their components, and the systems that run on them.
+///
+/// Any call that runs code of a user's (a system, a `Drop`, an iterator) survives a panic in it:
+/// the panic goes on, and the world stays whole and usable.
+pub struct World {
+    id: WorldId,
+    pub(crate) storage: Storage,
+    names: Names,
+    history: History,
+    resources: Resources,
+    extensions: Extensions,
+    pub(crate) registry: Registry,
+    pub(crate) reports: Reports,
+    pub(crate) schedule: Schedule,
+    pub(crate) clock: Clock,
+    rng: Rng,
+    /// What change filters measure from, unless they are given a mark.
+    pub(crate) changes_since: ChangeMark,
+}
+
+/// Tells the worlds of one process apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WorldId(u64);
+
+impl World {
+    /// An empty world with the seed 0.
+    pub fn new() -> Self {
+        Self::with_seed(0)
+    }
+
+    /// An empty world. The same seed and the same inputs give the same game.
+    pub fn with_seed(seed: u64) -> Self {
+        static WORLDS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: WorldId(WORLDS.fetch_add(1, Ordering::Relaxed)),
+            storage: Storage::new(u32::MAX),
+            names: Names::default(),
+            history: History::default(),
+            resources: Resources::default(),
+            extensions: Extensions::default(),
+            registry: Registry::default(),
+            reports: Reports::default(),
+            schedule: Schedule::default(),
+            clock: Clock::default(),
+            rng: Rng::new(seed),
+            changes_since: ChangeMark::default(),
+        }
+    }
+
+    /// This world's identity, for an extension that must stay with the world it was made for.
+    #[inline]
+    pub fn id(&self) -> WorldId {
+        self.id
+    }
+
+    /// The world's random generator, which scripts draw from too.
+    #[inline]
+    pub fn rng(&mut self) -> &mut Rng {
+        &mut self.rng
+    }
+}
+
+#[cfg(feature = "testing")]
+#[doc(hidden)]
+impl World {
+    /// A world whose slots retire after `limit` serials or epochs, so that tests reach that path.
+    pub fn with_counter_limit(limit: u32) -> Self {
+        Self { storage: Storage::new(limit), ..Self::new() }
+    }
+
+    /// Panics if any invariant of the world is broken.
+    pub fn check_invariants(&self) {
+        self.storage.check();
+    }
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut summary = f.debug_struct("World");
+        summary.field("entities", &self.len()).field("tick", &self.tick()).finish_non_exhaustive()
+    }
+}

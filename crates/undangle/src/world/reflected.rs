@@ -1,0 +1,144 @@
+//! Reaching components and resources by name, through [`Reflect`].
+
+use crate::entity::AnyRef;
+use crate::reflect::{ReflectedType, linked_types};
+use crate::storage::ComponentId;
+use crate::{Entity, Error, ErrorKind, Reflect, Result, World};
+
+/// # Reflection
+impl World {
+    /// Makes a type known under `name`. `#[derive(Reflect)]` does this by itself, except for
+    /// generic types.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Reflect)]
+    /// struct Stack<T> { items: Vec<T> }
+    ///
+    /// let mut world = World::new();
+    /// world.register::<Stack<Entity>>("Pile")?;
+    /// assert_eq!(world.find_component("Pile")?, world.component_id::<Stack<Entity>>());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn register<T: Reflect>(&mut self, name: &'static str) -> Result<()> {
+        self.link_types();
+        let id = self.component_id::<T>();
+        self.registry.add_reflected(ReflectedType::of::<T>(name), id)
+    }
+
+    /// The component called `name`: a reflected type, or one defined at run time. The error
+    /// suggests the nearest name.
+    pub fn find_component(&mut self, name: &str) -> Result<ComponentId> {
+        self.link_types();
+        self.registry.find(name)
+    }
+
+    /// Gives every derived type its id, in the order of their names, so that no id depends on
+    /// link order or on which name a script mentions first.
+    pub(super) fn link_types(&mut self) {
+        if self.registry.is_linked() {
+            return;
+        }
+        let types = linked_types().into_iter().map(|ty| (ty, self.storage.register(ty.info)));
+        self.registry.link(types);
+    }
+
+    /// The type of a component that [`find_component`](Self::find_component) can find, if it is
+    /// a Rust one.
+    #[inline]
+    pub fn reflected_type(&self, component: ComponentId) -> Option<&ReflectedType> {
+        self.registry.of_component(component)
+    }
+
+    /// As [`reference`](Self::reference), by id. The component is a Rust type.
+    #[inline]
+    pub fn reference_dynamic(&self, entity: Entity, component: ComponentId) -> Result<AnyRef> {
+        match self.storage.store(component) {
+            Some(store) if self.extensions.name(component).is_none() => {
+                self.reference_in(store, entity)
+            }
+            _ => Err(self.not_reflected(self.component_name(component))),
+        }
+    }
+
+    /// The component that a reference is to, if this world has ever seen its type.
+    #[inline]
+    pub fn component_of(&self, reference: AnyRef) -> Option<ComponentId> {
+        Some(self.storage.store_of(reference.info.id)?.id)
+    }
+
+    /// As [`try_get`](Self::try_get), through reflection.
+    #[inline]
+    pub fn reflect_component(&self, entity: Entity, id: ComponentId) -> Option<&dyn Reflect> {
+        self.storage.reflect(entity, id, None, &self.registry.of_component(id)?.caster)
+    }
+
+    /// As [`try_get_mut`](Self::try_get_mut), through reflection.
+    #[inline]
+    pub fn reflect_component_mut(
+        &mut self,
+        entity: Entity,
+        id: ComponentId,
+    ) -> Option<&mut dyn Reflect> {
+        self.storage.reflect_mut(entity, id, None, &self.registry.of_component(id)?.caster)
+    }
+
+    /// As [`try_resolve`](Self::try_resolve), through reflection.
+    #[inline]
+    pub fn try_reflect(&self, reference: AnyRef) -> Option<&dyn Reflect> {
+        let id = self.component_of(reference)?;
+        let caster = &self.registry.of_component(id)?.caster;
+        self.storage.reflect(reference.entity, id, Some(reference.epoch), caster)
+    }
+
+    /// As [`try_resolve_mut`](Self::try_resolve_mut), through reflection.
+    #[inline]
+    pub fn try_reflect_mut(&mut self, reference: AnyRef) -> Option<&mut dyn Reflect> {
+        let id = self.component_of(reference)?;
+        let caster = &self.registry.of_component(id)?.caster;
+        self.storage.reflect_mut(reference.entity, id, Some(reference.epoch), caster)
+    }
+
+    /// As [`resolve`](Self::resolve), through reflection.
+    #[inline]
+    pub fn reflect(&self, reference: AnyRef) -> Result<&dyn Reflect> {
+        self.try_reflect(reference).ok_or_else(|| self.cannot_reflect(reference))
+    }
+
+    /// As [`resolve_mut`](Self::resolve_mut), through reflection.
+    #[inline]
+    pub fn reflect_mut(&mut self, reference: AnyRef) -> Result<&mut dyn Reflect> {
+        // Looked up twice, since a borrow that may be returned would bar building the error.
+        self.reflect(reference)?;
+        Ok(self.try_reflect_mut(reference).expect("found just above"))
+    }
+
+    /// As [`resource`](Self::resource), through reflection.
+    pub fn reflect_resource(&self, id: ComponentId) -> Result<&dyn Reflect> {
+        let ty = self.require_reflected(id)?;
+        Ok((ty.downcast)(self.resources.get(ty.info)?))
+    }
+
+    /// As [`resource_mut`](Self::resource_mut), through reflection.
+    pub fn reflect_resource_mut(&mut self, id: ComponentId) -> Result<&mut dyn Reflect> {
+        let ty = *self.require_reflected(id)?;
+        Ok((ty.downcast_mut)(self.resources.get_mut(ty.info)?))
+    }
+
+    fn require_reflected(&self, id: ComponentId) -> Result<&ReflectedType> {
+        self.reflected_type(id).ok_or_else(|| self.not_reflected(self.component_name(id)))
+    }
+
+    #[cold]
+    fn cannot_reflect(&self, reference: AnyRef) -> Error {
+        match self.component_of(reference).and_then(|id| self.reflected_type(id)) {
+            Some(_) => self.explain_stale(reference),
+            None => self.not_reflected(reference.info.to_string()),
+        }
+    }
+
+    #[cold]
+    fn not_reflected(&self, name: String) -> Error {
+        Error::new(ErrorKind::Invalid, format_args!("{name} is not a Rust type with `Reflect`"))
+    }
+}
