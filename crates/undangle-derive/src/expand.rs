@@ -113,6 +113,10 @@ fn struct_methods(record: &Record) -> TokenStream {
             }
         }
 
+        fn is_struct() -> bool {
+            true
+        }
+
         fn blank() -> Option<Self> {
             let no_fields = ::undangle::reflect::Value::List(::std::vec::Vec::new());
             <Self as ::undangle::Reflect>::from_value(no_fields).ok()

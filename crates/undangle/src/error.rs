@@ -151,7 +151,9 @@ impl Error {
     }
 
     /// As [`Self::in_field`], for an element of a list. Messages count from 1, as scripts do.
-    pub(crate) fn in_element(mut self, index: usize) -> Self {
+    #[cold]
+    #[must_use]
+    pub fn in_element(mut self, index: usize) -> Self {
         self.0.path = format!("[{}]{}", index + 1, self.0.path);
         self
     }

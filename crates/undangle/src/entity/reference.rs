@@ -89,10 +89,10 @@ impl AnyRef {
         self.entity
     }
 
-    /// The type of the component.
+    /// Tells this instance from the others of its type that the entity has had.
     #[inline]
-    pub fn component_type(self) -> TypeId {
-        self.info.id
+    pub fn instance(self) -> u32 {
+        self.epoch
     }
 
     /// The typed reference, if the component is a `T`.

@@ -52,6 +52,12 @@ impl DynamicQuery {
         self
     }
 
+    /// The bytes that it owns on the heap, for a garbage collector that holds it.
+    pub fn heap_size(&self) -> usize {
+        let among = self.among.as_deref().unwrap_or_default();
+        size_of_val(among) + size_of_val(&*self.with) + size_of_val(&*self.without)
+    }
+
     /// The matches, in the order that a typed query would give.
     pub fn entities<'a>(&'a self, world: &'a World) -> impl Iterator<Item = Entity> {
         let storage = &world.storage;

@@ -40,6 +40,10 @@ macro_rules! reflect_vectors {
                     Given::of_struct(&FIELDS, value)?.over(Self::default())
                 }
 
+                fn is_struct() -> bool {
+                    true
+                }
+
                 fn blank() -> Option<Self> {
                     Some(Self::default())
                 }

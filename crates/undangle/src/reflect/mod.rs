@@ -86,6 +86,14 @@ pub trait Reflect: Any + Send + Sync {
     where
         Self: Sized;
 
+    #[doc(hidden)]
+    fn is_struct() -> bool
+    where
+        Self: Sized,
+    {
+        false
+    }
+
     /// What a `Some` holds.
     #[doc(hidden)]
     fn content(&self) -> Option<&dyn Reflect> {

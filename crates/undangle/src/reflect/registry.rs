@@ -18,6 +18,7 @@ pub struct ReflectedType {
     pub(crate) caster: Caster,
     pub(crate) downcast: fn(&dyn Any) -> &dyn Reflect,
     pub(crate) downcast_mut: fn(&mut dyn Any) -> &mut dyn Reflect,
+    is_struct: fn() -> bool,
     build: fn(Value) -> Result<Box<dyn Reflect>>,
 }
 
@@ -30,6 +31,7 @@ impl ReflectedType {
             caster: Caster::of::<T>(),
             downcast: |value| value.downcast_ref::<T>().expect(OWN_TYPE),
             downcast_mut: |value| value.downcast_mut::<T>().expect(OWN_TYPE),
+            is_struct: T::is_struct,
             build: |value| match value {
                 // An empty table asks for the default, also of an enum or a number.
                 Value::List(fields) if fields.is_empty() => {
@@ -43,6 +45,20 @@ impl ReflectedType {
     /// The name that scripts use.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// Puts the fields of `over` on top of those of `base`, as a template's overrides go. If this
+    /// type is no struct, `over` replaces `base`.
+    pub fn merge(&self, base: Value, over: Value) -> Value {
+        let is_table = |value: &Value| matches!(value, Value::List(_) | Value::Map(_));
+        if over == Value::List(Vec::new()) {
+            return base;
+        }
+        if !((self.is_struct)() && is_table(&base) && is_table(&over)) {
+            return over;
+        }
+        // Of two entries for one field, the later counts.
+        Value::Map([base, over].into_iter().flat_map(Value::into_entries).flatten().collect())
     }
 
     /// Builds a value of this type, as [`Reflect::from_value`] does.

@@ -50,7 +50,7 @@ impl Value {
     }
 
     /// The entries of a map, or those of a list numbered from 1.
-    pub fn into_entries(self) -> Result<Vec<(Self, Self)>> {
+    pub(crate) fn into_entries(self) -> Result<Vec<(Self, Self)>> {
         match self {
             Self::Map(entries) => Ok(entries),
             Self::List(elements) => Ok((1..).map(Self::Int).zip(elements).collect()),

@@ -13,6 +13,7 @@ use crate::{Component, Entity, Error, ErrorKind, Reflect, Result, World};
 #[derive(Default)]
 pub struct DynamicBundle {
     parts: Vec<(ComponentId, Part)>,
+    name: Option<String>,
 }
 
 impl DynamicBundle {
@@ -22,17 +23,18 @@ impl DynamicBundle {
     }
 
     /// Adds an instance of a component defined at run time.
-    #[must_use]
-    pub fn with_key(mut self, component: ComponentId, key: u32) -> Self {
+    pub fn add_key(&mut self, component: ComponentId, key: u32) {
         self.parts.push((component, Part::Key(Key(key))));
-        self
     }
 
     /// Adds a Rust value, which must be of the component's type.
-    #[must_use]
-    pub fn with_value(mut self, component: ComponentId, value: Box<dyn Reflect>) -> Self {
+    pub fn add_value(&mut self, component: ComponentId, value: Box<dyn Reflect>) {
         self.parts.push((component, Part::Boxed(value)));
-        self
+    }
+
+    /// Names the entity as well.
+    pub fn set_name(&mut self, name: impl Into<String>) {
+        self.name = Some(name.into());
     }
 }
 
@@ -74,9 +76,9 @@ impl World {
 
     /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
     pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
-        let (parts, keys) = self.check(bundle).map_err(cannot_spawn)?;
+        let (parts, keys) = self.check(bundle.parts).map_err(cannot_spawn)?;
         let entity = self.storage.spawn_parts(parts).map_err(cannot_spawn)?;
-        self.announce_keys(entity, keys);
+        self.finish_placing(entity, keys, bundle.name);
         Ok(entity)
     }
 
@@ -85,7 +87,7 @@ impl World {
     /// caller's.
     pub fn insert_dynamic(&mut self, entity: Entity, bundle: DynamicBundle) -> Result<()> {
         let cannot = |error: Error| error.context("cannot insert");
-        let (parts, keys) = self.check(bundle).map_err(cannot)?;
+        let (parts, keys) = self.check(bundle.parts).map_err(cannot)?;
         if let Some(&(taken, _)) = keys.iter().find(|(id, _)| self.has_dynamic(entity, *id)) {
             let (who, what) = (self.describe(entity), self.component_name(taken));
             let reason = format_args!("{who} has a {what} already");
@@ -93,7 +95,7 @@ impl World {
         }
         let overwritten = self.storage.insert_parts(entity, parts);
         let _dropped_last = overwritten.ok_or_else(|| cannot(self.explain_absence(entity)))?;
-        self.announce_keys(entity, keys);
+        self.finish_placing(entity, keys, bundle.name);
         Ok(())
     }
 
@@ -113,8 +115,8 @@ impl World {
         Ok(true)
     }
 
-    fn check(&self, bundle: DynamicBundle) -> Result<(CheckedParts, Keys)> {
-        let parts = self.storage.check_parts(bundle.parts, |id| self.component_name(id))?;
+    fn check(&self, parts: Vec<(ComponentId, Part)>) -> Result<(CheckedParts, Keys)> {
+        let parts = self.storage.check_parts(parts, |id| self.component_name(id))?;
         let keys = parts.iter().filter_map(|(id, part)| match part {
             Part::Key(key) => Some((*id, key.0)),
             Part::Boxed(_) => None,
@@ -123,7 +125,10 @@ impl World {
         Ok((parts, keys))
     }
 
-    fn announce_keys(&self, entity: Entity, keys: Keys) {
+    fn finish_placing(&mut self, entity: Entity, keys: Keys, name: Option<String>) {
+        if let Some(name) = name {
+            self.names.set(entity, name.into());
+        }
         for (component, key) in keys {
             if let Some(owner) = self.extensions.owner(component) {
                 owner.key_added(entity, component, key);

@@ -66,6 +66,7 @@ impl Extensions {
 impl World {
     /// Adds an extension, which stays for the life of the world.
     pub fn add_extension(&mut self, extension: Arc<dyn Extension>) -> ExtensionId {
+        self.link_types();
         self.extensions.all.push(extension);
         ExtensionId(self.extensions.all.len() - 1)
     }
@@ -81,14 +82,15 @@ impl World {
     /// let mut world = World::new();
     /// let notes = world.add_extension(std::sync::Arc::new(Notes));
     /// let note = world.define_component("Note", notes)?;
-    /// let entity = world.spawn_dynamic(DynamicBundle::new().with_key(note, 7))?;
+    /// let mut bundle = DynamicBundle::new();
+    /// bundle.add_key(note, 7);
+    /// let entity = world.spawn_dynamic(bundle)?;
     /// assert_eq!(world.key(entity, note), Some(7));
     /// # Ok::<(), undangle::Error>(())
     /// ```
     pub fn define_component(&mut self, name: &str, owner: ExtensionId) -> Result<ComponentId> {
         let owner = self.extensions.all.get(owner.0).cloned();
         let owner = owner.ok_or_else(|| Error::invalid("the extension is from another world"))?;
-        self.link_types();
         self.registry.ensure_free(name)?;
         if self.storage.component_count() >= MAX_COMPONENTS {
             let reason = format_args!("a world has at most {MAX_COMPONENTS} component types");

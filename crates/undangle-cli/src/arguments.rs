@@ -1,0 +1,75 @@
+//! The command line. clap ends the process with code 2 on bad usage.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+
+/// An entity runtime for games, whose references never dangle.
+#[derive(Parser)]
+#[command(name = "undangle", version)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run a Lua game, as fast as it goes, until it quits or has nothing left to do
+    Run(RunArguments),
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub(crate) struct RunArguments {
+    /// A script, or a folder with main.lua
+    pub(crate) path: PathBuf,
+
+    /// Stop after this many ticks
+    #[arg(long, value_name = "N")]
+    pub(crate) ticks: Option<u64>,
+
+    /// The length of a tick, as a number or a fraction
+    #[arg(long, value_name = "SECONDS", default_value = "1/60", value_parser = tick_length)]
+    pub(crate) dt: f64,
+
+    /// The seed of math.random
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) seed: u64,
+
+    /// Stop a call into a script that takes longer than this; 0 is no limit
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = duration)]
+    pub(crate) budget: Duration,
+
+    /// The memory that scripts may use; 0 is no limit
+    #[arg(long, value_name = "MIB", default_value_t = 1024)]
+    pub(crate) memory: usize,
+
+    /// Stop at the first error, where the game would otherwise go on
+    #[arg(long)]
+    pub(crate) strict: bool,
+
+    /// Arguments for the script, which finds them in `arg`
+    #[arg(last = true, value_name = "ARGS")]
+    pub(crate) script_arguments: Vec<String>,
+}
+
+fn seconds(text: &str) -> Result<f64, String> {
+    let number = |text: &str| text.trim().parse::<f64>();
+    let parsed = match text.split_once('/') {
+        Some((above, below)) => number(above).and_then(|above| Ok(above / number(below)?)),
+        None => number(text),
+    };
+    parsed.map_err(|_| "expected seconds, such as 0.5 or 1/30".to_owned())
+}
+
+fn tick_length(text: &str) -> Result<f64, String> {
+    Some(seconds(text)?)
+        .filter(|dt| dt.is_finite() && *dt > 0.0)
+        .ok_or_else(|| "a tick must be finite and longer than zero".to_owned())
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    Duration::try_from_secs_f64(seconds(text)?)
+        .map_err(|_| "the time must be finite and not negative".to_owned())
+}

@@ -1,0 +1,89 @@
+//! The terminal: scripts' output on stdout, everything else on stderr, and a progress line that
+//! keeps out of the way of both.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use indicatif::ProgressBar;
+use undangle::World;
+
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// The shell's code for a process that Ctrl-C has killed.
+const KILLED: i32 = 130;
+
+#[derive(Clone)]
+pub(crate) struct Console {
+    /// indicatif hides it unless stderr is a terminal.
+    progress: ProgressBar,
+    progress_shown: Instant,
+    interrupted: Arc<AtomicBool>,
+    output_failed: Arc<AtomicBool>,
+}
+
+impl Console {
+    /// The first Ctrl-C ends the run after its tick; a second ends the process at once.
+    pub(crate) fn open() -> Self {
+        let interrupted = Arc::new(AtomicBool::new(false));
+        let flag = interrupted.clone();
+        // Without a handler Ctrl-C still stops the game, only without a summary.
+        _ = ctrlc::set_handler(move || {
+            if flag.swap(true, Relaxed) {
+                std::process::exit(KILLED);
+            }
+        });
+        Self {
+            progress: ProgressBar::new_spinner(),
+            progress_shown: Instant::now(),
+            interrupted,
+            output_failed: Arc::default(),
+        }
+    }
+
+    /// Whether Ctrl-C has been pressed, or nothing more can be printed.
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Relaxed)
+    }
+
+    pub(crate) fn output_failed(&self) -> bool {
+        self.output_failed.load(Relaxed)
+    }
+
+    pub(crate) fn print(&self, line: &[u8]) {
+        let Err(error) = self.progress.suspend(|| io::stdout().write_all(line)) else { return };
+        self.interrupted.store(true, Relaxed);
+        // A reader that has seen enough, like `head`, is no failure.
+        if error.kind() != io::ErrorKind::BrokenPipe && !self.output_failed.swap(true, Relaxed) {
+            self.error(format_args!("cannot write to stdout: {error}"));
+        }
+    }
+
+    pub(crate) fn error(&self, error: impl Display) {
+        self.say(format_args!("error: {error}"));
+    }
+
+    /// With stderr gone there is nobody left to tell, so a failure to write is ignored.
+    pub(crate) fn say(&self, text: impl Display) {
+        self.progress.suspend(|| _ = writeln!(io::stderr(), "{text}"));
+    }
+
+    pub(crate) fn show_progress(&mut self, world: &World, limit: Option<u64>) {
+        if self.progress.is_hidden() || self.progress_shown.elapsed() < PROGRESS_INTERVAL {
+            return;
+        }
+        self.progress_shown = Instant::now();
+        let of_limit = limit.map(|limit| format!(" of {limit}")).unwrap_or_default();
+        self.progress.set_message(format!(
+            "tick {}{of_limit}, {} entities",
+            world.tick(),
+            world.len()
+        ));
+        self.progress.tick();
+    }
+
+    pub(crate) fn end_progress(&self) {
+        self.progress.finish_and_clear();
+    }
+}

@@ -1,0 +1,18 @@
+//! The `undangle` command. It only wires the libraries to a terminal.
+
+mod arguments;
+mod console;
+mod run;
+mod summary;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use arguments::{Arguments, Command};
+
+fn main() -> ExitCode {
+    match Arguments::parse().command {
+        Command::Run(arguments) => run::run(&arguments),
+    }
+}

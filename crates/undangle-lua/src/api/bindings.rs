@@ -1,0 +1,109 @@
+//! The Rust-side state of the API.
+//!
+//! No `RefCell` in here stays borrowed across a call into a script, the world or the host.
+
+use std::any::TypeId;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::{Arc, Weak};
+
+use rustc_hash::FxHashMap;
+use undangle::dynamic::{ComponentId, ExtensionId, WorldId};
+use undangle::{Entity, Error, ErrorKind, Result, World};
+
+use super::handles::Handles;
+use super::names::NameMap;
+use super::script_component::ScriptComponents;
+use super::{entity, world};
+use crate::files::Loader;
+use crate::raw::{Anchor, Stack, Vm};
+
+/// Handles of entities that are not alive, by their bits; weak, so only scripts keep them.
+pub(super) const ABSENT_HANDLES: Anchor = Anchor::fixed(0);
+/// The tables given to `world:system`, by name.
+pub(super) const SYSTEMS: Anchor = Anchor::fixed(1);
+/// The proxies of resources, by component index.
+pub(super) const RESOURCES: Anchor = Anchor::fixed(2);
+pub(super) const STORAGE: Anchor = Anchor::fixed(3);
+/// Lua's own `next`.
+pub(super) const NEXT: Anchor = Anchor::fixed(4);
+/// The `world` object.
+pub(super) const WORLD: Anchor = Anchor::fixed(5);
+
+type Output = dyn Fn(&[u8]) + Send;
+
+pub(crate) struct Bindings {
+    world: WorldId,
+    connection: OnceCell<(Weak<Vm>, ExtensionId)>,
+    pub(super) step_dt: f64,
+    pub(crate) exit_code: Cell<Option<u8>>,
+    pub(crate) loader: RefCell<Option<Rc<Loader>>>,
+    pub(crate) output: RefCell<Option<Rc<Output>>>,
+
+    pub(super) handles: Handles,
+    pub(super) script_components: ScriptComponents,
+    pub(super) component_names: NameMap<ComponentId>,
+    pub(super) entity_members: NameMap<entity::Member>,
+    pub(super) world_members: NameMap<world::Member>,
+    pub(super) query_methods: NameMap<Anchor>,
+    pub(super) type_methods: RefCell<FxHashMap<TypeId, NameMap<Anchor>>>,
+    /// Lists that finished loops have given back.
+    pub(super) spare_lists: RefCell<Vec<Vec<Entity>>>,
+}
+
+impl Bindings {
+    pub(crate) fn new(world: WorldId, step_dt: f64) -> Self {
+        Self {
+            world,
+            connection: OnceCell::new(),
+            step_dt,
+            exit_code: Cell::default(),
+            loader: RefCell::default(),
+            output: RefCell::default(),
+            handles: Handles::default(),
+            script_components: ScriptComponents::default(),
+            component_names: NameMap::default(),
+            entity_members: NameMap::default(),
+            world_members: NameMap::default(),
+            query_methods: NameMap::default(),
+            type_methods: RefCell::default(),
+            spare_lists: RefCell::default(),
+        }
+    }
+
+    pub(super) fn connect(&self, vm: &Arc<Vm>, extension: ExtensionId) {
+        self.connection.get_or_init(|| (Arc::downgrade(vm), extension));
+    }
+
+    pub(super) fn vm(&self) -> Arc<Vm> {
+        self.connection.get().and_then(|(vm, _)| vm.upgrade()).expect("the VM is running")
+    }
+
+    pub(super) fn extension(&self) -> ExtensionId {
+        self.connection.get().expect("connected before any script runs").1
+    }
+
+    #[inline]
+    pub(crate) fn ensure_own(&self, world: &World) -> Result<()> {
+        match world.id() == self.world {
+            true => Ok(()),
+            false => Err(Error::new(ErrorKind::Invalid, "these scripts belong to another world")),
+        }
+    }
+}
+
+pub(super) fn make_tables(stack: &mut Stack<'_>) {
+    for anchor in [ABSENT_HANDLES, SYSTEMS, RESOURCES, STORAGE] {
+        let table = stack.table(0, 0);
+        stack.set_anchor(anchor, table);
+    }
+    let (weak_values, mode) = (stack.table(0, 1), stack.string("v"));
+    stack.set_field(weak_values, "__mode", mode);
+    let absent_handles = stack.anchored_table(ABSENT_HANDLES);
+    stack.set_metatable(absent_handles, Some(weak_values));
+
+    let (globals, storage) = (stack.globals(), stack.anchored(STORAGE));
+    stack.set_field(globals, "storage", storage);
+    let next = stack.get_field(globals, "next");
+    stack.set_anchor(NEXT, next);
+}

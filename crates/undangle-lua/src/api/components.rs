@@ -1,0 +1,59 @@
+//! Components by name, whether Rust or a script defined them.
+
+use undangle::dynamic::{AnyRef, ComponentId};
+use undangle::{Entity, Result, World};
+
+use super::{check, handles, script_component};
+use crate::raw::{Anchor, Stack, Val};
+
+#[inline]
+pub(super) fn named(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    name: Val<'_>,
+) -> Result<ComponentId> {
+    let names = &stack.bindings().component_names;
+    if let Some(component) = names.get(stack, name) {
+        return Ok(component);
+    }
+    let name = check::text(stack, name, "a component's name")?;
+    let component = world.find_component(name)?;
+    if world.reflected_type(component).is_none() {
+        // Another extension's keys would mean nothing here.
+        stack.bindings().script_components.definition(world, component)?;
+    }
+    names.insert(stack, name, component);
+    Ok(component)
+}
+
+/// An entity's instance as scripts see it, if it has one. The component came from [`named`].
+#[inline(always)]
+pub(super) fn push_instance<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    entity: Entity,
+    component: ComponentId,
+) -> Result<Option<Val<'s>>> {
+    if let Some(key) = world.key(entity, component) {
+        return Ok(Some(stack.anchored(Anchor::from_key(key))));
+    }
+    if !world.has_dynamic(entity, component) {
+        return Ok(None);
+    }
+    handles::push_proxy(stack, world, entity, component).map(Some)
+}
+
+/// The entity of a component or of a part of one; `None` if `value` is neither. It fails if the
+/// instance has gone.
+pub(super) fn owner(
+    stack: &mut Stack<'_>,
+    world: &World,
+    value: Val<'_>,
+) -> Result<Option<Entity>> {
+    if let Some(table) = stack.as_table(value) {
+        return Ok(script_component::instance_of(stack, world, table)?.map(|found| found.entity));
+    }
+    let Some(place) = super::as_place(stack, value)? else { return Ok(None) };
+    place.get(world)?;
+    Ok(place.reference().map(AnyRef::entity))
+}

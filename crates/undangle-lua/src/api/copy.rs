@@ -1,0 +1,53 @@
+//! Copying plain tables: those without a metatable.
+
+use undangle::Result;
+
+use crate::raw::{Stack, Table, Val};
+
+fn as_plain<'v>(stack: &mut Stack<'_>, value: Val<'v>) -> Option<Table<'v>> {
+    stack.as_table(value).filter(|&table| stack.scope(|stack| stack.metatable(table).is_none()))
+}
+
+/// Copies the fields of `source` into another table.
+pub(super) fn copy_fields(
+    stack: &mut Stack<'_>,
+    source: Table<'_>,
+    target: Table<'_>,
+) -> Result<()> {
+    stack.for_each_pair(source, |stack, key, value| {
+        stack.set(target, key, value);
+        Ok(())
+    })
+}
+
+/// Replaces every plain table that `root` reaches through values with a copy. Tables that were
+/// shared or circular are so again. It works through a list, so any depth will do.
+pub(super) fn deepen(stack: &mut Stack<'_>, root: Table<'_>) -> Result<()> {
+    stack.scope(|stack| {
+        let (copies, unvisited) = (stack.table(0, 0), stack.table(1, 0));
+        stack.set_element(unvisited, 1, root);
+        let mut pending = 1;
+        while pending > 0 {
+            stack.scope(|stack| {
+                let table = stack.get_element(unvisited, pending);
+                let table = stack.as_table(table).expect("only tables are listed");
+                pending -= 1;
+                stack.for_each_pair(table, |stack, key, value| {
+                    let Some(original) = as_plain(stack, value) else { return Ok(()) };
+                    let mut copy = stack.get(copies, value);
+                    if stack.is_nil(copy) {
+                        let fresh = stack.table(0, 0);
+                        copy_fields(stack, original, fresh)?;
+                        copy = fresh.into();
+                        stack.set(copies, value, copy);
+                        pending += 1;
+                        stack.set_element(unvisited, pending, copy);
+                    }
+                    stack.set(table, key, copy);
+                    Ok(())
+                })
+            })?;
+        }
+        Ok(())
+    })
+}

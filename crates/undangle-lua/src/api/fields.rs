@@ -1,0 +1,174 @@
+//! The fast form of a loop: `q:fields("Position.x", ...)` yields plain values, and `q:set(e, ...)`
+//! writes them back in one call. Both name the entity, and are checked like everything else.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+use undangle::dynamic::ComponentId;
+use undangle::reflect::{Value, View};
+use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
+
+use super::check::{self, invalid};
+use super::query::{self, MAX_TERMS};
+use super::{components, convert, proxy, script_component};
+use crate::raw::{Anchor, Returns, Stack, Val};
+
+pub(super) struct Field {
+    component: ComponentId,
+    /// As the script wrote it, such as `Transform.pos.x`.
+    path: String,
+    /// For a Rust component: the position at each step, found from the first value met.
+    positions: OnceCell<SmallVec<[usize; 3]>>,
+}
+
+impl Field {
+    fn parse(stack: &mut Stack<'_>, world: &mut World, path: Val<'_>) -> Result<Self> {
+        let path = check::text(stack, path, "a field")?;
+        let (name, rest) = path.split_once('.').ok_or_else(|| {
+            invalid(format_args!("a field is written like \"Position.x\", not {path:?}"))
+        })?;
+        let name = stack.string(name);
+        let component = components::named(stack, world, name)?;
+        if world.reflected_type(component).is_none() {
+            let (all, field) = (&stack.bindings().script_components, stack.string(rest));
+            all.definition(world, component)?.ensure_field(stack, field)?;
+        }
+        Ok(Self { component, path: path.to_owned(), positions: OnceCell::new() })
+    }
+
+    /// The path after the component's name.
+    fn inner_path(&self) -> &str {
+        self.path.split_once('.').map_or("", |(_, rest)| rest)
+    }
+
+    #[inline(always)]
+    fn positions(&self, component: &dyn Reflect) -> Result<&[usize]> {
+        match self.positions.get() {
+            Some(positions) => Ok(positions),
+            None => self.find_positions(component),
+        }
+    }
+
+    #[cold]
+    fn find_positions(&self, mut value: &dyn Reflect) -> Result<&[usize]> {
+        let mut positions = SmallVec::new();
+        for name in self.inner_path().split('.') {
+            let View::Struct(fields) = value.view() else { return Err(self.unreachable()) };
+            let key = name.parse().map_or_else(|_| Value::Text(name.to_owned()), Value::Int);
+            let position = fields.position_of_key(&key)?;
+            value = value.part(position).ok_or_else(|| self.unreachable())?;
+            positions.push(position);
+        }
+        Ok(self.positions.get_or_init(|| positions))
+    }
+
+    #[inline(always)]
+    fn get<'w>(&self, world: &'w World, entity: Entity) -> Result<&'w dyn Reflect> {
+        let component = world.reflect_component(entity, self.component);
+        let component = component.ok_or_else(|| self.lacking(world, entity))?;
+        let mut positions = self.positions(component)?.iter();
+        positions.try_fold(component, |value, &at| value.part(at)).ok_or_else(|| self.unreachable())
+    }
+
+    /// [`get`](Self::get) has succeeded on this entity, but an earlier write may have come between.
+    #[inline(always)]
+    fn get_mut<'w>(&self, world: &'w mut World, entity: Entity) -> Option<&'w mut dyn Reflect> {
+        let component = world.reflect_component_mut(entity, self.component)?;
+        self.positions.get()?.iter().try_fold(component, |value, &at| value.part_mut(at))
+    }
+
+    /// A field that has parts comes as a copy.
+    #[inline(always)]
+    pub(super) fn push<'s>(
+        &self,
+        stack: &mut Stack<'s>,
+        world: &World,
+        entity: Entity,
+    ) -> Result<Val<'s>> {
+        if let Some(key) = world.key(entity, self.component) {
+            return stack.build(|stack| {
+                let instance = stack.anchored_table(Anchor::from_key(key));
+                Ok(stack.get_field(instance, self.inner_path()))
+            });
+        }
+        let value = self.get(world, entity)?;
+        match proxy::push_plain(stack, world, value)? {
+            Some(plain) => Ok(plain),
+            None => convert::push_value(stack, world, &Value::copy_of(value)?),
+        }
+    }
+
+    /// Writes to a Rust component, and returns what was there.
+    #[inline(always)]
+    fn replace(&self, world: &mut World, entity: Entity, new: Value) -> Result<Value> {
+        let old = Value::copy_of(self.get(world, entity)?)?;
+        let field = self.get_mut(world, entity).ok_or_else(|| self.unreachable())?;
+        field.set(new).map_err(|error| error.in_field(&self.path))?;
+        Ok(old)
+    }
+
+    #[cold]
+    fn unreachable(&self) -> Error {
+        invalid(format_args!("{:?} must lead through structs only, none of them nil", self.path))
+    }
+
+    #[cold]
+    fn lacking(&self, world: &World, entity: Entity) -> Error {
+        let (who, what) = (world.describe(entity), world.component_name(self.component));
+        Error::new(ErrorKind::Missing, format_args!("{who} has no {what}"))
+    }
+}
+
+/// `q:fields(...)`
+pub(super) fn select(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let (query, predicates) = query::receiver(stack)?;
+    query::ensure_few_terms(stack)?;
+    let positions = 2..=stack.arg_count();
+    let parse = |position| Field::parse(stack, world, stack.arg(position));
+    let fields: Rc<[Field]> = positions.map(parse).collect::<Result<_>>()?;
+
+    let mut query = Rc::unwrap_or_clone(query);
+    query.filter = fields.iter().fold(query.filter, |filter, field| filter.with(field.component));
+    query.fields = Some(fields);
+    Ok(query::give_query(stack, query, predicates))
+}
+
+/// `q:set(e, ...)`: writes the first fields, all of them or none.
+pub(super) fn set(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    const FIRST_VALUE: usize = 3;
+    let (query, _) = query::receiver(stack)?;
+    let entity = check::entity(stack, stack.arg(2), "the first argument of set")?;
+    world.ensure_alive(entity)?;
+    let (chosen, given) = (query.fields.as_deref().unwrap_or_default(), stack.arg_count() - 2);
+    let fields = chosen.get(..given).ok_or_else(|| {
+        invalid(format_args!("set got {given} values, but q:fields chose {}", chosen.len()))
+    })?;
+
+    // Only a Rust field can refuse a value, so those go first, and are undone if one does.
+    let mut replaced = SmallVec::<[(&Field, Value); MAX_TERMS]>::new();
+    for (position, field) in (FIRST_VALUE..).zip(fields) {
+        if world.key(entity, field.component).is_some() {
+            continue;
+        }
+        let new = convert::to_value(stack, world, stack.arg(position));
+        match new.and_then(|new| field.replace(world, entity, new)) {
+            Ok(old) => replaced.push((field, old)),
+            Err(error) => {
+                for (field, old) in replaced.into_iter().rev() {
+                    field.replace(world, entity, old)?;
+                }
+                return Err(error);
+            }
+        }
+    }
+    if replaced.len() < fields.len() {
+        for (position, field) in (FIRST_VALUE..).zip(fields) {
+            let Some(key) = world.key(entity, field.component) else { continue };
+            let instance = stack.anchored_table(Anchor::from_key(key));
+            let name = stack.string(field.inner_path());
+            script_component::set_checked(stack, world, instance, name, stack.arg(position))?;
+        }
+    }
+    Ok(Returns::NOTHING)
+}

@@ -1,0 +1,163 @@
+//! One Lua object for each entity, and for each instance of a Rust component.
+//!
+//! Invariant: an entity has at most one handle. While it lives, the handle is anchored here; when
+//! it is not alive, the handle is in a weak table, and lasts only while a script mentions it.
+
+use std::cell::RefCell;
+
+use smallvec::SmallVec;
+use undangle::dynamic::{AnyRef, ComponentId};
+use undangle::{Entity, Result, World};
+
+use super::bindings::ABSENT_HANDLES;
+use crate::raw::{Anchor, Stack, Table, Val};
+
+/// By slot.
+#[derive(Default)]
+pub(super) struct Handles(RefCell<Vec<Option<Cached>>>);
+
+struct Cached {
+    entity: Entity,
+    handle: Anchor,
+    proxies: SmallVec<[Proxy; 2]>,
+}
+
+/// The object for the latest instance of a component that a script has seen on an entity.
+#[derive(Clone, Copy)]
+struct Proxy {
+    component: ComponentId,
+    instance: u32,
+    object: Anchor,
+}
+
+impl Handles {
+    #[inline(always)]
+    fn find<R>(&self, entity: Entity, read: impl FnOnce(&Cached) -> Option<R>) -> Option<R> {
+        self.0
+            .borrow()
+            .get(entity.index())?
+            .as_ref()
+            .filter(|it| it.entity == entity)
+            .and_then(read)
+    }
+}
+
+#[inline(always)]
+pub(super) fn push_handle<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Val<'s> {
+    match stack.bindings().handles.find(entity, |cached| Some(cached.handle)) {
+        Some(handle) => stack.anchored(handle),
+        None => push_uncached(stack, world, entity),
+    }
+}
+
+#[inline(never)]
+fn push_uncached<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Val<'s> {
+    let handle = stack.build(|stack| {
+        let absent = stack.anchored_table(ABSENT_HANDLES);
+        let known = stack.get_element(absent, weak_key(entity));
+        let handle = if stack.is_nil(known) { stack.object(entity) } else { known };
+        if world.is_alive(entity) {
+            let cached = Cached { entity, handle: stack.anchor(handle), proxies: SmallVec::new() };
+            let mut slots = stack.bindings().handles.0.borrow_mut();
+            if slots.len() <= entity.index() {
+                slots.resize_with(entity.index() + 1, || None);
+            }
+            slots[entity.index()] = Some(cached);
+        } else {
+            stack.set_element(absent, weak_key(entity), handle);
+        }
+        Ok(handle)
+    });
+    handle.expect("making a handle cannot fail")
+}
+
+/// Mixed, because Lua places an integer by a remainder, which handles' regular bits defeat.
+fn weak_key(entity: Entity) -> i64 {
+    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+    entity.to_bits().get().wrapping_mul(ODD).rotate_left(29) as i64
+}
+
+/// A new array of handles.
+pub(super) fn push_handles<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    entities: impl IntoIterator<Item = Entity>,
+) -> Table<'s> {
+    let entities = entities.into_iter();
+    let array = stack.table(entities.size_hint().0, 0);
+    for (index, entity) in (1..).zip(entities) {
+        stack.scope(|stack| {
+            let handle = push_handle(stack, world, entity);
+            stack.set_element(array, index, handle);
+        });
+    }
+    array
+}
+
+/// The object for an instance that `entity` has now.
+#[inline(always)]
+pub(super) fn push_proxy<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    entity: Entity,
+    component: ComponentId,
+) -> Result<Val<'s>> {
+    let reference = world.reference_dynamic(entity, component)?;
+    let cached = stack.bindings().handles.find(entity, |cached| {
+        let proxy = cached.proxies.iter().find(|proxy| proxy.component == component)?;
+        (proxy.instance == reference.instance()).then_some(proxy.object)
+    });
+    Ok(match cached {
+        Some(object) => stack.anchored(object),
+        None => push_new_proxy(stack, world, component, reference),
+    })
+}
+
+#[inline(never)]
+fn push_new_proxy<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    component: ComponentId,
+    reference: AnyRef,
+) -> Val<'s> {
+    let entity = reference.entity();
+    stack.scope(|stack| _ = push_handle(stack, world, entity));
+    let object = stack.object(reference);
+    let proxy = Proxy { component, instance: reference.instance(), object: stack.anchor(object) };
+
+    let mut slots = stack.bindings().handles.0.borrow_mut();
+    let proxies = &mut slots[entity.index()].as_mut().expect("cached just above").proxies;
+    match proxies.iter_mut().find(|earlier| earlier.component == component) {
+        Some(earlier) => stack.release(std::mem::replace(earlier, proxy).object),
+        None => proxies.push(proxy),
+    }
+    object
+}
+
+/// The object for a reference, which may be stale. Stale ones are equal, but not the same object.
+pub(super) fn push_reference<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    reference: AnyRef,
+) -> Result<Val<'s>> {
+    let entity = reference.entity();
+    let is_current = |&component: &ComponentId| {
+        world.has_dynamic(entity, component)
+            && world.reference_dynamic(entity, component).is_ok_and(|now| now == reference)
+    };
+    match world.component_of(reference).filter(is_current) {
+        Some(component) => push_proxy(stack, world, entity, component),
+        None => Ok(stack.object(reference)),
+    }
+}
+
+/// Stops keeping the objects of an entity that has died.
+pub(super) fn let_go(stack: &mut Stack<'_>, entity: Entity) {
+    let cached =
+        stack.bindings().handles.0.borrow_mut().get_mut(entity.index()).and_then(Option::take);
+    let Some(Cached { handle, proxies, .. }) = cached else { return };
+    let (absent, object) = (stack.anchored_table(ABSENT_HANDLES), stack.anchored(handle));
+    stack.set_element(absent, weak_key(entity), object);
+    stack.release(handle);
+    proxies.into_iter().for_each(|proxy| stack.release(proxy.object));
+}

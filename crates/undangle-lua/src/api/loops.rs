@@ -1,0 +1,99 @@
+//! `for e, a, b in q:each()`.
+//!
+//! A loop lists its matches when it begins, and checks each again when its turn comes. It locks
+//! nothing, so the body may change anything, and an abandoned coroutine leaves nothing stuck.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use undangle::{Entity, Result, World};
+
+use super::query::{self, Query};
+use crate::raw::{Returns, Stack, Table};
+
+/// How many finished loops' lists are kept for the next ones.
+const SPARE_LISTS: usize = 8;
+
+struct Loop {
+    query: Rc<Query>,
+    entities: RefCell<Vec<Entity>>,
+    turn: Cell<usize>,
+}
+
+pub(super) fn install(stack: &mut Stack<'_>) {
+    stack.define_class::<Rc<Loop>>("loop");
+    stack.metamethod("__close", |stack: &mut Stack<'_>, _: &mut World, finished: Rc<Loop>| {
+        Ok(finished.finish(stack))
+    });
+}
+
+/// `q:each()`
+pub(super) fn each(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let (query, predicates) = query::receiver(stack)?;
+    begin(stack, world, query, predicates)
+}
+
+/// `world:each(...)`
+pub(super) fn each_of_world(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let query = Query::from_arguments(stack, world)?;
+    begin(stack, world, query, None)
+}
+
+fn begin(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    query: Rc<Query>,
+    predicates: Option<Table<'_>>,
+) -> Result<Returns> {
+    let mut entities = stack.bindings().spare_lists.borrow_mut().pop().unwrap_or_default();
+    let reused = entities.capacity();
+    query.list_into(stack, world, predicates, &mut entities)?;
+    // A loop that is never closed frees its list only when collected.
+    stack.add_pressure((entities.capacity() - reused) * size_of::<Entity>());
+
+    let state = Rc::new(Loop { query, entities: entities.into(), turn: Cell::new(0) });
+    let (object, next) = stack.object_with_function(state, next);
+    if let Some(predicates) = predicates {
+        stack.attach(object, predicates);
+    }
+    // `for` closes its fourth value however the loop ends.
+    let nil = stack.nil();
+    Ok(stack.give_all(&[next, nil, nil, object]))
+}
+
+#[inline(always)]
+fn next(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Result<Returns> {
+    let query = &*state.query;
+    let predicates = query.has_predicates.then(|| stack.attached(stack.upvalue(1)));
+    let predicates = predicates.and_then(|predicates| stack.as_table(predicates));
+    while let Some(entity) = state.take_turn() {
+        let matches = match predicates {
+            None => query.filter.still_matches(world, entity),
+            Some(_) => query.admits(stack, world, predicates, entity)?,
+        };
+        if matches {
+            let row = query.push_row(stack, world, entity)?;
+            return Ok(stack.give_all(&row));
+        }
+    }
+    Ok(state.finish(stack))
+}
+
+impl Loop {
+    #[inline(always)]
+    fn take_turn(&self) -> Option<Entity> {
+        let entity = self.entities.borrow().get(self.turn.get()).copied()?;
+        self.turn.set(self.turn.get() + 1);
+        Some(entity)
+    }
+
+    fn finish(&self, stack: &Stack<'_>) -> Returns {
+        let mut list = self.entities.take();
+        let mut spare = stack.bindings().spare_lists.borrow_mut();
+        if list.capacity() > 0 && spare.len() < SPARE_LISTS {
+            list.clear();
+            spare.push(list);
+        }
+        Returns::NOTHING
+    }
+}

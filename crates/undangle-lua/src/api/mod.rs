@@ -1,0 +1,73 @@
+//! What scripts see: `world`, entities, components, queries and the restricted library. It is all
+//! safe Rust, on the `raw` layer below and the core's public API beside it.
+
+mod bindings;
+mod callback;
+mod check;
+mod components;
+pub(crate) mod convert;
+mod copy;
+mod entity;
+mod fields;
+mod globals;
+mod handles;
+mod library;
+mod loops;
+mod names;
+mod place;
+mod proxy;
+mod query;
+mod script_component;
+mod spawn;
+mod system;
+mod world;
+
+use std::sync::Arc;
+
+use undangle::dynamic::{ComponentId, Extension};
+use undangle::{Entity, Result, World};
+
+pub(crate) use bindings::Bindings;
+pub(crate) use check::wrong_receiver;
+pub(crate) use entity::{add_entity_method, living_receiver};
+pub(crate) use globals::{global, set_global};
+pub(crate) use place::Place;
+pub(crate) use proxy::{add_type_method, as_place};
+pub(crate) use script_component::read_component;
+pub(crate) use spawn::add_component;
+
+use crate::Options;
+use crate::raw::{Anchor, Vm};
+
+/// Fills a new VM with the API, and has the world keep it informed.
+pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Result<()> {
+    let extension = world.add_extension(Arc::new(Mirror(vm.clone())));
+    vm.enter(world, |stack, world| {
+        stack.bindings().connect(vm, extension);
+        bindings::make_tables(stack);
+        entity::install(stack);
+        proxy::install(stack);
+        world::install(stack);
+        query::install(stack);
+        loops::install(stack);
+        library::install(stack, world, options)
+    })
+}
+
+/// Follows the world's changes at once, whoever makes them, so that no script sees a gone instance.
+struct Mirror(Arc<Vm>);
+
+impl Extension for Mirror {
+    fn key_added(&self, entity: Entity, component: ComponentId, key: u32) {
+        let table = Anchor::from_key(key);
+        self.0.access(|stack| script_component::begin_instance(stack, entity, component, table));
+    }
+
+    fn key_released(&self, _: Entity, _: ComponentId, key: u32) {
+        self.0.access(|stack| script_component::end_instance(stack, Anchor::from_key(key)));
+    }
+
+    fn entity_died(&self, entity: Entity) {
+        self.0.access(|stack| handles::let_go(stack, entity));
+    }
+}

@@ -1,0 +1,88 @@
+//! Looking up a Lua string without reading it.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashMap;
+use undangle::{Error, Result, World};
+
+use super::check::describe;
+use crate::raw::{Anchor, Returns, Stack, Val};
+
+/// A map from names. Lua keeps one object for each short string, so its address is the key; the
+/// strings are anchored so that no address is reused. Long strings are found by their text.
+pub(super) struct NameMap<V> {
+    by_address: RefCell<FxHashMap<usize, V>>,
+    /// Each with the address of its string.
+    by_text: RefCell<FxHashMap<Vec<u8>, (usize, V)>>,
+}
+
+impl<V: Copy> NameMap<V> {
+    #[inline(always)]
+    pub(super) fn get(&self, stack: &Stack<'_>, name: Val<'_>) -> Option<V> {
+        let found = self.by_address.borrow().get(&stack.address(name)).copied();
+        found.or_else(|| self.get_by_text(stack, name))
+    }
+
+    #[cold]
+    fn get_by_text(&self, stack: &Stack<'_>, name: Val<'_>) -> Option<V> {
+        self.by_text.borrow().get(stack.as_bytes(name)?).map(|&(_, value)| value)
+    }
+
+    pub(super) fn insert(&self, stack: &mut Stack<'_>, name: &str, value: V) {
+        let mut by_text = self.by_text.borrow_mut();
+        let address = match by_text.get(name.as_bytes()) {
+            Some(&(address, _)) => address,
+            None => stack.scope(|stack| {
+                let string = stack.string(name);
+                stack.anchor(string);
+                stack.address(string)
+            }),
+        };
+        by_text.insert(name.as_bytes().into(), (address, value));
+        self.by_address.borrow_mut().insert(address, value);
+    }
+
+    /// The error for a key that is not in the map.
+    #[cold]
+    pub(super) fn unknown(&self, stack: &mut Stack<'_>, what: &str, key: Val<'_>) -> Error {
+        let by_text = self.by_text.borrow();
+        unknown_key(stack, what, key, by_text.keys().map(|name| String::from_utf8_lossy(name)))
+    }
+}
+
+impl<V: Copy + From<Anchor>> NameMap<V> {
+    /// Adds a native function.
+    pub(super) fn method<F>(&self, stack: &mut Stack<'_>, name: &str, method: F)
+    where
+        F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static,
+    {
+        let anchor = stack.scope(|stack| {
+            let function = stack.function(method);
+            stack.anchor(function)
+        });
+        self.insert(stack, name, anchor.into());
+    }
+}
+
+impl<V> Default for NameMap<V> {
+    fn default() -> Self {
+        Self { by_address: RefCell::default(), by_text: RefCell::default() }
+    }
+}
+
+/// Says that `key`, which may be any value, names no `what`.
+#[cold]
+pub(super) fn unknown_key(
+    stack: &mut Stack<'_>,
+    what: &str,
+    key: Val<'_>,
+    known: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Error {
+    match stack.as_bytes(key) {
+        Some(name) => Error::unknown_name(what, &String::from_utf8_lossy(name), known),
+        None => {
+            let reason = format!("unknown {what}: expected a name, got {}", describe(stack, key));
+            Error::new(undangle::ErrorKind::UnknownName, reason)
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Where a Rust value is: a component or a resource, and the steps from there.
+//!
+//! A place holds no pointer. It is followed anew, with every check, at each access.
+
+use smallvec::SmallVec;
+use undangle::dynamic::{AnyRef, ComponentId};
+use undangle::reflect::{Enum, Fields, Value, View};
+use undangle::{Error, ErrorKind, Reflect, Result, World};
+
+#[derive(Clone)]
+pub(crate) struct Place {
+    root: Root,
+    path: SmallVec<[Step; 2]>,
+}
+
+#[derive(Clone, Copy)]
+enum Root {
+    Component(AnyRef),
+    Resource(ComponentId),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Step {
+    Field(&'static Fields, usize),
+    Element(usize),
+    /// Stays on the enum, but only while it is this variant.
+    Variant(&'static Enum, usize),
+}
+
+impl Step {
+    /// The position of the part that this step enters, if `value` still has that part.
+    #[inline]
+    fn enter(self, value: &dyn Reflect) -> Option<Option<usize>> {
+        match self {
+            Self::Field(_, position) | Self::Element(position) => Some(Some(position)),
+            Self::Variant(_, wanted) => {
+                matches!(value.view(), View::Enum(_, variant) if variant == wanted).then_some(None)
+            }
+        }
+    }
+
+    pub(super) fn blame(self, error: Error) -> Error {
+        match self {
+            Self::Field(fields, position) => fields.blame(position, error),
+            Self::Element(position) => error.in_element(position),
+            Self::Variant(shape, variant) => error.in_field(shape.variants()[variant].owner()),
+        }
+    }
+}
+
+impl Place {
+    #[inline]
+    pub(super) fn component(reference: AnyRef) -> Self {
+        Self { root: Root::Component(reference), path: SmallVec::new() }
+    }
+
+    pub(super) fn resource(id: ComponentId) -> Self {
+        Self { root: Root::Resource(id), path: SmallVec::new() }
+    }
+
+    pub(super) fn join(&self, steps: &[Step]) -> Self {
+        Self { root: self.root, path: self.path.iter().chain(steps).copied().collect() }
+    }
+
+    pub(super) fn reference(&self) -> Option<AnyRef> {
+        match self.root {
+            Root::Component(reference) => Some(reference),
+            Root::Resource(_) => None,
+        }
+    }
+
+    pub(super) fn last_step(&self) -> Option<Step> {
+        self.path.last().copied()
+    }
+
+    #[inline]
+    pub(crate) fn get<'w>(&self, world: &'w World) -> Result<&'w dyn Reflect> {
+        let mut value = match self.root {
+            Root::Component(reference) => world.reflect(reference)?,
+            Root::Resource(id) => world.reflect_resource(id)?,
+        };
+        for step in &self.path {
+            let next =
+                step.enter(value).and_then(|part| part.map_or(Some(value), |at| value.part(at)));
+            value = next.ok_or_else(|| self.gone(world))?;
+        }
+        Ok(value)
+    }
+
+    #[inline]
+    pub(crate) fn get_mut<'w>(&self, world: &'w mut World) -> Result<&'w mut dyn Reflect> {
+        self.get(world)?;
+        let mut value = match self.root {
+            Root::Component(reference) => world.reflect_mut(reference)?,
+            Root::Resource(id) => world.reflect_resource_mut(id)?,
+        };
+        for step in &self.path {
+            if let Step::Field(_, position) | Step::Element(position) = *step {
+                value = value.part_mut(position).expect("followed just above");
+            }
+        }
+        Ok(value)
+    }
+
+    /// A copy of what is there; for a variant, of its fields alone.
+    pub(super) fn copy(&self, world: &World) -> Result<Value> {
+        match (Value::copy_of(self.get(world)?)?, self.last_step()) {
+            (Value::Map(mut tagged), Some(Step::Variant(..))) => Ok(tagged.swap_remove(0).1),
+            (copy, _) => Ok(copy),
+        }
+    }
+
+    /// Says that `error` lies at this place.
+    #[cold]
+    pub(super) fn blame(&self, world: &World, error: Error) -> Error {
+        let component = match self.root {
+            Root::Component(reference) => world.component_of(reference),
+            Root::Resource(id) => Some(id),
+        };
+        let error = self.path.iter().rev().fold(error, |error, step| step.blame(error));
+        error.in_field(component.map(|id| world.component_name(id)).unwrap_or_default())
+    }
+
+    #[cold]
+    pub(super) fn gone(&self, world: &World) -> Error {
+        let owner = match self.reference() {
+            Some(reference) => world.describe(reference.entity()),
+            None => "the world".to_owned(),
+        };
+        self.blame(world, Error::new(ErrorKind::Stale, format_args!("{owner} no longer has this")))
+    }
+
+    /// Such as `Transform.pos of entity 3v1`. It never fails.
+    pub(super) fn describe(&self, world: &World) -> String {
+        let path = self.blame(world, Error::other("")).reason();
+        let path = path.trim_end_matches(": ");
+        match self.reference() {
+            Some(reference) => format!("{path} of {}", world.describe(reference.entity())),
+            None => path.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Reading the parts of a Rust value. The object is always the first argument.
+
+use std::rc::Rc;
+
+use undangle::dynamic::AnyRef;
+use undangle::reflect::{Enum, View};
+use undangle::{Reflect, Result, World};
+
+use super::{Inside, Part, as_place, cache_key, cached_part, detached_copy};
+use super::{field_position, named_position};
+use crate::api::bindings::NEXT;
+use crate::api::place::{Place, Step};
+use crate::api::{check, convert, handles};
+use crate::raw::{Returns, Stack, Table, Val};
+
+/// The key that gives the name of an enum's variant.
+const VARIANT: &str = "variant";
+
+/// A value that needs no object: a scalar, a reference, or the name of a variant without fields.
+#[inline(always)]
+pub(in crate::api) fn push_plain<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    value: &dyn Reflect,
+) -> Result<Option<Val<'s>>> {
+    Ok(Some(match value.view() {
+        View::Float(number) => stack.float(number),
+        View::Int(number) => convert::push_integer(stack, number)?,
+        View::Nil => stack.nil(),
+        View::Bool(boolean) => stack.boolean(boolean),
+        View::Text(text) => stack.string(text),
+        View::Entity(entity) => handles::push_handle(stack, world, entity),
+        View::Ref(reference) => handles::push_reference(stack, world, reference)?,
+        View::Enum(shape, variant) if shape.variants()[variant].is_empty() => {
+            stack.string(shape.variants()[variant].owner())
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// The common case, a plain field of a struct, goes without building a place.
+#[inline(always)]
+pub(super) fn index_component(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    reference: AnyRef,
+) -> Result<Returns> {
+    if let Some(value) = world.try_reflect(reference)
+        && let View::Struct(fields) = value.view()
+        && let Some(field) =
+            named_position(stack, fields, stack.arg(2)).and_then(|at| value.part(at))
+        && let Some(plain) = push_plain(stack, world, field)?
+    {
+        return Ok(stack.give(plain));
+    }
+    index(stack, world, &Place::component(reference))
+}
+
+pub(super) fn index_part(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    part: Rc<Part>,
+) -> Result<Returns> {
+    match part.place() {
+        Ok(place) => index(stack, world, place),
+        Err(replaced) => {
+            let copy = detached_copy(stack, stack.arg(1)).ok_or(replaced)?;
+            let field = stack.get(copy, stack.arg(2));
+            Ok(stack.give(field))
+        }
+    }
+}
+
+#[inline(never)]
+fn index(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Returns> {
+    let (value, key) = (place.get(world)?, stack.arg(2));
+    let inside = Inside::of(world, place, value)?;
+    let is_field =
+        matches!(inside, Inside::Fields(fields) if named_position(stack, fields, key).is_some());
+    if !is_field && let Some(method) = push_method(stack, value, key) {
+        return Ok(stack.give(method));
+    }
+    let found = match inside {
+        Inside::Fields(fields) => {
+            let position = field_position(stack, world, fields, key)?;
+            push_part(stack, world, place, value, &[Step::Field(fields, position)])?
+        }
+        Inside::List(len) => match usize::try_from(check::integer(stack, key, "a list's index")?) {
+            Ok(index) if (1..=len).contains(&index) => {
+                push_part(stack, world, place, value, &[Step::Element(index - 1)])?
+            }
+            _ => stack.nil(),
+        },
+        Inside::Enum(shape, current) => match check::text(stack, key, "a variant's name")? {
+            VARIANT => stack.string(shape.variants()[current].owner()),
+            name if shape.position(name)? == current => {
+                push_variant(stack, world, place, value, shape, current)?
+            }
+            _ => stack.nil(),
+        },
+    };
+    Ok(stack.give(found))
+}
+
+fn push_method<'s>(stack: &mut Stack<'s>, value: &dyn Reflect, key: Val<'_>) -> Option<Val<'s>> {
+    let method =
+        stack.bindings().type_methods.borrow().get(&value.content_type())?.get(stack, key)?;
+    Some(stack.anchored(method))
+}
+
+/// The content of the current variant: `true` if it has none.
+fn push_variant<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    place: &Place,
+    value: &dyn Reflect,
+    shape: &'static Enum,
+    current: usize,
+) -> Result<Val<'s>> {
+    let (fields, variant) = (&shape.variants()[current], Step::Variant(shape, current));
+    if fields.is_empty() {
+        Ok(stack.boolean(true))
+    } else if fields.is_wrapper() {
+        push_part(stack, world, place, value, &[variant, Step::Field(fields, 0)])
+    } else {
+        Ok(push_object(stack, place, &[variant]))
+    }
+}
+
+/// What lies `steps` inside `value`. The last step enters a part that is there.
+fn push_part<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    place: &Place,
+    value: &dyn Reflect,
+    steps: &[Step],
+) -> Result<Val<'s>> {
+    if let Some(&(Step::Field(_, position) | Step::Element(position))) = steps.last()
+        && let Some(part) = value.part(position)
+        && let Some(plain) = push_plain(stack, world, part)?
+    {
+        return Ok(plain);
+    }
+    Ok(push_object(stack, place, steps))
+}
+
+fn push_object<'s>(stack: &mut Stack<'s>, place: &Place, steps: &[Step]) -> Val<'s> {
+    let parent = stack.arg(1);
+    let attached = stack.attached(parent);
+    let cache = stack.as_table(attached).unwrap_or_else(|| {
+        let cache = stack.table(0, 0);
+        stack.attach(parent, cache);
+        cache
+    });
+    cached_part(stack, cache, cache_key(steps[0]), || place.join(steps))
+}
+
+fn own_place(stack: &mut Stack<'_>) -> Result<Place> {
+    Ok(as_place(stack, stack.arg(1))?.expect("this is its metamethod"))
+}
+
+pub(super) fn len(stack: &mut Stack<'_>, world: &World) -> Result<Returns> {
+    let len = match detached_copy(stack, stack.arg(1)) {
+        Some(copy) => stack.len(copy),
+        None => {
+            let place = own_place(stack)?;
+            match Inside::of(world, &place, place.get(world)?)? {
+                Inside::List(len) => len as i64,
+                Inside::Fields(fields) if fields.names().is_empty() => fields.len() as i64,
+                _ => 0,
+            }
+        }
+    };
+    let len = stack.integer(len);
+    Ok(stack.give(len))
+}
+
+/// Iterates over the parts as they are when the loop begins.
+pub(super) fn pairs(stack: &mut Stack<'_>, world: &World) -> Result<Returns> {
+    let parts = match detached_copy(stack, stack.arg(1)) {
+        Some(copy) => {
+            let parts = stack.table(0, 0);
+            crate::api::copy::copy_fields(stack, copy, parts).map(|()| parts)?
+        }
+        None => all_parts(stack, world)?,
+    };
+    let next = stack.anchored(NEXT);
+    Ok(stack.give_all(&[next, parts.into()]))
+}
+
+fn all_parts<'s>(stack: &mut Stack<'s>, world: &World) -> Result<Table<'s>> {
+    let place = own_place(stack)?;
+    let (value, parts) = (place.get(world)?, stack.table(0, 0));
+    let mut add = |step: Step, name: Option<&&str>| {
+        stack.scope(|stack| {
+            let part = match step {
+                Step::Variant(shape, at) => push_variant(stack, world, &place, value, shape, at)?,
+                _ => push_part(stack, world, &place, value, &[step])?,
+            };
+            match name {
+                Some(name) => stack.set_field(parts, name, part),
+                None => stack.set_element(parts, cache_key(step), part),
+            }
+            Ok(())
+        })
+    };
+    match Inside::of(world, &place, value)? {
+        Inside::List(len) => (0..len).try_for_each(|at| add(Step::Element(at), None)),
+        Inside::Fields(fields) => (0..fields.len())
+            .try_for_each(|at| add(Step::Field(fields, at), fields.names().get(at))),
+        Inside::Enum(shape, at) => {
+            add(Step::Variant(shape, at), Some(&shape.variants()[at].owner()))
+        }
+    }
+    .map(|()| parts)
+}

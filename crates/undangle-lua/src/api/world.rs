@@ -1,0 +1,139 @@
+//! The `world` object.
+
+use undangle::{Entity, Result, World};
+
+use super::bindings::WORLD;
+use super::check::{self, invalid, wrong_receiver};
+use super::{components, handles, loops, proxy, query, script_component, spawn, system};
+use crate::raw::{Anchor, Returns, Stack, Val};
+
+type Getter = for<'s> fn(&mut Stack<'s>, &World) -> Val<'s>;
+type Setter = fn(&mut Stack<'_>, &mut World, Val<'_>) -> Result<()>;
+
+#[derive(Clone, Copy)]
+pub(super) enum Member {
+    Method(Anchor),
+    Property(Getter, Option<Setter>),
+}
+
+impl From<Anchor> for Member {
+    fn from(method: Anchor) -> Self {
+        Self::Method(method)
+    }
+}
+
+/// The payload of the `world` object.
+#[derive(Clone, Copy)]
+pub(super) struct TheWorld;
+
+pub(super) fn install(stack: &mut Stack<'_>) {
+    stack.define_class::<TheWorld>("world");
+    stack.metamethod("__index", index);
+    stack.metamethod("__newindex", assign);
+    let (globals, object) = (stack.globals(), stack.object(TheWorld));
+    stack.set_field(globals, "world", object);
+    stack.set_anchor(WORLD, object);
+
+    let members = &stack.bindings().world_members;
+    let mut property = |name, get, set| members.insert(stack, name, Member::Property(get, set));
+    property("none", |stack, _| stack.none(), None);
+    property("tick", |stack, world| stack.integer(world.tick() as i64), None);
+    property("time", |stack, world| stack.float(world.time()), None);
+    property("time_scale", |stack, world| stack.float(world.time_scale()), Some(set_time_scale));
+
+    method(stack, "component", script_component::define);
+    method(stack, "spawn", spawn::spawn);
+    method(stack, "valid", valid);
+    method(stack, "count", count);
+    method(stack, "owner", owner);
+    method(stack, "resource", proxy::resource);
+    method(stack, "query", query::new);
+    method(stack, "each", loops::each_of_world);
+    method(stack, "system", system::define);
+    method(stack, "get_system", system::get);
+    method(stack, "remove_system", system::remove);
+    method(stack, "step", step);
+    method(stack, "quit", quit);
+}
+
+/// Adds a method, which is called only if its first argument is the world.
+pub(super) fn method<F>(stack: &mut Stack<'_>, name: &str, body: F)
+where
+    F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static,
+{
+    stack.bindings().world_members.method(stack, name, move |stack, world| {
+        match stack.as_object(stack.arg(1)) {
+            Some(TheWorld) => body(stack, world),
+            None => Err(wrong_receiver(stack, "the world")),
+        }
+    });
+}
+
+fn member(stack: &mut Stack<'_>) -> Result<Member> {
+    let (members, key) = (&stack.bindings().world_members, stack.arg(2));
+    members.get(stack, key).ok_or_else(|| members.unknown(stack, "world member", key))
+}
+
+fn index(stack: &mut Stack<'_>, world: &mut World, _: TheWorld) -> Result<Returns> {
+    let value = match member(stack)? {
+        Member::Method(method) => stack.anchored(method),
+        Member::Property(get, _) => get(stack, world),
+    };
+    Ok(stack.give(value))
+}
+
+fn assign(stack: &mut Stack<'_>, world: &mut World, _: TheWorld) -> Result<Returns> {
+    let Member::Property(_, Some(set)) = member(stack)? else {
+        let name = check::text(stack, stack.arg(2), "a member's name")?;
+        return Err(invalid(format_args!("the world's {name:?} is read-only")));
+    };
+    set(stack, world, stack.arg(3)).map(|()| Returns::NOTHING)
+}
+
+fn set_time_scale(stack: &mut Stack<'_>, world: &mut World, scale: Val<'_>) -> Result<()> {
+    world.set_time_scale(check::number(stack, scale, "time_scale")?)
+}
+
+fn valid(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let value = stack.arg(2);
+    let is_valid = match stack.as_object::<Entity>(value) {
+        Some(entity) => world.is_alive(entity),
+        None => script_component::is_instance(stack, value) || proxy::is_valid(stack, world, value),
+    };
+    Ok(stack.give_boolean(is_valid))
+}
+
+fn count(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let count = stack.integer(world.len() as i64);
+    Ok(stack.give(count))
+}
+
+fn owner(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let value = stack.arg(2);
+    let entity = components::owner(stack, world, value)?
+        .ok_or_else(|| check::mismatch(stack, value, "the argument of owner", "a component"))?;
+    let handle = handles::push_handle(stack, world, entity);
+    Ok(stack.give(handle))
+}
+
+fn step(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let ticks = check::optional(stack, stack.arg(2), "the number of ticks", check::integer)?;
+    let ticks = u64::try_from(ticks.unwrap_or(1))
+        .map_err(|_| invalid("the number of ticks cannot be negative"))?;
+    let bindings = stack.bindings();
+    for _ in (0..ticks).take_while(|_| bindings.exit_code.get().is_none()) {
+        let stepped = world.step(bindings.step_dt);
+        stack.check_interrupt().and(stepped)?;
+    }
+    Ok(Returns::NOTHING)
+}
+
+fn quit(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
+    let (role, given) = ("the exit code", stack.arg(2));
+    let code = check::optional(stack, given, role, check::integer)?.unwrap_or(0);
+    let code =
+        u8::try_from(code).map_err(|_| check::mismatch(stack, given, role, "from 0 to 255"))?;
+    let exit_code = &stack.bindings().exit_code;
+    exit_code.set(exit_code.get().or(Some(code)));
+    Ok(Returns::NOTHING)
+}

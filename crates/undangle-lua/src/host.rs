@@ -1,0 +1,137 @@
+//! Functions and methods that the host adds for scripts.
+
+use std::any::{TypeId, type_name};
+use std::rc::Rc;
+
+use serde::Serialize;
+use undangle::reflect::Value;
+use undangle::{Entity, Reflect, Result, World};
+
+use crate::api::{self, Place, convert};
+use crate::raw::{Returns, Stack};
+use crate::{FromArguments, Scripts};
+
+/// # Extending scripts
+///
+/// An error that a closure returns is raised in the script, blamed on its line. A panic passes
+/// through the script, whose `pcall` cannot catch it. Closures are kept as long as the scripts
+/// are, so one that captures these `Scripts` keeps them for ever.
+impl Scripts {
+    /// Adds a global function, or one inside a global table, like `audio.play`.
+    ///
+    /// ```
+    /// # let mut world = undangle::World::new();
+    /// # let scripts = undangle_lua::Scripts::new(&mut world)?;
+    /// scripts.add_function("geometry.length", |_world, (x, y): (f64, f64)| Ok(x.hypot(y)))?;
+    /// scripts.run(&mut world, "test.lua", "assert(geometry.length(3, 4) == 5)")?;
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn add_function<A: FromArguments, R: Serialize>(
+        &self,
+        name: &str,
+        function: impl Fn(&mut World, A) -> Result<R> + Send + 'static,
+    ) -> Result<()> {
+        self.vm.access(|stack| {
+            let function = stack.host_function(move |stack, world| {
+                let arguments = read_arguments(stack, world, 1)?;
+                let result = function(world, arguments)?;
+                give_result(stack, world, &result)
+            });
+            api::set_global(stack, name, function)
+        })
+    }
+
+    /// Adds a method to every entity. It is called only on a living one. The name starts with a
+    /// lower-case letter; if a later release gives entities a member of that name, the host's wins.
+    pub fn add_entity_method<A: FromArguments, R: Serialize>(
+        &self,
+        name: &str,
+        method: impl Fn(&mut World, Entity, A) -> Result<R> + Send + 'static,
+    ) -> Result<()> {
+        self.vm.access(|stack| {
+            let method = stack.host_function(move |stack, world| {
+                let entity = api::living_receiver(stack, world)?;
+                let arguments = read_arguments(stack, world, 2)?;
+                let result = method(world, entity, arguments)?;
+                give_result(stack, world, &result)
+            });
+            api::add_entity_method(stack, name, method)
+        })
+    }
+
+    /// Adds a method to a Rust type, wherever scripts meet it: as a component, a resource or a
+    /// nested field.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Reflect)]
+    /// struct Health { hp: f32, max: f32 }
+    ///
+    /// # let mut world = World::new();
+    /// # let scripts = undangle_lua::Scripts::new(&mut world)?;
+    /// scripts.add_method("percent", |health: &Health, ()| Ok(100.0 * health.hp / health.max));
+    /// scripts.run(&mut world, "test.lua", r#"
+    ///     local orc = world:spawn { Health = { hp = 1, max = 4 } }
+    ///     assert(orc.Health:percent() == 25)
+    /// "#)?;
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn add_method<T: Reflect, A: FromArguments, R: Serialize>(
+        &self,
+        name: &str,
+        method: impl Fn(&T, A) -> Result<R> + Send + 'static,
+    ) {
+        self.add_type_method::<T, _, _>(name, move |world, place, arguments| {
+            place.get(world)?.downcast_ref().map(|value| method(value, arguments)).transpose()
+        });
+    }
+
+    /// As [`add_method`](Self::add_method), for one that changes the value.
+    pub fn add_method_mut<T: Reflect, A: FromArguments, R: Serialize>(
+        &self,
+        name: &str,
+        method: impl Fn(&mut T, A) -> Result<R> + Send + 'static,
+    ) {
+        self.add_type_method::<T, _, _>(name, move |world, place, arguments| {
+            place.get_mut(world)?.downcast_mut().map(|value| method(value, arguments)).transpose()
+        });
+    }
+
+    /// `method` returns `None` if the place holds no `T`.
+    fn add_type_method<T: Reflect, A: FromArguments, R: Serialize>(
+        &self,
+        name: &str,
+        method: impl Fn(&mut World, &Place, A) -> Result<Option<R>> + Send + 'static,
+    ) {
+        self.vm.access(|stack| {
+            let method = stack.host_function(move |stack, world| {
+                let wrong = |stack: &mut Stack<'_>| api::wrong_receiver(stack, type_name::<T>());
+                let place = api::as_place(stack, stack.arg(1))?.ok_or_else(|| wrong(stack))?;
+                let arguments = read_arguments(stack, world, 2)?;
+                let result = method(world, &place, arguments)?.ok_or_else(|| wrong(stack))?;
+                give_result(stack, world, &result)
+            });
+            api::add_type_method(stack, TypeId::of::<T>(), name, method);
+        });
+    }
+
+    /// Sends what scripts `print` to `output` in place of stdout, a line at a time with its newline.
+    pub fn on_print(&self, output: impl Fn(&[u8]) + Send + 'static) {
+        self.vm.access(|stack| drop(stack.bindings().output.replace(Some(Rc::new(output)))));
+    }
+}
+
+#[inline]
+fn read_arguments<A: FromArguments>(
+    stack: &mut Stack<'_>,
+    world: &World,
+    first: usize,
+) -> Result<A> {
+    A::read(|position| convert::to_value(stack, world, stack.arg(first + position)))
+}
+
+#[inline]
+fn give_result(stack: &mut Stack<'_>, world: &World, result: &impl Serialize) -> Result<Returns> {
+    let result = convert::push_value(stack, world, &Value::from_serde(result)?)?;
+    Ok(stack.give(result))
+}

@@ -1,0 +1,35 @@
+//! The limits that scripts run under.
+
+use std::time::Duration;
+
+/// Settings for [`Scripts::with_options`](crate::Scripts::with_options).
+///
+/// ```
+/// let mut options = undangle_lua::Options::default();
+/// options.budget = Some(std::time::Duration::from_millis(50));
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// How long one call from the host may take: a top level, or one run of one system. 10 s at
+    /// first; `None` is no limit.
+    pub budget: Option<Duration>,
+    /// The bytes that the Lua heap may hold. 1 GiB at first; `None` is no limit.
+    pub memory: Option<usize>,
+    /// The seconds of each tick that `world:step` runs. 1/60 at first.
+    pub dt: f64,
+    /// Gives scripts all of Lua's `os`, and `io`. Off at first; turn it on
+    /// only for scripts that you trust as you trust your own program.
+    pub system_access: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            budget: Some(Duration::from_secs(10)),
+            memory: Some(1 << 30),
+            dt: 1.0 / 60.0,
+            system_access: false,
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Running script code.
+
+use std::ffi::{CString, c_int};
+use std::ptr::{self, NonNull};
+
+use mlua::ffi;
+use undangle::{Error, ErrorKind, Result, World};
+
+use super::{Returns, Stack, Type, Val};
+
+const TRACEBACK_HEADING: &str = "stack traceback:";
+
+impl<'s> Stack<'s> {
+    /// Compiles source text, never bytecode, into a function. `name` appears in messages.
+    pub(crate) fn compile(&mut self, name: &str, source: &[u8]) -> Result<Val<'s>> {
+        let chunk_name = CString::new(format!("@{}", name.replace('\0', ""))).unwrap_or_default();
+        let mut status = ffi::LUA_OK;
+        // SAFETY: `pushed` makes room for the function or the message. Parsing catches its own
+        // errors.
+        let result = self.pushed(|state| unsafe {
+            let (start, len) = (source.as_ptr().cast(), source.len());
+            status = ffi::luaL_loadbufferx(state, start, len, chunk_name.as_ptr(), c"t".as_ptr());
+        });
+        if status == ffi::LUA_OK {
+            return Ok(result);
+        }
+        let error = self.script_error(result);
+        // Lua names the file in a syntax error, but not when it refuses bytecode or deep nesting.
+        match error.reason().contains(name) {
+            true => Err(error),
+            false => Err(Error::new(ErrorKind::Script, format_args!("{name}: {error}"))),
+        }
+    }
+
+    /// Calls a Lua value and returns its first result. The script may do anything to the world.
+    #[inline]
+    pub(crate) fn call(
+        &mut self,
+        world: &mut World,
+        function: Val<'_>,
+        arguments: &[Val<'_>],
+    ) -> Result<Val<'s>> {
+        self.context.interrupt.check()?;
+        let handler = self.c_function(add_traceback, &[]);
+        self.copy(function);
+        for &argument in arguments {
+            self.copy(argument);
+        }
+        let count = self.top - handler.index - 1;
+        // SAFETY: the function and its arguments are on top, and one value replaces them, which
+        // then replaces the handler; nothing has seen either.
+        let status = self.lend(world, |state| unsafe {
+            let status = ffi::lua_pcall(state, count, 1, handler.index);
+            ffi::lua_replace(state, handler.index);
+            status
+        });
+        self.top = handler.index;
+        self.outcome(status, handler).map(|()| handler)
+    }
+
+    /// The body of a wrapper for `coroutine.resume` or `close`: calls the original, which is the
+    /// first upvalue, and has the guards follow the coroutine meanwhile.
+    pub(crate) fn forward_to_coroutine(&mut self, world: &mut World) -> Result<Returns> {
+        assert_eq!(self.type_of(self.arg(1)), Type::Thread);
+        let (original, base) = (self.upvalue(1), self.top);
+        self.copy(original);
+        for position in 1..=self.arg_count() {
+            self.copy(self.arg(position));
+        }
+        let (interrupt, count) = (&self.context.interrupt, self.arguments);
+        // SAFETY: the coroutine is an argument, so it outlives the call. The original and its
+        // arguments are on top, and any number of results replace them.
+        let status = self.lend(world, |state| unsafe {
+            interrupt.while_running(ffi::lua_tothread(state, 1), || {
+                ffi::lua_pcall(state, count, ffi::LUA_MULTRET, 0)
+            })
+        });
+        // SAFETY: reading the top is always valid.
+        self.top = unsafe { ffi::lua_gettop(self.state) };
+        if status != ffi::LUA_OK {
+            // The original is a C function, so its message lacks the script's line.
+            let error = self.outcome(status, Val::at(self.top)).err();
+            return Err(Error::other(error.map(|error| error.reason()).unwrap_or_default()));
+        }
+        Ok(Returns::last(self.top - base))
+    }
+
+    /// Lends the world to the native functions that `run_script` reaches.
+    #[inline(always)]
+    pub(super) fn lend(
+        &self,
+        world: &mut World,
+        run_script: impl FnOnce(*mut ffi::lua_State) -> c_int,
+    ) -> c_int {
+        self.context.world.set(Some(NonNull::from(world)));
+        let status = run_script(self.state);
+        self.context.world.set(None);
+        status
+    }
+
+    /// Passes on a panic that the script has carried out, and makes an error of its own failure.
+    #[inline]
+    pub(super) fn outcome(&self, status: c_int, message: Val<'_>) -> Result<()> {
+        self.context.interrupt.resume_panic();
+        match status {
+            // A `pcall` that ends the function can return before the hook raises again.
+            ffi::LUA_OK => self.context.interrupt.check_stopped(),
+            ffi::LUA_ERRMEM => Err(self.context.memory.exhausted()),
+            _ => Err(self.script_error(message)),
+        }
+    }
+
+    #[cold]
+    fn script_error(&self, message: Val<'_>) -> Error {
+        let text = String::from_utf8_lossy(self.as_bytes(message).unwrap_or(b"error without text"));
+        match text.rsplit_once(&format!("\n{TRACEBACK_HEADING}")) {
+            Some((reason, frames)) => Error::new(ErrorKind::Script, reason)
+                .with_traceback(format!("{TRACEBACK_HEADING}{frames}")),
+            None => Error::new(ErrorKind::Script, text),
+        }
+    }
+}
+
+/// The message handler of every call: turns the error into text, with a traceback.
+///
+/// # Safety
+/// Lua calls it with the error as its one argument.
+unsafe extern "C-unwind" fn add_traceback(state: *mut ffi::lua_State) -> c_int {
+    // SAFETY: these calls may raise, and this frame owns nothing that a jump would skip.
+    unsafe {
+        ffi::luaL_tolstring(state, 1, ptr::null_mut());
+        ffi::lua_pushstring(state, c"\n".as_ptr());
+        ffi::luaL_traceback(state, state, ptr::null(), 1);
+        ffi::lua_concat(state, 3);
+    }
+    1
+}

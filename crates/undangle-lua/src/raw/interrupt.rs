@@ -1,0 +1,187 @@
+//! Stopping a script in a way that `pcall` cannot swallow.
+//!
+//! Once there is a reason to stop, a hook raises it before every instruction. A `pcall` catches it,
+//! only to meet it again at the next one, until the outermost call returns to the host. A hook
+//! slows Lua severalfold, so it is armed only when needed.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::panic::resume_unwind;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
+use std::time::Duration;
+
+use mlua::ffi;
+use undangle::{Error, ErrorKind, Result};
+
+use super::native::native;
+use super::{Returns, Stack};
+
+/// What the watchdog's thread and the signal handler may touch.
+#[derive(Default)]
+pub(super) struct Alarm {
+    pub(super) overdue: AtomicBool,
+    /// The Lua thread that is executing, which something on the call stack keeps alive.
+    running: AtomicPtr<ffi::lua_State>,
+}
+
+impl Alarm {
+    /// # Safety
+    /// This OS thread has the VM locked. It may be in a signal handler, as `lua_sethook` allows.
+    pub(super) unsafe fn arm(&self) {
+        // SAFETY: the running thread is alive.
+        unsafe { ffi::lua_sethook(self.running.load(SeqCst), Some(hook), ffi::LUA_MASKCOUNT, 1) }
+    }
+}
+
+pub(super) struct Interrupt {
+    pub(super) alarm: Arc<Alarm>,
+    budget: Option<Duration>,
+    stopping: Cell<bool>,
+    reason: RefCell<Option<Error>>,
+    panic: Cell<Option<Box<dyn Any + Send>>>,
+}
+
+impl Interrupt {
+    /// # Safety
+    /// `main` is the VM's main thread, and this is used only with the VM locked.
+    pub(super) unsafe fn new(main: *mut ffi::lua_State, budget: Option<Duration>) -> Self {
+        let alarm = Arc::new(Alarm { overdue: false.into(), running: main.into() });
+        let interrupt = Self {
+            alarm,
+            budget,
+            stopping: Cell::new(false),
+            reason: RefCell::default(),
+            panic: Cell::default(),
+        };
+        interrupt.disarm();
+        interrupt
+    }
+
+    #[inline]
+    pub(super) fn running(&self) -> *mut ffi::lua_State {
+        self.alarm.running.load(SeqCst)
+    }
+
+    /// # Safety
+    /// `thread` stays alive meanwhile, and `run` does not unwind.
+    pub(super) unsafe fn while_running<R>(
+        &self,
+        thread: *mut ffi::lua_State,
+        run: impl FnOnce() -> R,
+    ) -> R {
+        let outer = self.running();
+        self.switch_to(thread);
+        let result = run();
+        self.switch_to(outer);
+        result
+    }
+
+    /// Hooks are per thread, so a stop must follow each switch.
+    fn switch_to(&self, thread: *mut ffi::lua_State) {
+        self.alarm.running.store(thread, SeqCst);
+        if self.stopping.get() || self.alarm.overdue.load(SeqCst) {
+            self.arm();
+        }
+    }
+
+    pub(super) fn arm(&self) {
+        // SAFETY: an `Interrupt` is used only with the VM locked.
+        unsafe { self.alarm.arm() }
+    }
+
+    /// Without signals nothing can arm the hook from outside, so there it keeps polling.
+    fn disarm(&self) {
+        const POLL_INSTRUCTIONS: i32 = 10_000;
+        let polls = cfg!(not(unix)) && self.budget.is_some();
+        let mask = if polls { ffi::LUA_MASKCOUNT } else { 0 };
+        // SAFETY: the running thread is alive. A mask of zero removes the hook.
+        unsafe { ffi::lua_sethook(self.running(), Some(hook), mask, POLL_INSTRUCTIONS) }
+    }
+
+    /// The first reason stands.
+    #[cold]
+    fn stop(&self, reason: Error) -> Error {
+        self.stopping.set(true);
+        self.arm();
+        self.reason.borrow_mut().get_or_insert(reason).clone()
+    }
+
+    #[cold]
+    pub(super) fn stop_for_panic(&self, payload: Box<dyn Any + Send>) -> Error {
+        self.panic.set(Some(payload));
+        self.stop(Error::other("a Rust function panicked"))
+    }
+
+    /// Lets a panic go on, now that it is out of the script's frames. Rust code further out may
+    /// catch it, and then the scripts around that code carry on.
+    #[inline]
+    pub(super) fn resume_panic(&self) {
+        if self.stopping.get()
+            && let Some(payload) = self.panic.take()
+        {
+            self.clear_stop();
+            resume_unwind(payload);
+        }
+    }
+
+    /// Fails if scripts are being stopped, or the budget has run out.
+    #[inline]
+    pub(super) fn check(&self) -> Result<()> {
+        if self.alarm.overdue.load(SeqCst) {
+            let seconds = self.budget.unwrap_or_default().as_secs_f64();
+            let reason = format_args!("the script ran past its time budget of {seconds} s");
+            return Err(self.stop(Error::new(ErrorKind::Limit, reason)));
+        }
+        self.check_stopped()
+    }
+
+    #[inline]
+    pub(super) fn check_stopped(&self) -> Result<()> {
+        match self.stopping.get() {
+            false => Ok(()),
+            true => self.reason.borrow().clone().map_or(Ok(()), Err),
+        }
+    }
+
+    /// Ends any stop. A hook that is still armed finds no reason, and disarms itself.
+    #[inline]
+    pub(super) fn clear_stop(&self) {
+        if self.stopping.replace(false) {
+            self.reason.take();
+        }
+    }
+}
+
+impl Stack<'_> {
+    /// Fails if the script is being stopped. A native function that loops must ask now and then.
+    #[inline]
+    pub(crate) fn check_interrupt(&self) -> Result<()> {
+        self.context.interrupt.check()
+    }
+
+    /// Stops every script on the call stack.
+    pub(crate) fn stop_scripts(&self, reason: Error) {
+        self.context.interrupt.stop(reason);
+    }
+
+    /// Whether a script further out has led to this entry.
+    pub(crate) fn is_nested(&self) -> bool {
+        self.context.depth.get() > 1
+    }
+}
+
+/// # Safety
+/// Lua calls it as a count hook.
+unsafe extern "C-unwind" fn hook(state: *mut ffi::lua_State, _: *mut ffi::lua_Debug) {
+    // SAFETY: a count hook may raise, and this frame owns nothing.
+    unsafe {
+        native(state, |stack, _| {
+            // Disarming comes first, so that an alarm that strikes during these checks is not lost.
+            stack.context.interrupt.disarm();
+            stack.check_interrupt().inspect_err(|_| stack.context.interrupt.arm())?;
+            stack.enforce_memory_limit()?;
+            Ok(Returns::NOTHING)
+        });
+    }
+}

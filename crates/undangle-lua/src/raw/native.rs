@@ -1,0 +1,264 @@
+//! Rust functions that Lua calls.
+
+use std::ffi::{CStr, c_int};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr::NonNull;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::{mem, ptr};
+
+use mlua::ffi;
+use undangle::dynamic::Site;
+use undangle::{Error, ErrorKind, Result, World};
+
+use super::stack::StackOverflow;
+use super::{OWN_CHUNK, Stack, Val};
+
+/// How many of the values on top of the stack a native function returns.
+pub(crate) struct Returns(c_int);
+
+impl Returns {
+    pub(crate) const NOTHING: Self = Self(0);
+
+    pub(super) fn last(count: c_int) -> Self {
+        Self(count)
+    }
+}
+
+/// An upvalue that no function has, which reads as nil.
+const ABSENT: c_int = ffi::lua_upvalueindex(256);
+
+impl<'s> Stack<'s> {
+    /// The argument at `position`, from 1; nil if there are fewer.
+    #[inline(always)]
+    pub(crate) fn arg(&self, position: usize) -> Val<'s> {
+        let given = (1..=self.arg_count()).contains(&position);
+        Val::at(if given { position as c_int } else { ABSENT })
+    }
+
+    #[inline(always)]
+    pub(crate) fn arg_count(&self) -> usize {
+        self.arguments as usize
+    }
+
+    /// The running function's upvalue at `position`, from 1.
+    #[inline(always)]
+    pub(crate) fn upvalue(&self, position: u8) -> Val<'s> {
+        Val::at(ffi::lua_upvalueindex(position.max(1).into()))
+    }
+
+    /// Returns one value.
+    #[inline(always)]
+    pub(crate) fn give(&mut self, value: impl Into<Val<'s>>) -> Returns {
+        let value = value.into();
+        if value.index != self.top {
+            self.copy(value);
+        }
+        Returns(1)
+    }
+
+    #[inline]
+    pub(crate) fn give_boolean(&mut self, boolean: bool) -> Returns {
+        self.boolean(boolean);
+        Returns(1)
+    }
+
+    /// Returns several values.
+    #[inline]
+    pub(crate) fn give_all(&mut self, values: &[Val<'s>]) -> Returns {
+        let on_top = (1..=self.top).rev();
+        if !values.iter().rev().map(|value| value.index).eq(on_top.take(values.len())) {
+            for &value in values {
+                self.copy(value);
+            }
+        }
+        Returns(values.len() as c_int)
+    }
+
+    /// A Lua function for a Rust one that captures nothing.
+    pub(crate) fn function<F>(&mut self, function: F) -> Val<'s>
+    where
+        F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static,
+    {
+        self.function_with(&[], function)
+    }
+
+    /// As [`function`](Self::function), with Lua values that it reads as upvalues.
+    pub(crate) fn function_with<F>(&mut self, upvalues: &[Val<'_>], _: F) -> Val<'s>
+    where
+        F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static,
+    {
+        self.c_function(plain::<F>, upvalues)
+    }
+
+    /// A Lua function for a closure of the host's, which is kept until the VM ends.
+    pub(crate) fn host_function<F>(&mut self, closure: F) -> Val<'s>
+    where
+        F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Send + 'static,
+    {
+        let closure = Rc::new(closure);
+        let address = Rc::as_ptr(&closure).cast_mut().cast();
+        self.context.closures.borrow_mut().push(closure);
+        // SAFETY: `pushed` makes room for the pointer, which the function then replaces.
+        self.pushed(|state| unsafe {
+            ffi::lua_pushlightuserdata(state, address);
+            ffi::lua_pushcclosure(state, hosted::<F>, 1);
+        })
+    }
+
+    pub(super) fn c_function(
+        &mut self,
+        function: ffi::lua_CFunction,
+        upvalues: &[Val<'_>],
+    ) -> Val<'s> {
+        let count = u8::try_from(upvalues.len()).expect("few upvalues").into();
+        self.reserve(count);
+        // SAFETY: there is room for the upvalues, which the function then replaces.
+        self.pushed(|state| unsafe {
+            upvalues.iter().for_each(|upvalue| ffi::lua_pushvalue(state, upvalue.index));
+            ffi::lua_pushcclosure(state, function, count);
+        })
+    }
+
+    /// The innermost line of a script on this thread's call stack.
+    pub(crate) fn script_site(&self) -> Option<Site> {
+        // SAFETY: all zeros is a valid `lua_Debug`.
+        let mut frame: ffi::lua_Debug = unsafe { mem::zeroed() };
+        for level in 0.. {
+            // SAFETY: `frame` is asked about only after `lua_getstack` has filled it, and "Sl"
+            // pushes nothing and leaves `short_src` terminated.
+            let file = unsafe {
+                if ffi::lua_getstack(self.state, level, &mut frame) == 0 {
+                    break;
+                }
+                ffi::lua_getinfo(self.state, c"Sl".as_ptr(), &mut frame);
+                CStr::from_ptr(frame.short_src.as_ptr()).to_bytes()
+            };
+            if frame.currentline > 0 && file != OWN_CHUNK.as_bytes() {
+                let mut last_file = self.context.last_file.borrow_mut();
+                if last_file.as_bytes() != file {
+                    *last_file = Arc::from(String::from_utf8_lossy(file));
+                }
+                return Some(Site::script(last_file.clone(), frame.currentline as u32));
+            }
+        }
+        None
+    }
+
+    /// The line to hold responsible for what the running native function does.
+    #[track_caller]
+    pub(crate) fn site(&self) -> Site {
+        self.script_site().unwrap_or(Site::caller())
+    }
+
+    /// An error as a script sees it: a string that blames the script's own line.
+    pub(super) fn message_for(&self, error: &Error) -> String {
+        let text = match error.kind() {
+            // It comes from a script further in, and has its line already.
+            ErrorKind::Script => return error.reason(),
+            ErrorKind::Dead | ErrorKind::Unloaded | ErrorKind::Stale => {
+                format!("handle is not valid: {}", error.reason())
+            }
+            _ => error.to_string(),
+        };
+        match self.script_site() {
+            Some(site) => format!("{site}: {text}"),
+            None => text,
+        }
+    }
+}
+
+pub(super) fn stack_overflow() -> Error {
+    Error::new(ErrorKind::Limit, "stack overflow")
+}
+
+/// Runs the body of a function that Lua has called, and raises its error, if any, afterwards.
+///
+/// # Safety
+/// Lua has just called a C function or a hook on `state`. No frame between there and here owns
+/// anything that needs dropping.
+#[inline(always)]
+pub(super) unsafe fn native(
+    state: *mut ffi::lua_State,
+    body: impl FnOnce(&mut Stack<'_>, &mut World) -> Result<Returns>,
+) -> c_int {
+    // SAFETY: Lua gives each call `LUA_MINSTACK` free slots.
+    let mut stack = unsafe { Stack::new(state, ffi::lua_gettop(state), ffi::LUA_MINSTACK) };
+    stack.arguments = stack.top;
+    let (context, arguments) = (stack.context, stack.top);
+    let lent = context.world.take();
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        let mut world = lent.expect("scripts run only inside `Stack::call`, which lends the world");
+        // SAFETY: the lender waits in `lua_pcall`, and the pointer has been taken out of the
+        // context, so this is the only way to the world.
+        body(&mut stack, unsafe { world.as_mut() })
+    }));
+    match outcome {
+        Ok(Ok(Returns(count))) => {
+            context.world.set(lent);
+            count
+        }
+        // SAFETY: the body has finished, and this frame owns nothing more.
+        failure => unsafe { raise(state, arguments, lent, failure) },
+    }
+}
+
+/// # Safety
+/// As for [`native`], whose body had `arguments` values to begin with.
+#[cold]
+unsafe fn raise(
+    state: *mut ffi::lua_State,
+    arguments: c_int,
+    lent: Option<NonNull<World>>,
+    failure: std::thread::Result<Result<Returns>>,
+) -> ! {
+    // SAFETY: popping what the body left restores the room that the call began with.
+    let mut stack = unsafe {
+        ffi::lua_settop(state, arguments);
+        Stack::new(state, arguments, ffi::LUA_MINSTACK)
+    };
+    // A function of its own, so that all it owns is dropped before the jump.
+    fn push_message(stack: &mut Stack<'_>, failure: std::thread::Result<Result<Returns>>) {
+        let error = match failure {
+            Ok(result) => result.err().expect("only failures are raised"),
+            Err(payload) if payload.is::<StackOverflow>() => stack_overflow(),
+            Err(payload) => stack.context.interrupt.stop_for_panic(payload),
+        };
+        stack.string(stack.message_for(&error));
+    }
+    push_message(&mut stack, failure);
+    stack.context.world.set(lent);
+    // SAFETY: the jump passes only frames with nothing to drop.
+    unsafe { ffi::lua_error(state) }
+}
+
+/// A value of a type that holds no data, such as a function item.
+///
+/// # Safety
+/// A value of `F` has been seen to exist. It is `Copy`, so another is as good.
+#[inline(always)]
+pub(super) unsafe fn conjure<F: Copy>() -> F {
+    const { assert!(size_of::<F>() == 0, "the function must capture nothing") };
+    // SAFETY: reading no bytes is valid at any aligned address.
+    unsafe { ptr::dangling::<F>().read() }
+}
+
+/// # Safety
+/// Lua calls it, and an `F` has been seen to exist.
+unsafe extern "C-unwind" fn plain<F>(state: *mut ffi::lua_State) -> c_int
+where
+    F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy,
+{
+    // SAFETY: the caller's promises.
+    unsafe { native(state, conjure::<F>()) }
+}
+
+/// # Safety
+/// Lua calls it, with the address of an `F` that the context keeps as its upvalue.
+unsafe extern "C-unwind" fn hosted<F>(state: *mut ffi::lua_State) -> c_int
+where
+    F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns>,
+{
+    // SAFETY: the caller's promises.
+    unsafe { native(state, &*ffi::lua_touserdata(state, ffi::lua_upvalueindex(1)).cast::<F>()) }
+}

@@ -1,0 +1,180 @@
+//! Rust values as Lua userdata.
+//!
+//! An object is read by cloning, never by reference: a script can reach an object that awaits
+//! finalization through a weak table, so its payload may be dropped at any allocation. Payloads
+//! are therefore `Copy` or an `Rc`.
+
+use std::any::TypeId;
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::mem::needs_drop;
+
+use mlua::ffi;
+use undangle::{Result, World};
+
+use super::native::{Returns, conjure, native};
+use super::{Anchor, Stack, Type, Val};
+
+/// The metatable of each payload type. It is locked and out of scripts' reach, which is why a
+/// metamethod need not check its first argument.
+#[derive(Default)]
+pub(super) struct Classes([Cell<Option<Class>>; 8]);
+
+#[derive(Clone, Copy)]
+struct Class {
+    payload: TypeId,
+    metatable: Anchor,
+    address: usize,
+}
+
+impl Classes {
+    #[inline(always)]
+    fn of<T: 'static>(&self) -> Class {
+        let mut classes = self.0.iter().map_while(Cell::get);
+        classes.find(|class| class.payload == TypeId::of::<T>()).expect("the class is defined")
+    }
+}
+
+impl<'s> Stack<'s> {
+    /// Makes the metatable for objects with a `T`. Define the busiest first: lookup is linear.
+    pub(crate) fn define_class<T: Clone + 'static>(&mut self, name: &str) {
+        const { assert!(align_of::<Option<T>>() <= align_of::<f64>(), "Lua aligns no further") };
+        let metatable = self.table(0, 8);
+        let name = self.string(name);
+        self.set_field(metatable, "__name", name);
+        self.set_field(metatable, "__metatable", name);
+        if needs_drop::<T>() {
+            let finalizer = self.c_function(finalize::<T>, &[]);
+            self.set_field(metatable, "__gc", finalizer);
+        }
+        let (address, metatable) = (self.address(metatable), self.anchor(metatable));
+        let vacant = self.context.classes.0.iter().find(|class| class.get().is_none());
+        let class = Class { payload: TypeId::of::<T>(), metatable, address };
+        vacant.expect("room for every class").set(Some(class));
+    }
+
+    /// Sets a metamethod whose first argument is always the object: no binary operator.
+    pub(crate) fn metamethod<T, F>(&mut self, event: &str, _: F)
+    where
+        T: Clone + 'static,
+        F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy + 'static,
+    {
+        const UNARY: [&str; 6] =
+            ["__index", "__newindex", "__len", "__pairs", "__tostring", "__close"];
+        assert!(UNARY.contains(&event), "{event} may get another first argument");
+        let function = self.c_function(with_payload::<T, F, 1>, &[]);
+        self.set_in_class::<T>(event, function);
+    }
+
+    /// Sets `__eq`, which compares payloads.
+    pub(crate) fn compare_payloads<T: Clone + PartialEq + 'static>(&mut self) {
+        let equal = self.function(|stack: &mut Stack<'_>, _: &mut World| {
+            let (a, b) = (stack.as_object::<T>(stack.arg(1)), stack.as_object::<T>(stack.arg(2)));
+            let answer = stack.boolean(a == b);
+            Ok(stack.give(answer))
+        });
+        self.set_in_class::<T>("__eq", equal);
+    }
+
+    fn set_in_class<T: 'static>(&mut self, event: &str, function: Val<'_>) {
+        let metatable = self.anchored_table(self.context.classes.of::<T>().metatable);
+        self.set_field(metatable, event, function);
+    }
+
+    /// A new object. It can keep one Lua value; see [`attach`](Self::attach).
+    #[inline]
+    pub(crate) fn object<T: Clone + 'static>(&mut self, payload: T) -> Val<'s> {
+        let metatable = self.context.classes.of::<T>().metatable;
+        // SAFETY: `pushed` makes room, the block has the size and alignment of its payload, and
+        // it gets the metatable that stands for that type only once it is filled.
+        self.pushed(|state| unsafe {
+            let block = ffi::lua_newuserdatauv(state, size_of::<Option<T>>(), 1);
+            block.cast::<Option<T>>().write(Some(payload));
+            ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, metatable.key().into());
+            ffi::lua_setmetatable(state, -2);
+        })
+    }
+
+    /// A new object, and a function that is given its payload at each call. The object is that
+    /// function's first upvalue.
+    pub(crate) fn object_with_function<T, F>(&mut self, payload: T, _: F) -> (Val<'s>, Val<'s>)
+    where
+        T: Clone + 'static,
+        F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy + 'static,
+    {
+        let object = self.object(payload);
+        (object, self.c_function(with_payload::<T, F, { ffi::lua_upvalueindex(1) }>, &[object]))
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_object<T: Clone + 'static>(&mut self, value: Val<'_>) -> Option<T> {
+        let class = self.context.classes.of::<T>();
+        self.reserve(0);
+        // SAFETY: there is room for the metatable. Only `object` gives a value that metatable, so
+        // a match means that the block holds a `T`.
+        unsafe {
+            if ffi::lua_getmetatable(self.state, value.index) == 0 {
+                return None;
+            }
+            let is_of_class = ffi::lua_topointer(self.state, -1).addr() == class.address;
+            ffi::lua_settop(self.state, self.top);
+            if is_of_class { payload(self.state, value.index) } else { None }
+        }
+    }
+
+    /// Gives an object the one Lua value that it keeps.
+    pub(crate) fn attach<'v>(&mut self, object: Val<'_>, value: impl Into<Val<'v>>) {
+        assert_eq!(self.type_of(object), Type::Object);
+        self.reserve(0);
+        // SAFETY: there is room for the temporary, and the value is a full userdata.
+        unsafe {
+            ffi::lua_pushvalue(self.state, value.into().index);
+            ffi::lua_setiuservalue(self.state, object.index, 1);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn attached(&mut self, object: Val<'_>) -> Val<'s> {
+        assert_eq!(self.type_of(object), Type::Object);
+        // SAFETY: `pushed` makes room, and the value is a full userdata.
+        self.pushed(|state| unsafe {
+            ffi::lua_getiuservalue(state, object.index, 1);
+        })
+    }
+}
+
+/// `None` once the object has been finalized.
+///
+/// # Safety
+/// The value at `index` is an object with a `T`.
+#[inline(always)]
+unsafe fn payload<T: Clone>(state: *mut ffi::lua_State, index: c_int) -> Option<T> {
+    // SAFETY: the caller's promise. Cloning calls nothing in Lua, so no finalizer can interfere.
+    unsafe { (*ffi::lua_touserdata(state, index).cast::<Option<T>>()).clone() }
+}
+
+/// # Safety
+/// Lua calls it with an object with a `T` at `INDEX`, and an `F` has been seen to exist.
+unsafe extern "C-unwind" fn with_payload<T, F, const INDEX: c_int>(
+    state: *mut ffi::lua_State,
+) -> c_int
+where
+    T: Clone,
+    F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy,
+{
+    // SAFETY: the caller's promises.
+    unsafe {
+        native(state, |stack, world| match payload::<T>(state, INDEX) {
+            Some(payload) => conjure::<F>()(stack, world, payload),
+            None => Err(undangle::Error::other("this object has been collected")),
+        })
+    }
+}
+
+/// # Safety
+/// Lua calls it as the `__gc` of an object with a `T`.
+unsafe extern "C-unwind" fn finalize<T>(state: *mut ffi::lua_State) -> c_int {
+    // SAFETY: the caller's promise. Payloads are the runtime's own, whose drops use no Lua state.
+    unsafe { *ffi::lua_touserdata(state, 1).cast::<Option<T>>() = None };
+    0
+}

@@ -1,0 +1,269 @@
+//! Values on the Lua stack.
+//!
+//! A value is only ever pushed, and popped when its scope ends. So a [`Val`] stays valid for as
+//! long as its lifetime says, and so do the bytes of a string that it holds.
+
+use std::ffi::c_int;
+use std::marker::PhantomData;
+use std::{ptr, slice};
+
+use mlua::ffi;
+use undangle::Result;
+
+use super::context::Context;
+use crate::api::Bindings;
+
+/// Slots kept free for the temporaries of a single operation.
+const SPARE: c_int = 4;
+
+/// One scope of one Lua thread's stack.
+pub(crate) struct Stack<'s> {
+    pub(super) state: *mut ffi::lua_State,
+    pub(super) context: &'s Context,
+    /// The index of the last value pushed. It equals `lua_gettop` between operations.
+    pub(super) top: c_int,
+    /// The highest index that Lua has promised room for.
+    room: c_int,
+    /// How many arguments the running native function was given.
+    pub(super) arguments: c_int,
+}
+
+/// A value on the stack of the scope `'s`.
+#[derive(Clone, Copy)]
+pub(crate) struct Val<'s> {
+    pub(super) index: c_int,
+    scope: PhantomData<&'s *const ()>,
+}
+
+impl Val<'_> {
+    #[inline(always)]
+    pub(super) const fn at(index: c_int) -> Self {
+        Self { index, scope: PhantomData }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Type {
+    Nil,
+    Boolean,
+    Number,
+    String,
+    Table,
+    Function,
+    Object,
+    /// `world.none`, the only light userdata that scripts can reach.
+    None,
+    Thread,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Number {
+    Integer(i64),
+    Float(f64),
+}
+
+/// Unwinds to the nearest native function or entry, which turns it into an ordinary error. That
+/// spares every push a `Result` for a case that needs a million slots to arise.
+pub(super) struct StackOverflow;
+
+impl<'s> Stack<'s> {
+    /// # Safety
+    /// `state` belongs to a locked VM, is not suspended or dead, and has `top` values with room
+    /// for `free` more. Whoever else has a `Stack` of it waits until this one is gone.
+    #[inline(always)]
+    pub(super) unsafe fn new(state: *mut ffi::lua_State, top: c_int, free: c_int) -> Self {
+        // SAFETY: the caller's promise.
+        let context = unsafe { Context::of(state) };
+        Self { state, context, top, room: top + free, arguments: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn bindings(&self) -> &'s Bindings {
+        &self.context.bindings
+    }
+
+    /// Runs `work`, and then pops whatever it pushed.
+    #[inline]
+    pub(crate) fn scope<R>(&mut self, work: impl FnOnce(&mut Stack<'_>) -> R) -> R {
+        let result = work(&mut Stack { ..*self });
+        // SAFETY: this only shrinks the stack, and no `Val` of the inner scope is left.
+        unsafe { ffi::lua_settop(self.state, self.top) };
+        result
+    }
+
+    /// As [`scope`](Self::scope), keeping one value.
+    #[inline]
+    pub(crate) fn build(
+        &mut self,
+        work: impl for<'i> FnOnce(&mut Stack<'i>) -> Result<Val<'i>>,
+    ) -> Result<Val<'s>> {
+        let result = self.nil();
+        self.scope(|inner| {
+            let value = work(inner)?;
+            // SAFETY: both indices are valid, and nothing has seen the nil that is replaced.
+            unsafe { ffi::lua_copy(inner.state, value.index, result.index) };
+            Ok(result)
+        })
+    }
+
+    /// Makes room for `count` more values, and for temporaries.
+    #[inline(always)]
+    pub(super) fn reserve(&mut self, count: c_int) {
+        if self.room - self.top < count + SPARE {
+            self.grow(count + SPARE + ffi::LUA_MINSTACK);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, free: c_int) {
+        // SAFETY: `lua_checkstack` reports failure, and never raises.
+        if unsafe { ffi::lua_checkstack(self.state, free) } == 0 {
+            std::panic::resume_unwind(Box::new(StackOverflow));
+        }
+        self.room = self.top + free;
+    }
+
+    /// Records the one value that `push` leaves on the stack.
+    #[inline(always)]
+    pub(super) fn pushed(&mut self, push: impl FnOnce(*mut ffi::lua_State)) -> Val<'s> {
+        self.reserve(1);
+        push(self.state);
+        self.top += 1;
+        Val::at(self.top)
+    }
+
+    #[inline]
+    pub(crate) fn nil(&mut self) -> Val<'s> {
+        // SAFETY: `pushed` makes room.
+        self.pushed(|state| unsafe { ffi::lua_pushnil(state) })
+    }
+
+    /// `world.none`.
+    pub(crate) fn none(&mut self) -> Val<'s> {
+        // SAFETY: `pushed` makes room.
+        self.pushed(|state| unsafe { ffi::lua_pushlightuserdata(state, ptr::null_mut()) })
+    }
+
+    #[inline]
+    pub(crate) fn boolean(&mut self, boolean: bool) -> Val<'s> {
+        // SAFETY: `pushed` makes room.
+        self.pushed(|state| unsafe { ffi::lua_pushboolean(state, boolean.into()) })
+    }
+
+    #[inline]
+    pub(crate) fn integer(&mut self, number: i64) -> Val<'s> {
+        // SAFETY: `pushed` makes room.
+        self.pushed(|state| unsafe { ffi::lua_pushinteger(state, number) })
+    }
+
+    #[inline]
+    pub(crate) fn float(&mut self, number: f64) -> Val<'s> {
+        // SAFETY: `pushed` makes room.
+        self.pushed(|state| unsafe { ffi::lua_pushnumber(state, number) })
+    }
+
+    #[inline]
+    pub(crate) fn string(&mut self, text: impl AsRef<[u8]>) -> Val<'s> {
+        let bytes = text.as_ref();
+        // SAFETY: `pushed` makes room, and Lua copies the bytes.
+        self.pushed(|state| unsafe {
+            ffi::lua_pushlstring(state, bytes.as_ptr().cast(), bytes.len());
+        })
+    }
+
+    /// Pushes a value again: to return it, or to bring it into this scope.
+    #[inline]
+    pub(crate) fn copy<'v>(&mut self, value: impl Into<Val<'v>>) -> Val<'s> {
+        let index = value.into().index;
+        // SAFETY: `pushed` makes room, and a `Val`'s index is valid.
+        self.pushed(|state| unsafe { ffi::lua_pushvalue(state, index) })
+    }
+
+    #[inline]
+    pub(crate) fn type_of(&self, value: Val<'_>) -> Type {
+        // SAFETY: a `Val`'s index is acceptable.
+        match unsafe { ffi::lua_type(self.state, value.index) } {
+            ffi::LUA_TBOOLEAN => Type::Boolean,
+            ffi::LUA_TNUMBER => Type::Number,
+            ffi::LUA_TSTRING => Type::String,
+            ffi::LUA_TTABLE => Type::Table,
+            ffi::LUA_TFUNCTION => Type::Function,
+            ffi::LUA_TUSERDATA => Type::Object,
+            ffi::LUA_TLIGHTUSERDATA => Type::None,
+            ffi::LUA_TTHREAD => Type::Thread,
+            _ => Type::Nil,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_nil(&self, value: Val<'_>) -> bool {
+        self.type_of(value) == Type::Nil
+    }
+
+    /// Everything but `nil` and `false`.
+    #[inline]
+    pub(crate) fn is_truthy(&self, value: Val<'_>) -> bool {
+        // SAFETY: a `Val`'s index is acceptable.
+        unsafe { ffi::lua_toboolean(self.state, value.index) != 0 }
+    }
+
+    /// A number; a string of digits is none.
+    #[inline]
+    pub(crate) fn as_number(&self, value: Val<'_>) -> Option<Number> {
+        if self.type_of(value) != Type::Number {
+            return None;
+        }
+        // SAFETY: a `Val`'s index is acceptable.
+        Some(unsafe {
+            match ffi::lua_isinteger(self.state, value.index) {
+                0 => Number::Float(ffi::lua_tonumber(self.state, value.index)),
+                _ => Number::Integer(ffi::lua_tointeger(self.state, value.index)),
+            }
+        })
+    }
+
+    /// An integer, or a float that equals one.
+    #[inline]
+    pub(crate) fn as_integer(&self, value: Val<'_>) -> Option<i64> {
+        if self.type_of(value) != Type::Number {
+            return None;
+        }
+        let mut is_whole = 0;
+        // SAFETY: a `Val`'s index is acceptable.
+        let number = unsafe { ffi::lua_tointegerx(self.state, value.index, &mut is_whole) };
+        (is_whole != 0).then_some(number)
+    }
+
+    #[inline]
+    pub(crate) fn as_bytes<'v>(&self, value: Val<'v>) -> Option<&'v [u8]> {
+        // `lua_tolstring` would turn a number into a string in place.
+        if self.type_of(value) != Type::String {
+            return None;
+        }
+        let mut len = 0;
+        // SAFETY: the string is immutable, and stays on the stack for `'v`.
+        unsafe {
+            let start = ffi::lua_tolstring(self.state, value.index, &mut len);
+            Some(slice::from_raw_parts(start.cast(), len))
+        }
+    }
+
+    /// The identity of a string, table, function or object, while it lives; 0 for other values.
+    /// Equal strings of up to 40 bytes are one object.
+    #[inline]
+    pub(crate) fn address<'v>(&self, value: impl Into<Val<'v>>) -> usize {
+        // SAFETY: a `Val`'s index is acceptable.
+        unsafe { ffi::lua_topointer(self.state, value.into().index).addr() }
+    }
+
+    /// Tells the collector about memory that Lua objects keep alive outside its heap.
+    pub(crate) fn add_pressure(&mut self, bytes: usize) {
+        let kibibytes = c_int::try_from(bytes / 1024).unwrap_or(c_int::MAX);
+        // SAFETY: a step runs no script code, and does not raise.
+        unsafe {
+            if kibibytes > 0 && ffi::lua_gc(self.state, ffi::LUA_GCISRUNNING) == 1 {
+                ffi::lua_gc(self.state, ffi::LUA_GCSTEP, kibibytes);
+            }
+        }
+    }
+}

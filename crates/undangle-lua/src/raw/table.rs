@@ -1,0 +1,187 @@
+//! Raw access to tables. No metamethod runs, so nothing here can raise.
+
+use std::ffi::c_int;
+
+use mlua::ffi;
+use undangle::Result;
+
+use super::{Number, Stack, Type, Val};
+
+/// A value that is known to be a table.
+#[derive(Clone, Copy)]
+pub(crate) struct Table<'s>(Val<'s>);
+
+impl<'s> From<Table<'s>> for Val<'s> {
+    #[inline(always)]
+    fn from(table: Table<'s>) -> Self {
+        table.0
+    }
+}
+
+impl<'s> Stack<'s> {
+    /// A new table with room for so many array elements and other fields.
+    #[inline]
+    pub(crate) fn table(&mut self, elements: usize, fields: usize) -> Table<'s> {
+        // The sizes are only hints, and an absurd one would raise.
+        let hint = |size: usize| size.min(1 << 24) as c_int;
+        // SAFETY: `pushed` makes room.
+        Table(
+            self.pushed(|state| unsafe {
+                ffi::lua_createtable(state, hint(elements), hint(fields))
+            }),
+        )
+    }
+
+    pub(crate) fn globals(&mut self) -> Table<'s> {
+        // SAFETY: `pushed` makes room, and the registry always holds the table of globals.
+        Table(self.pushed(|state| unsafe { _ = ffi::lua_pushglobaltable(state) }))
+    }
+
+    #[inline]
+    pub(crate) fn as_table<'v>(&self, value: Val<'v>) -> Option<Table<'v>> {
+        (self.type_of(value) == Type::Table).then_some(Table(value))
+    }
+
+    #[inline]
+    pub(crate) fn get(&mut self, table: Table<'_>, key: Val<'_>) -> Val<'s> {
+        // SAFETY: `pushed` makes room for the key, which the value replaces.
+        self.pushed(|state| unsafe {
+            ffi::lua_pushvalue(state, key.index);
+            ffi::lua_rawget(state, table.0.index);
+        })
+    }
+
+    #[inline]
+    pub(crate) fn get_element(&mut self, table: Table<'_>, index: i64) -> Val<'s> {
+        // SAFETY: `pushed` makes room.
+        self.pushed(|state| unsafe {
+            ffi::lua_rawgeti(state, table.0.index, index);
+        })
+    }
+
+    pub(crate) fn get_field(&mut self, table: Table<'_>, name: &str) -> Val<'s> {
+        let key = self.string(name);
+        // SAFETY: the value replaces the key on top, which nothing has seen.
+        unsafe { ffi::lua_rawget(self.state, table.0.index) };
+        key
+    }
+
+    /// Returns false, and does nothing, if the key is nil or NaN.
+    #[inline]
+    pub(crate) fn set<'v>(
+        &mut self,
+        table: Table<'_>,
+        key: Val<'_>,
+        value: impl Into<Val<'v>>,
+    ) -> bool {
+        let is_key = match self.type_of(key) {
+            Type::Nil => false,
+            Type::Number => !matches!(self.as_number(key), Some(Number::Float(n)) if n.is_nan()),
+            _ => true,
+        };
+        if is_key {
+            self.reserve(0);
+            // SAFETY: there is room for both temporaries, and the key is a legal one.
+            unsafe {
+                ffi::lua_pushvalue(self.state, key.index);
+                ffi::lua_pushvalue(self.state, value.into().index);
+                ffi::lua_rawset(self.state, table.0.index);
+            }
+        }
+        is_key
+    }
+
+    #[inline]
+    pub(crate) fn set_element<'v>(
+        &mut self,
+        table: Table<'_>,
+        index: i64,
+        value: impl Into<Val<'v>>,
+    ) {
+        self.reserve(0);
+        // SAFETY: there is room for the temporary.
+        unsafe {
+            ffi::lua_pushvalue(self.state, value.into().index);
+            ffi::lua_rawseti(self.state, table.0.index, index);
+        }
+    }
+
+    pub(crate) fn set_field<'v>(
+        &mut self,
+        table: Table<'_>,
+        name: &str,
+        value: impl Into<Val<'v>>,
+    ) {
+        let value = value.into();
+        self.scope(|stack| {
+            let key = stack.string(name);
+            stack.set(table, key, value);
+        });
+    }
+
+    /// The length of the array part, as `rawlen` gives it.
+    #[inline]
+    pub(crate) fn len(&self, table: Table<'_>) -> i64 {
+        // SAFETY: the index is valid.
+        unsafe { ffi::lua_rawlen(self.state, table.0.index) as i64 }
+    }
+
+    /// Calls `visit` with each key and value. It may change or clear the fields that are there.
+    /// It must not add a key to this table, nor run a script, which could: `lua_next` would raise.
+    #[inline]
+    pub(crate) fn for_each_pair(
+        &mut self,
+        table: Table<'_>,
+        mut visit: impl for<'i> FnMut(&mut Stack<'i>, Val<'i>, Val<'i>) -> Result<()>,
+    ) -> Result<()> {
+        self.scope(|stack| {
+            let key = stack.nil();
+            stack.reserve(1);
+            // SAFETY: the top is nil or the last key, which the table still knows.
+            while unsafe { ffi::lua_next(stack.state, table.0.index) } != 0 {
+                stack.scope(|pair| {
+                    pair.top += 1;
+                    visit(pair, Val::at(key.index), Val::at(pair.top))
+                })?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Removes every field. It allocates nothing.
+    pub(crate) fn clear(&mut self, table: Table<'_>) {
+        self.reserve(0);
+        // SAFETY: there is room for three temporaries, and clearing fields is allowed mid-traversal.
+        unsafe {
+            ffi::lua_pushnil(self.state);
+            while ffi::lua_next(self.state, table.0.index) != 0 {
+                ffi::lua_copy(self.state, -2, -1);
+                ffi::lua_pushnil(self.state);
+                ffi::lua_rawset(self.state, table.0.index);
+            }
+        }
+    }
+
+    /// The metatable, even if it is locked.
+    #[inline]
+    pub(crate) fn metatable(&mut self, table: Table<'_>) -> Option<Table<'s>> {
+        self.reserve(1);
+        // SAFETY: there is room for the metatable, which is pushed only if there is one.
+        let found = unsafe { ffi::lua_getmetatable(self.state, table.0.index) } != 0;
+        found.then(|| Table(self.pushed(|_| {})))
+    }
+
+    /// Sets the metatable, even over a locked one. It must have no `__gc`.
+    #[inline]
+    pub(crate) fn set_metatable(&mut self, table: Table<'_>, metatable: Option<Table<'_>>) {
+        self.reserve(0);
+        // SAFETY: there is room for the temporary, which is a table or nil.
+        unsafe {
+            match metatable {
+                Some(metatable) => ffi::lua_pushvalue(self.state, metatable.0.index),
+                None => ffi::lua_pushnil(self.state),
+            }
+            ffi::lua_setmetatable(self.state, table.0.index);
+        }
+    }
+}

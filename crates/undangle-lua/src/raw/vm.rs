@@ -1,0 +1,155 @@
+//! One Lua state, and the two ways into it.
+
+use std::cell::{Cell, RefCell};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::rc::Rc;
+
+use mlua::{Lua, LuaOptions, StdLib, ffi};
+use parking_lot::ReentrantMutex;
+use undangle::{Error, Result, World};
+
+use super::anchor::{self, Anchors};
+use super::context::Context;
+use super::interrupt::Interrupt;
+use super::memory::Memory;
+use super::native::stack_overflow;
+use super::stack::StackOverflow;
+use super::watchdog::Watchdog;
+use super::{Stack, object::Classes};
+use crate::Options;
+use crate::api::Bindings;
+
+/// The lock is reentrant because a script calls the world, which calls scripts again.
+pub(crate) struct Vm(ReentrantMutex<State>);
+
+/// Fields drop in order: closing Lua runs finalizers, so the context must go last.
+struct State {
+    main: *mut ffi::lua_State,
+    /// A thread that never runs a script, so that its stack is free at any moment.
+    scratch: *mut ffi::lua_State,
+    watchdog: Option<Watchdog>,
+    _scratch_owner: mlua::Thread,
+    _lua: Lua,
+    /// Shared with nobody; unlike a `Box`, an `Rc` may move while pointers into it are in use.
+    context: Rc<Context>,
+}
+
+// SAFETY: a Lua state may move between threads. The pointers and `Rc`s in here, mlua's among them,
+// never leave the lock: whatever a closure returns from it is `Send`. So mlua's `send` feature,
+// which would slow a host's own use of mlua, is not needed.
+unsafe impl Send for State {}
+
+impl Vm {
+    /// A state with the standard libraries, as yet unrestricted, but for `package`.
+    pub(crate) fn new(options: &Options, bindings: Bindings) -> Result<Self> {
+        let libraries = StdLib::COROUTINE
+            | StdLib::DEBUG
+            | StdLib::IO
+            | StdLib::MATH
+            | StdLib::OS
+            | StdLib::STRING
+            | StdLib::TABLE
+            | StdLib::UTF8;
+        // SAFETY: `debug` is cut down to `traceback` before any script runs.
+        let lua = unsafe { Lua::unsafe_new_with(libraries, LuaOptions::new()) };
+        let main = lua.state();
+        let idle = lua.create_function(|_, ()| Ok(())).and_then(|idle| lua.create_thread(idle));
+        let scratch_owner = idle.map_err(Error::other)?;
+        let scratch = scratch_owner.state();
+
+        // SAFETY: the registry is a table.
+        let keys_taken = unsafe { ffi::lua_rawlen(main, ffi::LUA_REGISTRYINDEX) };
+        assert!(keys_taken < anchor::FIRST as usize, "anchors would overwrite mlua's own values");
+
+        // SAFETY: `main` is the main thread of the new state, which `State` keeps with the context.
+        let (interrupt, memory) =
+            unsafe { (Interrupt::new(main, options.budget), Memory::new(main, options.memory)) };
+        let start = |budget| Watchdog::start(budget, interrupt.alarm.clone());
+        let watchdog = options.budget.map(start).transpose()?;
+        let context = Rc::new(Context {
+            world: Cell::new(None),
+            depth: Cell::new(0),
+            interrupt,
+            memory,
+            anchors: Anchors::new(),
+            classes: Classes::default(),
+            closures: RefCell::default(),
+            last_file: RefCell::default(),
+            bindings,
+        });
+        // SAFETY: the context stays in its `Rc` until the state has been closed.
+        unsafe {
+            context.attach(main);
+            context.attach(scratch);
+            Memory::install(&context, main);
+        }
+        let state =
+            State { main, scratch, watchdog, _scratch_owner: scratch_owner, _lua: lua, context };
+        Ok(Self(ReentrantMutex::new(state)))
+    }
+
+    /// Runs `work`, which may call scripts. The outermost entry is what the budget times.
+    ///
+    /// `work` is `Send` so that it cannot bring along values of another stack.
+    #[inline]
+    pub(crate) fn enter<R: Send>(
+        &self,
+        world: &mut World,
+        work: impl FnOnce(&mut Stack<'_>, &mut World) -> Result<R> + Send,
+    ) -> Result<R> {
+        let state = self.0.lock();
+        let context = &*state.context;
+        context.bindings.ensure_own(world)?;
+        let outer_depth = context.depth.replace(context.depth.get() + 1);
+        let watchdog = state.watchdog.as_ref().filter(|_| outer_depth == 0);
+        let timed_call = watchdog.map(Watchdog::begin_call);
+
+        // SAFETY: the VM is locked, and the running thread is idle or waits in a native function.
+        let outcome =
+            unsafe { with_stack(context.interrupt.running(), |stack| work(stack, world)) };
+
+        drop(timed_call);
+        context.depth.set(outer_depth);
+        if outer_depth == 0 {
+            context.interrupt.clear_stop();
+        }
+        match outcome {
+            Ok(result) => result,
+            Err(payload) if payload.is::<StackOverflow>() => Err(stack_overflow()),
+            Err(payload) => resume_unwind(payload),
+        }
+    }
+
+    /// Runs `work`, which reads and writes Lua values but calls no script.
+    #[inline]
+    pub(crate) fn access<R: Send>(&self, work: impl FnOnce(&mut Stack<'_>) -> R + Send) -> R {
+        let state = self.0.lock();
+        // SAFETY: the VM is locked, and the scratch thread is idle or waits further out in here.
+        unsafe { with_stack(state.scratch, work) }.unwrap_or_else(|payload| resume_unwind(payload))
+    }
+}
+
+/// Leaves the thread's stack as it found it, also after a panic.
+///
+/// # Safety
+/// As for [`Stack::new`].
+#[inline]
+unsafe fn with_stack<R>(
+    thread: *mut ffi::lua_State,
+    work: impl FnOnce(&mut Stack<'_>) -> R,
+) -> std::thread::Result<R> {
+    // SAFETY: the caller's promise; no room is assumed, and the stack only shrinks afterwards.
+    unsafe {
+        let top = ffi::lua_gettop(thread);
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut Stack::new(thread, top, 0))));
+        ffi::lua_settop(thread, top);
+        outcome
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        // SAFETY: `main` is the state that `new` installed the allocator in, and is still open.
+        unsafe { self.context.memory.uninstall(self.main) }
+    }
+}

@@ -1,0 +1,193 @@
+//! Starting scripts, calling them, and exchanging data with them.
+
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::{fmt, io};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use undangle::reflect::Value;
+use undangle::{Entity, Error, ErrorKind, Result, World};
+
+use crate::api::{self, Bindings, convert};
+use crate::files::{self, Folder};
+use crate::raw::{Stack, Type, Vm};
+use crate::{IntoArguments, Options};
+
+/// The Lua side of one [`World`].
+///
+/// Scripts' systems run in [`World::step`], and their failures are the world's
+/// [reports](World::take_reports). The world keeps the scripts alive, so this handle may be
+/// dropped or cloned freely.
+#[derive(Clone)]
+pub struct Scripts {
+    pub(crate) vm: Arc<Vm>,
+}
+
+/// # Loading
+impl Scripts {
+    /// Gives a world scripting, with the default [`Options`].
+    pub fn new(world: &mut World) -> Result<Self> {
+        Self::with_options(world, &Options::default())
+    }
+
+    /// Gives a world scripting.
+    pub fn with_options(world: &mut World, options: &Options) -> Result<Self> {
+        let vm = Arc::new(Vm::new(options, Bindings::new(world.id(), options.dt))?);
+        api::install(&vm, world, options)?;
+        Ok(Self { vm })
+    }
+
+    /// Runs a game's top level. `path` is a script, or a folder with `main.lua`; `require` reaches
+    /// the script's folder and no further.
+    pub fn load(&self, world: &mut World, path: impl AsRef<Path>) -> Result<()> {
+        let (folder, name, source) = Folder::open(path.as_ref())?;
+        self.set_loader(move |path| folder.read(path));
+        self.run(world, &name, source)
+    }
+
+    /// As [`load`](Self::load), for packed assets: `loader` is asked for `main` and for each
+    /// module, by paths like `units/orc.lua`, and says [`NotFound`](io::ErrorKind::NotFound) for one
+    /// that it lacks.
+    pub fn load_with(
+        &self,
+        world: &mut World,
+        main: &str,
+        loader: impl Fn(&str) -> io::Result<Vec<u8>> + Send + 'static,
+    ) -> Result<()> {
+        let source = loader(main).map_err(|error| files::cannot_read(main, &error))?;
+        self.set_loader(loader);
+        self.run(world, main, source)
+    }
+
+    fn set_loader(&self, loader: impl Fn(&str) -> io::Result<Vec<u8>> + Send + 'static) {
+        self.vm.access(|stack| drop(stack.bindings().loader.replace(Some(Rc::new(loader)))));
+    }
+
+    /// Runs source text. `name` is the file that messages blame.
+    pub fn run(&self, world: &mut World, name: &str, source: impl AsRef<[u8]>) -> Result<()> {
+        let source = files::decode(source.as_ref());
+        self.vm.enter(world, |stack, world| {
+            let chunk = stack.compile(name, &source)?;
+            stack.call(world, chunk, &[]).map(drop)
+        })
+    }
+
+    /// The code that a script has given to `world:quit`. Stopping is up to the host.
+    pub fn exit_code(&self) -> Option<u8> {
+        self.vm.access(|stack| stack.bindings().exit_code.get())
+    }
+
+    /// The bytes on the Lua heap, garbage included.
+    pub fn memory_used(&self) -> usize {
+        self.vm.access(|stack| stack.memory_used())
+    }
+}
+
+/// # Calls and data
+impl Scripts {
+    /// Calls a global function, or one inside a global table, like `ai.choose`.
+    ///
+    /// ```
+    /// # let mut world = undangle::World::new();
+    /// # let scripts = undangle_lua::Scripts::new(&mut world)?;
+    /// scripts.run(&mut world, "rules.lua", "function damage(base, crit) return crit and base * 2 or base end")?;
+    /// assert_eq!(scripts.call::<u32>(&mut world, "damage", (7, true))?, 14);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn call<R: DeserializeOwned>(
+        &self,
+        world: &mut World,
+        name: &str,
+        arguments: impl IntoArguments,
+    ) -> Result<R> {
+        let arguments = arguments.write()?;
+        let result = self.vm.enter(world, |stack, world| {
+            let function = api::global(stack, name);
+            if stack.type_of(function) != Type::Function {
+                let reason = format_args!("the scripts have no function {name:?}");
+                return Err(Error::new(ErrorKind::UnknownName, reason));
+            }
+            let push = |argument| convert::push_value(stack, world, argument);
+            let arguments = arguments.iter().map(push).collect::<Result<Vec<_>>>()?;
+            let result = stack.call(world, function, &arguments)?;
+            convert::to_value(stack, world, result)
+        });
+        result?.into_serde().map_err(|error| error.context(format_args!("bad result of {name}")))
+    }
+
+    /// A copy of a global, or of something inside one, like `storage.score`.
+    pub fn global<T: DeserializeOwned>(&self, world: &World, name: &str) -> Result<T> {
+        let value = self.access(world, |stack| {
+            let value = api::global(stack, name);
+            convert::to_value(stack, world, value)
+        });
+        value.and_then(Value::into_serde).map_err(|error| error.in_field(name))
+    }
+
+    /// Sets a global, or something inside one; tables on the way are made as needed. Setting
+    /// `storage` refills that same table.
+    ///
+    /// ```
+    /// # let mut world = undangle::World::new();
+    /// # let scripts = undangle_lua::Scripts::new(&mut world)?;
+    /// scripts.set_global(&world, "storage.score", &10)?;
+    /// scripts.run(&mut world, "bonus.lua", "storage.score = storage.score + 5")?;
+    /// assert_eq!(scripts.global::<u32>(&world, "storage.score")?, 15);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn set_global(
+        &self,
+        world: &World,
+        name: &str,
+        data: &(impl Serialize + ?Sized),
+    ) -> Result<()> {
+        let value = Value::from_serde(data)?;
+        self.access(world, |stack| {
+            let value = convert::push_value(stack, world, &value)?;
+            api::set_global(stack, name, value)
+        })
+    }
+
+    /// A copy of an entity's instance of a component that a script has defined.
+    pub fn component<T: DeserializeOwned>(
+        &self,
+        world: &World,
+        entity: Entity,
+        name: &str,
+    ) -> Result<T> {
+        let value = self.access(world, |stack| api::read_component(stack, world, entity, name))?;
+        value.into_serde().map_err(|error| error.in_field(name))
+    }
+
+    /// Adds or overwrites a component by name, as `entity:add(name, data)` does in a script.
+    pub fn set_component(
+        &self,
+        world: &mut World,
+        entity: Entity,
+        name: &str,
+        data: &(impl Serialize + ?Sized),
+    ) -> Result<()> {
+        let value = Value::from_serde(data)?;
+        self.vm.enter(world, |stack, world| {
+            let component = world.find_component(name)?;
+            let fields = convert::push_fields(stack, world, &value)?;
+            api::add_component(stack, world, entity, component, fields)
+        })
+    }
+
+    fn access<R: Send>(
+        &self,
+        world: &World,
+        work: impl FnOnce(&mut Stack<'_>) -> Result<R> + Send,
+    ) -> Result<R> {
+        self.vm.access(|stack| stack.bindings().ensure_own(world).and_then(|()| work(stack)))
+    }
+}
+
+impl fmt::Debug for Scripts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Scripts").finish_non_exhaustive()
+    }
+}
