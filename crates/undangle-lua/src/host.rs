@@ -130,8 +130,13 @@ fn read_arguments<A: FromArguments>(
     A::read(|position| convert::to_value(stack, world, stack.arg(first + position)))
 }
 
-#[inline]
+#[inline(always)]
 fn give_result(stack: &mut Stack<'_>, world: &World, result: &impl Serialize) -> Result<Returns> {
-    let result = convert::push_value(stack, world, &Value::from_serde(result)?)?;
+    let value = Value::from_serde(result)?;
+    let result = convert::push_value(stack, world, &value)?;
+    // These own nothing, but the compiler would still call the drop code of the whole tree.
+    if matches!(value, Value::Nil | Value::Bool(_) | Value::Int(_) | Value::Float(_)) {
+        std::mem::forget(value);
+    }
     Ok(stack.give(result))
 }

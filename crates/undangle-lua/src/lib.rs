@@ -36,3 +36,14 @@ mod scripts;
 pub use arguments::{FromArguments, IntoArguments};
 pub use options::Options;
 pub use scripts::Scripts;
+
+/// The Rust examples of the README and the manual run as tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../../README.md")]
+    struct Readme;
+    #[doc = include_str!("../../../docs/rust.md")]
+    struct Rust;
+    #[doc = include_str!("../../../docs/embedding.md")]
+    struct Embedding;
+}

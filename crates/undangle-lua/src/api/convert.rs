@@ -2,7 +2,7 @@
 
 use undangle::dynamic::AnyRef;
 use undangle::reflect::{MAX_DEPTH, Value};
-use undangle::{Entity, Error, ErrorKind, Result, World};
+use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
 
 use super::check::{describe, invalid};
 use super::{handles, proxy, script_component};
@@ -27,6 +27,14 @@ impl From<Number> for Value {
             Number::Integer(number) => Self::Int(number.into()),
             Number::Float(number) => Self::Float(number),
         }
+    }
+}
+
+#[inline(always)]
+pub(super) fn try_set_number(field: &mut dyn Reflect, number: Number) -> bool {
+    match number {
+        Number::Integer(number) => field.try_set_int(number),
+        Number::Float(number) => field.try_set_float(number),
     }
 }
 

@@ -64,7 +64,10 @@ fn begin(
 #[inline(always)]
 fn next(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Result<Returns> {
     let query = &*state.query;
-    let predicates = query.has_predicates.then(|| stack.attached(stack.upvalue(1)));
+    let predicates = query.has_predicates.then(|| {
+        let object = stack.upvalue();
+        stack.attached(object)
+    });
     let predicates = predicates.and_then(|predicates| stack.as_table(predicates));
     while let Some(entity) = state.take_turn() {
         let matches = match predicates {
@@ -72,8 +75,7 @@ fn next(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Result<Ret
             Some(_) => query.admits(stack, world, predicates, entity)?,
         };
         if matches {
-            let row = query.push_row(stack, world, entity)?;
-            return Ok(stack.give_all(&row));
+            return stack.give_pushed(|stack| query.push_row(stack, world, entity));
         }
     }
     Ok(state.finish(stack))

@@ -1,6 +1,6 @@
 //! Looking up a Lua string without reading it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 use undangle::{Error, Result, World};
@@ -8,9 +8,13 @@ use undangle::{Error, Result, World};
 use super::check::describe;
 use crate::raw::{Anchor, Returns, Stack, Val};
 
+const RECENT: usize = 64;
+
 /// A map from names. Lua keeps one object for each short string, so its address is the key; the
 /// strings are anchored so that no address is reused. Long strings are found by their text.
 pub(super) struct NameMap<V> {
+    /// A cache of `by_address`, with one place for each address.
+    recent: [Cell<Option<(usize, V)>>; RECENT],
     by_address: RefCell<FxHashMap<usize, V>>,
     /// Each with the address of its string.
     by_text: RefCell<FxHashMap<Vec<u8>, (usize, V)>>,
@@ -19,13 +23,26 @@ pub(super) struct NameMap<V> {
 impl<V: Copy> NameMap<V> {
     #[inline(always)]
     pub(super) fn get(&self, stack: &Stack<'_>, name: Val<'_>) -> Option<V> {
-        let found = self.by_address.borrow().get(&stack.address(name)).copied();
-        found.or_else(|| self.get_by_text(stack, name))
+        let address = stack.address(name);
+        match self.place_in_cache(address).get() {
+            Some((cached, value)) if cached == address => Some(value),
+            _ => self.get_uncached(address, stack.as_bytes(name)?),
+        }
     }
 
-    #[cold]
-    fn get_by_text(&self, stack: &Stack<'_>, name: Val<'_>) -> Option<V> {
-        self.by_text.borrow().get(stack.as_bytes(name)?).map(|&(_, value)| value)
+    #[inline(never)]
+    fn get_uncached(&self, address: usize, text: &[u8]) -> Option<V> {
+        let Some(&value) = self.by_address.borrow().get(&address) else {
+            return self.by_text.borrow().get(text).map(|&(_, value)| value);
+        };
+        self.place_in_cache(address).set(Some((address, value)));
+        Some(value)
+    }
+
+    /// Blocks are 16 bytes apart at least, so the lowest bits say nothing.
+    #[inline(always)]
+    fn place_in_cache(&self, address: usize) -> &Cell<Option<(usize, V)>> {
+        &self.recent[address / 16 % RECENT]
     }
 
     pub(super) fn insert(&self, stack: &mut Stack<'_>, name: &str, value: V) {
@@ -40,6 +57,7 @@ impl<V: Copy> NameMap<V> {
         };
         by_text.insert(name.as_bytes().into(), (address, value));
         self.by_address.borrow_mut().insert(address, value);
+        self.place_in_cache(address).set(None);
     }
 
     /// The error for a key that is not in the map.
@@ -66,7 +84,11 @@ impl<V: Copy + From<Anchor>> NameMap<V> {
 
 impl<V> Default for NameMap<V> {
     fn default() -> Self {
-        Self { by_address: RefCell::default(), by_text: RefCell::default() }
+        Self {
+            recent: [const { Cell::new(None) }; RECENT],
+            by_address: RefCell::default(),
+            by_text: RefCell::default(),
+        }
     }
 }
 

@@ -15,9 +15,6 @@ use crate::raw::{Returns, Stack, Table, Val};
 
 pub(super) const MAX_TERMS: usize = 12;
 
-/// An entity's handle, and what the query yields with it.
-pub(super) type Row<'s> = SmallVec<[Val<'s>; MAX_TERMS + 1]>;
-
 #[derive(Clone, Default)]
 pub(super) struct Query {
     pub(super) filter: DynamicQuery,
@@ -63,37 +60,22 @@ impl Query {
         Ok(Rc::new(Self { filter, terms, ..Self::default() }))
     }
 
-    /// The entity matches.
+    /// Pushes the handle of an entity that matches, and one value for each term or field.
     #[inline(always)]
-    pub(super) fn push_row<'s>(
+    pub(super) fn push_row(
         &self,
-        stack: &mut Stack<'s>,
+        stack: &mut Stack<'_>,
         world: &World,
         entity: Entity,
-    ) -> Result<Row<'s>> {
-        let Some(fields) = &self.fields else { return self.push_terms(stack, world, entity) };
-        let mut row = Row::new();
-        row.push(handles::push_handle(stack, world, entity));
-        for field in fields.iter() {
-            row.push(field.push(stack, world, entity)?);
+    ) -> Result<()> {
+        handles::push_handle(stack, world, entity);
+        if let Some(fields) = &self.fields {
+            return fields.iter().try_for_each(|field| field.push(stack, world, entity).map(drop));
         }
-        Ok(row)
-    }
-
-    #[inline(always)]
-    fn push_terms<'s>(
-        &self,
-        stack: &mut Stack<'s>,
-        world: &World,
-        entity: Entity,
-    ) -> Result<Row<'s>> {
-        let mut row = Row::new();
-        row.push(handles::push_handle(stack, world, entity));
         for &term in &self.terms {
-            let instance = components::push_instance(stack, world, entity, term)?;
-            row.push(instance.unwrap_or_else(|| stack.nil()));
+            push_term(stack, world, entity, term)?;
         }
-        Ok(row)
+        Ok(())
     }
 
     /// Whether an entity that was listed earlier matches now. Predicates may change the world.
@@ -111,7 +93,11 @@ impl Query {
             let holds = self.filter.still_matches(world, entity)
                 && stack.scope(|stack| {
                     let predicate = stack.get_element(predicates, index);
-                    let row = self.push_terms(stack, world, entity)?;
+                    let mut row = SmallVec::<[_; MAX_TERMS + 1]>::new();
+                    row.push(handles::push_handle(stack, world, entity));
+                    for &term in &self.terms {
+                        row.push(push_term(stack, world, entity, term)?);
+                    }
                     stack.call(world, predicate, &row).map(|answer| stack.is_truthy(answer))
                 })?;
             if !holds {
@@ -142,6 +128,16 @@ impl Query {
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+fn push_term<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    entity: Entity,
+    term: ComponentId,
+) -> Result<Val<'s>> {
+    Ok(components::push_instance(stack, world, entity, term)?.unwrap_or_else(|| stack.nil()))
 }
 
 /// The components named by the arguments after the receiver.
@@ -257,8 +253,7 @@ fn first(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let needed = if predicates.is_some() { usize::MAX } else { 1 };
     for entity in query.filter.entities(world).take(needed).collect::<SmallVec<[_; 1]>>() {
         if query.admits(stack, world, predicates, entity)? {
-            let row = query.push_row(stack, world, entity)?;
-            return Ok(stack.give_all(&row));
+            return stack.give_pushed(|stack| query.push_row(stack, world, entity));
         }
     }
     let nil = stack.nil();

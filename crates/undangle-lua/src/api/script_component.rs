@@ -156,7 +156,8 @@ fn ended_metatable<'s>(stack: &mut Stack<'s>) -> Table<'s> {
 
 /// `__index`: a declared field that is nil, a method, or a mistake.
 fn read_missing(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
-    let (members, key) = (check::table(stack, stack.upvalue(1), "members")?, stack.arg(2));
+    let (members, key) = (stack.upvalue(), stack.arg(2));
+    let members = check::table(stack, members, "members")?;
     let member = stack.get(members, key);
     match stack.type_of(member) {
         Type::Function => Ok(stack.give(member)),

@@ -1,9 +1,10 @@
 //! Keeping Lua values alive from Rust.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use mlua::ffi;
 
+use super::layout::{self, Raw};
 use super::{Stack, Table, Val};
 
 /// An integer key of the registry. It is released by hand; using one afterwards would find the
@@ -33,54 +34,66 @@ impl Anchor {
     }
 }
 
+/// Invariant: `values[key]` is what the registry holds under that key. Objects never move, so an
+/// anchored value can be pushed from here without asking Lua.
 pub(super) struct Anchors {
-    next: Cell<u32>,
+    values: RefCell<Vec<Raw>>,
     free: RefCell<Vec<Anchor>>,
 }
 
 impl Anchors {
     pub(super) fn new() -> Self {
-        Self { next: Cell::new(FIRST + FIXED), free: RefCell::default() }
+        Self { values: vec![Raw::NIL; (FIRST + FIXED) as usize].into(), free: RefCell::default() }
+    }
+
+    fn allocate(&self) -> Anchor {
+        self.free.borrow_mut().pop().unwrap_or_else(|| {
+            let mut values = self.values.borrow_mut();
+            values.push(Raw::NIL);
+            Anchor(u32::try_from(values.len() - 1).expect("fewer than 2^32 anchors"))
+        })
     }
 }
 
 impl<'s> Stack<'s> {
     #[inline]
     pub(crate) fn anchor<'v>(&mut self, value: impl Into<Val<'v>>) -> Anchor {
-        let anchors = &self.context.anchors;
-        let reused = anchors.free.borrow_mut().pop();
-        let anchor = reused.unwrap_or_else(|| Anchor(anchors.next.replace(anchors.next.get() + 1)));
+        let anchor = self.context.anchors.allocate();
         self.set_anchor(anchor, value);
         anchor
     }
 
     #[inline]
     pub(crate) fn set_anchor<'v>(&mut self, anchor: Anchor, value: impl Into<Val<'v>>) {
-        self.reserve(0);
-        // SAFETY: there is room for the temporary, and the key is not one of Lua's own.
-        unsafe {
-            ffi::lua_pushvalue(self.state, value.into().index);
-            ffi::lua_rawseti(self.state, ffi::LUA_REGISTRYINDEX, anchor.0.into());
-        }
+        // SAFETY: the value is on the stack.
+        unsafe { self.store(anchor, self.raw(value.into())) }
     }
 
     #[inline]
     pub(crate) fn release(&mut self, anchor: Anchor) {
-        self.reserve(0);
-        // SAFETY: as in `set_anchor`. `false` rather than nil keeps the registry an array.
-        unsafe {
-            ffi::lua_pushboolean(self.state, 0);
-            ffi::lua_rawseti(self.state, ffi::LUA_REGISTRYINDEX, anchor.0.into());
-        }
+        // SAFETY: it holds no object. `false` rather than nil keeps the registry an array.
+        unsafe { self.store(anchor, Raw::boolean(false)) };
         self.context.anchors.free.borrow_mut().push(anchor);
     }
 
+    /// # Safety
+    /// As for `push_raw`.
     #[inline]
+    unsafe fn store(&mut self, anchor: Anchor, value: Raw) {
+        self.context.anchors.values.borrow_mut()[anchor.0 as usize] = value;
+        self.reserve(0);
+        // SAFETY: there is room for the temporary, and the key is neither Lua's nor mlua's.
+        unsafe {
+            layout::push(self.state, value);
+            ffi::lua_rawseti(self.state, ffi::LUA_REGISTRYINDEX, anchor.0.into());
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn anchored(&mut self, anchor: Anchor) -> Val<'s> {
-        // SAFETY: `pushed` makes room.
-        self.pushed(|state| unsafe {
-            ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, anchor.0.into());
-        })
+        let value = self.context.anchors.values.borrow().get(anchor.0 as usize).copied();
+        // SAFETY: the registry keeps the value alive.
+        unsafe { self.push_raw(value.unwrap_or(Raw::NIL)) }
     }
 
     /// For an anchor that the runtime itself gave a table.

@@ -62,7 +62,7 @@ impl<'s> Stack<'s> {
     /// first upvalue, and has the guards follow the coroutine meanwhile.
     pub(crate) fn forward_to_coroutine(&mut self, world: &mut World) -> Result<Returns> {
         assert_eq!(self.type_of(self.arg(1)), Type::Thread);
-        let (original, base) = (self.upvalue(1), self.top);
+        let (original, base) = (self.upvalue(), self.top);
         self.copy(original);
         for position in 1..=self.arg_count() {
             self.copy(self.arg(position));

@@ -15,6 +15,7 @@ mod anchor;
 mod call;
 mod context;
 mod interrupt;
+mod layout;
 mod memory;
 mod native;
 mod object;

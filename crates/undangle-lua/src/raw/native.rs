@@ -12,7 +12,7 @@ use undangle::dynamic::Site;
 use undangle::{Error, ErrorKind, Result, World};
 
 use super::stack::StackOverflow;
-use super::{OWN_CHUNK, Stack, Val};
+use super::{OWN_CHUNK, Stack, Val, layout};
 
 /// How many of the values on top of the stack a native function returns.
 pub(crate) struct Returns(c_int);
@@ -41,10 +41,11 @@ impl<'s> Stack<'s> {
         self.arguments as usize
     }
 
-    /// The running function's upvalue at `position`, from 1.
-    #[inline(always)]
-    pub(crate) fn upvalue(&self, position: u8) -> Val<'s> {
-        Val::at(ffi::lua_upvalueindex(position.max(1).into()))
+    /// The running function's upvalue; nil if it has none.
+    #[inline]
+    pub(crate) fn upvalue(&mut self) -> Val<'s> {
+        // SAFETY: `pushed` makes room, and an upvalue's index is always acceptable.
+        self.pushed(|state| unsafe { ffi::lua_pushvalue(state, ffi::lua_upvalueindex(1)) })
     }
 
     /// Returns one value.
@@ -63,14 +64,22 @@ impl<'s> Stack<'s> {
         Returns(1)
     }
 
+    /// Runs `push`, and returns all that it pushes.
+    #[inline(always)]
+    pub(crate) fn give_pushed(
+        &mut self,
+        push: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Returns> {
+        let base = self.top;
+        push(self)?;
+        Ok(Returns(self.top - base))
+    }
+
     /// Returns several values.
     #[inline]
     pub(crate) fn give_all(&mut self, values: &[Val<'s>]) -> Returns {
-        let on_top = (1..=self.top).rev();
-        if !values.iter().rev().map(|value| value.index).eq(on_top.take(values.len())) {
-            for &value in values {
-                self.copy(value);
-            }
+        for &value in values {
+            self.copy(value);
         }
         Returns(values.len() as c_int)
     }
@@ -183,7 +192,7 @@ pub(super) unsafe fn native(
     body: impl FnOnce(&mut Stack<'_>, &mut World) -> Result<Returns>,
 ) -> c_int {
     // SAFETY: Lua gives each call `LUA_MINSTACK` free slots.
-    let mut stack = unsafe { Stack::new(state, ffi::lua_gettop(state), ffi::LUA_MINSTACK) };
+    let mut stack = unsafe { Stack::new(state, layout::top(state), ffi::LUA_MINSTACK) };
     stack.arguments = stack.top;
     let (context, arguments) = (stack.context, stack.top);
     let lent = context.world.take();
@@ -260,5 +269,5 @@ where
     F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns>,
 {
     // SAFETY: the caller's promises.
-    unsafe { native(state, &*ffi::lua_touserdata(state, ffi::lua_upvalueindex(1)).cast::<F>()) }
+    unsafe { native(state, &*layout::first_upvalue(state).light_pointer().cast::<F>()) }
 }

@@ -12,6 +12,7 @@ use std::mem::needs_drop;
 use mlua::ffi;
 use undangle::{Result, World};
 
+use super::layout::{self, Raw};
 use super::native::{Returns, conjure, native};
 use super::{Anchor, Stack, Type, Val};
 
@@ -62,7 +63,7 @@ impl<'s> Stack<'s> {
         const UNARY: [&str; 6] =
             ["__index", "__newindex", "__len", "__pairs", "__tostring", "__close"];
         assert!(UNARY.contains(&event), "{event} may get another first argument");
-        let function = self.c_function(with_payload::<T, F, 1>, &[]);
+        let function = self.c_function(with_payload::<T, F, false>, &[]);
         self.set_in_class::<T>(event, function);
     }
 
@@ -103,23 +104,15 @@ impl<'s> Stack<'s> {
         F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy + 'static,
     {
         let object = self.object(payload);
-        (object, self.c_function(with_payload::<T, F, { ffi::lua_upvalueindex(1) }>, &[object]))
+        (object, self.c_function(with_payload::<T, F, true>, &[object]))
     }
 
     #[inline(always)]
-    pub(crate) fn as_object<T: Clone + 'static>(&mut self, value: Val<'_>) -> Option<T> {
-        let class = self.context.classes.of::<T>();
-        self.reserve(0);
-        // SAFETY: there is room for the metatable. Only `object` gives a value that metatable, so
-        // a match means that the block holds a `T`.
-        unsafe {
-            if ffi::lua_getmetatable(self.state, value.index) == 0 {
-                return None;
-            }
-            let is_of_class = ffi::lua_topointer(self.state, -1).addr() == class.address;
-            ffi::lua_settop(self.state, self.top);
-            if is_of_class { payload(self.state, value.index) } else { None }
-        }
+    pub(crate) fn as_object<T: Clone + 'static>(&self, value: Val<'_>) -> Option<T> {
+        let (raw, class) = (self.raw(value), self.context.classes.of::<T>());
+        // SAFETY: the value is on the stack. Only `object` gives a value that metatable, so a
+        // match means that it holds a `T`.
+        unsafe { if raw.userdata_metatable() == class.address { payload(raw) } else { None } }
     }
 
     /// Gives an object the one Lua value that it keeps.
@@ -146,16 +139,17 @@ impl<'s> Stack<'s> {
 /// `None` once the object has been finalized.
 ///
 /// # Safety
-/// The value at `index` is an object with a `T`.
+/// `object` is a living object with a `T`.
 #[inline(always)]
-unsafe fn payload<T: Clone>(state: *mut ffi::lua_State, index: c_int) -> Option<T> {
+unsafe fn payload<T: Clone>(object: Raw) -> Option<T> {
     // SAFETY: the caller's promise. Cloning calls nothing in Lua, so no finalizer can interfere.
-    unsafe { (*ffi::lua_touserdata(state, index).cast::<Option<T>>()).clone() }
+    unsafe { (*object.userdata_block().cast::<Option<T>>()).clone() }
 }
 
 /// # Safety
-/// Lua calls it with an object with a `T` at `INDEX`, and an `F` has been seen to exist.
-unsafe extern "C-unwind" fn with_payload<T, F, const INDEX: c_int>(
+/// Lua calls it with an object with a `T` as its upvalue or else as its first argument, and an `F`
+/// has been seen to exist.
+unsafe extern "C-unwind" fn with_payload<T, F, const IN_UPVALUE: bool>(
     state: *mut ffi::lua_State,
 ) -> c_int
 where
@@ -164,7 +158,8 @@ where
 {
     // SAFETY: the caller's promises.
     unsafe {
-        native(state, |stack, world| match payload::<T>(state, INDEX) {
+        let object = if IN_UPVALUE { layout::first_upvalue(state) } else { layout::read(state, 1) };
+        native(state, |stack, world| match payload::<T>(object) {
             Some(payload) => conjure::<F>()(stack, world, payload),
             None => Err(undangle::Error::other("this object has been collected")),
         })

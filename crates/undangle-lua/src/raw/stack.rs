@@ -11,6 +11,7 @@ use mlua::ffi;
 use undangle::Result;
 
 use super::context::Context;
+use super::layout::{self, Raw};
 use crate::api::Bindings;
 
 /// Slots kept free for the temporaries of a single operation.
@@ -110,17 +111,11 @@ impl<'s> Stack<'s> {
     #[inline(always)]
     pub(super) fn reserve(&mut self, count: c_int) {
         if self.room - self.top < count + SPARE {
-            self.grow(count + SPARE + ffi::LUA_MINSTACK);
+            let free = count + SPARE + ffi::LUA_MINSTACK;
+            // SAFETY: the thread is alive.
+            unsafe { grow(self.state, free) };
+            self.room = self.top + free;
         }
-    }
-
-    #[cold]
-    fn grow(&mut self, free: c_int) {
-        // SAFETY: `lua_checkstack` reports failure, and never raises.
-        if unsafe { ffi::lua_checkstack(self.state, free) } == 0 {
-            std::panic::resume_unwind(Box::new(StackOverflow));
-        }
-        self.room = self.top + free;
     }
 
     /// Records the one value that `push` leaves on the stack.
@@ -132,10 +127,25 @@ impl<'s> Stack<'s> {
         Val::at(self.top)
     }
 
-    #[inline]
+    /// # Safety
+    /// An object that `value` holds is on a stack or anchored.
+    #[inline(always)]
+    pub(super) unsafe fn push_raw(&mut self, value: Raw) -> Val<'s> {
+        // SAFETY: `pushed` makes room, and the caller vouches for the value.
+        self.pushed(|state| unsafe { layout::push(state, value) })
+    }
+
+    /// The value holds its object for as long as the `Val` does.
+    #[inline(always)]
+    pub(super) fn raw(&self, value: Val<'_>) -> Raw {
+        // SAFETY: a `Val` is a slot in use, unless it stands for an argument that was left out.
+        if value.index > 0 { unsafe { layout::read(self.state, value.index) } } else { Raw::NIL }
+    }
+
+    #[inline(always)]
     pub(crate) fn nil(&mut self) -> Val<'s> {
-        // SAFETY: `pushed` makes room.
-        self.pushed(|state| unsafe { ffi::lua_pushnil(state) })
+        // SAFETY: it holds no object.
+        unsafe { self.push_raw(Raw::NIL) }
     }
 
     /// `world.none`.
@@ -144,22 +154,22 @@ impl<'s> Stack<'s> {
         self.pushed(|state| unsafe { ffi::lua_pushlightuserdata(state, ptr::null_mut()) })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn boolean(&mut self, boolean: bool) -> Val<'s> {
-        // SAFETY: `pushed` makes room.
-        self.pushed(|state| unsafe { ffi::lua_pushboolean(state, boolean.into()) })
+        // SAFETY: it holds no object.
+        unsafe { self.push_raw(Raw::boolean(boolean)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn integer(&mut self, number: i64) -> Val<'s> {
-        // SAFETY: `pushed` makes room.
-        self.pushed(|state| unsafe { ffi::lua_pushinteger(state, number) })
+        // SAFETY: it holds no object.
+        unsafe { self.push_raw(Raw::integer(number)) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn float(&mut self, number: f64) -> Val<'s> {
-        // SAFETY: `pushed` makes room.
-        self.pushed(|state| unsafe { ffi::lua_pushnumber(state, number) })
+        // SAFETY: it holds no object.
+        unsafe { self.push_raw(Raw::float(number)) }
     }
 
     #[inline]
@@ -172,17 +182,15 @@ impl<'s> Stack<'s> {
     }
 
     /// Pushes a value again: to return it, or to bring it into this scope.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn copy<'v>(&mut self, value: impl Into<Val<'v>>) -> Val<'s> {
-        let index = value.into().index;
-        // SAFETY: `pushed` makes room, and a `Val`'s index is valid.
-        self.pushed(|state| unsafe { ffi::lua_pushvalue(state, index) })
+        // SAFETY: the original is on the stack.
+        unsafe { self.push_raw(self.raw(value.into())) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn type_of(&self, value: Val<'_>) -> Type {
-        // SAFETY: a `Val`'s index is acceptable.
-        match unsafe { ffi::lua_type(self.state, value.index) } {
+        match self.raw(value).basic_type() {
             ffi::LUA_TBOOLEAN => Type::Boolean,
             ffi::LUA_TNUMBER => Type::Number,
             ffi::LUA_TSTRING => Type::String,
@@ -203,57 +211,50 @@ impl<'s> Stack<'s> {
     /// Everything but `nil` and `false`.
     #[inline]
     pub(crate) fn is_truthy(&self, value: Val<'_>) -> bool {
-        // SAFETY: a `Val`'s index is acceptable.
-        unsafe { ffi::lua_toboolean(self.state, value.index) != 0 }
+        self.raw(value).is_truthy()
     }
 
     /// A number; a string of digits is none.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_number(&self, value: Val<'_>) -> Option<Number> {
-        if self.type_of(value) != Type::Number {
-            return None;
-        }
-        // SAFETY: a `Val`'s index is acceptable.
-        Some(unsafe {
-            match ffi::lua_isinteger(self.state, value.index) {
-                0 => Number::Float(ffi::lua_tonumber(self.state, value.index)),
-                _ => Number::Integer(ffi::lua_tointeger(self.state, value.index)),
-            }
-        })
+        let raw = self.raw(value);
+        raw.as_float().map(Number::Float).or_else(|| raw.as_integer().map(Number::Integer))
     }
 
     /// An integer, or a float that equals one.
     #[inline]
     pub(crate) fn as_integer(&self, value: Val<'_>) -> Option<i64> {
-        if self.type_of(value) != Type::Number {
-            return None;
+        match self.as_number(value)? {
+            Number::Integer(whole) => Some(whole),
+            Number::Float(float) if float.fract() == 0.0 => (float as i128).try_into().ok(),
+            Number::Float(_) => None,
         }
-        let mut is_whole = 0;
-        // SAFETY: a `Val`'s index is acceptable.
-        let number = unsafe { ffi::lua_tointegerx(self.state, value.index, &mut is_whole) };
-        (is_whole != 0).then_some(number)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_bytes<'v>(&self, value: Val<'v>) -> Option<&'v [u8]> {
+        // SAFETY: a string is immutable, and stays on the stack for `'v`.
+        unsafe { self.raw(value).as_short_string() }.or_else(|| self.as_long_bytes(value))
+    }
+
+    fn as_long_bytes<'v>(&self, value: Val<'v>) -> Option<&'v [u8]> {
         // `lua_tolstring` would turn a number into a string in place.
         if self.type_of(value) != Type::String {
             return None;
         }
         let mut len = 0;
-        // SAFETY: the string is immutable, and stays on the stack for `'v`.
+        // SAFETY: as in `as_bytes`.
         unsafe {
             let start = ffi::lua_tolstring(self.state, value.index, &mut len);
             Some(slice::from_raw_parts(start.cast(), len))
         }
     }
 
-    /// The identity of a string, table, function or object, while it lives; 0 for other values.
-    /// Equal strings of up to 40 bytes are one object.
-    #[inline]
+    /// The identity of a value on the Lua heap, while it lives; 0 for any other value. Equal
+    /// strings of up to 40 bytes are one object.
+    #[inline(always)]
     pub(crate) fn address<'v>(&self, value: impl Into<Val<'v>>) -> usize {
-        // SAFETY: a `Val`'s index is acceptable.
-        unsafe { ffi::lua_topointer(self.state, value.into().index).addr() }
+        self.raw(value.into()).object().addr()
     }
 
     /// Tells the collector about memory that Lua objects keep alive outside its heap.
@@ -265,5 +266,15 @@ impl<'s> Stack<'s> {
                 ffi::lua_gc(self.state, ffi::LUA_GCSTEP, kibibytes);
             }
         }
+    }
+}
+
+/// # Safety
+/// `state` is a living thread.
+#[cold]
+unsafe fn grow(state: *mut ffi::lua_State, free: c_int) {
+    // SAFETY: `lua_checkstack` reports failure, and never raises.
+    if unsafe { ffi::lua_checkstack(state, free) } == 0 {
+        std::panic::resume_unwind(Box::new(StackOverflow));
     }
 }

@@ -13,9 +13,10 @@ use super::context::Context;
 use super::interrupt::Interrupt;
 use super::memory::Memory;
 use super::native::stack_overflow;
+use super::object::Classes;
 use super::stack::StackOverflow;
 use super::watchdog::Watchdog;
-use super::{Stack, object::Classes};
+use super::{Stack, layout};
 use crate::Options;
 use crate::api::Bindings;
 
@@ -57,6 +58,10 @@ impl Vm {
         let scratch_owner = idle.map_err(Error::other)?;
         let scratch = scratch_owner.state();
 
+        // SAFETY: the new state is idle, and its allocator aborts rather than fail.
+        if !unsafe { layout::matches_linked_lua(main) } {
+            return Err(Error::other("the Lua in this program is not the 5.4 that undangle needs"));
+        }
         // SAFETY: the registry is a table.
         let keys_taken = unsafe { ffi::lua_rawlen(main, ffi::LUA_REGISTRYINDEX) };
         assert!(keys_taken < anchor::FIRST as usize, "anchors would overwrite mlua's own values");

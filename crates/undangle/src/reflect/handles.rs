@@ -38,14 +38,19 @@ impl Scope {
 }
 
 impl Drop for Scope {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         OPEN_SCOPES.set(OPEN_SCOPES.get() - 1);
         if ANY_ISSUED.get() && OPEN_SCOPES.get() == 0 {
-            ANY_ISSUED.set(false);
-            REFERENCES.with_borrow_mut(Vec::clear);
+            void_tickets();
         }
     }
+}
+
+#[cold]
+fn void_tickets() {
+    ANY_ISSUED.set(false);
+    REFERENCES.with_borrow_mut(Vec::clear);
 }
 
 pub(super) fn issue_ticket(reference: Value) -> [u8; 16] {

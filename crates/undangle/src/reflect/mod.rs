@@ -64,6 +64,17 @@ pub trait Reflect: Any + Send + Sync {
     /// Replaces the whole value, or fails and changes nothing.
     fn set(&mut self, value: Value) -> Result<()>;
 
+    /// A shortcut for [`set`](Self::set) with a float, which builds no value and no error. If it
+    /// returns false, nothing has changed, and `set` may still succeed.
+    fn try_set_float(&mut self, _number: f64) -> bool {
+        false
+    }
+
+    /// As [`try_set_float`](Self::try_set_float), with an integer.
+    fn try_set_int(&mut self, _number: i64) -> bool {
+        false
+    }
+
     /// Appends to a list that can grow.
     fn push(&mut self, _element: Value) -> Result<()> {
         Err(fixed_length())

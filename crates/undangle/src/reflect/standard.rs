@@ -28,6 +28,11 @@ macro_rules! reflect_integers {
             }
 
             #[inline]
+            fn try_set_int(&mut self, number: i64) -> bool {
+                Self::try_from(number).map(|number| *self = number).is_ok()
+            }
+
+            #[inline]
             fn from_value(value: Value) -> Result<Self> {
                 value.as_integer().and_then(|number| number.try_into().ok()).ok_or_else(|| {
                     value.mismatch(format_args!("a whole number from {} to {}", Self::MIN, Self::MAX))
@@ -53,13 +58,25 @@ macro_rules! reflect_floats {
             }
 
             #[inline]
+            fn try_set_float(&mut self, number: f64) -> bool {
+                let fits = (number as Self).is_finite() || !number.is_finite();
+                if fits {
+                    *self = number as Self;
+                }
+                fits
+            }
+
+            #[inline]
+            fn try_set_int(&mut self, number: i64) -> bool {
+                self.try_set_float(number as f64)
+            }
+
             fn from_value(value: Value) -> Result<Self> {
+                let mut result = 0.0;
                 match value {
                     Value::Int(number) => Ok(number as Self),
-                    Value::Float(number) if (number as Self).is_finite() || !number.is_finite() => {
-                        Ok(number as Self)
-                    }
-                    Value::Float(_) => Err(value.mismatch(concat!("a number that fits an ", stringify!($float)))),
+                    Value::Float(number) if Self::try_set_float(&mut result, number) => Ok(result),
+                    Value::Float(_) => Err(value.mismatch(concat!("an ", stringify!($float)))),
                     _ => Err(value.mismatch("a number")),
                 }
             }

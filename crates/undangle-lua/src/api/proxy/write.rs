@@ -24,7 +24,7 @@ pub(super) fn assign_component(
         && let Some(value) = world.try_reflect_mut(reference)
         && let View::Struct(fields) = value.view()
         && let Some(position) = named_position(stack, fields, stack.arg(2))
-        && value.part_mut(position).is_some_and(|field| field.set(number.into()).is_ok())
+        && value.part_mut(position).is_some_and(|field| convert::try_set_number(field, number))
     {
         return Ok(Returns::NOTHING);
     }

@@ -1,0 +1,268 @@
+//! The few of Lua 5.4's own structures that the hot paths touch directly.
+//!
+//! A call of the C API costs 20 to 35 instructions, and a checked method call would need ten.
+//! Reading a stack slot here costs three. Objects are only read, and the only memory written is a
+//! fresh stack slot, which needs no write barrier. [`matches_linked_lua`] compares every
+//! assumption with the C API before a VM is used.
+
+use std::ffi::{c_int, c_void};
+use std::{ptr, slice};
+
+use mlua::ffi;
+
+/// The low four bits are the basic type, the next two its variant, and 64 marks an object.
+mod tag {
+    pub(super) const NIL: u8 = 0;
+    pub(super) const FALSE: u8 = 1;
+    pub(super) const TRUE: u8 = 1 | 1 << 4;
+    pub(super) const INTEGER: u8 = 3;
+    pub(super) const FLOAT: u8 = 3 | 1 << 4;
+    pub(super) const SHORT_STRING: u8 = 4 | COLLECTABLE;
+    pub(super) const USERDATA: u8 = 7 | COLLECTABLE;
+    pub(super) const COLLECTABLE: u8 = 64;
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+union Payload {
+    object: *mut c_void,
+    integer: i64,
+    float: f64,
+}
+
+/// A Lua value (`TValue`). One that holds an object does not keep it alive.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Raw {
+    payload: Payload,
+    tag: u8,
+}
+
+#[repr(C)]
+struct State {
+    next: *mut c_void,
+    header: [u8; 4],
+    call_count: u16,
+    top: *mut Raw,
+    global: *mut c_void,
+    call: *mut CallInfo,
+}
+
+#[repr(C)]
+struct CallInfo {
+    function: *mut Raw,
+}
+
+#[repr(C)]
+struct ShortString {
+    next: *mut c_void,
+    header: [u8; 3],
+    len: u8,
+    hash: u32,
+    chain: *mut c_void,
+    bytes: [u8; 0],
+}
+
+/// With one user value, as every object of ours has. Others share the fields up to `metatable`.
+#[repr(C)]
+struct Userdata {
+    next: *mut c_void,
+    header: [u8; 2],
+    user_value_count: u16,
+    len: usize,
+    metatable: *mut c_void,
+    gray: *mut c_void,
+    user_value: Raw,
+    block: [u8; 0],
+}
+
+#[repr(C)]
+struct CClosure {
+    next: *mut c_void,
+    header: [u8; 3],
+    gray: *mut c_void,
+    function: *mut c_void,
+    first_upvalue: Raw,
+}
+
+impl Raw {
+    pub(super) const NIL: Self = Self { payload: Payload { integer: 0 }, tag: tag::NIL };
+
+    #[inline(always)]
+    pub(super) fn boolean(boolean: bool) -> Self {
+        Self { tag: if boolean { tag::TRUE } else { tag::FALSE }, ..Self::NIL }
+    }
+
+    #[inline(always)]
+    pub(super) fn integer(integer: i64) -> Self {
+        Self { payload: Payload { integer }, tag: tag::INTEGER }
+    }
+
+    #[inline(always)]
+    pub(super) fn float(float: f64) -> Self {
+        Self { payload: Payload { float }, tag: tag::FLOAT }
+    }
+
+    /// One of the `LUA_T` constants.
+    #[inline(always)]
+    pub(super) fn basic_type(self) -> c_int {
+        c_int::from(self.tag & 0x0F)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_truthy(self) -> bool {
+        self.basic_type() != ffi::LUA_TNIL && self.tag != tag::FALSE
+    }
+
+    #[inline(always)]
+    pub(super) fn as_integer(self) -> Option<i64> {
+        match self.tag {
+            // SAFETY: the tag says which field is set.
+            tag::INTEGER => Some(unsafe { self.payload.integer }),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn as_float(self) -> Option<f64> {
+        match self.tag {
+            // SAFETY: the tag says which field is set.
+            tag::FLOAT => Some(unsafe { self.payload.float }),
+            _ => None,
+        }
+    }
+
+    /// Null for a value that is no object.
+    #[inline(always)]
+    pub(super) fn object(self) -> *mut c_void {
+        match self.tag & tag::COLLECTABLE {
+            0 => ptr::null_mut(),
+            // SAFETY: the tag says which field is set.
+            _ => unsafe { self.payload.object },
+        }
+    }
+
+    /// # Safety
+    /// The value is a light userdata.
+    #[inline(always)]
+    pub(super) unsafe fn light_pointer(self) -> *mut c_void {
+        // SAFETY: the caller's promise.
+        unsafe { self.payload.object }
+    }
+
+    /// # Safety
+    /// An object that this value holds lives for `'a`.
+    #[inline(always)]
+    pub(super) unsafe fn as_short_string<'a>(self) -> Option<&'a [u8]> {
+        // SAFETY: the tag says that it is a short string, whose bytes follow its header.
+        (self.tag == tag::SHORT_STRING).then(|| unsafe {
+            let string = self.payload.object.cast::<ShortString>();
+            slice::from_raw_parts((&raw const (*string).bytes).cast(), (*string).len.into())
+        })
+    }
+
+    /// The address of a full userdata's metatable; 0 for any other value.
+    ///
+    /// # Safety
+    /// An object that this value holds is alive.
+    #[inline(always)]
+    pub(super) unsafe fn userdata_metatable(self) -> usize {
+        match self.tag {
+            // SAFETY: the tag says that it is a userdata.
+            tag::USERDATA => unsafe { (*self.payload.object.cast::<Userdata>()).metatable.addr() },
+            _ => 0,
+        }
+    }
+
+    /// # Safety
+    /// The value is a living userdata with one user value.
+    #[inline(always)]
+    pub(super) unsafe fn userdata_block(self) -> *mut c_void {
+        // SAFETY: the caller's promise.
+        unsafe { (&raw mut (*self.payload.object.cast::<Userdata>()).block).cast() }
+    }
+}
+
+/// The slot of the running function. Stack index `n` lies `n` slots after it.
+///
+/// # Safety
+/// `state` is a living thread. The pointer holds only until its stack next grows or shrinks.
+#[inline(always)]
+unsafe fn frame(state: *mut ffi::lua_State) -> *mut Raw {
+    // SAFETY: the caller's promise.
+    unsafe { (*(*state.cast::<State>()).call).function }
+}
+
+/// `lua_gettop`.
+///
+/// # Safety
+/// `state` is a living thread.
+#[inline(always)]
+pub(super) unsafe fn top(state: *mut ffi::lua_State) -> c_int {
+    // SAFETY: both pointers are into the thread's stack.
+    unsafe { (*state.cast::<State>()).top.offset_from_unsigned(frame(state)) as c_int - 1 }
+}
+
+/// # Safety
+/// `index` is from 1 to the top.
+#[inline(always)]
+pub(super) unsafe fn read(state: *mut ffi::lua_State, index: c_int) -> Raw {
+    // SAFETY: the caller's promise.
+    unsafe { frame(state).add(index as usize).read() }
+}
+
+/// # Safety
+/// There is room on the stack, and an object that `value` holds is alive.
+#[inline(always)]
+pub(super) unsafe fn push(state: *mut ffi::lua_State, value: Raw) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let top = &raw mut (*state.cast::<State>()).top;
+        top.read().write(value);
+        top.write(top.read().add(1));
+    }
+}
+
+/// # Safety
+/// The running function is a C closure with an upvalue.
+#[inline(always)]
+pub(super) unsafe fn first_upvalue(state: *mut ffi::lua_State) -> Raw {
+    // SAFETY: the caller's promise.
+    unsafe { (*frame(state).read().payload.object.cast::<CClosure>()).first_upvalue }
+}
+
+/// Whether the structures here are those of the Lua that has been linked.
+///
+/// # Safety
+/// `state` is an idle thread with room for 10 values, whose allocator cannot fail.
+pub(super) unsafe fn matches_linked_lua(state: *mut ffi::lua_State) -> bool {
+    // SAFETY: each step reads only what the steps before it have shown to be laid out as assumed.
+    unsafe {
+        let base = ffi::lua_gettop(state);
+        ffi::lua_pushinteger(state, -7);
+        ffi::lua_pushnumber(state, 0.5);
+        ffi::lua_pushboolean(state, 1);
+        ffi::lua_pushboolean(state, 0);
+        ffi::lua_pushstring(state, c"text".as_ptr());
+        let block = ffi::lua_newuserdatauv(state, 8, 1);
+        ffi::lua_newtable(state);
+        let metatable = ffi::lua_topointer(state, -1).addr();
+        ffi::lua_setmetatable(state, -2);
+        ffi::lua_pushinteger(state, 9);
+        ffi::lua_pushcclosure(state, ffi::luaopen_base, 1);
+
+        let at = |offset| read(state, base + offset);
+        let matches = ffi::lua_version(state) == 504.0
+            && top(state) == base + 7
+            && at(1).as_integer() == Some(-7)
+            && at(2).as_float() == Some(0.5)
+            && (at(3).tag, at(4).tag) == (tag::TRUE, tag::FALSE)
+            && at(5).as_short_string() == Some(b"text")
+            && at(6).userdata_metatable() == metatable
+            && at(6).userdata_block() == block
+            && at(7).object().cast_const() == ffi::lua_topointer(state, -1)
+            && (*at(7).object().cast::<CClosure>()).first_upvalue.as_integer() == Some(9);
+        ffi::lua_settop(state, base);
+        matches
+    }
+}
