@@ -1,0 +1,55 @@
+//! Counting the bytes that Rust code holds on the heap, for the `memory` row.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
+
+/// Off while anything is timed, so that an allocation then costs only one more load.
+static COUNTING: AtomicBool = AtomicBool::new(false);
+static BYTES: AtomicIsize = AtomicIsize::new(0);
+
+struct Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn count(change: isize) {
+    if COUNTING.load(Relaxed) {
+        BYTES.fetch_add(change, Relaxed);
+    }
+}
+
+// SAFETY: every call goes to the system allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        // SAFETY: the caller's promises carry over.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        count(layout.size() as isize);
+        // SAFETY: the caller's promises carry over.
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        count(-(layout.size() as isize));
+        // SAFETY: the caller's promises carry over.
+        unsafe { System.dealloc(block, layout) }
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        count(size as isize - layout.size() as isize);
+        // SAFETY: the caller's promises carry over.
+        unsafe { System.realloc(block, layout, size) }
+    }
+}
+
+/// What `build` returns, and the bytes that it holds.
+pub fn held_by<T>(build: impl FnOnce() -> T) -> (T, usize) {
+    BYTES.store(0, Relaxed);
+    COUNTING.store(true, Relaxed);
+    let built = build();
+    COUNTING.store(false, Relaxed);
+    (built, BYTES.load(Relaxed).unsigned_abs())
+}

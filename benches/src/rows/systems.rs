@@ -1,0 +1,42 @@
+//! The cost of a small system: `n` of them, each looping over 10 entities.
+
+use bevy_ecs::prelude::{DetectChangesMut, Query, Schedule};
+use bevy_ecs::schedule::SingleThreadedExecutor;
+use flecs_ecs::prelude::SystemAPI;
+
+use super::populated;
+use crate::components::{Position, Velocity, advance};
+use crate::ecs::{Bevy, Ecs, Flecs, Ours};
+use crate::harness::{Contender, Sample, timed};
+
+const ENTITIES: usize = 10;
+const TICKS: usize = 20;
+
+fn ticking<E: Ecs>(mut ecs: E, n: usize, mut tick: impl FnMut(&mut E) + 'static) -> Contender {
+    Contender::new(E::NAME, super::role::<E>(), move || {
+        let (cost, ()) = timed(n * TICKS, || (0..TICKS).for_each(|_| tick(&mut ecs)));
+        Sample::new(cost, ecs.checksum())
+    })
+}
+
+pub fn systems(n: usize) -> Vec<Contender> {
+    let (mut ours, _) = populated(Ours::new(), ENTITIES);
+    let (bevy, _) = populated(Bevy::new(), ENTITIES);
+    let (flecs, _) = populated(Flecs::new(), ENTITIES);
+    let mut schedule = Schedule::default();
+    schedule.set_executor(SingleThreadedExecutor::default());
+    for number in 0..n {
+        ours.0.add_system(number.to_string(), |world: &mut undangle::World| {
+            world.query::<(&mut Position, &Velocity)>().for_each(|(p, v)| advance(p, v));
+        });
+        schedule.add_systems(|mut movers: Query<(&mut Position, &Velocity)>| {
+            movers.iter_mut().for_each(|(mut p, v)| advance(p.bypass_change_detection(), v));
+        });
+        flecs.world.system::<(&mut Position, &Velocity)>().each(|(p, v)| advance(p, v));
+    }
+    vec![
+        ticking(ours, n, |ours| ours.0.step(1.0).unwrap()),
+        ticking(bevy, n, move |bevy| schedule.run(&mut bevy.world)),
+        ticking(flecs, n, |flecs| _ = flecs.world.progress_time(1.0)),
+    ]
+}
