@@ -1,0 +1,7 @@
+std = "lua54"
+max_line_length = 120
+exclude_files = { "target", "benches" }
+globals = { "world", "storage" }
+
+files["crates/undangle-lua/definitions"] = { unused = false, unused_args = false }
+files["crates/undangle-lua/tests"] = { globals = { "same", "raises" } }

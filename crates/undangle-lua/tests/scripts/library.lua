@@ -1,0 +1,40 @@
+for _, name in ipairs { "io", "dofile", "loadfile", "package" } do same(_G[name], nil) end
+
+local function keys(library)
+  local list = {}
+  for key in pairs(library) do list[#list + 1] = key end
+  table.sort(list)
+  return table.concat(list, " ")
+end
+same(keys(os), "clock date time")
+same(keys(debug), "traceback")
+same(("").dump, nil)
+
+assert(select(2, load("\27Lua", "x", "b")):find "binary")
+same(load("return x", "x", "t", { x = 1 })(), 1)
+same(load("return world")(), world)
+raises(function() setmetatable({}, { __gc = print }) end, "__gc")
+raises(function() rawset({}, 0 / 0, 1) end, "NaN")
+
+do -- the generator is seeded
+  math.randomseed(5)
+  local first = { math.random(), math.random(10), math.random(-3, 3), math.random(0) }
+  math.randomseed(5)
+  same(math.random(), first[1])
+  assert(first[1] < 1 and first[2] >= 1 and first[2] <= 10 and math.abs(first[3]) <= 3)
+  raises(function() math.random(2, 1) end, "empty")
+end
+
+do -- coroutines behave as Lua's own
+  local closed
+  local next_pair = coroutine.wrap(function(a)
+    local _ <close> = setmetatable({}, { __close = function() closed = true end })
+    error { code = coroutine.yield(a, nil, 3) }
+  end)
+  same(select("#", next_pair(1)), 3)
+  same(select(2, pcall(next_pair, 7)).code, 7)
+  same(closed, true)
+  raises(function() next_pair() end, "dead coroutine")
+  raises(function() coroutine.close(coroutine.running()) end, "running")
+  same(select(2, xpcall(error, function(e) return e .. "!" end, "x")), "x!")
+end

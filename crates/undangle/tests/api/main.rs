@@ -1,0 +1,23 @@
+//! The core, through its public API. `tests/model` covers its operations in combination.
+
+mod commands;
+mod entities;
+mod queries;
+mod reflect;
+mod systems;
+
+/// The error's message, which must contain each piece.
+#[track_caller]
+fn assert_fails<T>(result: undangle::Result<T>, kind: undangle::ErrorKind, pieces: &[&str]) {
+    let Err(error) = result else { panic!("it did not fail") };
+    assert_eq!(error.kind(), kind, "{error}");
+    for piece in pieces {
+        assert!(error.to_string().contains(piece), "{error:?} lacks {piece:?}");
+    }
+}
+
+#[rustversion::attr(not(stable(1.95)), ignore = "the expected messages are those of Rust 1.95")]
+#[test]
+fn misuse_does_not_compile() {
+    trybuild::TestCases::new().compile_fail("tests/compile_fail/*.rs");
+}

@@ -1,0 +1,62 @@
+-- The data of the game. Each class describes one component to an editor.
+
+---@class Position
+---@field x number
+---@field y number
+local Position = {}
+
+---@param other Position
+---@return number
+function Position:distance_to(other)
+  local dx, dy = other.x - self.x, other.y - self.y
+  return math.sqrt(dx * dx + dy * dy)
+end
+
+---Moves up to `step` towards `goal`, but no nearer than `gap`, and says whether it is there.
+---@param goal Position
+---@param step number
+---@param gap number
+---@return boolean
+function Position:approach(goal, step, gap)
+  local distance = self:distance_to(goal)
+  if distance <= gap then return true end
+  local share = math.min(step, distance - gap) / distance
+  self.x, self.y = self.x + (goal.x - self.x) * share, self.y + (goal.y - self.y) * share
+  return distance - gap <= step
+end
+
+world:component("Position", { x = 0.0, y = 0.0 }, Position)
+
+---@class Soldier
+---@field side Side
+---@field hp integer
+---@field speed number
+---@field kills integer
+
+world:component("Soldier", { side = "", hp = 10, speed = 30.0, kills = 0 })
+
+---@class Bow
+---@field range number
+---@field damage integer
+---@field reload number seconds between shots
+---@field ready_at number
+
+world:component("Bow", { range = 40.0, damage = 4, reload = 0.5, ready_at = 0.0 })
+
+---@class Target
+---@field who Entity
+
+world:component("Target", { who = world.none })
+
+---@class Arrow
+---@field archer Entity
+---@field damage integer
+---@field speed number
+
+world:component("Arrow", { archer = world.none, damage = 0, speed = 300.0 })
+
+world:component("Red")
+world:component("Blue")
+
+-- A soldier's state: still closing in on the target.
+world:component("Marching")
