@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::time::Instant;
 
-use undangle::{Result, World};
+use undangle::{NewGame, Result, Scope, World};
 use undangle_lua::{Options, Scripts};
 
 use crate::arguments::RunArguments;
@@ -69,6 +69,7 @@ fn play(
     arguments: &RunArguments,
     console: &mut Console,
 ) -> Result<()> {
+    world.emit(Scope::World, NewGame)?;
     for _ in 0..arguments.ticks.unwrap_or(u64::MAX) {
         if scripts.exit_code().is_some() || world.is_idle() || console.is_interrupted() {
             break;

@@ -43,6 +43,8 @@ pub enum ErrorKind {
     Dead,
     /// The entity is known, but is not here now.
     Unloaded,
+    /// The entity is being despawned, or the component is being removed.
+    Dying,
     /// The instance that a reference names has gone, though its entity lives.
     Stale,
     /// The entity lacks the component, or the world lacks the resource or system.

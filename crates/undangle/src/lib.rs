@@ -35,6 +35,8 @@
 
 mod entity;
 mod error;
+mod exclusive;
+mod lifetime;
 mod query;
 pub mod reflect;
 mod schedule;
@@ -45,6 +47,10 @@ mod world;
 
 pub use entity::{Entity, EntityMap, EntitySet, EntityState, Ref};
 pub use error::{Error, ErrorKind, Outcome, Result};
+pub use lifetime::{
+    Call, Callback, Cause, Despawn, Event, Lifeline, NewGame, OnTargetDeath, Payload, Relation,
+    Root, Scope, Strong, Token, Wait, Wake,
+};
 pub use query::{Filter, Others, Query, QueryIter, ReadOnly, Terms};
 pub use reflect::Reflect;
 pub use schedule::{Order, Rng, System, SystemTiming};
@@ -64,7 +70,9 @@ pub mod dynamic {
 
 /// The names that most programs use.
 pub mod prelude {
-    pub use crate::{Commands, Entity, EntityMap, EntitySet, Order, Ref, Reflect, System, World};
+    pub use crate::{
+        Commands, Entity, EntityMap, EntitySet, Event, Order, Ref, Reflect, Scope, System, World,
+    };
 }
 
 /// Support for the code that `#[derive(Reflect)]` writes. Not a stable API.

@@ -9,7 +9,7 @@ use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
 use undangle::dynamic::{ComponentId, ExtensionId, WorldId};
-use undangle::{Entity, Error, ErrorKind, Result, World};
+use undangle::{Entity, Error, ErrorKind, Result, Wait, World};
 
 use super::handles::Handles;
 use super::names::NameMap;
@@ -30,6 +30,13 @@ pub(super) const NEXT: Anchor = Anchor::fixed(4);
 /// The `world` object.
 pub(super) const WORLD: Anchor = Anchor::fixed(5);
 
+/// The functions given to `world:handler`, by name.
+pub(super) const HANDLERS: Anchor = Anchor::fixed(6);
+/// The method of every token.
+pub(super) const CANCEL: Anchor = Anchor::fixed(7);
+/// The function of `tasks.lua` that runs a task.
+pub(super) const RESUME_TASK: Anchor = Anchor::fixed(8);
+
 type Output = dyn Fn(&[u8]) + Send;
 
 pub(crate) struct Bindings {
@@ -47,6 +54,8 @@ pub(crate) struct Bindings {
     pub(super) world_members: NameMap<world::Member>,
     pub(super) query_methods: NameMap<Anchor>,
     pub(super) type_methods: RefCell<FxHashMap<TypeId, NameMap<Anchor>>>,
+    /// What the task that is about to yield will wait for.
+    pub(super) planned_wait: Cell<Option<Wait>>,
     /// Lists that finished loops have given back.
     pub(super) spare_lists: RefCell<Vec<Vec<Entity>>>,
 }
@@ -67,6 +76,7 @@ impl Bindings {
             world_members: NameMap::default(),
             query_methods: NameMap::default(),
             type_methods: RefCell::default(),
+            planned_wait: Cell::default(),
             spare_lists: RefCell::default(),
         }
     }
@@ -93,7 +103,7 @@ impl Bindings {
 }
 
 pub(super) fn make_tables(stack: &mut Stack<'_>) {
-    for anchor in [ABSENT_HANDLES, SYSTEMS, RESOURCES, STORAGE] {
+    for anchor in [ABSENT_HANDLES, SYSTEMS, RESOURCES, STORAGE, HANDLERS] {
         let table = stack.table(0, 0);
         stack.set_anchor(anchor, table);
     }

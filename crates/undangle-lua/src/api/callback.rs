@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use undangle::{Error, Result, World};
+use undangle::reflect::Value;
+use undangle::{Error, Payload, Result, World};
 
+use super::convert;
 use crate::raw::{Anchor, Stack, Val, Vm};
 
 /// A Lua value that stays alive until this is dropped.
@@ -33,15 +35,14 @@ impl Kept {
         self.vm.enter(world, |stack, world| {
             let value = self.push(stack);
             let Err(error) = call(stack, world, value) else { return Ok(()) };
-            if !stack.is_nested() {
-                return Err(error);
-            }
-            if stack.check_interrupt().is_err() {
-                // Every script is being stopped, and the outermost one will say why, once.
+            let is_nested = stack.is_nested();
+            // A stop is reported once: the budget's by the outermost script, which it ends too, and
+            // strict mode's by the innermost, which has caused it.
+            if stack.is_stopped_quietly() || is_nested && stack.check_interrupt().is_err() {
                 return Ok(());
             }
-            if world.is_strict() {
-                stack.stop_scripts(Error::other("stopped at the first error, in strict mode"));
+            if is_nested && world.is_strict() {
+                stack.stop_quietly(Error::other("stopped at the first error, in strict mode"));
             }
             Err(error)
         })
@@ -51,5 +52,38 @@ impl Kept {
 impl Drop for Kept {
     fn drop(&mut self) {
         self.vm.access(|stack| stack.release(self.anchor));
+    }
+}
+
+/// A script's data for a timer or an event. Scripts get that very value; Rust gets a copy.
+pub(super) struct Data(Option<Kept>);
+
+impl Data {
+    pub(super) fn new(stack: &mut Stack<'_>, value: Val<'_>) -> Self {
+        Self((!stack.is_nil(value)).then(|| Kept::new(stack, value)))
+    }
+}
+
+impl Payload for Data {
+    fn to_value(&self, world: &World) -> Result<Value> {
+        let Some(kept) = &self.0 else { return Ok(Value::Nil) };
+        kept.vm.access(|stack| {
+            let value = kept.push(stack);
+            convert::to_value(stack, world, value)
+        })
+    }
+}
+
+pub(super) fn push_payload<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    data: &dyn Payload,
+) -> Result<Val<'s>> {
+    match data.downcast_ref() {
+        // One world can have several `Scripts`, and an anchor means something in only one.
+        Some(Data(Some(kept))) if Arc::ptr_eq(&kept.vm, &stack.bindings().vm()) => {
+            Ok(kept.push(stack))
+        }
+        _ => convert::push_value(stack, world, &data.to_value(world)?),
     }
 }

@@ -183,7 +183,7 @@ fn has(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 
 fn despawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let entity = receiver(stack)?;
-    let dies_now = world.state(entity) != EntityState::Dead;
+    let dies_now = world.state(entity) != EntityState::Dead && !world.is_dying(entity);
     if dies_now {
         world.despawn_at(entity, stack.site())?;
     }

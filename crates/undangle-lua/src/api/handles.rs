@@ -10,7 +10,7 @@ use undangle::dynamic::{AnyRef, ComponentId};
 use undangle::{Entity, Result, World};
 
 use super::bindings::ABSENT_HANDLES;
-use crate::raw::{Anchor, Stack, Table, Val};
+use crate::raw::{Anchor, Returns, Stack, Table, Val};
 
 /// By slot.
 #[derive(Default)]
@@ -92,6 +92,15 @@ pub(super) fn push_handles<'s>(
         });
     }
     array
+}
+
+pub(super) fn give_handles(
+    stack: &mut Stack<'_>,
+    world: &World,
+    entities: impl IntoIterator<Item = Entity>,
+) -> Returns {
+    let array = push_handles(stack, world, entities);
+    stack.give(array)
 }
 
 /// The object for an instance that `entity` has now.

@@ -8,6 +8,7 @@ mod components;
 pub(crate) mod convert;
 mod copy;
 mod entity;
+mod events;
 mod fields;
 mod globals;
 mod handles;
@@ -20,6 +21,8 @@ mod query;
 mod script_component;
 mod spawn;
 mod system;
+mod tasks;
+mod ties;
 mod world;
 
 use std::sync::Arc;
@@ -50,7 +53,10 @@ pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Res
         world::install(stack);
         query::install(stack);
         loops::install(stack);
-        library::install(stack, world, options)
+        events::install(stack);
+        ties::install(stack);
+        library::install(stack, world, options)?;
+        tasks::install(stack, world)
     })
 }
 

@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 use undangle::dynamic::{ComponentId, DynamicQuery};
-use undangle::{Entity, Error, ErrorKind, Result, World};
+use undangle::{Entity, Error, ErrorKind, Relation, Result, World};
 
 use super::check::{self, wrong_receiver};
 use super::fields::{self, Field};
-use super::{components, copy, handles, loops};
+use super::{components, copy, handles, loops, ties};
 use crate::raw::{Returns, Stack, Table, Val};
 
 pub(super) const MAX_TERMS: usize = 12;
@@ -36,6 +36,8 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     let methods = &stack.bindings().query_methods;
     methods.method(stack, "with", |stack, world| narrow(stack, world, DynamicQuery::with));
     methods.method(stack, "without", |stack, world| narrow(stack, world, DynamicQuery::without));
+    methods.method(stack, "linked", |stack, world| by_link(stack, world, DynamicQuery::linked));
+    methods.method(stack, "unlinked", |stack, world| by_link(stack, world, DynamicQuery::unlinked));
     methods.method(stack, "where", filter);
     methods.method(stack, "among", among);
     methods.method(stack, "fields", fields::select);
@@ -196,6 +198,21 @@ fn narrow(
     Ok(give_query(stack, query, predicates))
 }
 
+fn by_link(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    by: fn(DynamicQuery, Relation, Option<Entity>) -> DynamicQuery,
+) -> Result<Returns> {
+    let (query, predicates) = receiver(stack)?;
+    let relation = ties::relation_argument(stack, world)?;
+    // A target that is given but nil is more likely a slip than a wish for any target.
+    let target =
+        (stack.arg_count() > 2).then(|| check::entity(stack, stack.arg(3), "a link's target"));
+    let mut query = Rc::unwrap_or_clone(query);
+    query.filter = by(query.filter, relation, target.transpose()?);
+    Ok(give_query(stack, query, predicates))
+}
+
 fn filter(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let (query, earlier) = receiver(stack)?;
     let predicate = check::function(stack, stack.arg(2), "a predicate")?;
@@ -244,8 +261,7 @@ fn count(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 
 fn list(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let entities = matches(stack, world)?;
-    let array = handles::push_handles(stack, world, entities);
-    Ok(stack.give(array))
+    Ok(handles::give_handles(stack, world, entities))
 }
 
 fn first(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {

@@ -9,7 +9,7 @@ use super::{check, components, convert, copy, handles};
 use crate::raw::{Anchor, Returns, Stack, Table, Val};
 
 /// The keys of a spawn table that are not components.
-const SETTINGS: [&str; 1] = ["name"];
+const SETTINGS: [&str; 2] = ["name", "parent"];
 
 /// Components that are built but not in the world yet.
 #[derive(Default)]
@@ -82,6 +82,8 @@ pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns>
 
     let name = setting(stack, &tables, "name");
     let name = check::optional(stack, name, "a name", check::text)?;
+    let parent = setting(stack, &tables, "parent");
+    let parent = check::optional(stack, parent, "a parent", check::entity)?;
     let fill = |stack: &mut Stack<'_>, world: &mut World, draft: &mut Draft| {
         (0..tables.len())
             .try_for_each(|first| draft_components(stack, world, draft, &tables, first))
@@ -89,6 +91,9 @@ pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns>
     let entity = Draft::submit(stack, world, fill, |world, mut bundle| {
         if let Some(name) = name {
             bundle.set_name(name);
+        }
+        if let Some(parent) = parent {
+            bundle.set_parent(parent);
         }
         world.spawn_dynamic(bundle)
     })?;
@@ -149,6 +154,7 @@ pub(crate) fn add_component(
 ) -> Result<()> {
     let layers: &[Val<'_>] = if stack.is_nil(fields) { &[] } else { &[fields] };
     if let Some(key) = world.key(entity, component) {
+        world.ensure_not_dying(entity).map_err(|error| error.context("cannot insert"))?;
         let definition = stack.bindings().script_components.definition(world, component)?;
         let fresh = definition.build(stack, world, layers)?;
         let instance = stack.anchored_table(Anchor::from_key(key));

@@ -1,6 +1,6 @@
 //! The `world` object.
 
-use undangle::{Entity, Result, World};
+use undangle::{Entity, Result, Scope, World};
 
 use super::bindings::WORLD;
 use super::check::{self, invalid, wrong_receiver};
@@ -62,11 +62,50 @@ where
     F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static,
 {
     stack.bindings().world_members.method(stack, name, move |stack, world| {
-        match stack.as_object(stack.arg(1)) {
-            Some(TheWorld) => body(stack, world),
-            None => Err(wrong_receiver(stack, "the world")),
-        }
+        ensure_receiver(stack).and_then(|()| body(stack, world))
     });
+}
+
+/// Adds a method that both entities and the world have.
+pub(super) fn scope_method<F>(stack: &mut Stack<'_>, name: &str, body: F)
+where
+    F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static,
+{
+    method(stack, name, body);
+    stack.bindings().entity_members.method(stack, name, body);
+}
+
+pub(super) fn ensure_receiver(stack: &mut Stack<'_>) -> Result<()> {
+    stack
+        .as_object(stack.arg(1))
+        .map(|TheWorld| ())
+        .ok_or_else(|| wrong_receiver(stack, "the world"))
+}
+
+fn as_scope(stack: &Stack<'_>, value: Val<'_>) -> Option<Scope> {
+    stack
+        .as_object(value)
+        .map(Scope::Entity)
+        .or_else(|| stack.as_object(value).map(|TheWorld| Scope::World))
+}
+
+/// The world, or an entity in any state.
+pub(super) fn scope(stack: &mut Stack<'_>, value: Val<'_>, role: &str) -> Result<Scope> {
+    as_scope(stack, value)
+        .ok_or_else(|| check::mismatch(stack, value, role, "an entity or the world"))
+}
+
+/// The world or the living entity that a method was called on.
+pub(super) fn living_scope(stack: &mut Stack<'_>, world: &World) -> Result<Scope> {
+    let scope = as_scope(stack, stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "an entity"))?;
+    scope.entity().map_or(Ok(()), |entity| world.ensure_alive(entity)).map(|()| scope)
+}
+
+pub(super) fn push_scope<'s>(stack: &mut Stack<'s>, world: &World, scope: Scope) -> Val<'s> {
+    match scope {
+        Scope::World => stack.anchored(WORLD),
+        Scope::Entity(entity) => handles::push_handle(stack, world, entity),
+    }
 }
 
 fn member(stack: &mut Stack<'_>) -> Result<Member> {

@@ -110,8 +110,9 @@ impl<'s> Stack<'s> {
         }
     }
 
+    /// From a message that may end in a traceback.
     #[cold]
-    fn script_error(&self, message: Val<'_>) -> Error {
+    pub(crate) fn script_error(&self, message: Val<'_>) -> Error {
         let text = String::from_utf8_lossy(self.as_bytes(message).unwrap_or(b"error without text"));
         match text.rsplit_once(&format!("\n{TRACEBACK_HEADING}")) {
             Some((reason, frames)) => Error::new(ErrorKind::Script, reason)

@@ -38,6 +38,7 @@ pub(super) struct Interrupt {
     pub(super) alarm: Arc<Alarm>,
     budget: Option<Duration>,
     stopping: Cell<bool>,
+    is_quiet: Cell<bool>,
     reason: RefCell<Option<Error>>,
     panic: Cell<Option<Box<dyn Any + Send>>>,
 }
@@ -51,6 +52,7 @@ impl Interrupt {
             alarm,
             budget,
             stopping: Cell::new(false),
+            is_quiet: Cell::new(false),
             reason: RefCell::default(),
             panic: Cell::default(),
         };
@@ -148,6 +150,7 @@ impl Interrupt {
     #[inline]
     pub(super) fn clear_stop(&self) {
         if self.stopping.replace(false) {
+            self.is_quiet.set(false);
             self.reason.take();
         }
     }
@@ -160,9 +163,14 @@ impl Stack<'_> {
         self.context.interrupt.check()
     }
 
-    /// Stops every script on the call stack.
-    pub(crate) fn stop_scripts(&self, reason: Error) {
+    /// Stops every script on the call stack, for a cause that has been reported already.
+    pub(crate) fn stop_quietly(&self, reason: Error) {
+        self.context.interrupt.is_quiet.set(true);
         self.context.interrupt.stop(reason);
+    }
+
+    pub(crate) fn is_stopped_quietly(&self) -> bool {
+        self.context.interrupt.is_quiet.get()
     }
 
     /// Whether a script further out has led to this entry.
@@ -179,7 +187,12 @@ unsafe extern "C-unwind" fn hook(state: *mut ffi::lua_State, _: *mut ffi::lua_De
         native(state, |stack, _| {
             // Disarming comes first, so that an alarm that strikes during these checks is not lost.
             stack.context.interrupt.disarm();
-            stack.check_interrupt().inspect_err(|_| stack.context.interrupt.arm())?;
+            if let Err(reason) = stack.check_interrupt() {
+                // The line that the script had reached stays in the reason, wherever it is raised next.
+                let placed = Error::new(ErrorKind::Script, stack.message_for(&reason));
+                stack.context.interrupt.reason.take();
+                return Err(stack.context.interrupt.stop(placed));
+            }
             stack.enforce_memory_limit()?;
             Ok(Returns::NOTHING)
         });

@@ -1,6 +1,7 @@
 //! Scripts, through the public API. Most of the checking is in the Lua files beside this one.
 
 mod embedding;
+mod events;
 mod files;
 mod guards;
 
@@ -118,6 +119,8 @@ lua_tests!(
     rust_components,
     queries,
     systems,
+    lifetimes,
+    tasks,
     library,
     wrong_arguments,
     random_changes

@@ -1,6 +1,8 @@
 -- Every function of the API, with seeded random arguments: each call works or raises a string.
 world:component("Thing", { value = world.none })
 
+world:relation("Thing", { on_target_death = "despawn" })
+
 local function specimens()
   local e = world:spawn { Thing = {}, Health = {}, Inventory = { items = { {} } }, Plan = {} }
   local dead = world:spawn { Thing = {}, Transform = {} }
@@ -11,7 +13,7 @@ local function specimens()
     world, e, query, e.Thing, e.Health, e.Inventory.items, e.Inventory.items[1], e.Plan, dead, gone[1], gone[2],
     gone[3], world.none, true, 0, 1, 2, -1, 0.5, 0 / 0, math.huge, math.mininteger, "", "Thing", "Health", "Walk",
     "hp", "value", "name", "Health.hp", "\255", {}, { e }, { Thing = {} }, { hp = {} }, function() end,
-    coroutine.create(type), select(4, query:each()),
+    "parent", world:after(9, type), coroutine.create(type), select(4, query:each()),
   }
 end
 
@@ -22,9 +24,11 @@ local functions = {
   function(object) return #object end,
 }
 local methods = {
-  "component spawn valid count owner resource query each system get_system remove_system",
-  "add remove has despawn components",
-  "with without where among fields set each count first list",
+  "component spawn valid count owner resource query each system get_system remove_system "
+    .. "relation collect handler after every on emit task hold release wait wait_for",
+  "add remove has despawn components children link unlink links linked_by hold release why_alive "
+    .. "after every on watch emit task",
+  "with without linked unlinked where among fields set each count first list",
 }
 local receivers = {}
 for kind, names in ipairs(methods) do

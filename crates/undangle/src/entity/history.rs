@@ -1,6 +1,7 @@
 //! A bounded memory of what ended lately, so that an error can say when and where.
 
 use super::Entity;
+use crate::lifetime::Fate;
 use crate::site::Site;
 use crate::storage::ComponentId;
 
@@ -11,7 +12,9 @@ pub(crate) struct Death {
     pub(crate) entity: Entity,
     pub(crate) name: Option<Box<str>>,
     pub(crate) tick: u64,
-    pub(crate) site: Site,
+    pub(crate) fate: Fate,
+    /// `None` if the tick itself did it.
+    pub(crate) site: Option<Site>,
 }
 
 /// The end of one instance of a component, on an entity that lived on.

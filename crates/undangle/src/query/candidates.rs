@@ -39,6 +39,15 @@ impl<'w> Candidates<'w> {
         }
     }
 
+    /// Looks only at `entities`, unless the caller has chosen a list already.
+    pub(super) fn narrow(&mut self, entities: Option<impl Iterator<Item = Entity>>) {
+        if let Some(entities) = entities
+            && !matches!(self.listed, Some(Cow::Owned(_)))
+        {
+            self.restrict(entities);
+        }
+    }
+
     /// Keeps only `entities`, in their order.
     pub(super) fn restrict(&mut self, entities: impl Iterator<Item = Entity>) {
         let earlier = match &self.listed {

@@ -1,8 +1,9 @@
 //! Queries whose components are chosen at run time.
 
 use super::candidates::{Candidates, among};
+use crate::lifetime::LinkFilter;
 use crate::storage::{ComponentId, Location, Storage, Store};
-use crate::{Entity, World};
+use crate::{Entity, Relation, World};
 
 /// A query that borrows nothing and stays current for ever. It finds entities; the caller reads
 /// them, and may change the world between one and the next.
@@ -22,6 +23,7 @@ use crate::{Entity, World};
 pub struct DynamicQuery {
     with: Vec<ComponentId>,
     without: Vec<ComponentId>,
+    links: Vec<LinkFilter>,
     among: Option<Vec<Entity>>,
 }
 
@@ -45,6 +47,20 @@ impl DynamicQuery {
         self
     }
 
+    /// As [`Query::linked`](crate::Query::linked).
+    #[must_use]
+    pub fn linked(mut self, relation: Relation, target: Option<Entity>) -> Self {
+        self.links.push(LinkFilter { relation, target, wanted: true });
+        self
+    }
+
+    /// As [`Query::unlinked`](crate::Query::unlinked).
+    #[must_use]
+    pub fn unlinked(mut self, relation: Relation, target: Option<Entity>) -> Self {
+        self.links.push(LinkFilter { relation, target, wanted: false });
+        self
+    }
+
     /// As [`Query::among`](crate::Query::among).
     #[must_use]
     pub fn among(mut self, entities: impl IntoIterator<Item = Entity>) -> Self {
@@ -55,7 +71,10 @@ impl DynamicQuery {
     /// The bytes that it owns on the heap, for a garbage collector that holds it.
     pub fn heap_size(&self) -> usize {
         let among = self.among.as_deref().unwrap_or_default();
-        size_of_val(among) + size_of_val(&*self.with) + size_of_val(&*self.without)
+        size_of_val(among)
+            + size_of_val(&*self.links)
+            + size_of_val(&*self.with)
+            + size_of_val(&*self.without)
     }
 
     /// The matches, in the order that a typed query would give.
@@ -65,8 +84,10 @@ impl DynamicQuery {
         if let Some(among) = &self.among {
             candidates.restrict(among.iter().copied());
         }
+        self.links.iter().for_each(|link| candidates.narrow(link.sources(world)));
         stores(storage, &self.with).for_each(|store| candidates.require(store));
         let by_row = candidates.are_listed()
+            || !self.links.is_empty()
             || stores(storage, &self.without).any(Store::is_sparse)
             || stores(storage, &self.with).count() < self.with.len();
 
@@ -80,7 +101,7 @@ impl DynamicQuery {
             false => walk.next_archetype(may_match),
         });
         spans
-            .filter(move |span| !by_row || self.fits(storage, span.entities[0], span.at))
+            .filter(move |span| !by_row || self.fits(world, span.entities[0], span.at))
             .flat_map(|span| span.entities.iter().copied())
     }
 
@@ -88,13 +109,15 @@ impl DynamicQuery {
     #[inline]
     pub fn still_matches(&self, world: &World, entity: Entity) -> bool {
         let location = world.storage.slots().locate(entity);
-        location.is_some_and(|location| self.fits(&world.storage, entity, location))
+        location.is_some_and(|location| self.fits(world, entity, location))
     }
 
     #[inline]
-    fn fits(&self, storage: &Storage, living: Entity, location: Location) -> bool {
-        let has = |&id: &ComponentId| storage.has_at(living, location, id);
-        self.with.iter().all(has) && !self.without.iter().any(has)
+    fn fits(&self, world: &World, living: Entity, location: Location) -> bool {
+        let has = |&id: &ComponentId| world.storage.has_at(living, location, id);
+        self.with.iter().all(has)
+            && !self.without.iter().any(has)
+            && self.links.iter().all(|link| link.admits(world, living))
     }
 }
 

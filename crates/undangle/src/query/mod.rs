@@ -23,8 +23,9 @@ pub use others::Others;
 pub use terms::{ReadOnly, Terms};
 
 use crate::error::or_panic;
+use crate::lifetime::LinkFilter;
 use crate::storage::{Store, TypeInfo};
-use crate::{ChangeMark, Component, Entity, Error, ErrorKind, Result, World};
+use crate::{ChangeMark, Component, Entity, Error, ErrorKind, Relation, Result, World};
 use candidates::Candidates;
 use filter::{EntityTest, Predicate, With, Without};
 use runs::{Runs, fetch_one};
@@ -169,6 +170,31 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     pub fn among(mut self, entities: impl IntoIterator<Item = impl Borrow<Entity>>) -> Self {
         self.candidates.restrict(entities.into_iter().map(|entity| *entity.borrow()));
         self
+    }
+
+    /// Keeps the entities that are linked to `target`, or with `None` to anything. With a target it
+    /// looks only at those, in the order that they were linked.
+    pub fn linked(
+        self,
+        relation: Relation,
+        target: impl Into<Option<Entity>>,
+    ) -> Query<'w, Q, impl Filter<Q>> {
+        self.by_link(LinkFilter { relation, target: target.into(), wanted: true })
+    }
+
+    /// Keeps the entities that [`linked`](Self::linked) would not.
+    pub fn unlinked(
+        self,
+        relation: Relation,
+        target: impl Into<Option<Entity>>,
+    ) -> Query<'w, Q, impl Filter<Q>> {
+        self.by_link(LinkFilter { relation, target: target.into(), wanted: false })
+    }
+
+    fn by_link(mut self, link: LinkFilter) -> Query<'w, Q, impl Filter<Q>> {
+        let world = self.world;
+        self.candidates.narrow(link.sources(world));
+        self.and(EntityTest(move |entity, _| link.admits(world, entity)))
     }
 
     /// Keeps the entities that have gained a `T` lately; see [`since`](Self::since).

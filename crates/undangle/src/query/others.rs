@@ -6,7 +6,7 @@ use std::ops::Index;
 use super::Terms;
 use super::terms::writes;
 use crate::storage::TypeInfo;
-use crate::{Component, Entity, Error, ErrorKind, Ref, Result, World};
+use crate::{Component, Entity, Error, ErrorKind, Ref, Relation, Result, World};
 
 /// The world as a loop's body may read it: everything but what the loop has lent mutably.
 /// See [`Query::for_each_with`](crate::Query::for_each_with).
@@ -71,6 +71,34 @@ impl<'w> Others<'w> {
     /// As [`World::name`].
     pub fn name(&self, entity: Entity) -> Result<Option<&str>> {
         self.world.name(entity)
+    }
+
+    /// As [`World::parent`].
+    pub fn parent(&self, entity: Entity) -> Result<Option<Entity>> {
+        self.world.parent(entity)
+    }
+
+    /// As [`World::children`].
+    pub fn children(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
+        self.world.children(entity)
+    }
+
+    /// As [`World::links`].
+    pub fn links(
+        &self,
+        source: Entity,
+        relation: Relation,
+    ) -> Result<impl Iterator<Item = Entity>> {
+        self.world.links(source, relation)
+    }
+
+    /// As [`World::linked_by`].
+    pub fn linked_by(
+        &self,
+        target: Entity,
+        relation: Relation,
+    ) -> Result<impl Iterator<Item = Entity>> {
+        self.world.linked_by(target, relation)
     }
 
     /// As [`World::resource`].

@@ -70,7 +70,7 @@ impl World {
         self.clock.scale
     }
 
-    /// Scales the length of the ticks to come. At 0 time stands still, but systems run.
+    /// Scales the length of the ticks to come. At 0 time and timers stand still, but systems run.
     pub fn set_time_scale(&mut self, scale: f64) -> Result<()> {
         self.clock.scale = non_negative("time_scale", scale)?;
         Ok(())

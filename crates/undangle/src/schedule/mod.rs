@@ -7,7 +7,7 @@ mod system;
 mod systems;
 mod tick;
 
-pub(crate) use clock::Clock;
+pub(crate) use clock::{Clock, non_negative};
 pub use order::Order;
 pub use rng::Rng;
 pub use system::System;

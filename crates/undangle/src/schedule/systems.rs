@@ -1,13 +1,13 @@
 //! Adding, finding and removing systems.
 
 use std::any::{Any, type_name};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
 use super::order::{self, Order};
 use crate::error::or_panic;
+use crate::exclusive::Exclusive;
 use crate::{ChangeMark, Error, ErrorKind, Result, System, World};
 
 /// The time that one system has taken; see [`World::set_timing`].
@@ -39,9 +39,8 @@ pub(crate) struct Schedule {
 pub(super) struct Entry {
     pub(super) name: String,
     order: Order,
-    /// `None` while it runs, and once removed. The mutex is never locked: it makes the world
-    /// `Sync` although a system is only `Send`.
-    system: Mutex<Option<Box<dyn System>>>,
+    /// Empty while it runs, and once removed.
+    system: Exclusive<Box<dyn System>>,
     pub(super) stage: Stage,
     pub(super) last_run: ChangeMark,
     pub(super) time: Duration,
@@ -57,7 +56,7 @@ pub(super) enum Stage {
 impl Entry {
     #[inline]
     pub(super) fn system(&mut self) -> &mut Option<Box<dyn System>> {
-        self.system.get_mut().unwrap_or_else(PoisonError::into_inner)
+        self.system.get_mut()
     }
 }
 
@@ -80,7 +79,7 @@ impl Schedule {
         let entry = Entry {
             name,
             order,
-            system: Mutex::new(Some(system)),
+            system: Exclusive::new(system),
             stage: Stage::AwaitsInit,
             last_run: ChangeMark::default(),
             time: self.entries.get(position).map_or(Duration::ZERO, |old| old.time),

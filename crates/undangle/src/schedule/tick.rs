@@ -9,14 +9,17 @@ use crate::{Error, Result, System, World};
 
 /// # Ticks
 impl World {
-    /// Runs one tick of `dt` seconds: new systems' `init`, then time advances, then each system.
+    /// Runs one tick of `dt` seconds. After new systems' `init`, time advances; due timers and tasks
+    /// run; each system runs; and shared entities that nobody holds are despawned.
     ///
     /// A system's failure is [reported](Self::report), not returned, unless in
     /// [strict mode](Self::set_strict). A `dt` that is negative or not finite is an error, and so
-    /// is a step from inside a tick.
+    /// is a step from inside a tick or a callback.
     pub fn step(&mut self, dt: f64) -> Result<()> {
-        if self.schedule.ticking {
-            return Err(Error::invalid("cannot step from inside a tick"));
+        if self.schedule.ticking || self.is_in_callback() {
+            return Err(Error::invalid(
+                "cannot step from inside a tick, a listener, a hook or a task",
+            ));
         }
         non_negative("a tick's length", dt)?;
         self.schedule.ticking = true;
@@ -31,9 +34,9 @@ impl World {
         )
     }
 
-    /// Whether a tick would do nothing but advance time.
+    /// Whether no system, timer or task is left.
     pub fn is_idle(&self) -> bool {
-        self.schedule.present().next().is_none()
+        self.schedule.present().next().is_none() && !self.has_timers_or_tasks()
     }
 
     fn run_tick(&mut self, dt: f64) -> Result<()> {
@@ -43,6 +46,15 @@ impl World {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("tick", number = self.tick()).entered();
 
+        if self.time_scale() > 0.0 {
+            self.fire_due_timers()?;
+        }
+        self.run_systems()?;
+        self.sweep();
+        self.reports.stop_if_strict()
+    }
+
+    fn run_systems(&mut self) -> Result<()> {
         let mut turn = 0;
         while let Some(&position) = self.schedule.sorted.get(turn) {
             if self.schedule.entries[position].stage == Stage::Ready {

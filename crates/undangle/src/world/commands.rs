@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::entity::{Abandoned, Reserver};
 use crate::error::or_panic;
 use crate::site::Site;
-use crate::{Bundle, Component, Entity, Error, Outcome, Result, World};
+use crate::{Bundle, Component, Entity, Error, Event, Outcome, Relation, Result, Scope, World};
 
 /// Changes to make once a loop has given the world back. It borrows nothing, and can be sent to
 /// another thread. Each command is the [`World`] method of the same name, called later.
@@ -89,6 +89,26 @@ impl Commands {
     #[track_caller]
     pub fn remove_one<T: Component>(&mut self, entity: Entity) {
         self.remove::<(T,)>(entity);
+    }
+
+    /// Records [`World::set_parent`].
+    #[track_caller]
+    pub fn set_parent(&mut self, child: Entity, parent: impl Into<Option<Entity>>) {
+        let parent = parent.into();
+        self.run(move |world| world.set_parent(child, parent));
+    }
+
+    /// Records [`World::link`].
+    #[track_caller]
+    pub fn link(&mut self, source: Entity, relation: Relation, target: Entity) {
+        self.run(move |world| world.link(source, relation, target));
+    }
+
+    /// Records [`World::emit`].
+    #[track_caller]
+    pub fn emit(&mut self, source: impl Into<Scope>, event: impl Event) {
+        let source = source.into();
+        self.run(move |world| world.emit(source, event));
     }
 
     /// Records any other change.

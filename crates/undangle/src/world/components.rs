@@ -3,8 +3,10 @@
 use std::any::TypeId;
 
 use crate::entity::Removal;
+use crate::lifetime::Components;
 use crate::site::Site;
-use crate::storage::{ComponentId, TypeInfo};
+use crate::storage::{BundleId, ComponentId, TypeInfo};
+use crate::unwind::HeldPanic;
 use crate::{Bundle, ChangeMark, Component, Entity, Error, Result, World};
 
 /// # Components
@@ -15,10 +17,22 @@ impl World {
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
         let cannot = |error| cannot("insert", B::TYPES, error);
         let id = self.storage.bundle_id::<B>().map_err(cannot)?;
-        match self.storage.insert(entity, id, bundle) {
-            Some(_overwritten) => Ok(()),
-            None => Err(cannot(self.explain_absence(entity))),
+        if self.is_in_cascade() {
+            self.ensure_not_dying(entity).map_err(cannot)?;
         }
+        let is_hooked = self.has_hooks(|world| world.storage.bundle_components(id));
+        let added = is_hooked.then(|| self.lacking(entity, self.storage.bundle_components(id)));
+        let overwritten = self.storage.insert(entity, id, bundle);
+        let overwritten = overwritten.ok_or_else(|| cannot(self.explain_absence(entity)))?;
+        if let Some(added) = added {
+            self.welcome(entity, added, overwritten);
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn lacking(&self, entity: Entity, components: &[ComponentId]) -> Components {
+        components.iter().copied().filter(|&id| !self.has_dynamic(entity, id)).collect()
     }
 
     /// As [`insert`](Self::insert), for one component.
@@ -27,7 +41,8 @@ impl World {
         self.insert(entity, (component,))
     }
 
-    /// Takes a tuple of components off an entity: all of them or, if one is missing, none.
+    /// Takes a tuple of components off an entity: all of them or, if one is missing, none. It also
+    /// fails if a remove hook despawns the entity.
     ///
     /// ```
     /// # let mut world = undangle::World::new();
@@ -53,6 +68,40 @@ impl World {
     pub(super) fn remove_at<B: Bundle>(&mut self, entity: Entity, site: &Site) -> Result<B> {
         let id =
             self.storage.bundle_id::<B>().map_err(|error| cannot("remove", B::TYPES, error))?;
+        if self.has_hooks(|world| world.storage.bundle_components(id)) {
+            return self.remove_with_hooks(entity, self.storage.bundle_components(id).into(), site);
+        }
+        self.take_bundle(entity, id, site)
+    }
+
+    /// The components go even if a hook panics, since the other hooks have been told that they do.
+    #[inline(never)]
+    fn remove_with_hooks<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        removed: Components,
+        site: &Site,
+    ) -> Result<B> {
+        if !self.lacking(entity, &removed).is_empty() {
+            return Err(self.cannot_reach("remove", entity, B::TYPES));
+        }
+        let mut panic = HeldPanic::default();
+        let told = self.run_remove_hooks(entity, removed, &mut panic);
+        // A hook can do anything, even swap the world, so the bundle is looked up again.
+        let id = told.and_then(|()| self.storage.bundle_id::<B>());
+        let id = id.map_err(|error| cannot("remove", B::TYPES, error));
+        let bundle = id.and_then(|id| self.take_bundle(entity, id, site));
+        panic.resume();
+        bundle
+    }
+
+    #[inline(always)]
+    fn take_bundle<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        id: BundleId<B>,
+        site: &Site,
+    ) -> Result<B> {
         let Some(bundle) = self.storage.remove(entity, id) else {
             return Err(self.cannot_reach("remove", entity, B::TYPES));
         };

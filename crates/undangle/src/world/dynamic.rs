@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::entities::cannot_spawn;
 use crate::site::Site;
 use crate::storage::{CheckedParts, ComponentId, Key, Part, TypeInfo};
+use crate::unwind::HeldPanic;
 use crate::{Component, Entity, Error, ErrorKind, Reflect, Result, World};
 
 /// Components gathered at run time, to be spawned or inserted together or not at all.
@@ -14,6 +15,7 @@ use crate::{Component, Entity, Error, ErrorKind, Reflect, Result, World};
 pub struct DynamicBundle {
     parts: Vec<(ComponentId, Part)>,
     name: Option<String>,
+    parent: Option<Entity>,
 }
 
 impl DynamicBundle {
@@ -35,6 +37,11 @@ impl DynamicBundle {
     /// Names the entity as well.
     pub fn set_name(&mut self, name: impl Into<String>) {
         self.name = Some(name.into());
+    }
+
+    /// Gives the entity a parent as well, before any hook runs.
+    pub fn set_parent(&mut self, parent: Entity) {
+        self.parent = Some(parent);
     }
 }
 
@@ -76,9 +83,13 @@ impl World {
 
     /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
     pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
-        let (parts, keys) = self.check(bundle.parts).map_err(cannot_spawn)?;
+        let DynamicBundle { parts, name, parent } = bundle;
+        let (parts, keys) = self.check(parts).map_err(cannot_spawn)?;
+        parent.map_or(Ok(()), |parent| self.ensure_not_dying(parent)).map_err(cannot_spawn)?;
+        let added = parts.components().collect();
         let entity = self.storage.spawn_parts(parts).map_err(cannot_spawn)?;
-        self.finish_placing(entity, keys, bundle.name);
+        self.settle(entity, keys, name, parent);
+        self.welcome(entity, added, ());
         Ok(entity)
     }
 
@@ -87,19 +98,23 @@ impl World {
     /// caller's.
     pub fn insert_dynamic(&mut self, entity: Entity, bundle: DynamicBundle) -> Result<()> {
         let cannot = |error: Error| error.context("cannot insert");
-        let (parts, keys) = self.check(bundle.parts).map_err(cannot)?;
+        let DynamicBundle { parts, name, parent } = bundle;
+        let (parts, keys) = self.check(parts).map_err(cannot)?;
+        self.ensure_may_adopt(entity, parent).map_err(cannot)?;
         if let Some(&(taken, _)) = keys.iter().find(|(id, _)| self.has_dynamic(entity, *id)) {
             let (who, what) = (self.describe(entity), self.component_name(taken));
             let reason = format_args!("{who} has a {what} already");
             return Err(cannot(Error::new(ErrorKind::Duplicate, reason).about(entity)));
         }
+        let added = parts.components().filter(|&id| !self.has_dynamic(entity, id)).collect();
         let overwritten = self.storage.insert_parts(entity, parts);
-        let _dropped_last = overwritten.ok_or_else(|| cannot(self.explain_absence(entity)))?;
-        self.finish_placing(entity, keys, bundle.name);
+        self.settle(entity, keys, name, parent);
+        self.welcome(entity, added, overwritten);
         Ok(())
     }
 
-    /// Removes a component on behalf of `site`, and says whether it was there.
+    /// Removes a component on behalf of `site`, and says whether it was there, and not on its way
+    /// out already.
     pub fn remove_dynamic(
         &mut self,
         entity: Entity,
@@ -107,11 +122,20 @@ impl World {
         site: Site,
     ) -> Result<bool> {
         self.ensure_alive(entity).map_err(|error| error.context("cannot remove"))?;
-        let Some(value) = self.storage.remove_part(entity, component) else { return Ok(false) };
-        self.remember_removal(entity, component, &site);
-        if let Some(&Key(key)) = value.downcast_ref() {
-            self.release_key(entity, component, key);
+        let mut panic = HeldPanic::default();
+        if !self.has_dynamic(entity, component)
+            || self.run_remove_hooks(entity, [component][..].into(), &mut panic).is_err()
+        {
+            return Ok(false);
         }
+        if let Some(value) = self.storage.remove_part(entity, component) {
+            self.remember_removal(entity, component, &site);
+            match value.downcast_ref() {
+                Some(&Key(key)) => self.release_key(entity, component, key),
+                None => _ = panic.catch(|| drop(value)),
+            }
+        }
+        panic.resume();
         Ok(true)
     }
 
@@ -125,7 +149,11 @@ impl World {
         Ok((parts, keys))
     }
 
-    fn finish_placing(&mut self, entity: Entity, keys: Keys, name: Option<String>) {
+    /// All that hooks must find in place.
+    fn settle(&mut self, entity: Entity, keys: Keys, name: Option<String>, parent: Option<Entity>) {
+        if parent.is_some() {
+            self.reparent(entity, parent);
+        }
         if let Some(name) = name {
             self.names.set(entity, name.into());
         }

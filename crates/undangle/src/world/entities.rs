@@ -1,7 +1,9 @@
-//! Spawning, naming and despawning.
+//! Spawning and naming entities, and their last step at death. The steps before it are in
+//! `lifetime::cascade`.
 
 use crate::entity::{Absence, Death};
 use crate::error::or_panic;
+use crate::lifetime::{Components, Fate};
 use crate::site::Site;
 use crate::unwind::HeldPanic;
 use crate::{Bundle, Entity, EntityState, Result, World};
@@ -52,41 +54,34 @@ impl World {
         bundle: B,
     ) -> Result<Entity> {
         let id = self.storage.bundle_id::<B>().map_err(cannot_spawn)?;
-        self.storage.spawn(id, bundle, reserved).map_err(cannot_spawn)
-    }
-
-    /// Ends an entity and drops its components. From now on every reference to it fails, and
-    /// says that it was despawned by the line that made this call.
-    #[inline]
-    #[track_caller]
-    pub fn despawn(&mut self, entity: Entity) -> Result<()> {
-        self.despawn_at(entity, Site::caller())
-    }
-
-    /// As [`despawn`](Self::despawn), on behalf of another line, such as a script's.
-    pub fn despawn_at(&mut self, entity: Entity, site: Site) -> Result<()> {
-        self.ensure_alive(entity).map_err(|error| error.context("cannot despawn"))?;
-        let mut panic = HeldPanic::default();
-        self.bury(entity, site, &mut panic);
-        panic.resume();
-        Ok(())
-    }
-
-    /// Despawns every entity. No handle comes back to life; resources and systems stay.
-    #[track_caller]
-    pub fn clear(&mut self) {
-        let site = Site::caller();
-        let mut panic = HeldPanic::default();
-        for entity in self.query_ref::<Entity>().into_iter().collect::<Vec<_>>() {
-            self.bury(entity, site.clone(), &mut panic);
+        let entity = self.storage.spawn(id, bundle, reserved).map_err(cannot_spawn)?;
+        if self.has_hooks(|world| world.storage.bundle_components(id)) {
+            self.welcome(entity, self.storage.bundle_components(id).into(), ());
         }
+        Ok(entity)
+    }
+
+    /// Drops what a change has overwritten, and runs the hooks of what it has added. Each happens
+    /// even if the other panics.
+    #[inline(never)]
+    pub(super) fn welcome<T>(&mut self, entity: Entity, added: Components, overwritten: T) {
+        let mut panic = HeldPanic::default();
+        panic.catch(|| drop(overwritten));
+        self.run_add_hooks(entity, added, &mut panic);
         panic.resume();
     }
 
+    /// Ends an entity that nothing else depends on any more, and drops its components.
     #[inline]
-    fn bury(&mut self, living: Entity, site: Site, panic: &mut HeldPanic) {
+    pub(crate) fn bury(
+        &mut self,
+        living: Entity,
+        fate: Fate,
+        site: Option<Site>,
+        panic: &mut HeldPanic,
+    ) {
         let name = self.names.take(living);
-        self.history.deaths.push(Death { entity: living, name, tick: self.tick(), site });
+        self.history.deaths.push(Death { entity: living, name, tick: self.tick(), fate, site });
         if self.extensions.is_empty() {
             self.storage.despawn(living, panic);
         } else {

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use crate::entity::{Absence, AnyRef, Death, Removal};
+use crate::lifetime::Fate;
 use crate::storage::ComponentId;
 use crate::{Entity, Error, ErrorKind, World};
 
@@ -19,9 +20,10 @@ impl World {
     /// For an entity that is not alive.
     #[cold]
     pub(crate) fn explain_absence(&self, entity: Entity) -> Error {
-        if let Some(Death { name, tick, site, .. }) = self.death_of(entity) {
-            let who = describe(entity, name.as_deref());
-            let reason = format_args!("{who} was despawned at {site} on tick {tick}");
+        if let Some(Death { name, tick, fate, site, .. }) = self.death_of(entity) {
+            let (who, why) = (describe(entity, name.as_deref()), self.explain_fate(*fate));
+            let place = site.as_ref().map(|site| format!(" at {site}")).unwrap_or_default();
+            let reason = format_args!("{who} was despawned{place} on tick {tick}{why}");
             return Error::new(ErrorKind::Dead, reason).about(entity);
         }
         let (kind, fate) = match self.storage.slots().absence(entity) {
@@ -30,6 +32,23 @@ impl World {
             Absence::Foreign => (ErrorKind::Dead, "is not from this world"),
         };
         Error::new(kind, format_args!("entity {entity} {fate}")).about(entity)
+    }
+
+    fn explain_fate(&self, fate: Fate) -> String {
+        match fate {
+            Fate::Despawned => String::new(),
+            Fate::WithAncestor(ancestor) => {
+                format!(", with its ancestor {}", self.describe(ancestor))
+            }
+            Fate::WithTarget(relation, target) => {
+                format!(
+                    ", with its {} target {}",
+                    self.relation_name(relation),
+                    self.describe(target)
+                )
+            }
+            Fate::Unheld => ", since nothing held it".to_owned(),
+        }
     }
 
     /// For an entity that lacks `component`, or is not alive.

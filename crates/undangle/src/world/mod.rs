@@ -20,6 +20,7 @@ pub use extension::{Extension, ExtensionId};
 pub use reports::Report;
 
 use crate::entity::{History, Names};
+use crate::lifetime::Lifetimes;
 use crate::reflect::Registry;
 use crate::schedule::{Clock, Schedule};
 use crate::storage::Storage;
@@ -30,13 +31,14 @@ use resources::Resources;
 
 /// Entities, their components, and the systems that run on them.
 ///
-/// Any call that runs code of a user's (a system, a `Drop`, an iterator) survives a panic in it:
+/// Any call that runs code of a user's (a system, a callback, a `Drop`) survives a panic in it:
 /// the panic goes on, and the world stays whole and usable.
 pub struct World {
     id: WorldId,
     pub(crate) storage: Storage,
     names: Names,
     history: History,
+    pub(crate) lifetimes: Lifetimes,
     resources: Resources,
     extensions: Extensions,
     pub(crate) registry: Registry,
@@ -61,8 +63,10 @@ impl World {
     /// An empty world. The same seed and the same inputs give the same game.
     pub fn with_seed(seed: u64) -> Self {
         static WORLDS: AtomicU64 = AtomicU64::new(0);
+        let number = WORLDS.fetch_add(1, Ordering::Relaxed);
         Self {
-            id: WorldId(WORLDS.fetch_add(1, Ordering::Relaxed)),
+            id: WorldId(number),
+            lifetimes: Lifetimes::new(number),
             storage: Storage::new(u32::MAX),
             names: Names::default(),
             history: History::default(),
@@ -101,6 +105,7 @@ impl World {
     /// Panics if any invariant of the world is broken.
     pub fn check_invariants(&self) {
         self.storage.check();
+        self.check_lifetimes();
     }
 }
 

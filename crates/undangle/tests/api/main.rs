@@ -2,6 +2,7 @@
 
 mod commands;
 mod entities;
+mod lifetimes;
 mod queries;
 mod reflect;
 mod systems;

@@ -3,6 +3,7 @@
 //! Serials and epochs count only to three here, so slots retire all the time. Every handle and
 //! `Ref` ever seen is kept and checked, so one that came back to life would be caught.
 
+mod lifetimes;
 mod naive;
 mod operations;
 mod tracked;
@@ -11,18 +12,35 @@ mod trial;
 use proptest::collection::vec;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
+fn seeded_runner(cases: u32) -> TestRunner {
+    let seed = RngSeed::Fixed(1);
+    TestRunner::new(Config {
+        cases,
+        rng_seed: seed,
+        failure_persistence: None,
+        ..Config::default()
+    })
+}
+
 #[test]
 fn the_world_agrees_with_a_naive_model() {
     tracked::silence_planned_panics();
-    let config =
-        Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-    let outcome = TestRunner::new(config).run(&vec(operations::any(), 1..120), |operations| {
+    let outcome = seeded_runner(256).run(&vec(operations::any(), 1..120), |operations| {
         let mut trial = trial::Trial::new();
         for operation in &operations {
             trial.perform(operation);
             trial.compare();
         }
         trial.finish();
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn lifetimes_agree_with_a_naive_model() {
+    let outcome = seeded_runner(600).run(&lifetimes::any_program(), |program| {
+        lifetimes::run(program);
         Ok(())
     });
     outcome.unwrap();

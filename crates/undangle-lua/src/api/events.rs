@@ -1,0 +1,156 @@
+//! Timers, listeners, hooks and named handlers, and the tokens that stand for them.
+
+use smallvec::SmallVec;
+use undangle::dynamic::ComponentId;
+use undangle::{Call, Callback, Cause, Entity, Result, Scope, Token, World};
+
+use super::bindings::{CANCEL, HANDLERS};
+use super::callback::{Data, Kept, push_payload};
+use super::check::{self, wrong_receiver};
+use super::world::{self, living_scope, push_scope};
+use super::{components, handles, names};
+use crate::raw::{Returns, Stack, Type, Val};
+
+pub(super) fn install(stack: &mut Stack<'_>) {
+    stack.define_class::<Token>("token");
+    stack.metamethod("__index", index_token);
+    let cancel = stack.function(|stack, world| {
+        let token =
+            stack.as_object(stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "a token"))?;
+        Ok(stack.give_boolean(world.cancel(token)))
+    });
+    stack.set_anchor(CANCEL, cancel);
+
+    world::scope_method(stack, "after", |stack, world| {
+        set_timer(stack, world, World::after_callback)
+    });
+    world::scope_method(stack, "every", |stack, world| {
+        set_timer(stack, world, World::every_callback)
+    });
+    world::scope_method(stack, "on", |stack, world| listen(stack, world, 1));
+    world::scope_method(stack, "watch", |stack, world| listen(stack, world, 2));
+    world::scope_method(stack, "emit", emit);
+    world::method(stack, "on_any", on_any);
+    world::method(stack, "handler", define_handler);
+    world::method(stack, "on_add", |stack, world| {
+        let (component, hook) = hook_arguments(stack, world)?;
+        Ok(give_token(stack, world.on_add_dynamic(component, stack.site(), hook)))
+    });
+    world::method(stack, "on_remove", |stack, world| {
+        let (component, hook) = hook_arguments(stack, world)?;
+        Ok(give_token(stack, world.on_remove_dynamic(component, stack.site(), hook)))
+    });
+}
+
+fn index_token(stack: &mut Stack<'_>, world: &mut World, token: Token) -> Result<Returns> {
+    let member = match stack.as_bytes(stack.arg(2)) {
+        Some(b"active") => stack.boolean(world.is_active(token)),
+        Some(b"cancel") => stack.anchored(CANCEL),
+        _ => {
+            return Err(names::unknown_key(
+                stack,
+                "token member",
+                stack.arg(2),
+                ["active", "cancel"],
+            ));
+        }
+    };
+    Ok(stack.give(member))
+}
+
+pub(super) fn give_token(stack: &mut Stack<'_>, token: Token) -> Returns {
+    let object = stack.object(token);
+    stack.give(object)
+}
+
+/// Calls a Lua function as `function(subject, data)`, and for a listener with the source too.
+fn calling(function: Kept) -> impl Fn(&mut World, Call<'_>) -> Result<()> + Send + Sync {
+    move |world, call| {
+        function.call_back(world, |stack, world, function| {
+            let mut arguments = SmallVec::<[_; 3]>::new();
+            arguments.push(push_scope(stack, world, call.subject));
+            arguments.push(push_payload(stack, world, call.data)?);
+            arguments.extend(call.source.map(|source| push_scope(stack, world, source)));
+            stack.call(world, function, &arguments).map(drop)
+        })
+    }
+}
+
+/// From a function, or the name of a handler.
+fn callback(stack: &mut Stack<'_>, value: Val<'_>) -> Result<Callback> {
+    let callback = match stack.type_of(value) {
+        Type::Function => Callback::new(calling(Kept::new(stack, value))),
+        Type::String => Callback::named(check::text(stack, value, "a handler's name")?),
+        _ => {
+            return Err(check::mismatch(
+                stack,
+                value,
+                "a callback",
+                "a function or a handler's name",
+            ));
+        }
+    };
+    Ok(callback.at(stack.site()))
+}
+
+pub(super) fn event_name<'s>(stack: &mut Stack<'s>, position: usize) -> Result<&'s str> {
+    check::text(stack, stack.arg(position), "an event's name")
+}
+
+/// `(owner, seconds, callback, data)`
+fn set_timer(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    set: fn(&mut World, Scope, f64, Callback, Data) -> Result<Token>,
+) -> Result<Returns> {
+    let owner = living_scope(stack, world)?;
+    let seconds = check::number(stack, stack.arg(2), "a timer's seconds")?;
+    let (callback, data) = (callback(stack, stack.arg(3))?, Data::new(stack, stack.arg(4)));
+    Ok(give_token(stack, set(world, owner, seconds, callback, data)?))
+}
+
+/// The source is the argument at `at`, and the event and the callback follow it.
+fn listen(stack: &mut Stack<'_>, world: &mut World, at: usize) -> Result<Returns> {
+    let owner = living_scope(stack, world)?;
+    let source = world::scope(stack, stack.arg(at), "what is watched")?;
+    let (event, callback) = (event_name(stack, at + 1)?, callback(stack, stack.arg(at + 2))?);
+    Ok(give_token(stack, world.watch_callback(owner, source, event, callback)?))
+}
+
+fn on_any(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let (event, callback) = (event_name(stack, 2)?, callback(stack, stack.arg(3))?);
+    Ok(give_token(stack, world.on_any_callback(event, callback)?))
+}
+
+fn emit(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let (source, event) = (living_scope(stack, world)?, event_name(stack, 2)?);
+    world.emit_named(source, event, &Data::new(stack, stack.arg(3))).map(|()| Returns::NOTHING)
+}
+
+fn define_handler(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let name = check::text(stack, stack.arg(2), "a handler's name")?;
+    let function = check::function(stack, stack.arg(3), "a handler")?;
+    // A task needs the function itself, to run it as a coroutine.
+    let handlers = stack.anchored_table(HANDLERS);
+    stack.set_field(handlers, name, function);
+    world.set_handler(name, calling(Kept::new(stack, function)));
+    Ok(Returns::NOTHING)
+}
+
+type Hook = Box<dyn Fn(&mut World, Entity, Cause) -> Result<()> + Send + Sync>;
+
+fn hook_arguments(stack: &mut Stack<'_>, world: &mut World) -> Result<(ComponentId, Hook)> {
+    let component = components::named(stack, world, stack.arg(2))?;
+    let function = check::function(stack, stack.arg(3), "a hook")?;
+    let function = Kept::new(stack, function);
+    let hook = move |world: &mut World, entity, cause: Cause| {
+        function.call_back(world, |stack, world, function| {
+            let handle = handles::push_handle(stack, world, entity);
+            let value = components::push_instance(stack, world, entity, component)?;
+            let arguments =
+                [handle, value.unwrap_or_else(|| stack.nil()), stack.string(cause.as_str())];
+            stack.call(world, function, &arguments).map(drop)
+        })
+    };
+    Ok((component, Box::new(hook)))
+}

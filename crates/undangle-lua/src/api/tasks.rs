@@ -1,0 +1,106 @@
+//! Tasks: coroutines that the world resumes. Only Lua code can yield, so that half is `tasks.lua`.
+
+use undangle::{Error, Result, Wait, Wake, World};
+
+use super::bindings::{HANDLERS, RESUME_TASK};
+use super::callback::{Kept, push_payload};
+use super::world::{self, Member};
+use super::{check, events};
+use crate::raw::{OWN_CHUNK, Returns, Stack, Type, Val};
+
+pub(super) fn install(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
+    world::scope_method(stack, "task", start);
+    let (plan_wait, plan_wait_for) = (stack.function(plan_wait), stack.function(plan_wait_for));
+    let chunk = stack.compile(OWN_CHUNK, include_bytes!("tasks.lua"))?;
+    let exports = stack.call(world, chunk, &[plan_wait, plan_wait_for])?;
+    let exports = check::table(stack, exports, "the exports")?;
+
+    let resume = stack.get_field(exports, "resume");
+    stack.set_anchor(RESUME_TASK, resume);
+    for name in ["wait", "wait_for"] {
+        let function = stack.get_field(exports, name);
+        let method = Member::Method(stack.anchor(function));
+        stack.bindings().world_members.insert(stack, name, method);
+    }
+    Ok(())
+}
+
+/// `owner:task(body, data)`
+fn start(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let owner = world::living_scope(stack, world)?;
+    let body = body_argument(stack)?;
+    // `tasks.lua` makes the coroutine from this, and keeps it in here.
+    let task = stack.table(3, 1);
+    let arguments = [body, world::push_scope(stack, world, owner), stack.arg(3)];
+    (1..).zip(arguments).for_each(|(index, value)| stack.set_element(task, index, value));
+
+    let task = Kept::new(stack, task);
+    let token =
+        world.task_at(owner, stack.site(), move |world, wake| resume(world, &task, wake))?;
+    Ok(events::give_token(stack, token))
+}
+
+fn body_argument<'s>(stack: &mut Stack<'s>) -> Result<Val<'s>> {
+    let given = stack.arg(2);
+    if stack.type_of(given) != Type::String {
+        return check::function(stack, given, "a task that is no handler's name");
+    }
+    let handlers = stack.anchored_table(HANDLERS);
+    let body = stack.get(handlers, given);
+    if !stack.is_nil(body) {
+        return Ok(body);
+    }
+    let mut known = Vec::new();
+    stack.for_each_pair(handlers, |stack, name, _| {
+        check::text(stack, name, "a name").map(|name| known.push(name.to_owned()))
+    })?;
+    Err(Error::unknown_name("handler", check::text(stack, given, "a handler's name")?, known))
+}
+
+/// Runs the coroutine up to its next wait, which is given the two values that `wake` means.
+fn resume(world: &mut World, task: &Kept, wake: Wake<'_>) -> Result<Wait> {
+    let mut next = Wait::DONE;
+    task.call_back(world, |stack, world, task| {
+        let (came, detail) = match wake {
+            Wake::Event(data) => (true, push_payload(stack, world, data)?),
+            Wake::Dead => (false, stack.string("dead")),
+            Wake::Timeout => (false, stack.string("timeout")),
+            _ => (true, stack.nil()),
+        };
+        let (resume, came) = (stack.anchored(RESUME_TASK), stack.boolean(came));
+        let state = stack.call(world, resume, &[task, came, detail]);
+        let planned = stack.bindings().planned_wait.take();
+        let state = state?;
+        match stack.type_of(state) {
+            Type::String => return Err(stack.script_error(state)),
+            // A plain `coroutine.yield()` plans nothing, and waits for the next tick.
+            _ if stack.is_truthy(state) => next = planned.map_or_else(|| Wait::seconds(0.0), Ok)?,
+            _ => {}
+        }
+        Ok(())
+    })?;
+    Ok(next)
+}
+
+/// The arguments are those of `world:wait`.
+fn plan_wait(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
+    world::ensure_receiver(stack)?;
+    let seconds = check::optional(stack, stack.arg(2), "the seconds to wait", check::number)?;
+    stack.bindings().planned_wait.set(Some(Wait::seconds(seconds.unwrap_or(0.0))?));
+    Ok(Returns::NOTHING)
+}
+
+/// The arguments are those of `world:wait_for`. Returns false if there is no source left to wait on.
+fn plan_wait_for(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    world::ensure_receiver(stack)?;
+    let (source, event) =
+        (world::scope(stack, stack.arg(2), "what is waited on")?, events::event_name(stack, 3)?);
+    let wait = Wait::event(
+        source,
+        event,
+        check::optional(stack, stack.arg(4), "a timeout", check::number)?,
+    )?;
+    let is_there = source.entity().is_none_or(|entity| world.is_alive(entity));
+    stack.bindings().planned_wait.set(is_there.then_some(wait));
+    Ok(stack.give_boolean(is_there))
+}

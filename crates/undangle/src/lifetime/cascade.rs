@@ -1,0 +1,254 @@
+//! Despawning, with everything that follows from it.
+//!
+//! An entity is *doomed* first, with its whole subtree, and then dies when its turn comes. One
+//! queue serves every doom, so a despawn in a listener joins the cascade that is running, and
+//! nothing recurses.
+//!
+//! Invariant: the children of a doomed entity are doomed, and ahead of it in the queue. That is why
+//! a dying entity can neither gain a child nor change its parent.
+
+use std::collections::VecDeque;
+
+use super::records::{Kind, Record};
+use super::{Relation, Wake, listeners};
+use crate::entity::grow_to;
+use crate::site::Site;
+use crate::unwind::HeldPanic;
+use crate::{Entity, Error, ErrorKind, Result, World};
+
+/// How many entities more than there were at its start a cascade may announce. Past that, its
+/// callbacks are feeding it with new ones, and would never stop.
+const MAX_GROWTH: usize = 1_000_000;
+
+/// Why an entity dies.
+#[derive(Clone, Copy)]
+pub(crate) enum Fate {
+    Despawned,
+    WithAncestor(Entity),
+    WithTarget(Relation, Entity),
+    Unheld,
+}
+
+#[derive(Default)]
+pub(super) struct Cascade {
+    /// By slot.
+    standings: Vec<Standing>,
+    queue: VecDeque<Doom>,
+    is_running: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Standing {
+    /// In none of this module's tables, so that its death concerns only storage.
+    #[default]
+    Loose,
+    Entangled,
+    Doomed,
+}
+
+struct Doom {
+    entity: Entity,
+    fate: Fate,
+    site: Option<Site>,
+}
+
+impl Cascade {
+    #[inline]
+    fn standing(&self, living: Entity) -> Standing {
+        self.standings.get(living.index()).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    fn standing_mut(&mut self, living: Entity) -> &mut Standing {
+        grow_to(&mut self.standings, living.index(), Standing::default)
+    }
+
+    #[inline]
+    pub(super) fn entangle(&mut self, living: Entity) {
+        let standing = self.standing_mut(living);
+        if *standing == Standing::Loose {
+            *standing = Standing::Entangled;
+        }
+    }
+
+    #[cfg(feature = "testing")]
+    pub(super) fn check(&self, living: &[Entity]) {
+        let count = |wanted| self.standings.iter().filter(|&&standing| standing == wanted).count();
+        let entangled =
+            living.iter().filter(|&&it| self.standing(it) == Standing::Entangled).count();
+        assert_eq!(count(Standing::Entangled), entangled, "a dead entity is entangled");
+        assert!(self.is_running || (self.queue.is_empty() && count(Standing::Doomed) == 0));
+    }
+}
+
+/// # Despawning
+impl World {
+    /// Ends an entity and its whole subtree. From now on every reference to them fails, and says
+    /// that they were despawned by the line that made this call.
+    ///
+    /// Children go first. For each entity its [`Despawn`](crate::Despawn) listeners run, then its
+    /// remove hooks, and then its components drop. A despawn from inside one of those joins the
+    /// running one: it returns at once, and its entity is [dying](Self::is_dying) until its turn.
+    #[inline]
+    #[track_caller]
+    pub fn despawn(&mut self, entity: Entity) -> Result<()> {
+        self.despawn_at(entity, Site::caller())
+    }
+
+    /// As [`despawn`](Self::despawn), on behalf of another line, such as a script's.
+    pub fn despawn_at(&mut self, entity: Entity, site: Site) -> Result<()> {
+        self.ensure_not_dying(entity).map_err(|error| error.context("cannot despawn"))?;
+        if self.dies_quietly(entity) {
+            let mut panic = HeldPanic::default();
+            self.bury(entity, Fate::Despawned, Some(site), &mut panic);
+            panic.resume();
+        } else {
+            self.doom(entity, Fate::Despawned, Some(site));
+            self.finish_cascade();
+        }
+        Ok(())
+    }
+
+    /// Despawns every entity. No handle comes back to life. Resources, systems and what the world
+    /// itself owns stay, and so does whatever listeners spawn meanwhile.
+    #[track_caller]
+    pub fn clear(&mut self) {
+        let site = Site::caller();
+        let tops =
+            self.query_ref::<Entity>().filter(|&it| self.lifetimes.tree.parent(it).is_none());
+        for top in tops.into_iter().collect::<Vec<_>>() {
+            self.doom(top, Fate::Despawned, Some(site.clone()));
+        }
+        self.finish_cascade();
+    }
+
+    /// Whether an entity has been despawned but is still alive, because listeners or hooks are
+    /// running. It can be read, but not despawned, reparented or added to.
+    #[inline]
+    pub fn is_dying(&self, entity: Entity) -> bool {
+        self.lifetimes.cascade.standing(entity) == Standing::Doomed && self.is_alive(entity)
+    }
+
+    /// Fails for an entity that is dying or not alive.
+    #[inline]
+    pub fn ensure_not_dying(&self, entity: Entity) -> Result<()> {
+        self.ensure_alive(entity)?;
+        if self.is_dying(entity) { Err(self.dying(entity)) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn dying(&self, entity: Entity) -> Error {
+        let reason = format!("{} is being despawned", self.describe(entity));
+        Error::new(ErrorKind::Dying, reason).about(entity)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_in_cascade(&self) -> bool {
+        self.lifetimes.cascade.is_running
+    }
+
+    /// Whether nothing follows from this death, and nobody is to hear of it.
+    #[inline]
+    fn dies_quietly(&self, living: Entity) -> bool {
+        let lifetimes = &self.lifetimes;
+        lifetimes.cascade.standing(living) == Standing::Loose
+            && !lifetimes.cascade.is_running
+            && !lifetimes.listeners.hear_every_despawn()
+            && (lifetimes.hooks.are_unused()
+                || !self.components_of(living).any(|id| lifetimes.hooks.are_on(id)))
+    }
+
+    /// Queues a subtree, children first, without the parts of it that are doomed already.
+    pub(super) fn doom(&mut self, top: Entity, fate: Fate, site: Option<Site>) {
+        let (tree, cascade) = (&self.lifetimes.tree, &mut self.lifetimes.cascade);
+        let mut current = top;
+        loop {
+            while cascade.standing(current) != Standing::Doomed
+                && let Some(child) = tree.first_child(current)
+            {
+                current = child;
+            }
+            // Up from here, until there is a sibling to go down into.
+            loop {
+                if std::mem::replace(cascade.standing_mut(current), Standing::Doomed)
+                    != Standing::Doomed
+                {
+                    let fate = if current == top { fate } else { Fate::WithAncestor(top) };
+                    cascade.queue.push_back(Doom { entity: current, fate, site: site.clone() });
+                }
+                if current == top {
+                    return;
+                }
+                if let Some(sibling) = tree.next_sibling(current) {
+                    current = sibling;
+                    break;
+                }
+                current = tree.parent(current).expect("it is below the top");
+            }
+        }
+    }
+
+    /// Carries out every doom, and returns how many died; `None` if a cascade further out will.
+    pub(super) fn finish_cascade(&mut self) -> Option<usize> {
+        const KEPT_CAPACITY: usize = 1024;
+        if std::mem::replace(&mut self.lifetimes.cascade.is_running, true) {
+            return None;
+        }
+        let (mut panic, mut ended) = (HeldPanic::default(), Vec::new());
+        let (limit, mut deaths) = (self.len() + MAX_GROWTH, 0);
+        while let Some(doom) = self.lifetimes.cascade.queue.pop_front() {
+            deaths += 1;
+            if deaths <= limit {
+                self.announce_despawn(doom.entity, &mut panic);
+                self.run_despawn_hooks(doom.entity, &mut panic);
+            }
+            self.disentangle(&doom, &mut ended);
+            self.bury(doom.entity, doom.fate, doom.site, &mut panic);
+            for record in ended.drain(..) {
+                self.dispose(record, deaths <= limit, &mut panic);
+            }
+        }
+        self.lifetimes.cascade.is_running = false;
+        self.lifetimes.cascade.queue.shrink_to(KEPT_CAPACITY);
+        if deaths > limit {
+            let reason = format_args!(
+                "the callbacks of one despawn may spawn and despawn at most {MAX_GROWTH} entities"
+            );
+            self.report(Error::new(ErrorKind::Limit, reason));
+        }
+        panic.resume();
+        Some(deaths)
+    }
+
+    /// Takes an entity out of every table, and dooms the sources of links that depend on it. No
+    /// code of a user's runs here: the records that end go to `ended`.
+    fn disentangle(&mut self, doom: &Doom, ended: &mut Vec<Record>) {
+        let dying = doom.entity;
+        self.lifetimes.tree.detach(dying);
+        self.lifetimes.holds.cut(dying);
+        let mut dependants = Vec::new();
+        self.lifetimes.relations.cut(dying, |source, relation| dependants.push((source, relation)));
+        for (source, relation) in dependants {
+            self.doom(source, Fate::WithTarget(relation, dying), doom.site.clone());
+        }
+        self.end_owned(dying, ended);
+        self.end_listeners_on(dying, ended);
+        *self.lifetimes.cascade.standing_mut(dying) = Standing::Loose;
+    }
+
+    /// Drops a record that a death has ended. If it was another's task waiting there, that is told.
+    fn dispose(&mut self, record: Record, may_wake: bool, panic: &mut HeldPanic) {
+        match record.kind {
+            Kind::Listener(listeners::Listener {
+                action: listeners::Action::Wake(task), ..
+            }) => {
+                if may_wake {
+                    _ = self.wake(task, Wake::Dead, panic);
+                } else {
+                    panic.catch(|| self.cancel(task));
+                }
+            }
+            other => _ = panic.catch(|| drop(other)),
+        }
+    }
+}

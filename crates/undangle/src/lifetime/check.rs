@@ -1,0 +1,50 @@
+//! The whole-state checker for lifetimes.
+
+use super::records::Kind;
+use super::{Lifetimes, Scope};
+use crate::{Entity, World};
+
+impl World {
+    /// Panics if any invariant of this module is broken.
+    pub(crate) fn check_lifetimes(&self) {
+        let living: Vec<Entity> = self.query_ref::<Entity>().into_iter().collect();
+        let is_alive = |scope: Scope| scope.entity().is_none_or(|entity| self.is_alive(entity));
+        let Lifetimes { cascade, tree, relations, holds, records, listeners, timers, .. } =
+            &self.lifetimes;
+        cascade.check(&living);
+        tree.check(&living);
+        relations.check(&living);
+        holds.graph.check(&living);
+        assert!(holds.shared.keys().all(|entity| self.is_alive(entity)));
+        let is_shared = |target| holds.shared.contains_key(target);
+        assert!(living.iter().flat_map(|&holder| holds.graph.targets(holder)).all(is_shared));
+
+        let (mut timer_count, mut task_count) = (0, 0);
+        for (token, record) in records.slab.iter() {
+            assert!(is_alive(record.owner), "a record has outlived its owner");
+            assert!(
+                records.owned.get(record.owner).is_some_and(|list| list.tokens().contains(&token))
+            );
+            match &record.kind {
+                Kind::Timer(_) => {
+                    timer_count += 1;
+                    assert_eq!(timers.tokens().filter(|&queued| queued == token).count(), 1);
+                }
+                Kind::Listener(listener) => {
+                    assert!(
+                        listener.source.is_none_or(is_alive),
+                        "a listener has outlived its source"
+                    );
+                    assert!(listeners.tokens(listener.source, &listener.event).contains(&token));
+                }
+                Kind::Task(task) => {
+                    task_count += 1;
+                    let is_waiting = task.waits.iter().flatten().any(|&wait| self.is_active(wait));
+                    assert!(is_waiting || self.is_in_callback(), "a task waits for nothing");
+                }
+                Kind::Hook(_) => {}
+            }
+        }
+        assert_eq!((timer_count, task_count), (timers.len(), records.task_count));
+    }
+}

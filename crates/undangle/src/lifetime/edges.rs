@@ -1,0 +1,67 @@
+//! A directed graph over entities, with both directions indexed: one relation, or the holds.
+
+use super::ByScope;
+use crate::{Entity, EntitySet};
+
+/// Invariant: `b` is among `a`'s targets exactly if `a` is among `b`'s sources, and both live.
+#[derive(Default)]
+pub(super) struct Graph(ByScope<Edges>);
+
+#[derive(Default)]
+pub(super) struct Edges {
+    pub(super) targets: EntitySet,
+    pub(super) sources: EntitySet,
+}
+
+impl Graph {
+    pub(super) fn targets(&self, living: Entity) -> impl Iterator<Item = Entity> {
+        self.0.get(living).into_iter().flat_map(|edges| &edges.targets)
+    }
+
+    pub(super) fn sources(&self, living: Entity) -> impl Iterator<Item = Entity> {
+        self.0.get(living).into_iter().flat_map(|edges| &edges.sources)
+    }
+
+    #[inline]
+    pub(super) fn edges(&self, living: Entity) -> Option<&Edges> {
+        self.0.get(living)
+    }
+
+    /// Both are alive. Says whether the edge is new.
+    pub(super) fn insert(&mut self, source: Entity, target: Entity) -> bool {
+        self.0.entry(source).targets.insert(target) && self.0.entry(target).sources.insert(source)
+    }
+
+    /// `target` may be in any state. Says whether the edge was there.
+    pub(super) fn remove(&mut self, living: Entity, target: Entity) -> bool {
+        self.0.get_mut(living).is_some_and(|edges| edges.targets.remove(target))
+            && self.0.entry(target).sources.remove(living)
+    }
+
+    /// Takes a dying entity out of the graph, and returns the edges that it had.
+    #[inline]
+    pub(super) fn isolate(&mut self, dying: Entity) -> Option<Box<Edges>> {
+        let edges = self.0.take(dying)?;
+        for target in edges.targets.iter().filter(|&target| target != dying) {
+            self.0.entry(target).sources.remove(dying);
+        }
+        for source in edges.sources.iter().filter(|&source| source != dying) {
+            self.0.entry(source).targets.remove(dying);
+        }
+        Some(edges)
+    }
+
+    #[cfg(feature = "testing")]
+    pub(super) fn check(&self, living: &[Entity]) {
+        let in_use = living.iter().filter_map(|&entity| self.edges(entity)).count();
+        assert_eq!(self.0.slots.iter().flatten().count(), in_use, "the dead have edges");
+        for &entity in living {
+            for target in self.targets(entity) {
+                assert!(living.contains(&target) && self.sources(target).any(|it| it == entity));
+            }
+            for source in self.sources(entity) {
+                assert!(living.contains(&source) && self.targets(source).any(|it| it == entity));
+            }
+        }
+    }
+}

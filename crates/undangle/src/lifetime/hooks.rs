@@ -1,0 +1,297 @@
+//! Callbacks for the beginning and the end of each instance of a component.
+//!
+//! Promise: a hook runs exactly once for an instance, while its value can be read, and its add
+//! hooks begin before its remove hooks. A hook may remove or despawn what other hooks are still
+//! owed for; so what is owed is listed, and whoever is about to end an instance pays first.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::records::{Kind, Record};
+use super::slab::{Slab, TokenList};
+use super::{Scope, Token};
+use crate::entity::grow_to;
+use crate::site::Site;
+use crate::storage::ComponentId;
+use crate::unwind::HeldPanic;
+use crate::{Component, Entity, Error, ErrorKind, Result, World};
+
+type Function = dyn Fn(&mut World, Entity, Cause) -> Result<()> + Send + Sync;
+pub(crate) type Components = SmallVec<[ComponentId; 8]>;
+
+/// Why a hook is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The component was spawned or inserted. Overwriting calls no hook.
+    Add,
+    /// The component is being removed.
+    Remove,
+    /// Its entity is being despawned.
+    Despawn,
+}
+
+impl Cause {
+    /// The word that scripts are given.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Add => "add",
+            Self::Remove => "remove",
+            Self::Despawn => "despawn",
+        }
+    }
+
+    fn moment(self) -> Moment {
+        match self {
+            Self::Add => Moment::Beginning,
+            Self::Remove | Self::Despawn => Moment::End,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Moment {
+    Beginning,
+    End,
+}
+
+pub(super) struct Hook {
+    component: ComponentId,
+    moment: Moment,
+    function: Arc<Function>,
+}
+
+#[derive(Default)]
+pub(super) struct Hooks {
+    /// By component, then by moment.
+    lists: Vec<[TokenList; 2]>,
+    count: usize,
+    /// A stack: whoever pushes entries truncates them again. An entry for an instance's end also
+    /// marks it as being removed.
+    owed: Vec<Owed>,
+}
+
+struct Owed {
+    entity: Entity,
+    component: ComponentId,
+    cause: Cause,
+    /// The next one last.
+    hooks: SmallVec<[Token; 2]>,
+}
+
+impl Hooks {
+    #[inline]
+    fn tokens(&self, component: ComponentId, moment: Moment) -> &[Token] {
+        self.lists.get(component.index()).map_or(&[], |lists| lists[moment as usize].tokens())
+    }
+
+    #[inline]
+    pub(super) fn are_on(&self, component: ComponentId) -> bool {
+        self.lists
+            .get(component.index())
+            .is_some_and(|lists| !lists.iter().all(TokenList::is_empty))
+    }
+
+    #[inline]
+    pub(super) fn are_unused(&self) -> bool {
+        self.count == 0
+    }
+
+    pub(super) fn note_ended(&mut self, hook: &Hook, slab: &Slab<Record>) {
+        self.count -= 1;
+        self.lists[hook.component.index()][hook.moment as usize].note_ended(slab);
+    }
+
+    fn is_leaving(&self, entity: Entity, component: ComponentId) -> bool {
+        self.owed.iter().any(|owed| owed.is_for(entity, component, Moment::End))
+    }
+
+    fn owe(&mut self, entity: Entity, component: ComponentId, cause: Cause) {
+        let hooks = self.tokens(component, cause.moment()).iter().rev().copied().collect();
+        self.owed.push(Owed { entity, component, cause, hooks });
+    }
+
+    fn next_owed(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        moment: Moment,
+    ) -> Option<(Token, Cause)> {
+        let mut entries =
+            self.owed.iter_mut().filter(|owed| owed.is_for(entity, component, moment));
+        entries.find_map(|owed| Some((owed.hooks.pop()?, owed.cause)))
+    }
+}
+
+impl Owed {
+    fn is_for(&self, entity: Entity, component: ComponentId, moment: Moment) -> bool {
+        (self.entity, self.component, self.cause.moment()) == (entity, component, moment)
+    }
+}
+
+/// # Hooks
+///
+/// Hooks run at once, in the order that their components were defined and then as made. The value
+/// can be read in both kinds. An error that one returns is [reported](Self::report).
+impl World {
+    /// Calls `hook` for each new instance of `T`.
+    #[track_caller]
+    pub fn on_add<T: Component>(
+        &mut self,
+        hook: impl Fn(&mut Self, Entity, Cause) -> Result<()> + Send + Sync + 'static,
+    ) -> Token {
+        let component = self.component_id::<T>();
+        self.on_add_dynamic(component, Site::caller(), hook)
+    }
+
+    /// Calls `hook` just before each instance of `T` goes, but not when the world itself is dropped.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Body(u32);
+    /// struct Physics { freed: Vec<u32> }
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Physics { freed: Vec::new() });
+    /// world.on_remove::<Body>(|world, entity, _cause| {
+    ///     let id = world.get::<Body>(entity)?.0;
+    ///     world.resource_mut::<Physics>()?.freed.push(id);
+    ///     Ok(())
+    /// });
+    ///
+    /// let crate_ = world.spawn((Body(7),));
+    /// world.despawn(crate_)?;
+    /// assert_eq!(world.resource::<Physics>()?.freed, [7]);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn on_remove<T: Component>(
+        &mut self,
+        hook: impl Fn(&mut Self, Entity, Cause) -> Result<()> + Send + Sync + 'static,
+    ) -> Token {
+        let component = self.component_id::<T>();
+        self.on_remove_dynamic(component, Site::caller(), hook)
+    }
+
+    /// As [`on_add`](Self::on_add), by id and on behalf of `site`.
+    pub fn on_add_dynamic(
+        &mut self,
+        component: ComponentId,
+        site: Site,
+        hook: impl Fn(&mut Self, Entity, Cause) -> Result<()> + Send + Sync + 'static,
+    ) -> Token {
+        self.add_hook(Hook { component, moment: Moment::Beginning, function: Arc::new(hook) }, site)
+    }
+
+    /// As [`on_remove`](Self::on_remove), by id and on behalf of `site`.
+    pub fn on_remove_dynamic(
+        &mut self,
+        component: ComponentId,
+        site: Site,
+        hook: impl Fn(&mut Self, Entity, Cause) -> Result<()> + Send + Sync + 'static,
+    ) -> Token {
+        self.add_hook(Hook { component, moment: Moment::End, function: Arc::new(hook) }, site)
+    }
+
+    fn add_hook(&mut self, hook: Hook, site: Site) -> Token {
+        let (component, moment) = (hook.component, hook.moment);
+        let token = self.lifetimes.records.add(Scope::World, site, Kind::Hook(hook));
+        let hooks = &mut self.lifetimes.hooks;
+        grow_to(&mut hooks.lists, component.index(), Default::default)[moment as usize].push(token);
+        hooks.count += 1;
+        token
+    }
+
+    /// Whether adding or removing these components is more than a change of storage.
+    #[inline(always)]
+    pub(crate) fn has_hooks(&self, components: impl FnOnce(&Self) -> &[ComponentId]) -> bool {
+        let hooks = &self.lifetimes.hooks;
+        !hooks.are_unused() && components(self).iter().any(|&component| hooks.are_on(component))
+    }
+
+    /// Runs the add hooks of components that `entity` has just gained.
+    pub(crate) fn run_add_hooks(
+        &mut self,
+        entity: Entity,
+        added: Components,
+        panic: &mut HeldPanic,
+    ) {
+        if !self.lifetimes.hooks.are_unused() {
+            self.run_hooks(entity, added, Cause::Add, panic);
+        }
+    }
+
+    /// Runs the remove hooks of components that `entity` has. Afterwards it still has them, unless
+    /// it has died. It fails if one of them is being removed already.
+    pub(crate) fn run_remove_hooks(
+        &mut self,
+        entity: Entity,
+        removed: Components,
+        panic: &mut HeldPanic,
+    ) -> Result<()> {
+        if let Some(&leaving) =
+            removed.iter().find(|&&id| self.lifetimes.hooks.is_leaving(entity, id))
+        {
+            let (what, who) = (self.component_name(leaving), self.describe(entity));
+            let reason = format_args!("{what} of {who} is being removed already");
+            return Err(Error::new(ErrorKind::Dying, reason).about(entity));
+        }
+        self.run_hooks(entity, removed, Cause::Remove, panic);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn run_despawn_hooks(&mut self, dying: Entity, panic: &mut HeldPanic) {
+        let hooks = &self.lifetimes.hooks;
+        if !hooks.are_unused() {
+            let hooked = self.components_of(dying).filter(|&id| hooks.are_on(id)).collect();
+            self.run_hooks(dying, hooked, Cause::Despawn, panic);
+        }
+    }
+
+    fn run_hooks(
+        &mut self,
+        entity: Entity,
+        mut components: Components,
+        cause: Cause,
+        panic: &mut HeldPanic,
+    ) {
+        components.sort_unstable();
+        let hooks = &mut self.lifetimes.hooks;
+        let outer_entries = hooks.owed.len();
+        for &component in &components {
+            // A despawn in the middle of a removal finishes that removal's hooks, and adds none.
+            if cause == Cause::Add || !hooks.is_leaving(entity, component) {
+                hooks.owe(entity, component, cause);
+            }
+        }
+        for &component in &components {
+            self.pay(entity, component, Moment::Beginning, panic);
+            if cause.moment() == Moment::End {
+                self.pay(entity, component, Moment::End, panic);
+            }
+        }
+        self.lifetimes.hooks.owed.truncate(outer_entries);
+    }
+
+    fn pay(
+        &mut self,
+        entity: Entity,
+        component: ComponentId,
+        moment: Moment,
+        panic: &mut HeldPanic,
+    ) {
+        while let Some((token, cause)) = self.lifetimes.hooks.next_owed(entity, component, moment) {
+            if let Some(Record { site, kind: Kind::Hook(hook), .. }) =
+                self.lifetimes.records.slab.get(token)
+            {
+                let (site, function) = (site.clone(), hook.function.clone());
+                // Strict mode stops the tick afterwards; the change itself must be completed.
+                _ = self.run_callback("hook", &site, panic, move |world| {
+                    function(world, entity, cause)
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Listening for events by name, and emitting them. Typed events are built on this.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::callback::Target;
+use super::records::{Kind, Record};
+use super::slab::{Slab, TokenList};
+use super::{ByScope, Call, Callback, Despawn, Event, Payload, Scope, Token, Wake};
+use crate::reflect::Value;
+use crate::site::Site;
+use crate::unwind::HeldPanic;
+use crate::{Entity, Error, Result, World};
+
+pub(super) struct Listener {
+    /// `None` listens on every entity.
+    pub(super) source: Option<Scope>,
+    pub(super) event: Arc<str>,
+    pub(super) action: Action,
+}
+
+#[derive(Clone)]
+pub(super) enum Action {
+    Callback(Target),
+    Wake(Token),
+}
+
+type ByEvent = FxHashMap<Arc<str>, TokenList>;
+
+/// Invariant: a listener's source is alive, and lists its token under its event. No list is empty.
+#[derive(Default)]
+pub(super) struct Listeners {
+    by_source: ByScope<ByEvent>,
+    on_any: ByEvent,
+}
+
+impl Listeners {
+    #[inline]
+    pub(super) fn tokens(&self, source: Option<Scope>, event: &str) -> &[Token] {
+        let by_event = source.map_or(Some(&self.on_any), |source| self.by_source.get(source));
+        by_event.and_then(|by_event| by_event.get(event)).map_or(&[], TokenList::tokens)
+    }
+
+    /// Whether every despawn must be announced, also that of an entity with no listener of its own.
+    #[inline]
+    pub(super) fn hear_every_despawn(&self) -> bool {
+        !self.on_any.is_empty() && self.on_any.contains_key(Despawn::NAME)
+    }
+
+    pub(super) fn note_ended(&mut self, listener: &Listener, slab: &Slab<Record>) {
+        let by_event =
+            listener.source.map_or(Some(&mut self.on_any), |source| self.by_source.get_mut(source));
+        let Some(by_event) = by_event else { return };
+        let Some(list) = by_event.get_mut(&listener.event) else { return };
+        list.note_ended(slab);
+        if list.is_empty() {
+            by_event.remove(&listener.event);
+        }
+    }
+}
+
+/// # Events by name
+impl World {
+    /// As [`watch`](Self::watch), for an event's name and a [`Callback`].
+    pub fn watch_callback(
+        &mut self,
+        owner: impl Into<Scope>,
+        source: impl Into<Scope>,
+        event: &str,
+        callback: Callback,
+    ) -> Result<Token> {
+        let Callback { target, site } = callback;
+        self.add_listener(owner.into(), Some(source.into()), event, Action::Callback(target), site)
+    }
+
+    /// As [`on_any`](Self::on_any), for an event's name and a [`Callback`].
+    pub fn on_any_callback(&mut self, event: &str, callback: Callback) -> Result<Token> {
+        self.add_listener(
+            Scope::World,
+            None,
+            event,
+            Action::Callback(callback.target),
+            callback.site,
+        )
+    }
+
+    pub(super) fn add_listener(
+        &mut self,
+        owner: Scope,
+        source: Option<Scope>,
+        event: &str,
+        action: Action,
+        site: Site,
+    ) -> Result<Token> {
+        let cannot = |error: Error| error.context(format_args!("cannot listen for {event:?}"));
+        if let Action::Callback(target) = &action {
+            self.lifetimes.calls.ensure_known(target).map_err(cannot)?;
+        }
+        self.entangle(owner)
+            .and_then(|()| self.entangle(source.unwrap_or(owner)))
+            .map_err(cannot)?;
+
+        let event = Arc::<str>::from(event);
+        let listener = Listener { source, event: event.clone(), action };
+        let token = self.lifetimes.records.add(owner, site, Kind::Listener(listener));
+        let Listeners { by_source, on_any } = &mut self.lifetimes.listeners;
+        source
+            .map_or(on_any, |source| by_source.entry(source))
+            .entry(event)
+            .or_default()
+            .push(token);
+        Ok(token)
+    }
+
+    /// As [`emit`](Self::emit), for an event's name and data in any form.
+    pub fn emit_named(
+        &mut self,
+        source: impl Into<Scope>,
+        event: &str,
+        data: &dyn Payload,
+    ) -> Result<()> {
+        let source = source.into();
+        let cannot = |error: Error| error.context(format_args!("cannot emit {event:?}"));
+        if let Scope::Entity(entity) = source {
+            self.ensure_alive(entity).map_err(cannot)?;
+        }
+        if event == Despawn::NAME {
+            return Err(cannot(Error::invalid("only a despawn emits it")));
+        }
+        self.lifetimes.calls.ensure_room().map_err(cannot)?;
+
+        let mut panic = HeldPanic::default();
+        let mut listeners = self.listeners_of(source, event).into_iter();
+        let outcome = listeners.try_for_each(|token| self.notify(token, source, data, &mut panic));
+        panic.resume();
+        outcome
+    }
+
+    /// Every listener runs, even in strict mode, since a despawn cannot be left half done.
+    #[inline]
+    pub(super) fn announce_despawn(&mut self, dying: Entity, panic: &mut HeldPanic) {
+        for token in self.listeners_of(dying.into(), Despawn::NAME) {
+            _ = self.notify(token, dying.into(), &Value::Nil, panic);
+        }
+    }
+
+    /// A copy, so that listeners made during an event do not hear it.
+    #[inline]
+    fn listeners_of(&self, living: Scope, event: &str) -> SmallVec<[Token; 4]> {
+        let listeners = &self.lifetimes.listeners;
+        let mut tokens = SmallVec::from_slice(listeners.tokens(Some(living), event));
+        if living != Scope::World {
+            tokens.extend_from_slice(listeners.tokens(None, event));
+        }
+        tokens
+    }
+
+    fn notify(
+        &mut self,
+        token: Token,
+        source: Scope,
+        data: &dyn Payload,
+        panic: &mut HeldPanic,
+    ) -> Result<()> {
+        let Some(Record { owner, site, kind: Kind::Listener(listener) }) =
+            self.lifetimes.records.slab.get(token)
+        else {
+            return Ok(());
+        };
+        let target = match listener.action.clone() {
+            Action::Wake(task) => return self.wake(task, Wake::Event(data), panic),
+            Action::Callback(target) => target,
+        };
+        let call = match listener.source {
+            Some(_) => Call { subject: *owner, source: Some(source), data },
+            None => Call { subject: source, source: None, data },
+        };
+        let (site, event) = (site.clone(), listener.event.clone());
+        self.run_callback(format_args!("{event:?} listener"), &site, panic, move |world| {
+            target.call(world, call)
+        })
+    }
+
+    /// Ends the listeners on an entity, in the order made, and gives the records to `ended`.
+    #[inline]
+    pub(super) fn end_listeners_on(&mut self, source: Entity, ended: &mut Vec<Record>) {
+        let Some(by_event) = self.lifetimes.listeners.by_source.take(source) else { return };
+        let mut tokens: Vec<Token> =
+            by_event.values().flat_map(TokenList::tokens).copied().collect();
+        tokens.sort_unstable_by_key(|token| token.serial);
+        ended.extend(tokens.into_iter().filter_map(|token| self.end_record(token)));
+    }
+}

@@ -1,0 +1,95 @@
+//! Timers, listeners, hooks and tasks as records with an owner, and the one way that they end.
+
+use super::hooks::Hook;
+use super::listeners::Listener;
+use super::slab::{Slab, TokenList};
+use super::tasks::Task;
+use super::timers::Timer;
+use super::{ByScope, Scope, Token};
+use crate::site::Site;
+use crate::{Entity, World};
+
+/// Invariant: a record's owner is alive, and lists its token.
+pub(super) struct Records {
+    pub(super) slab: Slab<Record>,
+    pub(super) owned: ByScope<TokenList>,
+    pub(super) task_count: usize,
+}
+
+pub(super) struct Record {
+    pub(super) owner: Scope,
+    /// Where it was made, for the report if it fails.
+    pub(super) site: Site,
+    pub(super) kind: Kind,
+}
+
+pub(super) enum Kind {
+    Timer(Timer),
+    Listener(Listener),
+    Hook(Hook),
+    Task(Task),
+}
+
+impl Records {
+    pub(super) fn new(world: u64) -> Self {
+        /// Leaves each world 2^44 serials of its own before they meet those of the next.
+        const WORLD_SHIFT: u32 = 44;
+        let first_serial = (world << WORLD_SHIFT) % (1 << 63);
+        Self { slab: Slab::new(first_serial), owned: ByScope::default(), task_count: 0 }
+    }
+
+    /// The owner has been entangled.
+    pub(super) fn add(&mut self, owner: Scope, site: Site, kind: Kind) -> Token {
+        self.task_count += usize::from(matches!(kind, Kind::Task(_)));
+        let token = self.slab.insert(Record { owner, site, kind });
+        self.owned.entry(owner).push(token);
+        token
+    }
+}
+
+/// # Tokens
+impl World {
+    /// Whether a timer, listener, hook or task can still run. One that fires once is no longer
+    /// active while it does.
+    pub fn is_active(&self, token: Token) -> bool {
+        self.lifetimes.records.slab.contains(token)
+    }
+
+    /// Ends a timer, listener, hook or task, drops what it captured, and says whether it was still
+    /// active. It is safe with any token at any time, also from inside that very callback.
+    pub fn cancel(&mut self, token: Token) -> bool {
+        self.end_record(token).is_some()
+    }
+
+    /// Takes a record out of every table. The caller drops it, which may run a user's code.
+    pub(super) fn end_record(&mut self, token: Token) -> Option<Record> {
+        let lifetimes = &mut self.lifetimes;
+        let Records { slab, owned, task_count } = &mut lifetimes.records;
+        let record = slab.remove(token)?;
+        if let Some(list) = owned.get_mut(record.owner) {
+            list.note_ended(slab);
+        }
+        match &record.kind {
+            Kind::Timer(_) => lifetimes.timers.note_ended(slab),
+            Kind::Listener(listener) => lifetimes.listeners.note_ended(listener, slab),
+            Kind::Hook(hook) => lifetimes.hooks.note_ended(hook, slab),
+            Kind::Task(task) => {
+                *task_count -= 1;
+                self.end_waits(task.waits);
+            }
+        }
+        Some(record)
+    }
+
+    /// Ends all that an entity owns, and gives the records to `ended`.
+    #[inline]
+    pub(super) fn end_owned(&mut self, owner: Entity, ended: &mut Vec<Record>) {
+        if let Some(list) = self.lifetimes.records.owned.take(owner) {
+            ended.extend(list.tokens().iter().filter_map(|&token| self.end_record(token)));
+        }
+    }
+
+    pub(crate) fn has_timers_or_tasks(&self) -> bool {
+        self.lifetimes.timers.len() + self.lifetimes.records.task_count > 0
+    }
+}

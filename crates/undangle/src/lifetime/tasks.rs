@@ -1,0 +1,196 @@
+//! Work that goes on over many ticks, waiting for time or for events in between. A waiting task is
+//! a timer or a listener, or both, that wake it.
+
+use std::fmt;
+
+use super::records::{Kind, Record};
+use super::timers::Schedule;
+use super::{Payload, Scope, Token, listeners, timers};
+use crate::exclusive::Exclusive;
+use crate::schedule::non_negative;
+use crate::site::Site;
+use crate::unwind::HeldPanic;
+use crate::{Error, Result, World};
+
+type Body = dyn FnMut(&mut World, Wake<'_>) -> Result<Wait> + Send;
+type Waits = [Option<Token>; 2];
+
+pub(super) struct Task {
+    /// Taken out while it runs.
+    body: Exclusive<Box<Body>>,
+    pub(super) waits: Waits,
+}
+
+/// Why a task is being run.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Wake<'a> {
+    /// It has just been made.
+    Start,
+    /// The seconds that it waited have passed.
+    Elapsed,
+    /// The event that it waited for has come, with this data.
+    Event(&'a dyn Payload),
+    /// The entity that it waited on has died.
+    Dead,
+    /// The event did not come in time.
+    Timeout,
+}
+
+impl fmt::Debug for Wake<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Start => "Start",
+            Self::Elapsed => "Elapsed",
+            Self::Event(_) => "Event",
+            Self::Dead => "Dead",
+            Self::Timeout => "Timeout",
+        })
+    }
+}
+
+/// What a task waits for next.
+#[derive(Clone, Debug)]
+pub struct Wait {
+    event: Option<(Scope, Box<str>)>,
+    seconds: Option<f64>,
+}
+
+impl Wait {
+    /// Nothing: the task has finished.
+    pub const DONE: Self = Self { event: None, seconds: None };
+
+    /// Game time, as a timer counts it.
+    pub fn seconds(seconds: f64) -> Result<Self> {
+        Ok(Self { event: None, seconds: Some(non_negative("a wait", seconds)?) })
+    }
+
+    /// An event on `source`, that entity's death, or else the timeout.
+    pub fn event(source: impl Into<Scope>, event: &str, timeout: Option<f64>) -> Result<Self> {
+        let seconds = timeout.map(|seconds| non_negative("a timeout", seconds)).transpose()?;
+        Ok(Self { event: Some((source.into(), event.into())), seconds })
+    }
+}
+
+/// # Tasks
+impl World {
+    /// Runs `body` at once, and again whenever what it last returned has come, until it returns
+    /// [`Wait::DONE`], fails, or its owner dies. Scripts' tasks are coroutines on top of this.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Wait, Wake};
+    /// let mut world = World::new();
+    /// let (guard, gate) = (world.spawn(()), world.spawn(()));
+    /// world.task(guard, move |world, wake| match wake {
+    ///     Wake::Start => Wait::event(gate, "opened", Some(5.0)),
+    ///     Wake::Event(_) => Wait::seconds(1.0),
+    ///     _ => world.despawn(guard).map(|()| Wait::DONE),
+    /// })?;
+    ///
+    /// world.despawn(gate)?;
+    /// assert!(!world.is_alive(guard));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn task(
+        &mut self,
+        owner: impl Into<Scope>,
+        body: impl FnMut(&mut Self, Wake<'_>) -> Result<Wait> + Send + 'static,
+    ) -> Result<Token> {
+        self.task_at(owner, Site::caller(), body)
+    }
+
+    /// As [`task`](Self::task), on behalf of another line, such as a script's.
+    pub fn task_at(
+        &mut self,
+        owner: impl Into<Scope>,
+        site: Site,
+        body: impl FnMut(&mut Self, Wake<'_>) -> Result<Wait> + Send + 'static,
+    ) -> Result<Token> {
+        let (owner, cannot) = (owner.into(), |error: Error| error.context("cannot start a task"));
+        self.entangle(owner).map_err(cannot)?;
+        self.lifetimes.calls.ensure_room().map_err(cannot)?;
+        let task = Task { body: Exclusive::new(Box::new(body)), waits: Waits::default() };
+        let token = self.lifetimes.records.add(owner, site, Kind::Task(task));
+
+        let mut panic = HeldPanic::default();
+        let outcome = self.wake(token, Wake::Start, &mut panic);
+        panic.resume();
+        outcome.map(|()| token)
+    }
+
+    /// Runs a task up to its next wait. If it fails, or is ended meanwhile, it is dropped.
+    pub(super) fn wake(
+        &mut self,
+        token: Token,
+        wake: Wake<'_>,
+        panic: &mut HeldPanic,
+    ) -> Result<()> {
+        let Some((_, site, task)) = self.task_record(token) else { return Ok(()) };
+        let Some(mut body) = task.body.get_mut().take() else { return Ok(()) };
+        let (site, waits) = (site.clone(), std::mem::take(&mut task.waits));
+        self.end_waits(waits);
+
+        let mut waits = Waits::default();
+        let outcome = self.run_callback("task", &site, panic, |world| {
+            let mut wait = body(world, wake)?;
+            while world.is_active(token) && world.waits_on_the_dead(&wait) {
+                wait = body(world, Wake::Dead)?;
+            }
+            waits = world.begin_waits(token, wait)?;
+            Ok(())
+        });
+        match self.task_record(token) {
+            Some((.., task)) if waits != Waits::default() => {
+                *task = Task { body: Exclusive::new(body), waits }
+            }
+            _ => {
+                self.end_record(token);
+                panic.catch(|| drop(body));
+            }
+        }
+        outcome
+    }
+
+    fn waits_on_the_dead(&self, wait: &Wait) -> bool {
+        matches!(wait.event, Some((Scope::Entity(source), _)) if !self.is_alive(source))
+    }
+
+    fn begin_waits(&mut self, task: Token, wait: Wait) -> Result<Waits> {
+        let Some((owner, site, _)) = self.task_record(task) else { return Ok(Waits::default()) };
+        let site = site.clone();
+        let at_the_end = if wait.event.is_some() { Wake::Timeout } else { Wake::Elapsed };
+        let listener = wait.event.map(|(source, event)| {
+            self.add_listener(
+                owner,
+                Some(source),
+                &event,
+                listeners::Action::Wake(task),
+                site.clone(),
+            )
+        });
+        let listener = listener.transpose()?;
+        let timer = wait.seconds.map(|seconds| {
+            self.add_timer(
+                owner,
+                Schedule::After(seconds),
+                timers::Action::Wake(task, at_the_end),
+                site,
+            )
+        });
+        Ok([listener, timer.transpose()?])
+    }
+
+    pub(super) fn end_waits(&mut self, waits: Waits) {
+        for token in waits.into_iter().flatten() {
+            self.end_record(token);
+        }
+    }
+
+    fn task_record(&mut self, token: Token) -> Option<(Scope, &Site, &mut Task)> {
+        match self.lifetimes.records.slab.get_mut(token)? {
+            Record { owner, site, kind: Kind::Task(task) } => Some((*owner, site, task)),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,308 @@
+//! One-shot and repeating timers.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use super::callback::Target;
+use super::records::{Kind, Record};
+use super::slab::Slab;
+use super::{Call, Callback, Payload, Scope, Token, Wake};
+use crate::exclusive::Exclusive;
+use crate::schedule::non_negative;
+use crate::site::Site;
+use crate::unwind::HeldPanic;
+use crate::{Error, ErrorKind, Outcome, Result, World};
+
+/// A timer due this little after a tick's time fires in it, so that rounding costs no tick.
+const TOLERANCE: f64 = 1e-6;
+const SHORTEST_PERIOD: f64 = 1e-4;
+/// The most periods that a timer makes up in one tick, so that a vast tick cannot hang the game.
+const MAX_CATCH_UP: f64 = 1e6;
+
+type Closure = dyn FnMut(&mut World) -> Result<()> + Send;
+
+pub(super) struct Timer {
+    repeat: Option<Repeat>,
+    action: Action,
+}
+
+/// Each due time is worked out from the start, so that errors do not add up.
+#[derive(Clone, Copy)]
+struct Repeat {
+    start: f64,
+    period: f64,
+    periods: f64,
+}
+
+pub(super) enum Action {
+    /// Taken out while it runs.
+    Closure(Exclusive<Box<Closure>>),
+    Callback(Target, Arc<dyn Payload>),
+    Wake(Token, Wake<'static>),
+}
+
+/// Invariant: each active timer has one entry here, in `queue` or in `fresh`. Entries of ended
+/// timers stay until they outnumber the rest.
+#[derive(Default)]
+pub(super) struct Timers {
+    queue: BinaryHeap<Due>,
+    /// Made since timers last began to fire, and so not to fire before the next tick.
+    fresh: Vec<Due>,
+    active: usize,
+}
+
+/// The greatest is the one due first, and among equals the one made first.
+struct Due {
+    time: f64,
+    token: Token,
+}
+
+impl Ord for Due {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        // Times are never negative or NaN, so their bits are ordered as they are.
+        (other.time.to_bits(), other.token.serial).cmp(&(self.time.to_bits(), self.token.serial))
+    }
+}
+
+impl PartialOrd for Due {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Due {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Due {}
+
+impl Timers {
+    pub(super) fn len(&self) -> usize {
+        self.active
+    }
+
+    pub(super) fn note_ended(&mut self, slab: &Slab<Record>) {
+        const SLACK: usize = 64;
+        self.active -= 1;
+        let limit = 2 * self.active + SLACK;
+        if self.queue.len() + self.fresh.len() > limit {
+            self.queue.retain(|due| slab.contains(due.token));
+            self.fresh.retain(|due| slab.contains(due.token));
+        }
+        if self.queue.capacity() + self.fresh.capacity() > 8 * limit {
+            self.queue.shrink_to(limit);
+            self.fresh.shrink_to(limit);
+        }
+    }
+
+    #[inline]
+    fn pop_due(&mut self, now: f64) -> Option<Token> {
+        self.queue.peek().filter(|next| next.time <= now + TOLERANCE)?;
+        self.queue.pop().map(|due| due.token)
+    }
+
+    #[cfg(feature = "testing")]
+    pub(super) fn tokens(&self) -> impl Iterator<Item = Token> {
+        self.queue.iter().chain(&self.fresh).map(|due| due.token)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Schedule {
+    After(f64),
+    Every(f64),
+}
+
+/// # Timers
+///
+/// A timer belongs to an entity or to the world, and ends with its owner. Timers fire at the start
+/// of a tick, by due time and then as made; one made during a tick fires no sooner than the next.
+/// An error that one returns is [reported](Self::report).
+impl World {
+    /// Runs `action` once, after `seconds` of game time.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// let mut world = World::new();
+    /// let spark = world.spawn(());
+    /// world.after(spark, 0.5, move |world| world.despawn(spark))?;
+    /// world.step(0.5)?;
+    /// assert!(!world.is_alive(spark));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn after<O: Outcome>(
+        &mut self,
+        owner: impl Into<Scope>,
+        seconds: f64,
+        action: impl FnOnce(&mut Self) -> O + Send + 'static,
+    ) -> Result<Token> {
+        let mut action = Some(action);
+        let once =
+            move |world: &mut Self| action.take().map_or(Ok(()), |act| act(world).into_result());
+        self.add_timer(owner.into(), Schedule::After(seconds), closure(once), Site::caller())
+    }
+
+    /// Runs `action` once for each `period` that passes, without drift. The period is at least
+    /// 0.0001 seconds.
+    #[track_caller]
+    pub fn every<O: Outcome>(
+        &mut self,
+        owner: impl Into<Scope>,
+        period: f64,
+        mut action: impl FnMut(&mut Self) -> O + Send + 'static,
+    ) -> Result<Token> {
+        let action = closure(move |world| action(world).into_result());
+        self.add_timer(owner.into(), Schedule::Every(period), action, Site::caller())
+    }
+
+    /// As [`after`](Self::after), with a [`Callback`] and data for it.
+    pub fn after_callback(
+        &mut self,
+        owner: impl Into<Scope>,
+        seconds: f64,
+        callback: Callback,
+        data: impl Payload,
+    ) -> Result<Token> {
+        let action = Action::Callback(callback.target, Arc::new(data));
+        self.add_timer(owner.into(), Schedule::After(seconds), action, callback.site)
+    }
+
+    /// As [`every`](Self::every), with a [`Callback`] and data for it.
+    pub fn every_callback(
+        &mut self,
+        owner: impl Into<Scope>,
+        period: f64,
+        callback: Callback,
+        data: impl Payload,
+    ) -> Result<Token> {
+        let action = Action::Callback(callback.target, Arc::new(data));
+        self.add_timer(owner.into(), Schedule::Every(period), action, callback.site)
+    }
+
+    pub(super) fn add_timer(
+        &mut self,
+        owner: Scope,
+        schedule: Schedule,
+        action: Action,
+        site: Site,
+    ) -> Result<Token> {
+        let cannot = |error: Error| error.context("cannot set a timer");
+        let (delay, repeat) = self.plan(schedule).map_err(cannot)?;
+        if let Action::Callback(target, _) = &action {
+            self.lifetimes.calls.ensure_known(target).map_err(cannot)?;
+        }
+        self.entangle(owner).map_err(cannot)?;
+        let token = self.lifetimes.records.add(owner, site, Kind::Timer(Timer { repeat, action }));
+        let time = self.time() + delay;
+        self.lifetimes.timers.fresh.push(Due { time, token });
+        self.lifetimes.timers.active += 1;
+        Ok(token)
+    }
+
+    fn plan(&self, schedule: Schedule) -> Result<(f64, Option<Repeat>)> {
+        match schedule {
+            Schedule::After(delay) => Ok((non_negative("a delay", delay)?, None)),
+            Schedule::Every(period) if non_negative("a period", period)? < SHORTEST_PERIOD => {
+                Err(Error::invalid(format_args!(
+                    "a period must be at least {SHORTEST_PERIOD}, but is {period}"
+                )))
+            }
+            Schedule::Every(period) => {
+                Ok((period, Some(Repeat { start: self.time(), period, periods: 1.0 })))
+            }
+        }
+    }
+
+    /// An idle timer costs nothing here: only the next one due is looked at.
+    #[inline]
+    pub(crate) fn fire_due_timers(&mut self) -> Result<()> {
+        let timers = &mut self.lifetimes.timers;
+        if !timers.fresh.is_empty() {
+            timers.queue.extend(timers.fresh.drain(..));
+        }
+        let now = self.time();
+        while let Some(token) = self.lifetimes.timers.pop_due(now) {
+            let mut panic = HeldPanic::default();
+            self.fire(token, &mut panic);
+            panic.resume();
+            self.reports.stop_if_strict()?;
+        }
+        Ok(())
+    }
+
+    fn fire(&mut self, token: Token, panic: &mut HeldPanic) {
+        let now = self.time();
+        let Some(Record { owner, site, kind: Kind::Timer(timer) }) =
+            self.lifetimes.records.slab.get_mut(token)
+        else {
+            return;
+        };
+        let (owner, site, mut action) = (*owner, site.clone(), timer.action.lend());
+        match timer.repeat.as_mut().map(|repeat| repeat.advance(now)) {
+            None => _ = self.end_record(token),
+            Some(Ok(time)) => self.lifetimes.timers.queue.push(Due { time, token }),
+            Some(Err(error)) => {
+                panic.catch(|| self.cancel(token));
+                return self.report(error.context(format_args!("cancelled the timer from {site}")));
+            }
+        }
+
+        if let Action::Wake(task, wake) = action {
+            _ = self.wake(task, wake, panic);
+            return;
+        }
+        // In strict mode the tick takes the failure from the reports.
+        _ = self.run_callback("timer", &site, panic, |world| action.run(world, owner));
+        if let Some(Record { kind: Kind::Timer(timer), .. }) =
+            self.lifetimes.records.slab.get_mut(token)
+        {
+            timer.action = action;
+        } else {
+            panic.catch(|| drop(action));
+        }
+    }
+}
+
+fn closure(action: impl FnMut(&mut World) -> Result<()> + Send + 'static) -> Action {
+    Action::Closure(Exclusive::new(Box::new(action)))
+}
+
+impl Action {
+    /// What to run, while the record stays in the world and may be cancelled meanwhile.
+    fn lend(&mut self) -> Self {
+        match self {
+            Self::Closure(closure) => Self::Closure(std::mem::take(closure)),
+            Self::Callback(target, data) => Self::Callback(target.clone(), data.clone()),
+            Self::Wake(task, wake) => Self::Wake(*task, *wake),
+        }
+    }
+
+    fn run(&mut self, world: &mut World, owner: Scope) -> Result<()> {
+        match self {
+            Self::Closure(closure) => closure.get_mut().as_mut().map_or(Ok(()), |run| run(world)),
+            Self::Callback(target, data) => {
+                target.call(world, Call { subject: owner, source: None, data: &**data })
+            }
+            Self::Wake(..) => unreachable!("a task is woken, not called"),
+        }
+    }
+}
+
+impl Repeat {
+    /// The due time after the one that has come.
+    fn advance(&mut self, now: f64) -> Result<f64> {
+        let due = |periods: f64| self.start + periods * self.period;
+        if due(self.periods + MAX_CATCH_UP) <= now {
+            let reason = format_args!("a timer may fall at most {MAX_CATCH_UP} periods behind");
+            return Err(Error::new(ErrorKind::Limit, reason));
+        }
+        self.periods += 1.0;
+        Ok(due(self.periods))
+    }
+}
