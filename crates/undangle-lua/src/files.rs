@@ -84,7 +84,8 @@ pub(crate) fn find_module(loader: &Loader, name: &str) -> Result<(String, Vec<u8
             Err(error) => return Err(cannot_read(path, &error)),
         }
     }
-    let reason = format!("module {name:?} not found: there is no {}", paths.join(" and no "));
+    let hint = if name.ends_with(".lua") { "; leave out the .lua" } else { "" };
+    let reason = format!("module {name:?} not found: there is no {}{hint}", paths.join(" and no "));
     Err(Error::new(ErrorKind::Io, reason))
 }
 

@@ -1,6 +1,6 @@
 //! The one error type.
 
-use std::fmt;
+use std::{fmt, iter};
 
 use crate::Entity;
 
@@ -171,13 +171,23 @@ impl Error {
 
     /// Equal for repeats of one fault, though each names another entity, tick or number.
     pub(crate) fn fingerprint(&self) -> String {
-        let Details { kind, entity, context, reason, traceback, .. } = &*self.0;
-        let detail = match (traceback, entity) {
-            (Some(traceback), _) => traceback.clone(),
-            (None, Some(_)) => String::new(),
-            (None, None) => reason.replace(|c: char| c.is_ascii_digit(), ""),
-        };
-        format!("{kind:?} {context} {detail}")
+        let Details { kind, entity, context, reason, .. } = &*self.0;
+        if entity.is_some() {
+            return format!("{kind:?} {context}");
+        }
+        // A script's error begins with its file and line, whose digits do matter.
+        let (place, text) =
+            reason.split_once(": ").filter(|_| *kind == ErrorKind::Script).unwrap_or(("", reason));
+        let mut around_names = text.split("entity \"");
+        let first = around_names.next().unwrap_or_default();
+        let rest =
+            around_names.map(|named| named.split_once('"').map_or(named, |(_, after)| after));
+        let wording: String = iter::once(first)
+            .chain(rest)
+            .flat_map(str::chars)
+            .filter(|c| !c.is_ascii_digit())
+            .collect();
+        format!("{kind:?} {context} {place} {wording}")
     }
 }
 

@@ -95,6 +95,14 @@ pub(super) fn optional<'s, 'v, T>(
     }
 }
 
+/// For a method where a further argument would look as if it counted. The receiver is not counted.
+pub(super) fn at_most_arguments(stack: &Stack<'_>, most: usize) -> Result<()> {
+    match stack.is_nil(stack.arg(most + 2)) {
+        true => Ok(()),
+        false => Err(invalid(format_args!("too many arguments: this method takes {most}"))),
+    }
+}
+
 /// Reads each element of an array.
 pub(super) fn elements<T>(
     stack: &mut Stack<'_>,

@@ -169,6 +169,7 @@ fn add(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 }
 
 fn remove(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    check::at_most_arguments(stack, 1)?;
     let entity = living_receiver(stack, world)?;
     let component = components::named(stack, world, stack.arg(2))?;
     let was_there = world.remove_dynamic(entity, component, stack.site())?;
@@ -176,6 +177,7 @@ fn remove(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 }
 
 fn has(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    check::at_most_arguments(stack, 1)?;
     let entity = living_receiver(stack, world)?;
     let component = components::named(stack, world, stack.arg(2))?;
     Ok(stack.give_boolean(world.has_dynamic(entity, component)))

@@ -162,6 +162,11 @@ pub(super) fn set(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
             }
         }
     }
+    for (field, old) in &replaced {
+        if matches!(old, Value::List(_) | Value::Map(_)) {
+            proxy::end_elements_of(stack, entity, field.component)?;
+        }
+    }
     if replaced.len() < fields.len() {
         for (position, field) in (FIRST_VALUE..).zip(fields) {
             let Some(key) = world.key(entity, field.component) else { continue };

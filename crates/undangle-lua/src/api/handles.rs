@@ -30,6 +30,13 @@ struct Proxy {
     object: Anchor,
 }
 
+impl Cached {
+    #[inline(always)]
+    fn proxy(&self, component: ComponentId) -> Option<Proxy> {
+        self.proxies.iter().find(|proxy| proxy.component == component).copied()
+    }
+}
+
 impl Handles {
     #[inline(always)]
     fn find<R>(&self, entity: Entity, read: impl FnOnce(&Cached) -> Option<R>) -> Option<R> {
@@ -113,7 +120,7 @@ pub(super) fn push_proxy<'s>(
 ) -> Result<Val<'s>> {
     let reference = world.reference_dynamic(entity, component)?;
     let cached = stack.bindings().handles.find(entity, |cached| {
-        let proxy = cached.proxies.iter().find(|proxy| proxy.component == component)?;
+        let proxy = cached.proxy(component)?;
         (proxy.instance == reference.instance()).then_some(proxy.object)
     });
     Ok(match cached {
@@ -141,6 +148,16 @@ fn push_new_proxy<'s>(
         None => proxies.push(proxy),
     }
     object
+}
+
+/// The object that scripts have been given for one of an entity's Rust components, if any.
+pub(super) fn push_known_proxy<'s>(
+    stack: &mut Stack<'s>,
+    entity: Entity,
+    component: ComponentId,
+) -> Option<Val<'s>> {
+    let proxy = stack.bindings().handles.find(entity, |cached| cached.proxy(component))?;
+    Some(stack.anchored(proxy.object))
 }
 
 /// The object for a reference, which may be stale. Stale ones are equal, but not the same object.

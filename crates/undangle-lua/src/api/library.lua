@@ -14,6 +14,8 @@ local globals = _G
 globals.dofile, globals.loadfile = nil, nil
 globals.string.dump = nil
 globals.debug = { traceback = debug.traceback }
+-- Its `__gc` must stay out of reach.
+getmetatable(io.stdout).__metatable = "file"
 if not system_access then
   globals.io = nil
   globals.os = { clock = os.clock, date = os.date, time = os.time }
@@ -32,6 +34,7 @@ end
 ---@param ... table the environment, which may be given as nil
 ---@return function?, string?
 function globals.load(chunk, name, _, ...)
+  if type(chunk) ~= "string" and type(chunk) ~= "function" then error("load needs a string or a function", 2) end
   return lua_load(chunk, name, "t", ...)
 end
 

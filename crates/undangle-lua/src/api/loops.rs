@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use undangle::{Entity, Result, World};
 
+use super::check;
 use super::query::{self, Query};
 use crate::raw::{Returns, Stack, Table};
 
@@ -29,6 +30,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 
 /// `q:each()`
 pub(super) fn each(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    check::at_most_arguments(stack, 0)?;
     let (query, predicates) = query::receiver(stack)?;
     begin(stack, world, query, predicates)
 }

@@ -41,6 +41,7 @@ pub(crate) use spawn::add_component;
 
 use crate::Options;
 use crate::raw::{Anchor, Vm};
+use script_component::Instance;
 
 /// Fills a new VM with the API, and has the world keep it informed.
 pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Result<()> {
@@ -64,9 +65,9 @@ pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Res
 struct Mirror(Arc<Vm>);
 
 impl Extension for Mirror {
-    fn key_added(&self, entity: Entity, component: ComponentId, key: u32) {
-        let table = Anchor::from_key(key);
-        self.0.access(|stack| script_component::begin_instance(stack, entity, component, table));
+    fn key_added(&self, entity: Entity, component: ComponentId, number: u32, key: u32) {
+        let (instance, table) = (Instance { entity, component, number }, Anchor::from_key(key));
+        self.0.access(|stack| script_component::begin_instance(stack, instance, table));
     }
 
     fn key_released(&self, _: Entity, _: ComponentId, key: u32) {

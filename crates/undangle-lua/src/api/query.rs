@@ -33,6 +33,11 @@ pub(super) fn install(stack: &mut Stack<'_>) {
         let method = stack.anchored(method);
         Ok(stack.give(method))
     });
+    for event in ["__call", "__pairs"] {
+        stack.metamethod(event, |_: &mut Stack<'_>, _: &mut World, _: Rc<Query>| {
+            Err(check::invalid("to loop over a query, write `for e, ... in q:each() do`"))
+        });
+    }
     let methods = &stack.bindings().query_methods;
     methods.method(stack, "with", |stack, world| narrow(stack, world, DynamicQuery::with));
     methods.method(stack, "without", |stack, world| narrow(stack, world, DynamicQuery::without));

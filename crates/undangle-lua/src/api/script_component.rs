@@ -51,6 +51,8 @@ pub(super) struct Definition {
 pub(super) struct Instance {
     pub(super) entity: Entity,
     pub(super) component: ComponentId,
+    /// Tells it from the others that its entity has had.
+    pub(super) number: u32,
 }
 
 impl ScriptComponents {
@@ -96,6 +98,16 @@ pub(super) fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns
     if let Some(given) = given_methods {
         stack.for_each_pair(given, |stack, key, method| {
             let method_name = check::text(stack, key, "a method's name")?;
+            match method_name {
+                // A table that is written as a class has this.
+                "__index" => return Ok(()),
+                name if name.starts_with("__") => {
+                    return Err(invalid(format_args!(
+                        "a component cannot have the metamethod {name}"
+                    )));
+                }
+                _ => {}
+            }
             check::function(stack, method, &format!("the method {method_name:?}"))?;
             let field = stack.get(members, key);
             if !stack.is_nil(field) {
@@ -247,7 +259,12 @@ impl Definition {
                 let Some(fields) = stack.as_table(layer) else {
                     return Err(check::mismatch(stack, layer, &self.name, "a table of fields"));
                 };
-                instance_of(stack, world, fields)?;
+                // Another instance says all there is, also where its fields are nil.
+                if instance_of(stack, world, fields)?
+                    .is_some_and(|it| it.component == self.component)
+                {
+                    stack.clear(table);
+                }
                 stack.for_each_pair(fields, |stack, key, value| {
                     self.ensure_field(stack, key).map(|()| set(stack, key, value))
                 })?;
@@ -280,7 +297,9 @@ pub(super) fn instance_of(
         return Ok(Some(instance));
     }
     Err(match all.ended.borrow().iter().rfind(|(ended, _)| *ended == address) {
-        Some((_, instance)) => world.explain_removal(instance.entity, definition.component),
+        Some((_, instance)) => {
+            world.explain_removal(instance.entity, instance.component, instance.number)
+        }
         None => {
             let reason = format_args!("this {} went too long ago to say where", definition.name);
             Error::new(ErrorKind::Stale, reason)
@@ -288,21 +307,17 @@ pub(super) fn instance_of(
     })
 }
 
-pub(super) fn begin_instance(
-    stack: &mut Stack<'_>,
-    entity: Entity,
-    component: ComponentId,
-    key: Anchor,
-) {
+pub(super) fn begin_instance(stack: &mut Stack<'_>, instance: Instance, key: Anchor) {
     let (all, table) = (&stack.bindings().script_components, stack.anchored(key));
-    let (Some(table), Some(metatable)) =
-        (stack.as_table(table), all.definitions.borrow().get(&component).map(|it| it.metatable))
-    else {
+    let (Some(table), Some(metatable)) = (
+        stack.as_table(table),
+        all.definitions.borrow().get(&instance.component).map(|it| it.metatable),
+    ) else {
         return;
     };
     let metatable = stack.anchored_table(metatable);
     stack.set_metatable(table, Some(metatable));
-    all.living.borrow_mut().insert(stack.address(table), Instance { entity, component });
+    all.living.borrow_mut().insert(stack.address(table), instance);
 }
 
 pub(super) fn end_instance(stack: &mut Stack<'_>, key: Anchor) {

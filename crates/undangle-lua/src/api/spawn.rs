@@ -5,7 +5,7 @@ use undangle::dynamic::{ComponentId, DynamicBundle};
 use undangle::reflect::Value;
 use undangle::{Entity, Error, Reflect, Result, World};
 
-use super::{check, components, convert, copy, handles};
+use super::{check, components, convert, copy, handles, proxy};
 use crate::raw::{Anchor, Returns, Stack, Table, Val};
 
 /// The keys of a spawn table that are not components.
@@ -34,7 +34,7 @@ impl Draft {
             let table = definition.build(stack, world, layers)?;
             let anchor = stack.anchor(table);
             self.tables.push(anchor);
-            self.bundle.add_key(component, anchor.key());
+            self.bundle.add_key(stack.bindings().extension(), component, anchor.key());
         }
         Ok(())
     }
@@ -76,6 +76,7 @@ fn build_rust(
 
 /// `world:spawn(template, overrides)`
 pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    check::at_most_arguments(stack, 2)?;
     let mut tables = SmallVec::<[Table<'_>; 2]>::new();
     tables.extend(check::optional(stack, stack.arg(2), "the components to spawn", check::table)?);
     tables.extend(check::optional(stack, stack.arg(3), "the overrides", check::table)?);
@@ -166,5 +167,6 @@ pub(crate) fn add_component(
         world,
         |stack, world, draft| draft.add(stack, world, component, layers),
         |world, bundle| world.insert_dynamic(entity, bundle),
-    )
+    )?;
+    proxy::end_elements_of(stack, entity, component)
 }

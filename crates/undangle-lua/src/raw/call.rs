@@ -6,7 +6,7 @@ use std::ptr::{self, NonNull};
 use mlua::ffi;
 use undangle::{Error, ErrorKind, Result, World};
 
-use super::{Returns, Stack, Type, Val};
+use super::{Returns, Stack, Type, Val, layout};
 
 const TRACEBACK_HEADING: &str = "stack traceback:";
 
@@ -62,6 +62,14 @@ impl<'s> Stack<'s> {
     /// first upvalue, and has the guards follow the coroutine meanwhile.
     pub(crate) fn forward_to_coroutine(&mut self, world: &mut World) -> Result<Returns> {
         assert_eq!(self.type_of(self.arg(1)), Type::Thread);
+        // SAFETY: the first argument is a thread.
+        let coroutine = unsafe { ffi::lua_tothread(self.state, 1) };
+        // SAFETY: the stack keeps it.
+        if !unsafe { layout::allows_hooks(coroutine) } {
+            // Closing it would run its `__close` handlers with nothing to stop them.
+            let results = [self.boolean(false), self.string("a guard has stopped this coroutine")];
+            return Ok(self.give_all(&results));
+        }
         let (original, base) = (self.upvalue(), self.top);
         self.copy(original);
         for position in 1..=self.arg_count() {
@@ -71,9 +79,7 @@ impl<'s> Stack<'s> {
         // SAFETY: the coroutine is an argument, so it outlives the call. The original and its
         // arguments are on top, and any number of results replace them.
         let status = self.lend(world, |state| unsafe {
-            interrupt.while_running(ffi::lua_tothread(state, 1), || {
-                ffi::lua_pcall(state, count, ffi::LUA_MULTRET, 0)
-            })
+            interrupt.while_running(coroutine, || ffi::lua_pcall(state, count, ffi::LUA_MULTRET, 0))
         });
         // SAFETY: reading the top is always valid.
         self.top = unsafe { ffi::lua_gettop(self.state) };

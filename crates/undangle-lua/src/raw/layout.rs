@@ -41,7 +41,8 @@ pub(super) struct Raw {
 #[repr(C)]
 struct State {
     next: *mut c_void,
-    header: [u8; 4],
+    header: [u8; 3],
+    allows_hooks: u8,
     call_count: u16,
     top: *mut Raw,
     global: *mut c_void,
@@ -193,6 +194,15 @@ unsafe fn frame(state: *mut ffi::lua_State) -> *mut Raw {
     unsafe { (*(*state.cast::<State>()).call).function }
 }
 
+/// False for a coroutine that an error from a hook has killed: Lua never turns them on again.
+///
+/// # Safety
+/// `state` is a thread that has not been collected.
+pub(super) unsafe fn allows_hooks(state: *mut ffi::lua_State) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { (*state.cast::<State>()).allows_hooks != 0 }
+}
+
 /// `lua_gettop`.
 ///
 /// # Safety
@@ -253,6 +263,7 @@ pub(super) unsafe fn matches_linked_lua(state: *mut ffi::lua_State) -> bool {
 
         let at = |offset| read(state, base + offset);
         let matches = ffi::lua_version(state) == 504.0
+            && allows_hooks(state)
             && top(state) == base + 7
             && at(1).as_integer() == Some(-7)
             && at(2).as_float() == Some(0.5)

@@ -14,7 +14,7 @@ use undangle::{Result, World};
 
 use super::layout::{self, Raw};
 use super::native::{Returns, conjure, native};
-use super::{Anchor, Stack, Type, Val};
+use super::{Stack, Type, Val};
 
 /// The metatable of each payload type. It is locked and out of scripts' reach, which is why a
 /// metamethod need not check its first argument.
@@ -24,8 +24,8 @@ pub(super) struct Classes([Cell<Option<Class>>; 8]);
 #[derive(Clone, Copy)]
 struct Class {
     payload: TypeId,
-    metatable: Anchor,
-    address: usize,
+    /// The registry keeps it under its own address, which no anchor can name.
+    metatable: Raw,
 }
 
 impl Classes {
@@ -48,9 +48,15 @@ impl<'s> Stack<'s> {
             let finalizer = self.c_function(finalize::<T>, &[]);
             self.set_field(metatable, "__gc", finalizer);
         }
-        let (address, metatable) = (self.address(metatable), self.anchor(metatable));
+        let metatable = self.raw(metatable.into());
+        self.reserve(0);
+        // SAFETY: there is room for the temporary, which is on the stack already.
+        unsafe {
+            layout::push(self.state, metatable);
+            ffi::lua_rawsetp(self.state, ffi::LUA_REGISTRYINDEX, metatable.object());
+        }
         let vacant = self.context.classes.0.iter().find(|class| class.get().is_none());
-        let class = Class { payload: TypeId::of::<T>(), metatable, address };
+        let class = Class { payload: TypeId::of::<T>(), metatable };
         vacant.expect("room for every class").set(Some(class));
     }
 
@@ -60,8 +66,8 @@ impl<'s> Stack<'s> {
         T: Clone + 'static,
         F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy + 'static,
     {
-        const UNARY: [&str; 6] =
-            ["__index", "__newindex", "__len", "__pairs", "__tostring", "__close"];
+        const UNARY: [&str; 7] =
+            ["__index", "__newindex", "__len", "__pairs", "__tostring", "__close", "__call"];
         assert!(UNARY.contains(&event), "{event} may get another first argument");
         let function = self.c_function(with_payload::<T, F, false>, &[]);
         self.set_in_class::<T>(event, function);
@@ -78,8 +84,9 @@ impl<'s> Stack<'s> {
     }
 
     fn set_in_class<T: 'static>(&mut self, event: &str, function: Val<'_>) {
-        let metatable = self.anchored_table(self.context.classes.of::<T>().metatable);
-        self.set_field(metatable, event, function);
+        // SAFETY: the registry keeps the metatable.
+        let metatable = unsafe { self.push_raw(self.context.classes.of::<T>().metatable) };
+        self.set_field(self.as_table(metatable).expect("a metatable is a table"), event, function);
     }
 
     /// A new object. It can keep one Lua value; see [`attach`](Self::attach).
@@ -91,7 +98,7 @@ impl<'s> Stack<'s> {
         self.pushed(|state| unsafe {
             let block = ffi::lua_newuserdatauv(state, size_of::<Option<T>>(), 1);
             block.cast::<Option<T>>().write(Some(payload));
-            ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, metatable.key().into());
+            layout::push(state, metatable);
             ffi::lua_setmetatable(state, -2);
         })
     }
@@ -112,7 +119,13 @@ impl<'s> Stack<'s> {
         let (raw, class) = (self.raw(value), self.context.classes.of::<T>());
         // SAFETY: the value is on the stack. Only `object` gives a value that metatable, so a
         // match means that it holds a `T`.
-        unsafe { if raw.userdata_metatable() == class.address { payload(raw) } else { None } }
+        unsafe {
+            if raw.userdata_metatable() == class.metatable.object().addr() {
+                payload(raw)
+            } else {
+                None
+            }
+        }
     }
 
     /// Gives an object the one Lua value that it keeps.

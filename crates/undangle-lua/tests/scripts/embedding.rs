@@ -120,7 +120,7 @@ fn reflected_resources_are_reachable() {
 fn a_failing_system_is_reported_with_its_traceback_and_folded() {
     let mut game = Game::new();
     game.run(
-        "local function inner() error({}) end
+        "local function inner() error('tick ' .. world.tick) end
          world:system('bad', function() inner() end)
          world:system('good', function() runs = (runs or 0) + 1 end)
          world:step(3)
@@ -133,6 +133,21 @@ fn a_failing_system_is_reported_with_its_traceback_and_folded() {
     game.world.set_strict(true);
     assert_fails(game.try_run("pcall(world.step, world); runs = 0"), &["strict"]);
     game.run("same(runs, 3)");
+}
+
+#[test]
+fn only_repeats_of_one_fault_are_folded() {
+    let mut game = Game::new();
+    game.run(
+        "local function stale(name) local e = world:spawn { name = name }; e:despawn(); return e.name end
+         local jobs = { stale, stale, function() error('one') end, function() error('other') end }
+         world:system('jobs', function() coroutine.wrap(jobs[world.tick])(('n'):rep(world.tick)) end)
+         world:step(4)",
+    );
+    assert_eq!(
+        game.world.reports().iter().map(|report| report.count).collect::<Vec<_>>(),
+        [2, 1, 1]
+    );
 }
 
 #[test]

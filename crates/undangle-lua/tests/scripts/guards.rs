@@ -30,6 +30,16 @@ fn the_budget_stops_endless_loops_that_try_to_survive() {
 }
 
 #[test]
+fn a_coroutine_that_the_budget_has_stopped_runs_no_more() {
+    let mut game = hurried_game();
+    let source = "local function spin() while true do end end
+        stopped = coroutine.create(function() local _ <close> = setmetatable({}, { __close = spin }); spin() end)
+        coroutine.resume(stopped)";
+    assert_fails(game.try_run(source), &["budget"]);
+    game.run("same(coroutine.close(stopped), false)");
+}
+
+#[test]
 fn the_game_goes_on_after_a_system_runs_out_of_time() {
     let mut game = hurried_game();
     game.run("world:system('stuck', function()\n while true do end\n end)");
@@ -73,5 +83,6 @@ fn runaway_recursion_is_an_error() {
 
 #[test]
 fn a_host_can_lift_the_restrictions() {
-    Game::with(|options| options.system_access = true).run("assert(io.open and os.getenv)");
+    Game::with(|options| options.system_access = true)
+        .run("assert(os.getenv and getmetatable(io.stdout) == 'file')");
 }

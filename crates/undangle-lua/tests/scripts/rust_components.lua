@@ -119,3 +119,14 @@ do -- a table that cannot become a tree is refused
   for _ = 1, 40 do wide = { wide, wide } end
   raises(function() world:spawn { Inventory = { items = wide } } end, "at most 256 MiB")
 end
+
+do -- however a script replaces a list, an element that it kept does not reach the new one
+  local e = world:spawn { Inventory = { items = { { name = "sword" } } } }
+  local sword = e.Inventory.items[1]
+  e:add("Inventory", { items = { { name = "potion" } } })
+  raises(function() return sword.name end, STALE)
+  local potion = e.Inventory.items[1]
+  world:query():fields("Inventory.items"):set(e, { { name = "key" } })
+  raises(function() potion.name = "x" end, STALE)
+  same(e.Inventory.items[1].name, "key")
+end

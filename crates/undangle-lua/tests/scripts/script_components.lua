@@ -63,6 +63,9 @@ do -- nothing gets round the checks
   raises(function() pairs(mana) end, why)
   raises(function() world:owner(mana) end, why)
   raises(function() world:spawn { Mana = mana } end, why)
+  e:add("Mana")
+  e:remove("Mana")
+  raises(function() return mana.now end, why)
   assert(next(mana) == nil and not world:valid(mana))
 end
 
@@ -85,4 +88,16 @@ do -- definitions are checked
   local long, field = "Überlang" .. ("g"):rep(60), ("f"):rep(60)
   world:component(long, { [field] = 1 })
   same(world:spawn { [long] = {} }["Überlang" .. ("g"):rep(60)][("f"):rep(60)], 1)
+end
+
+do -- a copy of an instance keeps its nil fields, and a class serves as methods
+  local Lamp = { is_on = function(self) return self.on end }
+  Lamp.__index = Lamp
+  world:component("Lamp", { on = true }, Lamp)
+  local e = world:spawn { Lamp = {}, Tag = {} }
+  e.Lamp.on = nil
+  same(world:spawn { Lamp = e.Lamp }.Lamp:is_on(), nil)
+  raises(function() world:component("Meta", {}, { __len = print }) end, "metamethod __len")
+  raises(function() e:has("Lamp", "Bag") end, "too many arguments")
+  raises(function() e:remove("Lamp", "Tag") end, "too many arguments")
 end

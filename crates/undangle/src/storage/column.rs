@@ -109,7 +109,7 @@ unsafe fn copy_ends<const N: usize>(from: NonNull<u8>, to: NonNull<u8>, size: us
     }
 }
 
-fn array_layout(info: &TypeInfo, rows: usize) -> Layout {
+pub(super) fn array_layout(info: &TypeInfo, rows: usize) -> Layout {
     let size = info.layout.size().checked_mul(rows);
     size.and_then(|size| Layout::from_size_align(size, info.layout.align()).ok())
         .unwrap_or_else(|| panic!("{rows} values of {info} do not fit in memory"))

@@ -1,6 +1,6 @@
 //! Rows of entities by columns of components: an archetype, or the dense half of a sparse set.
 
-use super::column::Column;
+use super::column::{Column, array_layout};
 use crate::Entity;
 use crate::unwind::HeldPanic;
 
@@ -37,7 +37,9 @@ impl Table {
     /// Makes room for `rows` more. The columns may move.
     #[cold]
     pub(super) fn grow(&mut self, rows: usize) {
-        let capacity = (self.entities.len() + rows).max(self.capacity * 2).max(4);
+        let capacity = self.entities.len().saturating_add(rows).max(self.capacity * 2).max(4);
+        // Whatever can panic comes first: once one column has moved, its base must be published.
+        self.columns.iter().for_each(|column| _ = array_layout(column.info, capacity));
         self.entities.reserve_exact(capacity - self.entities.len());
         for column in &mut self.columns {
             column.grow(capacity);

@@ -113,9 +113,14 @@ impl World {
 
     #[inline(always)]
     pub(super) fn remember_removal(&mut self, entity: Entity, component: ComponentId, site: &Site) {
-        let next_epoch = self.storage.store(component).map_or(0, |store| store.epoch(entity));
+        let next_epoch = self.epoch(entity, component);
         let (tick, site) = (self.tick(), site.clone());
         self.history.removals.push(Removal { entity, component, next_epoch, tick, site });
+    }
+
+    #[inline(always)]
+    pub(super) fn epoch(&self, entity: Entity, component: ComponentId) -> u32 {
+        self.storage.store(component).map_or(0, |store| store.epoch(entity))
     }
 
     /// Borrows a component, or says why it cannot.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
+use super::ExtensionId;
 use super::entities::cannot_spawn;
 use crate::site::Site;
 use crate::storage::{CheckedParts, ComponentId, Key, Part, TypeInfo};
@@ -14,6 +15,8 @@ use crate::{Component, Entity, Error, ErrorKind, Reflect, Result, World};
 #[derive(Default)]
 pub struct DynamicBundle {
     parts: Vec<(ComponentId, Part)>,
+    /// Who says that each key is theirs to give.
+    claims: Claims,
     name: Option<String>,
     parent: Option<Entity>,
 }
@@ -24,8 +27,9 @@ impl DynamicBundle {
         Self::default()
     }
 
-    /// Adds an instance of a component defined at run time.
-    pub fn add_key(&mut self, component: ComponentId, key: u32) {
+    /// Adds an instance of a component that `owner` has defined.
+    pub fn add_key(&mut self, owner: ExtensionId, component: ComponentId, key: u32) {
+        self.claims.push((owner, component));
         self.parts.push((component, Part::Key(Key(key))));
     }
 
@@ -51,6 +55,7 @@ impl fmt::Debug for DynamicBundle {
     }
 }
 
+type Claims = SmallVec<[(ExtensionId, ComponentId); 4]>;
 type Keys = SmallVec<[(ComponentId, u32); 8]>;
 
 /// # Components chosen at run time
@@ -83,8 +88,8 @@ impl World {
 
     /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
     pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
-        let DynamicBundle { parts, name, parent } = bundle;
-        let (parts, keys) = self.check(parts).map_err(cannot_spawn)?;
+        let DynamicBundle { parts, claims, name, parent } = bundle;
+        let (parts, keys) = self.check(parts, &claims).map_err(cannot_spawn)?;
         parent.map_or(Ok(()), |parent| self.ensure_not_dying(parent)).map_err(cannot_spawn)?;
         let added = parts.components().collect();
         let entity = self.storage.spawn_parts(parts).map_err(cannot_spawn)?;
@@ -98,8 +103,8 @@ impl World {
     /// caller's.
     pub fn insert_dynamic(&mut self, entity: Entity, bundle: DynamicBundle) -> Result<()> {
         let cannot = |error: Error| error.context("cannot insert");
-        let DynamicBundle { parts, name, parent } = bundle;
-        let (parts, keys) = self.check(parts).map_err(cannot)?;
+        let DynamicBundle { parts, claims, name, parent } = bundle;
+        let (parts, keys) = self.check(parts, &claims).map_err(cannot)?;
         self.ensure_may_adopt(entity, parent).map_err(cannot)?;
         if let Some(&(taken, _)) = keys.iter().find(|(id, _)| self.has_dynamic(entity, *id)) {
             let (who, what) = (self.describe(entity), self.component_name(taken));
@@ -139,8 +144,20 @@ impl World {
         Ok(true)
     }
 
-    fn check(&self, parts: Vec<(ComponentId, Part)>) -> Result<(CheckedParts, Keys)> {
+    fn check(
+        &self,
+        parts: Vec<(ComponentId, Part)>,
+        claims: &Claims,
+    ) -> Result<(CheckedParts, Keys)> {
         let parts = self.storage.check_parts(parts, |id| self.component_name(id))?;
+        if let Some(&(_, id)) =
+            claims.iter().find(|&&(owner, id)| !self.extensions.is_owner(owner, id))
+        {
+            return Err(Error::invalid(format_args!(
+                "{} is another extension's",
+                self.component_name(id)
+            )));
+        }
         let keys = parts.iter().filter_map(|(id, part)| match part {
             Part::Key(key) => Some((*id, key.0)),
             Part::Boxed(_) => None,
@@ -159,7 +176,7 @@ impl World {
         }
         for (component, key) in keys {
             if let Some(owner) = self.extensions.owner(component) {
-                owner.key_added(entity, component, key);
+                owner.key_added(entity, component, self.epoch(entity, component), key);
             }
         }
     }

@@ -66,24 +66,20 @@ impl World {
     pub(crate) fn explain_stale(&self, reference: AnyRef) -> Error {
         let AnyRef { entity, epoch, info } = reference;
         let error = match self.storage.store_of(info.id) {
-            Some(store) => self.explain_end(entity, store.id, Some(epoch)),
+            Some(store) => self.explain_removal(entity, store.id, epoch),
             None => self.explain_missing(entity, info),
         };
         error.context(format_args!("cannot follow a reference to {info}"))
     }
 
-    /// Why the instance of a run-time component that an entity had last has gone.
-    pub fn explain_removal(&self, entity: Entity, component: ComponentId) -> Error {
-        self.explain_end(entity, component, None)
-    }
-
-    fn explain_end(&self, entity: Entity, component: ComponentId, epoch: Option<u32>) -> Error {
+    /// Why an instance of a component has gone.
+    pub fn explain_removal(&self, entity: Entity, component: ComponentId, instance: u32) -> Error {
         if !self.is_alive(entity) {
             return self.explain_absence(entity);
         }
         let removal = self.history.removals.find_latest(|removal| {
             (removal.entity, removal.component) == (entity, component)
-                && epoch.is_none_or(|epoch| removal.next_epoch == epoch + 1)
+                && removal.next_epoch == instance.saturating_add(1)
         });
         let when = match removal {
             Some(Removal { site, tick, .. }) => format!(" at {site} on tick {tick}"),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::WorldId;
 use crate::entity::grow_to;
 use crate::storage::ComponentId;
 use crate::unwind::HeldPanic;
@@ -17,8 +18,9 @@ const MAX_COMPONENTS: usize = 65_536;
 /// The world stores a `u32` key for each instance of the extension's components; what a key means
 /// is up to the extension. It is told of each change once storage is consistent again.
 pub trait Extension: Send + Sync + 'static {
-    /// An entity has gained an instance of one of this extension's components.
-    fn key_added(&self, _entity: Entity, _component: ComponentId, _key: u32) {}
+    /// An entity has gained an instance of one of this extension's components. `instance`
+    /// tells it from the entity's others, for [`World::explain_removal`].
+    fn key_added(&self, _entity: Entity, _component: ComponentId, _instance: u32, _key: u32) {}
 
     /// An instance has gone. The world no longer holds its key.
     fn key_released(&self, _entity: Entity, _component: ComponentId, _key: u32) {}
@@ -27,9 +29,10 @@ pub trait Extension: Send + Sync + 'static {
     fn entity_died(&self, _entity: Entity) {}
 }
 
-/// Names an [`Extension`] within one world.
+/// Names an [`Extension`]. Only whoever added it has this, so nobody else can give its components
+/// keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ExtensionId(usize);
+pub struct ExtensionId(WorldId, usize);
 
 #[derive(Default)]
 pub(super) struct Extensions {
@@ -40,7 +43,7 @@ pub(super) struct Extensions {
 
 struct Definition {
     name: Box<str>,
-    owner: Arc<dyn Extension>,
+    owner: ExtensionId,
 }
 
 impl Extensions {
@@ -54,7 +57,11 @@ impl Extensions {
     }
 
     pub(super) fn owner(&self, component: ComponentId) -> Option<&dyn Extension> {
-        Some(&*self.definition(component)?.owner)
+        Some(&*self.all[self.definition(component)?.owner.1])
+    }
+
+    pub(super) fn is_owner(&self, extension: ExtensionId, component: ComponentId) -> bool {
+        self.definition(component).is_some_and(|definition| definition.owner == extension)
     }
 
     pub(super) fn name(&self, component: ComponentId) -> Option<&str> {
@@ -68,7 +75,7 @@ impl World {
     pub fn add_extension(&mut self, extension: Arc<dyn Extension>) -> ExtensionId {
         self.link_types();
         self.extensions.all.push(extension);
-        ExtensionId(self.extensions.all.len() - 1)
+        ExtensionId(self.id(), self.extensions.all.len() - 1)
     }
 
     /// Defines a component whose instances are keys that `owner` gives meaning to. Its name must
@@ -83,14 +90,15 @@ impl World {
     /// let notes = world.add_extension(std::sync::Arc::new(Notes));
     /// let note = world.define_component("Note", notes)?;
     /// let mut bundle = DynamicBundle::new();
-    /// bundle.add_key(note, 7);
+    /// bundle.add_key(notes, note, 7);
     /// let entity = world.spawn_dynamic(bundle)?;
     /// assert_eq!(world.key(entity, note), Some(7));
     /// # Ok::<(), undangle::Error>(())
     /// ```
     pub fn define_component(&mut self, name: &str, owner: ExtensionId) -> Result<ComponentId> {
-        let owner = self.extensions.all.get(owner.0).cloned();
-        let owner = owner.ok_or_else(|| Error::invalid("the extension is from another world"))?;
+        if owner.0 != self.id() {
+            return Err(Error::invalid("the extension is from another world"));
+        }
         self.registry.ensure_free(name)?;
         if self.storage.component_count() >= MAX_COMPONENTS {
             let reason = format_args!("a world has at most {MAX_COMPONENTS} component types");

@@ -28,6 +28,10 @@ struct Brain {
     cache: BTreeMap<u8, u8>,
 }
 
+struct Owner;
+
+impl Extension for Owner {}
+
 fn map<const N: usize>(entries: [(&str, Value); N]) -> Value {
     Value::Map(entries.map(|(name, value)| (Value::Text(name.into()), value)).into())
 }
@@ -114,8 +118,6 @@ fn names_are_unique() {
     }
     #[derive(Reflect)]
     struct Twin;
-    struct Owner;
-    impl Extension for Owner {}
 
     let mut world = World::new();
     assert_eq!(world.find_component("Mind").unwrap(), world.component_id::<Brain>());
@@ -127,7 +129,7 @@ fn names_are_unique() {
     let ids: Vec<_> =
         (0..5000).map(|n| world.define_component(&format!("C{n}"), owner).unwrap()).collect();
     let mut bundle = DynamicBundle::new();
-    ids.iter().zip(0..).for_each(|(&id, key)| bundle.add_key(id, key));
+    ids.iter().zip(0..).for_each(|(&id, key)| bundle.add_key(owner, id, key));
     let entity = world.spawn_dynamic(bundle).unwrap();
     assert!(ids.iter().zip(0..).all(|(&id, key)| world.key(entity, id) == Some(key)));
 }
@@ -138,7 +140,15 @@ fn a_dynamic_bundle_must_fit_its_components() {
     let mind = world.find_component("Mind").unwrap();
     let (mut wrong_type, mut key) = (DynamicBundle::new(), DynamicBundle::new());
     wrong_type.add_value(mind, Box::new(1_u8));
-    key.add_key(mind, 1);
+    let [owner, intruder] = [(); 2].map(|()| world.add_extension(Arc::new(Owner)));
+    key.add_key(owner, mind, 1);
+    let mut forged = DynamicBundle::new();
+    forged.add_key(intruder, world.define_component("Owned", owner).unwrap(), 1);
+    assert_fails(
+        world.spawn_dynamic(forged),
+        ErrorKind::Invalid,
+        &["Owned is another extension's"],
+    );
     assert_fails(world.spawn_dynamic(wrong_type), ErrorKind::Invalid, &["not a Mind"]);
     assert_fails(world.spawn_dynamic(key), ErrorKind::Invalid, &["not a Mind"]);
     assert!(world.is_empty());

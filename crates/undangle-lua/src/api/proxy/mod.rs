@@ -16,6 +16,7 @@ use undangle::reflect::{Enum, Fields, View};
 use undangle::{Error, ErrorKind, Reflect, Result, World};
 
 pub(super) use read::push_plain;
+pub(super) use write::end_elements_of;
 
 use super::bindings::RESOURCES;
 use super::components;

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use undangle::dynamic::AnyRef;
+use undangle::dynamic::{AnyRef, ComponentId};
 use undangle::reflect::{Value, View};
-use undangle::{Result, World};
+use undangle::{Entity, Result, World};
 
 use super::{Fate, Inside, Part, cache_key, field_position, named_position};
 use crate::api::check::{self, invalid};
-use crate::api::convert;
 use crate::api::place::{Place, Step};
+use crate::api::{convert, handles};
 use crate::raw::{Returns, Stack, Val};
 
 /// The common case, a number for a field of a struct, goes without building a place. If it fails,
@@ -150,6 +150,16 @@ fn displace(
         part.fate.set(Fate::Detached);
     }
     Ok(())
+}
+
+/// For a Rust component that has been overwritten other than through its object.
+pub(in crate::api) fn end_elements_of(
+    stack: &mut Stack<'_>,
+    entity: Entity,
+    component: ComponentId,
+) -> Result<()> {
+    let object = handles::push_known_proxy(stack, entity, component);
+    object.map_or(Ok(()), |object| end_elements_inside(stack, object, false))
 }
 
 /// Ends the objects below `object` that lie in a list element, which all do if `in_element`.
