@@ -11,6 +11,7 @@ armies.SIDES = { "Red", "Blue" }
 armies.ENEMY = { Red = "Blue", Blue = "Red" }
 
 local FIELD_WIDTH, FRONT, DEPTH = 60, 30, 20
+local SHIELD_CHANCE = 0.25
 
 local KINDS = {
   { name = "archer", Soldier = { hp = 8 }, Bow = { range = 50.0, damage = 3 } },
@@ -30,12 +31,14 @@ function armies.muster(size)
     for _, side in ipairs(armies.SIDES) do
       local kind = KINDS[math.random(#KINDS)]
       local direction = side == "Red" and -1 or 1
-      world:spawn(kind, {
+      local soldier = world:spawn(kind, {
         name = ("%s %s %d"):format(side, kind.name, number),
         [side] = {},
         Soldier = { side = side },
         Position = { x = direction * (FRONT + math.random() * DEPTH), y = math.random() * FIELD_WIDTH },
       })
+      soldier:every(soldier.Bow.reload, "shoot")
+      if math.random() < SHIELD_CHANCE then world:spawn { parent = soldier, Shield = {} } end
     end
   end
 end

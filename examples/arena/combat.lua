@@ -1,15 +1,13 @@
--- The systems of the battle, in the order that they run.
+-- The rules of the battle.
 
 local armies = require "armies"
 
-local combat = { wasted_arrows = 0 }
+local combat = {}
 
-local CANDIDATES = 3
+local CANDIDATES, ARROW_SPEED, BLOCK_CHANCE = 3, 300, 0.5
 
 local soldiers = world:query("Soldier", "Position")
 local marching = world:query("Soldier", "Position", "Bow", "Target"):with("Marching")
-local in_range = world:query("Position", "Bow", "Target"):without("Marching")
-local arrows = world:query("Arrow", "Position", "Target")
 
 ---The nearest of a few enemies chosen at random.
 ---@param position Position
@@ -43,42 +41,49 @@ end
 ---@param dt number
 function combat.advance(dt)
   for e, soldier, position, bow, target in marching:each() do
-    if position:approach(target.who.Position, soldier.speed * dt, bow.range) then e:remove("Marching") end
-  end
-end
-
-function combat.shoot()
-  local now = world.time
-  for e, position, bow, target in in_range:each() do
-    if now >= bow.ready_at then
-      bow.ready_at = now + bow.reload
-      world:spawn { Arrow = { archer = e, damage = bow.damage }, Position = position, Target = target }
+    if target.who.valid and position:approach(target.who.Position, soldier.speed * dt, bow.range) then
+      e:remove("Marching")
     end
   end
 end
 
----@param arrow Arrow
+---Each soldier's timer: looses an arrow, whose own timer lands it.
+---@param archer Entity
+function combat.shoot(archer)
+  local target = archer.Target
+  if not target or not target.who.valid or archer:has("Marching") then return end
+  local arrow = world:spawn { Arrow = { archer = archer, damage = archer.Bow.damage }, Target = target }
+  arrow:after(archer.Position:distance_to(target.who.Position) / ARROW_SPEED, "land")
+end
+
+---@param arrow Entity
+function combat.land(arrow)
+  local victim = arrow.Target.who
+  if victim.valid then
+    victim:emit("hit", arrow.Arrow)
+  else
+    storage.wasted_arrows = storage.wasted_arrows + 1
+  end
+  arrow:despawn()
+end
+
+---A shield stops some arrows until it breaks. One that is still whole falls with its bearer.
 ---@param victim Entity
-local function hit(arrow, victim)
+---@param arrow Arrow
+function combat.take_hit(victim, arrow)
+  local shield = victim:children()[1]
+  if shield and math.random() < BLOCK_CHANCE then
+    shield.Shield.hits_left = shield.Shield.hits_left - 1
+    if shield.Shield.hits_left == 0 then shield:despawn() end
+    return
+  end
+
   local soldier = victim.Soldier
   soldier.hp = soldier.hp - arrow.damage
   if soldier.hp > 0 then return end
   victim:despawn()
   -- The archer may have fallen while the arrow flew.
   if arrow.archer.valid then arrow.archer.Soldier.kills = arrow.archer.Soldier.kills + 1 end
-end
-
----@param dt number
-function combat.fly(dt)
-  for e, arrow, position, target in arrows:each() do
-    if not target.who.valid then
-      combat.wasted_arrows = combat.wasted_arrows + 1
-      e:despawn()
-    elseif position:approach(target.who.Position, arrow.speed * dt, 0) then
-      hit(arrow, target.who)
-      e:despawn()
-    end
-  end
 end
 
 return combat

@@ -39,9 +39,13 @@ world:component("Soldier", { side = "", hp = 10, speed = 30.0, kills = 0 })
 ---@field range number
 ---@field damage integer
 ---@field reload number seconds between shots
----@field ready_at number
 
-world:component("Bow", { range = 40.0, damage = 4, reload = 0.5, ready_at = 0.0 })
+world:component("Bow", { range = 40.0, damage = 4, reload = 0.5 })
+
+---@class Shield A child of the soldier who carries it.
+---@field hits_left integer
+
+world:component("Shield", { hits_left = 2 })
 
 ---@class Target
 ---@field who Entity
@@ -51,9 +55,8 @@ world:component("Target", { who = world.none })
 ---@class Arrow
 ---@field archer Entity
 ---@field damage integer
----@field speed number
 
-world:component("Arrow", { archer = world.none, damage = 0, speed = 300.0 })
+world:component("Arrow", { archer = world.none, damage = 0 })
 
 world:component("Red")
 world:component("Blue")

@@ -2,8 +2,9 @@
 --
 --   undangle run examples/arena [--seed N] [-- SOLDIERS_A_SIDE]
 --
--- Soldiers and arrows keep plain references to their targets, which die all the time. Nothing here
--- clears a reference: whoever uses one asks `valid` first.
+-- Soldiers die all the time, while others aim at them, arrows fly at them and their bows reload.
+-- Nothing here cleans up after a death: timers and children end with their owner, and whoever keeps
+-- a reference asks `valid` before using it.
 
 require "components"
 local armies = require "armies"
@@ -15,15 +16,18 @@ if not size or size < 1 then
   error(("the size of an army must be a whole number above 0, not %q"):format(arg[1]), 0)
 end
 
-world:system("muster", {
-  init = function()
-    armies.muster(size)
-    report.opening(size)
-  end,
-})
+world:on("new_game", function()
+  storage.army_size, storage.wasted_arrows = size, 0
+  armies.muster(size)
+  report.opening()
+  world:every(0.5, "print_score")
+end)
+
+world:handler("shoot", combat.shoot)
+world:handler("land", combat.land)
+world:handler("print_score", report.score)
+world:on_any("hit", combat.take_hit)
 
 world:system("aim", combat.aim)
 world:system("advance", combat.advance)
-world:system("shoot", combat.shoot)
-world:system("fly", combat.fly)
 world:system("referee", report.referee)

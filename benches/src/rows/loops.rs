@@ -48,27 +48,42 @@ pub fn filtered(n: usize) -> Vec<Contender> {
     contenders!(round(n) for Ours, Hecs, Bevy, Flecs, Sparsey)
 }
 
-/// As flat arrays, so that the loop is vectorised.
+/// Columns of arrays can be viewed as flat slices, over which the loop is vectorised.
 pub fn slices(n: usize) -> Vec<Contender> {
-    struct Velocity([f32; 3]);
+    fn add<V: Copy + Into<f32>>(positions: &mut [f32], velocities: &[V]) {
+        positions
+            .iter_mut()
+            .zip(velocities)
+            .for_each(|(position, &velocity)| *position += velocity.into());
+    }
 
-    fn add(positions: &mut [f32], velocities: &[f32]) {
-        positions.iter_mut().zip(velocities).for_each(|(position, velocity)| *position += velocity);
+    /// It makes velocities a type of their own.
+    #[derive(Clone, Copy)]
+    struct Speed(f32);
+
+    impl From<Speed> for f32 {
+        fn from(speed: Speed) -> Self {
+            speed.0
+        }
     }
 
     let mut world = undangle::World::new();
-    world.spawn_batch((0..n).map(body).map(|(p, v, r, h)| (p, Velocity(v.0), r, h)));
+    world.spawn_batch((0..n).map(body).map(|(p, v, r, h)| (p.0, v.0.map(Speed), r, h)));
     let pass = |world: &mut undangle::World| {
-        for (positions, velocities) in world.query::<(&mut Position, &Velocity)>().slices() {
-            positions.iter_mut().zip(velocities).for_each(|(p, v)| add(&mut p.0, &v.0));
+        for (positions, velocities) in world.query::<(&mut [f32; 3], &[Speed; 3])>().slices() {
+            add(positions.as_flattened_mut(), velocities.as_flattened());
         }
     };
-    let ours = looping(Ours(world), n, move |ours| pass(&mut ours.0), Ours::checksum);
+    let sum = |world: &mut undangle::World| {
+        world.query::<&[f32; 3]>().into_iter().map(|&p| Position(p).sum()).sum()
+    };
+    let ours = looping(world, n, pass, sum);
 
     let flat = |column: fn(usize) -> [f32; 3]| (0..n).flat_map(column).collect::<Vec<f32>>();
     let vectors = (flat(|number| body(number).0.0), flat(|number| body(number).1.0));
     let sum = |(positions, _): &mut (Vec<f32>, _)| positions.iter().copied().map(f64::from).sum();
-    let plain = looping(vectors, n, |(positions, velocities)| add(positions, velocities), sum);
+    let plain =
+        looping(vectors, n, |(positions, velocities)| add::<f32>(positions, velocities), sum);
     vec![
         Contender::new(Ours::NAME, Role::Ours, ours),
         Contender::new("flat vectors", Role::Peer, plain),

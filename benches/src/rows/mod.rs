@@ -1,6 +1,7 @@
 //! The rows of the table.
 
 mod changes;
+mod lifetimes;
 mod lookups;
 mod loops;
 mod lua;
@@ -35,8 +36,10 @@ pub fn all() -> Vec<Row> {
         row("add_remove", BOTH, changes::add_remove),
         row("add_remove_sparse", BOTH, changes::add_remove_sparse),
         row("despawn", BOTH, changes::despawn),
+        row("despawn_tree", BOTH, lifetimes::despawn_tree),
         row("systems", &[100], systems::systems),
         row("memory", LARGE, changes::memory),
+        row("timers", BOTH, lifetimes::timers),
         row("lua_method", LUA, lua::method),
         row("lua_method_wrapper", LUA, lua::method_wrapper),
         row("lua_field", LUA, lua::field),
