@@ -1,10 +1,61 @@
 ---@meta
--- The script API, for lua-language-server. docs/scripting.md says what each part does.
+-- The script API, for lua-language-server. docs/scripting.md and docs/lifetimes.md say what each part does.
 
----@class Entity
+---@class Token
+---@field active boolean
+local Token = {}
+
+---@return boolean was_active
+function Token:cancel() end
+
+---An entity or the world.
+---@class Scope
+local Scope = {}
+
+---@param seconds number
+---@param callback string|fun(owner: any, data: any)
+---@param data? any
+---@return Token
+function Scope:after(seconds, callback, data) end
+
+---@param period number
+---@param callback string|fun(owner: any, data: any)
+---@param data? any
+---@return Token
+function Scope:every(period, callback, data) end
+
+---@param event string
+---@param callback string|fun(owner: any, data: any, source: any)
+---@return Token
+function Scope:on(event, callback) end
+
+---@param source Scope
+---@param event string
+---@param callback string|fun(owner: any, data: any, source: any)
+---@return Token
+function Scope:watch(source, event, callback) end
+
+---@param event string
+---@param data? any
+function Scope:emit(event, data) end
+
+---@param body string|async fun(owner: any, data: any)
+---@param data? any
+---@return Token
+function Scope:task(body, data) end
+
+---@param target Entity
+function Scope:hold(target) end
+
+---@param target Entity
+---@return boolean was_held
+function Scope:release(target) end
+
+---@class Entity: Scope
 ---@field valid boolean
 ---@field state "alive"|"unloaded"|"dead"
 ---@field name string?
+---@field parent Entity?
 ---@field [string] any its components, by name
 local Entity = {}
 
@@ -27,6 +78,30 @@ function Entity:components() end
 ---@return boolean was_alive
 function Entity:despawn() end
 
+---@return Entity[]
+function Entity:children() end
+
+---@param relation string
+---@param target Entity
+function Entity:link(relation, target) end
+
+---@param relation string
+---@param target Entity
+---@return boolean was_linked
+function Entity:unlink(relation, target) end
+
+---@param relation string
+---@return Entity[]
+function Entity:links(relation) end
+
+---@param relation string
+---@return Entity[]
+function Entity:linked_by(relation) end
+
+---@return Entity[]? path
+---@return "unshared"|"world"|"host"|nil root
+function Entity:why_alive() end
+
 ---@class Query
 local Query = {}
 
@@ -37,6 +112,16 @@ function Query:with(...) end
 ---@param ... string
 ---@return Query
 function Query:without(...) end
+
+---@param relation string
+---@param target? Entity
+---@return Query
+function Query:linked(relation, target) end
+
+---@param relation string
+---@param target? Entity
+---@return Query
+function Query:unlinked(relation, target) end
 
 ---@param predicate fun(e: Entity, ...: any): any
 ---@return Query
@@ -73,7 +158,7 @@ function Query:list() end
 ---@field after? string|string[]
 ---@field [string] any
 
----@class World
+---@class World: Scope
 ---@field none any stands for nil in defaults and given fields
 ---@field tick integer
 ---@field time number
@@ -130,6 +215,42 @@ function world:step(ticks) end
 
 ---@param code? integer
 function world:quit(code) end
+
+---@param name string
+---@param options? { on_target_death: "unlink"|"despawn" }
+function world:relation(name, options) end
+
+---@param component string
+---@param hook fun(e: Entity, value: any, cause: string)
+---@return Token
+function world:on_add(component, hook) end
+
+---@param component string
+---@param hook fun(e: Entity, value: any, cause: string)
+---@return Token
+function world:on_remove(component, hook) end
+
+---@param event string
+---@param callback string|fun(source: Entity, data: any)
+---@return Token
+function world:on_any(event, callback) end
+
+---@param name string
+---@param callback function
+function world:handler(name, callback) end
+
+---@param seconds? number
+function world:wait(seconds) end
+
+---@param source Scope
+---@param event string
+---@param timeout? number
+---@return boolean came
+---@return any data_or_why
+function world:wait_for(source, event, timeout) end
+
+---@return integer deaths
+function world:collect() end
 
 ---@type table
 storage = {}

@@ -46,4 +46,6 @@ mod manual {
     struct Rust;
     #[doc = include_str!("../../../docs/embedding.md")]
     struct Embedding;
+    #[doc = include_str!("../../../docs/lifetimes.md")]
+    struct Lifetimes;
 }

@@ -97,3 +97,28 @@ fn a_million_timers_wait_unseen_and_give_their_memory_back() {
     world.step(1e6).unwrap();
     assert_eq!(world.remove_resource(), Some(MILLION - 1));
 }
+
+#[test]
+fn churn_leaves_nothing_behind() {
+    let mut world = World::new();
+    let likes = world.define_relation("Likes", OnTargetDeath::Unlink).unwrap();
+    let anchor = world.spawn(());
+    let mut churn = || {
+        for _ in 0..10_000 {
+            let entity = world.spawn(());
+            let _strong = world.share(entity).unwrap();
+            world.set_parent(entity, anchor).unwrap();
+            world.link(entity, likes, anchor).unwrap();
+            world.hold(anchor, entity).unwrap();
+            world.every(entity, 1e6, |_| {}).unwrap();
+            world.watch(anchor, entity, |_, _: &Despawn| {}).unwrap();
+            world.watch(entity, anchor, |_, _: &Despawn| {}).unwrap();
+            world.despawn(entity).unwrap();
+            world.step(1.0).unwrap();
+        }
+        HEAP_BYTES.get()
+    };
+    let warm = churn();
+    let growth = churn() - warm;
+    assert!(growth < 4096, "the heap grew by {growth} bytes");
+}

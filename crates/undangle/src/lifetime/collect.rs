@@ -53,7 +53,7 @@ impl World {
     /// The end of a tick.
     #[inline]
     pub(crate) fn sweep(&mut self) {
-        if !self.lifetimes.holds.shared.is_empty() {
+        if self.lifetimes.holds.is_in_use {
             self.despawn_unreached(None, self.tick().is_multiple_of(CYCLE_INTERVAL));
         }
     }
@@ -62,7 +62,7 @@ impl World {
     /// that up for ever with new entities; what is left past a whole world's worth waits.
     fn despawn_unreached(&mut self, site: Option<Site>, finds_cycles: bool) -> usize {
         let (limit, mut deaths) = (self.len(), 0);
-        while deaths < limit {
+        while deaths <= limit {
             let mut tops = self.lifetimes.holds.take_suspects();
             let holds = &mut self.lifetimes.holds;
             if finds_cycles && std::mem::take(&mut holds.may_have_cycles) {

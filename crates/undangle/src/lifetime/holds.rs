@@ -48,6 +48,8 @@ pub(super) struct Holds {
     suspects: Vec<Entity>,
     /// Entities whose last `Strong` has dropped, on any thread.
     dropped: Arc<Mutex<Vec<Entity>>>,
+    /// Whether anything has ever been shared. Until then a tick has nothing to look at.
+    pub(super) is_in_use: bool,
     /// False only if a search for cycles would find none.
     pub(super) may_have_cycles: bool,
 }
@@ -97,6 +99,7 @@ impl Holds {
     }
 
     fn share(&mut self, living: Entity) -> &mut Sharing {
+        self.is_in_use = true;
         // It stops being a root here, and may be held only by what it holds itself.
         self.may_have_cycles |= !self.shared.contains_key(living);
         self.shared.get_or_insert_with(living, Sharing::default)

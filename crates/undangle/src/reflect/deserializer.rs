@@ -8,14 +8,14 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visit
 use serde::forward_to_deserialize_any;
 
 use super::Value;
-use super::handles::{Scope, issue_ticket};
+use super::handles::{TicketScope, issue_ticket};
 use crate::{Error, Result};
 
 impl Value {
     /// Converts to a serde type; see [`from_serde`](Self::from_serde).
     #[inline]
     pub fn into_serde<T: DeserializeOwned>(self) -> Result<T> {
-        let _scope = Scope::open();
+        let _scope = TicketScope::open();
         T::deserialize(Deserializer(self))
     }
 }

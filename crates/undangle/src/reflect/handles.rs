@@ -27,9 +27,9 @@ thread_local! {
 }
 
 /// Lets references through serde while it lives.
-pub(super) struct Scope(());
+pub(super) struct TicketScope(());
 
-impl Scope {
+impl TicketScope {
     #[inline]
     pub(super) fn open() -> Self {
         OPEN_SCOPES.set(OPEN_SCOPES.get() + 1);
@@ -37,7 +37,7 @@ impl Scope {
     }
 }
 
-impl Drop for Scope {
+impl Drop for TicketScope {
     #[inline(always)]
     fn drop(&mut self) {
         OPEN_SCOPES.set(OPEN_SCOPES.get() - 1);

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use serde::ser::{self, Serialize};
 
 use super::Value;
-use super::handles::{Scope, redeem_ticket};
+use super::handles::{TicketScope, redeem_ticket};
 use super::value::deeper;
 use crate::{Error, Result};
 
@@ -22,7 +22,7 @@ impl Value {
     /// ```
     #[inline]
     pub fn from_serde(data: &(impl Serialize + ?Sized)) -> Result<Self> {
-        let _scope = Scope::open();
+        let _scope = TicketScope::open();
         data.serialize(Serializer { depth: 0 })
     }
 }
