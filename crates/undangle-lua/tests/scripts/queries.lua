@@ -24,7 +24,7 @@ do -- filters chain, and leave their source alone
   raises(function() all:among { [cells[1]] = true } end, "expected an array")
   raises(function() all:among { 1 } end, "must be an entity")
   raises(function() world:query("Cell", "Cell") end, '"Cell" twice')
-  raises(function() for _ in all do break end end, "q:each()")
+  raises(function() for e in all do e:despawn() end end, "q:each()")
   raises(function() all:wiht("Odd") end, 'did you mean "with"')
   raises(function() all:where(function() error("mine") end):count() end, "mine")
 end
