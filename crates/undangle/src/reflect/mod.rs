@@ -128,7 +128,7 @@ impl dyn Reflect {
         (self as &dyn Any).downcast_ref().or_else(|| self.content()?.downcast_ref())
     }
 
-    /// As [`downcast_ref`](Self::downcast_ref), mutably.
+    /// As `downcast_ref`, mutably.
     #[inline]
     pub fn downcast_mut<T: Reflect>(&mut self) -> Option<&mut T> {
         if (self as &dyn Any).is::<T>() {
