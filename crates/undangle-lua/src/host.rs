@@ -65,14 +65,14 @@ impl Scripts {
     /// ```
     /// # use undangle::prelude::*;
     /// #[derive(Reflect)]
-    /// struct Health { hp: f32, max: f32 }
+    /// struct Shield { hp: f32, max: f32 }
     ///
     /// # let mut world = World::new();
     /// # let scripts = undangle_lua::Scripts::new(&mut world)?;
-    /// scripts.add_method("percent", |health: &Health, ()| Ok(100.0 * health.hp / health.max));
+    /// scripts.add_method("percent", |shield: &Shield, ()| Ok(100.0 * shield.hp / shield.max));
     /// scripts.run(&mut world, "test.lua", r#"
-    ///     local orc = world:spawn { Health = { hp = 1, max = 4 } }
-    ///     assert(orc.Health:percent() == 25)
+    ///     local orc = world:spawn { Shield = { hp = 1, max = 4 } }
+    ///     assert(orc.Shield:percent() == 25)
     /// "#)?;
     /// # Ok::<(), undangle::Error>(())
     /// ```
