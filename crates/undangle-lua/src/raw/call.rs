@@ -8,6 +8,9 @@ use undangle::{Error, ErrorKind, Result, World};
 
 use super::{Returns, Stack, Type, Val, layout};
 
+/// Each level holds Rust frames, which are large in a debug build. Lua's own limit, 200, would let
+/// them come near the end of a thread's stack.
+const MAX_NESTED_CALLS: usize = 100;
 const TRACEBACK_HEADING: &str = "stack traceback:";
 
 impl<'s> Stack<'s> {
@@ -41,12 +44,16 @@ impl<'s> Stack<'s> {
         arguments: &[Val<'_>],
     ) -> Result<Val<'s>> {
         self.context.interrupt.check()?;
+        if self.context.nested_calls.get() >= MAX_NESTED_CALLS {
+            return Err(nested_too_deeply());
+        }
         let handler = self.c_function(add_traceback, &[]);
         self.copy(function);
         for &argument in arguments {
             self.copy(argument);
         }
         let count = self.top - handler.index - 1;
+        self.context.nested_calls.update(|calls| calls + 1);
         // SAFETY: the function and its arguments are on top, and one value replaces them, which
         // then replaces the handler; nothing has seen either.
         let status = self.lend(world, |state| unsafe {
@@ -54,6 +61,7 @@ impl<'s> Stack<'s> {
             ffi::lua_replace(state, handler.index);
             status
         });
+        self.context.nested_calls.update(|calls| calls - 1);
         self.top = handler.index;
         self.outcome(status, handler).map(|()| handler)
     }
@@ -126,6 +134,14 @@ impl<'s> Stack<'s> {
             None => Error::new(ErrorKind::Script, text),
         }
     }
+}
+
+#[cold]
+fn nested_too_deeply() -> Error {
+    let reason = format_args!(
+        "stack overflow: calls from Rust into scripts may nest at most {MAX_NESTED_CALLS} deep"
+    );
+    Error::new(ErrorKind::Limit, reason)
 }
 
 /// The message handler of every call: turns the error into text, with a traceback.

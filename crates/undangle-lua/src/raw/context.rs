@@ -21,6 +21,8 @@ pub(super) struct Context {
     pub(super) world: Cell<Option<NonNull<World>>>,
     /// How many entries from the host are in progress.
     pub(super) depth: Cell<usize>,
+    /// How many calls into scripts are in progress.
+    pub(super) nested_calls: Cell<usize>,
     pub(super) interrupt: Interrupt,
     pub(super) memory: Memory,
     pub(super) anchors: Anchors,

@@ -74,6 +74,7 @@ impl Vm {
         let context = Rc::new(Context {
             world: Cell::new(None),
             depth: Cell::new(0),
+            nested_calls: Cell::new(0),
             interrupt,
             memory,
             anchors: Anchors::new(),

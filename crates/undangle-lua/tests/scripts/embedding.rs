@@ -177,7 +177,7 @@ fn rust_and_scripts_call_each_other_until_the_stack_limit() {
     game.scripts.add_function("down", down).unwrap();
     game.run("function descend(n) return n == 0 and 0 or 1 + down(n - 1) end");
     game.run("same(coroutine.wrap(descend)(20), 20)");
-    assert_fails(game.try_run("descend(100000)"), &["overflow"]);
+    assert_fails(game.try_run("descend(100000)"), &["overflow", "at most 100 deep"]);
 }
 
 #[test]

@@ -72,6 +72,8 @@ impl Game {
 
     fn with(adjust: impl FnOnce(&mut Options)) -> Self {
         let (mut world, mut options) = (World::new(), Options::default());
+        // No test may depend on how fast the machine is.
+        options.budget = None;
         adjust(&mut options);
         world.on_report(|_| {});
         let scripts = Scripts::with_options(&mut world, &options).unwrap();

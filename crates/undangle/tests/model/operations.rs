@@ -9,16 +9,43 @@ use crate::tracked::KINDS;
 pub enum Operation {
     SpawnEmpty,
     SpawnAll,
-    SpawnBatch { count: usize, panics: bool },
+    SpawnBatch {
+        count: usize,
+        panics: bool,
+    },
     Despawn(usize),
-    Insert { who: usize, kind: usize },
+    Insert {
+        who: usize,
+        kind: usize,
+    },
     InsertThree(usize),
-    Remove { who: usize, kind: usize },
+    Remove {
+        who: usize,
+        kind: usize,
+    },
     RemoveTwo(usize),
-    Refer { who: usize, kind: usize },
-    ArmDrop { who: usize, kind: usize },
-    Rewrite { among: Option<Vec<usize>>, first_only: bool },
-    Commands { commands: Vec<Command>, applied: bool },
+    Refer {
+        who: usize,
+        kind: usize,
+    },
+    /// Refers, removes and inserts again, until epochs run out.
+    Recycle {
+        who: usize,
+        kind: usize,
+        times: usize,
+    },
+    ArmDrop {
+        who: usize,
+        kind: usize,
+    },
+    Rewrite {
+        among: Option<Vec<usize>>,
+        first_only: bool,
+    },
+    Commands {
+        commands: Vec<Command>,
+        applied: bool,
+    },
     MarkChanges,
     Clear,
 }
@@ -57,6 +84,8 @@ pub fn any() -> impl Strategy<Value = Operation> {
         20 => on_kind().prop_map(|(who, kind)| Operation::Remove { who, kind }),
         6 => who().prop_map(Operation::RemoveTwo),
         14 => on_kind().prop_map(|(who, kind)| Operation::Refer { who, kind }),
+        5 => (on_kind(), 1..5_usize)
+            .prop_map(|((who, kind), times)| Operation::Recycle { who, kind, times }),
         6 => on_kind().prop_map(|(who, kind)| Operation::ArmDrop { who, kind }),
         5 => (proptest::option::of(vec(who(), 0..6)), ANY)
             .prop_map(|(among, first_only)| Operation::Rewrite { among, first_only }),

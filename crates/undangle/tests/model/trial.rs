@@ -63,6 +63,9 @@ impl Trial {
             }
             Operation::RemoveTwo(who) => self.on(who, Self::remove_two),
             Operation::Refer { who, kind } => with_kind!(kind, K => self.on(who, Self::refer::<K>)),
+            Operation::Recycle { who, kind, times } => {
+                with_kind!(kind, K => (0..times).for_each(|_| self.on(who, Self::recycle::<K>)));
+            }
             Operation::ArmDrop { who, kind } => self.on(who, |trial, at| {
                 trial.naive.records[at].components[kind].inspect(|it| tracked::arm(it.value));
             }),
@@ -187,6 +190,12 @@ impl Trial {
             (Err(error), Some(_)) => assert_eq!(error.kind(), ErrorKind::Limit),
             (found, None) => assert!(found.is_err()),
         }
+    }
+
+    fn recycle<K: Kind>(&mut self, at: usize) {
+        self.refer::<K>(at);
+        self.remove::<K>(at);
+        self.insert::<K>(at);
     }
 
     /// Writes through a query, which must mark exactly the rows that it reaches.
