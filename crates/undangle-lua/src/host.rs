@@ -15,7 +15,8 @@ use crate::{FromArguments, Scripts};
 ///
 /// An error that a closure returns is raised in the script, blamed on its line. A panic passes
 /// through the script, whose `pcall` cannot catch it. Closures are kept as long as the scripts
-/// are, so one that captures these `Scripts` keeps them for ever.
+/// are, so one that captures these `Scripts` keeps them for ever; to call back into
+/// scripts, keep them as a resource of the world.
 impl Scripts {
     /// Adds a global function, or one inside a global table, like `audio.play`.
     ///

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use undangle::Error;
 use undangle::prelude::*;
+use undangle_lua::Scripts;
 
 use crate::{Game, Health, assert_fails};
 
@@ -171,9 +172,10 @@ fn a_panic_passes_through_pcall_and_leaves_the_scripts_usable() {
 #[test]
 fn rust_and_scripts_call_each_other_until_the_stack_limit() {
     let mut game = Game::new();
-    let scripts = game.scripts.clone();
-    let down =
-        move |world: &mut World, (depth,): (u32,)| scripts.call::<u32>(world, "descend", (depth,));
+    game.world.insert_resource(game.scripts.clone());
+    let down = |world: &mut World, (depth,): (u32,)| {
+        world.resource::<Scripts>()?.clone().call::<u32>(world, "descend", (depth,))
+    };
     game.scripts.add_function("down", down).unwrap();
     game.run("function descend(n) return n == 0 and 0 or 1 + down(n - 1) end");
     game.run("same(coroutine.wrap(descend)(20), 20)");
