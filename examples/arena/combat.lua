@@ -6,7 +6,7 @@ local combat = {}
 
 local CANDIDATES, ARROW_SPEED, BLOCK_CHANCE = 3, 300, 0.5
 
-local soldiers = world:query("Soldier", "Position")
+local idle = world:query("Soldier", "Position"):without("Target")
 local marching = world:query("Soldier", "Position", "Bow", "Target"):with("Marching")
 
 ---The nearest of a few enemies chosen at random.
@@ -23,27 +23,31 @@ local function choose_target(position, enemies)
   return best
 end
 
----Gives a target to every soldier who has none, or whose target has died.
+---Gives a target to every soldier who has none.
 function combat.aim()
   ---@type table<Side, Entity[]>
   local living = {}
-  for _, side in ipairs(armies.SIDES) do living[side] = armies.soldiers(side):list() end
-
-  for e, soldier, position in soldiers:each() do
-    local enemies, target = living[armies.ENEMY[soldier.side]], e.Target
-    if #enemies > 0 and not (target and target.who.valid) then
-      e:add("Target", { who = choose_target(position, enemies) })
-      e:add("Marching")
-    end
+  for e, soldier, position in idle:each() do
+    local side = armies.ENEMY[soldier.side]
+    living[side] = living[side] or armies.soldiers(side):list()
+    if #living[side] == 0 then return end
+    local enemy = choose_target(position, living[side])
+    e:add("Target", { who = enemy })
+    e:add("Marching")
+    e:watch(enemy, "despawn", "lose_target")
   end
+end
+
+---So a soldier's target is always alive. An arrow's may not be.
+---@param soldier Entity
+function combat.lose_target(soldier)
+  soldier:remove("Target")
 end
 
 ---@param dt number
 function combat.advance(dt)
   for e, soldier, position, bow, target in marching:each() do
-    if target.who.valid and position:approach(target.who.Position, soldier.speed * dt, bow.range) then
-      e:remove("Marching")
-    end
+    if position:approach(target.who.Position, soldier.speed * dt, bow.range) then e:remove("Marching") end
   end
 end
 
@@ -51,7 +55,7 @@ end
 ---@param archer Entity
 function combat.shoot(archer)
   local target = archer.Target
-  if not target or not target.who.valid or archer:has("Marching") then return end
+  if not target or archer:has("Marching") then return end
   local arrow = world:spawn { Arrow = { archer = archer, damage = archer.Bow.damage }, Target = target }
   arrow:after(archer.Position:distance_to(target.who.Position) / ARROW_SPEED, "land")
 end

@@ -3,8 +3,8 @@
 --   undangle run examples/arena [--seed N] [-- SOLDIERS_A_SIDE]
 --
 -- Soldiers die all the time, while others aim at them, arrows fly at them and their bows reload.
--- Nothing here cleans up after a death: timers and children end with their owner, and whoever keeps
--- a reference asks `valid` before using it.
+-- Timers, listeners and children end with their owner by themselves. Whoever keeps a reference either
+-- watches for its death, as soldiers do, or asks `valid` before using it, as arrows do.
 
 require "components"
 local armies = require "armies"
@@ -24,6 +24,7 @@ world:on("new_game", function()
 end)
 
 world:handler("shoot", combat.shoot)
+world:handler("lose_target", combat.lose_target)
 world:handler("land", combat.land)
 world:handler("print_score", report.score)
 world:on_any("hit", combat.take_hit)
