@@ -1,7 +1,7 @@
 //! Components by name, whether Rust or a script defined them.
 
 use undangle::dynamic::{AnyRef, ComponentId};
-use undangle::{Entity, Result, World};
+use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::{check, handles, script_component};
 use crate::raw::{Anchor, Stack, Val};
@@ -41,6 +41,24 @@ pub(super) fn push_instance<'s>(
         return Ok(None);
     }
     handles::push_proxy(stack, world, entity, component).map(Some)
+}
+
+/// As [`push_instance`], with nil for an entity that lacks it.
+#[inline(always)]
+pub(super) fn push_instance_or_nil<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    entity: Entity,
+    component: ComponentId,
+) -> Result<Val<'s>> {
+    Ok(push_instance(stack, world, entity, component)?.unwrap_or_else(|| stack.nil()))
+}
+
+/// The error for a living entity that lacks a component.
+#[cold]
+pub(super) fn missing(world: &World, entity: Entity, component: ComponentId) -> Error {
+    let (who, what) = (world.describe(entity), world.component_name(component));
+    Error::new(ErrorKind::Missing, format_args!("{who} has no {what}"))
 }
 
 /// The entity of a component or of a part of one; `None` if `value` is neither. It fails if the

@@ -146,9 +146,8 @@ fn hook_arguments(stack: &mut Stack<'_>, world: &mut World) -> Result<(Component
     let hook = move |world: &mut World, entity, cause: Cause| {
         function.call_back(world, |stack, world, function| {
             let handle = handles::push_handle(stack, world, entity);
-            let value = components::push_instance(stack, world, entity, component)?;
-            let arguments =
-                [handle, value.unwrap_or_else(|| stack.nil()), stack.string(cause.as_str())];
+            let value = components::push_instance_or_nil(stack, world, entity, component)?;
+            let arguments = [handle, value, stack.string(cause.as_str())];
             stack.call(world, function, &arguments).map(drop)
         })
     };

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 use undangle::dynamic::ComponentId;
 use undangle::reflect::{Value, View};
-use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
+use undangle::{Entity, Error, Reflect, Result, World};
 
 use super::check::{self, invalid};
 use super::query::{self, MAX_TERMS};
@@ -66,7 +66,8 @@ impl Field {
     #[inline(always)]
     fn get<'w>(&self, world: &'w World, entity: Entity) -> Result<&'w dyn Reflect> {
         let component = world.reflect_component(entity, self.component);
-        let component = component.ok_or_else(|| self.lacking(world, entity))?;
+        let component =
+            component.ok_or_else(|| components::missing(world, entity, self.component))?;
         let mut positions = self.positions(component)?.iter();
         positions.try_fold(component, |value, &at| value.part(at)).ok_or_else(|| self.unreachable())
     }
@@ -111,12 +112,6 @@ impl Field {
     #[cold]
     fn unreachable(&self) -> Error {
         invalid(format_args!("{:?} must lead through structs only, none of them nil", self.path))
-    }
-
-    #[cold]
-    fn lacking(&self, world: &World, entity: Entity) -> Error {
-        let (who, what) = (world.describe(entity), world.component_name(self.component));
-        Error::new(ErrorKind::Missing, format_args!("{who} has no {what}"))
     }
 }
 

@@ -80,7 +80,7 @@ impl Query {
             return fields.iter().try_for_each(|field| field.push(stack, world, entity).map(drop));
         }
         for &term in &self.terms {
-            push_term(stack, world, entity, term)?;
+            components::push_instance_or_nil(stack, world, entity, term)?;
         }
         Ok(())
     }
@@ -103,7 +103,7 @@ impl Query {
                     let mut row = SmallVec::<[_; MAX_TERMS + 1]>::new();
                     row.push(handles::push_handle(stack, world, entity));
                     for &term in &self.terms {
-                        row.push(push_term(stack, world, entity, term)?);
+                        row.push(components::push_instance_or_nil(stack, world, entity, term)?);
                     }
                     stack.call(world, predicate, &row).map(|answer| stack.is_truthy(answer))
                 })?;
@@ -135,16 +135,6 @@ impl Query {
         }
         Ok(())
     }
-}
-
-#[inline(always)]
-fn push_term<'s>(
-    stack: &mut Stack<'s>,
-    world: &World,
-    entity: Entity,
-    term: ComponentId,
-) -> Result<Val<'s>> {
-    Ok(components::push_instance(stack, world, entity, term)?.unwrap_or_else(|| stack.nil()))
 }
 
 /// The components named by the arguments after the receiver.

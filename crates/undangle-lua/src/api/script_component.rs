@@ -15,7 +15,7 @@ use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::check::{self, invalid};
 use super::names::unknown_key;
-use super::{convert, copy};
+use super::{components, convert, copy};
 use crate::raw::{Anchor, Returns, Stack, Table, Type, Val};
 
 /// How many ended instances can still say whose they were.
@@ -355,9 +355,9 @@ pub(crate) fn read_component(
         found.ok_or_else(|| Error::unknown_name("script component", name, names))?.component
     };
     world.ensure_alive(entity)?;
-    let key = world.key(entity, component).ok_or_else(|| {
-        Error::new(ErrorKind::Missing, format_args!("{} has no {name}", world.describe(entity)))
-    })?;
+    let key = world
+        .key(entity, component)
+        .ok_or_else(|| components::missing(world, entity, component))?;
     let table = stack.anchored(Anchor::from_key(key));
     convert::to_value(stack, world, table).map_err(|error| error.in_field(name))
 }

@@ -37,8 +37,8 @@ impl Alarm {
 pub(super) struct Interrupt {
     pub(super) alarm: Arc<Alarm>,
     budget: Option<Duration>,
-    stopping: Cell<bool>,
     is_quiet: Cell<bool>,
+    /// Set while scripts are being stopped.
     reason: RefCell<Option<Error>>,
     panic: Cell<Option<Box<dyn Any + Send>>>,
 }
@@ -51,7 +51,6 @@ impl Interrupt {
         let interrupt = Self {
             alarm,
             budget,
-            stopping: Cell::new(false),
             is_quiet: Cell::new(false),
             reason: RefCell::default(),
             panic: Cell::default(),
@@ -82,7 +81,7 @@ impl Interrupt {
     /// Hooks are per thread, so a stop must follow each switch.
     fn switch_to(&self, thread: *mut ffi::lua_State) {
         self.alarm.running.store(thread, SeqCst);
-        if self.stopping.get() || self.alarm.overdue.load(SeqCst) {
+        if self.is_stopping() || self.alarm.overdue.load(SeqCst) {
             self.arm();
         }
     }
@@ -104,7 +103,6 @@ impl Interrupt {
     /// The first reason stands.
     #[cold]
     fn stop(&self, reason: Error) -> Error {
-        self.stopping.set(true);
         self.arm();
         self.reason.borrow_mut().get_or_insert(reason).clone()
     }
@@ -119,7 +117,7 @@ impl Interrupt {
     /// catch it, and then the scripts around that code carry on.
     #[inline]
     pub(super) fn resume_panic(&self) {
-        if self.stopping.get()
+        if self.is_stopping()
             && let Some(payload) = self.panic.take()
         {
             self.clear_stop();
@@ -140,19 +138,19 @@ impl Interrupt {
 
     #[inline]
     pub(super) fn check_stopped(&self) -> Result<()> {
-        match self.stopping.get() {
-            false => Ok(()),
-            true => self.reason.borrow().clone().map_or(Ok(()), Err),
-        }
+        self.reason.borrow().clone().map_or(Ok(()), Err)
+    }
+
+    #[inline]
+    fn is_stopping(&self) -> bool {
+        self.reason.borrow().is_some()
     }
 
     /// Ends any stop. A hook that is still armed finds no reason, and disarms itself.
     #[inline]
     pub(super) fn clear_stop(&self) {
-        if self.stopping.replace(false) {
-            self.is_quiet.set(false);
-            self.reason.take();
-        }
+        self.is_quiet.set(false);
+        self.reason.take();
     }
 }
 

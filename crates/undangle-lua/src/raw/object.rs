@@ -77,8 +77,7 @@ impl<'s> Stack<'s> {
     pub(crate) fn compare_payloads<T: Clone + PartialEq + 'static>(&mut self) {
         let equal = self.function(|stack: &mut Stack<'_>, _: &mut World| {
             let (a, b) = (stack.as_object::<T>(stack.arg(1)), stack.as_object::<T>(stack.arg(2)));
-            let answer = stack.boolean(a == b);
-            Ok(stack.give(answer))
+            Ok(stack.give_boolean(a == b))
         });
         self.set_in_class::<T>("__eq", equal);
     }

@@ -27,9 +27,10 @@ impl Graph {
         self.0.get(living)
     }
 
-    /// Both are alive. Says whether the edge is new.
-    pub(super) fn insert(&mut self, source: Entity, target: Entity) -> bool {
-        self.0.entry(source).targets.insert(target) && self.0.entry(target).sources.insert(source)
+    /// Both are alive.
+    pub(super) fn insert(&mut self, source: Entity, target: Entity) {
+        self.0.entry(source).targets.insert(target);
+        self.0.entry(target).sources.insert(source);
     }
 
     /// `target` may be in any state. Says whether the edge was there.

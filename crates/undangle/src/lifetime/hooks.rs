@@ -217,9 +217,7 @@ impl World {
         added: Components,
         panic: &mut HeldPanic,
     ) {
-        if !self.lifetimes.hooks.are_unused() {
-            self.run_hooks(entity, added, Cause::Add, panic);
-        }
+        self.run_hooks(entity, added, Cause::Add, panic);
     }
 
     /// Runs the remove hooks of components that `entity` has. Afterwards it still has them, unless
@@ -257,8 +255,11 @@ impl World {
         cause: Cause,
         panic: &mut HeldPanic,
     ) {
-        components.sort_unstable();
         let hooks = &mut self.lifetimes.hooks;
+        if hooks.are_unused() {
+            return;
+        }
+        components.sort_unstable();
         let outer_entries = hooks.owed.len();
         for &component in &components {
             // A despawn in the middle of a removal finishes that removal's hooks, and adds none.
