@@ -162,11 +162,12 @@ pub(crate) fn add_component(
         stack.clear(instance);
         return copy::copy_fields(stack, fresh, instance);
     }
+    let overwrites = world.has_dynamic(entity, component);
     Draft::submit(
         stack,
         world,
         |stack, world, draft| draft.add(stack, world, component, layers),
         |world, bundle| world.insert_dynamic(entity, bundle),
     )?;
-    proxy::end_elements_of(stack, entity, component)
+    if overwrites { proxy::end_elements_of(stack, entity, component) } else { Ok(()) }
 }

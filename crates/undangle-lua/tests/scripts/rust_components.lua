@@ -130,3 +130,10 @@ do -- however a script replaces a list, an element that it kept does not reach t
   raises(function() potion.name = "x" end, STALE)
   same(e.Inventory.items[1].name, "key")
 end
+
+do -- an element that an add hook has kept is the new instance's own, and stays
+  local kept
+  world:on_add("Inventory", function(_, inventory) kept = inventory.items[1] end)
+  world:spawn {}:add("Inventory", { items = { { name = "torch" } } })
+  same(kept.name, "torch")
+end
