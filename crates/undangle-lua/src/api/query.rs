@@ -11,7 +11,7 @@ use undangle::{Entity, Error, ErrorKind, Relation, Result, World};
 use super::check::{self, wrong_receiver};
 use super::fields::{self, Field};
 use super::{components, copy, handles, loops, ties};
-use crate::raw::{Returns, Stack, Table, Val};
+use crate::raw::{Returns, Stack, Table};
 
 pub(super) const MAX_TERMS: usize = 12;
 
