@@ -45,7 +45,7 @@ mod storage;
 mod unwind;
 mod world;
 
-pub use entity::{Entity, EntityMap, EntitySet, EntityState, Ref};
+pub use entity::{Entity, EntityMap, EntitySet, EntityState, Ref, Uid};
 pub use error::{Error, ErrorKind, Outcome, Result};
 pub use lifetime::{
     Call, Callback, Cause, Despawn, Event, Lifeline, NewGame, OnTargetDeath, Payload, Relation,

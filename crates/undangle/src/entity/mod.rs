@@ -6,6 +6,7 @@ mod names;
 mod reference;
 mod reserve;
 mod slots;
+mod uid;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -17,6 +18,7 @@ pub(crate) use names::Names;
 pub use reference::{AnyRef, Ref};
 pub(crate) use reserve::{Abandoned, Reserver};
 pub(crate) use slots::{Absence, Slots};
+pub use uid::Uid;
 
 /// A weak reference to one entity: 8 bytes, and so is an `Option<Entity>`.
 ///
