@@ -21,8 +21,7 @@ pub(crate) struct Death {
 pub(crate) struct Removal {
     pub(crate) entity: Entity,
     pub(crate) component: ComponentId,
-    /// The epoch that followed that of the removed instance.
-    pub(crate) next_epoch: u32,
+    pub(crate) epoch: u32,
     pub(crate) tick: u64,
     pub(crate) site: Site,
 }

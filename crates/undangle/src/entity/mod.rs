@@ -1,6 +1,7 @@
 //! Handles, and the tables that decide whether one still names something.
 
 mod history;
+mod ids;
 mod map;
 mod names;
 mod reference;
@@ -13,11 +14,13 @@ use std::hash::{Hash, Hasher};
 use std::num::{NonZeroU32, NonZeroU64};
 
 pub(crate) use history::{Death, History, Removal};
+pub(crate) use ids::{Id, Ids};
 pub use map::{EntityMap, EntitySet};
 pub(crate) use names::Names;
 pub use reference::{AnyRef, Ref};
 pub(crate) use reserve::{Abandoned, Reserver};
 pub(crate) use slots::{Absence, Slots};
+pub(crate) use uid::Lineage;
 pub use uid::Uid;
 
 /// A weak reference to one entity: 8 bytes, and so is an `Option<Entity>`.
@@ -36,7 +39,8 @@ pub struct Entity {
 pub enum EntityState {
     /// It is here.
     Alive,
-    /// It is known but not here now, like one whose [`Commands`](crate::Commands) still wait.
+    /// It is known but not here now: a chosen id that has only been
+    /// [referred to](crate::World::refer), or one whose [`Commands`](crate::Commands) still wait.
     Unloaded,
     /// It has been despawned, or belongs to another world.
     Dead,

@@ -3,16 +3,17 @@
 //! Invariant: a slot never gives the same serial twice. Its high-water mark is the last serial it
 //! gave; the mark only rises, and a slot whose serials are used up stays vacant for ever.
 //!
-//! Every vacant slot is retired or has exactly one successor handle, which is in `free`. Every
-//! reserved handle is with the [`Reserver`] or in some `Commands`.
+//! A restore can bring back a serial below the mark, but only to the entity that had it.
+//!
+//! Every vacant slot is retired, is set aside for a chosen id, or has exactly one successor handle,
+//! which is in `free`. Every reserved handle is with the [`Reserver`], in some `Commands`, or
+//! planned for a restore.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use rustc_hash::FxHashSet;
-
-use super::{Entity, Reserver};
+use super::{Entity, Reserver, grow_to};
 use crate::Result;
 use crate::storage::Location;
 
@@ -45,6 +46,15 @@ impl Slot {
 
 const _: () = assert!(size_of::<Slot>() == 12);
 
+/// What only few slots need to have said about them.
+#[derive(Clone, Copy, Default)]
+struct Note {
+    /// The slot's mark, if that is above its living entity's serial.
+    mark: u32,
+    /// A slot for chosen ids never serves a generated one, which a restore could bring back to it.
+    is_set_aside: bool,
+}
+
 /// Why a handle is not alive.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Absence {
@@ -56,8 +66,10 @@ pub(crate) enum Absence {
 pub(crate) struct Slots {
     slots: Vec<Slot>,
     free: Vec<Entity>,
-    /// Slots to retire at their next death, because a component's epochs there are used up.
-    worn: FxHashSet<u32>,
+    /// By slot, as far as any has one.
+    notes: Vec<Note>,
+    /// The successors of chosen ids that have been forgotten.
+    free_aside: Vec<Entity>,
     living: usize,
     last_serial: u32,
     reserver: Arc<Reserver>,
@@ -70,7 +82,8 @@ impl Slots {
         Self {
             slots: Vec::new(),
             free: Vec::new(),
-            worn: FxHashSet::default(),
+            notes: Vec::new(),
+            free_aside: Vec::new(),
             living: 0,
             last_serial: first_serial.get().saturating_add(serials - 1),
             reserver: Arc::new(Reserver::new(first_serial)),
@@ -100,6 +113,23 @@ impl Slots {
         }
     }
 
+    #[inline]
+    fn note(&self, index: usize) -> Note {
+        self.notes.get(index).copied().unwrap_or_default()
+    }
+
+    fn note_mut(&mut self, index: usize) -> &mut Note {
+        grow_to(&mut self.notes, index, Note::default)
+    }
+
+    #[inline]
+    fn mark(&self, index: usize) -> u32 {
+        match self.slots[index] {
+            Slot::Alive { serial, .. } => serial.get().max(self.note(index).mark),
+            Slot::Vacant { mark, .. } => mark,
+        }
+    }
+
     /// Why `entity`, which is not alive, is not.
     pub(crate) fn absence(&self, entity: Entity) -> Absence {
         let first_serial = self.reserver.first_serial();
@@ -107,8 +137,7 @@ impl Slots {
             Some(&Slot::Vacant { mark, reserved: true }) if mark == entity.serial.get() => {
                 return Absence::Reserved;
             }
-            Some(Slot::Alive { serial, .. }) => serial.get(),
-            Some(&Slot::Vacant { mark, .. }) => mark,
+            Some(_) => self.mark(entity.index()),
             None if entity.serial == first_serial && entity.index < self.reserver.claimed() => {
                 return Absence::Reserved;
             }
@@ -183,17 +212,44 @@ impl Slots {
 
     #[inline]
     fn end(&mut self, entity: Entity) {
-        let mark = entity.serial.get();
+        let note = self.note(entity.index());
+        let mark = entity.serial.get().max(note.mark);
         self.slots[entity.index()] = Slot::vacant(mark);
-        let worn = !self.worn.is_empty() && self.worn.remove(&entity.index);
-        if mark < self.last_serial && !worn {
-            self.free.push(Entity { index: entity.index, serial: entity.serial.saturating_add(1) });
+        if !note.is_set_aside {
+            self.free.extend(self.successor(entity.index, mark));
         }
     }
 
+    #[inline]
+    fn successor(&self, index: u32, mark: u32) -> Option<Entity> {
+        (mark < self.last_serial)
+            .then(|| Entity { index, serial: NonZeroU32::MIN.saturating_add(mark) })
+    }
+
+    /// For a slot where a component's epochs are used up.
     #[cold]
     pub(crate) fn retire_at_death(&mut self, living: Entity) {
-        self.worn.insert(living.index);
+        self.note_mut(living.index()).mark = self.last_serial;
+    }
+
+    /// A handle that is not alive, and can be occupied and vacated any number of times.
+    pub(crate) fn set_aside(&mut self) -> Result<Entity> {
+        let entity = match self.free_aside.pop() {
+            Some(entity) => entity,
+            None => Entity {
+                index: self.reserver.claim(1)?.start,
+                serial: self.reserver.first_serial(),
+            },
+        };
+        self.cover(entity.index() + 1);
+        self.slots[entity.index()] = Slot::vacant(entity.serial.get());
+        self.note_mut(entity.index()).is_set_aside = true;
+        Ok(entity)
+    }
+
+    /// Ends a handle from [`set_aside`](Self::set_aside) that is not alive.
+    pub(crate) fn give_back(&mut self, entity: Entity) {
+        self.free_aside.extend(self.successor(entity.index, self.mark(entity.index())));
     }
 
     /// Hands up to `count` free slots to the reserver. Without this, a game that spawns only
@@ -210,8 +266,8 @@ impl Slots {
     pub(crate) fn check(&self) {
         let alive = self.slots.iter().filter(|slot| matches!(slot, Slot::Alive { .. }));
         assert_eq!(alive.count(), self.living, "the count of living entities is off");
-        let mut seen = FxHashSet::default();
-        for next in &self.free {
+        let mut seen = rustc_hash::FxHashSet::default();
+        for next in self.free.iter().chain(&self.free_aside) {
             assert!(seen.insert(next.index), "slot {} is free twice", next.index);
             assert!(next.serial.get() <= self.last_serial, "{next} should have been retired");
             let follows_mark = matches!(

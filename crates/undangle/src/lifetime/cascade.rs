@@ -97,7 +97,8 @@ impl World {
 
     /// As [`despawn`](Self::despawn), on behalf of another line, such as a script's.
     pub fn despawn_at(&mut self, entity: Entity, site: Site) -> Result<()> {
-        self.ensure_not_dying(entity).map_err(|error| error.context("cannot despawn"))?;
+        let allowed = self.ensure_not_dying(entity).and_then(|()| self.ensure_thawed());
+        allowed.map_err(|error| error.context("cannot despawn"))?;
         if self.dies_quietly(entity) {
             let mut panic = HeldPanic::default();
             self.bury(entity, Fate::Despawned, Some(site), &mut panic);
@@ -113,6 +114,9 @@ impl World {
     /// itself owns stay, and so does whatever listeners spawn meanwhile.
     #[track_caller]
     pub fn clear(&mut self) {
+        if let Err(error) = self.ensure_thawed() {
+            return self.report(error.context("cannot clear"));
+        }
         let site = Site::caller();
         let tops =
             self.query_ref::<Entity>().filter(|&it| self.lifetimes.tree.parent(it).is_none());

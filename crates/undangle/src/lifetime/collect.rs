@@ -47,6 +47,10 @@ impl World {
 
     /// As [`collect`](Self::collect), on behalf of another line, such as a script's.
     pub fn collect_at(&mut self, site: Site) -> usize {
+        if let Err(error) = self.ensure_thawed() {
+            self.report(error.context(format_args!("cannot collect at {site}")));
+            return 0;
+        }
         self.despawn_unreached(Some(site), true)
     }
 

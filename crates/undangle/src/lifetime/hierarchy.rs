@@ -118,6 +118,7 @@ impl World {
     pub fn set_parent(&mut self, child: Entity, parent: impl Into<Option<Entity>>) -> Result<()> {
         let parent = parent.into();
         self.ensure_may_adopt(child, parent)
+            .and_then(|()| self.ensure_thawed())
             .map_err(|error| error.context("cannot set a parent"))?;
         self.reparent(child, parent);
         Ok(())

@@ -138,6 +138,7 @@ impl World {
     /// Ends a hold, and says whether it was there. `target` may be in any state. If nothing else
     /// keeps it, it is despawned at the end of the tick.
     pub fn release(&mut self, holder: impl Into<Scope>, target: Entity) -> Result<bool> {
+        self.ensure_thawed().map_err(|error| error.context("cannot release"))?;
         let was_held = match holder.into() {
             Scope::World => {
                 let sharing = self.lifetimes.holds.shared.get_mut(target);

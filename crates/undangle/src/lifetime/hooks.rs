@@ -30,6 +30,11 @@ pub enum Cause {
     Remove,
     /// Its entity is being despawned.
     Despawn,
+    /// Its entity is being [recreated](World::recreate).
+    Recreate,
+    /// A save is being restored, which ends every instance and then begins the saved ones. The hook
+    /// may mirror that to the outside, but may not change entities.
+    Restore,
 }
 
 impl Cause {
@@ -39,13 +44,8 @@ impl Cause {
             Self::Add => "add",
             Self::Remove => "remove",
             Self::Despawn => "despawn",
-        }
-    }
-
-    fn moment(self) -> Moment {
-        match self {
-            Self::Add => Moment::Beginning,
-            Self::Remove | Self::Despawn => Moment::End,
+            Self::Recreate => "recreate",
+            Self::Restore => "restore",
         }
     }
 }
@@ -72,9 +72,17 @@ pub(super) struct Hooks {
     owed: Vec<Owed>,
 }
 
-struct Owed {
+#[derive(Clone, Copy, PartialEq)]
+struct Instance {
     entity: Entity,
     component: ComponentId,
+    /// A hook can recreate the entity, or end a chosen id and spawn it again.
+    epoch: u32,
+}
+
+struct Owed {
+    instance: Instance,
+    moment: Moment,
     cause: Cause,
     /// The next one last.
     hooks: SmallVec<[Token; 2]>,
@@ -103,30 +111,17 @@ impl Hooks {
         self.lists[hook.component.index()][hook.moment as usize].note_ended(slab);
     }
 
-    fn is_leaving(&self, entity: Entity, component: ComponentId) -> bool {
-        self.owed.iter().any(|owed| owed.is_for(entity, component, Moment::End))
+    fn owed_for(&mut self, instance: Instance, moment: Moment) -> impl Iterator<Item = &mut Owed> {
+        self.owed.iter_mut().filter(move |owed| (owed.instance, owed.moment) == (instance, moment))
     }
 
-    fn owe(&mut self, entity: Entity, component: ComponentId, cause: Cause) {
-        let hooks = self.tokens(component, cause.moment()).iter().rev().copied().collect();
-        self.owed.push(Owed { entity, component, cause, hooks });
+    fn owe(&mut self, instance: Instance, moment: Moment, cause: Cause) {
+        let hooks = self.tokens(instance.component, moment).iter().rev().copied().collect();
+        self.owed.push(Owed { instance, moment, cause, hooks });
     }
 
-    fn next_owed(
-        &mut self,
-        entity: Entity,
-        component: ComponentId,
-        moment: Moment,
-    ) -> Option<(Token, Cause)> {
-        let mut entries =
-            self.owed.iter_mut().filter(|owed| owed.is_for(entity, component, moment));
-        entries.find_map(|owed| Some((owed.hooks.pop()?, owed.cause)))
-    }
-}
-
-impl Owed {
-    fn is_for(&self, entity: Entity, component: ComponentId, moment: Moment) -> bool {
-        (self.entity, self.component, self.cause.moment()) == (entity, component, moment)
+    fn next_owed(&mut self, instance: Instance, moment: Moment) -> Option<(Token, Cause)> {
+        self.owed_for(instance, moment).find_map(|owed| Some((owed.hooks.pop()?, owed.cause)))
     }
 }
 
@@ -215,28 +210,38 @@ impl World {
         &mut self,
         entity: Entity,
         added: Components,
+        cause: Cause,
         panic: &mut HeldPanic,
     ) {
-        self.run_hooks(entity, added, Cause::Add, panic);
+        self.run_hooks(entity, added, Moment::Beginning, cause, panic);
     }
 
-    /// Runs the remove hooks of components that `entity` has. Afterwards it still has them, unless
-    /// it has died. It fails if one of them is being removed already.
+    /// Runs the remove hooks of components that `entity` has. It fails if one of them is being
+    /// removed already, or if the entity dies meanwhile.
     pub(crate) fn run_remove_hooks(
         &mut self,
         entity: Entity,
         removed: Components,
+        cause: Cause,
         panic: &mut HeldPanic,
     ) -> Result<()> {
-        if let Some(&leaving) =
-            removed.iter().find(|&&id| self.lifetimes.hooks.is_leaving(entity, id))
-        {
+        if let Some(&leaving) = removed.iter().find(|&&id| self.is_leaving(entity, id)) {
             let (what, who) = (self.component_name(leaving), self.describe(entity));
             let reason = format_args!("{what} of {who} is being removed already");
             return Err(Error::new(ErrorKind::Dying, reason).about(entity));
         }
-        self.run_hooks(entity, removed, Cause::Remove, panic);
-        Ok(())
+        let told = self.run_hooks(entity, removed, Moment::End, cause, panic);
+        self.ensure_alive(entity)?;
+        match told.iter().find(|it| self.epoch(entity, it.component) != it.epoch) {
+            Some(ended) => Err(self.explain_removal(entity, ended.component, ended.epoch)),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether the remove hooks of a component that `entity` has are running.
+    pub(crate) fn is_leaving(&mut self, entity: Entity, component: ComponentId) -> bool {
+        let instance = Instance { entity, component, epoch: self.epoch(entity, component) };
+        self.lifetimes.hooks.owed_for(instance, Moment::End).next().is_some()
     }
 
     #[inline]
@@ -244,53 +249,53 @@ impl World {
         let hooks = &self.lifetimes.hooks;
         if !hooks.are_unused() {
             let hooked = self.components_of(dying).filter(|&id| hooks.are_on(id)).collect();
-            self.run_hooks(dying, hooked, Cause::Despawn, panic);
+            self.run_hooks(dying, hooked, Moment::End, Cause::Despawn, panic);
         }
     }
 
+    /// Returns the instances that the hooks were run for.
     fn run_hooks(
         &mut self,
         entity: Entity,
         mut components: Components,
+        moment: Moment,
         cause: Cause,
         panic: &mut HeldPanic,
-    ) {
-        let hooks = &mut self.lifetimes.hooks;
-        if hooks.are_unused() {
-            return;
+    ) -> SmallVec<[Instance; 4]> {
+        if self.lifetimes.hooks.are_unused() {
+            return SmallVec::new();
         }
         components.sort_unstable();
+        let instance =
+            |component| Instance { entity, component, epoch: self.epoch(entity, component) };
+        let instances: SmallVec<_> = components.into_iter().map(instance).collect();
+        let hooks = &mut self.lifetimes.hooks;
         let outer_entries = hooks.owed.len();
-        for &component in &components {
+        for &instance in &instances {
             // A despawn in the middle of a removal finishes that removal's hooks, and adds none.
-            if cause == Cause::Add || !hooks.is_leaving(entity, component) {
-                hooks.owe(entity, component, cause);
+            if moment == Moment::Beginning || hooks.owed_for(instance, moment).next().is_none() {
+                hooks.owe(instance, moment, cause);
             }
         }
-        for &component in &components {
-            self.pay(entity, component, Moment::Beginning, panic);
-            if cause.moment() == Moment::End {
-                self.pay(entity, component, Moment::End, panic);
+        for &instance in &instances {
+            self.pay(instance, Moment::Beginning, panic);
+            if moment == Moment::End {
+                self.pay(instance, Moment::End, panic);
             }
         }
         self.lifetimes.hooks.owed.truncate(outer_entries);
+        instances
     }
 
-    fn pay(
-        &mut self,
-        entity: Entity,
-        component: ComponentId,
-        moment: Moment,
-        panic: &mut HeldPanic,
-    ) {
-        while let Some((token, cause)) = self.lifetimes.hooks.next_owed(entity, component, moment) {
+    fn pay(&mut self, instance: Instance, moment: Moment, panic: &mut HeldPanic) {
+        while let Some((token, cause)) = self.lifetimes.hooks.next_owed(instance, moment) {
             if let Some(Record { site, kind: Kind::Hook(hook), .. }) =
                 self.lifetimes.records.slab.get(token)
             {
                 let (site, function) = (site.clone(), hook.function.clone());
                 // Strict mode stops the tick afterwards; the change itself must be completed.
                 _ = self.run_callback("hook", &site, panic, move |world| {
-                    function(world, entity, cause)
+                    function(world, instance.entity, cause)
                 });
             }
         }

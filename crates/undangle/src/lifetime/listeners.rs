@@ -98,9 +98,12 @@ impl World {
         if let Action::Callback(target) = &action {
             self.lifetimes.calls.ensure_known(target).map_err(cannot)?;
         }
-        self.entangle(owner)
-            .and_then(|()| self.entangle(source.unwrap_or(owner)))
-            .map_err(cannot)?;
+        self.entangle(owner).map_err(cannot)?;
+        // Being listened to is no change.
+        if let Some(Scope::Entity(source)) = source {
+            self.ensure_alive(source).map_err(cannot)?;
+            self.lifetimes.cascade.entangle(source);
+        }
 
         let event = Arc::<str>::from(event);
         let listener = Listener { source, event: event.clone(), action };

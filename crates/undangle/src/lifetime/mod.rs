@@ -94,10 +94,10 @@ impl Lifetimes {
 }
 
 impl World {
-    /// Checks that `scope` is alive, and has its death look into this module's tables.
+    /// Checks that `scope` may be changed, and has its death look into this module's tables.
     fn entangle(&mut self, scope: impl Into<Scope>) -> Result<()> {
         if let Scope::Entity(entity) = scope.into() {
-            self.ensure_alive(entity)?;
+            self.ensure_may_change(entity)?;
             self.lifetimes.cascade.entangle(entity);
         }
         Ok(())

@@ -7,6 +7,7 @@ use super::tasks::Task;
 use super::timers::Timer;
 use super::{ByScope, Scope, Token};
 use crate::site::Site;
+use crate::unwind::HeldPanic;
 use crate::{Entity, World};
 
 /// Invariant: a record's owner is alive, and lists its token.
@@ -86,6 +87,14 @@ impl World {
     pub(super) fn end_owned(&mut self, owner: Entity, ended: &mut Vec<Record>) {
         if let Some(list) = self.lifetimes.records.owned.take(owner) {
             ended.extend(list.tokens().iter().filter_map(|&token| self.end_record(token)));
+        }
+    }
+
+    pub(crate) fn cancel_owned(&mut self, owner: Entity, panic: &mut HeldPanic) {
+        let mut ended = Vec::new();
+        self.end_owned(owner, &mut ended);
+        for record in ended {
+            panic.catch(|| drop(record));
         }
     }
 

@@ -160,6 +160,7 @@ impl World {
     /// Removes a link, and says whether it was there. `target` may be in any state.
     pub fn unlink(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<bool> {
         self.graph_at(source, relation, "cannot unlink")?;
+        self.ensure_thawed().map_err(|error| error.context("cannot unlink"))?;
         Ok(self.lifetimes.relations.definitions[relation.0 as usize].graph.remove(source, target))
     }
 

@@ -3,24 +3,34 @@
 use crate::Entity;
 use crate::entity::grow_to;
 
-/// How many instances of one component have been removed from each slot. Empty until the first
-/// removal, so spawning and taking a `Ref` cost nothing.
+/// No instance has an epoch this high, so references from here on are stale for good.
+pub(crate) const GONE: u32 = 1 << 31;
+
+/// The epoch of each slot's instance of one component. It advances when an entity that is already
+/// alive gains an instance. A new entity needs no new epoch, so spawning costs nothing here.
 ///
-/// Invariant: an epoch never goes back, not even when the slot is reused. It stops at `limit`,
-/// which no reference is ever given.
+/// Invariant: one entity is never given an epoch twice, whatever a restore has brought back. They
+/// stop at `limit`, which no reference is ever given.
 pub(super) struct Epochs {
-    by_slot: Vec<u32>,
+    current: Vec<u32>,
+    /// By slot: the highest epoch given, where that is above the current one.
+    marks: Vec<u32>,
     limit: u32,
 }
 
 impl Epochs {
     pub(super) fn new(limit: u32) -> Self {
-        Self { by_slot: Vec::new(), limit }
+        Self { current: Vec::new(), marks: Vec::new(), limit: limit.min(GONE - 1) }
     }
 
     #[inline]
     pub(super) fn current(&self, entity: Entity) -> u32 {
-        self.by_slot.get(entity.index()).copied().unwrap_or(0)
+        self.current.get(entity.index()).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    fn mark(&self, entity: Entity) -> u32 {
+        self.current(entity).max(self.marks.get(entity.index()).copied().unwrap_or(0))
     }
 
     #[inline]
@@ -28,11 +38,11 @@ impl Epochs {
         self.current(entity) == self.limit
     }
 
-    /// Ends the current epoch, and says whether there is a next one to give.
+    /// Begins an epoch, and says whether a reference can be given to it.
     #[inline]
     pub(super) fn advance(&mut self, entity: Entity) -> bool {
-        let epoch = grow_to(&mut self.by_slot, entity.index(), || 0);
-        *epoch = epoch.saturating_add(1).min(self.limit);
-        *epoch < self.limit
+        let next = (self.mark(entity) + 1).min(self.limit);
+        *grow_to(&mut self.current, entity.index(), || 0) = next;
+        next < self.limit
     }
 }

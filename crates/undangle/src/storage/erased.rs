@@ -95,7 +95,7 @@ impl Storage {
         // by the move of the row, which gains no column.
         unsafe {
             let value = (store.info.move_to_box)(store.untyped(entity, from)?);
-            store.end_instance(entity, &mut self.slots);
+            store.end_instance(entity);
             self.move_row(entity, from, archetype);
             Some(value)
         }
@@ -117,7 +117,8 @@ impl Storage {
             // SAFETY: each part was checked to have its column's type, and its place is filled
             // right after the old value, if any, has been moved out.
             unsafe {
-                match (store.place(entity, from, to, info.layout.size(), self.now), part) {
+                let size = info.layout.size();
+                match (store.place(entity, from, to, size, self.now, &mut self.slots), part) {
                     (Place::Vacant(place) | Place::Occupied(place), Part::Key(key)) => {
                         place.cast::<Key>().write(key);
                     }

@@ -40,7 +40,7 @@ pub use type_info::Component;
 pub(crate) use type_info::{BoxedValue, TypeInfo};
 pub(crate) use type_map::TypeMap;
 
-use crate::entity::Slots;
+use crate::entity::{Ids, Lineage, Slots};
 use crate::{Entity, Error, Result};
 use archetypes::Archetypes;
 use bundle::Bundles;
@@ -48,6 +48,7 @@ use sparse::SparseSet;
 
 pub struct Storage {
     slots: Slots,
+    pub(crate) ids: Ids,
     stores: Vec<Store>,
     types: TypeMap<ComponentId>,
     sparse: Vec<ComponentId>,
@@ -60,9 +61,10 @@ pub struct Storage {
 
 impl Storage {
     /// Storage whose serials and epochs each count `counter_limit` values.
-    pub(crate) fn new(counter_limit: u32) -> Self {
+    pub(crate) fn new(lineage: Lineage, counter_limit: u32) -> Self {
         Self {
             slots: Slots::new(counter_limit),
+            ids: Ids::new(lineage),
             stores: Vec::new(),
             types: TypeMap::default(),
             sparse: Vec::new(),
@@ -165,6 +167,11 @@ impl Storage {
     #[inline]
     pub(crate) fn entities_in(&self, archetype: ArchetypeId) -> &[Entity] {
         self.archetypes[archetype].entities()
+    }
+
+    /// Every living entity, in the order of iteration.
+    pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.archetype_ids().iter().flat_map(|&archetype| self.entities_in(archetype)).copied()
     }
 
     /// The components of an entity: those of its archetype, then the sparse ones.

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use super::{ArchetypeId, ChangeMark, Location, Storage, Store};
 use crate::entity::Slots;
 use crate::unwind::HeldPanic;
-use crate::{Entity, Error, Result};
+use crate::{Entity, Error, Result, Uid};
 
 /// Where a value is to be written.
 pub(super) enum Place {
@@ -17,11 +17,44 @@ impl Storage {
     /// The handle for a new entity: the reserved one if given, and otherwise a fresh one.
     #[inline(always)]
     pub(super) fn newborn(&mut self, reserved: Option<Entity>) -> Result<Entity> {
-        match reserved {
-            None => self.slots.allocate(),
-            Some(entity) if self.slots.redeem(entity) => Ok(entity),
-            Some(entity) => Err(Error::invalid(format_args!("entity {entity} is not reserved"))),
+        let entity = match reserved {
+            None => self.slots.allocate()?,
+            Some(entity) if self.slots.redeem(entity) => entity,
+            Some(entity) => {
+                return Err(Error::invalid(format_args!("entity {entity} is no longer reserved")));
+            }
+        };
+        self.ids.note_birth(entity);
+        Ok(entity)
+    }
+
+    /// The handle of a chosen id, which gets one when first asked for.
+    pub(crate) fn choose(&mut self, uid: Uid) -> Result<Entity> {
+        if let Some(entity) = self.ids.chosen(uid) {
+            return Ok(entity);
         }
+        self.slots.set_aside().inspect(|&entity| self.ids.choose(uid, entity))
+    }
+
+    /// Ends the handle of a chosen id, unless it is alive, and says whether it did.
+    pub(crate) fn forget(&mut self, uid: Uid) -> bool {
+        let absent = self.ids.chosen(uid).filter(|&entity| self.slots.locate(entity).is_none());
+        let Some(entity) = absent else { return false };
+        self.ids.forget(uid);
+        self.slots.give_back(entity);
+        true
+    }
+
+    /// Brings a chosen id to life without components. It may have lived before, so those are
+    /// inserted afterwards, which gives them new epochs.
+    pub(crate) fn revive(&mut self, uid: Uid) -> Result<Entity> {
+        let entity = self.choose(uid)?;
+        if self.slots.locate(entity).is_none() {
+            self.ids.note_lived(entity);
+            // SAFETY: this archetype has no columns.
+            unsafe { self.add_row(entity, ArchetypeId::EMPTY) };
+        }
+        Ok(entity)
     }
 
     /// # Safety
@@ -65,19 +98,34 @@ impl Storage {
     /// Ends an entity, if it is alive, and then drops its values.
     #[inline]
     pub(crate) fn despawn(&mut self, entity: Entity, panic: &mut HeldPanic) {
+        self.take_row(entity, panic, |storage| storage.slots.vacate(entity));
+    }
+
+    /// Drops every value of an entity, which lives on.
+    pub(crate) fn strip(&mut self, entity: Entity, panic: &mut HeldPanic) {
+        self.archetypes.make_room(ArchetypeId::EMPTY, 1, &mut self.stores);
+        self.take_row(entity, panic, |storage| {
+            // SAFETY: there is room, and this archetype has no columns.
+            let row = unsafe { storage.archetypes[ArchetypeId::EMPTY].push(entity) } as u32;
+            storage.slots.relocate(entity, Location { archetype: ArchetypeId::EMPTY, row });
+        });
+    }
+
+    /// `settle` makes the entity's slot right, and touches no table that has columns.
+    #[inline(always)]
+    fn take_row(&mut self, entity: Entity, panic: &mut HeldPanic, settle: impl FnOnce(&mut Self)) {
         let Some(location) = self.slots.locate(entity) else { return };
-        let table = &mut self.archetypes[location.archetype];
-        if let Some(moved) = table.park_row(location.row as usize) {
+        if let Some(moved) = self.archetypes[location.archetype].park_row(location.row as usize) {
             self.slots.relocate(moved, location);
         }
-        self.slots.vacate(entity);
+        settle(self);
         for id in &self.sparse {
             if let Some(set) = &mut self.stores[id.index()].sparse {
                 set.discard(entity, panic);
             }
         }
-        // SAFETY: the row was parked above, and the table has not changed since.
-        unsafe { table.drop_parked(panic) };
+        // SAFETY: the row was parked above, and no table with values has changed since.
+        unsafe { self.archetypes[location.archetype].drop_parked(panic) };
     }
 }
 
@@ -96,9 +144,10 @@ impl Store {
         to: Location,
         size: usize,
         now: ChangeMark,
+        slots: &mut Slots,
     ) -> Place {
         let Some((base, row)) = self.cell(living, to) else {
-            self.changes.note_added(living, now);
+            self.begin_instance(living, from.is_some(), now, slots);
             let set = self.sparse.as_mut().expect("only a sparse component can lack a cell");
             // SAFETY: the entity has no row in the set, and the caller fills the new one.
             return Place::Vacant(unsafe { set.push(living) });
@@ -109,19 +158,30 @@ impl Store {
             self.changes.note_changed(living, now);
             Place::Occupied(value)
         } else {
-            self.changes.note_added(living, now);
+            self.begin_instance(living, from.is_some(), now, slots);
             Place::Vacant(value)
+        }
+    }
+
+    #[inline(always)]
+    fn begin_instance(
+        &mut self,
+        living: Entity,
+        is_late: bool,
+        now: ChangeMark,
+        slots: &mut Slots,
+    ) {
+        self.changes.note_added(living, now);
+        if is_late && !self.epochs.advance(living) {
+            slots.retire_at_death(living);
         }
     }
 
     /// Ends an instance whose value has been moved out. Its archetype's row is still to be moved.
     #[inline(always)]
-    pub(super) fn end_instance(&mut self, living: Entity, slots: &mut Slots) {
+    pub(super) fn end_instance(&mut self, living: Entity) {
         if let Some(set) = &mut self.sparse {
             set.forget(living);
-        }
-        if !self.epochs.advance(living) {
-            slots.retire_at_death(living);
         }
     }
 }

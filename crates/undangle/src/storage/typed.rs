@@ -61,7 +61,6 @@ impl Storage {
         self.archetypes.make_room(archetype, 1, &mut self.stores);
         let bundle = B::take(&mut Reader {
             stores: &mut self.stores,
-            slots: &mut self.slots,
             components: &self.bundles[id].components,
             entity,
             from,
@@ -83,8 +82,8 @@ impl Storage {
         to: Location,
     ) -> B::Replaced {
         let components = &self.bundles[id].components[..B::TYPES.len()];
-        let stores = &mut self.stores;
-        bundle.give(&mut Writer { stores, components, entity, from, to, now: self.now })
+        let (stores, slots) = (&mut self.stores, &mut self.slots);
+        bundle.give(&mut Writer { stores, slots, components, entity, from, to, now: self.now })
     }
 
     #[inline(always)]
@@ -128,6 +127,7 @@ fn cached_edge(
 /// Made only by [`Storage::write`], whose caller vouches for the places.
 struct Writer<'a> {
     stores: &'a mut [Store],
+    slots: &'a mut Slots,
     components: &'a [ComponentId],
     entity: Entity,
     from: Option<ArchetypeId>,
@@ -142,7 +142,8 @@ impl Sink for Writer<'_> {
         // SAFETY: the component at this position of the bundle is `T`, and a vacant place is
         // filled at once.
         unsafe {
-            match store.place(self.entity, self.from, self.to, size_of::<T>(), self.now) {
+            match store.place(self.entity, self.from, self.to, size_of::<T>(), self.now, self.slots)
+            {
                 Place::Occupied(place) => Some(place.cast::<T>().replace(value)),
                 Place::Vacant(place) => {
                     place.cast::<T>().write(value);
@@ -156,7 +157,6 @@ impl Sink for Writer<'_> {
 /// Made only by [`Storage::remove`], which has found every component there and moves the row next.
 struct Reader<'a> {
     stores: &'a mut [Store],
-    slots: &'a mut Slots,
     components: &'a [ComponentId],
     entity: Entity,
     from: Location,
@@ -171,7 +171,7 @@ impl Source for Reader<'_> {
         let value = unsafe {
             store.typed::<T>(self.entity, self.from).expect("checked to be there").read()
         };
-        store.end_instance(self.entity, self.slots);
+        store.end_instance(self.entity);
         value
     }
 }

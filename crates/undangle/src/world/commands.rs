@@ -57,7 +57,7 @@ impl Commands {
     #[track_caller]
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
         let entity = or_panic(self.reserver.reserve());
-        self.record(Some(entity), move |world, _| world.spawn_as(Some(entity), bundle).map(drop));
+        self.record(Some(entity), move |world, _| world.spawn_in(Some(entity), bundle).map(drop));
         entity
     }
 

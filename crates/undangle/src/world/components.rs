@@ -7,7 +7,7 @@ use crate::lifetime::Components;
 use crate::site::Site;
 use crate::storage::{BundleId, ComponentId, TypeInfo};
 use crate::unwind::HeldPanic;
-use crate::{Bundle, ChangeMark, Component, Entity, Error, Result, World};
+use crate::{Bundle, Cause, ChangeMark, Component, Entity, Error, Result, World};
 
 /// # Components
 impl World {
@@ -17,9 +17,7 @@ impl World {
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
         let cannot = |error| cannot("insert", B::TYPES, error);
         let id = self.storage.bundle_id::<B>().map_err(cannot)?;
-        if self.is_in_cascade() {
-            self.ensure_not_dying(entity).map_err(cannot)?;
-        }
+        self.ensure_may_gain(entity).map_err(cannot)?;
         let is_hooked = self.has_hooks(|world| world.storage.bundle_components(id));
         let added = is_hooked.then(|| self.lacking(entity, self.storage.bundle_components(id)));
         let overwritten = self.storage.insert(entity, id, bundle);
@@ -66,8 +64,9 @@ impl World {
 
     #[inline(always)]
     pub(super) fn remove_at<B: Bundle>(&mut self, entity: Entity, site: &Site) -> Result<B> {
-        let id =
-            self.storage.bundle_id::<B>().map_err(|error| cannot("remove", B::TYPES, error))?;
+        let cannot = |error| cannot("remove", B::TYPES, error);
+        self.ensure_thawed().map_err(cannot)?;
+        let id = self.storage.bundle_id::<B>().map_err(cannot)?;
         if self.has_hooks(|world| world.storage.bundle_components(id)) {
             return self.remove_with_hooks(entity, self.storage.bundle_components(id).into(), site);
         }
@@ -86,7 +85,7 @@ impl World {
             return Err(self.cannot_reach("remove", entity, B::TYPES));
         }
         let mut panic = HeldPanic::default();
-        let told = self.run_remove_hooks(entity, removed, &mut panic);
+        let told = self.run_remove_hooks(entity, removed, Cause::Remove, &mut panic);
         // A hook can do anything, even swap the world, so the bundle is looked up again.
         let id = told.and_then(|()| self.storage.bundle_id::<B>());
         let id = id.map_err(|error| cannot("remove", B::TYPES, error));
@@ -113,13 +112,13 @@ impl World {
 
     #[inline(always)]
     pub(super) fn remember_removal(&mut self, entity: Entity, component: ComponentId, site: &Site) {
-        let next_epoch = self.epoch(entity, component);
+        let epoch = self.epoch(entity, component);
         let (tick, site) = (self.tick(), site.clone());
-        self.history.removals.push(Removal { entity, component, next_epoch, tick, site });
+        self.history.removals.push(Removal { entity, component, epoch, tick, site });
     }
 
     #[inline(always)]
-    pub(super) fn epoch(&self, entity: Entity, component: ComponentId) -> u32 {
+    pub(crate) fn epoch(&self, entity: Entity, component: ComponentId) -> u32 {
         self.storage.store(component).map_or(0, |store| store.epoch(entity))
     }
 

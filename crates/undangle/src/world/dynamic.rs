@@ -6,10 +6,11 @@ use smallvec::SmallVec;
 
 use super::ExtensionId;
 use super::entities::cannot_spawn;
+use super::extension::Keys;
 use crate::site::Site;
-use crate::storage::{CheckedParts, ComponentId, Key, Part, TypeInfo};
+use crate::storage::{BoxedValue, CheckedParts, ComponentId, Key, Part, TypeInfo};
 use crate::unwind::HeldPanic;
-use crate::{Component, Entity, Error, ErrorKind, Reflect, Result, World};
+use crate::{Cause, Component, Entity, Error, ErrorKind, Reflect, Result, Uid, World};
 
 /// Components gathered at run time, to be spawned or inserted together or not at all.
 #[derive(Default)]
@@ -19,6 +20,7 @@ pub struct DynamicBundle {
     claims: Claims,
     name: Option<String>,
     parent: Option<Entity>,
+    uid: Option<Uid>,
 }
 
 impl DynamicBundle {
@@ -47,6 +49,11 @@ impl DynamicBundle {
     pub fn set_parent(&mut self, parent: Entity) {
         self.parent = Some(parent);
     }
+
+    /// Has the entity spawned under a chosen id, as [`World::spawn_as`] does.
+    pub fn set_uid(&mut self, uid: impl Into<Uid>) {
+        self.uid = Some(uid.into());
+    }
 }
 
 impl fmt::Debug for DynamicBundle {
@@ -56,7 +63,21 @@ impl fmt::Debug for DynamicBundle {
 }
 
 type Claims = SmallVec<[(ExtensionId, ComponentId); 4]>;
-type Keys = SmallVec<[(ComponentId, u32); 8]>;
+
+/// A [`DynamicBundle`] that fits one world.
+pub(super) struct CheckedBundle {
+    parts: CheckedParts,
+    keys: Keys,
+    name: Option<String>,
+    pub(super) parent: Option<Entity>,
+    uid: Option<Uid>,
+}
+
+impl CheckedBundle {
+    pub(super) fn ensure_no_uid(&self) -> Result<()> {
+        self.uid.map_or(Ok(()), |_| Err(Error::invalid("an id is given only at a spawn")))
+    }
+}
 
 /// # Components chosen at run time
 impl World {
@@ -88,11 +109,16 @@ impl World {
 
     /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
     pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
-        let DynamicBundle { parts, claims, name, parent } = bundle;
-        let (parts, keys) = self.check(parts, &claims).map_err(cannot_spawn)?;
+        self.ensure_thawed().map_err(cannot_spawn)?;
+        let CheckedBundle { parts, keys, name, parent, uid } =
+            self.check_bundle(bundle).map_err(cannot_spawn)?;
         parent.map_or(Ok(()), |parent| self.ensure_not_dying(parent)).map_err(cannot_spawn)?;
         let added = parts.components().collect();
-        let entity = self.storage.spawn_parts(parts).map_err(cannot_spawn)?;
+        let entity = match uid {
+            Some(uid) => self.revive(uid).inspect(|&it| _ = self.storage.insert_parts(it, parts)),
+            None => self.storage.spawn_parts(parts),
+        };
+        let entity = entity.map_err(cannot_spawn)?;
         self.settle(entity, keys, name, parent);
         self.welcome(entity, added, ());
         Ok(entity)
@@ -103,19 +129,30 @@ impl World {
     /// caller's.
     pub fn insert_dynamic(&mut self, entity: Entity, bundle: DynamicBundle) -> Result<()> {
         let cannot = |error: Error| error.context("cannot insert");
-        let DynamicBundle { parts, claims, name, parent } = bundle;
-        let (parts, keys) = self.check(parts, &claims).map_err(cannot)?;
-        self.ensure_may_adopt(entity, parent).map_err(cannot)?;
-        if let Some(&(taken, _)) = keys.iter().find(|(id, _)| self.has_dynamic(entity, *id)) {
+        let bundle = self.check_bundle(bundle).map_err(cannot)?;
+        bundle.ensure_no_uid().and_then(|()| self.ensure_may_gain(entity)).map_err(cannot)?;
+        self.ensure_may_adopt(entity, bundle.parent).map_err(cannot)?;
+        if let Some(&(taken, _)) = bundle.keys.iter().find(|(id, _)| self.has_dynamic(entity, *id))
+        {
             let (who, what) = (self.describe(entity), self.component_name(taken));
             let reason = format_args!("{who} has a {what} already");
             return Err(cannot(Error::new(ErrorKind::Duplicate, reason).about(entity)));
         }
-        let added = parts.components().filter(|&id| !self.has_dynamic(entity, id)).collect();
-        let overwritten = self.storage.insert_parts(entity, parts);
-        self.settle(entity, keys, name, parent);
+        let added = bundle.parts.components().filter(|&id| !self.has_dynamic(entity, id)).collect();
+        let overwritten = self.insert_checked(entity, bundle);
         self.welcome(entity, added, overwritten);
         Ok(())
+    }
+
+    /// Returns the values that it overwrites, and runs no hook.
+    pub(super) fn insert_checked(
+        &mut self,
+        living: Entity,
+        bundle: CheckedBundle,
+    ) -> Vec<BoxedValue> {
+        let overwritten = self.storage.insert_parts(living, bundle.parts);
+        self.settle(living, bundle.keys, bundle.name, bundle.parent);
+        overwritten.unwrap_or_default()
     }
 
     /// Removes a component on behalf of `site`, and says whether it was there, and not on its way
@@ -126,14 +163,13 @@ impl World {
         component: ComponentId,
         site: Site,
     ) -> Result<bool> {
-        self.ensure_alive(entity).map_err(|error| error.context("cannot remove"))?;
-        let mut panic = HeldPanic::default();
-        if !self.has_dynamic(entity, component)
-            || self.run_remove_hooks(entity, [component][..].into(), &mut panic).is_err()
-        {
+        self.ensure_may_change(entity).map_err(|error| error.context("cannot remove"))?;
+        if !self.has_dynamic(entity, component) || self.is_leaving(entity, component) {
             return Ok(false);
         }
-        if let Some(value) = self.storage.remove_part(entity, component) {
+        let mut panic = HeldPanic::default();
+        let told = self.run_remove_hooks(entity, [component][..].into(), Cause::Remove, &mut panic);
+        if let Some(value) = told.ok().and_then(|()| self.storage.remove_part(entity, component)) {
             self.remember_removal(entity, component, &site);
             match value.downcast_ref() {
                 Some(&Key(key)) => self.release_key(entity, component, key),
@@ -144,11 +180,8 @@ impl World {
         Ok(true)
     }
 
-    fn check(
-        &self,
-        parts: Vec<(ComponentId, Part)>,
-        claims: &Claims,
-    ) -> Result<(CheckedParts, Keys)> {
+    pub(super) fn check_bundle(&self, bundle: DynamicBundle) -> Result<CheckedBundle> {
+        let DynamicBundle { parts, claims, name, parent, uid } = bundle;
         let parts = self.storage.check_parts(parts, |id| self.component_name(id))?;
         if let Some(&(_, id)) =
             claims.iter().find(|&&(owner, id)| !self.extensions.is_owner(owner, id))
@@ -163,7 +196,7 @@ impl World {
             Part::Boxed(_) => None,
         });
         let keys = keys.collect();
-        Ok((parts, keys))
+        Ok(CheckedBundle { parts, keys, name, parent, uid })
     }
 
     /// All that hooks must find in place.

@@ -6,7 +6,7 @@ use crate::error::or_panic;
 use crate::lifetime::{Components, Fate};
 use crate::site::Site;
 use crate::unwind::HeldPanic;
-use crate::{Bundle, Entity, EntityState, Result, World};
+use crate::{Bundle, Cause, Entity, EntityState, Result, World};
 
 /// # Entities
 impl World {
@@ -20,8 +20,8 @@ impl World {
     /// ```
     ///
     /// # Panics
-    /// If the tuple has one type twice, or the world is full. [`try_spawn`](Self::try_spawn) does
-    /// not.
+    /// If the tuple has one type twice, if the world is full, or in a hook that a restore has
+    /// called. [`try_spawn`](Self::try_spawn) does not.
     #[inline]
     #[track_caller]
     pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
@@ -31,7 +31,7 @@ impl World {
     /// As [`spawn`](Self::spawn), with an error in place of the panic.
     #[inline]
     pub fn try_spawn(&mut self, bundle: impl Bundle) -> Result<Entity> {
-        self.spawn_as(None, bundle)
+        self.spawn_in(None, bundle)
     }
 
     /// Spawns an entity for each bundle. If the iterator panics, those made so far stay.
@@ -48,11 +48,12 @@ impl World {
     }
 
     #[inline(always)]
-    pub(super) fn spawn_as<B: Bundle>(
+    pub(super) fn spawn_in<B: Bundle>(
         &mut self,
         reserved: Option<Entity>,
         bundle: B,
     ) -> Result<Entity> {
+        self.ensure_thawed().map_err(cannot_spawn)?;
         let id = self.storage.bundle_id::<B>().map_err(cannot_spawn)?;
         let entity = self.storage.spawn(id, bundle, reserved).map_err(cannot_spawn)?;
         if self.has_hooks(|world| world.storage.bundle_components(id)) {
@@ -67,7 +68,7 @@ impl World {
     pub(super) fn welcome<T>(&mut self, entity: Entity, added: Components, overwritten: T) {
         let mut panic = HeldPanic::default();
         panic.catch(|| drop(overwritten));
-        self.run_add_hooks(entity, added, &mut panic);
+        self.run_add_hooks(entity, added, Cause::Add, &mut panic);
         panic.resume();
     }
 
@@ -106,10 +107,9 @@ impl World {
         if self.is_alive(entity) {
             return EntityState::Alive;
         }
-        match self.storage.slots().absence(entity) {
-            Absence::Reserved => EntityState::Unloaded,
-            Absence::Despawned | Absence::Foreign => EntityState::Dead,
-        }
+        let is_awaited = self.storage.slots().absence(entity) == Absence::Reserved
+            || self.storage.ids.choice(entity).is_some_and(|choice| !choice.has_lived);
+        if is_awaited { EntityState::Unloaded } else { EntityState::Dead }
     }
 
     /// The number of living entities.
@@ -132,14 +132,14 @@ impl World {
     /// Names an entity. Errors quote the name, also after its death. Names need not be unique.
     pub fn set_name(&mut self, entity: Entity, name: impl Into<String>) -> Result<()> {
         let name = name.into();
-        self.ensure_alive(entity).map_err(|error| error.context("cannot set a name"))?;
+        self.ensure_may_change(entity).map_err(|error| error.context("cannot set a name"))?;
         self.names.set(entity, name.into());
         Ok(())
     }
 
     /// Takes an entity's name away.
     pub fn remove_name(&mut self, entity: Entity) -> Result<Option<String>> {
-        self.ensure_alive(entity).map_err(|error| error.context("cannot remove a name"))?;
+        self.ensure_may_change(entity).map_err(|error| error.context("cannot remove a name"))?;
         Ok(self.names.take(entity).map(String::from))
     }
 }

@@ -20,6 +20,10 @@ impl World {
     /// For an entity that is not alive.
     #[cold]
     pub(crate) fn explain_absence(&self, entity: Entity) -> Error {
+        if let Some(choice) = self.storage.ids.choice(entity).filter(|choice| !choice.has_lived) {
+            let reason = format_args!("entity {entity}, with the id {}, is not loaded", choice.uid);
+            return Error::new(ErrorKind::Unloaded, reason).about(entity);
+        }
         if let Some(Death { name, tick, fate, site, .. }) = self.death_of(entity) {
             let (who, why) = (describe(entity, name.as_deref()), self.explain_fate(*fate));
             let place = site.as_ref().map(|site| format!(" at {site}")).unwrap_or_default();
@@ -78,8 +82,7 @@ impl World {
             return self.explain_absence(entity);
         }
         let removal = self.history.removals.find_latest(|removal| {
-            (removal.entity, removal.component) == (entity, component)
-                && removal.next_epoch == instance.saturating_add(1)
+            (removal.entity, removal.component, removal.epoch) == (entity, component, instance)
         });
         let when = match removal {
             Some(Removal { site, tick, .. }) => format!(" at {site} on tick {tick}"),

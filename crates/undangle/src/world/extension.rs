@@ -13,6 +13,8 @@ use crate::{Entity, Error, ErrorKind, Result, World};
 /// The most components, Rust types included, up to which more can be defined at run time.
 const MAX_COMPONENTS: usize = 65_536;
 
+pub(super) type Keys = SmallVec<[(ComponentId, u32); 8]>;
+
 /// Something that keeps state about entities outside the world, such as a scripting language.
 ///
 /// The world stores a `u32` key for each instance of the extension's components; what a key means
@@ -117,14 +119,21 @@ impl World {
         self.storage.key(entity, component).map(|key| key.0)
     }
 
-    pub(super) fn despawn_and_tell_extensions(&mut self, living: Entity, panic: &mut HeldPanic) {
-        let components = self.storage.components_of(living);
-        let keys: SmallVec<[_; 8]> =
-            components.filter_map(|id| Some((id, self.key(living, id)?))).collect();
-        self.storage.despawn(living, panic);
+    pub(super) fn keys_of(&self, entity: Entity) -> Keys {
+        let components = self.storage.components_of(entity);
+        components.filter_map(|id| Some((id, self.key(entity, id)?))).collect()
+    }
+
+    pub(super) fn release_keys(&self, entity: Entity, keys: Keys, panic: &mut HeldPanic) {
         for (component, key) in keys {
-            panic.catch(|| self.release_key(living, component, key));
+            panic.catch(|| self.release_key(entity, component, key));
         }
+    }
+
+    pub(super) fn despawn_and_tell_extensions(&mut self, living: Entity, panic: &mut HeldPanic) {
+        let keys = self.keys_of(living);
+        self.storage.despawn(living, panic);
+        self.release_keys(living, keys, panic);
         for extension in &self.extensions.all {
             panic.catch(|| extension.entity_died(living));
         }

@@ -6,6 +6,9 @@ mod dynamic;
 mod entities;
 mod explain;
 mod extension;
+mod guard;
+mod ids;
+mod recreate;
 mod references;
 mod reflected;
 mod reports;
@@ -19,13 +22,14 @@ pub use dynamic::DynamicBundle;
 pub use extension::{Extension, ExtensionId};
 pub use reports::Report;
 
-use crate::entity::{History, Names};
+use crate::entity::{History, Lineage, Names};
 use crate::lifetime::Lifetimes;
 use crate::reflect::Registry;
 use crate::schedule::{Clock, Schedule};
 use crate::storage::Storage;
-use crate::{ChangeMark, Rng};
+use crate::{ChangeMark, Error, Result, Rng};
 use extension::Extensions;
+use guard::Guard;
 use reports::Reports;
 use resources::Resources;
 
@@ -39,6 +43,7 @@ pub struct World {
     names: Names,
     history: History,
     pub(crate) lifetimes: Lifetimes,
+    guard: Guard,
     resources: Resources,
     extensions: Extensions,
     pub(crate) registry: Registry,
@@ -67,9 +72,10 @@ impl World {
         Self {
             id: WorldId(number),
             lifetimes: Lifetimes::new(number),
-            storage: Storage::new(u32::MAX),
+            storage: Storage::new(Lineage::of_seed(seed), u32::MAX),
             names: Names::default(),
             history: History::default(),
+            guard: Guard::default(),
             resources: Resources::default(),
             extensions: Extensions::default(),
             registry: Registry::default(),
@@ -87,6 +93,11 @@ impl World {
         self.id
     }
 
+    /// A callback can do anything, even put another world in this one's place.
+    pub(crate) fn ensure_is(&self, id: WorldId) -> Result<()> {
+        if self.id == id { Ok(()) } else { Err(Error::invalid("a callback has swapped the world")) }
+    }
+
     /// The world's random generator, which scripts draw from too.
     #[inline]
     pub fn rng(&mut self) -> &mut Rng {
@@ -99,7 +110,7 @@ impl World {
 impl World {
     /// A world whose slots retire after `limit` serials or epochs, so that tests reach that path.
     pub fn with_counter_limit(limit: u32) -> Self {
-        Self { storage: Storage::new(limit), ..Self::new() }
+        Self { storage: Storage::new(Lineage::of_seed(0), limit), ..Self::new() }
     }
 
     /// Panics if any invariant of the world is broken.

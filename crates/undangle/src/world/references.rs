@@ -32,7 +32,7 @@ impl World {
 
     #[cold]
     fn out_of_epochs(&self, info: &TypeInfo, entity: Entity) -> Error {
-        let reason = "it has been removed from this slot 2^32 - 1 times, which is the limit";
+        let reason = "it has been added in this slot 2^31 - 1 times, which is the limit";
         Error::new(ErrorKind::Limit, reason)
             .about(entity)
             .context(format_args!("cannot refer to {info} of {}", self.describe(entity)))
