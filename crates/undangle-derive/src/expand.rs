@@ -7,7 +7,7 @@ use syn::parse_quote;
 use crate::input::{Body, Record, Type};
 
 pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
-    let Type { ident, name, body, .. } = ty;
+    let Type { ident, name, is_transient, body, .. } = ty;
     let mut generics = ty.generics.clone();
     for parameter in generics.type_params_mut() {
         parameter.bounds.push(parse_quote!(::undangle::Reflect));
@@ -23,7 +23,9 @@ pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
     let part_arms: TokenStream = records.iter().map(part_arms).collect();
     let registration = generics.params.is_empty().then(|| {
         quote!(::undangle::__derive::inventory::submit! {
-            ::undangle::__derive::Linked::new::<#ident>(#name)
+            ::undangle::__derive::Linked::new::<#ident>(#name, #is_transient, || {
+                (&::undangle::__derive::Probe::<#ident>::NEW).codec()
+            })
         })
     });
 
@@ -31,7 +33,7 @@ pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
         const _: () = {
             use ::core::option::Option::{self, None, Some};
             #[allow(unused_imports)]
-            use ::undangle::__derive::{HasDefault as _, LacksDefault as _};
+            use ::undangle::__derive::{HasDefault as _, HasSerde as _, LacksDefault as _, LacksSerde as _};
 
             #shape
             #registration

@@ -10,6 +10,7 @@ pub(crate) struct Type<'a> {
     pub(crate) generics: &'a Generics,
     /// The name that scripts use.
     pub(crate) name: String,
+    pub(crate) is_transient: bool,
     pub(crate) body: Body,
 }
 
@@ -32,7 +33,12 @@ impl<'a> Type<'a> {
         if let Some(lifetime) = input.generics.lifetimes().next() {
             return Err(Error::new_spanned(lifetime, "a reflected type cannot borrow"));
         }
-        let name = given_name(&input.attrs)?.unwrap_or_else(|| input.ident.unraw().to_string());
+        let (name, is_transient) = options(&input.attrs)?;
+        if is_transient && !input.generics.params.is_empty() {
+            let message = "a generic type is marked by `World::mark_transient`, once for each use";
+            return Err(Error::new_spanned(&input.ident, message));
+        }
+        let name = name.unwrap_or_else(|| input.ident.unraw().to_string());
         let body = match &input.data {
             Data::Struct(data) => {
                 Body::Struct(Record::parse(quote!(Self), name.clone(), &data.fields)?)
@@ -45,7 +51,7 @@ impl<'a> Type<'a> {
                 return Err(Error::new_spanned(&input.ident, message));
             }
         };
-        Ok(Self { ident: &input.ident, generics: &input.generics, name, body })
+        Ok(Self { ident: &input.ident, generics: &input.generics, name, is_transient, body })
     }
 }
 
@@ -83,12 +89,17 @@ fn ours(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
     attributes.iter().filter(|attribute| attribute.path().is_ident("reflect"))
 }
 
-fn given_name(attributes: &[Attribute]) -> Result<Option<String>> {
-    let mut name = None;
+/// The name that a type is given, and whether it is transient.
+fn options(attributes: &[Attribute]) -> Result<(Option<String>, bool)> {
+    let (mut name, mut is_transient) = (None, false);
     for attribute in ours(attributes) {
         attribute.parse_nested_meta(|meta| {
+            if meta.path.is_ident("transient") {
+                is_transient = true;
+                return Ok(());
+            }
             if !meta.path.is_ident("name") {
-                return Err(meta.error("a type takes only `name = \"...\"`"));
+                return Err(meta.error("a type takes only `name = \"...\"` and `transient`"));
             }
             let literal: LitStr = meta.value()?.parse()?;
             if !literal.value().starts_with(char::is_uppercase) {
@@ -98,7 +109,7 @@ fn given_name(attributes: &[Attribute]) -> Result<Option<String>> {
             Ok(())
         })?;
     }
-    Ok(name)
+    Ok((name, is_transient))
 }
 
 fn is_skipped(attributes: &[Attribute]) -> Result<bool> {

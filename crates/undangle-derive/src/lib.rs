@@ -6,14 +6,16 @@ mod input;
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
 
-/// Makes a struct or an enum known to scripts and tools, under its bare name.
+/// Makes a struct or an enum known to scripts and tools, under its bare name. If it also has
+/// serde's `Serialize` and `Deserialize`, it is saved.
 ///
 /// Every field must be `Reflect` too. The type registers itself at link time; one with generic
-/// parameters is registered by `World::register`, once for each use.
+/// parameters is registered by `World::register` or `register_saved`, once for each use.
 ///
 /// | Attribute | On | Meaning |
 /// |---|---|---|
-/// | `#[reflect(name = "Hp")]` | the type | The name that scripts use |
+/// | `#[reflect(name = "Hp")]` | the type | The name that scripts and saves use |
+/// | `#[reflect(transient)]` | the type | It is not saved, and no save's report mentions it |
 /// | `#[reflect(skip)]` | a field | Hides it. Where a script builds the value, it gets its `Default` |
 #[proc_macro_derive(Reflect, attributes(reflect))]
 pub fn derive_reflect(input: TokenStream) -> TokenStream {

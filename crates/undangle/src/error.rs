@@ -155,8 +155,15 @@ impl Error {
     /// As [`Self::in_field`], for an element of a list. Messages count from 1, as scripts do.
     #[cold]
     #[must_use]
-    pub fn in_element(mut self, index: usize) -> Self {
-        self.0.path = format!("[{}]{}", index + 1, self.0.path);
+    pub fn in_element(self, index: usize) -> Self {
+        self.in_key(index + 1)
+    }
+
+    /// As [`Self::in_field`], for an entry of a map.
+    #[cold]
+    #[must_use]
+    pub fn in_key(mut self, key: impl fmt::Display) -> Self {
+        self.0.path = format!("[{key}]{}", self.0.path);
         self
     }
 

@@ -39,6 +39,7 @@ mod exclusive;
 mod lifetime;
 mod query;
 pub mod reflect;
+pub mod save;
 mod schedule;
 mod site;
 mod storage;
@@ -49,10 +50,11 @@ pub use entity::{Entity, EntityMap, EntitySet, EntityState, Ref, Uid};
 pub use error::{Error, ErrorKind, Outcome, Result};
 pub use lifetime::{
     Call, Callback, Cause, Despawn, Event, Lifeline, NewGame, OnTargetDeath, Payload, Relation,
-    Root, Scope, Strong, Token, Wait, Wake,
+    Reloaded, Restored, Root, Scope, Strong, Token, Wait, Wake,
 };
 pub use query::{Filter, Others, Query, QueryIter, ReadOnly, Terms};
 pub use reflect::Reflect;
+pub use save::{RestoreReport, Save, SaveFolder};
 pub use schedule::{Order, Rng, System, SystemTiming};
 pub use storage::{Bundle, ChangeMark, Component};
 pub use undangle_derive::Reflect;
@@ -63,6 +65,7 @@ pub use world::{Commands, Report, World};
 pub mod dynamic {
     pub use crate::entity::AnyRef;
     pub use crate::query::DynamicQuery;
+    pub use crate::schedule::Code;
     pub use crate::site::Site;
     pub use crate::storage::ComponentId;
     pub use crate::world::{DynamicBundle, Extension, ExtensionId, WorldId};

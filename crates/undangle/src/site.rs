@@ -26,13 +26,18 @@ impl Site {
     pub fn script(file: Arc<str>, line: u32) -> Self {
         Self(Origin::Script { file, line })
     }
+
+    pub(crate) fn file_and_line(&self) -> (&str, u32) {
+        match &self.0 {
+            Origin::Rust(location) => (location.file(), location.line()),
+            Origin::Script { file, line } => (file, *line),
+        }
+    }
 }
 
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Origin::Rust(location) => write!(f, "{}:{}", location.file(), location.line()),
-            Origin::Script { file, line } => write!(f, "{file}:{line}"),
-        }
+        let (file, line) = self.file_and_line();
+        write!(f, "{file}:{line}")
     }
 }

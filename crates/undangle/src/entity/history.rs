@@ -5,7 +5,7 @@ use crate::lifetime::Fate;
 use crate::site::Site;
 use crate::storage::ComponentId;
 
-const DEATHS_KEPT: usize = 4096;
+pub(crate) const DEATHS_KEPT: usize = 4096;
 const REMOVALS_KEPT: usize = 256;
 
 pub(crate) struct Death {
@@ -30,6 +30,7 @@ pub(crate) struct Removal {
 pub(crate) struct History {
     pub(crate) deaths: Ring<Death, DEATHS_KEPT>,
     pub(crate) removals: Ring<Removal, REMOVALS_KEPT>,
+    pub(crate) has_restored: bool,
 }
 
 /// The last `N` items pushed.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Entity, Lineage, Uid, grow_to};
 
 /// Stands in for the birth number of a chosen id.
-const CHOSEN: u64 = u64::MAX;
+pub(crate) const CHOSEN: u64 = u64::MAX;
 
 /// An id in the form that it is kept and saved in.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,7 +67,7 @@ impl Ids {
     }
 
     #[inline]
-    fn set_birth(&mut self, entity: Entity, birth: u64) {
+    pub(crate) fn set_birth(&mut self, entity: Entity, birth: u64) {
         match self.births.len() == entity.index() {
             true => self.births.push(birth),
             false => *grow_to(&mut self.births, entity.index(), || 0) = birth,
@@ -118,6 +118,19 @@ impl Ids {
         if let Some(choice) = self.choices.get_mut(&chosen) {
             choice.has_lived = true;
         }
+    }
+
+    /// The chosen ids that have lived, in any order. Some may be alive.
+    pub(crate) fn lived(&self) -> impl Iterator<Item = (Uid, Entity)> {
+        let choices = self.choices.iter().filter(|(_, choice)| choice.has_lived);
+        choices.map(|(&entity, choice)| (choice.uid, entity))
+    }
+
+    /// Begins another timeline, in which no chosen id has lived yet.
+    pub(crate) fn restart(&mut self, lineage: Lineage, next_birth: u64) {
+        (self.lineage, self.next_birth) = (lineage, next_birth);
+        self.by_birth.take();
+        self.choices.values_mut().for_each(|choice| choice.has_lived = false);
     }
 
     pub(crate) fn forget(&mut self, uid: Uid) {

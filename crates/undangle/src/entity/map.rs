@@ -122,6 +122,15 @@ impl<V> EntityMap<V> {
         self.iter().map(|(_, value)| value)
     }
 
+    pub(crate) fn borrowed_entries(&self) -> impl Iterator<Item = (&Entity, &V)> {
+        self.entries.iter().flatten().map(|(entity, value)| (entity, value))
+    }
+
+    /// A number that is lower for an entry that comes earlier.
+    pub(crate) fn position(&self, entity: Entity) -> Option<usize> {
+        self.positions.get(&entity).copied()
+    }
+
     fn close_gaps_if_many(&mut self) {
         if self.entries.len() <= 2 * self.len() {
             return;
@@ -258,6 +267,10 @@ impl EntitySet {
     /// The entities, in insertion order.
     pub fn iter(&self) -> <&Self as IntoIterator>::IntoIter {
         self.into_iter()
+    }
+
+    pub(crate) fn borrowed_members(&self) -> impl Iterator<Item = &Entity> {
+        self.0.borrowed_entries().map(|(entity, ())| entity)
     }
 }
 

@@ -13,15 +13,15 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::num::{NonZeroU32, NonZeroU64};
 
-pub(crate) use history::{Death, History, Removal};
-pub(crate) use ids::{Id, Ids};
+pub(crate) use history::{DEATHS_KEPT, Death, History, Removal};
+pub(crate) use ids::{CHOSEN, Id, Ids};
 pub use map::{EntityMap, EntitySet};
 pub(crate) use names::Names;
 pub use reference::{AnyRef, Ref};
 pub(crate) use reserve::{Abandoned, Reserver};
 pub(crate) use slots::{Absence, Slots};
-pub(crate) use uid::Lineage;
 pub use uid::Uid;
+pub(crate) use uid::{Lineage, MAX_BIRTH};
 
 /// A weak reference to one entity: 8 bytes, and so is an `Option<Entity>`.
 ///
@@ -54,6 +54,15 @@ impl Entity {
         self.index as usize
     }
 
+    /// The handle with these numbers, which the caller checks against its world.
+    pub(crate) fn from_parts(index: u32, serial: u32) -> Option<Self> {
+        Some(Self { index, serial: NonZeroU32::new(serial)? })
+    }
+
+    pub(crate) fn serial(self) -> u32 {
+        self.serial.get()
+    }
+
     /// A number that tells this handle from every other of its world, within this process.
     #[inline]
     pub fn to_bits(self) -> NonZeroU64 {
@@ -80,6 +89,18 @@ impl fmt::Debug for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Entity({self})")
     }
+}
+
+/// Whether no two of `entities` share a slot.
+pub(crate) fn are_apart(entities: &[Entity]) -> bool {
+    const SPARSE: usize = 64;
+    let span = entities.iter().map(|entity| entity.index() + 1).max().unwrap_or(0);
+    if entities.len() < span / SPARSE {
+        let mut taken = rustc_hash::FxHashSet::default();
+        return entities.iter().all(|entity| taken.insert(entity.index));
+    }
+    let mut is_taken = vec![false; span];
+    entities.iter().all(|entity| !std::mem::replace(&mut is_taken[entity.index()], true))
 }
 
 /// The element of a side table at `index`, which first grows to reach it.

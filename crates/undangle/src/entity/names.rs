@@ -12,6 +12,10 @@ impl Names {
         self.0.get(living.index())?.as_deref()
     }
 
+    pub(crate) fn are_unused(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn set(&mut self, living: Entity, name: Box<str>) {
         *grow_to(&mut self.0, living.index(), || None) = Some(name);
     }

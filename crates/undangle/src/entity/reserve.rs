@@ -73,6 +73,10 @@ impl Reserver {
         lock(&self.stock).extend(entities);
     }
 
+    pub(super) fn drop_stock(&self) {
+        lock(&self.stock).clear();
+    }
+
     pub(crate) fn abandon(&self, commands: Abandoned) {
         lock(&self.abandoned).push(commands);
         self.any_abandoned.store(true, Ordering::Release);

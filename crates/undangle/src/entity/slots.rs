@@ -262,6 +262,58 @@ impl Slots {
         self.reserver.restock(stock);
     }
 
+    /// A handle that has never been given before, to be occupied or cancelled later.
+    pub(crate) fn reserve(&mut self) -> Result<Entity> {
+        self.allocate().inspect(|entity| self.slots[entity.index()] = Slot::reserved(entity.serial))
+    }
+
+    /// Whether this world has ever given `entity` under a generated id, or reserved it.
+    #[inline]
+    pub(crate) fn has_generated(&self, entity: Entity) -> bool {
+        self.has_given(entity) && !self.note(entity.index()).is_set_aside
+    }
+
+    #[inline]
+    pub(crate) fn has_given(&self, entity: Entity) -> bool {
+        self.locate(entity).is_some() || self.absence(entity) != Absence::Foreign
+    }
+
+    /// Ends every entity and every reservation. No slot is free until [`list_free`](Self::list_free).
+    pub(crate) fn vacate_all(&mut self) {
+        self.reserver.drop_stock();
+        self.cover(self.reserver.claimed() as usize);
+        for index in 0..self.slots.len() {
+            self.slots[index] = Slot::vacant(self.mark(index));
+        }
+        self.free.clear();
+        self.living = 0;
+    }
+
+    /// As [`occupy`](Self::occupy), for a handle that may be older than its slot's mark.
+    #[inline]
+    pub(crate) fn reoccupy(&mut self, entity: Entity, location: Location) {
+        let mark = self.mark(entity.index());
+        if mark > entity.serial.get() {
+            self.note_mut(entity.index()).mark = mark;
+        }
+        self.occupy(entity, location);
+    }
+
+    pub(crate) fn list_free(&mut self) {
+        for index in (0..self.slots.len()).rev() {
+            if let Slot::Vacant { mark, reserved: false } = self.slots[index]
+                && !self.note(index).is_set_aside
+            {
+                self.free.extend(self.successor(index as u32, mark));
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_vacant(&self, entity: Entity) -> bool {
+        matches!(self.slots.get(entity.index()), Some(Slot::Vacant { .. }))
+    }
+
     #[cfg(feature = "testing")]
     pub(crate) fn check(&self) {
         let alive = self.slots.iter().filter(|slot| matches!(slot, Slot::Alive { .. }));

@@ -32,7 +32,7 @@ pub(crate) const MAX_BIRTH: u64 = (1 << 62) - 1;
 pub struct Uid(u128);
 
 /// The part of a generated [`Uid`] that all those of one game share.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Lineage(pub(crate) u64);
 
 impl Lineage {

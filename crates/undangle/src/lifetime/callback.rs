@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
+use super::named::Named;
+use super::tasks::Starter;
 use super::{Payload, Scope};
 use crate::site::Site;
 use crate::unwind::HeldPanic;
@@ -13,7 +13,7 @@ use crate::{Error, ErrorKind, Outcome, Result, World};
 /// How deeply events, hooks and tasks may set one another off.
 const MAX_NESTING: usize = 64;
 
-type Function = dyn Fn(&mut World, Call<'_>) -> Result<()> + Send + Sync;
+pub(super) type Function = dyn Fn(&mut World, Call<'_>) -> Result<()> + Send + Sync;
 
 /// What a timer or a listener is called with.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ pub struct Call<'a> {
 /// A function for a timer or a listener, or the name of one.
 ///
 /// A name is looked up at each call, so [`World::set_handler`] changes what existing timers and
-/// listeners run.
+/// listeners run. Only named ones are saved.
 ///
 /// ```
 /// # use undangle::{prelude::*, reflect::Value, Call, Callback};
@@ -94,17 +94,25 @@ impl fmt::Debug for Callback {
 }
 
 impl Target {
+    pub(super) fn name(&self) -> Option<&Arc<str>> {
+        match self {
+            Self::Function(_) => None,
+            Self::Handler(name) => Some(name),
+        }
+    }
+
     pub(super) fn call(&self, world: &mut World, call: Call<'_>) -> Result<()> {
         match self {
             Self::Function(function) => function(world, call),
-            Self::Handler(name) => world.lifetimes.calls.handler(name)?.clone()(world, call),
+            Self::Handler(name) => world.lifetimes.calls.handlers.get(name)?(world, call),
         }
     }
 }
 
 #[derive(Default)]
 pub(super) struct Calls {
-    handlers: FxHashMap<Box<str>, Arc<Function>>,
+    pub(super) handlers: Named<Function>,
+    pub(super) starters: Named<Starter>,
     depth: usize,
     /// Set at the limit, until the outermost call returns. Otherwise a listener that emits twice
     /// would meet the limit 2^64 times.
@@ -112,16 +120,10 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    fn handler(&self, name: &str) -> Result<&Arc<Function>> {
-        self.handlers
-            .get(name)
-            .ok_or_else(|| Error::unknown_name("handler", name, self.handlers.keys()))
-    }
-
     pub(super) fn ensure_known(&self, target: &Target) -> Result<()> {
         match target {
             Target::Function(_) => Ok(()),
-            Target::Handler(name) => self.handler(name).map(drop),
+            Target::Handler(name) => self.handlers.get(name).map(drop),
         }
     }
 
@@ -145,7 +147,8 @@ impl World {
         name: &str,
         function: impl Fn(&mut Self, Call<'_>) -> O + Send + Sync + 'static,
     ) {
-        self.lifetimes.calls.handlers.insert(name.into(), share(function));
+        let code = self.defining_code();
+        self.lifetimes.calls.handlers.insert(name, code, share(function));
     }
 
     /// Runs a callback. Its error is reported, and returned in strict mode; its panic is held.
@@ -169,6 +172,11 @@ impl World {
         let error = error.context(format_args!("the {what} from {site} failed"));
         self.report(error.clone());
         if self.is_strict() { Err(error) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(crate) fn callback_depth(&self) -> usize {
+        self.lifetimes.calls.depth
     }
 
     pub(crate) fn is_in_callback(&self) -> bool {

@@ -27,6 +27,8 @@ pub(crate) enum Fate {
     WithAncestor(Entity),
     WithTarget(Relation, Entity),
     Unheld,
+    /// A save that lacks it has been restored.
+    Restored,
 }
 
 #[derive(Default)]
@@ -71,6 +73,11 @@ impl Cascade {
         }
     }
 
+    #[inline]
+    pub(super) fn is_entangled(&self, living: Entity) -> bool {
+        self.standing(living) != Standing::Loose
+    }
+
     #[cfg(feature = "testing")]
     pub(super) fn check(&self, living: &[Entity]) {
         let count = |wanted| self.standings.iter().filter(|&&standing| standing == wanted).count();
@@ -106,6 +113,7 @@ impl World {
         } else {
             self.doom(entity, Fate::Despawned, Some(site));
             self.finish_cascade();
+            self.run_deferred();
         }
         Ok(())
     }
@@ -124,6 +132,7 @@ impl World {
             self.doom(top, Fate::Despawned, Some(site.clone()));
         }
         self.finish_cascade();
+        self.run_deferred();
     }
 
     /// Whether an entity has been despawned but is still alive, because listeners or hooks are
@@ -241,7 +250,7 @@ impl World {
     }
 
     /// Drops a record that a death has ended. If it was another's task waiting there, that is told.
-    fn dispose(&mut self, record: Record, may_wake: bool, panic: &mut HeldPanic) {
+    pub(super) fn dispose(&mut self, record: Record, may_wake: bool, panic: &mut HeldPanic) {
         match record.kind {
             Kind::Listener(listeners::Listener {
                 action: listeners::Action::Wake(task), ..

@@ -28,7 +28,7 @@ impl World {
             match &record.kind {
                 Kind::Timer(_) => {
                     timer_count += 1;
-                    assert_eq!(timers.tokens().filter(|&queued| queued == token).count(), 1);
+                    assert_eq!(timers.due_times().filter(|&(it, _)| it == token).count(), 1);
                 }
                 Kind::Listener(listener) => {
                     assert!(

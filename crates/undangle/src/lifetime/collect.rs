@@ -51,7 +51,9 @@ impl World {
             self.report(error.context(format_args!("cannot collect at {site}")));
             return 0;
         }
-        self.despawn_unreached(Some(site), true)
+        let deaths = self.despawn_unreached(Some(site), true);
+        self.run_deferred();
+        deaths
     }
 
     /// The end of a tick.
@@ -94,7 +96,7 @@ impl World {
 
     fn direct_root(&self, living: Entity) -> Option<Root> {
         match self.lifetimes.holds.shared.get(living) {
-            Some(sharing) if sharing.has_strong() => Some(Root::Strong),
+            Some(_) if self.lifetimes.holds.has_strong(living) => Some(Root::Strong),
             Some(sharing) => sharing.by_world.then_some(Root::World),
             None => self.lifetimes.tree.parent(living).is_none().then_some(Root::Unshared),
         }

@@ -39,6 +39,15 @@ impl Graph {
             && self.0.entry(target).sources.remove(living)
     }
 
+    /// Makes `source` the last of `living`'s sources, if it is one.
+    pub(super) fn move_source_last(&mut self, living: Entity, source: Entity) {
+        if let Some(edges) = self.0.get_mut(living)
+            && edges.sources.remove(source)
+        {
+            edges.sources.insert(source);
+        }
+    }
+
     /// Takes a dying entity out of the graph, and returns the edges that it had.
     #[inline]
     pub(super) fn isolate(&mut self, dying: Entity) -> Option<Box<Edges>> {

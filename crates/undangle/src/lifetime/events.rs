@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::{Call, Callback, Payload, Scope, Token};
 use crate::error::or_panic;
 use crate::reflect::Value;
+use crate::schedule::Code;
 use crate::{Component, Entity, Error, ErrorKind, Outcome, Result, World};
 
 /// Something that happens to an entity or to the world. Scripts know it by its name, and its data
@@ -61,6 +62,10 @@ runtime_events! {
     Despawn = "despawn";
     /// For the host to emit on the world when a game begins: the moment to spawn it.
     NewGame = "new_game";
+    /// Emitted on the world after a restore: the moment to rebuild what was not saved.
+    Restored = "restored";
+    /// Emitted on the world after scripts have been reloaded.
+    Reloaded = "reloaded";
 }
 
 struct Typed<E>(E);
@@ -156,11 +161,15 @@ impl World {
             return;
         }
         self.insert_resource(Queue::<E>(Vec::new()));
+        self.mark_transient::<Queue<E>>();
         let keep = typed(|world, source, event: &E| {
             world.resource_mut::<Queue<E>>().map(|queue| queue.0.push((source, event.clone())))
         });
-        or_panic(self.on_any_callback(E::NAME, keep.clone()));
-        or_panic(self.watch_callback(Scope::World, Scope::World, E::NAME, keep));
+        // The queue stays through restores and reloads, so what fills it must too.
+        self.with_code(Some(Code::HOST), |world| {
+            or_panic(world.on_any_callback(E::NAME, keep.clone()));
+            or_panic(world.watch_callback(Scope::World, Scope::World, E::NAME, keep));
+        });
     }
 
     /// Takes the events that have been queued, with their sources.

@@ -56,7 +56,7 @@ impl Tree {
     }
 
     /// `child` has no parent.
-    fn attach(&mut self, child: Entity, parent: Entity) {
+    pub(super) fn attach(&mut self, child: Entity, parent: Entity) {
         let previous = self.node_mut(parent).last_child.replace(child);
         match previous {
             Some(previous) => self.node_mut(previous).next = Some(child),

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+use rustc_hash::FxHashMap;
+
 use super::Scope;
 use super::edges::Graph;
 use crate::{Entity, EntityMap, Error, Result, World};
@@ -44,6 +46,8 @@ pub(super) struct Holds {
     pub(super) graph: Graph,
     /// Every living entity that has ever been held, in that order.
     pub(super) shared: EntityMap<Sharing>,
+    /// They outlast their entity's death, since a restore may bring it back.
+    claims: FxHashMap<Entity, Weak<Claim>>,
     /// Shared entities that have lost a holder or a parent since the last sweep.
     suspects: Vec<Entity>,
     /// Entities whose last `Strong` has dropped, on any thread.
@@ -54,20 +58,23 @@ pub(super) struct Holds {
     pub(super) may_have_cycles: bool,
 }
 
-/// The roots that hold a shared entity directly.
 #[derive(Default)]
 pub(super) struct Sharing {
     pub(super) by_world: bool,
-    claim: Weak<Claim>,
-}
-
-impl Sharing {
-    pub(super) fn has_strong(&self) -> bool {
-        self.claim.strong_count() > 0
-    }
 }
 
 impl Holds {
+    pub(super) fn has_strong(&self, entity: Entity) -> bool {
+        self.claims.get(&entity).is_some_and(|claim| claim.strong_count() > 0)
+    }
+
+    /// Forgets all but the `Strong`s.
+    pub(super) fn clear(&mut self) {
+        self.graph = Graph::default();
+        self.shared.clear();
+        self.suspects.clear();
+    }
+
     /// Something that may have kept `entity` alive has gone.
     #[inline]
     pub(super) fn suspect(&mut self, entity: Entity) {
@@ -80,11 +87,19 @@ impl Holds {
         }
     }
 
+    /// In the order that they became shared, so that neither threads nor a restore can change it.
     pub(super) fn take_suspects(&mut self) -> Vec<Entity> {
         let dropped =
             std::mem::take(&mut *self.dropped.lock().unwrap_or_else(PoisonError::into_inner));
-        dropped.into_iter().for_each(|entity| self.suspect(entity));
-        std::mem::take(&mut self.suspects)
+        for entity in dropped {
+            if !self.has_strong(entity) {
+                self.claims.remove(&entity);
+            }
+            self.suspect(entity);
+        }
+        let mut suspects = std::mem::take(&mut self.suspects);
+        suspects.sort_by_cached_key(|&suspect| self.shared.position(suspect));
+        suspects
     }
 
     /// Ends a dying entity's holds, and those on it.
@@ -98,7 +113,7 @@ impl Holds {
         }
     }
 
-    fn share(&mut self, living: Entity) -> &mut Sharing {
+    pub(super) fn share(&mut self, living: Entity) -> &mut Sharing {
         self.is_in_use = true;
         // It stops being a root here, and may be held only by what it holds itself.
         self.may_have_cycles |= !self.shared.contains_key(living);
@@ -160,9 +175,10 @@ impl World {
         self.entangle(entity).map_err(|error| error.context("cannot share"))?;
         let holds = &mut self.lifetimes.holds;
         let dropped = holds.dropped.clone();
-        let sharing = holds.share(entity);
-        let claim = sharing.claim.upgrade().unwrap_or_else(|| Arc::new(Claim { entity, dropped }));
-        sharing.claim = Arc::downgrade(&claim);
+        holds.share(entity);
+        let known = holds.claims.entry(entity).or_default();
+        let claim = known.upgrade().unwrap_or_else(|| Arc::new(Claim { entity, dropped }));
+        *known = Arc::downgrade(&claim);
         Ok(Strong(claim))
     }
 }

@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::records::{Kind, Record};
@@ -70,6 +71,8 @@ pub(super) struct Hooks {
     /// A stack: whoever pushes entries truncates them again. An entry for an instance's end also
     /// marks it as being removed.
     owed: Vec<Owed>,
+    /// Entities that came as a group, whose add hooks have not had their turn yet.
+    unwelcomed: FxHashMap<Entity, (Cause, Components)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -79,6 +82,8 @@ struct Instance {
     /// A hook can recreate the entity, or end a chosen id and spawn it again.
     epoch: u32,
 }
+
+type Instances = SmallVec<[Instance; 4]>;
 
 struct Owed {
     instance: Instance,
@@ -191,7 +196,7 @@ impl World {
 
     fn add_hook(&mut self, hook: Hook, site: Site) -> Token {
         let (component, moment) = (hook.component, hook.moment);
-        let token = self.lifetimes.records.add(Scope::World, site, Kind::Hook(hook));
+        let token = self.add_record(Scope::World, site, Kind::Hook(hook));
         let hooks = &mut self.lifetimes.hooks;
         grow_to(&mut hooks.lists, component.index(), Default::default)[moment as usize].push(token);
         hooks.count += 1;
@@ -246,36 +251,66 @@ impl World {
 
     #[inline]
     pub(super) fn run_despawn_hooks(&mut self, dying: Entity, panic: &mut HeldPanic) {
-        let hooks = &self.lifetimes.hooks;
-        if !hooks.are_unused() {
-            let hooked = self.components_of(dying).filter(|&id| hooks.are_on(id)).collect();
-            self.run_hooks(dying, hooked, Moment::End, Cause::Despawn, panic);
+        if !self.lifetimes.hooks.are_unused() {
+            self.run_hooks(dying, self.hooked(dying), Moment::End, Cause::Despawn, panic);
         }
+    }
+
+    /// Runs the add hooks of entities that have all just come.
+    pub(crate) fn welcome_group(&mut self, group: &[Entity], cause: Cause, panic: &mut HeldPanic) {
+        if self.lifetimes.hooks.are_unused() {
+            return;
+        }
+        for &entity in group {
+            let hooked = self.hooked(entity);
+            if !hooked.is_empty() {
+                self.lifetimes.hooks.unwelcomed.insert(entity, (cause, hooked));
+            }
+        }
+        for &entity in group {
+            self.run_hooks(entity, Components::new(), Moment::Beginning, cause, panic);
+            // It is still listed if every hook has been cancelled meanwhile.
+            self.lifetimes.hooks.unwelcomed.remove(&entity);
+        }
+    }
+
+    /// Runs the remove hooks of every entity, in a world that is frozen.
+    pub(crate) fn see_everything_off(&mut self, panic: &mut HeldPanic) {
+        if !self.lifetimes.hooks.are_unused() {
+            for entity in self.storage.entities().collect::<Vec<_>>() {
+                self.run_hooks(entity, self.hooked(entity), Moment::End, Cause::Restore, panic);
+            }
+        }
+    }
+
+    fn hooked(&self, entity: Entity) -> Components {
+        self.components_of(entity).filter(|&id| self.lifetimes.hooks.are_on(id)).collect()
     }
 
     /// Returns the instances that the hooks were run for.
     fn run_hooks(
         &mut self,
         entity: Entity,
-        mut components: Components,
+        components: Components,
         moment: Moment,
         cause: Cause,
         panic: &mut HeldPanic,
-    ) -> SmallVec<[Instance; 4]> {
+    ) -> Instances {
         if self.lifetimes.hooks.are_unused() {
             return SmallVec::new();
         }
-        components.sort_unstable();
-        let instance =
-            |component| Instance { entity, component, epoch: self.epoch(entity, component) };
-        let instances: SmallVec<_> = components.into_iter().map(instance).collect();
+        let instances = self.instances(entity, components);
+        let outer_entries = self.lifetimes.hooks.owed.len();
+        let overdue = self.owe_welcome(entity);
         let hooks = &mut self.lifetimes.hooks;
-        let outer_entries = hooks.owed.len();
         for &instance in &instances {
             // A despawn in the middle of a removal finishes that removal's hooks, and adds none.
             if moment == Moment::Beginning || hooks.owed_for(instance, moment).next().is_none() {
                 hooks.owe(instance, moment, cause);
             }
+        }
+        for instance in overdue {
+            self.pay(instance, Moment::Beginning, panic);
         }
         for &instance in &instances {
             self.pay(instance, Moment::Beginning, panic);
@@ -284,6 +319,26 @@ impl World {
             }
         }
         self.lifetimes.hooks.owed.truncate(outer_entries);
+        instances
+    }
+
+    /// In the order that their components were defined.
+    fn instances(&self, entity: Entity, mut components: Components) -> Instances {
+        components.sort_unstable();
+        let instance =
+            |component| Instance { entity, component, epoch: self.epoch(entity, component) };
+        components.into_iter().map(instance).collect()
+    }
+
+    /// Lists the add hooks that an entity of a group is still owed.
+    fn owe_welcome(&mut self, entity: Entity) -> Instances {
+        let Some((cause, components)) = self.lifetimes.hooks.unwelcomed.remove(&entity) else {
+            return Instances::new();
+        };
+        let instances = self.instances(entity, components);
+        for &instance in &instances {
+            self.lifetimes.hooks.owe(instance, Moment::Beginning, cause);
+        }
         instances
     }
 

@@ -105,16 +105,27 @@ impl World {
             self.lifetimes.cascade.entangle(source);
         }
 
-        let event = Arc::<str>::from(event);
+        Ok(self.enlist(owner, source, event.into(), action, site))
+    }
+
+    /// The owner and the source have been entangled.
+    pub(super) fn enlist(
+        &mut self,
+        owner: Scope,
+        source: Option<Scope>,
+        event: Arc<str>,
+        action: Action,
+        site: Site,
+    ) -> Token {
         let listener = Listener { source, event: event.clone(), action };
-        let token = self.lifetimes.records.add(owner, site, Kind::Listener(listener));
+        let token = self.add_record(owner, site, Kind::Listener(listener));
         let Listeners { by_source, on_any } = &mut self.lifetimes.listeners;
         source
             .map_or(on_any, |source| by_source.entry(source))
             .entry(event)
             .or_default()
             .push(token);
-        Ok(token)
+        token
     }
 
     /// As [`emit`](Self::emit), for an event's name and data in any form.
@@ -138,6 +149,7 @@ impl World {
         let mut listeners = self.listeners_of(source, event).into_iter();
         let outcome = listeners.try_for_each(|token| self.notify(token, source, data, &mut panic));
         panic.resume();
+        self.run_deferred();
         outcome
     }
 
@@ -167,7 +179,7 @@ impl World {
         data: &dyn Payload,
         panic: &mut HeldPanic,
     ) -> Result<()> {
-        let Some(Record { owner, site, kind: Kind::Listener(listener) }) =
+        let Some(Record { owner, site, kind: Kind::Listener(listener), .. }) =
             self.lifetimes.records.slab.get(token)
         else {
             return Ok(());

@@ -1,11 +1,14 @@
 //! Timers, listeners, hooks and tasks as records with an owner, and the one way that they end.
 
+use std::sync::Arc;
+
 use super::hooks::Hook;
-use super::listeners::Listener;
+use super::listeners::{self, Listener};
 use super::slab::{Slab, TokenList};
 use super::tasks::Task;
-use super::timers::Timer;
+use super::timers::{self, Timer};
 use super::{ByScope, Scope, Token};
+use crate::schedule::Code;
 use crate::site::Site;
 use crate::unwind::HeldPanic;
 use crate::{Entity, World};
@@ -21,6 +24,8 @@ pub(super) struct Record {
     pub(super) owner: Scope,
     /// Where it was made, for the report if it fails.
     pub(super) site: Site,
+    /// `None` if it is part of the game's state.
+    pub(super) code: Option<Code>,
     pub(super) kind: Kind,
 }
 
@@ -38,13 +43,28 @@ impl Records {
         let first_serial = (world << WORLD_SHIFT) % (1 << 63);
         Self { slab: Slab::new(first_serial), owned: ByScope::default(), task_count: 0 }
     }
+}
 
-    /// The owner has been entangled.
-    pub(super) fn add(&mut self, owner: Scope, site: Site, kind: Kind) -> Token {
-        self.task_count += usize::from(matches!(kind, Kind::Task(_)));
-        let token = self.slab.insert(Record { owner, site, kind });
-        self.owned.entry(owner).push(token);
-        token
+impl Kind {
+    /// The name of what it runs, if it has one.
+    pub(super) fn handler(&self) -> Option<&Arc<str>> {
+        match self {
+            Self::Timer(Timer { action: timers::Action::Callback(target, _), .. })
+            | Self::Listener(Listener { action: listeners::Action::Callback(target), .. }) => {
+                target.name()
+            }
+            Self::Task(task) => task.origin.as_deref().map(|origin| &origin.handler),
+            _ => None,
+        }
+    }
+
+    /// The task that it wakes, if it is one of a task's waits.
+    pub(super) fn waiting_task(&self) -> Option<Token> {
+        match *self {
+            Self::Timer(Timer { action: timers::Action::Wake(task, _), .. })
+            | Self::Listener(Listener { action: listeners::Action::Wake(task), .. }) => Some(task),
+            _ => None,
+        }
     }
 }
 
@@ -60,6 +80,27 @@ impl World {
     /// active. It is safe with any token at any time, also from inside that very callback.
     pub fn cancel(&mut self, token: Token) -> bool {
         self.end_record(token).is_some()
+    }
+
+    /// The owner has been entangled.
+    #[inline]
+    pub(super) fn add_record(&mut self, owner: Scope, site: Site, kind: Kind) -> Token {
+        let code = if owner == Scope::World { self.code_of(&kind) } else { None };
+        let records = &mut self.lifetimes.records;
+        records.task_count += usize::from(matches!(kind, Kind::Task(_)));
+        let token = records.slab.insert(Record { owner, site, code, kind });
+        records.owned.entry(owner).push(token);
+        token
+    }
+
+    /// For a record that the world is to own. A host has no top level to tell its set-up from its
+    /// game by, so whatever it names is state.
+    fn code_of(&self, kind: &Kind) -> Option<Code> {
+        match (kind, kind.waiting_task()) {
+            (Kind::Hook(_), _) => Some(self.defining_code()),
+            (_, Some(task)) => self.lifetimes.records.slab.get(task)?.code,
+            _ => self.running_code().filter(|&code| code != Code::HOST || kind.handler().is_none()),
+        }
     }
 
     /// Takes a record out of every table. The caller drops it, which may run a user's code.

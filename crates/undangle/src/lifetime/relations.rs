@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::ByScope;
 use super::edges::Graph;
+use crate::schedule::Code;
 use crate::{Entity, Error, ErrorKind, Result, World};
 
 /// Names a relation within one world; see [`World::define_relation`].
@@ -26,17 +27,77 @@ pub enum OnTargetDeath {
 pub(super) struct Relations {
     definitions: Vec<Definition>,
     by_name: FxHashMap<Box<str>, Relation>,
-    /// The relations that each entity has taken part in, so that its death visits no others.
+    /// The relations that each entity has taken part in, so that its death visits no others. They
+    /// are in the order defined, which a save need not record.
     joined: ByScope<SmallVec<[Relation; 4]>>,
 }
 
 struct Definition {
     name: Box<str>,
     on_target_death: OnTargetDeath,
+    /// `None` if only a save, or code that has been replaced, defined it. Then it may be again.
+    code: Option<Code>,
     graph: Graph,
 }
 
+/// Who had defined each relation, and how, before a reload.
+pub(super) struct Claims(Vec<(Option<Code>, OnTargetDeath)>);
+
 impl Relations {
+    /// The relation called `name`, which is defined with this policy if there is none.
+    pub(super) fn find_or_add(&mut self, name: &str, on_target_death: OnTargetDeath) -> Relation {
+        *self.by_name.entry(name.into()).or_insert_with(|| {
+            let graph = Graph::default();
+            self.definitions.push(Definition {
+                name: name.into(),
+                on_target_death,
+                code: None,
+                graph,
+            });
+            Relation(self.definitions.len() as u32 - 1)
+        })
+    }
+
+    pub(super) fn withdraw(&mut self, code: Code) -> Claims {
+        let claims = self.definitions.iter().map(|it| (it.code, it.on_target_death)).collect();
+        self.definitions.iter_mut().for_each(|it| it.code = it.code.filter(|&by| by != code));
+        Claims(claims)
+    }
+
+    pub(super) fn reinstate(&mut self, Claims(claims): Claims) {
+        self.definitions.iter_mut().for_each(|definition| definition.code = None);
+        for (definition, claim) in self.definitions.iter_mut().zip(claims) {
+            (definition.code, definition.on_target_death) = claim;
+        }
+    }
+
+    /// Both have been entangled.
+    pub(super) fn link(&mut self, source: Entity, relation: Relation, target: Entity) {
+        self.graph_mut(relation).insert(source, target);
+        for entity in [source, target] {
+            let joined = self.joined.entry(entity);
+            if let Err(position) = joined.binary_search_by_key(&relation.0, |it| it.0) {
+                joined.insert(position, relation);
+            }
+        }
+    }
+
+    /// The relations that an entity has taken part in, with their names, policies and links.
+    pub(super) fn of(&self, living: Entity) -> impl Iterator<Item = (&str, OnTargetDeath, &Graph)> {
+        let joined = self.joined.get(living).into_iter().flatten();
+        let definitions = joined.map(|relation| &self.definitions[relation.0 as usize]);
+        definitions.map(|it| (&*it.name, it.on_target_death, &it.graph))
+    }
+
+    pub(super) fn graph_mut(&mut self, relation: Relation) -> &mut Graph {
+        &mut self.definitions[relation.0 as usize].graph
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.joined = ByScope::default();
+        self.definitions.iter_mut().for_each(|definition| definition.graph = Graph::default());
+    }
+
     fn graph(&self, relation: Relation) -> Result<&Graph> {
         let definition = self.definitions.get(relation.0 as usize);
         Ok(&definition.ok_or_else(|| Error::invalid("the relation is from another world"))?.graph)
@@ -113,18 +174,14 @@ impl World {
         name: &str,
         on_target_death: OnTargetDeath,
     ) -> Result<Relation> {
-        let relations = &mut self.lifetimes.relations;
-        if relations.by_name.contains_key(name) {
+        let (code, relations) = (self.defining_code(), &mut self.lifetimes.relations);
+        let relation = relations.find_or_add(name, on_target_death);
+        let definition = &mut relations.definitions[relation.0 as usize];
+        if definition.code.is_some() {
             let reason = format_args!("relation {name:?} is defined already");
             return Err(Error::new(ErrorKind::Duplicate, reason));
         }
-        let relation = Relation(relations.definitions.len() as u32);
-        relations.definitions.push(Definition {
-            name: name.into(),
-            on_target_death,
-            graph: Graph::default(),
-        });
-        relations.by_name.insert(name.into(), relation);
+        (definition.code, definition.on_target_death) = (Some(code), on_target_death);
         Ok(relation)
     }
 
@@ -146,14 +203,7 @@ impl World {
         let cannot = |error: Error| error.context("cannot link");
         self.lifetimes.relations.graph(relation).map_err(cannot)?;
         self.entangle(source).and_then(|()| self.entangle(target)).map_err(cannot)?;
-        let relations = &mut self.lifetimes.relations;
-        relations.definitions[relation.0 as usize].graph.insert(source, target);
-        for entity in [source, target] {
-            let joined = relations.joined.entry(entity);
-            if !joined.contains(&relation) {
-                joined.push(relation);
-            }
-        }
+        self.lifetimes.relations.link(source, relation, target);
         Ok(())
     }
 
@@ -161,7 +211,7 @@ impl World {
     pub fn unlink(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<bool> {
         self.graph_at(source, relation, "cannot unlink")?;
         self.ensure_thawed().map_err(|error| error.context("cannot unlink"))?;
-        Ok(self.lifetimes.relations.definitions[relation.0 as usize].graph.remove(source, target))
+        Ok(self.lifetimes.relations.graph_mut(relation).remove(source, target))
     }
 
     /// What `source` is linked to, in the order made.

@@ -94,7 +94,6 @@ impl<T> Slab<T> {
         Some(value)
     }
 
-    #[cfg(feature = "testing")]
     pub(super) fn iter(&self) -> impl Iterator<Item = (Token, &T)> {
         self.pages.iter().enumerate().flat_map(|(number, page)| {
             page.entries.iter().enumerate().filter_map(move |(offset, entry)| {

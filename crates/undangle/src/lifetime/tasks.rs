@@ -2,10 +2,11 @@
 //! a timer or a listener, or both, that wake it.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::records::{Kind, Record};
 use super::timers::Schedule;
-use super::{Payload, Scope, Token, listeners, timers};
+use super::{Call, Payload, Scope, Token, listeners, timers};
 use crate::exclusive::Exclusive;
 use crate::schedule::non_negative;
 use crate::site::Site;
@@ -13,12 +14,40 @@ use crate::unwind::HeldPanic;
 use crate::{Error, Result, World};
 
 type Body = dyn FnMut(&mut World, Wake<'_>) -> Result<Wait> + Send;
+pub(super) type Starter = dyn Fn(&mut World, Call<'_>) -> Result<Box<Body>> + Send + Sync;
 type Waits = [Option<Token>; 2];
 
 pub(super) struct Task {
     /// Taken out while it runs.
     body: Exclusive<Box<Body>>,
     pub(super) waits: Waits,
+    pub(super) origin: Option<Box<Origin>>,
+}
+
+/// What a named task was started from, and starts over from after a restore.
+pub(super) struct Origin {
+    pub(super) handler: Arc<str>,
+    pub(super) data: Arc<dyn Payload>,
+}
+
+impl Task {
+    pub(super) fn named(owner: Scope, handler: Arc<str>, data: Arc<dyn Payload>) -> Self {
+        let origin = Box::new(Origin { handler: handler.clone(), data: data.clone() });
+        let mut started: Option<Box<Body>> = None;
+        let body = move |world: &mut World, wake: Wake<'_>| match &mut started {
+            Some(body) => body(world, wake),
+            None => {
+                let start = world.lifetimes.calls.starters.get(&handler)?;
+                let body = start(world, Call { subject: owner, source: None, data: &*data })?;
+                started.insert(body)(world, wake)
+            }
+        };
+        Self { origin: Some(origin), ..Self::new(Box::new(body)) }
+    }
+
+    fn new(body: Box<Body>) -> Self {
+        Self { body: Exclusive::new(body), waits: Waits::default(), origin: None }
+    }
 }
 
 /// Why a task is being run.
@@ -107,15 +136,75 @@ impl World {
         site: Site,
         body: impl FnMut(&mut Self, Wake<'_>) -> Result<Wait> + Send + 'static,
     ) -> Result<Token> {
-        let (owner, cannot) = (owner.into(), |error: Error| error.context("cannot start a task"));
-        self.entangle(owner).map_err(cannot)?;
-        self.lifetimes.calls.ensure_room().map_err(cannot)?;
-        let task = Task { body: Exclusive::new(Box::new(body)), waits: Waits::default() };
-        let token = self.lifetimes.records.add(owner, site, Kind::Task(task));
+        self.start_task(owner.into(), site, Task::new(Box::new(body)))
+    }
+
+    /// Gives a kind of task a name, or replaces the one that had it. `start` is given each task's
+    /// owner and data, and returns its body.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, reflect::Value, Wait, Wake};
+    /// let mut world = World::new();
+    /// world.define_task("burn", |world, call| {
+    ///     let (fire, seconds) = (call.subject.entity().unwrap(), call.data.read(world)?);
+    ///     Ok(move |world: &mut World, wake: Wake| match wake {
+    ///         Wake::Start => Wait::seconds(seconds),
+    ///         _ => world.despawn(fire).map(|()| Wait::DONE),
+    ///     })
+    /// });
+    ///
+    /// let fire = world.spawn(());
+    /// world.task_named(fire, "burn", Value::Float(2.0))?;
+    /// world.step(2.0)?;
+    /// assert!(!world.is_alive(fire));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn define_task<B>(
+        &mut self,
+        name: &str,
+        start: impl Fn(&mut Self, Call<'_>) -> Result<B> + Send + Sync + 'static,
+    ) where
+        B: FnMut(&mut Self, Wake<'_>) -> Result<Wait> + Send + 'static,
+    {
+        let code = self.defining_code();
+        let start: Arc<Starter> = Arc::new(move |world, call| Ok(Box::new(start(world, call)?)));
+        self.lifetimes.calls.starters.insert(name, code, start);
+    }
+
+    /// Starts a task that [`define_task`](Self::define_task) has named. Unlike other tasks it is
+    /// saved, and starts over after a restore.
+    #[track_caller]
+    pub fn task_named(
+        &mut self,
+        owner: impl Into<Scope>,
+        name: &str,
+        data: impl Payload,
+    ) -> Result<Token> {
+        self.task_named_at(owner, Site::caller(), name, data)
+    }
+
+    /// As [`task_named`](Self::task_named), on behalf of another line, such as a script's.
+    pub fn task_named_at(
+        &mut self,
+        owner: impl Into<Scope>,
+        site: Site,
+        name: &str,
+        data: impl Payload,
+    ) -> Result<Token> {
+        let owner = owner.into();
+        self.lifetimes.calls.starters.get(name).map_err(cannot_start)?;
+        self.start_task(owner, site, Task::named(owner, name.into(), Arc::new(data)))
+    }
+
+    fn start_task(&mut self, owner: Scope, site: Site, task: Task) -> Result<Token> {
+        self.entangle(owner).map_err(cannot_start)?;
+        self.lifetimes.calls.ensure_room().map_err(cannot_start)?;
+        let token = self.add_record(owner, site, Kind::Task(task));
 
         let mut panic = HeldPanic::default();
         let outcome = self.wake(token, Wake::Start, &mut panic);
         panic.resume();
+        self.run_deferred();
         outcome.map(|()| token)
     }
 
@@ -142,7 +231,7 @@ impl World {
         });
         match self.task_record(token) {
             Some((.., task)) if waits != Waits::default() => {
-                *task = Task { body: Exclusive::new(body), waits }
+                (task.body, task.waits) = (Exclusive::new(body), waits);
             }
             _ => {
                 self.end_record(token);
@@ -189,8 +278,12 @@ impl World {
 
     fn task_record(&mut self, token: Token) -> Option<(Scope, &Site, &mut Task)> {
         match self.lifetimes.records.slab.get_mut(token)? {
-            Record { owner, site, kind: Kind::Task(task) } => Some((*owner, site, task)),
+            Record { owner, site, kind: Kind::Task(task), .. } => Some((*owner, site, task)),
             _ => None,
         }
     }
+}
+
+fn cannot_start(error: Error) -> Error {
+    error.context("cannot start a task")
 }

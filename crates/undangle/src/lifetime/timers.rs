@@ -23,16 +23,16 @@ const MAX_CATCH_UP: f64 = 1e6;
 type Closure = dyn FnMut(&mut World) -> Result<()> + Send;
 
 pub(super) struct Timer {
-    repeat: Option<Repeat>,
-    action: Action,
+    pub(super) repeat: Option<Repeat>,
+    pub(super) action: Action,
 }
 
 /// Each due time is worked out from the start, so that errors do not add up.
 #[derive(Clone, Copy)]
-struct Repeat {
-    start: f64,
-    period: f64,
-    periods: f64,
+pub(crate) struct Repeat {
+    pub(crate) start: f64,
+    pub(crate) period: f64,
+    pub(crate) periods: f64,
 }
 
 pub(super) enum Action {
@@ -106,9 +106,9 @@ impl Timers {
         self.queue.pop().map(|due| due.token)
     }
 
-    #[cfg(feature = "testing")]
-    pub(super) fn tokens(&self) -> impl Iterator<Item = Token> {
-        self.queue.iter().chain(&self.fresh).map(|due| due.token)
+    /// Each timer with its due time, and some that have ended.
+    pub(super) fn due_times(&self) -> impl Iterator<Item = (Token, f64)> {
+        self.queue.iter().chain(&self.fresh).map(|due| (due.token, due.time))
     }
 }
 
@@ -198,11 +198,49 @@ impl World {
             self.lifetimes.calls.ensure_known(target).map_err(cannot)?;
         }
         self.entangle(owner).map_err(cannot)?;
-        let token = self.lifetimes.records.add(owner, site, Kind::Timer(Timer { repeat, action }));
-        let time = self.time() + delay;
+        Ok(self.queue_timer(owner, self.time() + delay, Timer { repeat, action }, site))
+    }
+
+    /// The owner has been entangled.
+    #[inline]
+    pub(super) fn queue_timer(
+        &mut self,
+        owner: Scope,
+        time: f64,
+        timer: Timer,
+        site: Site,
+    ) -> Token {
+        let token = self.add_record(owner, site, Kind::Timer(timer));
         self.lifetimes.timers.fresh.push(Due { time, token });
         self.lifetimes.timers.active += 1;
-        Ok(token)
+        token
+    }
+
+    /// Fits the timers that a restore has kept to the time that it has brought. A repeating one
+    /// keeps its phase. One whose moment the saved game had passed is returned, to be ended.
+    pub(super) fn rephase_timers(&mut self, earlier_time: f64) -> Vec<Token> {
+        let now = self.time();
+        if now == earlier_time {
+            return Vec::new();
+        }
+        let (timers, slab) = (&mut self.lifetimes.timers, &mut self.lifetimes.records.slab);
+        timers.fresh.extend(timers.queue.drain());
+        let mut passed = Vec::new();
+        for due in &mut timers.fresh {
+            match slab.get_mut(due.token).map(|record| &mut record.kind) {
+                Some(Kind::Timer(Timer { repeat: Some(repeat), .. })) => {
+                    repeat.periods =
+                        ((now + TOLERANCE - repeat.start) / repeat.period).floor() + 1.0;
+                    due.time = repeat.start + repeat.periods * repeat.period;
+                }
+                Some(Kind::Timer(Timer { action: Action::Wake(..), .. })) | None => {}
+                Some(_) if due.time <= now + TOLERANCE && now > earlier_time => {
+                    passed.push(due.token)
+                }
+                Some(_) => {}
+            }
+        }
+        passed
     }
 
     fn plan(&self, schedule: Schedule) -> Result<(f64, Option<Repeat>)> {
@@ -238,7 +276,7 @@ impl World {
 
     fn fire(&mut self, token: Token, panic: &mut HeldPanic) {
         let now = self.time();
-        let Some(Record { owner, site, kind: Kind::Timer(timer) }) =
+        let Some(Record { owner, site, kind: Kind::Timer(timer), .. }) =
             self.lifetimes.records.slab.get_mut(token)
         else {
             return;
@@ -274,6 +312,13 @@ fn closure(action: impl FnMut(&mut World) -> Result<()> + Send + 'static) -> Act
 }
 
 impl Action {
+    pub(super) fn data(&self) -> Option<&Arc<dyn Payload>> {
+        match self {
+            Self::Callback(_, data) => Some(data),
+            Self::Closure(_) | Self::Wake(..) => None,
+        }
+    }
+
     /// What to run, while the record stays in the world and may be cancelled meanwhile.
     fn lend(&mut self) -> Self {
         match self {
@@ -295,6 +340,14 @@ impl Action {
 }
 
 impl Repeat {
+    /// Whether it could have come from [`World::every`], so that it always moves on.
+    pub(crate) fn is_sound(self) -> bool {
+        const COUNTABLE: f64 = (1_u64 << 52) as f64;
+        self.start.is_finite()
+            && (SHORTEST_PERIOD..=f64::MAX).contains(&self.period)
+            && self.periods.abs() < COUNTABLE
+    }
+
     /// The due time after the one that has come.
     fn advance(&mut self, now: f64) -> Result<f64> {
         let due = |periods: f64| self.start + periods * self.period;

@@ -3,8 +3,12 @@
 
 use std::marker::PhantomData;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 pub use super::registry::Linked;
 use super::{Enum, Fields, Reflect, Value, View};
+use crate::save::Codec;
 use crate::{Error, Result};
 
 /// The fields that a [`Value`] gives for one struct or variant.
@@ -98,3 +102,22 @@ pub trait LacksDefault<T> {
 }
 
 impl<T> LacksDefault<T> for &Probe<T> {}
+
+/// The same for serde's traits.
+pub trait HasSerde {
+    fn codec(&self) -> Option<Codec>;
+}
+
+impl<T: Reflect + Serialize + DeserializeOwned> HasSerde for Probe<T> {
+    fn codec(&self) -> Option<Codec> {
+        Some(Codec::of::<T>())
+    }
+}
+
+pub trait LacksSerde {
+    fn codec(&self) -> Option<Codec> {
+        None
+    }
+}
+
+impl<T> LacksSerde for &Probe<T> {}

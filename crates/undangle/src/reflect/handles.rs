@@ -27,11 +27,11 @@ thread_local! {
 }
 
 /// Lets references through serde while it lives.
-pub(super) struct TicketScope(());
+pub(crate) struct TicketScope(());
 
 impl TicketScope {
     #[inline]
-    pub(super) fn open() -> Self {
+    pub(crate) fn open() -> Self {
         OPEN_SCOPES.set(OPEN_SCOPES.get() + 1);
         Self(())
     }
@@ -53,7 +53,7 @@ fn void_tickets() {
     REFERENCES.with_borrow_mut(Vec::clear);
 }
 
-pub(super) fn issue_ticket(reference: Value) -> [u8; 16] {
+pub(crate) fn issue_ticket(reference: Value) -> [u8; 16] {
     ANY_ISSUED.set(true);
     let number = REFERENCES.with_borrow_mut(|references| {
         references.push(reference);
@@ -65,7 +65,7 @@ pub(super) fn issue_ticket(reference: Value) -> [u8; 16] {
     ticket
 }
 
-pub(super) fn redeem_ticket(bytes: &[u8]) -> Option<Value> {
+pub(crate) fn redeem_ticket(bytes: &[u8]) -> Option<Value> {
     let number = u64::from_le_bytes(bytes.strip_prefix(TICKET_PREFIX)?.try_into().ok()?);
     REFERENCES.with_borrow(|references| references.get(usize::try_from(number).ok()?).cloned())
 }

@@ -26,6 +26,7 @@ mod deserializer;
 #[cfg(feature = "glam")]
 mod glam;
 mod handles;
+mod maps;
 mod registry;
 mod serializer;
 mod shape;
@@ -34,19 +35,22 @@ mod value;
 
 use std::any::Any;
 
+pub(crate) use handles::{TicketScope, issue_ticket, redeem_ticket};
 pub use registry::ReflectedType;
 pub(crate) use registry::{Registry, linked_types};
 pub use shape::{Enum, Fields};
+pub(crate) use value::deeper;
 pub use value::{MAX_DEPTH, Value};
 
 use crate::entity::AnyRef;
-use crate::{Entity, Error, Result};
+use crate::{Entity, Error, Result, Uid};
 
 /// A type that scripts and tools can look inside. Derive it; see [the macro](macro@crate::Reflect).
 ///
-/// It is there for numbers, `bool`, `String`, [`Entity`], [`Ref`](crate::Ref), `Option`, `Vec`,
-/// arrays and, with the `glam` feature, glam's vectors. The hidden methods are not a stable API, so
-/// do not implement it by hand.
+/// It is there for numbers, `bool`, `String`, [`Entity`], [`Ref`](crate::Ref), [`Uid`], `Option`,
+/// `Box`, `Vec`, `VecDeque`, arrays, tuples of up to 4, std's and this crate's maps and sets and,
+/// with the `glam` feature, glam's vectors. The hidden methods are not a stable API, so do not
+/// implement it by hand.
 pub trait Reflect: Any + Send + Sync {
     /// What this value is now. An `Option` shows as its content, or as [`View::Nil`].
     fn view(&self) -> View<'_>;
@@ -85,6 +89,26 @@ pub trait Reflect: Any + Send + Sync {
         Err(fixed_length())
     }
 
+    /// The entries of a map. A set is a map to `true`.
+    fn entries(&self) -> Vec<(&dyn Reflect, &dyn Reflect)> {
+        Vec::new()
+    }
+
+    /// What a map has under `key`. It fails if that is not of its keys' type.
+    fn entry(&self, _key: &Value) -> Result<Option<&dyn Reflect>> {
+        Err(no_map())
+    }
+
+    /// As [`entry`](Self::entry), mutably. A set has nothing to lend.
+    fn entry_mut(&mut self, _key: &Value) -> Option<&mut dyn Reflect> {
+        None
+    }
+
+    /// Sets what a map has under `key`, or with nil removes it.
+    fn set_entry(&mut self, _key: Value, _value: Value) -> Result<()> {
+        Err(no_map())
+    }
+
     /// Builds a value. Fields that are left out come from the type's `Default` if it has one, and
     /// are otherwise zero, empty or `None`; a reference cannot be left out.
     fn from_value(value: Value) -> Result<Self>
@@ -105,7 +129,7 @@ pub trait Reflect: Any + Send + Sync {
         false
     }
 
-    /// What a `Some` holds.
+    /// What a `Some` or a `Box` holds.
     #[doc(hidden)]
     fn content(&self) -> Option<&dyn Reflect> {
         None
@@ -119,6 +143,10 @@ pub trait Reflect: Any + Send + Sync {
 
 fn fixed_length() -> Error {
     Error::invalid("its length is fixed")
+}
+
+fn no_map() -> Error {
+    Error::invalid("it is no map")
 }
 
 impl dyn Reflect {
@@ -162,8 +190,12 @@ pub enum View<'a> {
     Entity(Entity),
     /// A [`Ref`](crate::Ref).
     Ref(AnyRef),
-    /// A `Vec` or an array, with its length.
+    /// An id, which scripts have as text.
+    Uid(Uid),
+    /// A `Vec`, an array or a tuple, with its length.
     List(usize),
+    /// A map or a set, with its length.
+    Map(usize),
     /// A struct.
     Struct(&'static Fields),
     /// An enum, with the position of its current variant.

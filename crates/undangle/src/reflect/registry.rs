@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Reflect, Value};
 use crate::entity::grow_to;
+use crate::save::Codec;
 use crate::storage::{Caster, ComponentId, TypeInfo};
 use crate::{Error, ErrorKind, Result};
 
@@ -18,6 +19,9 @@ pub struct ReflectedType {
     pub(crate) caster: Caster,
     pub(crate) downcast: fn(&dyn Any) -> &dyn Reflect,
     pub(crate) downcast_mut: fn(&mut dyn Any) -> &mut dyn Reflect,
+    /// `None` unless it has serde's traits.
+    pub(crate) codec: Option<Codec>,
+    pub(crate) is_transient: bool,
     is_struct: fn() -> bool,
     build: fn(Value) -> Result<Box<dyn Reflect>>,
 }
@@ -31,6 +35,8 @@ impl ReflectedType {
             caster: Caster::of::<T>(),
             downcast: |value| value.downcast_ref::<T>().expect(OWN_TYPE),
             downcast_mut: |value| value.downcast_mut::<T>().expect(OWN_TYPE),
+            codec: None,
+            is_transient: false,
             is_struct: T::is_struct,
             build: |value| match value {
                 // An empty table asks for the default, also of an enum or a number.
@@ -74,12 +80,19 @@ impl fmt::Debug for ReflectedType {
 }
 
 /// What the derive submits for each type at link time.
-pub struct Linked(ReflectedType);
+pub struct Linked {
+    ty: ReflectedType,
+    codec: fn() -> Option<Codec>,
+}
 
 impl Linked {
-    /// `T`, under `name`.
-    pub const fn new<T: Reflect>(name: &'static str) -> Self {
-        Self(ReflectedType::of::<T>(name))
+    /// `T`, under `name`. Only code that names the type itself can find out if it has a `codec`.
+    pub const fn new<T: Reflect>(
+        name: &'static str,
+        is_transient: bool,
+        codec: fn() -> Option<Codec>,
+    ) -> Self {
+        Self { ty: ReflectedType { is_transient, ..ReflectedType::of::<T>(name) }, codec }
     }
 }
 
@@ -87,7 +100,8 @@ inventory::collect!(Linked);
 
 /// Every derived type in the program, sorted, since link order must not matter.
 pub(crate) fn linked_types() -> Vec<ReflectedType> {
-    let mut types: Vec<_> = inventory::iter::<Linked>().map(|linked| linked.0).collect();
+    let complete = |linked: &Linked| ReflectedType { codec: (linked.codec)(), ..linked.ty };
+    let mut types: Vec<_> = inventory::iter::<Linked>().map(complete).collect();
     types.sort_by_key(|ty| (ty.name, ty.info.full_name()));
     types
 }
@@ -144,9 +158,23 @@ impl Registry {
         Err(Error::new(ErrorKind::Duplicate, reason))
     }
 
+    pub(crate) fn set_codec(&mut self, reflected: ComponentId, codec: Codec) {
+        self.by_component[reflected.index()].iter_mut().for_each(|ty| ty.codec = Some(codec));
+    }
+
+    pub(crate) fn types(&self) -> impl Iterator<Item = &ReflectedType> {
+        self.by_component.iter().flatten()
+    }
+
     pub(crate) fn find(&self, name: &str) -> Result<ComponentId> {
+        self.lookup(name)?
+            .ok_or_else(|| Error::unknown_name("component", name, self.by_name.keys()))
+    }
+
+    /// It fails only for a name that two types have.
+    pub(crate) fn lookup(&self, name: &str) -> Result<Option<ComponentId>> {
         match self.by_name.get(name).map(Vec::as_slice) {
-            Some(&[id]) => Ok(id),
+            Some(&[id]) => Ok(Some(id)),
             Some(ids) => {
                 let types = ids.iter().filter_map(|&id| self.of_component(id));
                 let paths: Vec<_> = types.map(|ty| ty.info.full_name()).collect();
@@ -156,7 +184,7 @@ impl Registry {
                 );
                 Err(Error::new(ErrorKind::Duplicate, reason))
             }
-            None => Err(Error::unknown_name("component", name, self.by_name.keys())),
+            None => Ok(None),
         }
     }
 

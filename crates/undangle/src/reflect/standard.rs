@@ -1,8 +1,13 @@
 //! `Reflect` for the standard library's types and for references.
 
-use super::{Reflect, Value, View};
+use std::any::TypeId;
+use std::collections::VecDeque;
+
+use super::derive_support::Given;
+use super::{Fields, Reflect, Value, View};
+use crate::save::UnknownComponent;
 use crate::storage::TypeInfo;
-use crate::{Component, Entity, Error, Ref, Result};
+use crate::{Component, Entity, Error, Ref, Result, Uid};
 
 /// `set` is the same for every type, but a default method could not name `Self` as sized.
 #[doc(hidden)]
@@ -155,6 +160,9 @@ impl<T: Component> Reflect for Ref<T> {
 
     fn from_value(value: Value) -> Result<Self> {
         let typed = match value {
+            Value::Ref(stale) if stale.info.id == TypeId::of::<UnknownComponent>() => {
+                Some(Self::new(stale.entity, stale.epoch))
+            }
             Value::Ref(reference) => reference.downcast(),
             _ => None,
         };
@@ -166,28 +174,67 @@ impl<T: Component> Reflect for Ref<T> {
     }
 }
 
-impl<T: Reflect> Reflect for Option<T> {
+impl Reflect for Uid {
     __reflect_set!();
 
     fn view(&self) -> View<'_> {
-        self.as_ref().map_or(View::Nil, T::view)
+        View::Uid(*self)
     }
 
-    fn part(&self, position: usize) -> Option<&dyn Reflect> {
-        self.as_ref()?.part(position)
+    fn from_value(value: Value) -> Result<Self> {
+        String::from_value(value).map(|text| text.as_str().into())
     }
 
-    fn part_mut(&mut self, position: usize) -> Option<&mut dyn Reflect> {
-        self.as_mut()?.part_mut(position)
+    fn blank() -> Option<Self> {
+        None
     }
+}
 
-    fn push(&mut self, element: Value) -> Result<()> {
-        self.as_mut().ok_or_else(|| Value::Nil.mismatch("a list"))?.push(element)
-    }
+/// For a type that shows as its content, or as nil if it has none.
+macro_rules! content_access {
+    () => {
+        __reflect_set!();
 
-    fn pop(&mut self) -> Result<()> {
-        self.as_mut().ok_or_else(|| Value::Nil.mismatch("a list"))?.pop()
-    }
+        fn view(&self) -> View<'_> {
+            self.content().map_or(View::Nil, Reflect::view)
+        }
+
+        fn part(&self, position: usize) -> Option<&dyn Reflect> {
+            self.content()?.part(position)
+        }
+
+        fn part_mut(&mut self, position: usize) -> Option<&mut dyn Reflect> {
+            self.content_mut()?.part_mut(position)
+        }
+
+        fn push(&mut self, element: Value) -> Result<()> {
+            self.content_mut().ok_or_else(|| Value::Nil.mismatch("a list"))?.push(element)
+        }
+
+        fn pop(&mut self) -> Result<()> {
+            self.content_mut().ok_or_else(|| Value::Nil.mismatch("a list"))?.pop()
+        }
+
+        fn entries(&self) -> Vec<(&dyn Reflect, &dyn Reflect)> {
+            self.content().map(Reflect::entries).unwrap_or_default()
+        }
+
+        fn entry(&self, key: &Value) -> Result<Option<&dyn Reflect>> {
+            self.content().ok_or_else(|| Value::Nil.mismatch("a map"))?.entry(key)
+        }
+
+        fn entry_mut(&mut self, key: &Value) -> Option<&mut dyn Reflect> {
+            self.content_mut()?.entry_mut(key)
+        }
+
+        fn set_entry(&mut self, key: Value, value: Value) -> Result<()> {
+            self.content_mut().ok_or_else(|| Value::Nil.mismatch("a map"))?.set_entry(key, value)
+        }
+    };
+}
+
+impl<T: Reflect> Reflect for Option<T> {
+    content_access!();
 
     fn from_value(value: Value) -> Result<Self> {
         match value {
@@ -209,6 +256,26 @@ impl<T: Reflect> Reflect for Option<T> {
     }
 }
 
+impl<T: Reflect> Reflect for Box<T> {
+    content_access!();
+
+    fn from_value(value: Value) -> Result<Self> {
+        T::from_value(value).map(Self::new)
+    }
+
+    fn blank() -> Option<Self> {
+        T::blank().map(Self::new)
+    }
+
+    fn content(&self) -> Option<&dyn Reflect> {
+        Some(&**self)
+    }
+
+    fn content_mut(&mut self) -> Option<&mut dyn Reflect> {
+        Some(&mut **self)
+    }
+}
+
 macro_rules! list_access {
     () => {
         __reflect_set!();
@@ -227,30 +294,35 @@ macro_rules! list_access {
     };
 }
 
-impl<T: Reflect> Reflect for Vec<T> {
-    list_access!();
+macro_rules! reflect_growing_lists {
+    ($($List:ident: $push:ident $pop:ident),*) => {$(
+        impl<T: Reflect> Reflect for $List<T> {
+            list_access!();
 
-    fn push(&mut self, element: Value) -> Result<()> {
-        let element = T::from_value(element).map_err(|error| error.in_element(self.len()))?;
-        Vec::push(self, element);
-        Ok(())
-    }
+            fn push(&mut self, element: Value) -> Result<()> {
+                let element = T::from_value(element).map_err(|error| error.in_element(self.len()))?;
+                $List::$push(self, element);
+                Ok(())
+            }
 
-    fn pop(&mut self) -> Result<()> {
-        Vec::pop(self);
-        Ok(())
-    }
+            fn pop(&mut self) -> Result<()> {
+                $List::$pop(self);
+                Ok(())
+            }
 
-    fn from_value(value: Value) -> Result<Self> {
-        let Value::List(elements) = value else { return Err(value.mismatch("an array")) };
-        let build = |(at, element)| T::from_value(element).map_err(|error| error.in_element(at));
-        elements.into_iter().enumerate().map(build).collect()
-    }
+            fn from_value(value: Value) -> Result<Self> {
+                let Value::List(elements) = value else { return Err(value.mismatch("an array")) };
+                let build = |(at, element)| T::from_value(element).map_err(|error| error.in_element(at));
+                elements.into_iter().enumerate().map(build).collect()
+            }
 
-    fn blank() -> Option<Self> {
-        Some(Self::new())
-    }
+            fn blank() -> Option<Self> {
+                Some(Self::new())
+            }
+        }
+    )*};
 }
+reflect_growing_lists!(Vec: push pop, VecDeque: push_back pop_back);
 
 impl<T: Reflect, const N: usize> Reflect for [T; N] {
     list_access!();
@@ -265,3 +337,36 @@ impl<T: Reflect, const N: usize> Reflect for [T; N] {
         (0..N).map(|_| T::blank()).collect::<Option<Vec<T>>>()?.try_into().ok()
     }
 }
+
+macro_rules! reflect_tuple {
+    ($len:literal: $($T:ident $position:tt),*) => {
+        impl<$($T: Reflect),*> Reflect for ($($T,)*) {
+            __reflect_set!();
+
+            fn view(&self) -> View<'_> {
+                View::List($len)
+            }
+
+            fn part(&self, position: usize) -> Option<&dyn Reflect> {
+                [$(&self.$position as &dyn Reflect),*].into_iter().nth(position)
+            }
+
+            fn part_mut(&mut self, position: usize) -> Option<&mut dyn Reflect> {
+                [$(&mut self.$position as &mut dyn Reflect),*].into_iter().nth(position)
+            }
+
+            fn from_value(value: Value) -> Result<Self> {
+                static FIELDS: Fields = Fields::positional("the tuple", $len);
+                let mut given = Given::of_struct(&FIELDS, value)?;
+                Ok(($(given.take::<$T>($position)?,)*))
+            }
+
+            fn blank() -> Option<Self> {
+                Some(($($T::blank()?,)*))
+            }
+        }
+    };
+}
+reflect_tuple!(2: A 0, B 1);
+reflect_tuple!(3: A 0, B 1, C 2);
+reflect_tuple!(4: A 0, B 1, C 2, D 3);

@@ -86,7 +86,8 @@ impl Value {
     }
 }
 
-pub(super) fn deeper(depth: usize) -> Result<usize> {
+#[inline]
+pub(crate) fn deeper(depth: usize) -> Result<usize> {
     if depth < MAX_DEPTH {
         return Ok(depth + 1);
     }
@@ -102,6 +103,12 @@ fn copy(value: &dyn Reflect, depth: usize) -> Result<Value> {
         View::Text(text) => Value::Text(text.to_owned()),
         View::Entity(entity) => Value::Entity(entity),
         View::Ref(reference) => Value::Ref(reference),
+        View::Uid(uid) => Value::Text(uid.to_string()),
+        View::Map(_) => {
+            let depth = deeper(depth)?;
+            let entry = |(key, value)| Ok((copy(key, depth)?, copy(value, depth)?));
+            Value::Map(value.entries().into_iter().map(entry).collect::<Result<_>>()?)
+        }
         View::List(_) => Value::List(copy_parts(value, depth)?),
         View::Struct(fields) => name_parts(fields, copy_parts(value, depth)?),
         View::Enum(shape, variant) => {

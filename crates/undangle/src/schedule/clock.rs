@@ -2,14 +2,15 @@
 
 use crate::{Error, Result, World};
 
+#[derive(Clone, Copy)]
 pub(crate) struct Clock {
-    tick: u64,
-    time: f64,
+    pub(crate) tick: u64,
+    pub(crate) time: f64,
     /// What rounding has added to `time`, taken off again at the next tick (Kahan summation), so
     /// that a million ticks of 1/60 do not drift.
-    excess: f64,
-    dt: f64,
-    scale: f64,
+    pub(crate) excess: f64,
+    pub(crate) dt: f64,
+    pub(crate) scale: f64,
 }
 
 impl Default for Clock {
@@ -19,6 +20,14 @@ impl Default for Clock {
 }
 
 impl Clock {
+    /// Whether ticks could have led to it.
+    pub(crate) fn is_sound(&self) -> bool {
+        let spans = [self.time, self.dt, self.scale];
+        spans.iter().all(|span| span.is_finite() && *span >= 0.0)
+            && self.time.is_sign_positive()
+            && self.excess.abs() <= self.time * f64::EPSILON * 2.0
+    }
+
     pub(super) fn advance(&mut self, real_seconds: f64) -> Result<()> {
         let dt = real_seconds * self.scale;
         let step = dt - self.excess;

@@ -1,6 +1,8 @@
 //! Time, and the systems that run as it passes.
 
 mod clock;
+mod code;
+mod deferred;
 mod order;
 mod rng;
 mod system;
@@ -8,6 +10,9 @@ mod systems;
 mod tick;
 
 pub(crate) use clock::{Clock, non_negative};
+pub(crate) use code::Author;
+pub use code::Code;
+pub(crate) use deferred::Deferred;
 pub use order::Order;
 pub use rng::Rng;
 pub use system::System;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::Code;
 use super::order::{self, Order};
 use crate::error::or_panic;
 use crate::exclusive::Exclusive;
@@ -39,6 +40,7 @@ pub(crate) struct Schedule {
 pub(super) struct Entry {
     pub(super) name: String,
     order: Order,
+    pub(super) code: Code,
     /// Empty while it runs, and once removed.
     system: Exclusive<Box<dyn System>>,
     pub(super) stage: Stage,
@@ -66,6 +68,7 @@ impl Schedule {
         &mut self,
         name: String,
         order: Order,
+        code: Code,
         system: Box<dyn System>,
     ) -> Result<Option<Box<dyn System>>> {
         if order.names().next().is_some() {
@@ -79,6 +82,7 @@ impl Schedule {
         let entry = Entry {
             name,
             order,
+            code,
             system: Exclusive::new(system),
             stage: Stage::AwaitsInit,
             last_run: ChangeMark::default(),
@@ -89,6 +93,27 @@ impl Schedule {
             return Ok(None);
         };
         Ok(std::mem::replace(old, entry).system().take())
+    }
+
+    /// Puts the systems of `new` where the first of `old`'s was, and leaves in `new` those that go.
+    /// If that would close a cycle, nothing changes.
+    pub(super) fn replace_code(&mut self, old: Code, new: &mut Self) -> Result<()> {
+        let stays = |entry: &Entry| entry.code != old && !new.positions.contains_key(&entry.name);
+        let together = self.present().filter(|entry| stays(entry)).chain(new.present());
+        order::sort(&together.map(|entry| (&*entry.name, &entry.order)).collect::<Vec<_>>())?;
+
+        let place = self.entries.iter().take_while(|entry| stays(entry)).count();
+        let gone: Vec<Entry> = self.entries.extract_if(.., |entry| !stays(entry)).collect();
+        for earlier in &gone {
+            if let Some(&position) = new.positions.get(&earlier.name) {
+                new.entries[position].time = earlier.time;
+            }
+        }
+        self.entries.splice(place..place, std::mem::replace(&mut new.entries, gone));
+        // The next tick sorts again, and reports the names that are still unknown.
+        self.sort();
+        self.changed = true;
+        Ok(())
     }
 
     /// The entry at `position`, unless its system has been replaced or removed during this tick.
@@ -141,7 +166,8 @@ impl World {
         order: Order,
         system: impl System,
     ) -> Result<()> {
-        self.schedule.add(name.into(), order, Box::new(system)).map(drop)
+        let code = self.defining_code();
+        self.schedule.add(name.into(), order, code, Box::new(system)).map(drop)
     }
 
     /// Removes a system at once, and says whether it was there. A system may remove itself.

@@ -5,33 +5,32 @@ use std::time::Instant;
 use super::clock::non_negative;
 use super::systems::Stage;
 use crate::unwind::{HeldPanic, finally};
-use crate::{Error, Result, System, World};
+use crate::{Result, System, World};
 
 /// # Ticks
 impl World {
     /// Runs one tick of `dt` seconds. After new systems' `init`, time advances; due timers and tasks
-    /// run; each system runs; and shared entities that nobody holds are despawned.
+    /// run; each system runs; shared entities that nobody holds are despawned; and
+    /// [deferred](Self::defer) work is done.
     ///
     /// A system's failure is [reported](Self::report), not returned, unless in
     /// [strict mode](Self::set_strict). A `dt` that is negative or not finite is an error, and so
     /// is a step from inside a tick or a callback.
     pub fn step(&mut self, dt: f64) -> Result<()> {
-        if self.schedule.ticking || self.is_in_callback() {
-            return Err(Error::invalid(
-                "cannot step from inside a tick, a listener, a hook or a task",
-            ));
-        }
+        self.ensure_at_rest("step")?;
         non_negative("a tick's length", dt)?;
         self.schedule.ticking = true;
         let began = self.storage.mark_changes();
         finally(
             self,
-            |world| world.run_tick(dt),
+            |world| world.with_code(None, |world| world.run_tick(dt)),
             |world| {
                 world.schedule.ticking = false;
                 world.changes_since = began;
             },
-        )
+        )?;
+        self.run_deferred();
+        self.reports.stop_if_strict()
     }
 
     /// Whether no system, timer or task is left.
@@ -82,7 +81,10 @@ impl World {
             let entry = &mut self.schedule.entries[position];
             if entry.stage == Stage::AwaitsInit {
                 entry.stage = Stage::Ready;
-                self.call_system(position, |system, world| system.init(world));
+                let code = Some(entry.code);
+                self.call_system(position, |system, world| {
+                    world.with_code(code, |world| system.init(world))
+                });
                 self.reports.stop_if_strict()?;
             }
         }

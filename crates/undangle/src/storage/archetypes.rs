@@ -28,7 +28,7 @@ pub struct Location {
     pub(crate) row: u32,
 }
 
-/// Archetypes are never removed, so ids and cached edges stay valid.
+/// Only a restore removes archetypes, so until then ids and cached edges stay valid.
 pub(super) struct Archetypes {
     tables: Vec<Table>,
     ids: Vec<ArchetypeId>,
@@ -41,6 +41,10 @@ impl Archetypes {
             Self { tables: Vec::new(), ids: Vec::new(), by_components: FxHashMap::default() };
         archetypes.find_or_make(&[], &mut []);
         archetypes
+    }
+
+    pub(super) fn into_tables(self) -> Vec<Table> {
+        self.tables
     }
 
     #[inline]

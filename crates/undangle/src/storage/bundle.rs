@@ -103,6 +103,15 @@ pub(super) struct Bundles {
     layouts: Vec<BundleLayout>,
 }
 
+impl Bundles {
+    pub(super) fn forget_edges(&mut self) {
+        for layout in &mut self.layouts {
+            layout.on_insert.clear();
+            layout.on_remove.clear();
+        }
+    }
+}
+
 impl<B> Index<BundleId<B>> for Bundles {
     type Output = BundleLayout;
 

@@ -35,7 +35,36 @@ impl Epochs {
 
     #[inline]
     pub(super) fn is_used_up(&self, entity: Entity) -> bool {
-        self.current(entity) == self.limit
+        self.is_limit(self.current(entity))
+    }
+
+    #[inline]
+    pub(super) fn is_limit(&self, epoch: u32) -> bool {
+        epoch == self.limit
+    }
+
+    /// Whether every epoch is still 0.
+    pub(super) fn are_unused(&self) -> bool {
+        self.current.is_empty()
+    }
+
+    pub(super) fn has_given(&self, entity: Entity, epoch: u32) -> bool {
+        epoch <= self.mark(entity)
+    }
+
+    /// The next epoch, which [`advance`](Self::advance) will now pass over.
+    pub(super) fn set_aside(&mut self, entity: Entity) -> u32 {
+        let next = (self.mark(entity) + 1).min(self.limit);
+        *grow_to(&mut self.marks, entity.index(), || 0) = next;
+        next
+    }
+
+    pub(super) fn set(&mut self, entity: Entity, given: u32) {
+        let mark = self.mark(entity);
+        if given < mark {
+            *grow_to(&mut self.marks, entity.index(), || 0) = mark;
+        }
+        *grow_to(&mut self.current, entity.index(), || 0) = given;
     }
 
     /// Begins an epoch, and says whether a reference can be given to it.

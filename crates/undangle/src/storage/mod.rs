@@ -11,6 +11,7 @@
 
 mod access;
 mod archetypes;
+mod bulk;
 mod bundle;
 mod changes;
 #[cfg(feature = "testing")]
@@ -30,9 +31,11 @@ use std::any::TypeId;
 
 pub(crate) use access::Caster;
 pub(crate) use archetypes::{ArchetypeId, Location};
+pub(crate) use bulk::{NewColumn, Values};
 pub use bundle::Bundle;
 pub(crate) use bundle::{BundleId, for_each_tuple};
 pub use changes::ChangeMark;
+pub(crate) use epochs::GONE;
 pub(crate) use erased::{CheckedParts, Key, Part};
 pub use store::ComponentId;
 pub(crate) use store::Store;
@@ -167,6 +170,17 @@ impl Storage {
     #[inline]
     pub(crate) fn entities_in(&self, archetype: ArchetypeId) -> &[Entity] {
         self.archetypes[archetype].entities()
+    }
+
+    pub(crate) fn components_in(
+        &self,
+        archetype: ArchetypeId,
+    ) -> impl Iterator<Item = ComponentId> {
+        self.archetypes.components(archetype)
+    }
+
+    pub(crate) fn stores(&self) -> &[Store] {
+        &self.stores
     }
 
     /// Every living entity, in the order of iteration.

@@ -52,6 +52,14 @@ impl Store {
         Column::new(self.id, self.info)
     }
 
+    /// Forgets every archetype, and hands over the sparse values, if any.
+    pub(super) fn reset(&mut self) -> Option<SparseSet> {
+        self.bases.clear();
+        self.archetypes.clear();
+        let empty = SparseSet::new(self.new_column());
+        self.sparse.as_deref_mut().map(|set| std::mem::replace(set, empty))
+    }
+
     /// Records where the column in `archetype` is, when it is made and whenever it moves.
     pub(super) fn publish(&mut self, archetype: ArchetypeId, base: Base) {
         if grow_to(&mut self.bases, archetype.index(), || None).replace(base).is_none() {
@@ -126,6 +134,19 @@ impl Store {
     #[inline]
     pub(crate) fn epoch(&self, entity: Entity) -> u32 {
         self.epochs.current(entity)
+    }
+
+    pub(crate) fn has_epochs(&self) -> bool {
+        !self.epochs.are_unused()
+    }
+
+    pub(crate) fn has_given_epoch(&self, entity: Entity, epoch: u32) -> bool {
+        self.epochs.has_given(entity, epoch)
+    }
+
+    /// Whether a reference with this epoch could be told from those to later instances.
+    pub(crate) fn can_refer_to(&self, epoch: u32) -> bool {
+        !self.epochs.is_limit(epoch)
     }
 
     /// Whether a new reference to this entity's instance could be told from later ones.

@@ -91,6 +91,7 @@ impl World {
         let id = id.map_err(|error| cannot("remove", B::TYPES, error));
         let bundle = id.and_then(|id| self.take_bundle(entity, id, site));
         panic.resume();
+        self.run_deferred();
         bundle
     }
 

@@ -96,6 +96,16 @@ impl World {
         }
     }
 
+    /// Whether a component has a name that lasts from one program to the next.
+    pub(crate) fn is_named(&self, component: ComponentId) -> bool {
+        self.extensions.name(component).is_some() || self.reflected_type(component).is_some()
+    }
+
+    /// Fails for a name that two types have.
+    pub(crate) fn unambiguous(&self, name: String) -> Result<String> {
+        self.registry.lookup(&name).map(|_| name)
+    }
+
     /// The components of an entity, or none if it is not alive.
     pub fn components_of(&self, entity: Entity) -> impl Iterator<Item = ComponentId> {
         self.storage.components_of(entity)
@@ -177,6 +187,7 @@ impl World {
             }
         }
         panic.resume();
+        self.run_deferred();
         Ok(true)
     }
 
@@ -208,9 +219,7 @@ impl World {
             self.names.set(entity, name.into());
         }
         for (component, key) in keys {
-            if let Some(owner) = self.extensions.owner(component) {
-                owner.key_added(entity, component, self.epoch(entity, component), key);
-            }
+            self.announce_key(entity, component, key);
         }
     }
 }

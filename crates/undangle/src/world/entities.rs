@@ -70,6 +70,7 @@ impl World {
         panic.catch(|| drop(overwritten));
         self.run_add_hooks(entity, added, Cause::Add, &mut panic);
         panic.resume();
+        self.run_deferred();
     }
 
     /// Ends an entity that nothing else depends on any more, and drops its components.

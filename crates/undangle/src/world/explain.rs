@@ -51,6 +51,7 @@ impl World {
                     self.describe(target)
                 )
             }
+            Fate::Restored => ", by the restore of a save that lacks it".to_owned(),
             Fate::Unheld => ", since nothing held it".to_owned(),
         }
     }
@@ -86,6 +87,7 @@ impl World {
         });
         let when = match removal {
             Some(Removal { site, tick, .. }) => format!(" at {site} on tick {tick}"),
+            None if self.history.has_restored => " by a restore, or long ago".to_owned(),
             None => ", too long ago to say where".to_owned(),
         };
         let (what, who) = (self.component_name(component), self.describe(entity));

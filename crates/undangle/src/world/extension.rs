@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::WorldId;
 use crate::entity::grow_to;
+use crate::save::SavedExtension;
 use crate::storage::ComponentId;
 use crate::unwind::HeldPanic;
 use crate::{Entity, Error, ErrorKind, Result, World};
@@ -13,7 +14,7 @@ use crate::{Entity, Error, ErrorKind, Result, World};
 /// The most components, Rust types included, up to which more can be defined at run time.
 const MAX_COMPONENTS: usize = 65_536;
 
-pub(super) type Keys = SmallVec<[(ComponentId, u32); 8]>;
+pub(crate) type Keys = SmallVec<[(ComponentId, u32); 8]>;
 
 /// Something that keeps state about entities outside the world, such as a scripting language.
 ///
@@ -29,6 +30,11 @@ pub trait Extension: Send + Sync + 'static {
 
     /// An entity has died, and its keys have been released.
     fn entity_died(&self, _entity: Entity) {}
+
+    /// Its part in saves. Without one, its components are left out of them and reported.
+    fn saved(&self) -> Option<&dyn SavedExtension> {
+        None
+    }
 }
 
 /// Names an [`Extension`]. Only whoever added it has this, so nobody else can give its components
@@ -37,7 +43,7 @@ pub trait Extension: Send + Sync + 'static {
 pub struct ExtensionId(WorldId, usize);
 
 #[derive(Default)]
-pub(super) struct Extensions {
+pub(crate) struct Extensions {
     all: Vec<Arc<dyn Extension>>,
     /// By component; `None` for a Rust type.
     definitions: Vec<Option<Definition>>,
@@ -50,8 +56,34 @@ struct Definition {
 
 impl Extensions {
     #[inline]
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.all.is_empty()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    pub(crate) fn position_of_owner(&self, component: ComponentId) -> Option<usize> {
+        Some(self.definition(component)?.owner.1)
+    }
+
+    pub(crate) fn saved(&self, position: usize) -> Option<&dyn SavedExtension> {
+        self.all[position].saved()
+    }
+
+    /// The position of each extension that saves, and what it is filed under. The second of one
+    /// name gets a 2 after it, and so on.
+    pub(crate) fn saved_names(&self) -> Vec<(usize, String)> {
+        let name = |position| self.saved(position).map(SavedExtension::name);
+        let filed = |position| {
+            let own = name(position)?;
+            Some(match (0..=position).filter(|&other| name(other) == Some(own)).count() {
+                1 => (position, own.to_owned()),
+                nth => (position, format!("{own} {nth}")),
+            })
+        };
+        (0..self.len()).filter_map(filed).collect()
     }
 
     fn definition(&self, component: ComponentId) -> Option<&Definition> {
@@ -113,13 +145,23 @@ impl World {
         Ok(id)
     }
 
+    /// What an extension's state is filed under in saves, for [`Migration::state`].
+    ///
+    /// [`Migration::state`]: crate::save::Migration::state
+    pub fn saved_name(&self, extension: ExtensionId) -> Option<String> {
+        let mut names = self.extensions.saved_names().into_iter();
+        names
+            .find(|(position, _)| extension == ExtensionId(self.id(), *position))
+            .map(|(_, name)| name)
+    }
+
     /// The key of an entity's instance of a component defined at run time.
     #[inline]
     pub fn key(&self, entity: Entity, component: ComponentId) -> Option<u32> {
         self.storage.key(entity, component).map(|key| key.0)
     }
 
-    pub(super) fn keys_of(&self, entity: Entity) -> Keys {
+    pub(crate) fn keys_of(&self, entity: Entity) -> Keys {
         let components = self.storage.components_of(entity);
         components.filter_map(|id| Some((id, self.key(entity, id)?))).collect()
     }
@@ -134,12 +176,22 @@ impl World {
         let keys = self.keys_of(living);
         self.storage.despawn(living, panic);
         self.release_keys(living, keys, panic);
+        self.announce_death(living, panic);
+    }
+
+    pub(crate) fn announce_death(&self, dead: Entity, panic: &mut HeldPanic) {
         for extension in &self.extensions.all {
-            panic.catch(|| extension.entity_died(living));
+            panic.catch(|| extension.entity_died(dead));
         }
     }
 
-    pub(super) fn release_key(&self, entity: Entity, component: ComponentId, key: u32) {
+    pub(crate) fn announce_key(&self, entity: Entity, component: ComponentId, key: u32) {
+        if let Some(owner) = self.extensions.owner(component) {
+            owner.key_added(entity, component, self.epoch(entity, component), key);
+        }
+    }
+
+    pub(crate) fn release_key(&self, entity: Entity, component: ComponentId, key: u32) {
         if let Some(owner) = self.extensions.owner(component) {
             owner.key_released(entity, component, key);
         }

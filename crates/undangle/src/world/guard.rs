@@ -48,9 +48,8 @@ impl World {
         });
     }
 
-    #[inline]
-    pub(crate) fn is_guarded(&self) -> bool {
-        self.guard.is_up
+    pub(crate) fn is_frozen(&self) -> bool {
+        self.guard.frozen_by.is_some()
     }
 
     #[inline(always)]

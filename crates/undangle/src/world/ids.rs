@@ -61,6 +61,7 @@ impl World {
         let entity = self.refer(uid)?;
         self.ensure_may_gain(entity)?;
         self.ensure_absent(entity, uid)?;
+        self.saves.strangers.drop_entity(entity);
         self.storage.revive(uid)
     }
 

@@ -25,7 +25,8 @@ pub use reports::Report;
 use crate::entity::{History, Lineage, Names};
 use crate::lifetime::Lifetimes;
 use crate::reflect::Registry;
-use crate::schedule::{Clock, Schedule};
+use crate::save::Saves;
+use crate::schedule::{Author, Clock, Deferred, Schedule};
 use crate::storage::Storage;
 use crate::{ChangeMark, Error, Result, Rng};
 use extension::Extensions;
@@ -40,17 +41,20 @@ use resources::Resources;
 pub struct World {
     id: WorldId,
     pub(crate) storage: Storage,
-    names: Names,
-    history: History,
+    pub(crate) names: Names,
+    pub(crate) history: History,
     pub(crate) lifetimes: Lifetimes,
     guard: Guard,
-    resources: Resources,
-    extensions: Extensions,
+    pub(crate) resources: Resources,
+    pub(crate) extensions: Extensions,
     pub(crate) registry: Registry,
     pub(crate) reports: Reports,
     pub(crate) schedule: Schedule,
+    pub(crate) author: Author,
+    pub(crate) deferred: Deferred,
+    pub(crate) saves: Saves,
     pub(crate) clock: Clock,
-    rng: Rng,
+    pub(crate) rng: Rng,
     /// What change filters measure from, unless they are given a mark.
     pub(crate) changes_since: ChangeMark,
 }
@@ -81,6 +85,9 @@ impl World {
             registry: Registry::default(),
             reports: Reports::default(),
             schedule: Schedule::default(),
+            author: Author::HOST,
+            deferred: Deferred::default(),
+            saves: Saves::new(),
             clock: Clock::default(),
             rng: Rng::new(seed),
             changes_since: ChangeMark::default(),

@@ -75,6 +75,7 @@ impl World {
             self.run_add_hooks(entity, added, Cause::Recreate, &mut panic);
         }
         panic.resume();
+        self.run_deferred();
         outcome.map_err(cannot_recreate)
     }
 
@@ -83,6 +84,7 @@ impl World {
             self.remember_removal(living, component, site);
         }
         self.cancel_owned(living, panic);
+        self.saves.strangers.drop_entity(living);
         let keys = self.keys_of(living);
         self.storage.strip(living, panic);
         self.release_keys(living, keys, panic);

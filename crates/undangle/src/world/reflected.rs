@@ -35,7 +35,7 @@ impl World {
 
     /// Gives every derived type its id, in the order of their names, so that no id depends on
     /// link order or on which name a script mentions first.
-    pub(super) fn link_types(&mut self) {
+    pub(crate) fn link_types(&mut self) {
         if self.registry.is_linked() {
             return;
         }

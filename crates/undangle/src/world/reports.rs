@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::io::Write;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Error, ErrorKind, Result, World};
 
@@ -26,6 +26,8 @@ pub(crate) struct Reports {
     kept: Vec<Report>,
     positions: FxHashMap<String, usize>,
     announce: Box<dyn Fn(&Error) + Send + Sync>,
+    warned: FxHashSet<String>,
+    announce_warning: Box<dyn Fn(&str) + Send + Sync>,
     strict: bool,
     /// In strict mode, the first failure that no call has returned yet.
     unreturned: Option<Error>,
@@ -38,6 +40,8 @@ impl Default for Reports {
             positions: FxHashMap::default(),
             // A closed stderr is no reason to stop the game, and the report is kept anyway.
             announce: Box::new(|error| _ = writeln!(std::io::stderr(), "error: {error}")),
+            warned: FxHashSet::default(),
+            announce_warning: Box::new(|text| _ = writeln!(std::io::stderr(), "warning: {text}")),
             strict: false,
             unreturned: None,
         }
@@ -110,6 +114,23 @@ impl World {
     /// Sends each new failure to `announce` in place of stderr.
     pub fn on_report(&mut self, announce: impl Fn(&Error) + Send + Sync + 'static) {
         self.reports.announce = Box::new(announce);
+    }
+
+    /// Says something that is no failure, once: on stderr, unless
+    /// [`on_warning`](Self::on_warning) says otherwise.
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        let (warning, reports) = (warning.into(), &mut self.reports);
+        if reports.warned.len() < MOST_KEPT && reports.warned.insert(warning.clone()) {
+            (reports.announce_warning)(&warning);
+            if reports.warned.len() == MOST_KEPT {
+                (reports.announce_warning)("further warnings are left out");
+            }
+        }
+    }
+
+    /// Sends each new warning to `announce` in place of stderr.
+    pub fn on_warning(&mut self, announce: impl Fn(&str) + Send + Sync + 'static) {
+        self.reports.announce_warning = Box::new(announce);
     }
 
     /// In strict mode a reported failure is also returned: it ends [`step`](Self::step) at once,

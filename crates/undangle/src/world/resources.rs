@@ -1,14 +1,15 @@
 //! State that belongs to no entity: one value per type.
 
-use std::any::{Any, TypeId};
+use std::any::Any;
 
 use crate::storage::{BoxedValue, TypeInfo, TypeMap};
 use crate::{Component, Error, ErrorKind, Result, World};
 
 #[derive(Default)]
-pub(super) struct Resources {
+pub(crate) struct Resources {
     positions: TypeMap<usize>,
     values: Vec<Option<BoxedValue>>,
+    types: Vec<&'static TypeInfo>,
 }
 
 impl Resources {
@@ -24,13 +25,23 @@ impl Resources {
         Ok(value.ok_or_else(|| missing(info))?)
     }
 
-    fn entry(&mut self, ty: TypeId) -> &mut Option<BoxedValue> {
-        let position = self.positions.get(ty).unwrap_or_else(|| {
-            self.positions.insert_new(ty, self.values.len());
+    pub(crate) fn replace(
+        &mut self,
+        info: &'static TypeInfo,
+        value: Option<BoxedValue>,
+    ) -> Option<BoxedValue> {
+        let position = self.positions.get(info.id).unwrap_or_else(|| {
+            self.positions.insert_new(info.id, self.values.len());
             self.values.push(None);
+            self.types.push(info);
             self.values.len() - 1
         });
-        &mut self.values[position]
+        std::mem::replace(&mut self.values[position], value)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&'static TypeInfo, &dyn Any)> {
+        let entries = self.types.iter().zip(&self.values);
+        entries.filter_map(|(&info, value)| Some((info, value.as_deref()? as &dyn Any)))
     }
 }
 
@@ -55,13 +66,13 @@ impl World {
     /// # Ok::<(), undangle::Error>(())
     /// ```
     pub fn insert_resource<R: Component>(&mut self, resource: R) -> Option<R> {
-        let old = self.resources.entry(TypeId::of::<R>()).replace(Box::new(resource))?;
+        let old = self.resources.replace(TypeInfo::of::<R>(), Some(Box::new(resource)))?;
         Some(*old.downcast().expect(KEYED_BY_TYPE))
     }
 
     /// Takes a resource out of the world.
     pub fn remove_resource<R: Component>(&mut self) -> Option<R> {
-        let old = self.resources.entry(TypeId::of::<R>()).take()?;
+        let old = self.resources.replace(TypeInfo::of::<R>(), None)?;
         Some(*old.downcast().expect(KEYED_BY_TYPE))
     }
 

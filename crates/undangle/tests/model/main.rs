@@ -6,8 +6,10 @@
 mod lifetimes;
 mod naive;
 mod operations;
+mod timelines;
 mod tracked;
 mod trial;
+mod twins;
 
 use proptest::collection::vec;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -43,5 +45,17 @@ fn lifetimes_agree_with_a_naive_model() {
         lifetimes::run(program);
         Ok(())
     });
+    outcome.unwrap();
+}
+
+#[test]
+fn a_restored_twin_stays_identical() {
+    let outcome = seeded_runner(200).run(
+        &(twins::moves(), twins::moves(), twins::moves()),
+        |(before, detour, after)| {
+            twins::run(&before, &detour, &after);
+            Ok(())
+        },
+    );
     outcome.unwrap();
 }

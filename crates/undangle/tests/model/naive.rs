@@ -1,6 +1,6 @@
 //! The model: a list of every entity there has ever been.
 
-use undangle::Entity;
+use undangle::{Entity, EntityState, Uid};
 
 use crate::tracked::{KINDS, Kind};
 
@@ -14,9 +14,13 @@ pub struct Component {
     pub changed: bool,
 }
 
+#[derive(Clone)]
 pub struct Record {
     pub entity: Entity,
     pub alive: bool,
+    /// Its id, if that is a chosen one and has not been forgotten.
+    pub chosen: Option<Uid>,
+    pub is_unloaded: bool,
     pub components: [Option<Component>; KINDS],
 }
 
@@ -39,6 +43,14 @@ impl Record {
         self.components[K::INDEX].take()
     }
 
+    pub fn state(&self) -> EntityState {
+        match (self.alive, self.is_unloaded) {
+            (true, _) => EntityState::Alive,
+            (false, true) => EntityState::Unloaded,
+            (false, false) => EntityState::Dead,
+        }
+    }
+
     pub fn die(&mut self) {
         self.alive = false;
         self.components = [None; KINDS];
@@ -53,8 +65,26 @@ pub struct Naive {
 impl Naive {
     pub fn add(&mut self, entity: Entity) -> &mut Record {
         assert!(self.records.iter().all(|old| old.entity != entity), "{entity} was given twice");
-        self.records.push(Record { entity, alive: true, components: [None; KINDS] });
+        let components = [None; KINDS];
+        self.records.push(Record {
+            entity,
+            alive: true,
+            chosen: None,
+            is_unloaded: false,
+            components,
+        });
         self.records.last_mut().unwrap()
+    }
+
+    /// The record of a chosen id, which is new and unloaded if there was none.
+    pub fn chosen(&mut self, uid: Uid, entity: Entity) -> &mut Record {
+        if self.records.iter().all(|record| record.chosen != Some(uid)) {
+            let record = self.add(entity);
+            (record.alive, record.chosen, record.is_unloaded) = (false, Some(uid), true);
+        }
+        let record = self.records.iter_mut().find(|record| record.chosen == Some(uid)).unwrap();
+        assert_eq!(record.entity, entity, "a chosen id has changed its handle");
+        record
     }
 
     pub fn living(&self) -> impl Iterator<Item = &Record> {

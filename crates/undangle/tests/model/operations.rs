@@ -5,6 +5,8 @@ use proptest::prelude::*;
 
 use crate::tracked::KINDS;
 
+pub const CHOSEN_IDS: [&str; 2] = ["player", "boss"];
+
 #[derive(Clone, Debug)]
 pub enum Operation {
     SpawnEmpty,
@@ -48,6 +50,15 @@ pub enum Operation {
     },
     MarkChanges,
     Clear,
+    Recreate(usize),
+    SpawnAs(usize),
+    Forget(usize),
+    Save,
+    /// One of the saves so far. If `is_foreign`, it has been through another world.
+    Restore {
+        which: usize,
+        is_foreign: bool,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -93,5 +104,10 @@ pub fn any() -> impl Strategy<Value = Operation> {
             .prop_map(|(commands, applied)| Operation::Commands { commands, applied }),
         4 => Just(Operation::MarkChanges),
         1 => Just(Operation::Clear),
+        4 => who().prop_map(Operation::Recreate),
+        8 => (0..CHOSEN_IDS.len()).prop_map(Operation::SpawnAs),
+        2 => (0..CHOSEN_IDS.len()).prop_map(Operation::Forget),
+        6 => Just(Operation::Save),
+        8 => (who(), weighted(0.3)).prop_map(|(which, is_foreign)| Operation::Restore { which, is_foreign }),
     ]
 }

@@ -4,8 +4,12 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
 
+use serde::{Deserialize, Serialize};
+use undangle::Reflect;
+
 thread_local! {
-    static LIVING: RefCell<BTreeSet<u32>> = const { RefCell::new(BTreeSet::new()) };
+    /// During a restore a value and its saved copy live side by side.
+    static LIVING: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
     static DROPPED_TWICE: RefCell<Vec<u32>> = const { RefCell::new(Vec::new()) };
     static ARMED: RefCell<BTreeSet<u32>> = const { RefCell::new(BTreeSet::new()) };
 }
@@ -13,18 +17,23 @@ thread_local! {
 pub struct PlannedPanic;
 
 /// A value with a unique number.
+#[derive(Reflect, Serialize, Deserialize)]
+#[serde(from = "u32")]
 pub struct Tracked(pub u32);
 
-impl Tracked {
-    pub fn new(number: u32) -> Self {
-        assert!(LIVING.with_borrow_mut(|living| living.insert(number)));
+impl From<u32> for Tracked {
+    fn from(number: u32) -> Self {
+        LIVING.with_borrow_mut(|living| living.push(number));
         Self(number)
     }
 }
 
 impl Drop for Tracked {
     fn drop(&mut self) {
-        if !LIVING.with_borrow_mut(|living| living.remove(&self.0)) {
+        let remove = |living: &mut Vec<u32>| {
+            Some(living.remove(living.iter().position(|&it| it == self.0)?))
+        };
+        if LIVING.with_borrow_mut(remove).is_none() {
             DROPPED_TWICE.with_borrow_mut(|twice| twice.push(self.0));
         }
         if ARMED.with_borrow_mut(|armed| armed.remove(&self.0)) && !std::thread::panicking() {
@@ -40,7 +49,10 @@ pub fn arm(number: u32) {
 
 pub fn living() -> BTreeSet<u32> {
     assert_eq!(DROPPED_TWICE.take(), [], "values were dropped twice");
-    LIVING.with_borrow(Clone::clone)
+    let living = LIVING.with_borrow(Clone::clone);
+    let distinct = BTreeSet::from_iter(living.iter().copied());
+    assert_eq!(distinct.len(), living.len(), "a copy of a value has leaked");
+    distinct
 }
 
 pub fn reset() {
@@ -78,12 +90,17 @@ pub trait Kind: undangle::Component {
 
 pub const KINDS: usize = 5;
 
+#[derive(Reflect, Serialize, Deserialize)]
 pub struct Dense(Tracked);
+#[derive(Reflect, Serialize, Deserialize)]
 pub struct Sparse(Tracked);
+/// The one kind that is not saved.
 #[repr(align(128))]
 pub struct Aligned(Tracked);
 /// Seven bytes that need no drop.
+#[derive(Reflect, Serialize, Deserialize)]
 pub struct Plain([u8; 7]);
+#[derive(Reflect, Serialize, Deserialize)]
 pub struct Tag;
 
 macro_rules! tracked_kinds {
@@ -92,7 +109,7 @@ macro_rules! tracked_kinds {
             const INDEX: usize = $index;
 
             fn new(number: u32) -> Self {
-                Self(Tracked::new(number))
+                Self(Tracked::from(number))
             }
 
             fn number(&self) -> Option<u32> {

@@ -6,7 +6,8 @@ use undangle::dynamic::DynamicQuery;
 use undangle::{ChangeMark, Entity, EntityState, ErrorKind, World};
 
 use crate::naive::{Naive, Record};
-use crate::operations::{Command, Operation};
+use crate::operations::{CHOSEN_IDS, Command, Operation};
+use crate::timelines::Saved;
 use crate::tracked::{self, *};
 
 const COUNTER_LIMIT: u32 = 3;
@@ -22,8 +23,9 @@ struct KeptRef {
 type Resolve = dyn Fn(&World) -> Option<Option<u32>>;
 
 pub struct Trial {
-    world: World,
-    naive: Naive,
+    pub world: World,
+    pub naive: Naive,
+    pub saves: Vec<Saved>,
     refs: Vec<KeptRef>,
     next_value: u32,
     mark: ChangeMark,
@@ -38,10 +40,17 @@ impl Trial {
         world.track_changes::<Plain>();
         world.track_changes::<Sparse>();
         let mark = world.mark_changes();
-        Self { world, naive: Naive::default(), refs: Vec::new(), next_value: 0, mark }
+        Self {
+            world,
+            naive: Naive::default(),
+            saves: Vec::new(),
+            refs: Vec::new(),
+            next_value: 0,
+            mark,
+        }
     }
 
-    fn values<const N: usize>(&mut self) -> [u32; N] {
+    pub fn values<const N: usize>(&mut self) -> [u32; N] {
         [(); N].map(|()| {
             self.next_value += 1;
             self.next_value
@@ -78,6 +87,11 @@ impl Trial {
                 let all = self.naive.records.iter_mut().flat_map(|record| &mut record.components);
                 all.flatten().for_each(|it| (it.added, it.changed) = (false, false));
             }
+            Operation::Recreate(who) => self.on(who, Self::recreate),
+            Operation::SpawnAs(id) => self.spawn_as(CHOSEN_IDS[id].into()),
+            Operation::Forget(id) => self.forget(CHOSEN_IDS[id].into()),
+            Operation::Save => self.save(),
+            Operation::Restore { which, is_foreign } => self.restore(which, is_foreign),
             Operation::Clear => {
                 surviving(|| self.world.clear());
                 self.naive.records.iter_mut().for_each(Record::die);
@@ -158,10 +172,12 @@ impl Trial {
                 surviving(|| drop(found));
             }
             (Err(error), None) => {
-                assert_eq!(
-                    error.kind(),
-                    if record.alive { ErrorKind::Missing } else { ErrorKind::Dead }
-                );
+                let expected = match record.state() {
+                    EntityState::Alive => ErrorKind::Missing,
+                    EntityState::Unloaded => ErrorKind::Unloaded,
+                    EntityState::Dead => ErrorKind::Dead,
+                };
+                assert_eq!(error.kind(), expected);
             }
             _ => panic!("the world and the model differ on what can be removed"),
         }
@@ -292,8 +308,13 @@ impl Trial {
         assert_eq!(self.world.len(), self.naive.living().count());
         let mut owned = BTreeSet::new();
         for record in &self.naive.records {
-            let state = if record.alive { EntityState::Alive } else { EntityState::Dead };
-            assert_eq!(self.world.state(record.entity), state);
+            assert_eq!(self.world.state(record.entity), record.state());
+            if record.alive {
+                assert_eq!(
+                    self.world.find(self.world.uid(record.entity).unwrap()),
+                    Some(record.entity)
+                );
+            }
             for kind in 0..KINDS {
                 with_kind!(kind, K => {
                     let (found, expected) = (self.world.try_get::<K>(record.entity), record.get::<K>());

@@ -1,0 +1,216 @@
+//! Saved values whose types are not known.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::encoder::{Encoded, Encoder};
+use crate::entity::AnyRef;
+use crate::reflect::Value;
+use crate::storage::{ComponentId, TypeInfo};
+use crate::{Entity, Error, Result};
+
+/// A value as a save has it.
+///
+/// A struct is its [`Fields`](Self::Fields), a tuple a list, and a struct with one unnamed field is
+/// that field. An enum is its variant's name or, if that has content, one field of that name.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Data {
+    /// Nothing: `None`, `()` or a unit struct.
+    #[default]
+    Nil,
+    /// A boolean.
+    Bool(bool),
+    /// A whole number.
+    Int(i128),
+    /// A floating-point number.
+    Float(f64),
+    /// A string.
+    Text(String),
+    /// A string that need not be UTF-8.
+    Bytes(Vec<u8>),
+    /// A handle.
+    Entity(Entity),
+    /// A reference to a component.
+    Instance(Instance),
+    /// Values in order.
+    List(Vec<Data>),
+    /// Named values. A save has each set of names once.
+    Fields(Vec<(Arc<str>, Data)>),
+    /// Keys and their values.
+    Map(Vec<(Data, Data)>),
+    /// A `Some` that would otherwise look like `None`. Any other is just its content.
+    Some(Box<Data>),
+    /// A script's table, which several values may share. Its content is listed apart, by this
+    /// number: a list, a map or, for an instance of a component that has gone, that component's name.
+    Table(u64),
+}
+
+impl Data {
+    /// Converts a serde type.
+    pub fn from_serde(value: &(impl Serialize + ?Sized)) -> Result<Self> {
+        let mut encoder = Encoder::default();
+        encoder.serialize(value)?;
+        encoder.into_encoded().data()
+    }
+
+    /// Converts to a serde type. Fields that this lacks are zero, empty or `None`.
+    pub fn to_serde<T: DeserializeOwned>(&self) -> Result<T> {
+        Encoded::of(self, None)?.deserialize()
+    }
+
+    /// The field called `name`, if this has fields.
+    pub fn field_mut(&mut self, name: &str) -> Option<&mut Self> {
+        let Self::Fields(fields) = self else { return None };
+        fields.iter_mut().find(|(field, _)| **field == *name).map(|(_, value)| value)
+    }
+
+    /// Calls `visit` with each value that has no others inside.
+    pub(super) fn for_each_leaf(&mut self, visit: &mut impl FnMut(&mut Self)) {
+        match self {
+            Self::List(elements) => elements.iter_mut().for_each(|it| it.for_each_leaf(visit)),
+            Self::Fields(fields) => fields.iter_mut().for_each(|(_, it)| it.for_each_leaf(visit)),
+            Self::Map(entries) => {
+                for (key, value) in entries {
+                    key.for_each_leaf(visit);
+                    value.for_each_leaf(visit);
+                }
+            }
+            Self::Some(content) => content.for_each_leaf(visit),
+            leaf => visit(leaf),
+        }
+    }
+
+    pub(super) fn from_value(value: Value) -> Self {
+        let entry = |(key, value)| (Self::from_value(key), Self::from_value(value));
+        match value {
+            Value::Nil => Self::Nil,
+            Value::Bool(boolean) => Self::Bool(boolean),
+            Value::Int(number) => Self::Int(number),
+            Value::Float(number) => Self::Float(number),
+            Value::Text(text) => Self::Text(text),
+            Value::Entity(entity) => Self::Entity(entity),
+            Value::Ref(reference) => Self::Instance(reference.into()),
+            Value::List(elements) => {
+                Self::List(elements.into_iter().map(Self::from_value).collect())
+            }
+            Value::Map(entries) => Self::Map(entries.into_iter().map(entry).collect()),
+        }
+    }
+
+    /// The inverse of [`from_value`](Self::from_value).
+    pub(super) fn into_value(self) -> Result<Value> {
+        let entry = |(key, value): (Self, Self)| Ok((key.into_value()?, value.into_value()?));
+        Ok(match self {
+            Self::Nil => Value::Nil,
+            Self::Bool(boolean) => Value::Bool(boolean),
+            Self::Int(number) => Value::Int(number),
+            Self::Float(number) => Value::Float(number),
+            Self::Text(text) => Value::Text(text),
+            Self::Entity(entity) => Value::Entity(entity),
+            Self::Instance(instance) => Value::Ref(instance.for_rust()),
+            Self::List(list) => {
+                Value::List(list.into_iter().map(Self::into_value).collect::<Result<_>>()?)
+            }
+            Self::Map(entries) => {
+                Value::Map(entries.into_iter().map(entry).collect::<Result<_>>()?)
+            }
+            _ => return Err(Error::invalid("it is not the data of a timer or a task")),
+        })
+    }
+}
+
+/// A reference to one instance of a component of any kind, which may have gone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Instance {
+    pub(super) entity: Entity,
+    pub(super) epoch: u32,
+    pub(super) of: Of,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Of {
+    Rust(RustType),
+    Keyed(ComponentId),
+    /// Known by name alone. If `is_kept`, the world has the instance among its strangers.
+    Unknown {
+        name: Arc<str>,
+        is_kept: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct RustType(pub(super) &'static TypeInfo);
+
+/// The type of a stale reference whose own is not known. It passes for any `Ref<T>`.
+pub(crate) enum UnknownComponent {}
+
+impl Instance {
+    /// An instance of an extension's component, as
+    /// [`key_added`](crate::dynamic::Extension::key_added) has described it.
+    pub fn keyed(entity: Entity, component: ComponentId, number: u32) -> Self {
+        Self { entity, epoch: number, of: Of::Keyed(component) }
+    }
+
+    /// The entity that has, or had, it.
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    /// Tells it from the entity's other instances of this component.
+    pub fn number(&self) -> u32 {
+        self.epoch
+    }
+
+    /// The component, if an extension has defined it.
+    pub fn keyed_component(&self) -> Option<ComponentId> {
+        match self.of {
+            Of::Keyed(component) => Some(component),
+            _ => None,
+        }
+    }
+
+    /// The reference, if the component is a Rust type.
+    pub fn rust_reference(&self) -> Option<AnyRef> {
+        let Of::Rust(RustType(info)) = self.of else { return None };
+        Some(AnyRef { entity: self.entity, epoch: self.epoch, info })
+    }
+
+    pub(super) fn for_rust(&self) -> AnyRef {
+        let info = match self.of {
+            Of::Rust(RustType(info)) => info,
+            Of::Keyed(_) => TypeInfo::of::<crate::storage::Key>(),
+            Of::Unknown { .. } => TypeInfo::of::<UnknownComponent>(),
+        };
+        AnyRef { entity: self.entity, epoch: self.epoch, info }
+    }
+}
+
+impl From<AnyRef> for Instance {
+    fn from(AnyRef { entity, epoch, info }: AnyRef) -> Self {
+        Self { entity, epoch, of: Of::Rust(RustType(info)) }
+    }
+}
+
+impl PartialEq for RustType {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.id == other.0.id
+    }
+}
+
+impl Eq for RustType {}
+
+impl Hash for RustType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.id.hash(state);
+    }
+}
+
+impl std::fmt::Debug for RustType {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self.0, f)
+    }
+}

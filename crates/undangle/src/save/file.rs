@@ -1,0 +1,208 @@
+//! A save as a whole: its header, and getting it to and from a disk.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::{fmt, process};
+
+use twox_hash::XxHash3_128;
+
+use super::wire::{Input, damaged};
+use crate::{Error, ErrorKind, Result};
+
+/// The high bit and the line endings show up a transfer that has treated the file as text.
+const MAGIC: &[u8; 8] = b"\x89UDL\r\n\x1a\n";
+const FORMAT: u32 = 1;
+/// The hash covers everything from here on.
+const HASHED_FROM: usize = 28;
+pub(super) const HEADER_LEN: usize = 40;
+const MAX_BODY_LEN: usize = (2 << 30) - HEADER_LEN;
+
+/// A saved world or a prefab: bytes whose header and hash have been checked. It is cheap to clone.
+///
+/// ```
+/// # use undangle::{prelude::*, Save};
+/// let bytes = World::new().save()?.bytes().to_vec();
+/// assert!(Save::from_bytes(&bytes[..50]).is_err());
+/// World::new().restore(&Save::from_bytes(bytes)?)?;
+/// # Ok::<(), undangle::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Save {
+    bytes: Arc<Vec<u8>>,
+    version: u32,
+    skipped: Arc<[String]>,
+}
+
+struct Header {
+    hash: u128,
+    body_len: usize,
+    version: u32,
+}
+
+impl Header {
+    fn parse(bytes: &[u8]) -> Result<Self> {
+        if bytes.is_empty() {
+            return Err(Error::invalid("the save is empty"));
+        }
+        if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
+            return Err(Error::invalid("it is not a save"));
+        }
+        let header = bytes.get(MAGIC.len()..HEADER_LEN);
+        let mut input = Input(header.ok_or_else(|| cut_short(bytes.len(), HEADER_LEN))?);
+        match u32::from_le_bytes(input.array()?) {
+            FORMAT => {}
+            0 => return Err(damaged("there is no format 0")),
+            newer => {
+                return Err(Error::invalid(format_args!(
+                    "the save has format {newer}, from a newer undangle; this one reads up to {FORMAT}"
+                )));
+            }
+        }
+        let hash = u128::from_le_bytes(input.array()?);
+        let body_len = allowed_len(u64::from_le_bytes(input.array()?))?;
+        Ok(Self { hash, body_len, version: u32::from_le_bytes(input.array()?) })
+    }
+}
+
+fn allowed_len(body_len: u64) -> Result<usize> {
+    usize::try_from(body_len).ok().filter(|&len| len <= MAX_BODY_LEN).ok_or_else(|| {
+        let reason =
+            format_args!("a save takes at most 2 GiB, and this one claims {body_len} bytes");
+        Error::new(ErrorKind::Limit, reason)
+    })
+}
+
+fn cut_short(len: usize, expected: usize) -> Error {
+    Error::invalid(format_args!("the save is truncated: it has {len} bytes of at least {expected}"))
+}
+
+impl Save {
+    /// Fills in the header, for which `bytes` begins with room.
+    pub(super) fn seal(mut bytes: Vec<u8>, version: u32, skipped: Vec<String>) -> Result<Self> {
+        let body_len = allowed_len((bytes.len() - HEADER_LEN) as u64)? as u64;
+        let hashed = [&body_len.to_le_bytes()[..], &version.to_le_bytes()].concat();
+        bytes[HASHED_FROM..HEADER_LEN].copy_from_slice(&hashed);
+        let hash = XxHash3_128::oneshot(&bytes[HASHED_FROM..]);
+        let start = [MAGIC, &FORMAT.to_le_bytes()[..], &hash.to_le_bytes()].concat();
+        bytes[..HASHED_FROM].copy_from_slice(&start);
+        bytes.shrink_to_fit();
+        Ok(Self { bytes: Arc::new(bytes), version, skipped: skipped.into() })
+    }
+
+    /// Checks that `bytes` are a whole save, in a format that this release reads.
+    pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
+        let bytes = bytes.into();
+        let Header { hash, body_len, version } = Header::parse(&bytes)?;
+        match bytes.len() - HEADER_LEN {
+            len if len < body_len => Err(cut_short(bytes.len(), HEADER_LEN + body_len)),
+            len if len > body_len => Err(damaged("it goes on past its end")),
+            _ if XxHash3_128::oneshot(&bytes[HASHED_FROM..]) != hash => {
+                Err(damaged("its checksum does not match"))
+            }
+            _ => Ok(Self { bytes: Arc::new(bytes), version, skipped: Arc::default() }),
+        }
+    }
+
+    /// The bytes of the file.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The game's own version when it saved; see [`World::add_migration`](crate::World::add_migration).
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// What the world had that this save lacks: types without serde that are not marked transient,
+    /// and timers, listeners and tasks without a name. It is not part of the bytes.
+    pub fn skipped(&self) -> &[String] {
+        &self.skipped
+    }
+
+    /// Reads a save from a file. Anything else is refused after its first bytes.
+    pub fn read_file(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let read = || {
+            // Opening a pipe could wait for ever.
+            if !fs::metadata(path).map_err(io_error)?.is_file() {
+                return Err(Error::new(ErrorKind::Io, "it is not a file"));
+            }
+            let (file, mut bytes) = (File::open(path).map_err(io_error)?, Vec::new());
+            (&file).take(HEADER_LEN as u64).read_to_end(&mut bytes).map_err(io_error)?;
+            let one_too_many = Header::parse(&bytes)?.body_len as u64 + 1;
+            file.take(one_too_many).read_to_end(&mut bytes).map_err(io_error)?;
+            Self::from_bytes(bytes)
+        };
+        read().map_err(|error| error.context(format_args!("cannot read {}", path.display())))
+    }
+
+    /// Writes the bytes, and flushes them.
+    pub fn write_to(&self, mut writer: impl Write) -> Result<()> {
+        let written = writer.write_all(self.bytes()).and_then(|()| writer.flush());
+        written.map_err(|error| io_error(error).context("cannot write the save"))
+    }
+
+    /// Writes a file beside `path`, syncs it, and then renames it. So a full disk or a crash leaves
+    /// an earlier save of that name whole.
+    pub fn write_file(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let replaced = self.replace(&path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+        replaced.map_err(|error| {
+            io_error(error).context(format_args!("cannot write {}", path.display()))
+        })
+    }
+
+    fn replace(&self, path: &Path) -> io::Result<()> {
+        let earlier = fs::metadata(path).ok();
+        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
+            return Err(io::Error::other("it is not a file"));
+        }
+        let folder =
+            path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let (temporary, mut file) = create_temporary(folder)?;
+        let mut written = file.write_all(self.bytes());
+        if let Some(earlier) = earlier {
+            // Some file systems have no permissions to keep.
+            _ = file.set_permissions(earlier.permissions());
+        }
+        written = written.and_then(|()| file.sync_all());
+        drop(file);
+        if let Err(error) = written.and_then(|()| fs::rename(&temporary, path)) {
+            _ = fs::remove_file(&temporary);
+            return Err(error);
+        }
+        // This makes the rename itself last. Not every system lets a folder be synced.
+        _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
+/// Its name begins with a dot, so that one which a crash leaves behind is not listed as a save.
+fn create_temporary(folder: &Path) -> io::Result<(PathBuf, File)> {
+    static MADE: AtomicU32 = AtomicU32::new(0);
+    loop {
+        let number = MADE.fetch_add(1, Ordering::Relaxed);
+        let path = folder.join(format!(".saving-{}-{number}", process::id()));
+        match File::create_new(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            created => return created.map(|file| (path, file)),
+        }
+    }
+}
+
+pub(super) fn io_error(error: io::Error) -> Error {
+    Error::new(ErrorKind::Io, error)
+}
+
+impl fmt::Debug for Save {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut summary = f.debug_struct("Save");
+        summary
+            .field("len", &self.bytes.len())
+            .field("version", &self.version)
+            .finish_non_exhaustive()
+    }
+}

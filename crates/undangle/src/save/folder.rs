@@ -1,0 +1,104 @@
+//! A folder of saves, for a load menu.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+use std::{fs, io};
+
+use super::Save;
+use super::file::io_error;
+use crate::{Error, Result};
+
+/// Saves by name. A name is a plain file name, so that one which a player or a script has chosen
+/// cannot lead out of the folder.
+#[derive(Clone, Debug)]
+pub struct SaveFolder(PathBuf);
+
+/// One file of a [`SaveFolder`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SaveEntry {
+    /// The name that it is read by.
+    pub name: String,
+    /// Its length in bytes.
+    pub size: u64,
+    /// When it was written, where the system records that.
+    pub modified: Option<SystemTime>,
+}
+
+impl SaveFolder {
+    /// The folder at `path`, which is made when the first save is written.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    /// Where the save called `name` is. A name that some system would take for anything but a
+    /// visible file of this folder is refused on all of them.
+    pub fn path_of(&self, name: &str) -> Result<PathBuf> {
+        match is_plain(name) {
+            true => Ok(self.0.join(name)),
+            false => Err(Error::invalid(format_args!(
+                "a save's name must be a plain file name, not {name:?}"
+            ))),
+        }
+    }
+
+    /// As [`Save::write_file`].
+    pub fn write(&self, name: &str, save: &Save) -> Result<()> {
+        let path = self.path_of(name)?;
+        fs::create_dir_all(&self.0).map_err(|error| self.cannot("make", error))?;
+        save.write_file(path)
+    }
+
+    /// As [`Save::read_file`].
+    pub fn read(&self, name: &str) -> Result<Save> {
+        Save::read_file(self.path_of(name)?)
+    }
+
+    /// Deletes a save, and says whether it was there.
+    pub fn delete(&self, name: &str) -> Result<bool> {
+        match fs::remove_file(self.path_of(name)?) {
+            Ok(()) => Ok(true),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+            Err(error) => {
+                Err(io_error(error).context(format_args!("cannot delete the save {name:?}")))
+            }
+        }
+    }
+
+    /// The files that have a save's name, sorted by that. None of them is opened, so a damaged one
+    /// is listed too, and says what is wrong when it is read.
+    pub fn list(&self) -> Result<Vec<SaveEntry>> {
+        let files = match fs::read_dir(&self.0) {
+            Ok(files) => files,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            Err(error) => return Err(self.cannot("list", error)),
+        };
+        let describe = |file: fs::DirEntry| {
+            let name = file.file_name().into_string().ok().filter(|name| is_plain(name))?;
+            let metadata = fs::metadata(file.path()).ok().filter(fs::Metadata::is_file)?;
+            Some(SaveEntry { name, size: metadata.len(), modified: metadata.modified().ok() })
+        };
+        let mut entries: Vec<SaveEntry> = files.flatten().filter_map(describe).collect();
+        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(entries)
+    }
+
+    fn cannot(&self, verb: &str, error: io::Error) -> Error {
+        io_error(error).context(format_args!("cannot {verb} the folder {}", self.0.display()))
+    }
+}
+
+fn is_plain(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default().trim_end().to_ascii_lowercase();
+    let is_windows_device = matches!(
+        stem.as_bytes(),
+        b"con"
+            | b"prn"
+            | b"aux"
+            | b"nul"
+            | [b'c', b'o', b'm', b'0'..=b'9']
+            | [b'l', b'p', b't', b'0'..=b'9']
+    );
+    let has_separator = name.contains(|c: char| matches!(c, '/' | '\\' | ':') || c.is_control());
+    !(stem.is_empty() || is_windows_device || has_separator)
+}

@@ -1,0 +1,130 @@
+//! Deciding which handle each entity of a save is to have, before anything is read that refers to
+//! one.
+
+use super::contents::{Absent, Contents};
+use super::wire::{Input, damaged, unzigzag};
+use crate::entity::{CHOSEN, are_apart};
+use crate::{Entity, Result, World};
+
+/// How a handle compares with the one that its entity had when it was saved.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Handle {
+    /// It is the same, so the saved epochs mean something.
+    Same,
+    /// It is reserved, and nothing has seen it yet.
+    Reserved,
+    /// It may have had instances that are not the saved ones.
+    Other,
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    /// By number: the members, then the absent.
+    pub(super) entities: Vec<Entity>,
+    pub(super) handles: Vec<Handle>,
+}
+
+/// The epochs that this world's own save has recorded.
+#[derive(Default)]
+pub(super) struct Epochs<'a> {
+    /// By instance.
+    pub(super) of_references: Vec<u32>,
+    /// By column: a number for each row, or no bytes if all are 0.
+    pub(super) of_columns: Vec<Option<Input<'a>>>,
+}
+
+impl Plan {
+    /// If it fails, what it has reserved so far is still listed.
+    pub(super) fn fill<'a>(
+        &mut self,
+        world: &mut World,
+        contents: &Contents<'a>,
+    ) -> Result<Epochs<'a>> {
+        let mut input = contents.handles;
+        let is_own = u128::from_le_bytes(input.array()?) == world.saves.signature;
+        let mut last = [0, 0];
+        let mut next_saved = || is_own.then(|| read_handle(&mut input, &mut last)).transpose();
+
+        self.entities.reserve_exact(contents.entity_count());
+        self.handles.reserve_exact(contents.entity_count());
+        let mut chosen = contents.chosen.iter();
+        for &birth in &contents.births {
+            let uid = if birth == CHOSEN { chosen.next() } else { None };
+            match (next_saved()?, uid) {
+                _ if contents.is_prefab => {
+                    self.push(world.storage.plan_handle()?, Handle::Reserved)
+                }
+                (saved, Some(&uid)) => self.push_chosen(world.storage.choose(uid)?, saved),
+                (None, None) => self.push(world.storage.plan_handle()?, Handle::Reserved),
+                (Some(saved), None) if world.storage.slots().has_generated(saved) => {
+                    self.push(saved, Handle::Same);
+                }
+                (Some(_), None) => {
+                    return Err(damaged("it has a handle that this world never gave"));
+                }
+            }
+        }
+        if is_own && !are_apart(&self.entities) {
+            return Err(damaged("two entities have one slot"));
+        }
+
+        for &absent in &contents.absent {
+            match (next_saved()?, absent) {
+                (saved, Absent::Chosen { uid, .. }) => {
+                    self.push_chosen(world.storage.choose(uid)?, saved)
+                }
+                (Some(saved), _) if world.storage.slots().has_given(saved) => {
+                    self.push(saved, Handle::Same)
+                }
+                _ => {
+                    let spent = world.storage.plan_handle()?;
+                    world.storage.cancel_reservation(spent);
+                    self.push(spent, Handle::Other);
+                }
+            }
+        }
+        if is_own {
+            input.whole(|input| read_epochs(input, contents))
+        } else {
+            Ok(Epochs::default())
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, entity: Entity, handle: Handle) {
+        self.entities.push(entity);
+        self.handles.push(handle);
+    }
+
+    fn push_chosen(&mut self, entity: Entity, saved: Option<Entity>) {
+        self.push(entity, if saved == Some(entity) { Handle::Same } else { Handle::Other });
+    }
+
+    /// Ends the reservations. A migration may have kept such a handle, so it is spent.
+    pub(super) fn abandon(&self, world: &mut World) {
+        for (&entity, &handle) in self.entities.iter().zip(&self.handles) {
+            if handle == Handle::Reserved {
+                world.storage.cancel_reservation(entity);
+            }
+        }
+    }
+}
+
+#[inline]
+fn read_handle(input: &mut Input<'_>, last: &mut [u64; 2]) -> Result<Entity> {
+    for part in &mut *last {
+        *part = unzigzag(*part, input.number()?);
+    }
+    let parts = u32::try_from(last[0]).ok().zip(u32::try_from(last[1]).ok());
+    let entity = parts.and_then(|(index, serial)| Entity::from_parts(index, serial));
+    entity.ok_or_else(|| damaged("a handle is impossible"))
+}
+
+fn read_epochs<'a>(input: &mut Input<'a>, contents: &Contents<'_>) -> Result<Epochs<'a>> {
+    let of_references = contents.instances.iter().map(|_| input.number()).collect::<Result<_>>()?;
+    let of_column = |_| input.flag()?.then(|| input.block()).transpose();
+    Ok(Epochs {
+        of_references,
+        of_columns: contents.columns.iter().map(of_column).collect::<Result<_>>()?,
+    })
+}

@@ -1,0 +1,218 @@
+//! Replacing or adding many entities at once, column by column, as a restore does.
+
+use std::mem::ManuallyDrop;
+use std::ops::Range;
+use std::ptr::NonNull;
+
+use rustc_hash::FxHashMap;
+
+use super::archetypes::Archetypes;
+use super::{ArchetypeId, Component, ComponentId, Location, Storage, TypeInfo};
+use crate::Entity;
+use crate::entity::are_apart;
+use crate::unwind::HeldPanic;
+
+/// A `Vec` of components whose type is known only at run time.
+pub struct Values {
+    info: &'static TypeInfo,
+    start: NonNull<u8>,
+    len: usize,
+    capacity: usize,
+    free: unsafe fn(NonNull<u8>, usize, usize),
+}
+
+impl Values {
+    pub(crate) fn new<T: Component>(values: Vec<T>) -> Self {
+        /// # Safety
+        /// These are the parts of a `Vec<T>` that is never used again.
+        unsafe fn free<T>(start: NonNull<u8>, len: usize, capacity: usize) {
+            // SAFETY: the caller's promise.
+            drop(unsafe { Vec::from_raw_parts(start.cast::<T>().as_ptr(), len, capacity) });
+        }
+
+        let mut values = ManuallyDrop::new(values);
+        Self {
+            info: TypeInfo::of::<T>(),
+            start: NonNull::new(values.as_mut_ptr()).expect("a `Vec` is never null").cast(),
+            len: values.len(),
+            capacity: values.capacity(),
+            free: free::<T>,
+        }
+    }
+}
+
+impl Drop for Values {
+    fn drop(&mut self) {
+        // SAFETY: `new` took these from a `Vec`, and `len` is 0 once the values have moved out.
+        unsafe { (self.free)(self.start, self.len, self.capacity) }
+    }
+}
+
+/// The values of one component, for runs of positions in a list of entities.
+pub(crate) struct NewColumn {
+    pub(crate) component: ComponentId,
+    pub(crate) runs: Vec<Range<u32>>,
+    pub(crate) values: Values,
+}
+
+/// Sets of components, each made of an earlier set and one more. Set 0 is empty.
+struct Sets {
+    extended: Vec<(u32, ComponentId)>,
+    of_entity: Vec<u32>,
+}
+
+impl Sets {
+    /// # Panics
+    /// If a run reaches past the entities, or gives one the component twice.
+    fn add(&mut self, column: &NewColumn) {
+        let first_new = self.extended.len() as u32 + 1;
+        let (mut successors, mut last) = (FxHashMap::default(), None);
+        for position in column.runs.iter().cloned().flatten() {
+            let set = &mut self.of_entity[position as usize];
+            let successor = match last {
+                Some((from, to)) if from == *set => to,
+                _ => *successors.entry(*set).or_insert_with(|| {
+                    assert!(*set < first_new, "an entity is given one component twice");
+                    self.extended.push((*set, column.component));
+                    self.extended.len() as u32
+                }),
+            };
+            last = Some((*set, successor));
+            *set = successor;
+        }
+    }
+
+    fn components(&self, set: u32) -> impl Iterator<Item = ComponentId> {
+        let link = |set: u32| Some(self.extended[set.checked_sub(1)? as usize]);
+        std::iter::successors(link(set), move |&(earlier, _)| link(earlier)).map(|(_, id)| id)
+    }
+}
+
+impl Storage {
+    /// Ends every entity and every reservation, drops all values, and starts over with the given
+    /// archetypes. [`populate`](Self::populate) and [`reopen_slots`](Self::reopen_slots) follow.
+    pub(crate) fn clear(&mut self, archetypes: &[Vec<ComponentId>], panic: &mut HeldPanic) {
+        let tables = std::mem::replace(&mut self.archetypes, Archetypes::new());
+        let sets: Vec<_> = self.stores.iter_mut().filter_map(|store| store.reset()).collect();
+        self.bundles.forget_edges();
+        self.slots.vacate_all();
+        for components in archetypes {
+            self.archetypes.with(ArchetypeId::EMPTY, components.iter().copied(), &mut self.stores);
+        }
+        for table in tables.into_tables() {
+            panic.catch(|| drop(table));
+        }
+        for set in sets {
+            panic.catch(|| drop(set));
+        }
+    }
+
+    pub(crate) fn reopen_slots(&mut self) {
+        self.slots.list_free();
+    }
+
+    /// Reserves a handle that [`populate`](Self::populate) is to bring to life.
+    pub(crate) fn plan_handle(&mut self) -> crate::Result<Entity> {
+        self.slots.reserve()
+    }
+
+    /// Brings entities to life with the epochs that their slots have. Each handle is reserved, is
+    /// set aside, or was alive before.
+    ///
+    /// # Panics
+    /// If two entities share a slot, or the columns do not fit them.
+    pub(crate) fn populate(&mut self, entities: &[Entity], columns: Vec<NewColumn>) {
+        let mut sets = Sets { extended: Vec::new(), of_entity: vec![0; entities.len()] };
+        let mut is_given = vec![false; self.stores.len()];
+        for column in &columns {
+            let rows: usize = column.runs.iter().map(ExactSizeIterator::len).sum();
+            assert_eq!(rows, column.values.len);
+            assert_eq!(self.stores[column.component.index()].info.id, column.values.info.id);
+            assert!(!std::mem::replace(&mut is_given[column.component.index()], true));
+            sets.add(column);
+        }
+        assert!(are_apart(entities) && entities.iter().all(|&entity| self.slots.is_vacant(entity)));
+        let archetypes = self.make_room_for(&sets);
+
+        for (&entity, &set) in entities.iter().zip(&sets.of_entity) {
+            let archetype = archetypes[set as usize];
+            // SAFETY: there is room. Each column of the archetype is one of `columns` and lists this
+            // entity, so the loop below fills the row, and nothing can panic until then.
+            let row = unsafe { self.archetypes[archetype].push(entity) } as u32;
+            self.slots.reoccupy(entity, Location { archetype, row });
+        }
+        for mut column in columns {
+            // SAFETY: the checks above have passed, and each entity has its row.
+            unsafe { self.move_in(entities, &mut column) };
+        }
+    }
+
+    /// Returns the archetype of each set that is in use.
+    fn make_room_for(&mut self, sets: &Sets) -> Vec<ArchetypeId> {
+        let mut archetypes = vec![ArchetypeId::EMPTY; sets.extended.len() + 1];
+        let mut is_known = vec![false; archetypes.len()];
+        let mut rows = FxHashMap::<usize, (ArchetypeId, usize)>::default();
+        for alike in sets.of_entity.chunk_by(u32::eq) {
+            let set = alike[0] as usize;
+            if !std::mem::replace(&mut is_known[set], true) {
+                let components = sets.components(alike[0]);
+                archetypes[set] =
+                    self.archetypes.with(ArchetypeId::EMPTY, components, &mut self.stores);
+            }
+            rows.entry(archetypes[set].index()).or_insert((archetypes[set], 0)).1 += alike.len();
+        }
+        for (archetype, count) in rows.into_values() {
+            self.archetypes.make_room(archetype, count, &mut self.stores);
+        }
+        archetypes
+    }
+
+    /// # Safety
+    /// The values are of the component's type, one for each position. Those entities are alive, each
+    /// once, and have a vacant cell for the component unless it is sparse.
+    unsafe fn move_in(&mut self, entities: &[Entity], column: &mut NewColumn) {
+        let (store, size) =
+            (&mut self.stores[column.component.index()], column.values.info.layout.size());
+        let mut source = column.values.start;
+        column.values.len = 0;
+        for run in &column.runs {
+            let mut rest = &entities[run.start as usize..run.end as usize];
+            while let Some(&first) = rest.first() {
+                let at = self.slots.locate(first).expect("it has just come to life");
+                // Neighbours in the list that share an archetype are neighbours there too.
+                let rows = &self.archetypes[at.archetype].entities()[at.row as usize..];
+                let together = rest.iter().zip(rows).take_while(|(a, b)| a == b);
+                let count = if store.is_sparse() { 1 } else { together.count() };
+                // SAFETY: `count` values are left, and their cells are vacant and side by side.
+                unsafe {
+                    let cell = match &mut store.sparse {
+                        Some(set) => set.push(first),
+                        None => store.untyped(first, at).expect("its archetype has the column"),
+                    };
+                    source.copy_to_nonoverlapping(cell, count * size);
+                    source = source.add(count * size);
+                }
+                if store.changes.is_tracked() {
+                    rest[..count]
+                        .iter()
+                        .for_each(|&entity| store.changes.note_added(entity, self.now));
+                }
+                rest = &rest[count..];
+            }
+        }
+    }
+
+    /// An epoch that `entity` has never had of this component, and is never given otherwise.
+    pub(crate) fn plan_epoch(&mut self, entity: Entity, component: ComponentId) -> u32 {
+        self.stores[component.index()].epochs.set_aside(entity)
+    }
+
+    /// Gives an instance that has just come an epoch that was planned for it, or that it had before.
+    pub(crate) fn set_epoch(&mut self, living: Entity, component: ComponentId, epoch: u32) {
+        let epochs = &mut self.stores[component.index()].epochs;
+        epochs.set(living, epoch);
+        if epochs.is_used_up(living) {
+            self.slots.retire_at_death(living);
+        }
+    }
+}
