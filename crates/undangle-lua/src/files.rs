@@ -32,6 +32,17 @@ impl Folder {
         Ok((Self { root }, name, bytes))
     }
 
+    pub(crate) fn path_of(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    /// Where the game's saves go, unless a link of that name would lead them out of the folder.
+    pub(crate) fn saves(&self) -> Option<PathBuf> {
+        let saves = self.path_of("saves");
+        let stays_inside = || saves.canonicalize().is_ok_and(|real| real.starts_with(&self.root));
+        (!saves.is_symlink() || stays_inside()).then_some(saves)
+    }
+
     pub(crate) fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let file =
             path.split('/').fold(self.root.clone(), |folder, name| find_entry(&folder, name));

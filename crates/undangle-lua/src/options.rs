@@ -1,5 +1,6 @@
 //! The limits that scripts run under.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// Settings for [`Scripts::with_options`](crate::Scripts::with_options).
@@ -21,6 +22,12 @@ pub struct Options {
     /// Gives scripts all of Lua's `os`, and `io`. Off at first; turn it on
     /// only for scripts that you trust as you trust your own program.
     pub system_access: bool,
+    /// The folder of `world:save` and its kin. At first it is `None`, which
+    /// [`load`](crate::Scripts::load) takes for `saves` in the game folder.
+    pub saves: Option<PathBuf>,
+    /// Makes the order of `pairs` the same in every run, for keys that are strings, numbers,
+    /// booleans or living entities. It sorts the keys for each loop, and is off at first.
+    pub deterministic: bool,
 }
 
 impl Default for Options {
@@ -30,6 +37,8 @@ impl Default for Options {
             memory: Some(1 << 30),
             dt: 1.0 / 60.0,
             system_access: false,
+            saves: None,
+            deterministic: false,
         }
     }
 }

@@ -5,12 +5,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::{fmt, io};
 
+use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use undangle::dynamic::Code;
 use undangle::reflect::Value;
-use undangle::{Entity, Error, ErrorKind, Result, World};
+use undangle::{Entity, Error, ErrorKind, Reloaded, Result, SaveFolder, Scope, World};
 
-use crate::api::{self, Bindings, convert};
+use crate::api::{self, Bindings, Game, convert};
 use crate::files::{self, Folder};
 use crate::raw::{Stack, Type, Vm};
 use crate::{IntoArguments, Options};
@@ -34,7 +36,7 @@ impl Scripts {
 
     /// Gives a world scripting.
     pub fn with_options(world: &mut World, options: &Options) -> Result<Self> {
-        let vm = Arc::new(Vm::new(options, Bindings::new(world.id(), options.dt))?);
+        let vm = Arc::new(Vm::new(options, Bindings::new(world.id(), options))?);
         api::install(&vm, world, options)?;
         Ok(Self { vm })
     }
@@ -43,8 +45,13 @@ impl Scripts {
     /// the script's folder and no further.
     pub fn load(&self, world: &mut World, path: impl AsRef<Path>) -> Result<()> {
         let (folder, name, source) = Folder::open(path.as_ref())?;
-        self.set_loader(move |path| folder.read(path));
-        self.run(world, &name, source)
+        let (script, saves) = (folder.path_of(&name), folder.saves());
+        self.vm.access(|stack| {
+            let mut chosen = stack.bindings().saves.borrow_mut();
+            *chosen = chosen.take().or(saves.map(SaveFolder::new));
+        });
+        let read_main = move || Folder::open(&script).map(|(.., source)| source);
+        self.begin(world, name, &source, read_main, move |path| folder.read(path))
     }
 
     /// As [`load`](Self::load), for packed assets: `loader` is asked for `main` and for each
@@ -56,21 +63,52 @@ impl Scripts {
         main: &str,
         loader: impl Fn(&str) -> io::Result<Vec<u8>> + Send + 'static,
     ) -> Result<()> {
-        let source = loader(main).map_err(|error| files::cannot_read(main, &error))?;
-        self.set_loader(loader);
-        self.run(world, main, source)
+        let (loader, name) = (Arc::new(Mutex::new(loader)), main.to_owned());
+        let main_loader = loader.clone();
+        let read_main =
+            move || main_loader.lock()(&name).map_err(|error| files::cannot_read(&name, &error));
+        let source = read_main()?;
+        self.begin(world, main.to_owned(), &source, read_main, move |path| loader.lock()(path))
     }
 
-    fn set_loader(&self, loader: impl Fn(&str) -> io::Result<Vec<u8>> + Send + 'static) {
-        self.vm.access(|stack| drop(stack.bindings().loader.replace(Some(Rc::new(loader)))));
+    fn begin(
+        &self,
+        world: &mut World,
+        main: String,
+        source: &[u8],
+        read_main: impl Fn() -> Result<Vec<u8>> + Send + 'static,
+        loader: impl Fn(&str) -> io::Result<Vec<u8>> + Send + 'static,
+    ) -> Result<()> {
+        let code = Code::unique();
+        self.vm.access(|stack| {
+            let game = Game { main: main.clone(), read_main: Rc::new(read_main), code };
+            drop(stack.bindings().game.replace(Some(game)));
+            drop(stack.bindings().loader.replace(Some(Rc::new(loader))));
+        });
+        self.run_as(world, code, &main, source)
     }
 
-    /// Runs source text. `name` is the file that messages blame.
+    /// Reads the game that was last loaded again, and runs its top level in place of the old one.
+    /// Entities, `storage` and their timers stay; then [`Reloaded`] is emitted.
+    ///
+    /// If the new code fails, or tries to change entities, the old goes on and the error says why.
+    /// It also fails inside a tick or a callback.
+    pub fn reload(&self, world: &mut World) -> Result<()> {
+        self.vm.enter(world, api::reload).map_err(|error| error.context("cannot reload"))?;
+        world.emit(Scope::World, Reloaded)
+    }
+
+    /// Runs source text as a top level, which no reload replaces. `name` is the file that messages
+    /// blame.
     pub fn run(&self, world: &mut World, name: &str, source: impl AsRef<[u8]>) -> Result<()> {
-        let source = files::decode(source.as_ref());
+        self.run_as(world, Code::unique(), name, source.as_ref())
+    }
+
+    fn run_as(&self, world: &mut World, code: Code, name: &str, source: &[u8]) -> Result<()> {
+        let source = files::decode(source);
         self.vm.enter(world, |stack, world| {
             let chunk = stack.compile(name, &source)?;
-            stack.call(world, chunk, &[]).map(drop)
+            world.with_code(Some(code), |world| stack.call(world, chunk, &[]).map(drop))
         })
     }
 
@@ -111,7 +149,7 @@ impl Scripts {
             }
             let push = |argument| convert::push_value(stack, world, argument);
             let arguments = arguments.iter().map(push).collect::<Result<Vec<_>>>()?;
-            let result = stack.call(world, function, &arguments)?;
+            let result = world.with_code(None, |world| stack.call(world, function, &arguments))?;
             convert::to_value(stack, world, result)
         });
         result?.into_serde().map_err(|error| error.context(format_args!("bad result of {name}")))

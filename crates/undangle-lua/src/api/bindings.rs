@@ -9,12 +9,15 @@ use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
 use undangle::dynamic::{ComponentId, ExtensionId, WorldId};
-use undangle::{Entity, Error, ErrorKind, Result, Wait, World};
+use undangle::{Entity, Error, ErrorKind, Result, SaveFolder, Wait, World};
 
 use super::handles::Handles;
+use super::migration::Session;
 use super::names::NameMap;
+use super::reload::Game;
 use super::script_component::ScriptComponents;
 use super::{entity, world};
+use crate::Options;
 use crate::files::Loader;
 use crate::raw::{Anchor, Stack, Vm};
 
@@ -30,8 +33,8 @@ pub(super) const NEXT: Anchor = Anchor::fixed(4);
 /// The `world` object.
 pub(super) const WORLD: Anchor = Anchor::fixed(5);
 
-/// The functions given to `world:handler`, by name.
-pub(super) const HANDLERS: Anchor = Anchor::fixed(6);
+/// What `require` has loaded, by name.
+pub(super) const MODULES: Anchor = Anchor::fixed(6);
 /// The method of every token.
 pub(super) const CANCEL: Anchor = Anchor::fixed(7);
 /// The function of `tasks.lua` that runs a task.
@@ -45,6 +48,8 @@ pub(crate) struct Bindings {
     pub(super) step_dt: f64,
     pub(crate) exit_code: Cell<Option<u8>>,
     pub(crate) loader: RefCell<Option<Rc<Loader>>>,
+    pub(crate) game: RefCell<Option<Game>>,
+    pub(crate) saves: RefCell<Option<SaveFolder>>,
     pub(crate) output: RefCell<Option<Rc<Output>>>,
 
     pub(super) handles: Handles,
@@ -56,18 +61,22 @@ pub(crate) struct Bindings {
     pub(super) type_methods: RefCell<FxHashMap<TypeId, NameMap<Anchor>>>,
     /// What the task that is about to yield will wait for.
     pub(super) planned_wait: Cell<Option<Wait>>,
+    /// The save that a script's step is upgrading.
+    pub(super) migration: RefCell<Option<Session>>,
     /// Lists that finished loops have given back.
     pub(super) spare_lists: RefCell<Vec<Vec<Entity>>>,
 }
 
 impl Bindings {
-    pub(crate) fn new(world: WorldId, step_dt: f64) -> Self {
+    pub(crate) fn new(world: WorldId, options: &Options) -> Self {
         Self {
             world,
             connection: OnceCell::new(),
-            step_dt,
+            step_dt: options.dt,
             exit_code: Cell::default(),
             loader: RefCell::default(),
+            game: RefCell::default(),
+            saves: RefCell::new(options.saves.clone().map(SaveFolder::new)),
             output: RefCell::default(),
             handles: Handles::default(),
             script_components: ScriptComponents::default(),
@@ -77,6 +86,7 @@ impl Bindings {
             query_methods: NameMap::default(),
             type_methods: RefCell::default(),
             planned_wait: Cell::default(),
+            migration: RefCell::default(),
             spare_lists: RefCell::default(),
         }
     }
@@ -103,7 +113,7 @@ impl Bindings {
 }
 
 pub(super) fn make_tables(stack: &mut Stack<'_>) {
-    for anchor in [ABSENT_HANDLES, SYSTEMS, RESOURCES, STORAGE, HANDLERS] {
+    for anchor in [ABSENT_HANDLES, SYSTEMS, RESOURCES, STORAGE, MODULES] {
         let table = stack.table(0, 0);
         stack.set_anchor(anchor, table);
     }

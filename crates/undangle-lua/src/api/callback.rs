@@ -6,7 +6,7 @@ use undangle::reflect::Value;
 use undangle::{Error, Payload, Result, World};
 
 use super::convert;
-use crate::raw::{Anchor, Stack, Val, Vm};
+use crate::raw::{Anchor, Stack, Table, Val, Vm};
 
 /// A Lua value that stays alive until this is dropped.
 pub(super) struct Kept {
@@ -22,6 +22,15 @@ impl Kept {
     #[inline]
     pub(super) fn push<'s>(&self, stack: &mut Stack<'s>) -> Val<'s> {
         stack.anchored(self.anchor)
+    }
+
+    /// For one that the runtime itself made of a table.
+    pub(super) fn push_table<'s>(&self, stack: &mut Stack<'s>) -> Table<'s> {
+        stack.anchored_table(self.anchor)
+    }
+
+    pub(super) fn vm(&self) -> &Arc<Vm> {
+        &self.vm
     }
 
     /// Runs a callback for the world, which reports the error if there is one. `call` is given
@@ -56,15 +65,26 @@ impl Drop for Kept {
 }
 
 /// A script's data for a timer or an event. Scripts get that very value; Rust gets a copy.
-pub(super) struct Data(Option<Kept>);
+pub(super) struct Parcel(Option<Kept>);
 
-impl Data {
+impl Parcel {
     pub(super) fn new(stack: &mut Stack<'_>, value: Val<'_>) -> Self {
         Self((!stack.is_nil(value)).then(|| Kept::new(stack, value)))
     }
+
+    /// The very value, if `data` is one of these scripts'.
+    pub(super) fn push_own<'s>(stack: &mut Stack<'s>, data: &dyn Payload) -> Option<Val<'s>> {
+        match data.downcast_ref()? {
+            Self(None) => Some(stack.nil()),
+            // One world can have several `Scripts`, and an anchor means something in only one.
+            Self(Some(kept)) => {
+                Arc::ptr_eq(&kept.vm, &stack.bindings().vm()).then(|| kept.push(stack))
+            }
+        }
+    }
 }
 
-impl Payload for Data {
+impl Payload for Parcel {
     fn to_value(&self, world: &World) -> Result<Value> {
         let Some(kept) = &self.0 else { return Ok(Value::Nil) };
         kept.vm.access(|stack| {
@@ -79,11 +99,8 @@ pub(super) fn push_payload<'s>(
     world: &World,
     data: &dyn Payload,
 ) -> Result<Val<'s>> {
-    match data.downcast_ref() {
-        // One world can have several `Scripts`, and an anchor means something in only one.
-        Some(Data(Some(kept))) if Arc::ptr_eq(&kept.vm, &stack.bindings().vm()) => {
-            Ok(kept.push(stack))
-        }
-        _ => convert::push_value(stack, world, &data.to_value(world)?),
+    match Parcel::push_own(stack, data) {
+        Some(own) => Ok(own),
+        None => convert::push_value(stack, world, &data.to_value(world)?),
     }
 }

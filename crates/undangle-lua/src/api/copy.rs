@@ -9,15 +9,22 @@ fn as_plain<'v>(stack: &mut Stack<'_>, value: Val<'v>) -> Option<Table<'v>> {
 }
 
 /// Copies the fields of `source` into another table.
-pub(super) fn copy_fields(
-    stack: &mut Stack<'_>,
-    source: Table<'_>,
-    target: Table<'_>,
-) -> Result<()> {
-    stack.for_each_pair(source, |stack, key, value| {
-        stack.set(target, key, value);
-        Ok(())
-    })
+pub(super) fn copy_fields(stack: &mut Stack<'_>, source: Table<'_>, target: Table<'_>) {
+    stack.visit_pairs(source, |stack, key, value| _ = stack.set(target, key, value));
+}
+
+pub(super) fn shallow<'s>(stack: &mut Stack<'s>, source: Table<'_>) -> Table<'s> {
+    let copy = stack.table(0, 0);
+    copy_fields(stack, source, copy);
+    copy
+}
+
+/// Gives `target` the fields of `source` in place of its own.
+pub(super) fn refill(stack: &mut Stack<'_>, target: Table<'_>, source: Table<'_>) {
+    if stack.address(target) != stack.address(source) {
+        stack.clear(target);
+        copy_fields(stack, source, target);
+    }
 }
 
 /// Replaces every plain table that `root` reaches through values with a copy. Tables that were
@@ -36,9 +43,7 @@ pub(super) fn deepen(stack: &mut Stack<'_>, root: Table<'_>) -> Result<()> {
                     let Some(original) = as_plain(stack, value) else { return Ok(()) };
                     let mut copy = stack.get(copies, value);
                     if stack.is_nil(copy) {
-                        let fresh = stack.table(0, 0);
-                        copy_fields(stack, original, fresh)?;
-                        copy = fresh.into();
+                        copy = shallow(stack, original).into();
                         stack.set(copies, value, copy);
                         pending += 1;
                         stack.set_element(unvisited, pending, copy);

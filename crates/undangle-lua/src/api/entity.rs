@@ -33,11 +33,13 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     let members = &stack.bindings().entity_members;
     members.insert(stack, "valid", Member::Property(valid, None));
     members.insert(stack, "state", Member::Property(state, None));
+    members.insert(stack, "uid", Member::Property(uid, None));
     members.insert(stack, "name", Member::Property(name, Some(set_name)));
     members.method(stack, "add", add);
     members.method(stack, "remove", remove);
     members.method(stack, "has", has);
     members.method(stack, "despawn", despawn);
+    members.method(stack, "recreate", spawn::recreate);
     members.method(stack, "components", all_components);
 }
 
@@ -142,6 +144,10 @@ fn state<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Result<Val
         EntityState::Unloaded => "unloaded",
         EntityState::Dead => "dead",
     }))
+}
+
+fn uid<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Result<Val<'s>> {
+    Ok(stack.string(world.uid(entity)?.to_string()))
 }
 
 fn name<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Result<Val<'s>> {

@@ -4,11 +4,11 @@ use smallvec::SmallVec;
 use undangle::dynamic::ComponentId;
 use undangle::{Call, Callback, Cause, Entity, Result, Scope, Token, World};
 
-use super::bindings::{CANCEL, HANDLERS};
-use super::callback::{Data, Kept, push_payload};
+use super::bindings::CANCEL;
+use super::callback::{Kept, Parcel, push_payload};
 use super::check::{self, wrong_receiver};
 use super::world::{self, living_scope, push_scope};
-use super::{components, handles, names};
+use super::{components, handles, names, tasks};
 use crate::raw::{Returns, Stack, Type, Val};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -101,11 +101,11 @@ pub(super) fn event_name<'s>(stack: &mut Stack<'s>, position: usize) -> Result<&
 fn set_timer(
     stack: &mut Stack<'_>,
     world: &mut World,
-    set: fn(&mut World, Scope, f64, Callback, Data) -> Result<Token>,
+    set: fn(&mut World, Scope, f64, Callback, Parcel) -> Result<Token>,
 ) -> Result<Returns> {
     let owner = living_scope(stack, world)?;
     let seconds = check::number(stack, stack.arg(2), "a timer's seconds")?;
-    let (callback, data) = (callback(stack, stack.arg(3))?, Data::new(stack, stack.arg(4)));
+    let (callback, data) = (callback(stack, stack.arg(3))?, Parcel::new(stack, stack.arg(4)));
     Ok(give_token(stack, set(world, owner, seconds, callback, data)?))
 }
 
@@ -124,15 +124,13 @@ fn on_any(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 
 fn emit(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (source, event) = (living_scope(stack, world)?, event_name(stack, 2)?);
-    world.emit_named(source, event, &Data::new(stack, stack.arg(3))).map(|()| Returns::NOTHING)
+    world.emit_named(source, event, &Parcel::new(stack, stack.arg(3))).map(|()| Returns::NOTHING)
 }
 
 fn define_handler(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let name = check::text(stack, stack.arg(2), "a handler's name")?;
     let function = check::function(stack, stack.arg(3), "a handler")?;
-    // A task needs the function itself, to run it as a coroutine.
-    let handlers = stack.anchored_table(HANDLERS);
-    stack.set_field(handlers, name, function);
+    tasks::define(world, name, Kept::new(stack, function));
     world.set_handler(name, calling(Kept::new(stack, function)));
     Ok(Returns::NOTHING)
 }

@@ -159,7 +159,7 @@ pub(super) fn set(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     }
     for (field, old) in &replaced {
         if matches!(old, Value::List(_) | Value::Map(_)) {
-            proxy::end_elements_of(stack, entity, field.component)?;
+            proxy::end_elements_of(stack, entity, field.component);
         }
     }
     if replaced.len() < fields.len() {

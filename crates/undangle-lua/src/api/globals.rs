@@ -19,8 +19,8 @@ pub(crate) fn set_global(stack: &mut Stack<'_>, path: &str, value: Val<'_>) -> R
     if path == "storage" {
         let (fields, storage) =
             (check::table(stack, value, "storage")?, stack.anchored_table(STORAGE));
-        stack.clear(storage);
-        return copy::copy_fields(stack, fields, storage);
+        copy::refill(stack, storage, fields);
+        return Ok(());
     }
     let mut names = path.split('.');
     let last = names.next_back().unwrap_or(path);

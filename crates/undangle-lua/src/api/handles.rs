@@ -125,20 +125,24 @@ pub(super) fn push_proxy<'s>(
     });
     Ok(match cached {
         Some(object) => stack.anchored(object),
-        None => push_new_proxy(stack, world, component, reference),
+        None => {
+            let object = stack.object(reference);
+            cache_proxy(stack, world, component, reference, object);
+            object
+        }
     })
 }
 
 #[inline(never)]
-fn push_new_proxy<'s>(
-    stack: &mut Stack<'s>,
+fn cache_proxy(
+    stack: &mut Stack<'_>,
     world: &World,
     component: ComponentId,
     reference: AnyRef,
-) -> Val<'s> {
+    object: Val<'_>,
+) {
     let entity = reference.entity();
     stack.scope(|stack| _ = push_handle(stack, world, entity));
-    let object = stack.object(reference);
     let proxy = Proxy { component, instance: reference.instance(), object: stack.anchor(object) };
 
     let mut slots = stack.bindings().handles.0.borrow_mut();
@@ -147,7 +151,6 @@ fn push_new_proxy<'s>(
         Some(earlier) => stack.release(std::mem::replace(earlier, proxy).object),
         None => proxies.push(proxy),
     }
-    object
 }
 
 /// The object that scripts have been given for one of an entity's Rust components, if any.
@@ -166,15 +169,34 @@ pub(super) fn push_reference<'s>(
     world: &World,
     reference: AnyRef,
 ) -> Result<Val<'s>> {
-    let entity = reference.entity();
-    let is_current = |&component: &ComponentId| {
-        world.has_dynamic(entity, component)
-            && world.reference_dynamic(entity, component).is_ok_and(|now| now == reference)
-    };
-    match world.component_of(reference).filter(is_current) {
-        Some(component) => push_proxy(stack, world, entity, component),
+    match current_component(world, reference) {
+        Some(component) => push_proxy(stack, world, reference.entity(), component),
         None => Ok(stack.object(reference)),
     }
+}
+
+/// The component of a reference that is not stale.
+fn current_component(world: &World, reference: AnyRef) -> Option<ComponentId> {
+    let entity = reference.entity();
+    world.component_of(reference).filter(|&component| {
+        world.has_dynamic(entity, component)
+            && world.reference_dynamic(entity, component).is_ok_and(|now| now == reference)
+    })
+}
+
+/// Makes `object` the one for its instance, which a restore has just brought.
+pub(super) fn adopt_proxy(stack: &mut Stack<'_>, world: &World, object: Val<'_>) {
+    if let Some(reference) = stack.as_object::<AnyRef>(object)
+        && let Some(component) = current_component(world, reference)
+    {
+        cache_proxy(stack, world, component, reference, object);
+    }
+}
+
+/// The objects of all the Rust components that scripts have been given.
+pub(super) fn known_proxies(stack: &Stack<'_>) -> Vec<Anchor> {
+    let slots = stack.bindings().handles.0.borrow();
+    slots.iter().flatten().flat_map(|cached| &cached.proxies).map(|proxy| proxy.object).collect()
 }
 
 /// Stops keeping the objects of an entity that has died.

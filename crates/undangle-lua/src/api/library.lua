@@ -3,6 +3,9 @@
 
 ---@type fun(line: string), fun(name: string): (function, string), fun(): boolean, boolean
 local write, find_module, is_stopping, system_access = ...
+---What `require` has loaded; and, if `pairs` is to be deterministic, what sorts a table's keys.
+---@type table<string, any>, (fun(t: table): any[])?
+local modules, sorted_keys = select(5, ...)
 
 local error, select, setmetatable, tostring, type = error, select, setmetatable, tostring, type
 local concat, lua_load, lua_xpcall = table.concat, load, xpcall
@@ -75,8 +78,28 @@ function globals.coroutine.wrap(body)
   end
 end
 
----@type table<string, any>
-local modules = {}
+if sorted_keys then
+  local lua_pairs, next, rawget = pairs, next, rawget
+
+  ---@param value any
+  ---@return function, any, any
+  function globals.pairs(value)
+    if type(value) ~= "table" and type(value) ~= "userdata" then
+      error("bad argument #1 to 'pairs' (table expected, got " .. type(value) .. ")", 2)
+    end
+    local step, t, start = lua_pairs(value)
+    if step ~= next or type(t) ~= "table" then return step, t, start end
+    local keys, position = sorted_keys(t), 0
+    return function()
+      while position < #keys do
+        position = position + 1
+        local entry = rawget(t, keys[position])
+        if entry ~= nil then return keys[position], entry end
+      end
+    end, t, nil
+  end
+end
+
 ---@type table<string, true?>
 local loading = {}
 

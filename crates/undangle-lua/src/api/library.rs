@@ -3,8 +3,9 @@
 
 use std::io::Write;
 
-use undangle::{Result, Rng, World};
+use undangle::{Entity, Result, Rng, Uid, World};
 
+use super::bindings::MODULES;
 use super::check::{self, invalid};
 use super::{globals, script_component};
 use crate::raw::{Number, OWN_CHUNK, Returns, Stack, Type};
@@ -23,6 +24,8 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World, options: &Option
         stack.function(find_module),
         stack.function(|stack, _| Ok(stack.give_boolean(stack.check_interrupt().is_err()))),
         stack.boolean(options.system_access),
+        stack.anchored(MODULES),
+        if options.deterministic { stack.function(sorted_keys) } else { stack.nil() },
     ];
     let chunk = stack.compile(OWN_CHUNK, include_bytes!("library.lua"))?;
     stack.call(world, chunk, &arguments).map(drop)
@@ -109,6 +112,50 @@ fn switch_coroutine(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns>
         Type::Thread => stack.forward_to_coroutine(world),
         _ => Err(check::mismatch(stack, stack.arg(1), "the first argument", "a coroutine")),
     }
+}
+
+/// Where a key comes in a deterministic `pairs`.
+#[derive(PartialEq, PartialOrd)]
+enum Rank {
+    /// Whole numbers too large for a float to tell apart are told by the second.
+    Number(f64, i64),
+    Text(Vec<u8>),
+    Bool(bool),
+    Entity(Uid),
+    Other,
+}
+
+fn sorted_keys(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let (table, unsorted) =
+        (check::table(stack, stack.arg(1), "what is iterated")?, stack.table(0, 0));
+    let mut ranks = Vec::new();
+    stack.visit_pairs(table, |stack, key, _| {
+        let uid = || {
+            stack
+                .as_object::<Entity>(key)
+                .filter(|&it| world.is_alive(it))
+                .and_then(|it| world.uid(it).ok())
+        };
+        let rank = match (stack.as_number(key), stack.as_bytes(key)) {
+            (Some(Number::Integer(number)), _) => Rank::Number(number as f64, number),
+            (Some(Number::Float(number)), _) => Rank::Number(number, i64::MAX),
+            (_, Some(text)) => Rank::Text(text.to_owned()),
+            _ if stack.type_of(key) == Type::Boolean => Rank::Bool(stack.is_truthy(key)),
+            _ => uid().map_or(Rank::Other, Rank::Entity),
+        };
+        ranks.push((rank, ranks.len() as i64 + 1));
+        stack.set_element(unsorted, ranks.len() as i64, key);
+    });
+    ranks.sort_by(|a, b| a.partial_cmp(b).expect("NaN is never a key"));
+
+    let sorted = stack.table(ranks.len(), 0);
+    for (index, (_, position)) in (1..).zip(ranks) {
+        stack.scope(|stack| {
+            let key = stack.get_element(unsorted, position);
+            stack.set_element(sorted, index, key);
+        });
+    }
+    Ok(stack.give(sorted))
 }
 
 fn write(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {

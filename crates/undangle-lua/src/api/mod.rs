@@ -7,6 +7,7 @@ mod check;
 mod components;
 pub(crate) mod convert;
 mod copy;
+mod definition;
 mod entity;
 mod events;
 mod fields;
@@ -14,10 +15,14 @@ mod globals;
 mod handles;
 mod library;
 mod loops;
+mod migration;
 mod names;
 mod place;
 mod proxy;
 mod query;
+mod reload;
+mod saved;
+mod saves;
 mod script_component;
 mod spawn;
 mod system;
@@ -28,6 +33,7 @@ mod world;
 use std::sync::Arc;
 
 use undangle::dynamic::{ComponentId, Extension};
+use undangle::save::{Incoming, Prepared, SavedExtension, Saver};
 use undangle::{Entity, Result, World};
 
 pub(crate) use bindings::Bindings;
@@ -36,6 +42,7 @@ pub(crate) use entity::{add_entity_method, living_receiver};
 pub(crate) use globals::{global, set_global};
 pub(crate) use place::Place;
 pub(crate) use proxy::{add_type_method, as_place};
+pub(crate) use reload::{Game, reload};
 pub(crate) use script_component::read_component;
 pub(crate) use spawn::add_component;
 
@@ -56,6 +63,9 @@ pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Res
         loops::install(stack);
         events::install(stack);
         ties::install(stack);
+        saves::install(stack);
+        saved::install(stack);
+        migration::install(stack);
         library::install(stack, world, options)?;
         tasks::install(stack, world)
     })
@@ -76,5 +86,23 @@ impl Extension for Mirror {
 
     fn entity_died(&self, entity: Entity) {
         self.0.access(|stack| handles::let_go(stack, entity));
+    }
+
+    fn saved(&self) -> Option<&dyn SavedExtension> {
+        Some(self)
+    }
+}
+
+impl SavedExtension for Mirror {
+    fn name(&self) -> &str {
+        "lua"
+    }
+
+    fn saver(&self) -> Box<dyn Saver + '_> {
+        Box::new(saved::ScriptSaver::new(&self.0))
+    }
+
+    fn prepare(&self, world: &World, incoming: Incoming<'_>) -> Result<Prepared> {
+        saved::prepare(&self.0, world, incoming)
     }
 }

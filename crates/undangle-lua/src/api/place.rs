@@ -11,6 +11,8 @@ use undangle::{Error, ErrorKind, Reflect, Result, World};
 pub(crate) struct Place {
     root: Root,
     path: SmallVec<[Step; 2]>,
+    /// The keys of the maps on the way.
+    keys: Vec<Value>,
 }
 
 #[derive(Clone, Copy)]
@@ -25,17 +27,20 @@ pub(super) enum Step {
     Element(usize),
     /// Stays on the enum, but only while it is this variant.
     Variant(&'static Enum, usize),
+    /// With the position of its key among the place's.
+    Entry(usize),
 }
 
 impl Step {
-    /// The position of the part that this step enters, if `value` still has that part.
+    /// What this step leads to, if `value` still has that.
     #[inline]
-    fn enter(self, value: &dyn Reflect) -> Option<Option<usize>> {
+    fn enter<'w>(self, value: &'w dyn Reflect, keys: &[Value]) -> Option<&'w dyn Reflect> {
         match self {
-            Self::Field(_, position) | Self::Element(position) => Some(Some(position)),
+            Self::Field(_, position) | Self::Element(position) => value.part(position),
             Self::Variant(_, wanted) => {
-                matches!(value.view(), View::Enum(_, variant) if variant == wanted).then_some(None)
+                matches!(value.view(), View::Enum(_, variant) if variant == wanted).then_some(value)
             }
+            Self::Entry(key) => value.entry(&keys[key]).ok()?,
         }
     }
 
@@ -44,6 +49,7 @@ impl Step {
             Self::Field(fields, position) => fields.blame(position, error),
             Self::Element(position) => error.in_element(position),
             Self::Variant(shape, variant) => error.in_field(shape.variants()[variant].owner()),
+            Self::Entry(_) => error.in_key("..."),
         }
     }
 }
@@ -51,15 +57,22 @@ impl Step {
 impl Place {
     #[inline]
     pub(super) fn component(reference: AnyRef) -> Self {
-        Self { root: Root::Component(reference), path: SmallVec::new() }
+        Self { root: Root::Component(reference), path: SmallVec::new(), keys: Vec::new() }
     }
 
     pub(super) fn resource(id: ComponentId) -> Self {
-        Self { root: Root::Resource(id), path: SmallVec::new() }
+        Self { root: Root::Resource(id), path: SmallVec::new(), keys: Vec::new() }
     }
 
     pub(super) fn join(&self, steps: &[Step]) -> Self {
-        Self { root: self.root, path: self.path.iter().chain(steps).copied().collect() }
+        let path = self.path.iter().chain(steps).copied().collect();
+        Self { root: self.root, path, keys: self.keys.clone() }
+    }
+
+    pub(super) fn join_entry(&self, key: Value) -> Self {
+        let mut place = self.join(&[Step::Entry(self.keys.len())]);
+        place.keys.push(key);
+        place
     }
 
     pub(super) fn reference(&self) -> Option<AnyRef> {
@@ -80,9 +93,7 @@ impl Place {
             Root::Resource(id) => world.reflect_resource(id)?,
         };
         for step in &self.path {
-            let next =
-                step.enter(value).and_then(|part| part.map_or(Some(value), |at| value.part(at)));
-            value = next.ok_or_else(|| self.gone(world))?;
+            value = step.enter(value, &self.keys).ok_or_else(|| self.gone(world))?;
         }
         Ok(value)
     }
@@ -95,9 +106,12 @@ impl Place {
             Root::Resource(id) => world.reflect_resource_mut(id)?,
         };
         for step in &self.path {
-            if let Step::Field(_, position) | Step::Element(position) = *step {
-                value = value.part_mut(position).expect("followed just above");
-            }
+            let next = match *step {
+                Step::Field(_, position) | Step::Element(position) => value.part_mut(position),
+                Step::Entry(key) => value.entry_mut(&self.keys[key]),
+                Step::Variant(..) => continue,
+            };
+            value = next.expect("followed just above");
         }
         Ok(value)
     }

@@ -213,7 +213,7 @@ fn filter(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let predicate = check::function(stack, stack.arg(2), "a predicate")?;
     let predicates = stack.table(1, 0);
     if let Some(earlier) = earlier {
-        copy::copy_fields(stack, earlier, predicates)?;
+        copy::copy_fields(stack, earlier, predicates);
     }
     stack.set_element(predicates, stack.len(predicates) + 1, predicate);
     let query = Query { has_predicates: true, ..Rc::unwrap_or_clone(query) };

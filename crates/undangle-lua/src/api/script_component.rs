@@ -1,10 +1,10 @@
-//! Components that scripts define.
+//! The instances of components that scripts define.
 //!
 //! An instance is a real Lua table, so a field that is set costs no more than in any table. Its
 //! metatable is consulted only for the rest: nil fields, methods and misspellings. When the
 //! instance goes, the table is emptied and given a metatable on which every access raises.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
@@ -14,8 +14,8 @@ use undangle::reflect::Value;
 use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::check::{self, invalid};
-use super::names::unknown_key;
-use super::{components, convert, copy};
+use super::definition::Definition;
+use super::{components, convert};
 use crate::raw::{Anchor, Returns, Stack, Table, Type, Val};
 
 /// How many ended instances can still say whose they were.
@@ -24,28 +24,21 @@ const ENDED_KEPT: usize = 16_384;
 #[derive(Default)]
 pub(super) struct ScriptComponents {
     definitions: RefCell<FxHashMap<ComponentId, Rc<Definition>>>,
+    by_name: RefCell<FxHashMap<String, ComponentId>>,
     /// By the address of either metatable.
     by_metatable: RefCell<FxHashMap<usize, Rc<Definition>>>,
     /// By the address of the table, which its key in the world keeps alive.
     living: RefCell<FxHashMap<usize, Instance>>,
     /// An address may be reused, but only once its table has been collected. So for a table that
     /// a script still holds, the latest entry with its address is its own.
-    ended: RefCell<VecDeque<(usize, Instance)>>,
+    ended: RefCell<VecDeque<(usize, Option<Instance>)>>,
+    /// How many reloads have begun.
+    pub(super) generation: Cell<u64>,
+    /// During a reload: each definition that it has replaced, and the new one.
+    pub(super) replaced: RefCell<Option<Vec<Replacement>>>,
 }
 
-pub(super) struct Definition {
-    component: ComponentId,
-    name: String,
-    /// The names of fields and methods, for suggestions.
-    member_names: Vec<String>,
-    field_count: usize,
-    /// Maps a field's name to `true`, and a method's to the function.
-    members: Anchor,
-    /// The defaults that are not nil.
-    defaults: Anchor,
-    metatable: Anchor,
-    ended_metatable: Anchor,
-}
+type Replacement = (Rc<Definition>, Rc<Definition>);
 
 #[derive(Clone, Copy)]
 pub(super) struct Instance {
@@ -58,6 +51,10 @@ pub(super) struct Instance {
 impl ScriptComponents {
     pub(super) fn is_defined(&self, component: ComponentId) -> bool {
         self.definitions.borrow().contains_key(&component)
+    }
+
+    pub(super) fn named(&self, name: &str) -> Option<Rc<Definition>> {
+        self.definitions.borrow().get(self.by_name.borrow().get(name)?).cloned()
     }
 
     pub(super) fn definition(
@@ -74,76 +71,46 @@ impl ScriptComponents {
     }
 }
 
-/// `world:component(name, defaults, methods)`
-pub(super) fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let name = check::capitalised(stack, stack.arg(2), "a component's name")?;
-    let given_defaults = check::optional(stack, stack.arg(3), "the defaults", check::table)?;
-    let given_methods = check::optional(stack, stack.arg(4), "the methods", check::table)?;
-
-    let (members, defaults) = (stack.table(0, 4), stack.table(0, 4));
-    let mut member_names = Vec::new();
-    if let Some(given) = given_defaults {
-        stack.for_each_pair(given, |stack, field, default| {
-            member_names.push(check::text(stack, field, "a field's name")?.to_owned());
-            let declared = stack.boolean(true);
-            stack.set(members, field, declared);
-            if stack.type_of(default) != Type::None {
-                stack.set(defaults, field, default);
-            }
-            Ok(())
-        })?;
-        copy::deepen(stack, defaults)?;
-    }
-    let field_count = member_names.len();
-    if let Some(given) = given_methods {
-        stack.for_each_pair(given, |stack, key, method| {
-            let method_name = check::text(stack, key, "a method's name")?;
-            match method_name {
-                // A table that is written as a class has this.
-                "__index" => return Ok(()),
-                name if name.starts_with("__") => {
-                    return Err(invalid(format_args!(
-                        "a component cannot have the metamethod {name}"
-                    )));
-                }
-                _ => {}
-            }
-            check::function(stack, method, &format!("the method {method_name:?}"))?;
-            let field = stack.get(members, key);
-            if !stack.is_nil(field) {
-                return Err(invalid(format_args!("{method_name:?} is both a field and a method")));
-            }
-            member_names.push(method_name.to_owned());
-            stack.set(members, key, method);
-            Ok(())
-        })?;
-    }
-
-    let component = world.define_component(name, stack.bindings().extension())?;
-    let metatables = [living_metatable(stack, members), ended_metatable(stack)];
-    let definition = Rc::new(Definition {
-        component,
-        name: name.to_owned(),
-        member_names,
-        field_count,
-        members: stack.anchor(members),
-        defaults: stack.anchor(defaults),
-        metatable: stack.anchor(metatables[0]),
-        ended_metatable: stack.anchor(metatables[1]),
-    });
+/// Makes a definition the current one of its component.
+pub(super) fn register(stack: &mut Stack<'_>, definition: &Rc<Definition>) {
     let all = &stack.bindings().script_components;
-    for metatable in metatables {
-        stack.set_field(metatable, "__metatable", stack.arg(2));
-        let describe = stack.function(to_string);
-        stack.set_field(metatable, "__tostring", describe);
-        all.by_metatable.borrow_mut().insert(stack.address(metatable), definition.clone());
+    for metatable in [definition.metatable, definition.ended_metatable] {
+        all.by_metatable.borrow_mut().insert(address_of(stack, metatable), definition.clone());
     }
-    all.definitions.borrow_mut().insert(component, definition);
-    Ok(Returns::NOTHING)
+    all.by_name.borrow_mut().insert(definition.name.clone(), definition.component);
+    all.definitions.borrow_mut().insert(definition.component, definition.clone());
 }
 
-fn living_metatable<'s>(stack: &mut Stack<'s>, members: Table<'_>) -> Table<'s> {
-    let metatable = stack.table(0, 4);
+pub(super) fn unregister(stack: &mut Stack<'_>, metatable: Anchor) {
+    stack
+        .bindings()
+        .script_components
+        .by_metatable
+        .borrow_mut()
+        .remove(&address_of(stack, metatable));
+}
+
+fn address_of(stack: &mut Stack<'_>, anchor: Anchor) -> usize {
+    stack.scope(|stack| {
+        let value = stack.anchored(anchor);
+        stack.address(value)
+    })
+}
+
+fn locked_metatable<'s>(stack: &mut Stack<'s>, name: &str) -> Table<'s> {
+    let (metatable, name, describe) =
+        (stack.table(0, 6), stack.string(name), stack.function(to_string));
+    stack.set_field(metatable, "__metatable", name);
+    stack.set_field(metatable, "__tostring", describe);
+    metatable
+}
+
+pub(super) fn living_metatable<'s>(
+    stack: &mut Stack<'s>,
+    name: &str,
+    members: Table<'_>,
+) -> Table<'s> {
+    let metatable = locked_metatable(stack, name);
     let index = stack.function_with(&[members.into()], read_missing);
     stack.set_field(metatable, "__index", index);
     let assign = stack.function(|stack, world| {
@@ -154,8 +121,8 @@ fn living_metatable<'s>(stack: &mut Stack<'s>, members: Table<'_>) -> Table<'s> 
     metatable
 }
 
-fn ended_metatable<'s>(stack: &mut Stack<'s>) -> Table<'s> {
-    let metatable = stack.table(0, 6);
+pub(super) fn ended_metatable<'s>(stack: &mut Stack<'s>, name: &str) -> Table<'s> {
+    let metatable = locked_metatable(stack, name);
     let refuse = stack.function(|stack, world| {
         let table = check::table(stack, stack.arg(1), "a component")?;
         instance_of(stack, world, table).map(|_| Returns::NOTHING)
@@ -198,7 +165,7 @@ pub(super) fn set_checked(
 }
 
 /// `world.none` stands for nil wherever a field is given.
-fn set_field(stack: &mut Stack<'_>, table: Table<'_>, key: Val<'_>, value: Val<'_>) {
+pub(super) fn set_field(stack: &mut Stack<'_>, table: Table<'_>, key: Val<'_>, value: Val<'_>) {
     let value = if stack.type_of(value) == Type::None { stack.nil() } else { value };
     stack.set(table, key, value);
 }
@@ -214,75 +181,14 @@ fn to_string(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     Ok(stack.give(text))
 }
 
-impl Definition {
-    pub(super) fn ensure_field(&self, stack: &mut Stack<'_>, key: Val<'_>) -> Result<()> {
-        stack.scope(|stack| {
-            let members = stack.anchored_table(self.members);
-            let member = stack.get(members, key);
-            match stack.type_of(member) {
-                Type::Boolean => Ok(()),
-                Type::Function => Err(invalid(format_args!(
-                    "{:?} is a method of {}, not a field",
-                    check::text(stack, key, "a method's name")?,
-                    self.name
-                ))),
-                _ => Err(self.unknown_field(stack, key)),
-            }
-        })
-    }
-
-    #[cold]
-    fn unknown_field(&self, stack: &mut Stack<'_>, key: Val<'_>) -> Error {
-        unknown_key(stack, &format!("{} field", self.name), key, &self.member_names)
-    }
-
-    /// A new table with the defaults, and each layer of fields over them. It is no instance yet.
-    pub(super) fn build<'s>(
-        &self,
-        stack: &mut Stack<'s>,
-        world: &World,
-        layers: &[Val<'_>],
-    ) -> Result<Table<'s>> {
-        let table = stack.table(0, self.field_count);
-        stack.scope(|stack| {
-            let mut holds_tables = false;
-            let mut set = |stack: &mut Stack<'_>, key: Val<'_>, value: Val<'_>| {
-                holds_tables |= stack.type_of(value) == Type::Table;
-                set_field(stack, table, key, value);
-            };
-            let defaults = stack.anchored_table(self.defaults);
-            stack.for_each_pair(defaults, |stack, key, value| {
-                set(stack, key, value);
-                Ok(())
-            })?;
-            for &layer in layers {
-                let Some(fields) = stack.as_table(layer) else {
-                    return Err(check::mismatch(stack, layer, &self.name, "a table of fields"));
-                };
-                // Another instance says all there is, also where its fields are nil.
-                if instance_of(stack, world, fields)?
-                    .is_some_and(|it| it.component == self.component)
-                {
-                    stack.clear(table);
-                }
-                stack.for_each_pair(fields, |stack, key, value| {
-                    self.ensure_field(stack, key).map(|()| set(stack, key, value))
-                })?;
-            }
-            if holds_tables { copy::deepen(stack, table) } else { Ok(()) }
-        })?;
-        Ok(table)
-    }
-}
-
 /// The definition behind a table that is or was an instance.
-fn definition_of(stack: &mut Stack<'_>, table: Table<'_>) -> Option<Rc<Definition>> {
+pub(super) fn definition_of(stack: &mut Stack<'_>, table: Table<'_>) -> Option<Rc<Definition>> {
     let address = stack.scope(|stack| stack.metatable(table).map(|found| stack.address(found)))?;
     stack.bindings().script_components.by_metatable.borrow().get(&address).cloned()
 }
 
-pub(super) fn is_instance(stack: &Stack<'_>, value: Val<'_>) -> bool {
-    stack.bindings().script_components.living.borrow().contains_key(&stack.address(value))
+pub(super) fn living_instance(stack: &Stack<'_>, value: Val<'_>) -> Option<Instance> {
+    stack.bindings().script_components.living.borrow().get(&stack.address(value)).copied()
 }
 
 /// `None` for an ordinary table, and an error for an instance that has gone.
@@ -297,11 +203,13 @@ pub(super) fn instance_of(
         return Ok(Some(instance));
     }
     Err(match all.ended.borrow().iter().rfind(|(ended, _)| *ended == address) {
-        Some((_, instance)) => {
+        Some((_, Some(instance))) => {
             world.explain_removal(instance.entity, instance.component, instance.number)
         }
-        None => {
-            let reason = format_args!("this {} went too long ago to say where", definition.name);
+        found => {
+            let when =
+                if found.is_some() { "before the save" } else { "too long ago to say where" };
+            let reason = format_args!("this {} went {when}", definition.name);
             Error::new(ErrorKind::Stale, reason)
         }
     })
@@ -329,16 +237,32 @@ pub(super) fn end_instance(stack: &mut Stack<'_>, key: Anchor) {
         return;
     };
     let metatable = all.definitions.borrow()[&instance.component].ended_metatable;
+    mark_ended(stack, table, metatable, Some(instance));
+    stack.release(key);
+}
+
+/// Stands for an instance that had gone by the time of a save.
+pub(super) fn push_ended<'s>(stack: &mut Stack<'s>, definition: &Definition) -> Table<'s> {
+    let table = stack.table(0, 0);
+    stack.scope(|stack| mark_ended(stack, table, definition.ended_metatable, None));
+    table
+}
+
+fn mark_ended(
+    stack: &mut Stack<'_>,
+    table: Table<'_>,
+    metatable: Anchor,
+    instance: Option<Instance>,
+) {
     let metatable = stack.anchored_table(metatable);
     stack.clear(table);
     stack.set_metatable(table, Some(metatable));
-    stack.release(key);
 
-    let mut ended = all.ended.borrow_mut();
+    let mut ended = stack.bindings().script_components.ended.borrow_mut();
     if ended.len() == ENDED_KEPT {
         ended.pop_front();
     }
-    ended.push_back((address, instance));
+    ended.push_back((stack.address(table), instance));
 }
 
 /// A copy of an entity's instance, for the host.
@@ -348,12 +272,10 @@ pub(crate) fn read_component(
     entity: Entity,
     name: &str,
 ) -> Result<Value> {
-    let component = {
-        let definitions = stack.bindings().script_components.definitions.borrow();
-        let names = definitions.values().map(|definition| &definition.name);
-        let found = definitions.values().find(|definition| definition.name == name);
-        found.ok_or_else(|| Error::unknown_name("script component", name, names))?.component
-    };
+    let by_name = &stack.bindings().script_components.by_name;
+    let component = by_name.borrow().get(name).copied();
+    let component = component
+        .ok_or_else(|| Error::unknown_name("script component", name, by_name.borrow().keys()))?;
     world.ensure_alive(entity)?;
     let key = world
         .key(entity, component)

@@ -1,15 +1,15 @@
-//! Building components from tables of fields: `world:spawn` and `e:add`.
+//! Building components from tables of fields: `world:spawn`, `e:recreate` and `e:add`.
 
 use smallvec::SmallVec;
 use undangle::dynamic::{ComponentId, DynamicBundle};
 use undangle::reflect::Value;
 use undangle::{Entity, Error, Reflect, Result, World};
 
-use super::{check, components, convert, copy, handles, proxy};
+use super::{check, components, convert, copy, entity, handles, proxy};
 use crate::raw::{Anchor, Returns, Stack, Table, Val};
 
 /// The keys of a spawn table that are not components.
-const SETTINGS: [&str; 2] = ["name", "parent"];
+const SETTINGS: [&str; 3] = ["name", "parent", "uid"];
 
 /// Components that are built but not in the world yet.
 #[derive(Default)]
@@ -76,6 +76,24 @@ fn build_rust(
 
 /// `world:spawn(template, overrides)`
 pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let entity = submit_arguments(stack, world, World::spawn_dynamic)?;
+    let handle = handles::push_handle(stack, world, entity);
+    Ok(stack.give(handle))
+}
+
+/// `e:recreate(template, overrides)`
+pub(super) fn recreate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let (entity, site) = (entity::living_receiver(stack, world)?, stack.site());
+    submit_arguments(stack, world, |world, bundle| world.recreate_dynamic(entity, bundle, site))?;
+    Ok(stack.give(stack.arg(1)))
+}
+
+/// Makes a bundle of the template and the overrides that follow the receiver.
+fn submit_arguments<R>(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    give: impl FnOnce(&mut World, DynamicBundle) -> Result<R>,
+) -> Result<R> {
     check::at_most_arguments(stack, 2)?;
     let mut tables = SmallVec::<[Table<'_>; 2]>::new();
     tables.extend(check::optional(stack, stack.arg(2), "the components to spawn", check::table)?);
@@ -85,21 +103,24 @@ pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns>
     let name = check::optional(stack, name, "a name", check::text)?;
     let parent = setting(stack, &tables, "parent");
     let parent = check::optional(stack, parent, "a parent", check::entity)?;
+    let uid = setting(stack, &tables, "uid");
+    let uid = check::optional(stack, uid, "a uid", check::text)?;
     let fill = |stack: &mut Stack<'_>, world: &mut World, draft: &mut Draft| {
         (0..tables.len())
             .try_for_each(|first| draft_components(stack, world, draft, &tables, first))
     };
-    let entity = Draft::submit(stack, world, fill, |world, mut bundle| {
+    Draft::submit(stack, world, fill, |world, mut bundle| {
         if let Some(name) = name {
             bundle.set_name(name);
         }
         if let Some(parent) = parent {
             bundle.set_parent(parent);
         }
-        world.spawn_dynamic(bundle)
-    })?;
-    let handle = handles::push_handle(stack, world, entity);
-    Ok(stack.give(handle))
+        if let Some(uid) = uid {
+            bundle.set_uid(uid);
+        }
+        give(world, bundle)
+    })
 }
 
 /// The value from the last table that has one.
@@ -155,12 +176,13 @@ pub(crate) fn add_component(
 ) -> Result<()> {
     let layers: &[Val<'_>] = if stack.is_nil(fields) { &[] } else { &[fields] };
     if let Some(key) = world.key(entity, component) {
-        world.ensure_not_dying(entity).map_err(|error| error.context("cannot insert"))?;
+        // Overwriting is allowed exactly where adding is.
+        world.insert_dynamic(entity, DynamicBundle::new())?;
         let definition = stack.bindings().script_components.definition(world, component)?;
         let fresh = definition.build(stack, world, layers)?;
         let instance = stack.anchored_table(Anchor::from_key(key));
-        stack.clear(instance);
-        return copy::copy_fields(stack, fresh, instance);
+        copy::refill(stack, instance, fresh);
+        return Ok(());
     }
     let overwrites = world.has_dynamic(entity, component);
     Draft::submit(
@@ -169,5 +191,8 @@ pub(crate) fn add_component(
         |stack, world, draft| draft.add(stack, world, component, layers),
         |world, bundle| world.insert_dynamic(entity, bundle),
     )?;
-    if overwrites { proxy::end_elements_of(stack, entity, component) } else { Ok(()) }
+    if overwrites {
+        proxy::end_elements_of(stack, entity, component);
+    }
+    Ok(())
 }

@@ -1,9 +1,9 @@
 //! Tasks: coroutines that the world resumes. Only Lua code can yield, so that half is `tasks.lua`.
 
-use undangle::{Error, Result, Wait, Wake, World};
+use undangle::{Result, Scope, Wait, Wake, World};
 
-use super::bindings::{HANDLERS, RESUME_TASK};
-use super::callback::{Kept, push_payload};
+use super::bindings::RESUME_TASK;
+use super::callback::{Kept, Parcel, push_payload};
 use super::world::{self, Member};
 use super::{check, events};
 use crate::raw::{OWN_CHUNK, Returns, Stack, Type, Val};
@@ -28,33 +28,41 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
 /// `owner:task(body, data)`
 fn start(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let owner = world::living_scope(stack, world)?;
-    let body = body_argument(stack)?;
-    // `tasks.lua` makes the coroutine from this, and keeps it in here.
-    let task = stack.table(3, 1);
-    let arguments = [body, world::push_scope(stack, world, owner), stack.arg(3)];
-    (1..).zip(arguments).for_each(|(index, value)| stack.set_element(task, index, value));
-
-    let task = Kept::new(stack, task);
-    let token =
-        world.task_at(owner, stack.site(), move |world, wake| resume(world, &task, wake))?;
+    let (body, data, site) = (stack.arg(2), stack.arg(3), stack.site());
+    let token = if stack.type_of(body) == Type::String {
+        let name = check::text(stack, body, "a handler's name")?;
+        world.task_named_at(owner, site, name, Parcel::new(stack, data))?
+    } else {
+        check::function(stack, body, "a task that is no handler's name")?;
+        let task = new_task(stack, world, body, owner, data);
+        world.task_at(owner, site, move |world, wake| resume(world, &task, wake))?
+    };
     Ok(events::give_token(stack, token))
 }
 
-fn body_argument<'s>(stack: &mut Stack<'s>) -> Result<Val<'s>> {
-    let given = stack.arg(2);
-    if stack.type_of(given) != Type::String {
-        return check::function(stack, given, "a task that is no handler's name");
-    }
-    let handlers = stack.anchored_table(HANDLERS);
-    let body = stack.get(handlers, given);
-    if !stack.is_nil(body) {
-        return Ok(body);
-    }
-    let mut known = Vec::new();
-    stack.for_each_pair(handlers, |stack, name, _| {
-        check::text(stack, name, "a name").map(|name| known.push(name.to_owned()))
-    })?;
-    Err(Error::unknown_name("handler", check::text(stack, given, "a handler's name")?, known))
+/// Lets a handler be started as a task.
+pub(super) fn define(world: &mut World, name: &str, body: Kept) {
+    world.define_task(name, move |world, call| {
+        let task = body.vm().enter(world, |stack, world| {
+            let (body, data) = (body.push(stack), push_payload(stack, world, call.data)?);
+            Ok(new_task(stack, world, body, call.subject, data))
+        })?;
+        Ok(move |world: &mut World, wake: Wake<'_>| resume(world, &task, wake))
+    });
+}
+
+/// `tasks.lua` makes the coroutine from this, and keeps it in here.
+fn new_task(
+    stack: &mut Stack<'_>,
+    world: &World,
+    body: Val<'_>,
+    owner: Scope,
+    data: Val<'_>,
+) -> Kept {
+    let task = stack.table(3, 1);
+    let arguments = [body, world::push_scope(stack, world, owner), data];
+    (1..).zip(arguments).for_each(|(index, value)| stack.set_element(task, index, value));
+    Kept::new(stack, task)
 }
 
 /// Runs the coroutine up to its next wait, which is given the two values that `wake` means.

@@ -4,7 +4,9 @@ use undangle::{Entity, Result, Scope, World};
 
 use super::bindings::WORLD;
 use super::check::{self, invalid, wrong_receiver};
-use super::{components, handles, loops, proxy, query, script_component, spawn, system};
+use super::{
+    components, definition, handles, loops, proxy, query, script_component, spawn, system,
+};
 use crate::raw::{Anchor, Returns, Stack, Val};
 
 type Getter = for<'s> fn(&mut Stack<'s>, &World) -> Val<'s>;
@@ -41,8 +43,11 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     property("time", |stack, world| stack.float(world.time()), None);
     property("time_scale", |stack, world| stack.float(world.time_scale()), Some(set_time_scale));
 
-    method(stack, "component", script_component::define);
+    method(stack, "component", definition::define);
     method(stack, "spawn", spawn::spawn);
+    method(stack, "find", find);
+    method(stack, "refer", refer);
+    method(stack, "forget", forget);
     method(stack, "valid", valid);
     method(stack, "count", count);
     method(stack, "owner", owner);
@@ -133,11 +138,37 @@ fn set_time_scale(stack: &mut Stack<'_>, world: &mut World, scale: Val<'_>) -> R
     world.set_time_scale(check::number(stack, scale, "time_scale")?)
 }
 
+fn uid_argument<'s>(stack: &mut Stack<'s>) -> Result<&'s str> {
+    check::text(stack, stack.arg(2), "a uid")
+}
+
+fn find(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let found = match world.find(uid_argument(stack)?) {
+        Some(entity) => handles::push_handle(stack, world, entity),
+        None => stack.nil(),
+    };
+    Ok(stack.give(found))
+}
+
+fn refer(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let entity = world.refer(uid_argument(stack)?)?;
+    let handle = handles::push_handle(stack, world, entity);
+    Ok(stack.give(handle))
+}
+
+fn forget(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let was_known = world.forget(uid_argument(stack)?)?;
+    Ok(stack.give_boolean(was_known))
+}
+
 fn valid(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let value = stack.arg(2);
     let is_valid = match stack.as_object::<Entity>(value) {
         Some(entity) => world.is_alive(entity),
-        None => script_component::is_instance(stack, value) || proxy::is_valid(stack, world, value),
+        None => {
+            script_component::living_instance(stack, value).is_some()
+                || proxy::is_valid(stack, world, value)
+        }
     };
     Ok(stack.give_boolean(is_valid))
 }

@@ -19,7 +19,7 @@ use super::{Stack, Type, Val};
 /// The metatable of each payload type. It is locked and out of scripts' reach, which is why a
 /// metamethod need not check its first argument.
 #[derive(Default)]
-pub(super) struct Classes([Cell<Option<Class>>; 8]);
+pub(super) struct Classes([Cell<Option<Class>>; 12]);
 
 #[derive(Clone, Copy)]
 struct Class {

@@ -148,6 +148,19 @@ impl<'s> Stack<'s> {
         })
     }
 
+    /// As [`for_each_pair`](Self::for_each_pair), for a visit that cannot fail.
+    #[inline]
+    pub(crate) fn visit_pairs(
+        &mut self,
+        table: Table<'_>,
+        mut visit: impl for<'i> FnMut(&mut Stack<'i>, Val<'i>, Val<'i>),
+    ) {
+        _ = self.for_each_pair(table, |stack, key, value| {
+            visit(stack, key, value);
+            Ok(())
+        });
+    }
+
     /// Removes every field. It allocates nothing.
     pub(crate) fn clear(&mut self, table: Table<'_>) {
         self.reserve(0);

@@ -146,13 +146,12 @@ impl Save {
     }
 
     /// Writes a file beside `path`, syncs it, and then renames it. So a full disk or a crash leaves
-    /// an earlier save of that name whole.
+    /// an earlier save of that name whole. A symbolic link is replaced, not followed.
     pub fn write_file(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let replaced = self.replace(&path.canonicalize().unwrap_or_else(|_| path.to_owned()));
-        replaced.map_err(|error| {
-            io_error(error).context(format_args!("cannot write {}", path.display()))
-        })
+        let cannot =
+            |error| io_error(error).context(format_args!("cannot write {}", path.display()));
+        self.replace(path).map_err(cannot)
     }
 
     fn replace(&self, path: &Path) -> io::Result<()> {

@@ -16,7 +16,7 @@ use undangle::reflect::{Enum, Fields, View};
 use undangle::{Error, ErrorKind, Reflect, Result, World};
 
 pub(super) use read::push_plain;
-pub(super) use write::end_elements_of;
+pub(super) use write::{end_elements_in, end_elements_of};
 
 use super::bindings::RESOURCES;
 use super::components;
@@ -44,6 +44,7 @@ enum Fate {
 enum Inside {
     Fields(&'static Fields),
     List(usize),
+    Map(usize),
     Enum(&'static Enum, usize),
 }
 
@@ -56,6 +57,7 @@ impl Inside {
             (View::Enum(shape, variant), _) => Ok(Self::Enum(shape, variant)),
             (View::Struct(fields), _) => Ok(Self::Fields(fields)),
             (View::List(len), _) => Ok(Self::List(len)),
+            (View::Map(len), _) => Ok(Self::Map(len)),
             // An `Option` that has become `None`.
             _ => Err(place.gone(world)),
         }
@@ -154,8 +156,12 @@ fn cached_part<'s>(
 
 /// A part's key in its parent's attached table. One value has only one kind of step.
 fn cache_key(step: Step) -> i64 {
-    let (Step::Field(_, position) | Step::Element(position) | Step::Variant(_, position)) = step;
-    position as i64 + 1
+    match step {
+        Step::Field(_, position) | Step::Element(position) | Step::Variant(_, position) => {
+            position as i64 + 1
+        }
+        Step::Entry(_) => unreachable!("an entry's object is not cached"),
+    }
 }
 
 fn to_string(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {

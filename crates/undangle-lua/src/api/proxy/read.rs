@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use undangle::dynamic::AnyRef;
-use undangle::reflect::{Enum, View};
+use undangle::reflect::{Enum, Value, View};
 use undangle::{Reflect, Result, World};
 
 use super::{Inside, Part, as_place, cache_key, cached_part, detached_copy};
@@ -29,6 +29,7 @@ pub(in crate::api) fn push_plain<'s>(
         View::Nil => stack.nil(),
         View::Bool(boolean) => stack.boolean(boolean),
         View::Text(text) => stack.string(text),
+        View::Uid(uid) => stack.string(uid.to_string()),
         View::Entity(entity) => handles::push_handle(stack, world, entity),
         View::Ref(reference) => handles::push_reference(stack, world, reference)?,
         View::Enum(shape, variant) if shape.variants()[variant].is_empty() => {
@@ -91,6 +92,13 @@ fn index(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Returns>
             }
             _ => stack.nil(),
         },
+        Inside::Map(_) => {
+            let key = convert::to_value(stack, world, key)?;
+            match value.entry(&key).map_err(|error| place.blame(world, error))? {
+                Some(entry) => push_entry(stack, world, place, key, entry)?,
+                None => stack.nil(),
+            }
+        }
         Inside::Enum(shape, current) => match check::text(stack, key, "a variant's name")? {
             VARIANT => stack.string(shape.variants()[current].owner()),
             name if shape.position(name)? == current => {
@@ -144,6 +152,18 @@ fn push_part<'s>(
     Ok(push_object(stack, place, steps))
 }
 
+/// An entry's object names whatever is under its key. It is not cached, since keys come and go.
+fn push_entry<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    place: &Place,
+    key: Value,
+    entry: &dyn Reflect,
+) -> Result<Val<'s>> {
+    Ok(push_plain(stack, world, entry)?
+        .unwrap_or_else(|| stack.object(Part::new(place.join_entry(key)))))
+}
+
 fn push_object<'s>(stack: &mut Stack<'s>, place: &Place, steps: &[Step]) -> Val<'s> {
     let parent = stack.arg(1);
     let attached = stack.attached(parent);
@@ -165,7 +185,7 @@ pub(super) fn len(stack: &mut Stack<'_>, world: &World) -> Result<Returns> {
         None => {
             let place = own_place(stack)?;
             match Inside::of(world, &place, place.get(world)?)? {
-                Inside::List(len) => len as i64,
+                Inside::List(len) | Inside::Map(len) => len as i64,
                 Inside::Fields(fields) if fields.names().is_empty() => fields.len() as i64,
                 _ => 0,
             }
@@ -178,10 +198,7 @@ pub(super) fn len(stack: &mut Stack<'_>, world: &World) -> Result<Returns> {
 /// Iterates over the parts as they are when the loop begins.
 pub(super) fn pairs(stack: &mut Stack<'_>, world: &World) -> Result<Returns> {
     let parts = match detached_copy(stack, stack.arg(1)) {
-        Some(copy) => {
-            let parts = stack.table(0, 0);
-            crate::api::copy::copy_fields(stack, copy, parts).map(|()| parts)?
-        }
+        Some(copy) => crate::api::copy::shallow(stack, copy),
         None => all_parts(stack, world)?,
     };
     let next = stack.anchored(NEXT);
@@ -208,6 +225,15 @@ fn all_parts<'s>(stack: &mut Stack<'s>, world: &World) -> Result<Table<'s>> {
         Inside::List(len) => (0..len).try_for_each(|at| add(Step::Element(at), None)),
         Inside::Fields(fields) => (0..fields.len())
             .try_for_each(|at| add(Step::Field(fields, at), fields.names().get(at))),
+        Inside::Map(_) => value.entries().into_iter().try_for_each(|(key, entry)| {
+            stack.scope(|stack| {
+                let key = Value::copy_of(key)?;
+                let lua_key = convert::push_value(stack, world, &key)?;
+                let entry = push_entry(stack, world, &place, key, entry)?;
+                stack.set(parts, lua_key, entry);
+                Ok(())
+            })
+        }),
         Inside::Enum(shape, at) => {
             add(Step::Variant(shape, at), Some(&shape.variants()[at].owner()))
         }

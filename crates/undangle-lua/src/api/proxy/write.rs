@@ -51,7 +51,7 @@ enum Change {
 
 #[inline(never)]
 fn assign(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
-    let change = plan(stack, world, place)?;
+    let Some(change) = plan(stack, world, place)? else { return assign_entry(stack, world, place) };
     let step = match change {
         Change::Set(step, _) | Change::Become(step) => step,
         Change::Push(position) | Change::Pop(position) => Step::Element(position),
@@ -85,18 +85,27 @@ fn assign(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Ret
     applied.map_err(|error| place.blame(world, error))?;
 
     if let Some(object) = displaced {
-        displace(stack, world, object, step, old_element)?;
+        displace(stack, world, object, step, old_element);
     }
     Ok(Returns::NOTHING)
+}
+
+fn assign_entry(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
+    let mut read = |position| convert::to_value(stack, world, stack.arg(position));
+    let set = read(2).and_then(|key| Ok((key, read(3)?)));
+    let set = set.and_then(|(key, value)| place.get_mut(world)?.set_entry(key, value));
+    set.map(|()| Returns::NOTHING).map_err(|error| place.blame(world, error))
 }
 
 fn wraps(step: Step) -> bool {
     matches!(step, Step::Variant(shape, variant) if shape.variants()[variant].is_wrapper())
 }
 
-fn plan(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Change> {
+/// `None` for a map, which takes any key.
+fn plan(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Option<Change>> {
     let key = stack.arg(2);
-    Ok(match Inside::of(world, place, place.get(world)?)? {
+    Ok(Some(match Inside::of(world, place, place.get(world)?)? {
+        Inside::Map(_) => return Ok(None),
         Inside::Fields(fields) => {
             let position = field_position(stack, world, fields, key)?;
             Change::Set(Step::Field(fields, position), position)
@@ -118,7 +127,7 @@ fn plan(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Change> {
                 }
             }
         }
-    })
+    }))
 }
 
 fn cached_object<'s>(stack: &mut Stack<'s>, parent: Val<'_>, step: Step) -> Option<Val<'s>> {
@@ -136,20 +145,19 @@ fn displace(
     object: Val<'_>,
     step: Step,
     old_element: Option<Value>,
-) -> Result<()> {
+) {
     let Step::Element(_) = step else { return end_elements_inside(stack, object, false) };
-    end_elements_inside(stack, object, true)?;
+    end_elements_inside(stack, object, true);
     let (cache, nil) = (stack.attached(stack.arg(1)), stack.nil());
     if let Some(cache) = stack.as_table(cache) {
         stack.set_element(cache, cache_key(step), nil);
     }
-    let Some(part) = stack.as_object::<Rc<Part>>(object) else { return Ok(()) };
+    let Some(part) = stack.as_object::<Rc<Part>>(object) else { return };
     part.fate.set(Fate::Ended);
     if let Some(Ok(copy)) = old_element.map(|old| convert::push_value(stack, world, &old)) {
         stack.attach(object, copy);
         part.fate.set(Fate::Detached);
     }
-    Ok(())
 }
 
 /// For a Rust component that has been overwritten other than through its object.
@@ -157,23 +165,29 @@ pub(in crate::api) fn end_elements_of(
     stack: &mut Stack<'_>,
     entity: Entity,
     component: ComponentId,
-) -> Result<()> {
-    let object = handles::push_known_proxy(stack, entity, component);
-    object.map_or(Ok(()), |object| end_elements_inside(stack, object, false))
+) {
+    if let Some(object) = handles::push_known_proxy(stack, entity, component) {
+        end_elements_in(stack, object);
+    }
+}
+
+/// The same for the object of a component or of a resource.
+pub(in crate::api) fn end_elements_in(stack: &mut Stack<'_>, object: Val<'_>) {
+    end_elements_inside(stack, object, false);
 }
 
 /// Ends the objects below `object` that lie in a list element, which all do if `in_element`.
-fn end_elements_inside(stack: &mut Stack<'_>, object: Val<'_>, in_element: bool) -> Result<()> {
+fn end_elements_inside(stack: &mut Stack<'_>, object: Val<'_>, in_element: bool) {
     let cache = stack.attached(object);
-    let Some(cache) = stack.as_table(cache) else { return Ok(()) };
-    stack.for_each_pair(cache, |stack, key, inner| {
-        let Some(part) = stack.as_object::<Rc<Part>>(inner) else { return Ok(()) };
+    let Some(cache) = stack.as_table(cache) else { return };
+    stack.visit_pairs(cache, |stack, key, inner| {
+        let Some(part) = stack.as_object::<Rc<Part>>(inner) else { return };
         let ends = in_element || matches!(part.place.last_step(), Some(Step::Element(_)));
         if ends {
             part.fate.set(Fate::Ended);
             let nil = stack.nil();
             stack.set(cache, key, nil);
         }
-        end_elements_inside(stack, inner, ends)
-    })
+        end_elements_inside(stack, inner, ends);
+    });
 }

@@ -1,0 +1,205 @@
+//! Building the scripts' share of a restore aside, and then putting it in place.
+//!
+//! `storage`, and each instance that has lived since the save, stays the table that scripts hold. Its
+//! new fields wait in another table until the restore can no longer fail.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use undangle::save::{Data, Incoming, Instance, Prepared};
+use undangle::{Payload, Result, World};
+
+use super::import::{Import, existing};
+use super::{TableIds, import_storage};
+use crate::api::bindings::{RESOURCES, STORAGE};
+use crate::api::callback::{Kept, Parcel};
+use crate::api::check::invalid;
+use crate::api::definition::Definition;
+use crate::api::{copy, handles, proxy};
+use crate::raw::{Anchor, Stack, Table, Vm};
+
+/// What is let go of if the restore is called off.
+struct Pending {
+    vm: Arc<Vm>,
+    replaces_world: bool,
+    /// The keys of new instances, which become the world's.
+    new_keys: Vec<Anchor>,
+    /// Each table that stays, and the one with its new fields.
+    refills: Vec<(Anchor, Kept)>,
+    /// An array of the objects that have been made for references.
+    objects: Option<Kept>,
+}
+
+#[derive(Default)]
+struct Built {
+    keys: Vec<u32>,
+    payloads: Vec<Arc<dyn Payload>>,
+    dropped: BTreeSet<String>,
+}
+
+pub(in crate::api) fn prepare(
+    vm: &Arc<Vm>,
+    world: &World,
+    incoming: Incoming<'_>,
+) -> Result<Prepared> {
+    let mut pending = Pending {
+        vm: vm.clone(),
+        replaces_world: incoming.state.is_some(),
+        new_keys: Vec::new(),
+        refills: Vec::new(),
+        objects: None,
+    };
+    let built = vm.access(|stack| {
+        let mut ids = TableIds::new(stack, incoming.tables.len());
+        stack.scope(|stack| pending.build(stack, world, incoming, &mut ids))
+    })?;
+    let commit = move |world: &World| pending.commit(world);
+    Ok(Prepared::new(built.keys, built.payloads, commit).dropping(built.dropped))
+}
+
+impl Pending {
+    fn build(
+        &mut self,
+        stack: &mut Stack<'_>,
+        world: &World,
+        incoming: Incoming<'_>,
+        ids: &mut TableIds,
+    ) -> Result<Built> {
+        let Incoming { state, instances, payloads, tables, .. } = incoming;
+        let objects = stack.table(0, 0);
+        let mut import = Import::new(world, tables, ids, objects, !self.replaces_world);
+        let mut built = Built::default();
+
+        // Any value may refer to any instance, so their tables come first.
+        let mut targets = Vec::with_capacity(instances.len());
+        for (instance, _) in &instances {
+            let (key, is_new) =
+                stack.scope(|stack| self.table_for(stack, world, &mut import, instance));
+            built.keys.push(key.key());
+            targets.push((key, is_new));
+        }
+        if let Some(mut state) = state {
+            let fresh = self.refill_of(stack, STORAGE);
+            import_storage(stack, &mut import, &mut state, fresh)
+                .map_err(|it| it.in_field("storage"))?;
+        }
+        for ((instance, data), (key, is_new)) in instances.into_iter().zip(targets) {
+            let component = instance.keyed_component().expect("it is one of this extension's");
+            let definition = stack.bindings().script_components.definition(world, component)?;
+            stack.scope(|stack| {
+                let table =
+                    if is_new { stack.anchored_table(key) } else { self.refill_of(stack, key) };
+                let filled =
+                    fill_instance(stack, &mut import, &definition, table, data, &mut built.dropped);
+                filled.map_err(|error| error.in_field(&definition.name))
+            })?;
+        }
+        for data in &payloads {
+            built.payloads.push(Arc::new(stack.scope(|stack| {
+                import.value(stack, data).map(|value| Parcel::new(stack, value))
+            })?));
+        }
+        import.finish(stack)?;
+        self.objects = Some(Kept::new(stack, objects));
+        Ok(built)
+    }
+
+    /// The key that an instance is to have, and whether that is a new one.
+    fn table_for(
+        &mut self,
+        stack: &mut Stack<'_>,
+        world: &World,
+        import: &mut Import<'_>,
+        instance: &Instance,
+    ) -> (Anchor, bool) {
+        let known = existing(stack, world, instance);
+        let key = known.unwrap_or_else(|| {
+            let table = stack.table(0, 4);
+            let key = stack.anchor(table);
+            self.new_keys.push(key);
+            key
+        });
+        let table = stack.anchored(key);
+        import.set_instance(stack, instance.clone(), table);
+        (key, known.is_none())
+    }
+
+    fn refill_of<'s>(&mut self, stack: &mut Stack<'s>, target: Anchor) -> Table<'s> {
+        let fresh = stack.table(0, 4);
+        self.refills.push((target, Kept::new(stack, fresh)));
+        fresh
+    }
+
+    fn commit(mut self, world: &World) {
+        self.new_keys.clear();
+        self.vm.access(|stack| {
+            for (target, fresh) in &self.refills {
+                stack.scope(|stack| {
+                    let (target, fresh) = (stack.anchored_table(*target), fresh.push_table(stack));
+                    copy::refill(stack, target, fresh);
+                });
+            }
+            if self.replaces_world {
+                end_list_elements(stack);
+            }
+            let Some(objects) = self.objects.as_ref().map(|objects| objects.push_table(stack))
+            else {
+                return;
+            };
+            for index in 1..=stack.len(objects) {
+                stack.scope(|stack| {
+                    let object = stack.get_element(objects, index);
+                    handles::adopt_proxy(stack, world, object);
+                });
+            }
+        });
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        self.vm.access(|stack| self.new_keys.iter().for_each(|&key| stack.release(key)));
+    }
+}
+
+fn fill_instance(
+    stack: &mut Stack<'_>,
+    import: &mut Import<'_>,
+    definition: &Definition,
+    table: Table<'_>,
+    data: Data,
+    dropped: &mut BTreeSet<String>,
+) -> Result<()> {
+    let fields = match data {
+        Data::Fields(fields) => fields,
+        // It has been a Rust type without fields.
+        Data::Nil => Vec::new(),
+        _ => return Err(invalid("the save has something other than fields for it")),
+    };
+    if !fields.iter().map(|(name, _)| name).eq(&definition.fields) {
+        let defaults = definition.build(stack, import.world, &[])?;
+        copy::copy_fields(stack, defaults, table);
+    }
+    for (name, value) in fields {
+        if !definition.has_field(&name) {
+            dropped.insert(format!("the field {name} of {}", definition.name));
+            continue;
+        }
+        let set = stack
+            .scope(|stack| import.value(stack, &value).map(|it| stack.set_field(table, &name, it)));
+        set.map_err(|error| error.in_field(&name))?;
+    }
+    Ok(())
+}
+
+/// Rust's lists have all been replaced, so the objects of their elements must not reach the new ones.
+fn end_list_elements(stack: &mut Stack<'_>) {
+    for object in handles::known_proxies(stack) {
+        stack.scope(|stack| {
+            let object = stack.anchored(object);
+            proxy::end_elements_in(stack, object);
+        });
+    }
+    let resources = stack.anchored_table(RESOURCES);
+    stack.visit_pairs(resources, |stack, _, object| proxy::end_elements_in(stack, object));
+}

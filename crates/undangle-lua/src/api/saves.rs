@@ -1,0 +1,179 @@
+//! `world:save`, `world:restore`, prefabs, and the folder that their files are in.
+
+use std::time::UNIX_EPOCH;
+
+use undangle::dynamic::Site;
+use undangle::reflect::Value;
+use undangle::{Error, Result, Save, SaveFolder, World};
+
+use super::callback::Kept;
+use super::check::{self, invalid};
+use super::{convert, handles, world};
+use crate::raw::{Returns, Stack, Type};
+
+/// The lists of a report, each under its name, with how a warning about an item of it begins.
+type Report = Vec<(&'static str, &'static str, Vec<String>)>;
+
+pub(super) fn install(stack: &mut Stack<'_>) {
+    stack.define_class::<Save>("prefab");
+    world::method(stack, "save", |stack, world| defer(stack, world, save));
+    world::method(stack, "restore", |stack, world| defer(stack, world, restore));
+    world::method(stack, "saves", list);
+    world::method(stack, "delete_save", delete);
+    world::method(stack, "checksum", checksum);
+    world::method(stack, "prefab", prefab);
+    world::method(stack, "save_prefab", save_prefab);
+    world::method(stack, "instantiate", instantiate);
+}
+
+fn folder(stack: &Stack<'_>) -> Result<SaveFolder> {
+    stack
+        .bindings()
+        .saves
+        .borrow()
+        .clone()
+        .ok_or_else(|| invalid("this game has no folder for saves"))
+}
+
+fn name_argument<'s>(stack: &mut Stack<'s>) -> Result<&'s str> {
+    check::text(stack, stack.arg(2), "a save's name")
+}
+
+fn save(world: &mut World, folder: &SaveFolder, name: &str, _: Site) -> Result<Report> {
+    let save = world.save()?;
+    folder.write(name, &save).map(|()| report_of(&save))
+}
+
+fn report_of(save: &Save) -> Report {
+    vec![("skipped", "not saved", save.skipped().to_vec())]
+}
+
+fn restore(world: &mut World, folder: &SaveFolder, name: &str, site: Site) -> Result<Report> {
+    let report = world.restore_at(&folder.read(name)?, site)?;
+    Ok(vec![
+        ("skipped", "", Vec::new()),
+        ("dropped", "no longer defined, and dropped", report.dropped),
+        ("kept", "unknown, and kept for the next save", report.kept),
+    ])
+}
+
+/// `(name, done)`
+fn defer(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    job: fn(&mut World, &SaveFolder, &str, Site) -> Result<Report>,
+) -> Result<Returns> {
+    check::at_most_arguments(stack, 2)?;
+    let (name, folder, site) = (name_argument(stack)?.to_owned(), folder(stack), stack.site());
+    let done =
+        check::optional(stack, stack.arg(3), "what is called when it is done", check::function)?;
+    let done = done.map(|done| Kept::new(stack, done));
+    if done.is_none() {
+        // Said now, it can be blamed on the script's line.
+        folder.clone()?.path_of(&name)?;
+    }
+    let deferred = world.defer(move |world| {
+        let outcome = folder.and_then(|folder| job(world, &folder, &name, site.clone()));
+        let Some(done) = done else { return outcome.map(|report| warn(world, report)) };
+        if let Err(error) = call_done(world, &done, outcome) {
+            world.report(error.context(format_args!("the callback from {site} failed")));
+        }
+        Ok(())
+    });
+    deferred.map(|()| Returns::NOTHING)
+}
+
+fn warn(world: &mut World, report: Report) {
+    for (_, heading, items) in report {
+        items.into_iter().for_each(|item| world.warn(format!("{heading}: {item}")));
+    }
+}
+
+fn call_done(world: &mut World, done: &Kept, outcome: Result<Report, Error>) -> Result<()> {
+    let list = |(name, _, items): (&str, _, Vec<String>)| {
+        (Value::Text(name.to_owned()), Value::List(items.into_iter().map(Value::Text).collect()))
+    };
+    let (has_succeeded, result) = match outcome {
+        Ok(report) => (true, Value::Map(report.into_iter().map(list).collect())),
+        Err(error) => (false, Value::Text(error.to_string())),
+    };
+    done.call_back(world, |stack, world, done| {
+        let arguments = [stack.boolean(has_succeeded), convert::push_value(stack, world, &result)?];
+        stack.call(world, done, &arguments).map(drop)
+    })
+}
+
+/// Returns the names, and a table with the `size` and the time `modified` of each.
+fn list(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
+    let entries = folder(stack)?.list()?;
+    let (names, details) = (stack.table(entries.len(), 0), stack.table(0, entries.len()));
+    for (index, entry) in (1..).zip(entries) {
+        let since_epoch = entry.modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        stack.scope(|stack| {
+            let (name, detail) = (stack.string(&entry.name), stack.table(0, 2));
+            for (field, number) in
+                [("size", entry.size), ("modified", since_epoch.unwrap_or_default().as_secs())]
+            {
+                let number = stack.integer(number as i64);
+                stack.set_field(detail, field, number);
+            }
+            stack.set_element(names, index, name);
+            stack.set(details, name, detail);
+        });
+    }
+    Ok(stack.give_all(&[names.into(), details.into()]))
+}
+
+fn delete(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
+    let was_there = folder(stack)?.delete(name_argument(stack)?)?;
+    Ok(stack.give_boolean(was_there))
+}
+
+fn checksum(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let checksum = stack.string(format!("{:032x}", world.checksum()?));
+    Ok(stack.give(checksum))
+}
+
+fn prefab_argument(stack: &mut Stack<'_>, world: &mut World, position: usize) -> Result<Save> {
+    let prefab =
+        world.save_prefab(check::entity(stack, stack.arg(position), "a prefab's root")?)?;
+    warn(world, report_of(&prefab));
+    Ok(prefab)
+}
+
+/// `world:prefab(root)`
+fn prefab(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let prefab = prefab_argument(stack, world, 2)?;
+    stack.add_pressure(prefab.bytes().len());
+    let object = stack.object(prefab);
+    Ok(stack.give(object))
+}
+
+/// `world:save_prefab(name, root)`
+fn save_prefab(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let (folder, name) = (folder(stack)?, name_argument(stack)?);
+    folder.write(name, &prefab_argument(stack, world, 3)?).map(|()| Returns::NOTHING)
+}
+
+/// `world:instantiate(prefab or name)`
+fn instantiate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    check::at_most_arguments(stack, 1)?;
+    let given = stack.arg(2);
+    let prefab = match stack.as_object::<Save>(given) {
+        Some(prefab) => prefab,
+        None if stack.type_of(given) == Type::String => {
+            folder(stack)?.read(name_argument(stack)?)?
+        }
+        None => {
+            return Err(check::mismatch(
+                stack,
+                given,
+                "what is instantiated",
+                "a prefab or its name",
+            ));
+        }
+    };
+    let root = world.instantiate(&prefab)?;
+    let handle = handles::push_handle(stack, world, root);
+    Ok(stack.give(handle))
+}
