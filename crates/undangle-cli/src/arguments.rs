@@ -17,6 +17,22 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     /// Run a Lua game, as fast as it goes, until it quits or has nothing left to do
     Run(RunArguments),
+    /// Say what a save holds, and which of its references are broken
+    Inspect(InspectArguments),
+}
+
+#[derive(Args)]
+pub(crate) struct InspectArguments {
+    /// A save or a prefab
+    pub(crate) file: PathBuf,
+
+    /// Print the figures and the broken references as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+
+    /// Print all of a save as JSON, in an order that diffs well
+    #[arg(long)]
+    pub(crate) dump: bool,
 }
 
 #[derive(Args)]
@@ -37,6 +53,18 @@ pub(crate) struct RunArguments {
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
 
+    /// Restore this save in place of starting a new game
+    #[arg(long, value_name = "FILE")]
+    pub(crate) load: Option<PathBuf>,
+
+    /// Write a save when the game stops
+    #[arg(long, value_name = "FILE")]
+    pub(crate) save: Option<PathBuf>,
+
+    /// The folder of world:save and world:restore [default: saves, in the game folder]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) saves: Option<PathBuf>,
+
     /// Stop a call into a script that takes longer than this; 0 is no limit
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = duration)]
     pub(crate) budget: Duration,
@@ -48,6 +76,14 @@ pub(crate) struct RunArguments {
     /// Stop at the first error, where the game would otherwise go on
     #[arg(long)]
     pub(crate) strict: bool,
+
+    /// Make the order of `pairs` the same in every run
+    #[arg(long)]
+    pub(crate) deterministic: bool,
+
+    /// Run in real time, and reload the scripts whenever one is saved
+    #[arg(long)]
+    pub(crate) watch: bool,
 
     /// Arguments for the script, which finds them in `arg`
     #[arg(last = true, value_name = "ARGS")]

@@ -64,22 +64,22 @@ impl Console {
         self.say(format_args!("error: {error}"));
     }
 
+    pub(crate) fn warn(&self, warning: impl Display) {
+        self.say(format_args!("warning: {warning}"));
+    }
+
     /// With stderr gone there is nobody left to tell, so a failure to write is ignored.
     pub(crate) fn say(&self, text: impl Display) {
         self.progress.suspend(|| _ = writeln!(io::stderr(), "{text}"));
     }
 
-    pub(crate) fn show_progress(&mut self, world: &World, limit: Option<u64>) {
+    pub(crate) fn show_progress(&mut self, world: &World, ticks: u64, limit: Option<u64>) {
         if self.progress.is_hidden() || self.progress_shown.elapsed() < PROGRESS_INTERVAL {
             return;
         }
         self.progress_shown = Instant::now();
         let of_limit = limit.map(|limit| format!(" of {limit}")).unwrap_or_default();
-        self.progress.set_message(format!(
-            "tick {}{of_limit}, {} entities",
-            world.tick(),
-            world.len()
-        ));
+        self.progress.set_message(format!("tick {ticks}{of_limit}, {} entities", world.len()));
         self.progress.tick();
     }
 

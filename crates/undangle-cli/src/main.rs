@@ -2,8 +2,10 @@
 
 mod arguments;
 mod console;
+mod inspect;
 mod run;
 mod summary;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -14,5 +16,6 @@ use arguments::{Arguments, Command};
 fn main() -> ExitCode {
     match Arguments::parse().command {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Inspect(arguments) => inspect::inspect(&arguments),
     }
 }

@@ -1,14 +1,16 @@
 //! `undangle run`.
 
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use undangle::{NewGame, Result, Scope, World};
+use undangle::{Error, ErrorKind, NewGame, Result, Save, Scope, World};
 use undangle_lua::{Options, Scripts};
 
 use crate::arguments::RunArguments;
 use crate::console::Console;
 use crate::summary::Summary;
+use crate::watch::{Turn, Watch};
 
 pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     let mut console = Console::open();
@@ -18,22 +20,29 @@ pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     let reporter = console.clone();
     world.on_report(move |error| reporter.error(error));
 
+    let reporter = console.clone();
+    world.on_warning(move |warning| reporter.warn(warning));
+
     let started = Instant::now();
-    let scripts = match start(&mut world, arguments, &console) {
-        Ok(scripts) => scripts,
+    let (scripts, watch) = match start(&mut world, arguments, &console) {
+        Ok(started) => started,
         Err(error) => {
             console.error(error);
             return ExitCode::FAILURE;
         }
     };
-    let played = play(&mut world, &scripts, arguments, &mut console);
+    let earlier_ticks = if arguments.load.is_some() { world.tick() } else { 0 };
+    let played = play(&mut world, &scripts, watch, arguments, &mut console);
+    // A game that an error has stopped in mid-tick is not worth an earlier save.
+    let played =
+        played.and_then(|()| arguments.save.as_deref().map_or(Ok(()), |it| save(&mut world, it)));
     console.end_progress();
     // In strict mode the failure that ended the game has been reported already.
     let stopped_by_report = arguments.strict && !world.reports().is_empty();
     if let Some(error) = played.as_ref().err().filter(|_| !stopped_by_report) {
         console.error(error);
     }
-    console.say(Summary { world: &world, elapsed: started.elapsed() });
+    console.say(Summary { world: &world, elapsed: started.elapsed(), earlier_ticks });
 
     let failed = played.is_err() || !world.reports().is_empty() || console.output_failed();
     match scripts.exit_code() {
@@ -43,10 +52,27 @@ pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     }
 }
 
-/// Runs the game's top level.
-fn start(world: &mut World, arguments: &RunArguments, console: &Console) -> Result<Scripts> {
+/// Runs the game's top level, and restores the save that was asked for.
+fn start(
+    world: &mut World,
+    arguments: &RunArguments,
+    console: &Console,
+) -> Result<(Scripts, Option<Watch>)> {
+    let save = arguments
+        .load
+        .as_ref()
+        .map(|path| Save::read_file(path).map(|save| (path, save)))
+        .transpose()?;
+    arguments.save.as_deref().map_or(Ok(()), ensure_folder_of)?;
+    // It begins before the scripts are read, so that no change is missed.
+    let watch = (arguments.watch && arguments.path.exists())
+        .then(|| Watch::start(&arguments.path))
+        .transpose()?;
+
     let mut options = Options::default();
     options.dt = arguments.dt;
+    options.saves.clone_from(&arguments.saves);
+    options.deterministic = arguments.deterministic;
     options.budget = Some(arguments.budget).filter(|budget| !budget.is_zero());
     options.memory = Some(arguments.memory.saturating_mul(1 << 20)).filter(|&bytes| bytes > 0);
     let scripts = Scripts::with_options(world, &options)?;
@@ -60,22 +86,59 @@ fn start(world: &mut World, arguments: &RunArguments, console: &Console) -> Resu
     scripts.set_global(world, "arg", &numbered)?;
 
     scripts.load(world, &arguments.path)?;
-    Ok(scripts)
+    if let Some((path, save)) = save {
+        let report = world.restore(&save).map_err(|error| error.context(path.display()))?;
+        report.warnings().for_each(|warning| world.warn(warning));
+    }
+    Ok((scripts, watch))
+}
+
+/// A long game should not find out at its end that it cannot be saved.
+fn ensure_folder_of(save: &Path) -> Result<()> {
+    let folder = save.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let fault = match folder {
+        _ if save.is_dir() => "it is a folder",
+        Some(folder) if !folder.is_dir() => "its folder does not exist",
+        _ => return Ok(()),
+    };
+    Err(Error::new(ErrorKind::Io, fault).context(format_args!("cannot write {}", save.display())))
+}
+
+fn save(world: &mut World, path: &Path) -> Result<()> {
+    let save = world.save()?;
+    save.warnings().for_each(|warning| world.warn(warning));
+    save.write_file(path)
 }
 
 fn play(
     world: &mut World,
     scripts: &Scripts,
+    mut watch: Option<Watch>,
     arguments: &RunArguments,
     console: &mut Console,
 ) -> Result<()> {
-    world.emit(Scope::World, NewGame)?;
-    for _ in 0..arguments.ticks.unwrap_or(u64::MAX) {
+    match (&arguments.load, world.reports().first()) {
+        (None, _) => world.emit(Scope::World, NewGame)?,
+        (Some(_), Some(report)) if arguments.strict => return Err(report.error.clone()),
+        (Some(_), _) => {}
+    }
+    let mut ticks = 0;
+    while arguments.ticks.is_none_or(|limit| ticks < limit) {
         if scripts.exit_code().is_some() || world.is_idle() || console.is_interrupted() {
             break;
         }
-        world.step(arguments.dt)?;
-        console.show_progress(world, arguments.ticks);
+        match watch.as_mut().map_or(Turn::Tick, |watch| watch.next_turn(arguments.dt)) {
+            Turn::Tick => {
+                world.step(arguments.dt)?;
+                ticks += 1;
+                console.show_progress(world, ticks, arguments.ticks);
+            }
+            Turn::Reload => match scripts.reload(world) {
+                Ok(()) => console.say("reloaded"),
+                Err(error) => console.error(error),
+            },
+            Turn::Nothing => {}
+        }
     }
     Ok(())
 }

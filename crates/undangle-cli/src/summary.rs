@@ -8,15 +8,17 @@ use undangle::World;
 pub(crate) struct Summary<'a> {
     pub(crate) world: &'a World,
     pub(crate) elapsed: Duration,
+    /// The ticks that were played before this run, in the game that it has loaded.
+    pub(crate) earlier_ticks: u64,
 }
 
 impl fmt::Display for Summary<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let world = self.world;
+        let (world, ticks) = (self.world, self.world.tick().saturating_sub(self.earlier_ticks));
         write!(
             f,
             "{} ({:.2} s of game time) in {:.2} s; {} alive",
-            counted(world.tick(), "tick", "ticks"),
+            counted(ticks, "tick", "ticks"),
             world.time(),
             self.elapsed.as_secs_f64(),
             counted(world.len() as u64, "entity", "entities"),
@@ -26,7 +28,7 @@ impl fmt::Display for Summary<'_> {
         let width = systems.iter().map(|system| system.name.chars().count()).max().unwrap_or(0);
         for system in systems {
             let total = system.total.as_secs_f64() * 1000.0;
-            let per_tick = total / world.tick().max(1) as f64;
+            let per_tick = total / ticks.max(1) as f64;
             write!(f, "\n  {:width$}  {total:9.1} ms  {per_tick:8.3} ms a tick", system.name)?;
         }
 
@@ -40,6 +42,6 @@ impl fmt::Display for Summary<'_> {
     }
 }
 
-fn counted(count: u64, one: &str, many: &str) -> String {
+pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
 }

@@ -95,7 +95,9 @@ impl Scripts {
     /// It also fails inside a tick or a callback.
     pub fn reload(&self, world: &mut World) -> Result<()> {
         self.vm.enter(world, api::reload).map_err(|error| error.context("cannot reload"))?;
-        world.emit(Scope::World, Reloaded)
+        // A listener's failure has been reported, and the reload has happened all the same.
+        _ = world.emit(Scope::World, Reloaded);
+        Ok(())
     }
 
     /// Runs source text as a top level, which no reload replaces. `name` is the file that messages

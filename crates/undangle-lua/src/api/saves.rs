@@ -4,15 +4,18 @@ use std::time::UNIX_EPOCH;
 
 use undangle::dynamic::Site;
 use undangle::reflect::Value;
-use undangle::{Error, Result, Save, SaveFolder, World};
+use undangle::{Result, Save, SaveFolder, World};
 
 use super::callback::Kept;
 use super::check::{self, invalid};
 use super::{convert, handles, world};
 use crate::raw::{Returns, Stack, Type};
 
-/// The lists of a report, each under its name, with how a warning about an item of it begins.
-type Report = Vec<(&'static str, &'static str, Vec<String>)>;
+/// What `done` is given, as lists under their names, and what is said if there is no `done`.
+struct Report {
+    lists: Vec<(&'static str, Vec<String>)>,
+    warnings: Vec<String>,
+}
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Save>("prefab");
@@ -41,20 +44,18 @@ fn name_argument<'s>(stack: &mut Stack<'s>) -> Result<&'s str> {
 
 fn save(world: &mut World, folder: &SaveFolder, name: &str, _: Site) -> Result<Report> {
     let save = world.save()?;
-    folder.write(name, &save).map(|()| report_of(&save))
-}
-
-fn report_of(save: &Save) -> Report {
-    vec![("skipped", "not saved", save.skipped().to_vec())]
+    folder.write(name, &save)?;
+    Ok(Report {
+        lists: vec![("skipped", save.skipped().to_vec())],
+        warnings: save.warnings().collect(),
+    })
 }
 
 fn restore(world: &mut World, folder: &SaveFolder, name: &str, site: Site) -> Result<Report> {
     let report = world.restore_at(&folder.read(name)?, site)?;
-    Ok(vec![
-        ("skipped", "", Vec::new()),
-        ("dropped", "no longer defined, and dropped", report.dropped),
-        ("kept", "unknown, and kept for the next save", report.kept),
-    ])
+    let warnings = report.warnings().collect();
+    let lists = vec![("skipped", Vec::new()), ("dropped", report.dropped), ("kept", report.kept)];
+    Ok(Report { lists, warnings })
 }
 
 /// `(name, done)`
@@ -74,7 +75,9 @@ fn defer(
     }
     let deferred = world.defer(move |world| {
         let outcome = folder.and_then(|folder| job(world, &folder, &name, site.clone()));
-        let Some(done) = done else { return outcome.map(|report| warn(world, report)) };
+        let Some(done) = done else {
+            return outcome.map(|report| report.warnings.into_iter().for_each(|it| world.warn(it)));
+        };
         if let Err(error) = call_done(world, &done, outcome) {
             world.report(error.context(format_args!("the callback from {site} failed")));
         }
@@ -83,18 +86,12 @@ fn defer(
     deferred.map(|()| Returns::NOTHING)
 }
 
-fn warn(world: &mut World, report: Report) {
-    for (_, heading, items) in report {
-        items.into_iter().for_each(|item| world.warn(format!("{heading}: {item}")));
-    }
-}
-
-fn call_done(world: &mut World, done: &Kept, outcome: Result<Report, Error>) -> Result<()> {
-    let list = |(name, _, items): (&str, _, Vec<String>)| {
+fn call_done(world: &mut World, done: &Kept, outcome: Result<Report>) -> Result<()> {
+    let list = |(name, items): (&str, Vec<String>)| {
         (Value::Text(name.to_owned()), Value::List(items.into_iter().map(Value::Text).collect()))
     };
     let (has_succeeded, result) = match outcome {
-        Ok(report) => (true, Value::Map(report.into_iter().map(list).collect())),
+        Ok(report) => (true, Value::Map(report.lists.into_iter().map(list).collect())),
         Err(error) => (false, Value::Text(error.to_string())),
     };
     done.call_back(world, |stack, world, done| {
@@ -137,7 +134,7 @@ fn checksum(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 fn prefab_argument(stack: &mut Stack<'_>, world: &mut World, position: usize) -> Result<Save> {
     let prefab =
         world.save_prefab(check::entity(stack, stack.arg(position), "a prefab's root")?)?;
-    warn(world, report_of(&prefab));
+    prefab.warnings().for_each(|warning| world.warn(warning));
     Ok(prefab)
 }
 

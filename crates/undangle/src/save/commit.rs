@@ -23,6 +23,15 @@ pub struct RestoreReport {
     pub kept: Vec<String>,
 }
 
+impl RestoreReport {
+    /// All of it as sentences, for [`World::warn`].
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let dropped = self.dropped.iter().map(|it| format!("no longer defined, and dropped: {it}"));
+        dropped
+            .chain(self.kept.iter().map(|it| format!("unknown, and kept for the next save: {it}")))
+    }
+}
+
 /// What there was before a restore, as far as anybody is to hear of its end.
 struct Past {
     entities: Vec<Entity>,

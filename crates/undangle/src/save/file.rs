@@ -122,6 +122,11 @@ impl Save {
         &self.skipped
     }
 
+    /// The same as sentences, for [`World::warn`](crate::World::warn).
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.skipped.iter().map(|skipped| format!("not saved: {skipped}"))
+    }
+
     /// Reads a save from a file. Anything else is refused after its first bytes.
     pub fn read_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();

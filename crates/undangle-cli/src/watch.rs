@@ -1,0 +1,86 @@
+//! Noticing that a script has been saved, and keeping to real time meanwhile.
+
+use std::path::Path;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
+use undangle::{Error, ErrorKind, Result};
+
+/// An editor saves in several steps, so a reload waits until the folder has been still this long.
+const SETTLING: Duration = Duration::from_millis(100);
+/// The longest sleep, so that Ctrl-C is noticed however long a tick is.
+const NAP: Duration = Duration::from_millis(25);
+/// A game that has fallen further behind than this does not race to catch up.
+const MAX_LAG: Duration = Duration::from_millis(250);
+
+pub(crate) struct Watch {
+    _watcher: RecommendedWatcher,
+    changes: Receiver<Instant>,
+    last_change: Option<Instant>,
+    /// When the last tick was due.
+    paced_to: Instant,
+}
+
+pub(crate) enum Turn {
+    Tick,
+    Reload,
+    Nothing,
+}
+
+impl Watch {
+    /// It watches the game's folder, not its files: many editors save by renaming a new file over
+    /// the old one.
+    pub(crate) fn start(game: &Path) -> Result<Self> {
+        let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
+        let folder = if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) };
+        let main = game.file_name().filter(|_| !game.is_dir()).map(ToOwned::to_owned);
+        let is_script = move |path: &Path| {
+            let is_hidden =
+                path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            let is_lua =
+                path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"));
+            is_lua && !is_hidden || path.file_name() == main.as_deref()
+        };
+
+        let (sender, changes) = channel();
+        let handle = move |event: notify::Result<notify::Event>| {
+            // A reload reads the scripts, which must not set off the next.
+            let Some(event) = event.ok().filter(|it| !matches!(it.kind, EventKind::Access(_)))
+            else {
+                return;
+            };
+            if event.need_rescan() || event.paths.iter().any(|path| is_script(path)) {
+                _ = sender.send(Instant::now());
+            }
+        };
+        let watcher = notify::recommended_watcher(handle).and_then(|mut watcher| {
+            watcher.watch(folder, RecursiveMode::Recursive).map(|()| watcher)
+        });
+        let watcher = watcher.map_err(|error| {
+            Error::new(ErrorKind::Io, error)
+                .context(format_args!("cannot watch {}", folder.display()))
+        })?;
+        Ok(Self { _watcher: watcher, changes, last_change: None, paced_to: Instant::now() })
+    }
+
+    /// Says what is due, and sleeps a little if nothing is.
+    pub(crate) fn next_turn(&mut self, dt: f64) -> Turn {
+        self.last_change = self.changes.try_iter().last().or(self.last_change);
+        if self.last_change.take_if(|change| change.elapsed() >= SETTLING).is_some() {
+            return Turn::Reload;
+        }
+        let (tick, waited) =
+            (Duration::try_from_secs_f64(dt).unwrap_or(Duration::MAX), self.paced_to.elapsed());
+        match waited.checked_sub(tick) {
+            Some(lag) => {
+                self.paced_to += if lag > MAX_LAG { waited } else { tick };
+                Turn::Tick
+            }
+            None => {
+                std::thread::sleep((tick - waited).min(NAP));
+                Turn::Nothing
+            }
+        }
+    }
+}
