@@ -122,3 +122,18 @@ fn churn_leaves_nothing_behind() {
     let growth = churn() - warm;
     assert!(growth < 4096, "the heap grew by {growth} bytes");
 }
+
+#[test]
+fn a_chain_a_million_deep_is_saved_restored_and_copied() {
+    let mut world = World::new();
+    let entities = world.spawn_batch((0..MILLION).map(|_| ()));
+    entities.windows(2).for_each(|pair| world.set_parent(pair[1], pair[0]).unwrap());
+    let (save, prefab) = (world.save().unwrap(), world.save_prefab(entities[0]).unwrap());
+    world.clear();
+    world.restore(&save).unwrap();
+    assert_eq!(world.parent(entities[MILLION - 1]).unwrap(), Some(entities[MILLION - 2]));
+    let copy = world.instantiate(&prefab).unwrap();
+    assert_eq!(world.len(), 2 * MILLION);
+    world.despawn(copy).unwrap();
+    assert_eq!(world.len(), MILLION);
+}

@@ -91,7 +91,7 @@ fn script_components_and_storage_cross_as_serde_types() {
     }
     let mut game = Game::new();
     game.run("world:component('Quest', { giver = 'nobody', steps = {} }); kept = storage");
-    let (Game { world, scripts }, steps) = (&mut game, vec!["find".to_owned()]);
+    let (Game { world, scripts, .. }, steps) = (&mut game, vec!["find".to_owned()]);
     let hero = world.spawn(());
     for quest in [Quest { giver: Some(hero), steps }, Quest { giver: None, steps: Vec::new() }] {
         scripts.set_component(world, hero, "Quest", &quest).unwrap();
@@ -191,9 +191,34 @@ fn scripts_stay_with_their_world_and_move_with_it() {
     game.run("world:system('count', function() print(world.tick, nil) end)");
     assert_fails(game.scripts.run(&mut World::new(), "x", ""), &["another world"]);
 
-    let Game { mut world, scripts } = game;
+    let Game { mut world, scripts, .. } = game;
     drop(scripts);
     std::thread::spawn(move || world.step(1.0).unwrap()).join().unwrap();
     assert_eq!(*printed.lock().unwrap(), b"1\tnil\n");
     assert_eq!(Arc::strong_count(&printed), 1, "the scripts outlived their world");
+}
+
+#[test]
+fn a_deterministic_pairs_sorts_its_keys_and_behaves_as_lua_s() {
+    Game::with(|options| options.deterministic = true).run(
+        r#"local first, second = world:spawn { name = "1st" }, world:spawn { name = "2nd", Health = {} }
+           local t, seen = { [second] = 1, z = 1, [true] = 1, [first] = 1, [2.5] = 1, a = 1, 1, gone = 1 }, {}
+           for key in pairs(t) do
+             t.gone, seen[#seen + 1] = nil, type(key) == "userdata" and key.name or tostring(key)
+           end
+           for field in pairs(second.Health) do seen[#seen + 1] = field end
+           for key in pairs(setmetatable({}, { __pairs = function() return ipairs { "x" } end })) do
+             seen[#seen + 1] = key
+           end
+           same(table.concat(seen, " "), "1 2.5 a z true 1st 2nd hp max 1")
+           raises(function() pairs(nil) end, "table expected")"#,
+    );
+}
+
+#[test]
+fn what_a_called_function_gives_the_world_ends_at_a_restore() {
+    let mut game = Game::new();
+    game.run("function begin() state = world:every(1, print) end code = world:every(1, print)");
+    game.scripts.call::<()>(&mut game.world, "begin", ()).unwrap();
+    game.run("world:save('s') world:restore('s') assert(code.active and not state.active)");
 }

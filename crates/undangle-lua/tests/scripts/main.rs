@@ -3,13 +3,20 @@
 mod embedding;
 mod events;
 mod files;
+mod format;
 mod guards;
+mod reload;
+mod versions;
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use tempfile::TempDir;
 use undangle::Result;
 use undangle::prelude::*;
 use undangle_lua::{Options, Scripts};
 
-#[derive(Reflect, Debug, PartialEq)]
+#[derive(Reflect, Serialize, Deserialize, Debug, PartialEq)]
 struct Health {
     hp: u8,
     max: u8,
@@ -27,20 +34,20 @@ impl Default for Transform {
     }
 }
 
-#[derive(Reflect)]
+#[derive(Reflect, Serialize, Deserialize)]
 struct Item {
     name: String,
     tags: Vec<String>,
 }
 
-#[derive(Reflect)]
+#[derive(Reflect, Serialize, Deserialize)]
 struct Inventory {
     items: Vec<Item>,
     worn: Option<Item>,
     friends: Vec<Entity>,
 }
 
-#[derive(Reflect, Default)]
+#[derive(Reflect, Serialize, Deserialize, Default)]
 enum Plan {
     #[default]
     Idle,
@@ -51,7 +58,7 @@ enum Plan {
     },
 }
 
-#[derive(Reflect)]
+#[derive(Reflect, Serialize, Deserialize)]
 struct Brain {
     plan: Plan,
     patient: Option<Ref<Health>>,
@@ -60,9 +67,19 @@ struct Brain {
 #[derive(Reflect)]
 struct Homing(Entity, f32);
 
+#[derive(Reflect)]
+struct Ledger {
+    stock: BTreeMap<String, Item>,
+    threat: EntityMap<u8>,
+    seen: EntitySet,
+    home: Option<undangle::Uid>,
+    range: Box<(i8, f32)>,
+}
+
 struct Game {
     world: World,
     scripts: Scripts,
+    _saves: TempDir,
 }
 
 impl Game {
@@ -74,10 +91,13 @@ impl Game {
         let (mut world, mut options) = (World::new(), Options::default());
         // No test may depend on how fast the machine is.
         options.budget = None;
+        let saves = tempfile::tempdir().unwrap();
+        options.saves = Some(saves.path().into());
         adjust(&mut options);
         world.on_report(|_| {});
+        world.on_warning(|_| {});
         let scripts = Scripts::with_options(&mut world, &options).unwrap();
-        let mut game = Self { world, scripts };
+        let mut game = Self { world, scripts, _saves: saves };
         game.scripts.run(&mut game.world, "expect.lua", include_str!("expect.lua")).unwrap();
         game
     }
@@ -119,6 +139,9 @@ lua_tests!(
     handles,
     script_components,
     rust_components,
+    rust_maps,
+    ids,
+    saves,
     queries,
     systems,
     lifetimes,

@@ -25,9 +25,10 @@ local functions = {
 }
 local methods = {
   "component spawn valid count owner resource query each system get_system remove_system "
-    .. "relation collect handler after every on emit task hold release wait wait_for",
+    .. "relation collect handler after every on emit task hold release wait wait_for "
+    .. "find refer forget saves delete_save prefab save_prefab instantiate migrate",
   "add remove has despawn components children link unlink links linked_by hold release why_alive "
-    .. "after every on watch emit task",
+    .. "after every on watch emit task recreate",
   "with without linked unlinked where among fields set each count first list",
 }
 local receivers = {}

@@ -6,7 +6,7 @@ use serde::forward_to_deserialize_any;
 
 use super::Data;
 use super::encoder::Encoded;
-use crate::reflect::Registry;
+use crate::reflect::{ReflectedType, Registry};
 use crate::{Error, Result};
 
 /// Finds a type's default by the name that serde gives it.
@@ -15,7 +15,8 @@ pub(super) struct Defaults<'a>(pub(super) Option<&'a Registry>);
 
 impl Defaults<'_> {
     fn of(self, name: &str) -> Option<Data> {
-        let mut named = self.0?.types().filter(|ty| ty.info.to_string() == name);
+        let is_it = |ty: &&ReflectedType| ty.info.to_string().split('<').next() == Some(name);
+        let mut named = self.0?.types().filter(is_it);
         let only = named.next().filter(|_| named.next().is_none())?;
         (only.codec?.default)()
     }

@@ -1,11 +1,15 @@
 //! The core, through its public API. `tests/model` covers its operations in combination.
 
 mod commands;
+mod damaged_saves;
 mod entities;
+mod ids;
 mod lifetimes;
 mod queries;
 mod reflect;
+mod saves;
 mod systems;
+mod versions;
 
 /// The error's message, which must contain each piece.
 #[track_caller]

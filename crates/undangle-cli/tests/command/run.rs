@@ -1,52 +1,8 @@
-//! `undangle run`, as a user calls it.
-
-use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 
-use tempfile::TempDir;
-
-struct Run {
-    code: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
-
-impl From<Output> for Run {
-    fn from(output: Output) -> Self {
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self {
-            code: output.status.code(),
-            stdout: text(output.stdout),
-            stderr: text(output.stderr),
-        }
-    }
-}
-
-fn command(path: &Path, arguments: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_undangle"));
-    command.arg("run").arg(path).args(arguments);
-    command
-}
-
-fn game(source: &str) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("main.lua"), source).unwrap();
-    folder
-}
-
-fn run(source: &str, arguments: &[&str]) -> Run {
-    command(game(source).path(), arguments).output().unwrap().into()
-}
-
-#[track_caller]
-fn assert_says(run: &Run, code: i32, pieces: &[&str]) {
-    assert_eq!(run.code, Some(code), "{}", run.stderr);
-    for piece in pieces {
-        assert!(run.stderr.contains(piece), "{:?} lacks {piece:?}", run.stderr);
-    }
-}
+use crate::{Run, assert_says, command, game, run};
 
 #[test]
 fn scripts_own_stdout_and_the_summary_goes_to_stderr() {

@@ -1,0 +1,39 @@
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use crate::{command, game};
+
+/// Each step waits for the game's own output. `--ticks` ends a game that never gives it.
+#[test]
+fn a_saved_script_is_reloaded_however_the_editor_saves() {
+    let folder = game(
+        "local rules = require 'rules.text'
+         world:on('new_game', function() storage.started = world:spawn {} print(rules) end)
+         world:on('reloaded', function() print(rules, storage.started.valid, world:count()) end)
+         world:system('s', function() if rules == 'last' then world:quit() end end)",
+    );
+    let (rules, temporary) =
+        (folder.path().join("rules/text.lua"), folder.path().join("rules/.text.tmp"));
+    fs::create_dir(folder.path().join("rules")).unwrap();
+    fs::write(&rules, "return 'first'").unwrap();
+
+    let mut command = command(folder.path(), &["--watch", "--ticks", "3600"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut errors = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "first");
+
+    fs::write(&rules, "return 'in place'").unwrap();
+    assert!(lines.any(|line| line == "in place\ttrue\t1"));
+    fs::write(&rules, "return = ").unwrap();
+    assert!(
+        errors.any(|line| line.contains("cannot reload") && line.contains("rules/text.lua:1:"))
+    );
+    for text in ["renamed", "last"] {
+        fs::write(&temporary, format!("return '{text}'")).unwrap();
+        fs::rename(&temporary, &rules).unwrap();
+        assert!(lines.any(|line| line == format!("{text}\ttrue\t1")));
+    }
+    assert!(child.wait().unwrap().success());
+}

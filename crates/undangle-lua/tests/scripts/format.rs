@@ -1,0 +1,96 @@
+//! A save of each format version is kept in `tests/fixtures`, and must open in every release.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use undangle::prelude::*;
+use undangle::{NewGame, Save};
+
+use crate::Game;
+
+#[derive(Reflect, Serialize, Deserialize, Debug, PartialEq)]
+struct Weather {
+    wind: f32,
+    omen: Option<Option<u8>>,
+}
+
+fn fixture(name: &str) -> PathBuf {
+    [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", name].iter().collect()
+}
+
+fn loaded_game() -> Game {
+    let mut game = Game::new();
+    game.scripts.load(&mut game.world, fixture("game.lua")).unwrap();
+    game
+}
+
+fn played_game() -> Game {
+    let mut game = loaded_game();
+    game.world.emit(Scope::World, NewGame).unwrap();
+    game.world.insert_resource(Weather { wind: 0.25, omen: Some(None) });
+    game.world.step(1.0).unwrap();
+    game
+}
+
+#[test]
+fn format_1_opens_whole() {
+    let (mut game, save) = (loaded_game(), Save::read_file(fixture("format-1.sav")).unwrap());
+    assert_eq!((save.version(), game.world.restore(&save).unwrap().warnings().count()), (3, 0));
+    assert_eq!(
+        *game.world.resource::<Weather>().unwrap(),
+        Weather { wind: 0.25, omen: Some(None) }
+    );
+    game.run(
+        r#"local king = world:find("king")
+           local page, dog = king:children()[1], world:query("Brain"):first()
+           assert(king.name == "Åke" and king.Health.hp == 200 and world:count() == 3 and world.time == 1)
+           assert(page.Quest == storage.quest and page.Quest.giver == king and page.Quest.steps == storage.steps)
+           assert(dog.Brain.plan.Chase == page and dog.Brain.patient == king.Health and dog:why_alive()[1] == king)
+           assert(page:linked_by("Follows")[1] == dog and page:linked_by("Follows")[2] == king)
+           assert(storage.ghost.state == "dead" and not world:valid(storage.lost_quest))
+           assert(world:refer("fallen").state == "dead" and storage.numbers[true] == world:refer("heir"))
+           same(table.concat(storage.numbers, " "), "-1 9223372036854775807 0.5 \255")
+           world:step(120)
+           page:despawn()
+           same(table.concat(storage.log, ", "), "patrol north, patrol north, ring often, ring once, ring often, mourn dog")
+           same(world:count(), 0)"#,
+    );
+}
+
+#[test]
+fn a_prefab_of_format_1_opens_whole() {
+    let mut game = loaded_game();
+    game.run("storage.log = {}");
+    let root = game.world.instantiate(&Save::read_file(fixture("format-1-prefab.sav")).unwrap());
+    game.scripts.set_global(&game.world, "king", &root.unwrap()).unwrap();
+    game.run(
+        r#"local page = king:children()[1]
+           assert(king ~= world:refer("king") and page.Quest.giver == king and king:links("Follows")[1] == page)
+           world:step(60)
+           same(table.concat(storage.log, ", "), "patrol north, ring once")"#,
+    );
+}
+
+/// A change to the bytes that are written must come with a new format version.
+#[test]
+fn today_s_saves_have_the_bytes_of_the_latest_fixture() {
+    /// The sections of state, without the header and the two sections of hints.
+    fn state(bytes: &[u8]) -> &[u8] {
+        let after = |start: usize, _| {
+            start + 4 + u32::from_le_bytes(bytes[start..][..4].try_into().unwrap()) as usize
+        };
+        &bytes[40..(0..10).fold(40, after)]
+    }
+    let (today, latest) =
+        (played_game().world.save().unwrap(), Save::read_file(fixture("format-1.sav")).unwrap());
+    assert_eq!(state(today.bytes()), state(latest.bytes()));
+}
+
+#[test]
+#[ignore = "it writes the fixtures of a format that has not been released"]
+fn write_fixtures() {
+    let Game { mut world, .. } = played_game();
+    world.save().unwrap().write_file(fixture("format-1.sav")).unwrap();
+    let prefab = world.save_prefab(world.find("king").unwrap()).unwrap();
+    prefab.write_file(fixture("format-1-prefab.sav")).unwrap();
+}

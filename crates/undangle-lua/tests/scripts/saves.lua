@@ -1,0 +1,153 @@
+-- Saving and restoring what scripts keep.
+world:component("Pack", { items = {}, owner = world.none, note = "empty" })
+
+local function round_trip()
+  local before = world:checksum()
+  world:save("slot")
+  world:restore("slot")
+  same(world:checksum(), before)
+end
+
+do -- Numbers keep their kind, and tables their shape at any depth.
+  local deep = {}
+  storage.deep = deep
+  for _ = 1, 50000 do
+    deep.next = {}
+    deep = deep.next
+  end
+  deep.top = storage
+  storage.numbers = { 1, 1.0, -0.0, math.huge, math.mininteger, [0.5] = true, [false] = world.none, nan = 0 / 0 }
+  round_trip()
+  local numbers = storage.numbers
+  same(numbers[1], 1)
+  same(numbers[2], 1.0)
+  assert(1 / numbers[3] < 0 and numbers[4] == math.huge and numbers[5] == math.mininteger)
+  assert(numbers.nan ~= numbers.nan and numbers[0.5] and numbers[false] == world.none)
+  deep = storage.deep
+  for _ = 1, 50000 do deep = deep.next end
+  same(deep.top, storage)
+  storage.deep, storage.numbers = nil, nil
+end
+
+do -- The checksum does not depend on the order in which keys came, whatever they are.
+  local keys, checksums = { "a", 2, 2.5, true, world:refer("absent") }, {}
+  for i = 1, 8 do
+    local living, dead = world:spawn { Pack = {}, Health = {} }, world:spawn {}
+    dead:despawn()
+    table.move({ living, living.Pack, living.Health, dead, { rank = i } }, 1, 5, #keys + 1, keys)
+  end
+  for _ = 1, 10 do
+    storage.set = {}
+    for _ = 1, 1000 do
+      local i = math.random(#keys)
+      storage.set[keys[i]] = type(keys[i]) == "table" or i
+    end
+    local seed = math.random(0)
+    math.randomseed(0)
+    checksums[#checksums + 1] = world:checksum()
+    same(checksums[#checksums], checksums[1])
+    math.randomseed(seed)
+  end
+  round_trip()
+  storage.set = nil
+end
+
+do -- A component is the same object wherever it is kept, also one that the restore has brought back.
+  local stayer, leaver = world:spawn { Pack = {}, Health = {} }, world:spawn { Pack = { note = "x" }, Health = {} }
+  local pack, health, left_pack, left_health = stayer.Pack, stayer.Health, leaver.Pack, leaver.Health
+  pack.items, pack.note = leaver.Pack.items, nil
+  storage.kept = { [pack] = "pack", [health] = "health", [left_pack] = "left pack", [left_health] = "left health" }
+  world:save("slot")
+  pack.note, pack.owner, health.hp = "changed", stayer, 9
+  leaver:despawn()
+  world:restore("slot")
+  assert(rawequal(stayer.Pack, pack) and rawequal(stayer.Health, health))
+  assert(pack.note == nil and pack.owner == nil and health.hp == 0 and pack.items == leaver.Pack.items)
+  same(storage.kept[stayer.Pack] .. storage.kept[stayer.Health], "packhealth")
+  same(storage.kept[leaver.Pack] .. storage.kept[leaver.Health], "left packleft health")
+  assert(not world:valid(left_pack) and leaver.Pack.note == "x")
+
+  stayer:remove("Pack")
+  storage.kept = { pack, pack }
+  world:save("slot")
+  local later = stayer:add("Pack")
+  world:restore("slot")
+  assert(storage.kept[1] == storage.kept[2] and not world:valid(later))
+  raises(function() return storage.kept[1].note end, "handle is not valid", "Pack")
+  storage.kept = nil
+end
+
+do -- An element of a Rust list does not come to name another.
+  local e = world:spawn { Inventory = { items = { { name = "old" } } } }
+  world:save("slot")
+  e.Inventory.items[1] = { name = "new" }
+  local item = e.Inventory.items[1]
+  world:restore("slot")
+  raises(function() return item.name end, "handle is not valid")
+  same(e.Inventory.items[1].name, "old")
+end
+
+do -- What cannot be saved is named with its path.
+  local e = world:spawn { name = "mule", Pack = {}, Inventory = {} }
+  world:handler("noop", function() end)
+  local faults = {
+    ["a token"] = world:after(1, "noop"),
+    ["a coroutine"] = coroutine.create(print),
+    ["a table with a metatable"] = setmetatable({}, {}),
+    ["a part of a Rust component"] = e.Inventory.items,
+  }
+  for what, fault in pairs(faults) do
+    storage.list = { 1, { [7] = { bad = fault } } }
+    raises(function() world:save("slot") end, "storage.list[2][7].bad: ", what)
+  end
+  storage.list = nil
+  e.Pack.items = { print }
+  raises(function() world:checksum() end, '"mule"', "Pack.items[1]: a function")
+  e.Pack.items = {}
+  e:after(1, "noop", { [print] = 1 })
+  raises(function() world:save("slot") end, "the timer from saves.lua:", "data.(a key)")
+  e:despawn()
+end
+
+do -- Inside a callback it waits for the outermost to end; what the top level gave the world stays.
+  local log, e = {}, world:spawn {}
+  local function note(text) log[#log + 1] = text end
+  world:handler("patrol", function(_, data)
+    note("start " .. data.route)
+    world:wait(100)
+  end)
+  e:task("patrol", { route = "north" })
+  local code = world:on("restored", function() note("restored") end)
+  e:on("checkpoint", function()
+    world:save("slot", function(ok, report) note(tostring(ok) .. " " .. #report.skipped) end)
+    world:restore("slot")
+    world:restore("none", function(ok, why) note(tostring(ok) .. " " .. why:match("cannot read")) end)
+    note("asked")
+  end)
+  e:emit("checkpoint")
+  same(table.concat(log, ", "), "start north, asked, true 1, start north, restored, false cannot read")
+  e:emit("checkpoint")
+  assert(#log == 6 and code:cancel())
+  e:despawn()
+end
+
+do -- Prefabs.
+  local cart = world:spawn { name = "cart", Pack = {} }
+  local horse = world:spawn { parent = cart, Pack = { owner = cart }, Health = {}, Brain = {} }
+  cart.Pack.items, horse.Brain.patient = { horse, horse.Pack, horse.Health }, horse.Health
+  world:save_prefab("cart", cart)
+  for _, prefab in ipairs { world:prefab(cart), "cart" } do
+    local copy = world:instantiate(prefab)
+    local its_horse, items = copy:children()[1], copy.Pack.items
+    assert(copy ~= cart and copy.name == "cart" and its_horse ~= horse and its_horse.Pack.owner == copy)
+    assert(items[1] == its_horse and items[2] == its_horse.Pack and rawequal(items[3], its_horse.Health))
+    same(its_horse.Brain.patient, its_horse.Health)
+  end
+  raises(function() world:instantiate("slot") end, "not a prefab")
+end
+
+local names, details = world:saves()
+same(table.concat(names, " "), "cart slot")
+assert(details.slot.size > 40 and details.slot.modified > 0)
+assert(world:delete_save("slot") and not world:delete_save("slot"))
+raises(function() world:delete_save("../slot") end, "plain file name")

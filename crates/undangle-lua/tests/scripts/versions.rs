@@ -1,0 +1,112 @@
+//! Saves that another version of the scripts, or another program, has made.
+
+use undangle::{Save, World};
+
+use crate::{Brain, Game, Health, Plan, assert_fails};
+
+fn old_save() -> Save {
+    let mut game = Game::new();
+    game.run(
+        r#"world:component("Purse", { coins = 0, lucky = world.none, log = {} })
+           world:component("Cursed", { by = world.none })
+           world:handler("tax", print)
+           local hero = world:spawn { uid = "hero", Purse = { coins = 250 }, Cursed = {}, Health = { hp = 3 }, Brain = {} }
+           hero.Cursed.by, hero.Brain.plan = { hero.Purse.log }, { Walk = { x = 1, y = 2 } }
+           hero:after(1, "tax", { purse = hero.Purse })
+           storage.coins, storage.purse, storage.log = 7, hero.Purse, hero.Purse.log"#,
+    );
+    game.world.save().unwrap()
+}
+
+#[test]
+fn fields_come_and_go_and_an_unknown_component_is_kept() {
+    let mut game = Game::new();
+    game.run(r#"world:component("Purse", { lucky = "default", gems = { 1 }, log = {} })"#);
+    let report = game.world.restore(&old_save()).unwrap();
+    assert_eq!(report.dropped, ["the field coins of Purse"]);
+    assert_eq!(report.kept, ["the component Cursed"]);
+    game.run(
+        r#"local purse = world:find("hero").Purse
+           assert(purse == storage.purse and purse.lucky == nil and purse.gems[1] == 1)
+           raises(function() return purse.coins end, "coins")"#,
+    );
+}
+
+#[test]
+fn a_program_without_scripts_writes_theirs_back() {
+    let mut plain = World::new();
+    plain.restore(&old_save()).unwrap();
+    let mut game = Game::new();
+    game.run(
+        r#"world:component("Purse", { coins = 0, lucky = world.none, log = {} })
+           world:component("Cursed", { by = world.none })
+           world:handler("tax", function(_, data) data.purse.coins = data.purse.coins - storage.coins end)"#,
+    );
+    game.world.restore(&old_save()).unwrap();
+    let checksum = game.world.checksum().unwrap();
+    game.world.restore(&plain.save().unwrap()).unwrap();
+    assert_eq!(game.world.checksum().unwrap(), checksum);
+    game.run(
+        r#"world:step(60)
+           local hero = world:find("hero")
+           assert(hero.Purse.coins == 243 and hero.Cursed.by[1] == storage.log)"#,
+    );
+}
+
+#[test]
+fn a_script_s_migration_upgrades_storage_and_both_kinds_of_component() {
+    let mut game = Game::new();
+    game.run(
+        r#"world:component("Wallet", { gold = 0, lucky = "default", log = {} })
+           world:component("Rich")
+           world:handler("levy", function(_, data) data.purse.gold = 0 end)
+           storage.running = true
+           world:migrate(1, function(save)
+             assert(storage.running == nil and #save:entities() == 1)
+             storage.gold, storage.coins = storage.coins / 100, nil
+             save:rename("Purse", "Wallet")
+             save:rename_field("Wallet", "coins", "gold")
+             save:rename_handler("tax", "levy")
+             save:remove("Cursed")
+             save:update("Wallet", function(e, wallet)
+               wallet.gold, wallet.log[1] = wallet.gold / 100, { "converted" }
+               if wallet.gold > 2 then save:add(e, "Rich") end
+             end)
+             save:update("Health", function(_, health) return { hp = health.hp * 2, max = 6 } end)
+             save:update("Brain", function(_, brain) brain.plan.Walk.x = 5 end)
+             finished = save
+           end)"#,
+    );
+    let report = game.world.restore(&old_save()).unwrap();
+    assert_eq!(report.warnings().count(), 0);
+    let hero = game.world.find("hero").unwrap();
+    assert_eq!(*game.world.get::<Health>(hero).unwrap(), Health { hp: 6, max: 6 });
+    assert!(matches!(game.world.get::<Brain>(hero).unwrap().plan, Plan::Walk { x: 5, y: 2 }));
+    game.run(
+        r#"local hero = world:find("hero")
+           assert(hero.Rich and hero.Wallet == storage.purse and hero.Wallet.gold == 2.5 and hero.Wallet.lucky == nil)
+           assert(storage.gold == 0.07 and storage.log == hero.Wallet.log and storage.log[1][1] == "converted")
+           world:step(60)
+           same(hero.Wallet.gold, 0)
+           raises(function() finished:remove("Rich") end, "over")"#,
+    );
+    assert_eq!(game.world.save().unwrap().version(), 1);
+}
+
+#[test]
+fn a_script_s_migration_that_fails_loses_nothing() {
+    let faults = [
+        ("error('no')", "test.lua:2: no"),
+        ("pcall(world.spawn, world, {})", "during a migration"),
+        ("storage.ai = print", "ai: a function"),
+        ("save:update('Health', function() return { hp = 300 } end)", "Health.hp"),
+        ("save:add(save:entities()[1], 'Health', {})", "Health twice"),
+    ];
+    for (step, reason) in faults {
+        let mut game = Game::new();
+        game.run(&format!("storage.mine = world:spawn {{}}\nworld:migrate(1, function(save) storage.mine = 1 {step} end)"));
+        let checksum = game.world.checksum().unwrap();
+        assert_fails(game.world.restore(&old_save()), &[reason]);
+        assert_eq!(game.world.checksum().unwrap(), checksum);
+    }
+}

@@ -1,0 +1,178 @@
+//! The offsets in here are those of the manual's page on the format.
+
+use twox_hash::XxHash3_128;
+use undangle::prelude::*;
+use undangle::save::Inspection;
+use undangle::{ErrorKind, Result, Rng, Save};
+
+use crate::assert_fails;
+use crate::saves::{Life, busy_world, empty_game};
+
+const HEADER_LEN: usize = 40;
+
+/// Gives changed bytes a right length and hash, as a tool or a fault before the hashing would.
+fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    let body_len = (bytes.len() - HEADER_LEN) as u64;
+    bytes[28..36].copy_from_slice(&body_len.to_le_bytes());
+    let hash = XxHash3_128::oneshot(&bytes[28..]);
+    bytes[12..28].copy_from_slice(&hash.to_le_bytes());
+    bytes
+}
+
+/// Replaces the content of one section.
+fn with_section(save: &Save, number: usize, content: &[u8]) -> Vec<u8> {
+    let (bytes, mut start) = (save.bytes(), HEADER_LEN);
+    let end = |start: usize| {
+        start + 4 + u32::from_le_bytes(bytes[start..][..4].try_into().unwrap()) as usize
+    };
+    (1..number).for_each(|_| start = end(start));
+    resealed(
+        [&bytes[..start], &(content.len() as u32).to_le_bytes(), content, &bytes[end(start)..]]
+            .concat(),
+    )
+}
+
+/// If the restore fails, the world must be as it was.
+fn restore(world: &mut World, bytes: &[u8]) -> Result<()> {
+    let before =
+        (world.checksum().unwrap(), world.query::<Entity>().into_iter().collect::<Vec<_>>());
+    let outcome = Save::from_bytes(bytes).and_then(|save| world.restore(&save)).map(drop);
+    world.check_invariants();
+    if outcome.is_err() {
+        assert_eq!(
+            (world.checksum().unwrap(), world.query::<Entity>().into_iter().collect()),
+            before
+        );
+    }
+    outcome
+}
+
+#[test]
+fn every_truncation_is_refused() {
+    let mut world = busy_world();
+    let save = world.save().unwrap();
+    for len in 0..save.bytes().len() {
+        let cause = if len == 0 { "empty" } else { "truncated" };
+        assert_fails(restore(&mut world, &save.bytes()[..len]), ErrorKind::Invalid, &[cause]);
+        if len >= HEADER_LEN {
+            let cut = resealed(save.bytes()[..len].to_vec());
+            assert_fails(restore(&mut world, &cut), ErrorKind::Invalid, &["damaged"]);
+        }
+    }
+}
+
+#[test]
+fn a_flip_in_any_byte_is_refused() {
+    let (mut world, mut rng) = (busy_world(), Rng::new(1));
+    let save = world.save().unwrap();
+    for position in 0..save.bytes().len() {
+        let mut bytes = save.bytes().to_vec();
+        bytes[position] ^= rng.range(1..=255) as u8;
+        assert!(restore(&mut world, &bytes).is_err(), "a flip at {position} went unseen");
+    }
+}
+
+#[test]
+fn flips_under_a_right_hash_give_an_error_or_a_sound_world() {
+    let mut rng = Rng::new(2);
+    let (mut accepted, mut refused) = (0, 0);
+    for round in 0..6000 {
+        let mut world = busy_world();
+        let root = world.query::<Entity>().into_iter().last().unwrap();
+        let save = match round % 3 {
+            0 => world.save(),
+            1 => busy_world().save(),
+            _ => world.save_prefab(root),
+        };
+        let mut bytes = save.unwrap().bytes().to_vec();
+        for _ in 0..rng.range(1..=3) {
+            let position = rng.range(HEADER_LEN as i64..=bytes.len() as i64 - 1) as usize;
+            let most = if rng.float() < 0.5 { 17 } else { 255 };
+            bytes[position] = rng.range(0..=most) as u8;
+        }
+        let save = Save::from_bytes(resealed(bytes)).unwrap();
+        if let Ok(inspection) = Inspection::of(&save) {
+            serde_json::to_string(&inspection.dump()).unwrap();
+        }
+        let outcome = if round % 3 == 2 {
+            world.instantiate(&save).map(drop)
+        } else {
+            restore(&mut world, save.bytes())
+        };
+        *if outcome.is_ok() { &mut accepted } else { &mut refused } += 1;
+        _ = world.step(0.0);
+        world.check_invariants();
+        world.save().unwrap();
+        world.clear();
+    }
+    assert!(accepted > 500 && refused > 500, "{accepted} accepted, {refused} refused");
+}
+
+#[test]
+fn what_is_no_save_or_is_too_new_says_so() {
+    let mut world = empty_game();
+    let save = world.save().unwrap();
+    assert_fails(restore(&mut world, b"{\"entities\": []}"), ErrorKind::Invalid, &["not a save"]);
+    assert_fails(
+        restore(&mut world, &[save.bytes(), b"\n"].concat()),
+        ErrorKind::Invalid,
+        &["past its end"],
+    );
+    let changed = |position: usize| {
+        let mut bytes = save.bytes().to_vec();
+        bytes[position] = 2;
+        resealed(bytes)
+    };
+    assert_fails(
+        restore(&mut world, &changed(8)),
+        ErrorKind::Invalid,
+        &["format 2", "newer undangle"],
+    );
+    assert_fails(
+        restore(&mut world, &changed(36)),
+        ErrorKind::Invalid,
+        &["version 2", "newer game"],
+    );
+}
+
+#[test]
+fn absurd_claims_are_refused_before_anything_is_allocated() {
+    const HUGE: &[u8] = &[0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0x7F];
+    let mut world = empty_game();
+    world.spawn_batch([(Life(1),), (Life(2),)]);
+    let save = world.save().unwrap();
+    let mut bytes = save.bytes().to_vec();
+    bytes[28..36].fill(0x7F);
+    assert_fails(restore(&mut world, &bytes), ErrorKind::Limit, &["2 GiB"]);
+    for section in [2, 3, 4, 5, 6, 7, 8, 10, 11] {
+        assert_fails(
+            restore(&mut world, &with_section(&save, section, HUGE)),
+            ErrorKind::Invalid,
+            &["claims"],
+        );
+    }
+
+    let column = |runs: &[u8], values: &[u8]| {
+        with_section(
+            &save,
+            5,
+            &[b"\x01\x04Life", runs, &(values.len() as u32).to_le_bytes(), values].concat(),
+        )
+    };
+    restore(&mut world, &column(&[1, 0, 2], &[3, 8, 3, 9])).unwrap();
+    assert_eq!(world.query::<&Life>().into_iter().map(|life| life.0).collect::<Vec<_>>(), [8, 9]);
+    assert_fails(
+        restore(&mut world, &column(&[2, 0, 1, 0, 1], &[3, 8, 3, 9])),
+        ErrorKind::Invalid,
+        &["Life twice"],
+    );
+    assert_fails(
+        restore(&mut world, &column(&[1, 0, 2], &[3, 8, 2])),
+        ErrorKind::Invalid,
+        &["Life", "expected u32"],
+    );
+    let deep = Save::from_bytes(column(&[1, 0, 1], &[10; 100_000])).unwrap();
+    assert_fails(Inspection::of(&deep), ErrorKind::Limit, &["128"]);
+    let cycle = with_section(&save, 4, &[2, 0, 1, 1, 0, 0, 0, 0, 0]);
+    assert_fails(restore(&mut world, &cycle), ErrorKind::Invalid, &["own ancestor"]);
+}

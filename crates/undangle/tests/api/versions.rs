@@ -1,0 +1,197 @@
+//! Saves that another version of the game has made. The types are generic, so that each world can
+//! be given its own under one name.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use undangle::prelude::*;
+use undangle::save::Data;
+use undangle::{Error, ErrorKind, Save};
+
+use crate::assert_fails;
+
+#[derive(Reflect, Serialize, Deserialize, Debug, PartialEq)]
+struct Before<T> {
+    hp: u8,
+    obsolete: T,
+}
+
+#[derive(Reflect, Serialize, Deserialize, Debug, PartialEq)]
+#[serde(deny_unknown_fields)]
+struct After<T> {
+    armour: T,
+    hp: u32,
+    #[serde(default = "three")]
+    lives: u8,
+}
+
+fn three() -> u8 {
+    3
+}
+
+#[derive(Reflect, Serialize, Deserialize, Debug, PartialEq, Default)]
+enum Stance {
+    Low,
+    #[default]
+    High,
+}
+
+#[derive(Reflect, Serialize, Deserialize, Debug, PartialEq)]
+struct Holder<T>(T);
+
+fn game<T: Reflect + Serialize + DeserializeOwned>(name: &'static str) -> World {
+    let mut world = World::new();
+    world.register_saved::<T>(name).unwrap();
+    world
+}
+
+/// "hero" has the old Vitals, and "medic" refers to them.
+fn old_save() -> Save {
+    let mut world = game::<Before<bool>>("Vitals");
+    world.register_saved::<Holder<Ref<Before<bool>>>>("Patient").unwrap();
+    let hero = world.spawn_as("hero", (Before { hp: 7, obsolete: true },)).unwrap();
+    world.spawn_as("medic", (Holder(world.reference::<Before<bool>>(hero).unwrap()),)).unwrap();
+    world.insert_resource(Before { hp: 1, obsolete: false });
+    world.save().unwrap()
+}
+
+fn hero<T: Reflect>(world: &World) -> &T {
+    world.get(world.find("hero").unwrap()).unwrap()
+}
+
+fn patient<T: Reflect>(world: &World) -> undangle::Result<&T> {
+    world.resolve(world.get::<Holder<Ref<T>>>(world.find("medic").unwrap()).unwrap().0)
+}
+
+#[test]
+fn an_added_field_takes_its_default_and_a_removed_one_is_reported() {
+    #[derive(Reflect, Serialize, Deserialize, Debug, PartialEq)]
+    struct Sturdy {
+        hp: u8,
+        armour: u16,
+        #[serde(default = "three")]
+        lives: u8,
+    }
+    impl Default for Sturdy {
+        fn default() -> Self {
+            Self { hp: 100, armour: 50, lives: 0 }
+        }
+    }
+    let mut old = game::<Before<bool>>("Frail");
+    old.spawn_as("hero", (Before { hp: 7, obsolete: true },)).unwrap();
+    let mut world = World::new();
+    world.add_migration(1, |_, save| save.rename("Frail", "Sturdy"));
+    let report = world.restore(&old.save().unwrap()).unwrap();
+    assert_eq!(*hero::<Sturdy>(&world), Sturdy { hp: 7, armour: 50, lives: 3 });
+    assert_eq!(report.dropped, ["the field obsolete of Sturdy"]);
+}
+
+#[test]
+fn without_a_default_an_added_field_is_empty_unless_it_is_a_reference() {
+    type Added = (Vec<u8>, Option<Entity>, Stance, [f32; 2]);
+    let mut world = game::<After<Added>>("Vitals");
+    world.restore(&old_save()).unwrap();
+    assert_eq!(
+        *hero::<After<Added>>(&world),
+        After::<Added> { armour: (vec![], None, Stance::High, [0.0; 2]), hp: 7, lives: 3 }
+    );
+    assert_eq!(world.resource::<After<Added>>().unwrap().hp, 1);
+
+    let mut world = game::<After<Entity>>("Vitals");
+    assert_fails(world.restore(&old_save()), ErrorKind::Invalid, &["Vitals.armour", "migration"]);
+    assert!(world.is_empty());
+}
+
+#[test]
+fn references_follow_a_renamed_and_converted_component() {
+    let mut world = game::<After<u16>>("Condition");
+    world.register_saved::<Holder<Ref<After<u16>>>>("Patient").unwrap();
+    // They run by version, not as added.
+    world.add_migration(5, |_, save| {
+        save.convert("Patient", |reference: Ref<After<u16>>| Holder(reference))?;
+        save.convert("Condition", |old: After<bool>| After {
+            armour: u16::from(old.armour),
+            hp: old.hp * 10,
+            lives: 1,
+        })
+    });
+    world.add_migration(2, |_, save| {
+        save.rename("Vitals", "Condition").and(save.rename_field("Condition", "obsolete", "armour"))
+    });
+
+    let report = world.restore(&old_save()).unwrap();
+    assert!(report.dropped.is_empty() && report.kept.is_empty());
+    let expected = After { armour: 1_u16, hp: 70, lives: 1 };
+    assert_eq!(*patient::<After<u16>>(&world).unwrap(), expected);
+    assert_eq!(world.resource::<After<u16>>().unwrap().hp, 10);
+
+    let current = world.save().unwrap();
+    world.restore(&current).unwrap();
+    assert_eq!((current.version(), hero(&world)), (5, &expected));
+}
+
+#[test]
+fn a_reference_to_what_a_migration_has_removed_never_reaches_a_later_instance() {
+    let mut world = game::<Before<bool>>("Vitals");
+    world.register_saved::<Holder<Ref<Before<bool>>>>("Patient").unwrap();
+    world.add_migration(1, |world, save| {
+        save.remove("Vitals");
+        save.add(world.refer("medic")?, "Stance", Data::from_serde(&Stance::Low)?)
+    });
+    world.restore(&old_save()).unwrap();
+    assert_eq!(world.query::<&Stance>().first(), Some(&Stance::Low));
+    for _ in 0..3 {
+        world.recreate(world.find("hero").unwrap(), (Before { hp: 0, obsolete: false },)).unwrap();
+        assert!(patient::<Before<bool>>(&world).is_err());
+    }
+}
+
+#[test]
+fn a_migration_that_fails_or_changes_entities_leaves_the_world_and_spends_its_handles() {
+    let mut old = World::new();
+    old.spawn(());
+    for tries_to_spawn in [false, true] {
+        let mut world = World::new();
+        world.add_migration(4, move |world, save| {
+            world.insert_resource(save.entities()[0]);
+            let is_refused = tries_to_spawn && world.try_spawn(()).is_err();
+            if is_refused { Ok(()) } else { Err(Error::other("no")) }
+        });
+        let error = world.restore(&old.save().unwrap()).unwrap_err();
+        assert!(
+            error.to_string().contains("migration to version 4") && world.is_empty(),
+            "{error}"
+        );
+        let leaked = *world.resource::<Entity>().unwrap();
+        assert!((0..200).all(|_| world.spawn(()) != leaked));
+    }
+}
+
+#[test]
+fn unknown_types_are_kept_and_written_back() {
+    let mut ignorant = World::new();
+    let report = ignorant.restore(&old_save()).unwrap();
+    assert_eq!(
+        report.kept,
+        ["the component Patient", "the component Vitals", "the resource Vitals"]
+    );
+    let original = ignorant.find("hero").unwrap();
+    assert_eq!(ignorant.components_of(original).count(), 0);
+    let copy =
+        ignorant.save_prefab(original).and_then(|prefab| ignorant.instantiate(&prefab)).unwrap();
+    ignorant.insert_one(copy, Stance::Low).unwrap();
+
+    let mut world = game::<Before<bool>>("Vitals");
+    world.register_saved::<Holder<Ref<Before<bool>>>>("Patient").unwrap();
+    world.restore(&ignorant.save().unwrap()).unwrap();
+    assert_eq!(*patient::<Before<bool>>(&world).unwrap(), Before { hp: 7, obsolete: true });
+    assert_eq!(world.query::<&Before<bool>>().count(), 2);
+    assert_eq!(world.resource::<Before<bool>>().unwrap().hp, 1);
+
+    // They belong to one life of their entity.
+    ignorant.despawn(original).and_then(|()| ignorant.spawn_as("hero", ())).unwrap();
+    ignorant.recreate(copy, ()).unwrap();
+    world.restore(&ignorant.save().unwrap()).unwrap();
+    assert!(
+        world.query::<&Before<bool>>().count() == 0 && patient::<Before<bool>>(&world).is_err()
+    );
+}
