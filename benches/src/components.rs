@@ -5,17 +5,23 @@
 
 use bevy_ecs::component::Component as Bevy;
 use flecs_ecs::macros::Component as Flecs;
+use serde::{Deserialize, Serialize};
+use undangle::Reflect;
 
-#[derive(Clone, Copy, Bevy, Flecs)]
+#[derive(Clone, Copy, Bevy, Flecs, Reflect, Serialize, Deserialize)]
+#[reflect(name = "BodyPosition")]
 pub struct Position(pub [f32; 3]);
 
-#[derive(Clone, Copy, Bevy, Flecs)]
+#[derive(Clone, Copy, Bevy, Flecs, Reflect, Serialize, Deserialize)]
+#[reflect(name = "BodyVelocity")]
 pub struct Velocity(pub [f32; 3]);
 
-#[derive(Clone, Copy, Bevy, Flecs)]
+#[derive(Clone, Copy, Bevy, Flecs, Reflect, Serialize, Deserialize)]
+#[reflect(name = "BodyRotation")]
 pub struct Rotation(pub [f32; 4]);
 
-#[derive(Clone, Copy, Bevy, Flecs)]
+#[derive(Clone, Copy, Bevy, Flecs, Reflect, Serialize, Deserialize)]
+#[reflect(name = "BodyHealth")]
 pub struct Health(pub f32);
 
 /// Added and removed, and kept in tables.

@@ -1,4 +1,4 @@
-//! Counting the bytes that Rust code holds on the heap, for the `memory` row.
+//! Counting the bytes that Rust code holds on the heap, for the rows about memory.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 /// Off while anything is timed, so that an allocation then costs only one more load.
 static COUNTING: AtomicBool = AtomicBool::new(false);
 static BYTES: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
 
 struct Counting;
 
@@ -14,7 +15,7 @@ static ALLOCATOR: Counting = Counting;
 
 fn count(change: isize) {
     if COUNTING.load(Relaxed) {
-        BYTES.fetch_add(change, Relaxed);
+        PEAK.fetch_max(BYTES.fetch_add(change, Relaxed) + change, Relaxed);
     }
 }
 
@@ -52,4 +53,10 @@ pub fn held_by<T>(build: impl FnOnce() -> T) -> (T, usize) {
     let built = build();
     COUNTING.store(false, Relaxed);
     (built, BYTES.load(Relaxed).unsigned_abs())
+}
+
+/// What `work` returns, and the most bytes that it has held at once.
+pub fn peak_of<T>(work: impl FnOnce() -> T) -> (T, usize) {
+    PEAK.store(0, Relaxed);
+    (held_by(work).0, PEAK.load(Relaxed).unsigned_abs())
 }

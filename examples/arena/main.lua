@@ -1,6 +1,6 @@
 -- Two armies close in and shoot until one is left.
 --
---   undangle run examples/arena [--seed N] [-- SOLDIERS_A_SIDE]
+--   undangle run examples/arena [--seed N] [--ticks N --save FILE] [--load FILE] [-- SOLDIERS_A_SIDE]
 --
 -- Soldiers die all the time, while others aim at them, arrows fly at them and their bows reload.
 -- Timers, listeners and children end with their owner by themselves. Whoever keeps a reference either

@@ -5,6 +5,7 @@ mod lifetimes;
 mod lookups;
 mod loops;
 mod lua;
+mod saves;
 mod systems;
 
 use crate::ecs::Ecs;
@@ -40,6 +41,10 @@ pub fn all() -> Vec<Row> {
         row("systems", &[100], systems::systems),
         row("memory", LARGE, changes::memory),
         row("timers", BOTH, lifetimes::timers),
+        row("save", BOTH, saves::save),
+        row("restore", BOTH, saves::restore),
+        row("save_memory", LARGE, saves::save_memory),
+        row("restore_memory", LARGE, saves::restore_memory),
         row("lua_method", LUA, lua::method),
         row("lua_method_wrapper", LUA, lua::method_wrapper),
         row("lua_field", LUA, lua::field),

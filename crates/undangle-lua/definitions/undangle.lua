@@ -1,5 +1,5 @@
 ---@meta
--- The script API, for lua-language-server. docs/scripting.md and docs/lifetimes.md say what each part does.
+-- The script API, for lua-language-server. The manual, in docs/, says what each part does.
 
 ---@class Token
 ---@field active boolean
@@ -54,6 +54,7 @@ function Scope:release(target) end
 ---@class Entity: Scope
 ---@field valid boolean
 ---@field state "alive"|"unloaded"|"dead"
+---@field uid string
 ---@field name string?
 ---@field parent Entity?
 ---@field [string] any its components, by name
@@ -77,6 +78,11 @@ function Entity:components() end
 
 ---@return boolean was_alive
 function Entity:despawn() end
+
+---@param template? table
+---@param overrides? table
+---@return Entity self
+function Entity:recreate(template, overrides) end
 
 ---@return Entity[]
 function Entity:children() end
@@ -251,6 +257,92 @@ function world:wait_for(source, event, timeout) end
 
 ---@return integer deaths
 function world:collect() end
+
+---@param uid string
+---@return Entity?
+function world:find(uid) end
+
+---@param uid string
+---@return Entity
+function world:refer(uid) end
+
+---@param uid string
+---@return boolean was_known
+function world:forget(uid) end
+
+---@class SaveReport
+---@field skipped string[]
+---@field dropped string[]? after a restore
+---@field kept string[]? after a restore
+
+---@param name string
+---@param done? fun(ok: boolean, report_or_message: SaveReport|string)
+function world:save(name, done) end
+
+---@param name string
+---@param done? fun(ok: boolean, report_or_message: SaveReport|string)
+function world:restore(name, done) end
+
+---@return string[] names
+---@return table<string, { size: integer, modified: integer }> details
+function world:saves() end
+
+---@param name string
+---@return boolean was_there
+function world:delete_save(name) end
+
+---@return string
+function world:checksum() end
+
+---@class Prefab
+
+---@param root Entity
+---@return Prefab
+function world:prefab(root) end
+
+---@param name string
+---@param root Entity
+function world:save_prefab(name, root) end
+
+---@param prefab Prefab|string
+---@return Entity root
+function world:instantiate(prefab) end
+
+---A save that is being upgraded.
+---@class Migration
+local Migration = {}
+
+---@return Entity[]
+function Migration:entities() end
+
+---@param old string
+---@param new string
+function Migration:rename(old, new) end
+
+---@param name string
+---@param old string
+---@param new string
+function Migration:rename_field(name, old, new) end
+
+---@param old string
+---@param new string
+function Migration:rename_handler(old, new) end
+
+---@param name string
+function Migration:remove(name) end
+
+---@param name string
+---@param change fun(owner: any, value: any): any
+function Migration:update(name, change) end
+
+---@param owner Scope
+---@param name string
+---@param fields? any
+function Migration:add(owner, name, fields) end
+
+---@param version integer
+---@param step fun(save: Migration)
+function world:migrate(version, step) end
 
 ---@type table
 storage = {}

@@ -48,4 +48,6 @@ mod manual {
     struct Embedding;
     #[doc = include_str!("../../../docs/lifetimes.md")]
     struct Lifetimes;
+    #[doc = include_str!("../../../docs/saves.md")]
+    struct Saves;
 }

@@ -30,7 +30,7 @@
 //! # Ok::<(), undangle::Error>(())
 //! ```
 //!
-//! Start at [`World`]. The [`reflect`] and [`dynamic`] modules serve scripting languages and
+//! Start at [`World`]. The [`reflect`], [`dynamic`] and [`save`] modules serve scripting languages and
 //! tools; a game needs only `#[derive(Reflect)]` from them.
 
 mod entity;
@@ -61,7 +61,7 @@ pub use undangle_derive::Reflect;
 pub use world::{Commands, Report, World};
 
 /// What a scripting language or a tool needs: components, bundles and queries that are chosen at
-/// run time. `undangle-lua` is built on this module and [`reflect`], and on nothing private.
+/// run time. `undangle-lua` is built on this module, [`reflect`] and [`save`], and on nothing private.
 pub mod dynamic {
     pub use crate::entity::AnyRef;
     pub use crate::query::DynamicQuery;

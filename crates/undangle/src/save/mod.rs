@@ -11,6 +11,7 @@ mod decoder;
 mod deserializer;
 mod dump;
 mod encoder;
+mod entries;
 mod extension;
 mod file;
 mod filler;

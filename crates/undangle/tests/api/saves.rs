@@ -443,3 +443,24 @@ fn a_folder_lists_its_saves_and_keeps_names_inside() {
     assert!(folder.delete("slot 2.sav").unwrap() && !folder.delete("slot 2.sav").unwrap());
     assert_eq!(folder.read(&names()[0]).unwrap().bytes(), save.bytes());
 }
+
+#[test]
+fn links_keep_their_order_at_both_ends_and_released_entities_die_in_one_order() {
+    let deaths = |is_restored: bool| {
+        let mut world = empty_game();
+        let needs = world.find_relation("Needs").unwrap();
+        let [hub, a, b, c, d] = [0, 1, 2, 3, 4].map(|number| world.spawn((Life(number),)));
+        world.link(b, needs, hub).and(world.link(a, needs, hub)).unwrap();
+        [c, d].into_iter().for_each(|held| world.hold(Scope::World, held).unwrap());
+        [d, c].into_iter().for_each(|held| _ = world.release(Scope::World, held));
+        if is_restored {
+            world.save().and_then(|save| world.restore(&save)).unwrap();
+        }
+        world.queue_events::<undangle::Despawn>();
+        world.step(1.0).and(world.despawn(hub)).unwrap();
+        let order =
+            world.drain_events::<undangle::Despawn>().unwrap().into_iter().map(|(who, _)| who);
+        order.eq([c, d, hub, b, a].map(Scope::Entity))
+    };
+    assert!(deaths(false) && deaths(true));
+}

@@ -1,0 +1,128 @@
+//! Deciding each instance's epoch, and so where each reference to a component leads.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Staged, Staging};
+use crate::save::Instance;
+use crate::save::codec::Treatment;
+use crate::save::data::{Of, RustType};
+use crate::save::handles::{Epochs, Handle};
+use crate::save::wire::damaged;
+use crate::storage::{ComponentId, GONE};
+use crate::{Entity, Error, Result, World};
+
+impl Staging<'_> {
+    /// Gives each instance its epoch, and each reference the epoch of what it leads to.
+    pub(super) fn plan_instances(&mut self, world: &mut World, epochs: &Epochs<'_>) -> Result<()> {
+        let mut references = self.stale_references(world, epochs)?;
+        let mut awaited = FxHashMap::<&str, FxHashMap<u32, Vec<usize>>>::default();
+        for (position, (saved, name)) in
+            self.contents.instances.iter().zip(&self.loaded.referred).enumerate()
+        {
+            if saved.is_in_save {
+                awaited.entry(name).or_default().entry(saved.entity).or_default().push(position);
+            }
+        }
+
+        let mut last_column = vec![usize::MAX; self.loaded.member_count];
+        for (position, (name, column)) in self.loaded.components.iter().enumerate() {
+            let (component, awaited) = (world.saved_component(name)?, awaited.get(&**name));
+            let mut saved_epochs =
+                column.encoded.as_ref().and_then(|(_, at)| *epochs.of_columns.get(*at)?);
+            let is_keyed =
+                component.is_some_and(|id| matches!(world.treatment(id), Treatment::Keyed(_)));
+            let mut keyed_epochs = Vec::new();
+            for number in column.numbers() {
+                if std::mem::replace(&mut last_column[number as usize], position) == position {
+                    let error = Error::invalid(format_args!("it has {name} twice"));
+                    return Err(error.context(self.describe(number)));
+                }
+                let saved = match &mut saved_epochs {
+                    Some(input) if input.0.is_empty() => Some(0),
+                    Some(input) => Some(input.number()?),
+                    None => None,
+                };
+                let (entity, handle) =
+                    (self.plan.entities[number as usize], self.plan.handles[number as usize]);
+                let epoch = component
+                    .map(|id| plan_epoch(world, &mut self.staged, entity, handle, id, saved));
+                let epoch = epoch.transpose()?;
+                keyed_epochs.extend(epoch.filter(|_| is_keyed));
+                for &position in awaited.and_then(|it| it.get(&number)).into_iter().flatten() {
+                    aim(world, &mut references[position], component.zip(epoch));
+                }
+            }
+            self.keyed_epochs.extend(component.filter(|_| is_keyed).map(|id| (id, keyed_epochs)));
+        }
+        self.loaded.resolve(references);
+        Ok(())
+    }
+
+    /// Each reference as it is to be if its instance is not in the save: the very one that was saved,
+    /// where that still means something, and otherwise one that leads nowhere for good.
+    fn stale_references(&self, world: &World, epochs: &Epochs<'_>) -> Result<Vec<Instance>> {
+        let mut references = self.loaded.legend.instances.clone();
+        for (position, (reference, name)) in
+            references.iter_mut().zip(&self.loaded.referred).enumerate()
+        {
+            let store = world.registry.lookup(name)?.and_then(|id| world.storage.store(id));
+            reference.of = match store {
+                Some(store) if world.reflected_type(store.id).is_some() => {
+                    Of::Rust(RustType(store.info))
+                }
+                Some(store) => Of::Keyed(store.id),
+                None => Of::Unknown { name: Arc::from(&**name), is_kept: false },
+            };
+            let handle = self.plan.handles[self.contents.instances[position].entity as usize];
+            let was_given = |&&epoch: &&u32| {
+                epoch >= GONE
+                    || store.is_none_or(|store| store.has_given_epoch(reference.entity, epoch))
+            };
+            let saved = epochs.of_references.get(position).filter(|_| handle == Handle::Same);
+            reference.epoch = saved.filter(was_given).copied().unwrap_or(reference.epoch);
+        }
+        Ok(references)
+    }
+}
+
+/// The epoch of an instance that is to come. `saved` is the one that it had in this world.
+#[inline]
+fn plan_epoch(
+    world: &mut World,
+    staged: &mut Staged,
+    entity: Entity,
+    handle: Handle,
+    component: ComponentId,
+    saved: Option<u32>,
+) -> Result<u32> {
+    let store = &world.storage.stores()[component.index()];
+    let current = store.epoch(entity);
+    let epoch = match (handle, saved) {
+        (Handle::Reserved, _) => current,
+        (Handle::Same, Some(saved)) if saved == current || store.has_given_epoch(entity, saved) => {
+            saved
+        }
+        (Handle::Same, Some(_)) => {
+            return Err(damaged("it has an instance that this world never had"));
+        }
+        _ => world.storage.plan_epoch(entity, component),
+    };
+    if epoch != current {
+        staged.epochs.push((entity, component, epoch));
+    }
+    Ok(epoch)
+}
+
+/// Has a reference lead to an instance that is to come, or with `None` to a stranger.
+fn aim(world: &World, reference: &mut Instance, instance: Option<(ComponentId, u32)>) {
+    match (instance, &mut reference.of) {
+        (Some((id, epoch)), _) if world.storage.stores()[id.index()].can_refer_to(epoch) => {
+            reference.epoch = epoch
+        }
+        (Some(_), _) => reference.epoch |= GONE,
+        (None, Of::Unknown { is_kept, .. }) => *is_kept = true,
+        (None, _) => {}
+    }
+}

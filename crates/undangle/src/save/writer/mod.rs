@@ -1,0 +1,309 @@
+//! Writing a world, or a subtree of it, section by section.
+
+mod callbacks;
+mod legend;
+mod values;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use twox_hash::XxHash3_128;
+
+use crate::entity::Id;
+use crate::lifetime::Edges;
+use crate::save::data::{Of, RustType};
+use crate::save::encoder::Encoder;
+use crate::save::file::HEADER_LEN;
+use crate::save::tables::Tables;
+use crate::save::wire::{Output, zigzag};
+use crate::save::{Instance, Save};
+use crate::site::Site;
+use crate::storage::{ArchetypeId, ComponentId};
+use crate::{Entity, EntitySet, OnTargetDeath, Result, World};
+
+/// # Saving
+impl World {
+    /// Saves the whole state of the game: entities, the components and resources that derive
+    /// `Reflect` and serde's traits, ties, named callbacks, time, the random generator, and what
+    /// scripts keep. [`Save::skipped`] lists what it had to leave out.
+    ///
+    /// It fails inside a tick or a callback; [`defer`](Self::defer) it from there.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// struct Follows(Entity);
+    ///
+    /// let mut world = World::new();
+    /// let leader = world.spawn(());
+    /// world.spawn_as("scout", (Follows(leader),))?;
+    /// let save = world.save()?;
+    ///
+    /// let mut other = World::new();
+    /// other.restore(&save)?;
+    /// let followed = other.get::<Follows>(other.find("scout").unwrap())?.0;
+    /// assert_eq!(other.uid(followed)?, world.uid(leader)?);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn save(&mut self) -> Result<Save> {
+        self.ensure_at_rest("save")?;
+        self.link_types();
+        Writer::of_world(self).save().map_err(|error| error.context("cannot save"))
+    }
+
+    /// Saves an entity and its subtree, for [`instantiate`](Self::instantiate).
+    pub fn save_prefab(&mut self, root: Entity) -> Result<Save> {
+        self.link_types();
+        let saved = Writer::of_subtree(self, root).and_then(Writer::save);
+        saved.map_err(|error| error.context("cannot save a prefab"))
+    }
+
+    /// A number that is equal for worlds whose saves would hold the same state, in any process, and
+    /// in practice differs otherwise. It costs about as much as a save.
+    pub fn checksum(&mut self) -> Result<u128> {
+        self.link_types();
+        let mut writer = Writer::of_world(self);
+        writer.write_state().map_err(|error| error.context("cannot make a checksum"))?;
+        Ok(XxHash3_128::oneshot(&writer.encoder.output.0[HEADER_LEN..]))
+    }
+
+    /// The name of an instance's component, and whether the world has that instance to save.
+    pub(super) fn describe_instance(&self, instance: &Instance) -> (String, bool) {
+        let Instance { entity, epoch, ref of } = *instance;
+        let component = match of {
+            Of::Keyed(component) => Some(*component),
+            Of::Rust(RustType(info)) => self.storage.store_of(info.id).map(|store| store.id),
+            Of::Unknown { name, is_kept } => {
+                let kept = self.saves.strangers.components.get(&**name);
+                let is_there = *is_kept && kept.is_some_and(|it| it.contains_key(entity));
+                return (name.to_string(), is_there && self.is_alive(entity));
+            }
+        };
+        match component.filter(|&id| self.is_named(id)) {
+            Some(id) => {
+                let is_there = self.has_dynamic(entity, id) && self.epoch(entity, id) == epoch;
+                (self.component_name(id), is_there && self.treatment(id).is_saved())
+            }
+            None => (String::new(), false),
+        }
+    }
+}
+
+type Runs = Vec<Range<u32>>;
+
+pub(super) fn extend_runs(runs: &mut Runs, more: Range<u32>) {
+    match runs.last_mut() {
+        _ if more.is_empty() => {}
+        Some(last) if last.end == more.start => last.end = more.end,
+        _ => runs.push(more),
+    }
+}
+
+struct Writer<'w> {
+    world: &'w World,
+    is_prefab: bool,
+    /// The entities that are saved, by their numbers.
+    members: Vec<Entity>,
+    /// For each component that members have: which do.
+    rows: BTreeMap<ComponentId, Runs>,
+    /// The saved components of each archetype, in the order of iteration, without repeats.
+    archetypes: Vec<Vec<ComponentId>>,
+    encoder: Encoder,
+    tables: Tables<'w>,
+    /// What the hints need: each column's component, and each callback's site.
+    written_columns: Vec<Option<ComponentId>>,
+    sites: Vec<Site>,
+    skipped: Vec<String>,
+}
+
+impl<'w> Writer<'w> {
+    fn new(world: &'w World, is_prefab: bool) -> Self {
+        Self {
+            world,
+            is_prefab,
+            members: Vec::new(),
+            rows: BTreeMap::new(),
+            archetypes: Vec::new(),
+            encoder: Encoder::default(),
+            tables: Tables::new(world),
+            written_columns: Vec::new(),
+            sites: Vec::new(),
+            skipped: Vec::new(),
+        }
+    }
+
+    /// Archetypes that differ only in what is not saved will be one after a restore, so their
+    /// entities are put together now.
+    fn of_world(world: &'w World) -> Self {
+        let (mut writer, storage) = (Self::new(world, false), &world.storage);
+        let is_saved: Vec<bool> =
+            storage.stores().iter().map(|it| world.treatment(it.id).is_saved()).collect();
+        let mut groups: Vec<Vec<ArchetypeId>> = Vec::new();
+        let mut positions = FxHashMap::default();
+        for &archetype in storage.archetype_ids() {
+            let saved: Vec<_> =
+                storage.components_in(archetype).filter(|id| is_saved[id.index()]).collect();
+            let position = *positions.entry(saved).or_insert_with_key(|saved| {
+                writer.archetypes.push(saved.clone());
+                groups.push(Vec::new());
+                groups.len() - 1
+            });
+            groups[position].push(archetype);
+        }
+
+        writer.members.reserve_exact(world.len());
+        for archetype in groups.into_iter().flatten() {
+            let start = writer.members.len() as u32;
+            writer.members.extend_from_slice(storage.entities_in(archetype));
+            for component in storage.components_in(archetype) {
+                extend_runs(
+                    writer.rows.entry(component).or_default(),
+                    start..writer.members.len() as u32,
+                );
+            }
+        }
+        writer.encoder = Encoder::with_members(&writer.members, storage.slots().span());
+        for store in storage.stores() {
+            for &entity in store.sparse_entities().unwrap_or_default() {
+                writer.add_row(store.id, entity);
+            }
+        }
+        writer
+    }
+
+    /// The root is the first member.
+    fn of_subtree(world: &'w World, root: Entity) -> Result<Self> {
+        let mut writer = Self::new(world, true);
+        writer.members.push(root);
+        let mut visited = 0;
+        while let Some(&member) = writer.members.get(visited) {
+            writer.members.extend(world.children(member)?);
+            writer.encoder.number(member);
+            world.components_of(member).for_each(|component| writer.add_row(component, member));
+            visited += 1;
+        }
+        Ok(writer)
+    }
+
+    fn add_row(&mut self, component: ComponentId, member: Entity) {
+        let number = self.encoder.number(member);
+        extend_runs(self.rows.entry(component).or_default(), number..number + 1);
+    }
+
+    fn is_member(&self, entity: Entity) -> bool {
+        self.encoder.known_number(entity).is_some_and(|it| (it as usize) < self.members.len())
+    }
+
+    /// The entities that are only referred to. A prefab's members are numbered like those.
+    fn absent(&self) -> &[Entity] {
+        &self.encoder.others.list[if self.is_prefab { self.members.len() } else { 0 }..]
+    }
+
+    fn save(mut self) -> Result<Save> {
+        self.write_state()?;
+        self.write_hints();
+        Save::seal(self.encoder.output.0, self.world.save_version(), self.skipped)
+    }
+
+    /// The sections that the checksum covers. Those that list what was met come last.
+    fn write_state(&mut self) -> Result<()> {
+        self.encoder.output.raw(&[0; HEADER_LEN]);
+        let sections = [
+            Self::write_world,
+            Self::write_entities,
+            Self::write_names,
+            Self::write_ties,
+            Self::write_columns,
+            Self::write_resources,
+            Self::write_states,
+            Self::write_callbacks,
+            |writer: &mut Self| writer.tables.write_all(&mut writer.encoder),
+            Self::write_legend,
+        ];
+        sections.into_iter().try_for_each(|section| self.block(section))
+    }
+
+    fn block(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let start = self.encoder.output.begin_block();
+        write(self).map(|()| self.encoder.output.end_block(start))
+    }
+
+    fn write_world(&mut self) -> Result<()> {
+        let (world, output) = (self.world, &mut self.encoder.output);
+        let (clock, ids) = (&world.clock, &world.storage.ids);
+        output.byte(self.is_prefab.into());
+        output.number(clock.tick);
+        [clock.time, clock.excess, clock.dt, clock.scale]
+            .into_iter()
+            .for_each(|it| output.float(it));
+        [world.rng.state, ids.lineage.0, ids.next_birth]
+            .into_iter()
+            .for_each(|it| output.number(it));
+        Ok(())
+    }
+
+    fn write_entities(&mut self) -> Result<()> {
+        let mut last_birth = 0;
+        self.encoder.output.list(&self.members, |output, &member| {
+            match self.world.storage.ids.id(member) {
+                Id::Born(birth) => {
+                    output.number(zigzag(std::mem::replace(&mut last_birth, birth), birth) + 1)
+                }
+                Id::Chosen(uid) => {
+                    output.byte(0);
+                    output.raw(&uid.to_bits().to_be_bytes());
+                }
+            }
+        });
+        Ok(())
+    }
+
+    fn write_names(&mut self) -> Result<()> {
+        let names = &self.world.names;
+        let members = if names.are_unused() { &[][..] } else { &self.members };
+        let named =
+            members.iter().enumerate().filter_map(|(number, &it)| Some((number, names.get(it)?)));
+        self.encoder.output.list(named.collect::<Vec<_>>(), |output, (number, name)| {
+            output.count(number);
+            output.text(name);
+        });
+        Ok(())
+    }
+
+    fn write_ties(&mut self) -> Result<()> {
+        let subtree: Option<EntitySet> =
+            self.is_prefab.then(|| self.members.iter().copied().collect());
+        let is_member = |entity| subtree.as_ref().is_none_or(|members| members.contains(entity));
+        let mut ties =
+            self.world.ties_of(&self.members, &is_member, &mut |it| self.encoder.number(it));
+        if !self.is_prefab {
+            let shared = self.world.shared_entities();
+            ties.shared =
+                shared.map(|(entity, by_world)| (self.encoder.number(entity), by_world)).collect();
+        }
+
+        let output = &mut self.encoder.output;
+        write_pairs(output, &ties.children);
+        output.list(&ties.links, |output, links| {
+            output.text(&links.relation);
+            output.byte((links.on_target_death == OnTargetDeath::Despawn).into());
+            write_edges(output, &links.edges);
+        });
+        write_edges(output, &ties.holds);
+        output.list(ties.shared, |output, (number, by_world)| {
+            output.number(number);
+            output.byte(by_world.into());
+        });
+        Ok(())
+    }
+}
+
+fn write_pairs(output: &mut Output, pairs: &[[u32; 2]]) {
+    output.list(pairs, |output, pair| pair.iter().for_each(|&number| output.number(number)));
+}
+
+fn write_edges(output: &mut Output, edges: &Edges) {
+    write_pairs(output, &edges.by_source);
+    write_pairs(output, &edges.by_target);
+}
