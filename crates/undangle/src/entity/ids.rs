@@ -53,6 +53,10 @@ impl Ids {
         }
     }
 
+    pub(crate) fn make_room(&mut self, slots: usize) {
+        self.births.reserve(slots.saturating_sub(self.births.len()));
+    }
+
     #[inline]
     pub(crate) fn note_birth(&mut self, newborn: Entity) {
         let birth = self.next_birth;

@@ -263,8 +263,17 @@ impl Slots {
     }
 
     /// A handle that has never been given before, to be occupied or cancelled later.
+    #[inline]
     pub(crate) fn reserve(&mut self) -> Result<Entity> {
         self.allocate().inspect(|entity| self.slots[entity.index()] = Slot::reserved(entity.serial))
+    }
+
+    /// Makes room for so many more entities, as far as there are no free slots for them.
+    /// Returns how many slots there will then be.
+    pub(crate) fn make_room(&mut self, count: usize) -> usize {
+        let more = count.saturating_sub(self.free.len()).next_multiple_of(CLAIM as usize);
+        self.slots.reserve(more);
+        self.slots.len() + more
     }
 
     /// Whether this world has ever given `entity` under a generated id, or reserved it.

@@ -91,7 +91,12 @@ pub(crate) fn deeper(depth: usize) -> Result<usize> {
     if depth < MAX_DEPTH {
         return Ok(depth + 1);
     }
-    Err(Error::new(ErrorKind::Limit, format_args!("a value may nest at most {MAX_DEPTH} deep")))
+    Err(too_deep())
+}
+
+#[cold]
+fn too_deep() -> Error {
+    Error::new(ErrorKind::Limit, format_args!("a value may nest at most {MAX_DEPTH} deep"))
 }
 
 fn copy(value: &dyn Reflect, depth: usize) -> Result<Value> {

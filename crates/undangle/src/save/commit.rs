@@ -136,8 +136,8 @@ impl World {
             (false, true) => return Err(Error::invalid("it is the save of a world, not a prefab")),
             _ => self.link_types(),
         }
-        let (mut plan, mut panic) = (Plan::default(), HeldPanic::default());
-        let staged = panic.catch(|| self.stage(save, &mut contents, &mut plan));
+        let ((plan, epochs), mut panic) = (Plan::new(self, &contents)?, HeldPanic::default());
+        let staged = panic.catch(|| self.stage(save, &mut contents, &plan, epochs));
         if !matches!(staged, Some(Ok(_))) {
             plan.abandon(self);
         }

@@ -15,7 +15,7 @@ use crate::{Entity, Result};
 /// What the numbers in values stand for.
 #[derive(Default)]
 pub(super) struct Legend {
-    pub(super) entities: Vec<Entity>,
+    pub(super) entities: Arc<Vec<Entity>>,
     pub(super) instances: Vec<Instance>,
     pub(super) tables: Vec<u64>,
     pub(super) shapes: Vec<Shape>,
@@ -54,25 +54,29 @@ impl<'a> Decoder<'a> {
         Self { defaults, ..self }
     }
 
-    /// Reads one value. serde tells which fields have no default of their own only by failing, so
-    /// a failure that has taught something is followed by another try.
-    #[inline]
+    /// Reads one value.
+    #[inline(always)]
     pub(super) fn deserialize<T: DeserializeOwned>(&mut self) -> Result<T> {
         let (start, _scope) = (self.input, TicketScope::open());
+        T::deserialize(&mut *self).or_else(|_| self.try_again(start))
+    }
+
+    /// serde tells which fields have no default of their own only by failing. So each failure that
+    /// has shown a new gap is followed by another try.
+    #[cold]
+    fn try_again<T: DeserializeOwned>(&mut self, start: Input<'a>) -> Result<T> {
+        self.is_careful = true;
         loop {
-            let known = (self.is_careful, self.gaps.len());
-            let error = match T::deserialize(&mut *self) {
-                Ok(value) => return Ok(value),
-                Err(error) => error,
-            };
-            (self.input, self.depth, self.is_careful) = (start, 0, true);
-            if known == (true, self.gaps.len()) {
-                return Err(error);
+            let known_gaps = self.gaps.len();
+            self.input = start;
+            let outcome = T::deserialize(&mut *self);
+            if outcome.is_ok() || self.gaps.len() == known_gaps {
+                return outcome;
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth = deeper(self.depth)?;
         let result = read(self);

@@ -6,21 +6,23 @@ use serde::forward_to_deserialize_any;
 
 use super::decoder::Decoder;
 use super::entries::Keys;
-use super::wire::{Input, damaged, tag};
+use super::wire::{damaged, tag};
 use crate::reflect::{Value, issue_ticket};
 use crate::{Error, Result};
 
 pub(super) type Fields = &'static [&'static str];
 
 /// The type that was asked for is nearly always the one that is there, so that is tried first.
-macro_rules! deserialize_scalars {
-    ($($method:ident: $tag:ident => $visit:ident($read:expr),)*) => {$(
-        #[inline]
+macro_rules! deserialize_floats {
+    ($($method:ident: $tag:ident => $visit:ident($float:ty),)*) => {$(
+        #[inline(always)]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            let read: fn(&mut Input<'_>) -> Result<_> = $read;
-            match self.input.eat(tag::$tag) {
-                true => visitor.$visit(read(&mut self.input)?),
-                false => self.deserialize_any(visitor),
+            match self.input.0.split_first_chunk::<{ 1 + size_of::<$float>() }>() {
+                Some((&[tag::$tag, ref bytes @ ..], rest)) => {
+                    self.input.0 = rest;
+                    visitor.$visit(<$float>::from_le_bytes(*bytes))
+                }
+                _ => self.deserialize_any(visitor),
             }
         }
     )*};
@@ -38,6 +40,7 @@ macro_rules! deserialize_integers {
 impl<'de> Deserializer<'de> for &mut Decoder<'_> {
     type Error = Error;
 
+    #[inline(never)]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.input.byte()? {
             tag::NIL => visitor.visit_unit(),
@@ -65,9 +68,9 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_> {
         }
     }
 
-    deserialize_scalars! {
-        deserialize_f32: F32 => visit_f32(|input| input.array().map(f32::from_le_bytes)),
-        deserialize_f64: F64 => visit_f64(|input| input.float()),
+    deserialize_floats! {
+        deserialize_f32: F32 => visit_f32(f32),
+        deserialize_f64: F64 => visit_f64(f64),
     }
 
     deserialize_integers! {
@@ -218,7 +221,7 @@ impl Decoder<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn list<'de, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
         let value = self.nested(|decoder| visitor.visit_seq(List { decoder, position: 0 }))?;
         if self.input.eat(tag::END) { Ok(value) } else { Err(too_many()) }
@@ -233,9 +236,9 @@ struct List<'d, 'a> {
 impl<'de> de::SeqAccess<'de> for List<'_, '_> {
     type Error = Error;
 
-    #[inline]
+    #[inline(always)]
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
-        if self.decoder.input.peek()? == tag::END {
+        if self.decoder.input.0.first() == Some(&tag::END) {
             return Ok(None);
         }
         self.position += 1;
@@ -253,7 +256,7 @@ struct Record<'d, 'a> {
 impl<'de> de::SeqAccess<'de> for Record<'_, '_> {
     type Error = Error;
 
-    #[inline]
+    #[inline(always)]
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
         let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
         self.left = left;

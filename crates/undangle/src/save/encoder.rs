@@ -205,7 +205,7 @@ impl Encoder {
 
     pub(super) fn into_encoded(self) -> Encoded {
         let legend = Legend {
-            entities: self.others.list,
+            entities: self.others.list.into(),
             instances: self.instances.list,
             tables: self.tables.list.into_iter().map(|(_, id)| id).collect(),
             shapes: self.shapes.list,

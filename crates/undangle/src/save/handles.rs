@@ -1,6 +1,8 @@
 //! Deciding which handle each entity of a save is to have, before anything is read that refers to
 //! one.
 
+use std::sync::Arc;
+
 use super::contents::{Absent, Contents};
 use super::wire::{Input, damaged, unzigzag};
 use crate::entity::{CHOSEN, are_apart};
@@ -17,11 +19,17 @@ pub(super) enum Handle {
     Other,
 }
 
-#[derive(Default)]
 pub(super) struct Plan {
     /// By number: the members, then the absent.
-    pub(super) entities: Vec<Entity>,
+    pub(super) entities: Arc<Vec<Entity>>,
     pub(super) handles: Vec<Handle>,
+}
+
+/// A plan in the making.
+#[derive(Default)]
+struct Draft {
+    entities: Vec<Entity>,
+    handles: Vec<Handle>,
 }
 
 /// The epochs that this world's own save has recorded.
@@ -34,12 +42,28 @@ pub(super) struct Epochs<'a> {
 }
 
 impl Plan {
-    /// If it fails, what it has reserved so far is still listed.
-    pub(super) fn fill<'a>(
-        &mut self,
+    pub(super) fn new<'a>(
         world: &mut World,
         contents: &Contents<'a>,
-    ) -> Result<Epochs<'a>> {
+    ) -> Result<(Self, Epochs<'a>)> {
+        let mut draft = Draft::default();
+        let epochs = draft.fill(world, contents);
+        let plan = Self { entities: Arc::new(draft.entities), handles: draft.handles };
+        epochs.inspect_err(|_| plan.abandon(world)).map(|epochs| (plan, epochs))
+    }
+
+    /// Ends the reservations. A migration may have kept such a handle, so it is spent.
+    pub(super) fn abandon(&self, world: &mut World) {
+        for (&entity, &handle) in self.entities.iter().zip(&self.handles) {
+            if handle == Handle::Reserved {
+                world.storage.cancel_reservation(entity);
+            }
+        }
+    }
+}
+
+impl Draft {
+    fn fill<'a>(&mut self, world: &mut World, contents: &Contents<'a>) -> Result<Epochs<'a>> {
         let mut input = contents.handles;
         let is_own = u128::from_le_bytes(input.array()?) == world.saves.signature;
         let mut last = [0, 0];
@@ -47,6 +71,9 @@ impl Plan {
 
         self.entities.reserve_exact(contents.entity_count());
         self.handles.reserve_exact(contents.entity_count());
+        if contents.is_prefab || !is_own {
+            world.storage.make_room_for_handles(contents.births.len());
+        }
         let mut chosen = contents.chosen.iter();
         for &birth in &contents.births {
             let uid = if birth == CHOSEN { chosen.next() } else { None };
@@ -98,15 +125,6 @@ impl Plan {
 
     fn push_chosen(&mut self, entity: Entity, saved: Option<Entity>) {
         self.push(entity, if saved == Some(entity) { Handle::Same } else { Handle::Other });
-    }
-
-    /// Ends the reservations. A migration may have kept such a handle, so it is spent.
-    pub(super) fn abandon(&self, world: &mut World) {
-        for (&entity, &handle) in self.entities.iter().zip(&self.handles) {
-            if handle == Handle::Reserved {
-                world.storage.cancel_reservation(entity);
-            }
-        }
     }
 }
 

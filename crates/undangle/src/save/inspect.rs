@@ -80,7 +80,7 @@ impl<'a> Inspection<'a> {
         let contents = Contents::parse(save)?;
         let entities =
             (0..contents.entity_count() as u32).filter_map(|number| Entity::from_parts(number, 1));
-        let legend = legend_of(&contents, entities.collect());
+        let legend = legend_of(&contents, Vec::from_iter(entities).into());
         let mut inspection = Self {
             version: save.version(),
             uids: contents.uids().collect(),

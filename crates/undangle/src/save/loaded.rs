@@ -47,6 +47,13 @@ impl Column {
         self.runs.iter().cloned().flatten()
     }
 
+    /// An entity that is in two of its runs.
+    pub(super) fn repeated_row(&self) -> Option<u32> {
+        let mut runs: Vec<_> = self.runs.iter().filter(|run| !run.is_empty()).collect();
+        runs.sort_unstable_by_key(|run| run.start);
+        runs.windows(2).find(|pair| pair[0].end > pair[1].start).map(|pair| pair[1].start)
+    }
+
     pub(super) fn rows(&self) -> usize {
         self.runs.iter().map(ExactSizeIterator::len).sum()
     }
@@ -58,7 +65,7 @@ pub(super) enum Shelf {
     Resources,
 }
 
-pub(super) fn legend_of(contents: &Contents<'_>, entities: Vec<Entity>) -> Legend {
+pub(super) fn legend_of(contents: &Contents<'_>, entities: Arc<Vec<Entity>>) -> Legend {
     let placeholders = contents.instances.iter().zip(GONE..).map(|(saved, epoch)| Instance {
         entity: entities[saved.entity as usize],
         epoch,
@@ -76,7 +83,7 @@ impl Loaded {
     pub(super) fn new(
         save: &Save,
         contents: &mut Contents<'_>,
-        entities: Vec<Entity>,
+        entities: Arc<Vec<Entity>>,
     ) -> Result<Self> {
         let legend = legend_of(contents, entities);
         let mut loaded = Self {

@@ -117,6 +117,11 @@ fn ends_early() -> Error {
     damaged("a part of it ends early")
 }
 
+#[cold]
+fn too_large(number: u128) -> Error {
+    damaged(format_args!("the number {number} is too large"))
+}
+
 impl<'a> Input<'a> {
     #[inline]
     pub(super) fn peek(&self) -> Result<u8> {
@@ -131,9 +136,13 @@ impl<'a> Input<'a> {
     /// Passes over `byte` if it comes next, and says whether it did.
     #[inline]
     pub(super) fn eat(&mut self, byte: u8) -> bool {
-        let is_next = self.0.first() == Some(&byte);
-        self.0 = &self.0[usize::from(is_next)..];
-        is_next
+        match self.0 {
+            [first, rest @ ..] if *first == byte => {
+                self.0 = rest;
+                true
+            }
+            _ => false,
+        }
     }
 
     #[inline]
@@ -151,15 +160,16 @@ impl<'a> Input<'a> {
         self.below(2).map(|number| number == 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn number<N: TryFrom<u128>>(&mut self) -> Result<N> {
         let number = match self.byte()? {
             small @ ..0x80 => small.into(),
             first => self.long_number(first)?,
         };
-        N::try_from(number).map_err(|_| damaged(format_args!("the number {number} is too large")))
+        N::try_from(number).map_err(|_| too_large(number))
     }
 
+    #[inline(never)]
     fn long_number(&mut self, first: u8) -> Result<u128> {
         let mut number = u128::from(first & 0x7F);
         for shift in (7..u128::BITS).step_by(7) {

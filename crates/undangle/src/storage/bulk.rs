@@ -66,19 +66,17 @@ impl Sets {
     /// If a run reaches past the entities, or gives one the component twice.
     fn add(&mut self, column: &NewColumn) {
         let first_new = self.extended.len() as u32 + 1;
-        let (mut successors, mut last) = (FxHashMap::default(), None);
-        for position in column.runs.iter().cloned().flatten() {
-            let set = &mut self.of_entity[position as usize];
-            let successor = match last {
-                Some((from, to)) if from == *set => to,
-                _ => *successors.entry(*set).or_insert_with(|| {
-                    assert!(*set < first_new, "an entity is given one component twice");
-                    self.extended.push((*set, column.component));
+        let mut successors = FxHashMap::default();
+        for run in &column.runs {
+            for alike in self.of_entity[run.start as usize..run.end as usize].chunk_by_mut(u32::eq)
+            {
+                let set = alike[0];
+                assert!(set < first_new, "an entity is given one component twice");
+                alike.fill(*successors.entry(set).or_insert_with(|| {
+                    self.extended.push((set, column.component));
                     self.extended.len() as u32
-                }),
-            };
-            last = Some((*set, successor));
-            *set = successor;
+                }));
+            }
         }
     }
 
@@ -111,7 +109,13 @@ impl Storage {
         self.slots.list_free();
     }
 
+    pub(crate) fn make_room_for_handles(&mut self, count: usize) {
+        let slots = self.slots.make_room(count);
+        self.ids.make_room(slots);
+    }
+
     /// Reserves a handle that [`populate`](Self::populate) is to bring to life.
+    #[inline]
     pub(crate) fn plan_handle(&mut self) -> crate::Result<Entity> {
         self.slots.reserve()
     }

@@ -30,6 +30,7 @@ impl Storage {
     pub(crate) fn reserve<B: Bundle>(&mut self, id: BundleId<B>, count: usize) {
         let archetype = self.archetype_after_insert(id, ArchetypeId::EMPTY);
         self.archetypes.make_room(archetype, count, &mut self.stores);
+        self.make_room_for_handles(count);
     }
 
     /// Returns the overwritten values, or `None` if the entity is not alive.

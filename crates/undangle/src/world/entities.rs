@@ -44,7 +44,14 @@ impl World {
         let bundles = bundles.into_iter();
         let id = or_panic(self.storage.bundle_id::<B>().map_err(cannot_spawn));
         self.storage.reserve(id, bundles.size_hint().0);
-        bundles.map(|bundle| self.spawn(bundle)).collect()
+        if self.ensure_thawed().is_err()
+            || self.has_hooks(|world| world.storage.bundle_components(id))
+        {
+            return bundles.map(|bundle| self.spawn(bundle)).collect();
+        }
+        bundles
+            .map(|bundle| or_panic(self.storage.spawn(id, bundle, None).map_err(cannot_spawn)))
+            .collect()
     }
 
     #[inline(always)]

@@ -26,19 +26,28 @@ impl Staging<'_> {
             }
         }
 
-        let mut last_column = vec![usize::MAX; self.loaded.member_count];
-        for (position, (name, column)) in self.loaded.components.iter().enumerate() {
+        let members = &self.plan.handles[..self.loaded.member_count];
+        let (any_same, any_other) =
+            (members.contains(&Handle::Same), members.contains(&Handle::Other));
+        for (name, column) in &self.loaded.components {
+            if let Some(number) = column.repeated_row() {
+                let error = Error::invalid(format_args!("it has {name} twice"));
+                return Err(error.context(self.describe(number)));
+            }
             let (component, awaited) = (world.saved_component(name)?, awaited.get(&**name));
             let mut saved_epochs =
                 column.encoded.as_ref().and_then(|(_, at)| *epochs.of_columns.get(*at)?);
             let is_keyed =
                 component.is_some_and(|id| matches!(world.treatment(id), Treatment::Keyed(_)));
+            let has_epochs =
+                component.is_some_and(|id| world.storage.stores()[id.index()].has_epochs());
+            let are_all_zero = !has_epochs && saved_epochs.is_some_and(|input| input.0.is_empty());
+            // Most columns need nothing: every epoch stays, and nobody asks what it is.
+            if !any_other && (!any_same || are_all_zero) && !is_keyed && awaited.is_none() {
+                continue;
+            }
             let mut keyed_epochs = Vec::new();
             for number in column.numbers() {
-                if std::mem::replace(&mut last_column[number as usize], position) == position {
-                    let error = Error::invalid(format_args!("it has {name} twice"));
-                    return Err(error.context(self.describe(number)));
-                }
                 let saved = match &mut saved_epochs {
                     Some(input) if input.0.is_empty() => Some(0),
                     Some(input) => Some(input.number()?),

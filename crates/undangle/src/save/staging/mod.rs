@@ -55,9 +55,9 @@ impl World {
         &mut self,
         save: &Save,
         contents: &mut Contents<'_>,
-        plan: &mut Plan,
+        plan: &Plan,
+        mut epochs: Epochs<'_>,
     ) -> Result<Staged> {
-        let mut epochs = plan.fill(self, contents)?;
         let mut loaded = Loaded::new(save, contents, plan.entities.clone())?;
         if save.version() < self.save_version() {
             loaded = self.migrate(loaded, save.version())?;
