@@ -1,0 +1,89 @@
+//! LDtk's field values.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use undangle::Result;
+
+use super::{Reader, schema, uid_of};
+use crate::{Field, Fields, limits};
+
+impl Reader<'_, '_> {
+    pub(super) fn fields(&mut self, written: Vec<schema::Field>) -> Result<Fields> {
+        let entries = written.into_iter().map(|field| {
+            let value = self.value(&field.kind, field.value, 0);
+            let value = value.map_err(|error| error.in_field(&field.identifier))?;
+            Ok((field.identifier, value))
+        });
+        Fields::new(entries.collect::<Result<_>>()?)
+    }
+
+    fn value(&mut self, kind: &str, json: &RawValue, depth: usize) -> Result<Field> {
+        if json.get() == "null" {
+            return Ok(Field::Null);
+        }
+        if let Some(item) = kind.strip_prefix("Array<").and_then(|rest| rest.strip_suffix('>')) {
+            return self.list(item, json, depth);
+        }
+        match kind {
+            "Int" => parse(json).map(Field::Int),
+            "Float" => parse(json).map(Field::Float),
+            "Bool" => parse(json).map(Field::Bool),
+            "String" | "Multilines" | "Color" | "FilePath" => parse(json).map(Field::Text),
+            "EntityRef" => uid_of(&parse::<schema::EntityRef>(json)?.entity_iid).map(Field::Link),
+            "Point" => {
+                let schema::Point { cx, cy } = parse(json)?;
+                Fields::new(numbers(&[("cx", cx), ("cy", cy)])).map(Field::Record)
+            }
+            "Tile" => self.tile(parse(json)?),
+            _ => self.untyped(json, depth),
+        }
+    }
+
+    fn list(&mut self, kind: &str, json: &RawValue, depth: usize) -> Result<Field> {
+        let depth = limits::deeper(depth)?;
+        let items = parse::<Vec<&RawValue>>(json)?.into_iter().enumerate().map(|(index, item)| {
+            self.value(kind, item, depth).map_err(|error| error.in_element(index))
+        });
+        items.collect::<Result<_>>().map(Field::List)
+    }
+
+    fn tile(&mut self, tile: schema::TilesetRect) -> Result<Field> {
+        let schema::TilesetRect { tileset_uid, x, y, w, h } = tile;
+        let image = self.tilesets.get(&tileset_uid).and_then(|tileset| tileset.image.as_deref());
+        let image = image.map_or(Field::Null, |path| Field::Text(path.to_owned()));
+        self.files.budget.decode(image.size())?;
+        let mut entries =
+            numbers(&[("tilesetUid", tileset_uid), ("x", x), ("y", y), ("w", w), ("h", h)]);
+        entries.push(("image".to_owned(), image));
+        Fields::new(entries).map(Field::Record)
+    }
+
+    /// An enum's value, or one of a type from a later LDtk, taken for what it looks like.
+    fn untyped(&mut self, json: &RawValue, depth: usize) -> Result<Field> {
+        match json.get().as_bytes() {
+            [b'"', ..] => parse(json).map(Field::Text),
+            [b't' | b'f', ..] => parse(json).map(Field::Bool),
+            [b'[', ..] => self.list("", json, depth),
+            [b'{', ..] => {
+                let depth = limits::deeper(depth)?;
+                let mut entries = Vec::new();
+                for (name, member) in parse::<BTreeMap<String, &RawValue>>(json)? {
+                    let value = self.value("", member, depth).map_err(|e| e.in_field(&name))?;
+                    entries.push((name, value));
+                }
+                Fields::new(entries).map(Field::Record)
+            }
+            _ => parse(json).map(Field::Int).or_else(|_| parse(json).map(Field::Float)),
+        }
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Result<T> {
+    serde_json::from_str(json.get()).map_err(|error| schema::without_place(&error))
+}
+
+fn numbers(members: &[(&str, i64)]) -> Vec<(String, Field)> {
+    members.iter().map(|&(name, number)| (name.to_owned(), Field::Int(number))).collect()
+}

@@ -1,0 +1,79 @@
+//! Reads an LDtk project.
+
+mod contents;
+mod fields;
+mod layers;
+mod schema;
+mod worlds;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use undangle::{Result, Uid};
+
+use crate::Level;
+use crate::files::{Files, invalid};
+use crate::open::Naming;
+
+/// What all levels of a project are read with.
+struct Reader<'a, 'l> {
+    /// The project's. Paths in level files start from its folder too.
+    path: &'a str,
+    naming: Naming<'a>,
+    files: &'a mut Files<'l>,
+    tilesets: HashMap<i64, Tileset>,
+    entities: HashMap<i64, schema::EntityDefinition>,
+}
+
+#[derive(Clone, Default)]
+struct Tileset {
+    image: Option<Arc<str>>,
+    tile_size: Option<u32>,
+}
+
+pub(crate) fn read(path: &str, naming: Naming, files: &mut Files) -> Result<Vec<Level>> {
+    let source = files.read(path)?;
+    let project: schema::Project = schema::parse(&source)?;
+    let mut reader =
+        Reader { path, naming, files, tilesets: HashMap::new(), entities: HashMap::new() };
+    reader.project(project).map_err(|error| error.context(path))
+}
+
+impl Reader<'_, '_> {
+    fn project(&mut self, project: schema::Project) -> Result<Vec<Level>> {
+        let schema::Project { defs, world_layout, levels, worlds } = project;
+        if levels.is_none() && worlds.is_none() {
+            return Err(invalid("this is not an LDtk project: it has neither levels nor worlds"));
+        }
+        self.entities.extend(defs.entities.into_iter().map(|entity| (entity.uid, entity)));
+        for tileset in defs.tilesets {
+            let image = self.image(tileset.rel_path.as_deref())?;
+            self.tilesets.insert(tileset.uid, Tileset { image, tile_size: tileset.tile_grid_size });
+        }
+
+        // A project with one world keeps its levels at the root.
+        let mut worlds = worlds.unwrap_or_default();
+        let levels = levels.unwrap_or_default();
+        worlds.insert(0, schema::World { identifier: None, world_layout, levels });
+
+        let mut levels = worlds::lay_out(&worlds, self.naming, &mut self.files.budget)?;
+        let written = worlds.into_iter().flat_map(|world| world.levels);
+        for (level, written) in levels.iter_mut().zip(written) {
+            self.fill(level, written)
+                .map_err(|error| error.context(format_args!("level {:?}", level.name)))?;
+        }
+        Ok(levels)
+    }
+
+    fn image(&mut self, path: Option<&str>) -> Result<Option<Arc<str>>> {
+        path.map(|path| self.files.resolve(self.path, path).map(Arc::from)).transpose()
+    }
+}
+
+fn uid_of(iid: &str) -> Result<Uid> {
+    let uid = Uid::from(iid);
+    if uid.is_generated() {
+        return Err(invalid(format_args!("the iid {iid} is of the kind that only a world makes")));
+    }
+    Ok(uid)
+}

@@ -1,0 +1,110 @@
+//! What a level owes to the others: its name, its position and its neighbours.
+
+use std::collections::HashMap;
+
+use undangle::Result;
+
+use super::schema;
+use crate::files::duplicate;
+use crate::limits::Budget;
+use crate::open::Naming;
+use crate::{Direction, Fields, Level, Neighbour};
+
+/// The levels of all worlds in order, still without contents.
+pub(super) fn lay_out(
+    worlds: &[schema::World],
+    naming: Naming,
+    budget: &mut Budget,
+) -> Result<Vec<Level>> {
+    let written: Vec<_> = worlds.iter().flat_map(|world| &world.levels).collect();
+    let mut uses = HashMap::<&str, usize>::new();
+    for level in &written {
+        *uses.entry(&level.identifier).or_default() += 1;
+    }
+
+    let mut levels = Vec::with_capacity(written.len());
+    for world in worlds {
+        let (mut right, mut bottom) = (0.0, 0.0);
+        for level in &world.levels {
+            budget.decode(world.identifier.as_ref().map_or(0, String::len))?;
+            let name = match &world.identifier {
+                Some(world) if uses[level.identifier.as_str()] > 1 => {
+                    naming.level(&format!("{world}/{}", level.identifier))?
+                }
+                _ => naming.level(&level.identifier)?,
+            };
+            // In a linear layout the file has -1 for both.
+            let (x, y) = match world.world_layout.as_deref() {
+                Some("LinearHorizontal") => (right, 0.0),
+                Some("LinearVertical") => (0.0, bottom),
+                _ => (level.world_x, level.world_y),
+            };
+            (right, bottom) = (x + level.px_wid, y + level.px_hei);
+            levels.push(Level {
+                name,
+                world: world.identifier.clone(),
+                x,
+                y,
+                width: level.px_wid,
+                height: level.px_hei,
+                fields: Fields::default(),
+                neighbours: Vec::new(),
+                layers: Vec::new(),
+                objects: Vec::new(),
+            });
+        }
+    }
+    add_neighbours(&mut levels, &written, budget)?;
+    Ok(levels)
+}
+
+fn add_neighbours(
+    levels: &mut [Level],
+    written: &[&schema::Level],
+    budget: &mut Budget,
+) -> Result<()> {
+    let (mut by_iid, mut by_uid) = (HashMap::new(), HashMap::new());
+    for (index, level) in written.iter().enumerate() {
+        by_uid.extend(level.uid.map(|uid| (uid, index)));
+        if let Some(iid) = &level.iid
+            && let Some(other) = by_iid.insert(iid, index)
+        {
+            let (first, second) = (&levels[other].name, &levels[index].name);
+            return Err(duplicate(format_args!(
+                "duplicate id {iid}: both level {first:?} and level {second:?} have it"
+            )));
+        }
+    }
+    for (index, level) in written.iter().enumerate() {
+        for neighbour in &level.neighbours {
+            let found = match &neighbour.level_iid {
+                Some(iid) => by_iid.get(iid),
+                None => neighbour.level_uid.and_then(|uid| by_uid.get(&uid)),
+            };
+            // LDtk derives this list, so a stale entry is not worth failing for.
+            if let (Some(&other), Some(direction)) = (found, direction(&neighbour.dir)) {
+                let level = levels[other].name.clone();
+                budget.decode(level.len())?;
+                levels[index].neighbours.push(Neighbour { level, direction });
+            }
+        }
+    }
+    Ok(())
+}
+
+fn direction(dir: &str) -> Option<Direction> {
+    Some(match dir {
+        "n" => Direction::North,
+        "ne" => Direction::NorthEast,
+        "e" => Direction::East,
+        "se" => Direction::SouthEast,
+        "s" => Direction::South,
+        "sw" => Direction::SouthWest,
+        "w" => Direction::West,
+        "nw" => Direction::NorthWest,
+        ">" => Direction::Above,
+        "<" => Direction::Below,
+        "o" => Direction::Overlapping,
+        _ => return None,
+    })
+}

@@ -1,0 +1,51 @@
+//! [LDtk](https://ldtk.io) projects and [Tiled](https://www.mapeditor.org) maps for [`undangle`].
+//! Both are read into one immutable [`Map`], in which a link between objects is a
+//! [`Uid`](undangle::Uid).
+//!
+//! ```
+//! use undangle_maps::{Field, Map};
+//!
+//! let file = r#"
+//!     <map orientation="orthogonal" width="2" height="1" tilewidth="16" tileheight="16">
+//!       <layer name="walls" width="2" height="1"><data encoding="csv">0,7</data></layer>
+//!       <objectgroup>
+//!         <object id="1" type="Button">
+//!           <properties><property name="opens" type="object" value="2"/></properties>
+//!         </object>
+//!         <object id="2" type="Door" x="16"/>
+//!       </objectgroup>
+//!     </map>"#;
+//! let map = Map::read("cellar.tmx", "", &|_path| Ok(file.into()))?;
+//!
+//! let cellar = map.level("cellar").unwrap();
+//! let [button, door] = &cellar.objects[..] else { panic!() };
+//! assert_eq!(button.fields.get("opens"), Some(&Field::Link(door.uid)));
+//! assert_eq!(cellar.layer("walls").unwrap().get(1, 0), Some(7));
+//! # Ok::<(), undangle::Error>(())
+//! ```
+//!
+//! # Limits
+//!
+//! Below these, time and memory grow with the size of the files and of what they decode to. Past
+//! one, reading fails with [`ErrorKind::Limit`](undangle::ErrorKind::Limit).
+//!
+//! | What | Limit |
+//! |---|---|
+//! | The files of one map, together | 512 MiB |
+//! | Decoded size: Tiled's cells (8 bytes each, 16 in an infinite map), and copies such as a template's for each of its objects | 512 MiB |
+//! | Nesting of a field's lists and records, and of layer groups | 32 |
+//! | A path, or the name of a level | 4,096 bytes |
+//! | Tilesets of a Tiled map or template | 1,024 |
+
+mod files;
+mod ldtk;
+mod limits;
+mod model;
+mod open;
+mod paths;
+mod tmx;
+
+pub use model::{
+    BrokenLink, Direction, Field, Fields, Layer, LayerKind, Level, Map, Neighbour, Object, Rect,
+    Shape, Tile,
+};

@@ -1,0 +1,88 @@
+//! The values that a designer gives to objects, layers and levels.
+
+use undangle::{Result, Uid};
+
+use crate::files::duplicate;
+
+/// The value of an LDtk field or a Tiled property.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Field {
+    /// Left empty in the editor.
+    Null,
+    /// A tick box.
+    Bool(bool),
+    /// A whole number.
+    Int(i64),
+    /// A field of the editor's type for fractions, even when its value is whole.
+    Float(f64),
+    /// Text, an enum's value, a file's path or a colour, as the file has it. LDtk writes a colour
+    /// as `#rrggbb`, and Tiled as `#aarrggbb`.
+    Text(String),
+    /// A reference to the object with this id, which [may be missing](crate::Map::broken_links).
+    Link(Uid),
+    /// An LDtk array or a Tiled list.
+    List(Vec<Field>),
+    /// The members set in a value of a Tiled class; an LDtk point (`cx`, `cy`); or an LDtk tile
+    /// (`x`, `y`, `w`, `h`, `tilesetUid`, and `image` as in [`Tile`](crate::Tile)).
+    Record(Fields),
+}
+
+/// Fields by name. They are sorted by it, so their order does not depend on the editor.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fields(Box<[(String, Field)]>);
+
+impl Field {
+    pub(crate) fn for_each_link(&self, visit: &mut impl FnMut(Uid)) {
+        match self {
+            Self::Link(target) => visit(*target),
+            Self::List(items) => items.iter().for_each(|item| item.for_each_link(visit)),
+            Self::Record(fields) => fields.iter().for_each(|(_, field)| field.for_each_link(visit)),
+            _ => {}
+        }
+    }
+
+    /// About how many bytes a copy takes.
+    pub(crate) fn size(&self) -> usize {
+        let contents = match self {
+            Self::Text(text) => text.len(),
+            Self::List(items) => items.iter().map(Self::size).sum(),
+            Self::Record(fields) => {
+                fields.iter().map(|(name, field)| name.len() + field.size()).sum()
+            }
+            _ => 0,
+        };
+        size_of::<(String, Self)>() + contents
+    }
+}
+
+impl Fields {
+    pub(crate) fn new(mut entries: Vec<(String, Field)>) -> Result<Self> {
+        entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            Some(pair) => Err(duplicate(format_args!("duplicate field {:?}", pair[0].0))),
+            None => Ok(Self(entries.into())),
+        }
+    }
+
+    /// The field with this name.
+    pub fn get(&self, name: &str) -> Option<&Field> {
+        let index = self.0.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok()?;
+        Some(&self.0[index].1)
+    }
+
+    /// Each name with its value, null ones included.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Field)> {
+        self.0.iter().map(|(name, field)| (name.as_str(), field))
+    }
+
+    /// How many fields there are.
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}

@@ -1,0 +1,108 @@
+//! How a cell that holds a global tile id becomes a [`Tile`].
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Cell;
+use crate::{Rect, Tile};
+
+const FLIP_X: u32 = 1 << 31;
+const FLIP_Y: u32 = 1 << 30;
+const FLIP_DIAGONAL: u32 = 1 << 29;
+/// Only hexagonal maps set it.
+const TURN_120: u32 = 1 << 28;
+
+/// The tilesets and the geometry that the layers of one level share.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Palette {
+    /// Sorted by `first_id`.
+    pub(crate) tilesets: Vec<Tileset>,
+    pub(crate) lattice: Lattice,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Tileset {
+    pub(crate) first_id: u32,
+    pub(crate) offset: (f64, f64),
+    pub(crate) pictures: Pictures,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Pictures {
+    Sheet(Sheet),
+    Collection(HashMap<u32, Tile>),
+}
+
+/// One image, cut into tiles of one size.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Sheet {
+    pub(crate) image: Option<Arc<str>>,
+    /// `None` where the map does not give it.
+    pub(crate) image_height: Option<u32>,
+    /// Where tile 0 is.
+    pub(crate) first: Rect,
+    pub(crate) spacing: u32,
+    pub(crate) columns: u32,
+}
+
+/// Where cells lie, in pixels: square, isometric and hexagonal grids differ only in these steps.
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Lattice {
+    /// The bottom left corner of the box around cell (0, 0), on which tiles of any size stand.
+    pub(crate) origin: (f64, f64),
+    pub(crate) per_column: (f64, f64),
+    pub(crate) per_row: (f64, f64),
+    /// How far odd columns lie below even ones.
+    pub(crate) odd_column: f64,
+    /// How far odd rows lie to the right of even ones.
+    pub(crate) odd_row: f64,
+}
+
+impl Palette {
+    pub(crate) fn without_flips(value: u32) -> u32 {
+        value & !(FLIP_X | FLIP_Y | FLIP_DIAGONAL | TURN_120)
+    }
+
+    pub(crate) fn tile(&self, cell: Cell) -> Option<Tile> {
+        let global_id = Self::without_flips(cell.value);
+        let after = self.tilesets.partition_point(|tileset| tileset.first_id <= global_id);
+        let tileset = self.tilesets[..after].last()?;
+        let id = global_id - tileset.first_id;
+        let picture = match &tileset.pictures {
+            Pictures::Sheet(sheet) => sheet.picture(id)?,
+            Pictures::Collection(pictures) => pictures.get(&id)?.clone(),
+        };
+        let flip_diagonal = cell.value & FLIP_DIAGONAL != 0;
+        let height = if flip_diagonal { picture.source.width } else { picture.source.height };
+        let (left, bottom) = self.lattice.corner(cell.cx, cell.cy);
+        Some(Tile {
+            x: left + tileset.offset.0,
+            y: bottom - f64::from(height) + tileset.offset.1,
+            flip_x: cell.value & FLIP_X != 0,
+            flip_y: cell.value & FLIP_Y != 0,
+            flip_diagonal,
+            ..picture
+        })
+    }
+}
+
+impl Sheet {
+    fn picture(&self, id: u32) -> Option<Tile> {
+        let edge = |first: u32, size: u32, index: u32| {
+            size.checked_add(self.spacing)?.checked_mul(index)?.checked_add(first)
+        };
+        let x = edge(self.first.x, self.first.width, id.checked_rem(self.columns)?)?;
+        let y = edge(self.first.y, self.first.height, id.checked_div(self.columns)?)?;
+        let in_image = self.image_height.is_none_or(|height| y < height);
+        in_image.then(|| Tile::plain(self.image.clone(), Rect { x, y, ..self.first }))
+    }
+}
+
+impl Lattice {
+    fn corner(&self, cx: i32, cy: i32) -> (f64, f64) {
+        let (column, row) = (f64::from(cx), f64::from(cy));
+        let x = self.origin.0 + column * self.per_column.0 + row * self.per_row.0;
+        let y = self.origin.1 + column * self.per_column.1 + row * self.per_row.1;
+        (x + f64::from(cy & 1) * self.odd_row, y + f64::from(cx & 1) * self.odd_column)
+    }
+}

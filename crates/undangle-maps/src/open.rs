@@ -1,0 +1,85 @@
+//! From a path to a [`Map`]: which reader a file gets, and how its levels and objects are named.
+
+use std::path::Path;
+use std::{fmt, io};
+
+use undangle::{Result, Uid};
+
+use crate::files::{self, Files, invalid};
+use crate::{Map, ldtk, limits, paths, tmx};
+
+impl Map {
+    /// Reads an LDtk project (`.ldtk`) or a Tiled map (`.tmx`) from disk, with the level files,
+    /// tilesets and templates that it names, wherever they lie. Images are never opened.
+    ///
+    /// # Errors
+    ///
+    /// If a file is missing or malformed, two objects share an id, or a [limit](crate#limits) is
+    /// passed. The message names the file and the place. A [broken link](Self::broken_links) is
+    /// not an error.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with_prefix(path, "")
+    }
+
+    /// As [`open`](Self::open), with `prefix` in front of each level's name. Ids that are derived
+    /// from that name differ too; LDtk's `iid`s stay as they are.
+    pub fn open_with_prefix(path: impl AsRef<Path>, prefix: &str) -> Result<Self> {
+        let path = path.as_ref();
+        let text = path.to_str().ok_or_else(|| {
+            invalid("the path is not Unicode").context(format!("cannot read {}", path.display()))
+        })?;
+        Self::read(text, prefix, &files::read_from_disk)
+    }
+
+    /// As [`open_with_prefix`](Self::open_with_prefix), with every file coming from `loader`.
+    ///
+    /// The loader is given paths with `/` between folders, in which `.` and `..` are resolved as
+    /// text. To confine a map to a folder, refuse those that are absolute or begin with `..`.
+    pub fn read(
+        path: &str,
+        prefix: &str,
+        loader: &dyn Fn(&str) -> io::Result<Vec<u8>>,
+    ) -> Result<Self> {
+        let path = paths::normalise(path);
+        let (name, extension) = paths::stem_and_extension(&path);
+        let naming = Naming { map: name, prefix };
+        let files = &mut Files::new(loader);
+        let levels = match extension.to_ascii_lowercase().as_str() {
+            "ldtk" => ldtk::read(&path, naming, files)?,
+            "tmx" => vec![tmx::read(&path, naming, files)?],
+            other => return Err(other_format(other).context(format_args!("cannot read {path}"))),
+        };
+        Self::new(name, levels).map_err(|error| error.context(&path))
+    }
+}
+
+fn other_format(extension: &str) -> undangle::Error {
+    let hint = match extension {
+        "ldtkl" => "; open the project that this level belongs to",
+        "tsx" | "tx" | "world" => "; open a map that belongs with this file",
+        "tmj" => "; in Tiled, save it as .tmx",
+        "json" => "; save it from its editor as one of these",
+        _ => "",
+    };
+    invalid(format_args!("only LDtk projects (.ldtk) and Tiled maps (.tmx) are read{hint}"))
+}
+
+/// Makes the names and ids that saves keep, so its output must never change.
+#[derive(Clone, Copy)]
+pub(crate) struct Naming<'a> {
+    pub(crate) map: &'a str,
+    prefix: &'a str,
+}
+
+impl Naming<'_> {
+    pub(crate) fn level(self, name: &str) -> Result<String> {
+        let name = format!("{}{name}", self.prefix);
+        limits::check_length("a level's name", &name)?;
+        Ok(name)
+    }
+
+    /// For an object without a UUID. `level` has the prefix already.
+    pub(crate) fn uid(self, level: &str, number: impl fmt::Display) -> Uid {
+        Uid::named(&format!("{}/{level}/{number}", self.map))
+    }
+}
