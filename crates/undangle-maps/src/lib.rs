@@ -32,10 +32,15 @@
 //! | What | Limit |
 //! |---|---|
 //! | The files of one map, together | 512 MiB |
-//! | Decoded size: Tiled's cells (8 bytes each, 16 in an infinite map), and copies such as a template's for each of its objects | 512 MiB |
+//! | Its decoded size | 512 MiB |
 //! | Nesting of a field's lists and records, and of layer groups | 32 |
 //! | A path, or the name of a level | 4,096 bytes |
 //! | Tilesets of a Tiled map or template | 1,024 |
+//! | Attributes of an XML element | 256 |
+//!
+//! The decoded size counts what a little text can make large: Tiled's cells (8 bytes each, 16 in
+//! an infinite map) and elements (128 bytes each), the items of LDtk's arrays, and copies, such as
+//! a template's for each of its objects. It is an estimate: the memory used can be a few times it.
 
 mod files;
 mod ldtk;

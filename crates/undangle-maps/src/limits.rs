@@ -11,6 +11,8 @@ const MAX_NESTING: usize = 32;
 const MAX_NAME_BYTES: usize = 4096;
 /// The `tiled` crate searches the tilesets one by one for each tile object.
 const MAX_TILESETS: usize = 1024;
+/// An element's attributes are searched one by one too.
+const MAX_ATTRIBUTES: usize = 256;
 
 /// What one map has used so far.
 #[derive(Default)]
@@ -53,6 +55,11 @@ pub(crate) fn check_length(what: &str, name: &str) -> Result<()> {
 pub(crate) fn check_tilesets(count: usize) -> Result<()> {
     let reason = format_args!("the number of tilesets is over the limit of {MAX_TILESETS}");
     require(count <= MAX_TILESETS, reason)
+}
+
+pub(crate) fn check_attributes(count: usize) -> Result<()> {
+    let reason = format_args!("the number of attributes is over the limit of {MAX_ATTRIBUTES}");
+    require(count <= MAX_ATTRIBUTES, reason)
 }
 
 fn require(within: bool, reason: fmt::Arguments) -> Result<()> {

@@ -43,7 +43,9 @@ impl Reader<'_, '_> {
 
     fn list(&mut self, kind: &str, json: &RawValue, depth: usize) -> Result<Field> {
         let depth = limits::deeper(depth)?;
-        let items = parse::<Vec<&RawValue>>(json)?.into_iter().enumerate().map(|(index, item)| {
+        let items: Vec<&RawValue> = parse(json)?;
+        self.files.budget.decode(items.len().saturating_mul(size_of::<Field>()))?;
+        let items = items.into_iter().enumerate().map(|(index, item)| {
             self.value(kind, item, depth).map_err(|error| error.in_element(index))
         });
         items.collect::<Result<_>>().map(Field::List)

@@ -99,36 +99,39 @@ pub(super) struct Neighbour {
     pub(super) level_uid: Option<i64>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", expecting = "a layer")]
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a layer")]
 pub(super) struct Layer<'a> {
     #[serde(rename = "__identifier")]
     pub(super) identifier: String,
     #[serde(rename = "__type")]
     pub(super) kind: String,
-    #[serde(rename = "__cWid")]
+    #[serde(default, rename = "__cWid")]
     pub(super) columns: u32,
-    #[serde(rename = "__cHei")]
+    #[serde(default, rename = "__cHei")]
     pub(super) rows: u32,
-    #[serde(rename = "__gridSize")]
+    #[serde(default, rename = "__gridSize")]
     pub(super) grid_size: u32,
     #[serde(rename = "__opacity")]
     pub(super) opacity: Option<f64>,
-    #[serde(rename = "__pxTotalOffsetX")]
+    #[serde(default, rename = "__pxTotalOffsetX")]
     pub(super) offset_x: f64,
-    #[serde(rename = "__pxTotalOffsetY")]
+    #[serde(default, rename = "__pxTotalOffsetY")]
     pub(super) offset_y: f64,
     #[serde(rename = "__tilesetDefUid")]
     pub(super) tileset: Option<i64>,
     #[serde(rename = "__tilesetRelPath")]
     pub(super) image: Option<String>,
     pub(super) visible: Option<bool>,
+    #[serde(default)]
     pub(super) int_grid_csv: Vec<u32>,
     /// Before LDtk 0.8.
     pub(super) int_grid: Option<Vec<GridValue>>,
+    #[serde(default)]
     pub(super) auto_layer_tiles: Vec<Tile>,
+    #[serde(default)]
     pub(super) grid_tiles: Vec<Tile>,
-    #[serde(borrow)]
+    #[serde(default, borrow)]
     pub(super) entity_instances: Vec<Entity<'a>>,
 }
 

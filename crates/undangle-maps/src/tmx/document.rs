@@ -11,6 +11,10 @@ use undangle::Result;
 use super::vocabulary;
 use super::xml::Element;
 use crate::files::{Source, invalid};
+use crate::limits::Budget;
+
+/// What an element counts for in a map's decoded size, however short its text.
+const ELEMENT_BYTES: usize = 128;
 
 /// A map, tileset or template as the crate gets it. Documents name each other by their index, so
 /// the crate has no path to follow, and joins no folder to an image's.
@@ -31,7 +35,8 @@ impl Document {
         Self { source, xml: String::new(), tags: Vec::new() }
     }
 
-    pub(super) fn open(&mut self, element: &Element) -> Result<()> {
+    pub(super) fn open(&mut self, element: &Element, budget: &mut Budget) -> Result<()> {
+        budget.decode(ELEMENT_BYTES)?;
         self.tags.push(Tag { start: self.xml.len(), offset: element.offset });
         self.xml.extend(["<", &element.name]);
         for &name in vocabulary::attributes(&element.name) {
@@ -60,7 +65,7 @@ impl Document {
 
     /// About how many bytes its contents take, in the crate's model and in ours together.
     pub(super) fn decoded_size(&self) -> usize {
-        2 * self.xml.len() + 128 * self.tags.len()
+        2 * self.xml.len() + ELEMENT_BYTES * self.tags.len()
     }
 }
 

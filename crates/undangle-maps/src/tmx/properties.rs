@@ -12,6 +12,10 @@ use crate::{Field, Fields};
 
 const FLOAT_OR_NULL: &str = "file";
 
+pub(super) fn is_value(element: &Element) -> bool {
+    matches!(element.name.as_str(), "property" | "item")
+}
+
 /// Whether a `property` or an `item` has others inside it.
 pub(super) fn nests(element: &Element) -> bool {
     matches!(element.get("type"), Some("class" | "list"))

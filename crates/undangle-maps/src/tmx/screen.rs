@@ -27,7 +27,7 @@ pub(super) struct Screened {
     pub(super) first_ids: Vec<u32>,
 }
 
-/// What a document is, by its root element. Each may name only those below it, so there is no cycle.
+/// What a document is. Each may name only those listed after it, so there is no cycle.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Role {
     Map,
@@ -107,23 +107,19 @@ impl Screen<'_, '_> {
         mut element: Element,
         depth: usize,
     ) -> Result<()> {
-        let is_value = matches!(element.name.as_str(), "property" | "item");
-        let only_text = element.name == "text" || is_value && !properties::nests(&element);
-        let mut text = None;
-        if only_text {
-            text = Some(xml.text(|_| Ok(()))?);
-        }
-        if is_value && let Some(text) = text.take() {
-            element.set_default("value", text);
+        // A value of several lines is the element's text, not its attribute.
+        let is_plain_value = properties::is_value(&element) && !properties::nests(&element);
+        if is_plain_value {
+            element.set_default("value", xml.text(|_| Ok(()))?);
         }
         let inner_depth = self
             .mend(draft, &mut element)
-            .and_then(|()| draft.document.open(&element))
+            .and_then(|()| draft.document.open(&element, &mut self.files.budget))
             .and_then(|()| depth_inside(&element, depth))
             .map_err(|error| xml.at(element.offset, error))?;
-        if only_text {
-            draft.document.text(&text.unwrap_or_default());
-        } else {
+        if element.name == "text" {
+            draft.document.text(&xml.text(|_| Ok(()))?);
+        } else if !is_plain_value {
             self.children(xml, draft, &element, inner_depth)?;
         }
         draft.document.close(&element);
@@ -141,6 +137,9 @@ impl Screen<'_, '_> {
         while let Some(child) = xml.child()? {
             let budget = &mut self.files.budget;
             match (parent.name.as_str(), child.name.as_str()) {
+                ("layer", "data") if cells.is_some() => {
+                    return Err(xml.at(child.offset, invalid("the layer has its cells already")));
+                }
                 ("layer", "data") if self.infinite => {
                     cells = Some(data::infinite(xml, &child, budget)?);
                 }

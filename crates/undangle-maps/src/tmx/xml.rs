@@ -1,12 +1,13 @@
 //! Walks through an XML file without recursion, and knows where each element begins.
 
-use std::str::{self, FromStr};
+use std::str::FromStr;
 
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use undangle::{Error, Result};
 
 use crate::files::{Source, invalid};
+use crate::limits;
 
 /// After taking an element, take all its children, or its text, or skip it.
 pub(super) struct Xml<'a> {
@@ -18,6 +19,7 @@ pub(super) struct Element {
     pub(super) name: String,
     /// Of its `<` in the file.
     pub(super) offset: usize,
+    /// The first of a name counts, so an override goes in front and a default behind.
     attributes: Vec<(String, String)>,
 }
 
@@ -53,8 +55,7 @@ impl<'a> Xml<'a> {
             let offset = self.reader.buffer_position();
             match self.event()? {
                 Event::Start(tag) => {
-                    let element = Element::new(&tag, offset);
-                    return element.map(Some).map_err(|error| self.at(offset, invalid(error)));
+                    return Element::new(&tag, offset).map(Some).map_err(|e| self.at(offset, e));
                 }
                 Event::End(_) => return Ok(None),
                 _ => {}
@@ -70,14 +71,14 @@ impl<'a> Xml<'a> {
         let mut text = String::new();
         loop {
             let offset = self.reader.buffer_position();
-            let event = self.event()?;
-            let malformed = |error: quick_xml::Error| self.at(offset, invalid(error));
-            match event {
-                Event::Text(part) => text.push_str(&part.unescape().map_err(malformed)?),
+            match self.event()? {
+                Event::Text(part) => {
+                    text.push_str(&part.unescape().map_err(|e| self.at(offset, invalid(e)))?);
+                }
                 Event::CData(part) => text.push_str(&String::from_utf8_lossy(&part)),
                 Event::Start(tag) => {
-                    let child = Element::new(&tag, offset).map_err(malformed)?;
-                    on_child(child).map_err(|error| self.at(offset, error))?;
+                    let child = Element::new(&tag, offset);
+                    child.and_then(&mut on_child).map_err(|error| self.at(offset, error))?;
                     self.skip()?;
                 }
                 Event::End(_) => return Ok(text),
@@ -101,8 +102,14 @@ impl<'a> Xml<'a> {
 
     fn event(&mut self) -> Result<Event<'a>> {
         let offset = self.reader.buffer_position();
-        match self.reader.read_event() {
-            Ok(Event::Eof) => Err(self.at(offset, invalid("the file ends too soon"))),
+        let event = self.reader.read_event();
+        // quick-xml takes a last tag that lacks its `>` for a whole one.
+        let text = &self.source.text;
+        let cut_short = self.reader.buffer_position() >= text.len() && !text.ends_with('>');
+        match event {
+            Ok(event) if cut_short || event == Event::Eof => {
+                Err(self.at(offset, invalid("the file ends too soon")))
+            }
             Ok(event) => Ok(event),
             Err(error) => Err(self.at(offset, invalid(error))),
         }
@@ -115,15 +122,16 @@ impl<'a> Xml<'a> {
 }
 
 impl Element {
-    fn new(tag: &BytesStart, offset: usize) -> quick_xml::Result<Self> {
+    fn new(tag: &BytesStart, offset: usize) -> Result<Self> {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let mut attributes = Vec::new();
-        // The check for an attribute given twice is quadratic. Here the first one counts.
-        for attribute in tag.attributes().with_checks(false) {
-            let attribute = attribute?;
-            let name = str::from_utf8(attribute.key.as_ref())?.to_owned();
-            attributes.push((name, attribute.unescape_value()?.into_owned()));
+        for attribute in tag.attributes() {
+            let attribute = attribute.map_err(invalid)?;
+            let value = attribute.unescape_value().map_err(invalid)?;
+            attributes.push((text(attribute.key.as_ref()), value.into_owned()));
+            limits::check_attributes(attributes.len())?;
         }
-        Ok(Self { name: str::from_utf8(tag.name().as_ref())?.to_owned(), offset, attributes })
+        Ok(Self { name: text(tag.name().as_ref()), offset, attributes })
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&str> {
