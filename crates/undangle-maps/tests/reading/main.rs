@@ -1,0 +1,9 @@
+//! Reading map files, through the public API.
+
+mod damage;
+mod files;
+mod ldtk;
+mod limits;
+mod support;
+mod tile_layers;
+mod tmx;

@@ -1,0 +1,125 @@
+//! The objects, properties and files of Tiled maps.
+
+use undangle::{ErrorKind, Uid};
+use undangle_maps::{Field, Level, Shape};
+
+use crate::support::*;
+
+fn yard() -> Level {
+    Folder::new().read(YARD).unwrap().levels()[0].clone()
+}
+
+fn link(id: u32) -> Field {
+    Field::Link(Uid::named(&format!("yard/yard/{id}")))
+}
+
+#[test]
+fn a_map_is_one_level_named_after_its_file() {
+    let yard = yard();
+    assert_eq!((&*yard.name, yard.width, yard.height), ("yard", 48.0, 32.0));
+    assert_eq!(yard.fields.get("start"), Some(&Field::Link(yard.objects[0].uid)));
+}
+
+#[test]
+fn an_object_is_placed_as_the_file_says() {
+    let yard = yard();
+    let [lever, _, _, route, sign] = &yard.objects[..] else { panic!() };
+    assert_eq!(lever.to_string(), r#"Lever "Größe 城" at (0.1, 8)"#);
+    assert_eq!([lever.width, lever.height, lever.rotation], [16.0, 4.0, 90.0]);
+    assert_eq!([lever.pivot_x, lever.pivot_y], [0.0, 0.0]);
+    assert_eq!(yard.layers[lever.layer].name, "things");
+    assert_eq!((&route.name, &*route.kind), (&None, ""));
+    assert_eq!(route.shape, Shape::Polyline(vec![(0.0, 0.0), (8.0, -0.5)]));
+    assert_eq!((&sign.shape, sign.width), (&Shape::Text("Keep <out>".into()), 40.0));
+}
+
+#[test]
+fn every_type_of_property_is_read() {
+    let fields = &yard().objects[0].fields;
+    for (name, value) in [
+        ("uses", Field::Int(-3)),
+        ("delay", Field::Float(0.123456789012)),
+        ("tint", text("#80ff8800")),
+        ("glow", Field::Null),
+        ("sound", text("12")),
+        ("sign", text("a & \"b\"\n<c>")),
+        ("owner", Field::Null),
+    ] {
+        assert_eq!(fields.get(name), Some(&value), "{name}");
+    }
+    let nested = Field::List(vec![link(2), Field::List(vec![link(77)])]);
+    assert_eq!(record(fields, "wiring").get("to"), Some(&nested));
+}
+
+#[test]
+fn a_link_to_a_deleted_object_is_listed() {
+    let map = Folder::new().edit(YARD, r#"value="1""#, r#"value="9""#).read(YARD).unwrap();
+    let broken = map.broken_links();
+    let owners: Vec<_> = broken.iter().map(|b| (b.object.map(|o| &*o.kind), b.field)).collect();
+    assert_eq!(owners, [(None, "start"), (Some("Lever"), "wiring")]);
+    assert_eq!(map.reference_count(), 3);
+}
+
+#[test]
+fn an_object_overrides_its_template_which_overrides_its_tile() {
+    let yard = yard();
+    let (barrel, keg) = (&yard.objects[1], &yard.objects[2]);
+    assert_eq!(barrel.to_string(), r#"Barrel "barrel" at (32, 32)"#);
+    assert_eq!([barrel.height, barrel.pivot_x, barrel.pivot_y], [24.0, 0.5, 1.0]);
+    let fields: Vec<_> = barrel.fields.iter().map(|(name, field)| (name, field.clone())).collect();
+    let expected =
+        [("burns", Field::Bool(true)), ("holds", text("oil")), ("weight", Field::Int(40))];
+    assert_eq!(fields, expected);
+    assert_eq!((&*keg.kind, keg.fields.get("holds")), ("Keg", Some(&text("water"))));
+}
+
+#[test]
+fn objects_without_ids_never_take_the_id_of_another() {
+    let map = read_tmx(tmx(r#"<objectgroup><object/><object id="1"/><object/></objectgroup>"#));
+    let uids: Vec<_> = map.unwrap().levels()[0].objects.iter().map(|object| object.uid).collect();
+    assert_eq!(uids, ["m/m/#1", "m/m/1", "m/m/#3"].map(Uid::named));
+}
+
+#[test]
+fn a_duplicate_id_is_refused_with_its_line() {
+    let map = Folder::new().edit(YARD, r#"<object id="3""#, r#"<object id="1""#).read(YARD);
+    fails(map, ErrorKind::Duplicate, &["maps/yard.tmx:53:3: duplicate id 1"]);
+}
+
+#[test]
+fn a_missing_file_is_named_with_the_line_that_wants_it() {
+    fails(Folder::new().without(PROPS).read(YARD), ErrorKind::Io, &["yard.tmx:10:2", PROPS]);
+    fails(Folder::new().without(BARREL).read(YARD), ErrorKind::Io, &["yard.tmx:48:3", BARREL]);
+}
+
+#[test]
+fn a_malformed_file_is_refused_with_the_place() {
+    for (path, old, new, message) in [
+        (YARD, "orthogonal", "round", "maps/yard.tmx:3:1: "),
+        (YARD, r#"margin="1""#, r#"margin="x""#, "yard.tmx:7:2: Error parsing optional"),
+        (YARD, "0,8,99", "0,8,x", r#"yard.tmx:19:4: a cell cannot be "x""#),
+        (YARD, r#" x="0.1""#, r#" x="NaN""#, r#"yard.tmx:26:3: the x of <object> cannot be "NaN""#),
+        (YARD, "-3", "many", "maps/yard.tmx:28:5: "),
+        (YARD, "0.123456789012", "soon", "maps/yard.tmx:29:5: "),
+        (YARD, "</group>", "</layer>", "maps/yard.tmx:24:2: "),
+        (YARD, "</map>", "", "the file ends too soon"),
+        (PROPS, "true", "perhaps", "maps/kit/props.tsx:6:4: "),
+        (BARREL, "40", "heavy", "maps/kit/barrel.tx:7:4: "),
+    ] {
+        fails(Folder::new().edit(path, old, new).read(YARD), ErrorKind::Invalid, &[message]);
+    }
+    fails(read_tmx("<html/>".into()), ErrorKind::Invalid, &["m.tmx:1:1: expected Tiled's <map>"]);
+}
+
+#[test]
+fn files_that_name_each_other_end() {
+    let own_template = Folder::new().edit(BARREL, "<object ", r#"<object template="barrel.tx" "#);
+    fails(own_template.read(YARD), ErrorKind::Invalid, &["barrel.tx:4:2", "template of its own"]);
+
+    let map_as_tileset = Folder::new().edit(YARD, "kit/props.tsx", "yard.tmx");
+    fails(map_as_tileset.read(YARD), ErrorKind::Invalid, &["expected Tiled's <tileset>"]);
+
+    let collision = r#"<objectgroup><object template="barrel.tx"/></objectgroup></tile>"#;
+    let through_a_tile = Folder::new().edit(PROPS, "</tile>", collision);
+    assert_eq!(through_a_tile.read(YARD).unwrap().levels(), [yard()]);
+}
