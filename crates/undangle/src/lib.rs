@@ -36,6 +36,7 @@
 mod entity;
 mod error;
 mod exclusive;
+mod level;
 mod lifetime;
 mod query;
 pub mod reflect;
@@ -48,6 +49,7 @@ mod world;
 
 pub use entity::{Entity, EntityMap, EntitySet, EntityState, Ref, Uid};
 pub use error::{Error, ErrorKind, Outcome, Result};
+pub use level::{LevelLoaded, LevelUnloading};
 pub use lifetime::{
     Call, Callback, Cause, Despawn, Event, Lifeline, NewGame, OnTargetDeath, Payload, Relation,
     Reloaded, Restored, Root, Scope, Strong, Token, Wait, Wake,
@@ -64,6 +66,7 @@ pub use world::{Commands, Report, World};
 /// run time. `undangle-lua` is built on this module, [`reflect`] and [`save`], and on nothing private.
 pub mod dynamic {
     pub use crate::entity::AnyRef;
+    pub use crate::level::Blueprint;
     pub use crate::query::DynamicQuery;
     pub use crate::schedule::Code;
     pub use crate::site::Site;

@@ -30,7 +30,8 @@ pub(crate) struct Removal {
 pub(crate) struct History {
     pub(crate) deaths: Ring<Death, DEATHS_KEPT>,
     pub(crate) removals: Ring<Removal, REMOVALS_KEPT>,
-    pub(crate) has_restored: bool,
+    /// Whether instances have ended without a record, as those of a restore or an unload do.
+    pub(crate) has_gaps: bool,
 }
 
 /// The last `N` items pushed.

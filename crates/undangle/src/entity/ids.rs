@@ -130,6 +130,18 @@ impl Ids {
         choices.map(|(&entity, choice)| (choice.uid, entity))
     }
 
+    /// Has a chosen id that has died count as unloaded again.
+    pub(crate) fn await_again(&mut self, chosen: Entity) {
+        if let Some(choice) = self.choices.get_mut(&chosen) {
+            choice.has_lived = false;
+        }
+    }
+
+    #[cfg(feature = "testing")]
+    pub(crate) fn awaited(&self) -> impl Iterator<Item = Entity> {
+        self.choices.iter().filter(|(_, choice)| !choice.has_lived).map(|(&entity, _)| entity)
+    }
+
     /// Begins another timeline, in which no chosen id has lived yet.
     pub(crate) fn restart(&mut self, lineage: Lineage, next_birth: u64) {
         (self.lineage, self.next_birth) = (lineage, next_birth);

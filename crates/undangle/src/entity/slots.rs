@@ -5,8 +5,8 @@
 //!
 //! A restore can bring back a serial below the mark, but only to the entity that had it.
 //!
-//! Every vacant slot is retired, is set aside for a chosen id, or has exactly one successor handle,
-//! which is in `free`. Every reserved handle is with the [`Reserver`], in some `Commands`, or
+//! Every vacant slot is retired, is kept for a chosen id or an unloaded entity, or has exactly one
+//! successor handle, which is in `free`. Every reserved handle is with the [`Reserver`], in some `Commands`, or
 //! planned for a restore.
 
 use std::num::NonZeroU32;
@@ -203,6 +203,13 @@ impl Slots {
         self.end(living);
     }
 
+    /// Takes an entity out of reach, and keeps its slot for [`reoccupy`](Self::reoccupy) or
+    /// [`end`](Self::end).
+    pub(crate) fn suspend(&mut self, living: Entity) {
+        self.living -= 1;
+        self.slots[living.index()] = Slot::vacant(self.mark(living.index()));
+    }
+
     /// Ends a reservation that will never be spawned. Its handle may have been seen, so it is spent.
     pub(crate) fn cancel(&mut self, reserved: Entity) {
         if self.redeem(reserved) {
@@ -211,7 +218,7 @@ impl Slots {
     }
 
     #[inline]
-    fn end(&mut self, entity: Entity) {
+    pub(crate) fn end(&mut self, entity: Entity) {
         let note = self.note(entity.index());
         let mark = entity.serial.get().max(note.mark);
         self.slots[entity.index()] = Slot::vacant(mark);

@@ -174,6 +174,11 @@ impl World {
         if self.is_strict() { Err(error) } else { Ok(()) }
     }
 
+    /// Fails if callbacks nest so deeply that no further one could run.
+    pub(crate) fn ensure_room_for_callbacks(&mut self) -> Result<()> {
+        self.lifetimes.calls.ensure_room()
+    }
+
     #[inline]
     pub(crate) fn callback_depth(&self) -> usize {
         self.lifetimes.calls.depth

@@ -73,6 +73,16 @@ impl Cascade {
         }
     }
 
+    pub(super) fn loosen(&mut self, absent: Entity) {
+        if self.is_entangled(absent) {
+            *self.standing_mut(absent) = Standing::Loose;
+        }
+    }
+
+    pub(super) fn is_doomed(&self, existing: Entity) -> bool {
+        self.standing(existing) == Standing::Doomed
+    }
+
     #[inline]
     pub(super) fn is_entangled(&self, living: Entity) -> bool {
         self.standing(living) != Standing::Loose
@@ -118,21 +128,24 @@ impl World {
         Ok(())
     }
 
-    /// Despawns every entity. No handle comes back to life. Resources, systems and what the world
+    /// Despawns every entity, also those of unloaded levels. No handle comes back to life. Resources, systems and what the world
     /// itself owns stay, and so does whatever listeners spawn meanwhile.
     #[track_caller]
     pub fn clear(&mut self) {
         if let Err(error) = self.ensure_thawed() {
             return self.report(error.context("cannot clear"));
         }
-        let site = Site::caller();
-        let tops =
-            self.query_ref::<Entity>().filter(|&it| self.lifetimes.tree.parent(it).is_none());
-        for top in tops.into_iter().collect::<Vec<_>>() {
+        let tops = self.storage.entities().filter(|&it| self.lifetimes.tree.parent(it).is_none());
+        self.despawn_all(tops.chain(self.levels.unloaded_roots()).collect(), Site::caller());
+        self.run_deferred();
+    }
+
+    /// They are alive or unloaded.
+    pub(crate) fn despawn_all(&mut self, tops: Vec<Entity>, site: Site) {
+        for top in tops {
             self.doom(top, Fate::Despawned, Some(site.clone()));
         }
         self.finish_cascade();
-        self.run_deferred();
     }
 
     /// Whether an entity has been despawned but is still alive, because listeners or hooks are
@@ -208,7 +221,7 @@ impl World {
             return None;
         }
         let (mut panic, mut ended) = (HeldPanic::default(), Vec::new());
-        let (limit, mut deaths) = (self.len() + MAX_GROWTH, 0);
+        let (limit, mut deaths) = (self.len() + self.levels.shelved_count() + MAX_GROWTH, 0);
         while let Some(doom) = self.lifetimes.cascade.queue.pop_front() {
             deaths += 1;
             if deaths <= limit {
@@ -216,7 +229,10 @@ impl World {
                 self.run_despawn_hooks(doom.entity, &mut panic);
             }
             self.disentangle(&doom, &mut ended);
-            self.bury(doom.entity, doom.fate, doom.site, &mut panic);
+            match self.is_alive(doom.entity) {
+                true => self.bury(doom.entity, doom.fate, doom.site, &mut panic),
+                false => self.bury_shelved(doom.entity, doom.fate, doom.site, &mut panic),
+            }
             for record in ended.drain(..) {
                 self.dispose(record, deaths <= limit, &mut panic);
             }
@@ -238,6 +254,7 @@ impl World {
     fn disentangle(&mut self, doom: &Doom, ended: &mut Vec<Record>) {
         let dying = doom.entity;
         self.lifetimes.tree.detach(dying);
+        self.levels.remove_root(dying);
         self.lifetimes.holds.cut(dying);
         let mut dependants = Vec::new();
         self.lifetimes.relations.cut(dying, |source, relation| dependants.push((source, relation)));

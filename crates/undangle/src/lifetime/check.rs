@@ -7,32 +7,43 @@ use crate::{Entity, World};
 impl World {
     /// Panics if any invariant of this module is broken.
     pub(crate) fn check_lifetimes(&self) {
-        let living: Vec<Entity> = self.query_ref::<Entity>().into_iter().collect();
+        let living: Vec<Entity> = self.storage.entities().chain(self.levels.shelved()).collect();
         let is_alive = |scope: Scope| scope.entity().is_none_or(|entity| self.is_alive(entity));
+        let exists = |scope: Scope| scope.entity().is_none_or(|entity| self.exists(entity));
         let Lifetimes { cascade, tree, relations, holds, records, listeners, timers, .. } =
             &self.lifetimes;
-        cascade.check(&living);
+        cascade
+            .check(&living.iter().copied().chain(self.storage.ids.awaited()).collect::<Vec<_>>());
         tree.check(&living);
         relations.check(&living);
         holds.graph.check(&living);
-        assert!(holds.shared.keys().all(|entity| self.is_alive(entity)));
+        assert!(holds.shared.keys().all(|entity| self.exists(entity)));
         let is_shared = |target| holds.shared.contains_key(target);
         assert!(living.iter().flat_map(|&holder| holds.graph.targets(holder)).all(is_shared));
 
-        let (mut timer_count, mut task_count) = (0, 0);
+        let (mut timer_count, mut task_count, mut paused_count) = (0, 0, 0);
         for (token, record) in records.slab.iter() {
-            assert!(is_alive(record.owner), "a record has outlived its owner");
+            assert!(exists(record.owner), "a record has outlived its owner");
+            assert_eq!(record.is_paused, !is_alive(record.owner));
+            paused_count += usize::from(record.is_paused && record.kind.keeps_game_going());
             assert!(
                 records.owned.get(record.owner).is_some_and(|list| list.tokens().contains(&token))
             );
             match &record.kind {
-                Kind::Timer(_) => {
+                Kind::Timer(timer) => {
                     timer_count += 1;
-                    assert_eq!(timers.due_times().filter(|&(it, _)| it == token).count(), 1);
+                    let entries = timers.tokens().filter(|&queued| queued == token).count();
+                    assert!(
+                        entries == usize::from(timer.is_queued)
+                            && (entries == 1 || record.is_paused)
+                    );
                 }
                 Kind::Listener(listener) => {
                     assert!(
-                        listener.source.is_none_or(is_alive),
+                        listener
+                            .source
+                            .and_then(Scope::entity)
+                            .is_none_or(|it| self.can_be_watched(it)),
                         "a listener has outlived its source"
                     );
                     assert!(listeners.tokens(listener.source, &listener.event).contains(&token));
@@ -46,5 +57,6 @@ impl World {
             }
         }
         assert_eq!((timer_count, task_count), (timers.len(), records.task_count));
+        assert_eq!(paused_count, records.paused_count);
     }
 }

@@ -74,7 +74,7 @@ impl World {
             if finds_cycles && std::mem::take(&mut holds.may_have_cycles) {
                 tops = holds.shared.keys().collect();
             } else {
-                tops.retain(|&suspect| self.is_alive(suspect) && self.is_abandoned(suspect));
+                tops.retain(|&suspect| self.exists(suspect) && self.is_abandoned(suspect));
             }
             let unreached = self.unreached_below(tops);
             if unreached.is_empty() {
@@ -122,7 +122,7 @@ impl World {
         let mut region = EntitySet::new();
         let mut pending = VecDeque::from(tops);
         while let Some(entity) = pending.pop_front() {
-            if !self.is_dying(entity) && region.insert(entity) {
+            if !self.lifetimes.cascade.is_doomed(entity) && region.insert(entity) {
                 pending.extend(tree.children(entity));
             }
         }
@@ -141,8 +141,9 @@ impl World {
 
     fn orphan_survivors(&mut self, unreached: &EntitySet) {
         let children = unreached.iter().flat_map(|parent| self.lifetimes.tree.children(parent));
-        let survivors =
-            children.filter(|&child| !unreached.contains(child) && !self.is_dying(child));
+        let survivors = children.filter(|&child| {
+            !unreached.contains(child) && !self.lifetimes.cascade.is_doomed(child)
+        });
         for survivor in survivors.collect::<Vec<_>>() {
             self.reparent(survivor, None);
         }

@@ -125,9 +125,9 @@ impl World {
     }
 
     pub(crate) fn ensure_may_adopt(&self, child: Entity, parent: Option<Entity>) -> Result<()> {
-        self.ensure_not_dying(child)?;
+        self.ensure_staying(child)?;
         let Some(parent) = parent else { return Ok(()) };
-        self.ensure_not_dying(parent)?;
+        self.ensure_staying(parent)?;
         let tree = &self.lifetimes.tree;
         let has_children = tree.first_child(child).is_some();
         if child == parent || has_children && tree.lineage(parent).any(|above| above == child) {
@@ -139,10 +139,18 @@ impl World {
 
     /// The two have passed [`ensure_may_adopt`](Self::ensure_may_adopt).
     pub(crate) fn reparent(&mut self, child: Entity, parent: Option<Entity>) {
-        let lifetimes = &mut self.lifetimes;
-        if lifetimes.tree.parent(child) == parent {
+        if self.lifetimes.tree.parent(child) == parent {
             return;
         }
+        if self.levels.have_members() {
+            // A child is in its root's level, and one that becomes a root stays there.
+            let level = parent
+                .is_none()
+                .then(|| self.levels.of_root(self.root_of(child)).cloned())
+                .flatten();
+            self.levels.move_root(child, level);
+        }
+        let lifetimes = &mut self.lifetimes;
         lifetimes.tree.detach(child);
         if let Some(parent) = parent {
             lifetimes.cascade.entangle(child);
@@ -150,6 +158,21 @@ impl World {
             lifetimes.tree.attach(child, parent);
         }
         lifetimes.holds.suspect(child);
+    }
+
+    /// The entity is alive or unloaded. It costs its depth.
+    pub(crate) fn root_of(&self, entity: Entity) -> Entity {
+        self.lifetimes.tree.lineage(entity).last().unwrap_or(entity)
+    }
+
+    /// The entities, alive or unloaded, and then their descendants, each after its parent.
+    pub(crate) fn with_descendants(&self, mut entities: Vec<Entity>) -> Vec<Entity> {
+        let mut visited = 0;
+        while let Some(&entity) = entities.get(visited) {
+            entities.extend(self.lifetimes.tree.children(entity));
+            visited += 1;
+        }
+        entities
     }
 
     /// An entity's parent, if it has one.

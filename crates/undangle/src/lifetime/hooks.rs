@@ -33,6 +33,10 @@ pub enum Cause {
     Despawn,
     /// Its entity is being [recreated](World::recreate).
     Recreate,
+    /// Its entity's level is being loaded.
+    Load,
+    /// Its entity's level is being unloaded. The value is kept, and comes back as a new instance.
+    Unload,
     /// A save is being restored, which ends every instance and then begins the saved ones. The hook
     /// may mirror that to the outside, but may not change entities.
     Restore,
@@ -46,6 +50,8 @@ impl Cause {
             Self::Remove => "remove",
             Self::Despawn => "despawn",
             Self::Recreate => "recreate",
+            Self::Load => "load",
+            Self::Unload => "unload",
             Self::Restore => "restore",
         }
     }
@@ -283,7 +289,12 @@ impl World {
         }
     }
 
-    fn hooked(&self, entity: Entity) -> Components {
+    /// Whether a hook is running, or others are still to run.
+    pub(crate) fn is_in_hooks(&self) -> bool {
+        !(self.lifetimes.hooks.owed.is_empty() && self.lifetimes.hooks.unwelcomed.is_empty())
+    }
+
+    pub(crate) fn hooked(&self, entity: Entity) -> Components {
         self.components_of(entity).filter(|&id| self.lifetimes.hooks.are_on(id)).collect()
     }
 

@@ -29,7 +29,7 @@ pub(super) enum Action {
 
 type ByEvent = FxHashMap<Arc<str>, TokenList>;
 
-/// Invariant: a listener's source is alive, and lists its token under its event. No list is empty.
+/// Invariant: a listener's source is not dead, and lists its token under its event. No list is empty.
 #[derive(Default)]
 pub(super) struct Listeners {
     by_source: ByScope<ByEvent>,
@@ -86,7 +86,7 @@ impl World {
         )
     }
 
-    pub(super) fn add_listener(
+    fn add_listener(
         &mut self,
         owner: Scope,
         source: Option<Scope>,
@@ -101,11 +101,27 @@ impl World {
         self.entangle(owner).map_err(cannot)?;
         // Being listened to is no change.
         if let Some(Scope::Entity(source)) = source {
-            self.ensure_alive(source).map_err(cannot)?;
+            if !self.can_be_watched(source) {
+                return Err(cannot(self.explain_absence(source)));
+            }
             self.lifetimes.cascade.entangle(source);
         }
 
         Ok(self.enlist(owner, source, event.into(), action, site))
+    }
+
+    /// Whether events may yet be emitted on an entity: it is alive, or unloaded under a lasting id.
+    pub(crate) fn can_be_watched(&self, entity: Entity) -> bool {
+        self.exists(entity) || self.storage.ids.choice(entity).is_some_and(|it| !it.has_lived)
+    }
+
+    /// Ends the listeners on an entity that will now never come, and tells the tasks among them.
+    pub(crate) fn give_up_on(&mut self, absent: Entity) {
+        let (mut ended, mut panic) = (Vec::new(), HeldPanic::default());
+        self.end_listeners_on(absent, &mut ended);
+        self.lifetimes.cascade.loosen(absent);
+        ended.into_iter().for_each(|record| self.dispose(record, true, &mut panic));
+        panic.resume();
     }
 
     /// The owner and the source have been entangled.
@@ -156,7 +172,12 @@ impl World {
     /// Every listener runs, even in strict mode, since a despawn cannot be left half done.
     #[inline]
     pub(super) fn announce_despawn(&mut self, dying: Entity, panic: &mut HeldPanic) {
-        for token in self.listeners_of(dying.into(), Despawn::NAME) {
+        // Those on any entity expect to read it, which an unloaded one cannot be.
+        let tokens = match self.is_alive(dying) {
+            true => self.listeners_of(dying.into(), Despawn::NAME),
+            false => self.lifetimes.listeners.tokens(Some(dying.into()), Despawn::NAME).into(),
+        };
+        for token in tokens {
             _ = self.notify(token, dying.into(), &Value::Nil, panic);
         }
     }
@@ -179,7 +200,7 @@ impl World {
         data: &dyn Payload,
         panic: &mut HeldPanic,
     ) -> Result<()> {
-        let Some(Record { owner, site, kind: Kind::Listener(listener), .. }) =
+        let Some(Record { owner, site, is_paused: false, kind: Kind::Listener(listener), .. }) =
             self.lifetimes.records.slab.get(token)
         else {
             return Ok(());

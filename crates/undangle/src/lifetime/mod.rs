@@ -100,6 +100,11 @@ impl Lifetimes {
 }
 
 impl World {
+    /// Has the death of a level's root take it out of that level.
+    pub(crate) fn entangle_root(&mut self, living: Entity) {
+        self.lifetimes.cascade.entangle(living);
+    }
+
     /// Checks that `scope` may be changed, and has its death look into this module's tables.
     fn entangle(&mut self, scope: impl Into<Scope>) -> Result<()> {
         if let Scope::Entity(entity) = scope.into() {

@@ -13,11 +13,13 @@ use crate::site::Site;
 use crate::unwind::HeldPanic;
 use crate::{Entity, World};
 
-/// Invariant: a record's owner is alive, and lists its token.
+/// Invariant: a record's owner lists its token, and is alive unless the record is paused.
 pub(super) struct Records {
     pub(super) slab: Slab<Record>,
     pub(super) owned: ByScope<TokenList>,
     pub(super) task_count: usize,
+    /// How many timers and tasks are paused.
+    pub(super) paused_count: usize,
 }
 
 pub(super) struct Record {
@@ -26,6 +28,8 @@ pub(super) struct Record {
     pub(super) site: Site,
     /// `None` if it is part of the game's state.
     pub(super) code: Option<Code>,
+    /// Whether its owner is unloaded.
+    pub(super) is_paused: bool,
     pub(super) kind: Kind,
 }
 
@@ -41,7 +45,12 @@ impl Records {
         /// Leaves each world 2^44 serials of its own before they meet those of the next.
         const WORLD_SHIFT: u32 = 44;
         let first_serial = (world << WORLD_SHIFT) % (1 << 63);
-        Self { slab: Slab::new(first_serial), owned: ByScope::default(), task_count: 0 }
+        Self {
+            slab: Slab::new(first_serial),
+            owned: ByScope::default(),
+            task_count: 0,
+            paused_count: 0,
+        }
     }
 }
 
@@ -56,6 +65,10 @@ impl Kind {
             Self::Task(task) => task.origin.as_deref().map(|origin| &origin.handler),
             _ => None,
         }
+    }
+
+    pub(super) fn keeps_game_going(&self) -> bool {
+        matches!(self, Self::Timer(_) | Self::Task(_))
     }
 
     /// The task that it wakes, if it is one of a task's waits.
@@ -86,9 +99,11 @@ impl World {
     #[inline]
     pub(super) fn add_record(&mut self, owner: Scope, site: Site, kind: Kind) -> Token {
         let code = if owner == Scope::World { self.code_of(&kind) } else { None };
+        let is_paused = owner.entity().is_some_and(|owner| !self.is_alive(owner));
         let records = &mut self.lifetimes.records;
+        records.paused_count += usize::from(is_paused && kind.keeps_game_going());
         records.task_count += usize::from(matches!(kind, Kind::Task(_)));
-        let token = records.slab.insert(Record { owner, site, code, kind });
+        let token = records.slab.insert(Record { owner, site, code, is_paused, kind });
         records.owned.entry(owner).push(token);
         token
     }
@@ -106,8 +121,9 @@ impl World {
     /// Takes a record out of every table. The caller drops it, which may run a user's code.
     pub(super) fn end_record(&mut self, token: Token) -> Option<Record> {
         let lifetimes = &mut self.lifetimes;
-        let Records { slab, owned, task_count } = &mut lifetimes.records;
+        let Records { slab, owned, task_count, paused_count } = &mut lifetimes.records;
         let record = slab.remove(token)?;
+        *paused_count -= usize::from(record.is_paused && record.kind.keeps_game_going());
         if let Some(list) = owned.get_mut(record.owner) {
             list.note_ended(slab);
         }
@@ -140,6 +156,31 @@ impl World {
     }
 
     pub(crate) fn has_timers_or_tasks(&self) -> bool {
-        self.lifetimes.timers.len() + self.lifetimes.records.task_count > 0
+        let records = &self.lifetimes.records;
+        self.lifetimes.timers.len() + records.task_count > records.paused_count
+    }
+
+    /// Pauses all that an entity owns, as it is unloaded.
+    pub(crate) fn pause_owned(&mut self, owner: Entity) {
+        let Records { slab, owned, paused_count, .. } = &mut self.lifetimes.records;
+        for &token in owned.get(owner).map_or(&[][..], TokenList::tokens) {
+            if let Some(record) = slab.get_mut(token) {
+                record.is_paused = true;
+                *paused_count += usize::from(record.kind.keeps_game_going());
+            }
+        }
+    }
+
+    /// Lets it go on, after a pause of so many seconds.
+    pub(crate) fn resume_owned(&mut self, owner: Entity, seconds: f64) {
+        let Records { slab, owned, paused_count, .. } = &mut self.lifetimes.records;
+        for &token in owned.get(owner).map_or(&[][..], TokenList::tokens) {
+            let Some(record) = slab.get_mut(token) else { continue };
+            record.is_paused = false;
+            *paused_count -= usize::from(record.kind.keeps_game_going());
+            if let Kind::Timer(timer) = &mut record.kind {
+                self.lifetimes.timers.resume(token, timer, seconds);
+            }
+        }
     }
 }

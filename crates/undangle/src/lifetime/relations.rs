@@ -146,7 +146,7 @@ impl LinkFilter {
     pub(crate) fn sources(self, world: &World) -> Option<impl Iterator<Item = Entity>> {
         let target = self.target.filter(|_| self.wanted)?;
         let graph =
-            world.lifetimes.relations.graph(self.relation).ok().filter(|_| world.is_alive(target));
+            world.lifetimes.relations.graph(self.relation).ok().filter(|_| world.exists(target));
         Some(graph.into_iter().flat_map(move |graph| graph.sources(target)))
     }
 }

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::callback::Target;
 use super::records::{Kind, Record};
 use super::tasks::Task;
@@ -62,12 +60,11 @@ impl World {
         &self,
         group: Option<&[Entity]>,
     ) -> (Vec<SavedCallback>, Vec<(&'static str, Site)>) {
-        let due_times: FxHashMap<Token, f64> = self.lifetimes.timers.due_times().collect();
         let (mut named, mut unnamed) = (Vec::new(), Vec::new());
-        for (token, Record { owner, site, kind, .. }) in self.state_records(group) {
+        for (_, Record { owner, site, kind, .. }) in self.state_records(group) {
             let (trigger, data) = match kind {
-                Kind::Timer(Timer { repeat, action }) => {
-                    (Trigger::Timer { due: due_times[&token], repeat: *repeat }, action.data())
+                Kind::Timer(Timer { due, repeat, action, .. }) => {
+                    (Trigger::Timer { due: *due, repeat: *repeat }, action.data())
                 }
                 Kind::Listener(listeners::Listener { source, event, .. }) => {
                     (Trigger::Listener { source: *source, event: event.clone() }, None)
@@ -127,7 +124,7 @@ impl World {
         watched.sort_unstable_by_key(|(token, _)| token.serial);
         let mut aftermath = Aftermath::default();
         for (token, source) in watched {
-            match self.is_alive(source) {
+            match self.can_be_watched(source) {
                 true => self.lifetimes.cascade.entangle(source),
                 false => aftermath.orphans.extend(self.end_record(token)),
             }
@@ -135,7 +132,7 @@ impl World {
         aftermath
     }
 
-    /// Adds a callback, unless its owner or its source is not alive. Its handler may be unknown:
+    /// Adds a callback, unless its owner is not alive or its source is dead. Its handler may be unknown:
     /// it is kept and saved again all the same, and fails when it is called.
     pub(crate) fn add_saved_callback(
         &mut self,
@@ -148,14 +145,16 @@ impl World {
             _ => None,
         };
         let entities = [Some(owner), source].map(|scope| scope.and_then(Scope::entity));
-        if !entities.iter().flatten().all(|&entity| self.is_alive(entity)) {
+        if !entities[0].is_none_or(|it| self.is_alive(it))
+            || !entities[1].is_none_or(|it| self.can_be_watched(it))
+        {
             return;
         }
         entities.into_iter().flatten().for_each(|entity| self.lifetimes.cascade.entangle(entity));
         match trigger {
             Trigger::Timer { due, repeat } => {
                 let action = timers::Action::Callback(Target::Handler(handler), data);
-                self.queue_timer(owner, due, Timer { repeat, action }, site);
+                self.queue_timer(owner, due, repeat, action, site);
             }
             Trigger::Listener { source, event } => {
                 let action = listeners::Action::Callback(Target::Handler(handler));

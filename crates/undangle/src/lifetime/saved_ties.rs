@@ -89,7 +89,7 @@ impl World {
         lifetimes.holds.clear();
     }
 
-    /// Ties entities that have just come. A tie to one that is not alive is left out.
+    /// Ties entities that have just come. A tie to one that the world lacks is left out.
     pub(crate) fn add_ties(&mut self, ties: &Ties, entities: &[Entity]) {
         for [parent, child] in self.entangle_pairs(&ties.children, entities) {
             self.lifetimes.tree.attach(child, parent);
@@ -122,8 +122,7 @@ impl World {
 
     fn entangle_pairs(&mut self, pairs: &[[u32; 2]], entities: &[Entity]) -> Vec<[Entity; 2]> {
         let pairs = pairs.iter().map(|pair| pair.map(|number| entities[number as usize]));
-        let living: Vec<_> =
-            pairs.filter(|pair| pair.iter().all(|&it| self.is_alive(it))).collect();
+        let living: Vec<_> = pairs.filter(|pair| pair.iter().all(|&it| self.exists(it))).collect();
         living.iter().flatten().for_each(|&entity| self.lifetimes.cascade.entangle(entity));
         living
     }

@@ -5,7 +5,6 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::records::{Kind, Record};
-use super::timers::Schedule;
 use super::{Call, Payload, Scope, Token, listeners, timers};
 use crate::exclusive::Exclusive;
 use crate::schedule::non_negative;
@@ -215,6 +214,13 @@ impl World {
         wake: Wake<'_>,
         panic: &mut HeldPanic,
     ) -> Result<()> {
+        if self.lifetimes.records.slab.get(token).is_some_and(|record| record.is_paused) {
+            self.wake_when_loaded(
+                token,
+                if matches!(wake, Wake::Start) { Wake::Start } else { Wake::Dead },
+            );
+            return Ok(());
+        }
         let Some((_, site, task)) = self.task_record(token) else { return Ok(()) };
         let Some(mut body) = task.body.get_mut().take() else { return Ok(()) };
         let (site, waits) = (site.clone(), std::mem::take(&mut task.waits));
@@ -226,7 +232,7 @@ impl World {
             while world.is_active(token) && world.waits_on_the_dead(&wait) {
                 wait = body(world, Wake::Dead)?;
             }
-            waits = world.begin_waits(token, wait)?;
+            waits = world.begin_waits(token, wait);
             Ok(())
         });
         match self.task_record(token) {
@@ -241,33 +247,46 @@ impl World {
         outcome
     }
 
-    fn waits_on_the_dead(&self, wait: &Wait) -> bool {
-        matches!(wait.event, Some((Scope::Entity(source), _)) if !self.is_alive(source))
+    /// Only a start or a death can come for a paused task. A timer that is overdue keeps it.
+    fn wake_when_loaded(&mut self, token: Token, wake: Wake<'static>) {
+        let Some((owner, site, task)) = self.task_record(token) else { return };
+        let (site, waits) = (site.clone(), std::mem::take(&mut task.waits));
+        self.end_waits(waits);
+        let timer = self.queue_timer(owner, 0.0, None, timers::Action::Wake(token, wake), site);
+        if let Some((.., task)) = self.task_record(token) {
+            task.waits = [None, Some(timer)];
+        }
     }
 
-    fn begin_waits(&mut self, task: Token, wait: Wait) -> Result<Waits> {
-        let Some((owner, site, _)) = self.task_record(task) else { return Ok(Waits::default()) };
+    fn waits_on_the_dead(&self, wait: &Wait) -> bool {
+        matches!(wait.event, Some((Scope::Entity(source), _)) if !self.can_be_watched(source))
+    }
+
+    /// The task may have unloaded its own owner, and then its waits begin paused.
+    fn begin_waits(&mut self, task: Token, wait: Wait) -> Waits {
+        let Some((owner, site, _)) = self.task_record(task) else { return Waits::default() };
         let site = site.clone();
         let at_the_end = if wait.event.is_some() { Wake::Timeout } else { Wake::Elapsed };
         let listener = wait.event.map(|(source, event)| {
-            self.add_listener(
+            source.entity().inspect(|&source| self.lifetimes.cascade.entangle(source));
+            self.enlist(
                 owner,
                 Some(source),
-                &event,
+                event.into(),
                 listeners::Action::Wake(task),
                 site.clone(),
             )
         });
-        let listener = listener.transpose()?;
         let timer = wait.seconds.map(|seconds| {
-            self.add_timer(
+            self.queue_timer(
                 owner,
-                Schedule::After(seconds),
+                self.time() + seconds,
+                None,
                 timers::Action::Wake(task, at_the_end),
                 site,
             )
         });
-        Ok([listener, timer.transpose()?])
+        [listener, timer]
     }
 
     pub(super) fn end_waits(&mut self, waits: Waits) {

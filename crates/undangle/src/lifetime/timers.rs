@@ -23,6 +23,8 @@ const MAX_CATCH_UP: f64 = 1e6;
 type Closure = dyn FnMut(&mut World) -> Result<()> + Send;
 
 pub(super) struct Timer {
+    pub(super) due: f64,
+    pub(super) is_queued: bool,
     pub(super) repeat: Option<Repeat>,
     pub(super) action: Action,
 }
@@ -42,8 +44,9 @@ pub(super) enum Action {
     Wake(Token, Wake<'static>),
 }
 
-/// Invariant: each active timer has one entry here, in `queue` or in `fresh`. Entries of ended
-/// timers stay until they outnumber the rest.
+/// Invariant: each active timer has one entry here, in `queue` or in `fresh`, for a time no later than
+/// its own. Only one whose entry came up while it was paused has none. Entries of ended timers stay
+/// until they outnumber the rest.
 #[derive(Default)]
 pub(super) struct Timers {
     queue: BinaryHeap<Due>,
@@ -101,19 +104,28 @@ impl Timers {
     }
 
     #[inline]
-    fn pop_due(&mut self, now: f64) -> Option<Token> {
+    fn pop_due(&mut self, now: f64) -> Option<Due> {
         self.queue.peek().filter(|next| next.time <= now + TOLERANCE)?;
-        self.queue.pop().map(|due| due.token)
+        self.queue.pop()
     }
 
-    /// Each timer with its due time, and some that have ended.
-    pub(super) fn due_times(&self) -> impl Iterator<Item = (Token, f64)> {
-        self.queue.iter().chain(&self.fresh).map(|due| (due.token, due.time))
+    /// Moves a timer that has been paused for so many seconds.
+    pub(super) fn resume(&mut self, token: Token, timer: &mut Timer, seconds: f64) {
+        timer.due += seconds;
+        timer.repeat.iter_mut().for_each(|repeat| repeat.start += seconds);
+        if !std::mem::replace(&mut timer.is_queued, true) {
+            self.fresh.push(Due { time: timer.due, token });
+        }
+    }
+
+    #[cfg(feature = "testing")]
+    pub(super) fn tokens(&self) -> impl Iterator<Item = Token> {
+        self.queue.iter().chain(&self.fresh).map(|due| due.token)
     }
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Schedule {
+enum Schedule {
     After(f64),
     Every(f64),
 }
@@ -185,7 +197,7 @@ impl World {
         self.add_timer(owner.into(), Schedule::Every(period), action, callback.site)
     }
 
-    pub(super) fn add_timer(
+    fn add_timer(
         &mut self,
         owner: Scope,
         schedule: Schedule,
@@ -198,7 +210,7 @@ impl World {
             self.lifetimes.calls.ensure_known(target).map_err(cannot)?;
         }
         self.entangle(owner).map_err(cannot)?;
-        Ok(self.queue_timer(owner, self.time() + delay, Timer { repeat, action }, site))
+        Ok(self.queue_timer(owner, self.time() + delay, repeat, action, site))
     }
 
     /// The owner has been entangled.
@@ -207,9 +219,11 @@ impl World {
         &mut self,
         owner: Scope,
         time: f64,
-        timer: Timer,
+        repeat: Option<Repeat>,
+        action: Action,
         site: Site,
     ) -> Token {
+        let timer = Timer { due: time, is_queued: true, repeat, action };
         let token = self.add_record(owner, site, Kind::Timer(timer));
         self.lifetimes.timers.fresh.push(Due { time, token });
         self.lifetimes.timers.active += 1;
@@ -228,10 +242,11 @@ impl World {
         let mut passed = Vec::new();
         for due in &mut timers.fresh {
             match slab.get_mut(due.token).map(|record| &mut record.kind) {
-                Some(Kind::Timer(Timer { repeat: Some(repeat), .. })) => {
+                Some(Kind::Timer(Timer { due: own, repeat: Some(repeat), .. })) => {
                     repeat.periods =
                         ((now + TOLERANCE - repeat.start) / repeat.period).floor() + 1.0;
-                    due.time = repeat.start + repeat.periods * repeat.period;
+                    *own = repeat.start + repeat.periods * repeat.period;
+                    due.time = *own;
                 }
                 Some(Kind::Timer(Timer { action: Action::Wake(..), .. })) | None => {}
                 Some(_) if due.time <= now + TOLERANCE && now > earlier_time => {
@@ -265,26 +280,36 @@ impl World {
             timers.queue.extend(timers.fresh.drain(..));
         }
         let now = self.time();
-        while let Some(token) = self.lifetimes.timers.pop_due(now) {
+        while let Some(due) = self.lifetimes.timers.pop_due(now) {
             let mut panic = HeldPanic::default();
-            self.fire(token, &mut panic);
+            self.fire(due, &mut panic);
             panic.resume();
             self.reports.stop_if_strict()?;
         }
         Ok(())
     }
 
-    fn fire(&mut self, token: Token, panic: &mut HeldPanic) {
+    fn fire(&mut self, Due { time, token }: Due, panic: &mut HeldPanic) {
         let now = self.time();
-        let Some(Record { owner, site, kind: Kind::Timer(timer), .. }) =
+        let Some(Record { owner, site, is_paused, kind: Kind::Timer(timer), .. }) =
             self.lifetimes.records.slab.get_mut(token)
         else {
             return;
         };
+        if *is_paused {
+            timer.is_queued = false;
+            return;
+        }
+        if timer.due > time {
+            return self.lifetimes.timers.queue.push(Due { time: timer.due, token });
+        }
         let (owner, site, mut action) = (*owner, site.clone(), timer.action.lend());
         match timer.repeat.as_mut().map(|repeat| repeat.advance(now)) {
             None => _ = self.end_record(token),
-            Some(Ok(time)) => self.lifetimes.timers.queue.push(Due { time, token }),
+            Some(Ok(time)) => {
+                timer.due = time;
+                self.lifetimes.timers.queue.push(Due { time, token });
+            }
             Some(Err(error)) => {
                 panic.catch(|| self.cancel(token));
                 return self.report(error.context(format_args!("cancelled the timer from {site}")));

@@ -70,7 +70,10 @@ pub(crate) fn redeem_ticket(bytes: &[u8]) -> Option<Value> {
     REFERENCES.with_borrow(|references| references.get(usize::try_from(number).ok()?).cloned())
 }
 
-fn serialize_reference<S: Serializer>(reference: Value, serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn serialize_reference<S: Serializer>(
+    reference: Value,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     match OPEN_SCOPES.get() {
         0 => Err(ser::Error::custom(OUTSIDE_SCOPE)),
         _ => serializer.serialize_bytes(&issue_ticket(reference)),

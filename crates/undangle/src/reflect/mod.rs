@@ -23,6 +23,7 @@
 
 pub(crate) mod derive_support;
 mod deserializer;
+mod free_form;
 #[cfg(feature = "glam")]
 mod glam;
 mod handles;

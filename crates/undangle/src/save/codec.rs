@@ -17,8 +17,8 @@ use crate::{Component, Entity, Error, Reflect, Result, World};
 pub struct Codec {
     pub(super) write_rows: fn(&Storage, &[Entity], &mut Encoder) -> Result<(), RowError>,
     pub(super) read_rows: fn(&mut Decoder<'_>, usize) -> Result<Values, RowError>,
-    pub(super) write_resource: fn(&dyn Any, &mut Encoder) -> Result<()>,
-    pub(super) read_resource: fn(&mut Decoder<'_>) -> Result<BoxedValue>,
+    pub(super) write_one: fn(&dyn Any, &mut Encoder) -> Result<()>,
+    pub(super) read_one: fn(&mut Decoder<'_>) -> Result<BoxedValue>,
     pub(super) default: fn() -> Option<Data>,
 }
 
@@ -45,10 +45,10 @@ impl Codec {
                 }
                 Ok(Values::new(values))
             },
-            write_resource: |value, encoder| {
+            write_one: |value, encoder| {
                 encoder.serialize(value.downcast_ref::<T>().expect(OWN_TYPE))
             },
-            read_resource: |decoder| Ok(Box::new(decoder.deserialize::<T>()?)),
+            read_one: |decoder| Ok(Box::new(decoder.deserialize::<T>()?)),
             default: || Data::from_serde(&T::blank()?).ok(),
         }
     }

@@ -70,10 +70,13 @@ impl World {
         let members = &plan.entities[..contents.births.len()];
         let aftermath = self.replace_state(&mut contents, &plan, staged, site, &mut panic);
         self.frozen("a restore", |world| world.welcome_group(members, Cause::Restore, &mut panic));
-        self.resume_callbacks(aftermath, &mut panic);
+        self.in_one_piece(|world| {
+            world.complete_levels(&mut panic);
+            world.resume_callbacks(aftermath, &mut panic);
+            // A listener's failure is reported, and the restore has happened all the same.
+            panic.catch(|| world.emit(Scope::World, Restored));
+        });
         panic.resume();
-        // A listener's failure has been reported, and the restore has happened all the same.
-        _ = self.emit(Scope::World, Restored);
         Ok(report)
     }
 
@@ -155,6 +158,7 @@ impl World {
     ) -> Aftermath {
         let (past, (members, absent)) =
             (self.take_past(), plan.entities.split_at(contents.births.len()));
+        self.clear_levels(panic);
         self.storage.clear(&staged.archetypes, panic);
         self.populate(members, &mut staged);
         self.storage.reopen_slots();
@@ -180,13 +184,16 @@ impl World {
         }
         self.clear_ties();
         let mut aftermath = self.clear_callbacks(earlier_time, panic);
+        let levels = std::mem::take(&mut staged.levels);
         self.settle_staged(contents, plan, staged, &mut aftermath, panic);
+        self.add_levels(&levels, &plan.entities, panic);
         aftermath
     }
 
     fn take_past(&mut self) -> Past {
         let wanted = if self.extensions.is_empty() { DEATHS_KEPT } else { usize::MAX };
-        let entities: Vec<Entity> = self.storage.entities().take(wanted).collect();
+        let entities: Vec<Entity> =
+            self.storage.entities().chain(self.levels.shelved()).take(wanted).collect();
         let mut keys = Vec::new();
         for &entity in entities.iter().filter(|_| !self.extensions.is_empty()) {
             keys.extend(
@@ -219,7 +226,7 @@ impl World {
             let (name, tick, site) = (past.names.take(entity), self.tick(), Some(site.clone()));
             self.history.deaths.push(Death { entity, name, tick, fate: Fate::Restored, site });
         }
-        self.history.has_restored = true;
+        self.history.has_gaps = true;
         past.entities.into_iter().for_each(|entity| self.announce_death(entity, panic));
     }
 

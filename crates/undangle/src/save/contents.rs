@@ -10,6 +10,7 @@ use super::shapes::Shape;
 use super::wire::{Input, damaged, unzigzag};
 use super::{Data, Save};
 use crate::entity::{CHOSEN, Lineage, MAX_BIRTH};
+use crate::level::SavedLevel;
 use crate::lifetime::{Edges, Links, Repeat, SavedCallback, Ties, Trigger};
 use crate::schedule::Clock;
 use crate::site::Site;
@@ -45,6 +46,9 @@ pub(super) struct Contents<'a> {
     pub(super) absent: Vec<Absent>,
     pub(super) names: Vec<(u32, &'a str)>,
     pub(super) ties: Ties,
+    pub(super) levels: Vec<SavedLevel>,
+    /// How many of the members, from the first, are not in an unloaded level.
+    pub(super) living_count: usize,
     pub(super) columns: Vec<SavedColumn<'a>>,
     pub(super) resources: Vec<(&'a str, Input<'a>)>,
     pub(super) instances: Vec<SavedInstance<'a>>,
@@ -90,7 +94,7 @@ pub(super) type Callback = SavedCallback<(String, Data)>;
 impl<'a> Contents<'a> {
     pub(super) fn parse(save: &'a Save) -> Result<Self> {
         let mut body = Input(&save.bytes()[HEADER_LEN..]);
-        let mut sections = [Input::default(); 12];
+        let mut sections = [Input::default(); 13];
         for section in &mut sections {
             *section = body.block()?;
         }
@@ -100,6 +104,7 @@ impl<'a> Contents<'a> {
             entities,
             names,
             ties,
+            levels,
             columns,
             resources,
             states,
@@ -118,6 +123,7 @@ impl<'a> Contents<'a> {
         let members = contents.births.len();
         contents.names = names.whole(|it| it.list(|it| Ok((it.below(members)?, it.text()?))))?;
         contents.ties = ties.whole(|input| read_ties(input, members, contents.entity_count()))?;
+        levels.whole(|input| contents.read_levels(input))?;
         contents.columns = columns.whole(|it| it.list(|it| read_column(it, members)))?;
         let named_blocks = |input: &mut Input<'a>| input.list(|it| Ok((it.text()?, it.block()?)));
         (contents.resources, contents.states) =
@@ -204,6 +210,24 @@ impl<'a> Contents<'a> {
             true => Ok(()),
             false => Err(damaged("it claims more tables than it has room for")),
         }
+    }
+
+    fn read_levels(&mut self, input: &mut Input<'_>) -> Result<()> {
+        let members = self.births.len();
+        self.living_count = members - input.below(members + 1)? as usize;
+        self.levels = input.list(|input| {
+            let (name, is_unloaded) = (input.text()?.to_owned(), input.flag()?);
+            let unloaded_since = is_unloaded.then(|| input.float()).transpose()?;
+            Ok(SavedLevel { name, unloaded_since, roots: input.list(|it| it.below(members))? })
+        })?;
+        let roots = self.levels.iter().flat_map(|level| level.roots.iter().copied());
+        let children =
+            self.ties.children.iter().map(|&[_, child]| child).filter(|_| !self.levels.is_empty());
+        let is_past = |since: f64| (0.0..=self.clock.time).contains(&since);
+        let is_sound = !has_repeats(roots.chain(children))
+            && !has_repeats(self.levels.iter().map(|level| &level.name))
+            && self.levels.iter().all(|level| level.unloaded_since.is_none_or(is_past));
+        if is_sound { Ok(()) } else { Err(damaged("a level is impossible")) }
     }
 
     fn read_hints(&mut self, input: &mut Input<'a>) -> Result<()> {

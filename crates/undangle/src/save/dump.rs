@@ -122,7 +122,7 @@ impl Dump<'_, '_> {
         Ok(Tree::Object(fields))
     }
 
-    fn rest(&self, listed: &mut Listed) -> Result<[(&str, Tree); 6]> {
+    fn rest(&self, listed: &mut Listed) -> Result<[(&str, Tree); 7]> {
         let (save, mut resources) = (self.0, Vec::new());
         for &(name, value) in &save.contents.resources {
             resources
@@ -143,6 +143,14 @@ impl Dump<'_, '_> {
             Absent::Chosen { uid, is_dead: true } => Some(text(uid)),
             _ => None,
         });
+        let levels = save.contents.levels.iter().map(|level| {
+            let roots = level.roots.iter().map(|&root| text(save.uids[root as usize]));
+            let is_loaded = Tree::Plain(Data::Bool(level.unloaded_since.is_none()));
+            (
+                level.name.clone(),
+                object([("loaded", is_loaded), ("roots", Tree::List(roots.collect()))]),
+            )
+        });
         let mut tables = Vec::new();
         while let Some(&id) = listed.ids.get(tables.len()) {
             tables.push((
@@ -151,6 +159,7 @@ impl Dump<'_, '_> {
             ));
         }
         Ok([
+            ("levels", Tree::Object(levels.collect())),
             ("dead_ids", Tree::List(dead.collect())),
             ("shared", Tree::Object(shared.collect())),
             ("resources", Tree::Object(resources)),

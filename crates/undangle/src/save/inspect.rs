@@ -118,7 +118,7 @@ impl<'a> Inspection<'a> {
         self.contents.clock.time
     }
 
-    /// The number of entities.
+    /// The number of entities, those of unloaded levels included.
     pub fn entity_count(&self) -> usize {
         self.uids.len()
     }

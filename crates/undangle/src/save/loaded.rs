@@ -10,6 +10,7 @@ use super::decoder::{Decoder, Legend};
 use super::wire::Input;
 use super::writer::extend_runs;
 use super::{Data, Instance, Save};
+use crate::level::SavedLevel;
 use crate::lifetime::Ties;
 use crate::storage::GONE;
 use crate::{Entity, Result};
@@ -28,6 +29,7 @@ pub(super) struct Loaded {
     pub(super) callbacks: Vec<Callback>,
     pub(super) tables: Vec<Data>,
     pub(super) ties: Ties,
+    pub(super) levels: Vec<SavedLevel>,
     /// The component that each reference is to, and those that the writer knew, by today's names.
     pub(super) referred: Vec<String>,
     pub(super) known_types: Vec<String>,
@@ -93,6 +95,7 @@ impl Loaded {
             callbacks: contents.read_callbacks(&legend)?,
             tables: contents.read_tables(&legend)?,
             ties: std::mem::take(&mut contents.ties),
+            levels: std::mem::take(&mut contents.levels),
             referred: contents.instances.iter().map(|it| it.component.to_owned()).collect(),
             known_types: contents.known_types.iter().map(|&name| name.to_owned()).collect(),
             legend,

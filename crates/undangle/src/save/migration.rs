@@ -142,6 +142,22 @@ impl Migration {
         renamed.for_each(|callback| callback.handler = new.into());
     }
 
+    /// Renames a level. It fails if the save has another of the new name.
+    pub fn rename_level(&mut self, old: &str, new: &str) -> Result<()> {
+        let has = |name| self.loaded.levels.iter().position(|level| level.name == name);
+        match (has(old), has(new)) {
+            (Some(position), None) => new.clone_into(&mut self.loaded.levels[position].name),
+            (Some(position), Some(other)) if position != other => {
+                return Err(Error::new(
+                    ErrorKind::Duplicate,
+                    format_args!("the save has a level {new:?} already"),
+                ));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// Drops a component, a resource or a relation, which would otherwise be kept as unknown.
     pub fn remove(&mut self, name: &str) {
         SHELVES.into_iter().for_each(|shelf| _ = self.loaded.shelf(shelf).remove(name));

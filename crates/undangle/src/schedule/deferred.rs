@@ -15,6 +15,8 @@ type Job = dyn FnOnce(&mut World) -> Result<()> + Send;
 pub(crate) struct Deferred {
     jobs: VecDeque<Exclusive<Box<Job>>>,
     is_running: bool,
+    /// How many calls are in progress that deferred work must not come in the middle of.
+    holds: usize,
 }
 
 impl Deferred {
@@ -56,7 +58,20 @@ impl World {
     }
 
     fn is_at_rest(&self) -> bool {
-        !(self.schedule.ticking || self.is_in_callback() || self.is_frozen())
+        !(self.schedule.ticking
+            || self.is_in_callback()
+            || self.is_frozen()
+            || self.deferred.holds > 0)
+    }
+
+    /// Runs `work`, which makes several calls that could each run deferred work, and only then that.
+    pub(crate) fn in_one_piece<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        self.deferred.holds += 1;
+        let result = finally(self, work, |world| {
+            world.deferred.holds = world.deferred.holds.saturating_sub(1)
+        });
+        self.run_deferred();
+        result
     }
 
     pub(crate) fn ensure_at_rest(&self, verb: &str) -> Result<()> {

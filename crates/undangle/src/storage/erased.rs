@@ -1,9 +1,10 @@
 //! Spawning, inserting and removing components that are chosen at run time.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 
 use super::rows::Place;
 use super::{ArchetypeId, BoxedValue, ComponentId, Location, Storage};
+use crate::unwind::HeldPanic;
 use crate::{Entity, Error, ErrorKind, Result};
 
 /// The value of a component defined at run time. Its meaning is up to whoever defined it.
@@ -35,6 +36,33 @@ impl CheckedParts {
 
     pub(crate) fn components(&self) -> impl Iterator<Item = ComponentId> {
         self.iter().map(|(id, _)| *id)
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = (ComponentId, u32)> {
+        self.iter().filter_map(|(id, _)| Some((*id, self.key(*id)?)))
+    }
+
+    pub(crate) fn keys_mut(&mut self) -> impl Iterator<Item = (ComponentId, &mut u32)> {
+        self.0.iter_mut().filter_map(|(id, part)| match part {
+            Part::Key(Key(key)) => Some((*id, key)),
+            Part::Boxed(_) => None,
+        })
+    }
+
+    pub(crate) fn key(&self, component: ComponentId) -> Option<u32> {
+        self.get(component)?.downcast_ref().map(|&Key(key)| key)
+    }
+
+    pub(crate) fn get(&self, component: ComponentId) -> Option<&dyn Any> {
+        match &self.0[self.0.binary_search_by_key(&component, |(id, _)| *id).ok()?].1 {
+            Part::Key(key) => Some(key),
+            Part::Boxed(value) => Some(&**value),
+        }
+    }
+
+    /// Each is dropped even if another's drop panics.
+    pub(crate) fn discard(self, panic: &mut HeldPanic) {
+        self.0.into_iter().for_each(|part| _ = panic.catch(|| drop(part)));
     }
 }
 
@@ -98,6 +126,45 @@ impl Storage {
             store.end_instance(entity);
             self.move_row(entity, from, archetype);
             Some(value)
+        }
+    }
+
+    /// Takes all the values of an entity, which stops being alive but keeps its slot.
+    pub(crate) fn shelve(&mut self, entity: Entity) -> Option<CheckedParts> {
+        let at = self.slots.locate(entity)?;
+        let mut components: Vec<ComponentId> = self.components_of(entity).collect();
+        components.sort_unstable();
+        let take = |id: ComponentId| {
+            let store = &mut self.stores[id.index()];
+            // SAFETY: `at` is current. The copy that stays behind is forgotten by `end_instance`, or
+            // with the row below.
+            let value = unsafe {
+                (store.info.move_to_box)(store.untyped(entity, at).expect("it is listed"))
+            };
+            store.end_instance(entity);
+            (id, value.downcast().map_or_else(Part::Boxed, |key| Part::Key(*key)))
+        };
+        let parts = CheckedParts(components.into_iter().map(take).collect());
+        if let Some(moved) = self.archetypes[at.archetype].forget_row(at.row as usize) {
+            self.slots.relocate(moved, at);
+        }
+        self.slots.suspend(entity);
+        Some(parts)
+    }
+
+    /// Brings a shelved entity back. Its values become new instances.
+    pub(crate) fn unshelve(&mut self, entity: Entity, parts: CheckedParts) {
+        assert!(self.slots.is_vacant(entity), "the slot of a shelved entity is kept for it");
+        self.archetypes.make_room(ArchetypeId::EMPTY, 1, &mut self.stores);
+        // SAFETY: there is room, and this archetype has no columns.
+        let row = unsafe { self.archetypes[ArchetypeId::EMPTY].push(entity) } as u32;
+        self.slots.reoccupy(entity, Location { archetype: ArchetypeId::EMPTY, row });
+        self.insert_parts(entity, parts);
+    }
+
+    pub(crate) fn end_shelved(&mut self, entity: Entity) {
+        if self.slots.is_vacant(entity) {
+            self.slots.end(entity);
         }
     }
 

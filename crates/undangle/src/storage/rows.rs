@@ -36,13 +36,12 @@ impl Storage {
         self.slots.set_aside().inspect(|&entity| self.ids.choose(uid, entity))
     }
 
-    /// Ends the handle of a chosen id, unless it is alive, and says whether it did.
-    pub(crate) fn forget(&mut self, uid: Uid) -> bool {
-        let absent = self.ids.chosen(uid).filter(|&entity| self.slots.locate(entity).is_none());
-        let Some(entity) = absent else { return false };
-        self.ids.forget(uid);
-        self.slots.give_back(entity);
-        true
+    /// Ends the handle of a chosen id, unless it is alive.
+    pub(crate) fn forget(&mut self, uid: Uid) {
+        if let Some(entity) = self.ids.chosen(uid).filter(|&entity| self.slots.is_vacant(entity)) {
+            self.ids.forget(uid);
+            self.slots.give_back(entity);
+        }
     }
 
     /// Brings a chosen id to life without components. It may have lived before, so those are

@@ -20,6 +20,7 @@ pub struct DynamicBundle {
     claims: Claims,
     name: Option<String>,
     parent: Option<Entity>,
+    level: Option<String>,
     uid: Option<Uid>,
 }
 
@@ -50,6 +51,11 @@ impl DynamicBundle {
         self.parent = Some(parent);
     }
 
+    /// Puts the entity in a level as well. With a parent, it must be the parent's.
+    pub fn set_level(&mut self, level: impl Into<String>) {
+        self.level = Some(level.into());
+    }
+
     /// Has the entity spawned under a chosen id, as [`World::spawn_as`] does.
     pub fn set_uid(&mut self, uid: impl Into<Uid>) {
         self.uid = Some(uid.into());
@@ -65,15 +71,26 @@ impl fmt::Debug for DynamicBundle {
 type Claims = SmallVec<[(ExtensionId, ComponentId); 4]>;
 
 /// A [`DynamicBundle`] that fits one world.
-pub(super) struct CheckedBundle {
-    parts: CheckedParts,
-    keys: Keys,
-    name: Option<String>,
-    pub(super) parent: Option<Entity>,
+pub(crate) struct CheckedBundle {
+    pub(crate) parts: CheckedParts,
+    pub(crate) extras: Extras,
     uid: Option<Uid>,
 }
 
+/// What an entity is given beside its values.
+pub(crate) struct Extras {
+    keys: Keys,
+    pub(crate) name: Option<String>,
+    parent: Option<Entity>,
+    level: Option<String>,
+}
+
 impl CheckedBundle {
+    /// Only the components and the name.
+    pub(crate) fn without_place(self) -> Self {
+        Self { extras: Extras { parent: None, level: None, ..self.extras }, uid: None, ..self }
+    }
+
     pub(super) fn ensure_no_uid(&self) -> Result<()> {
         self.uid.map_or(Ok(()), |_| Err(Error::invalid("an id is given only at a spawn")))
     }
@@ -120,16 +137,19 @@ impl World {
     /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
     pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
         self.ensure_thawed().map_err(cannot_spawn)?;
-        let CheckedBundle { parts, keys, name, parent, uid } =
+        let CheckedBundle { parts, extras, uid } =
             self.check_bundle(bundle).map_err(cannot_spawn)?;
-        parent.map_or(Ok(()), |parent| self.ensure_not_dying(parent)).map_err(cannot_spawn)?;
+        extras.parent.map_or(Ok(()), |parent| self.ensure_staying(parent)).map_err(cannot_spawn)?;
+        if let Some(level) = &extras.level {
+            self.ensure_may_join(extras.parent, Some(level)).map_err(cannot_spawn)?;
+        }
         let added = parts.components().collect();
         let entity = match uid {
             Some(uid) => self.revive(uid).inspect(|&it| _ = self.storage.insert_parts(it, parts)),
             None => self.storage.spawn_parts(parts),
         };
         let entity = entity.map_err(cannot_spawn)?;
-        self.settle(entity, keys, name, parent);
+        self.settle(entity, extras);
         self.welcome(entity, added, ());
         Ok(entity)
     }
@@ -141,8 +161,9 @@ impl World {
         let cannot = |error: Error| error.context("cannot insert");
         let bundle = self.check_bundle(bundle).map_err(cannot)?;
         bundle.ensure_no_uid().and_then(|()| self.ensure_may_gain(entity)).map_err(cannot)?;
-        self.ensure_may_adopt(entity, bundle.parent).map_err(cannot)?;
-        if let Some(&(taken, _)) = bundle.keys.iter().find(|(id, _)| self.has_dynamic(entity, *id))
+        self.ensure_may_place(entity, &bundle).map_err(cannot)?;
+        if let Some(&(taken, _)) =
+            bundle.extras.keys.iter().find(|(id, _)| self.has_dynamic(entity, *id))
         {
             let (who, what) = (self.describe(entity), self.component_name(taken));
             let reason = format_args!("{who} has a {what} already");
@@ -154,14 +175,26 @@ impl World {
         Ok(())
     }
 
+    /// Fails if `entity` is dying or not alive, or may not have the bundle's parent or level.
+    pub(super) fn ensure_may_place(&self, entity: Entity, bundle: &CheckedBundle) -> Result<()> {
+        let Extras { parent, ref level, .. } = bundle.extras;
+        if parent.is_none() && level.is_none() {
+            return self.ensure_not_dying(entity);
+        }
+        self.ensure_may_adopt(entity, parent)?;
+        level.as_deref().map_or(Ok(()), |level| {
+            self.ensure_may_join(parent.or(self.parent(entity)?), Some(level))
+        })
+    }
+
     /// Returns the values that it overwrites, and runs no hook.
-    pub(super) fn insert_checked(
+    pub(crate) fn insert_checked(
         &mut self,
         living: Entity,
         bundle: CheckedBundle,
     ) -> Vec<BoxedValue> {
         let overwritten = self.storage.insert_parts(living, bundle.parts);
-        self.settle(living, bundle.keys, bundle.name, bundle.parent);
+        self.settle(living, bundle.extras);
         overwritten.unwrap_or_default()
     }
 
@@ -191,8 +224,8 @@ impl World {
         Ok(true)
     }
 
-    pub(super) fn check_bundle(&self, bundle: DynamicBundle) -> Result<CheckedBundle> {
-        let DynamicBundle { parts, claims, name, parent, uid } = bundle;
+    pub(crate) fn check_bundle(&self, bundle: DynamicBundle) -> Result<CheckedBundle> {
+        let DynamicBundle { parts, claims, name, parent, level, uid } = bundle;
         let parts = self.storage.check_parts(parts, |id| self.component_name(id))?;
         if let Some(&(_, id)) =
             claims.iter().find(|&&(owner, id)| !self.extensions.is_owner(owner, id))
@@ -202,18 +235,17 @@ impl World {
                 self.component_name(id)
             )));
         }
-        let keys = parts.iter().filter_map(|(id, part)| match part {
-            Part::Key(key) => Some((*id, key.0)),
-            Part::Boxed(_) => None,
-        });
-        let keys = keys.collect();
-        Ok(CheckedBundle { parts, keys, name, parent, uid })
+        let extras = Extras { keys: parts.keys().collect(), name, parent, level };
+        Ok(CheckedBundle { parts, extras, uid })
     }
 
     /// All that hooks must find in place.
-    fn settle(&mut self, entity: Entity, keys: Keys, name: Option<String>, parent: Option<Entity>) {
+    fn settle(&mut self, entity: Entity, Extras { keys, name, parent, level }: Extras) {
         if parent.is_some() {
             self.reparent(entity, parent);
+        }
+        if let Some(level) = level {
+            self.join_level(entity, Some(&level));
         }
         if let Some(name) = name {
             self.names.set(entity, name.into());

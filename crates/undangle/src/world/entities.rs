@@ -89,13 +89,18 @@ impl World {
         site: Option<Site>,
         panic: &mut HeldPanic,
     ) {
-        let name = self.names.take(living);
-        self.history.deaths.push(Death { entity: living, name, tick: self.tick(), fate, site });
+        self.remember_death(living, fate, site);
         if self.extensions.is_empty() {
             self.storage.despawn(living, panic);
         } else {
             self.despawn_and_tell_extensions(living, panic);
         }
+    }
+
+    #[inline]
+    pub(crate) fn remember_death(&mut self, entity: Entity, fate: Fate, site: Option<Site>) {
+        let name = self.names.take(entity);
+        self.history.deaths.push(Death { entity, name, tick: self.tick(), fate, site });
     }
 
     /// Whether the handle reaches an entity.
@@ -116,7 +121,7 @@ impl World {
             return EntityState::Alive;
         }
         let is_awaited = self.storage.slots().absence(entity) == Absence::Reserved
-            || self.storage.ids.choice(entity).is_some_and(|choice| !choice.has_lived);
+            || self.can_be_watched(entity);
         if is_awaited { EntityState::Unloaded } else { EntityState::Dead }
     }
 

@@ -10,7 +10,7 @@ use crate::{Entity, Error, ErrorKind, World};
 impl World {
     /// An entity as messages name it: `entity "orc" (3v1)`, or `entity 3v1`. It never fails.
     pub fn describe(&self, entity: Entity) -> String {
-        let name = match self.is_alive(entity) {
+        let name = match self.exists(entity) {
             true => self.names.get(entity),
             false => self.death_of(entity).and_then(|death| death.name.as_deref()),
         };
@@ -20,6 +20,10 @@ impl World {
     /// For an entity that is not alive.
     #[cold]
     pub(crate) fn explain_absence(&self, entity: Entity) -> Error {
+        if let Some(level) = self.level_of(entity) {
+            let reason = format!("{} is unloaded, with the level {level:?}", self.describe(entity));
+            return Error::new(ErrorKind::Unloaded, reason).about(entity);
+        }
         if let Some(choice) = self.storage.ids.choice(entity).filter(|choice| !choice.has_lived) {
             let reason = format_args!("entity {entity}, with the id {}, is not loaded", choice.uid);
             return Error::new(ErrorKind::Unloaded, reason).about(entity);
@@ -31,6 +35,9 @@ impl World {
             return Error::new(ErrorKind::Dead, reason).about(entity);
         }
         let (kind, fate) = match self.storage.slots().absence(entity) {
+            Absence::Despawned if self.storage.ids.choice(entity).is_some() => {
+                (ErrorKind::Dead, "was despawned long ago, or is missing from its map")
+            }
             Absence::Despawned => (ErrorKind::Dead, "was despawned, too long ago to say where"),
             Absence::Reserved => (ErrorKind::Unloaded, "waits for its commands to be applied"),
             Absence::Foreign => (ErrorKind::Dead, "is not from this world"),
@@ -87,7 +94,7 @@ impl World {
         });
         let when = match removal {
             Some(Removal { site, tick, .. }) => format!(" at {site} on tick {tick}"),
-            None if self.history.has_restored => " by a restore, or long ago".to_owned(),
+            None if self.history.has_gaps => " by a restore or an unload, or long ago".to_owned(),
             None => ", too long ago to say where".to_owned(),
         };
         let (what, who) = (self.component_name(component), self.describe(entity));

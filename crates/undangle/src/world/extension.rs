@@ -28,6 +28,12 @@ pub trait Extension: Send + Sync + 'static {
     /// An instance has gone. The world no longer holds its key.
     fn key_released(&self, _entity: Entity, _component: ComponentId, _key: u32) {}
 
+    /// An instance has gone with its level, but its value is to come back. Returns the key that the
+    /// world keeps meanwhile, and saves; that one is later added, or else released.
+    fn key_shelved(&self, _entity: Entity, _component: ComponentId, key: u32) -> u32 {
+        key
+    }
+
     /// An entity has died, and its keys have been released.
     fn entity_died(&self, _entity: Entity) {}
 
@@ -90,7 +96,7 @@ impl Extensions {
         self.definitions.get(component.index())?.as_ref()
     }
 
-    pub(super) fn owner(&self, component: ComponentId) -> Option<&dyn Extension> {
+    pub(crate) fn owner(&self, component: ComponentId) -> Option<&dyn Extension> {
         Some(&*self.all[self.definition(component)?.owner.1])
     }
 
@@ -166,7 +172,12 @@ impl World {
         components.filter_map(|id| Some((id, self.key(entity, id)?))).collect()
     }
 
-    pub(super) fn release_keys(&self, entity: Entity, keys: Keys, panic: &mut HeldPanic) {
+    pub(crate) fn release_keys(
+        &self,
+        entity: Entity,
+        keys: impl IntoIterator<Item = (ComponentId, u32)>,
+        panic: &mut HeldPanic,
+    ) {
         for (component, key) in keys {
             panic.catch(|| self.release_key(entity, component, key));
         }

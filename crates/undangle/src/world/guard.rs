@@ -12,12 +12,12 @@ pub(super) struct Guard {
     /// The first change that was refused. Whoever tried it may have ignored the error.
     refusal: Option<Error>,
     /// Entities whose old components are being told of their end.
-    recreating: Vec<Entity>,
+    emptying: Vec<Entity>,
 }
 
 impl Guard {
     fn update(&mut self) {
-        self.is_up = self.frozen_by.is_some() || !self.recreating.is_empty();
+        self.is_up = self.frozen_by.is_some() || !self.emptying.is_empty();
     }
 }
 
@@ -39,11 +39,11 @@ impl World {
     }
 
     /// Runs `work` while nothing may be added to `entity`.
-    pub(super) fn while_recreating(&mut self, entity: Entity, work: impl FnOnce(&mut Self)) {
-        self.guard.recreating.push(entity);
+    pub(crate) fn while_emptying(&mut self, entity: Entity, work: impl FnOnce(&mut Self)) {
+        self.guard.emptying.push(entity);
         self.guard.update();
         finally(self, work, |world| {
-            world.guard.recreating.pop();
+            world.guard.emptying.pop();
             world.guard.update();
         });
     }
@@ -79,8 +79,8 @@ impl World {
     #[inline(never)]
     fn refuse_to_add(&mut self, entity: Entity) -> Result<()> {
         self.ensure_thawed()?;
-        if self.guard.recreating.contains(&entity) {
-            let reason = format!("{} is being recreated", self.describe(entity));
+        if self.guard.emptying.contains(&entity) {
+            let reason = format!("{} is being recreated or unloaded", self.describe(entity));
             return Err(Error::new(ErrorKind::Dying, reason).about(entity));
         }
         if self.is_dying(entity) { self.ensure_not_dying(entity) } else { Ok(()) }

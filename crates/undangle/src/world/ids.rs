@@ -1,14 +1,14 @@
 //! Lasting names: finding entities by [`Uid`], and spawning them under one.
 
 use super::entities::cannot_spawn;
-use crate::{Bundle, Entity, EntityState, Error, ErrorKind, Result, Uid, World};
+use crate::{Bundle, Entity, Error, ErrorKind, Result, Uid, World};
 
 /// # Ids
 impl World {
-    /// An entity's lasting name. A chosen one can be read while it is unloaded too.
+    /// An entity's lasting name. It can be read while it is unloaded too.
     pub fn uid(&self, entity: Entity) -> Result<Uid> {
         let ids = &self.storage.ids;
-        if self.is_alive(entity) {
+        if self.exists(entity) {
             return Ok(ids.id(entity).uid(ids.lineage));
         }
         match ids.choice(entity) {
@@ -20,11 +20,13 @@ impl World {
     /// The living entity that has this id. The first search for a generated id builds an index.
     pub fn find(&self, uid: impl Into<Uid>) -> Option<Entity> {
         let (uid, ids) = (uid.into(), &self.storage.ids);
-        let entity = ids.chosen(uid).or_else(|| ids.born(uid, || self.storage.entities()));
+        let entity = ids
+            .chosen(uid)
+            .or_else(|| ids.born(uid, || self.storage.entities().chain(self.levels.shelved())));
         entity.filter(|&entity| self.is_alive(entity))
     }
 
-    /// The handle of a chosen id, which is [unloaded](EntityState::Unloaded) until that is spawned.
+    /// The handle of a chosen id, which is [unloaded](crate::EntityState::Unloaded) until that is spawned.
     /// It stays the same through death and every restore, until [`forget`](Self::forget).
     ///
     /// ```
@@ -57,30 +59,55 @@ impl World {
     }
 
     /// Brings a chosen id to life, as yet without components.
-    pub(super) fn revive(&mut self, uid: Uid) -> Result<Entity> {
+    pub(crate) fn revive(&mut self, uid: Uid) -> Result<Entity> {
         let entity = self.refer(uid)?;
         self.ensure_may_gain(entity)?;
         self.ensure_absent(entity, uid)?;
+        if self.levels.is_leaving(entity) {
+            return Err(self.level_is_leaving(entity));
+        }
         self.saves.strangers.drop_entity(entity);
         self.storage.revive(uid)
     }
 
     /// Ends a chosen id, and says whether it was known. Its handles are dead for good, and its slot
-    /// is free. It fails while the entity is alive.
+    /// is free. It fails while the entity is alive or in an unloaded level, and for a map's object.
     pub fn forget(&mut self, uid: impl Into<Uid>) -> Result<bool> {
         let (uid, cannot) = (uid.into(), |error: Error| error.context("cannot forget an id"));
         self.ensure_thawed().map_err(cannot)?;
-        if let Some(entity) = self.find(uid) {
-            self.ensure_absent(entity, uid).map_err(cannot)?;
+        let Some(entity) = self.storage.ids.chosen(uid).or_else(|| self.find(uid)) else {
+            return Ok(false);
+        };
+        self.ensure_absent(entity, uid).map_err(cannot)?;
+        if let Some(level) = self.levels.home(uid) {
+            return Err(cannot(Error::invalid(format_args!(
+                "{uid} is an object of the level {level:?}"
+            ))));
         }
-        Ok(self.storage.forget(uid))
+        self.storage.forget(uid);
+        self.give_up_on(entity);
+        self.run_deferred();
+        Ok(true)
+    }
+
+    /// As [`refer`](Self::refer), for an id that is known not to come, such as the target of a broken
+    /// link. Unless it has been spawned after all, its handle is dead.
+    pub fn refer_to_missing(&mut self, uid: impl Into<Uid>) -> Result<Entity> {
+        let uid = uid.into();
+        let entity = self.refer(uid)?;
+        if !self.exists(entity) && self.levels.home(uid).is_none() {
+            self.storage.ids.note_lived(entity);
+            self.give_up_on(entity);
+        }
+        Ok(entity)
     }
 
     fn ensure_absent(&self, entity: Entity, uid: Uid) -> Result<()> {
-        if self.state(entity) != EntityState::Alive {
+        if !self.exists(entity) {
             return Ok(());
         }
-        let reason = format!("the id {uid} is alive, as {}", self.describe(entity));
+        let state = if self.is_alive(entity) { "alive" } else { "in an unloaded level" };
+        let reason = format!("the id {uid} is {state}, as {}", self.describe(entity));
         Err(Error::new(ErrorKind::Duplicate, reason).about(entity))
     }
 }

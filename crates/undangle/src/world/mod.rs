@@ -18,11 +18,13 @@ use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use commands::Commands;
+pub(crate) use dynamic::CheckedBundle;
 pub use dynamic::DynamicBundle;
 pub use extension::{Extension, ExtensionId};
 pub use reports::Report;
 
 use crate::entity::{History, Lineage, Names};
+use crate::level::Levels;
 use crate::lifetime::Lifetimes;
 use crate::reflect::Registry;
 use crate::save::Saves;
@@ -44,6 +46,7 @@ pub struct World {
     pub(crate) names: Names,
     pub(crate) history: History,
     pub(crate) lifetimes: Lifetimes,
+    pub(crate) levels: Levels,
     guard: Guard,
     pub(crate) resources: Resources,
     pub(crate) extensions: Extensions,
@@ -79,6 +82,7 @@ impl World {
             storage: Storage::new(Lineage::of_seed(seed), u32::MAX),
             names: Names::default(),
             history: History::default(),
+            levels: Levels::default(),
             guard: Guard::default(),
             resources: Resources::default(),
             extensions: Extensions::default(),
@@ -124,6 +128,7 @@ impl World {
     pub fn check_invariants(&self) {
         self.storage.check();
         self.check_lifetimes();
+        self.check_levels();
     }
 }
 

@@ -1,6 +1,6 @@
 //! Rebuilding a living entity in place.
 
-use super::DynamicBundle;
+use super::{CheckedBundle, DynamicBundle};
 use crate::lifetime::Components;
 use crate::site::Site;
 use crate::unwind::HeldPanic;
@@ -39,12 +39,22 @@ impl World {
         bundle: DynamicBundle,
         site: Site,
     ) -> Result<()> {
-        let (id, bundle) = (self.id(), self.check_bundle(bundle).map_err(cannot_recreate)?);
+        let bundle = self.check_bundle(bundle).map_err(cannot_recreate)?;
+        self.recreate_checked(entity, bundle, site)
+    }
+
+    pub(crate) fn recreate_checked(
+        &mut self,
+        entity: Entity,
+        bundle: CheckedBundle,
+        site: Site,
+    ) -> Result<()> {
+        let id = self.id();
         bundle.ensure_no_uid().map_err(cannot_recreate)?;
-        self.ensure_may_adopt(entity, bundle.parent).map_err(cannot_recreate)?;
+        self.ensure_may_place(entity, &bundle).map_err(cannot_recreate)?;
         self.rebuild(entity, site, |world| {
             world.ensure_is(id)?;
-            world.ensure_may_adopt(entity, bundle.parent)?;
+            world.ensure_may_place(entity, &bundle)?;
             world.insert_checked(entity, bundle);
             Ok(())
         })
@@ -61,7 +71,7 @@ impl World {
         self.ensure_may_gain(entity).map_err(cannot_recreate)?;
         let old: Components = self.components_of(entity).collect();
         let (mut panic, mut told) = (HeldPanic::default(), Ok(()));
-        self.while_recreating(entity, |world| {
+        self.while_emptying(entity, |world| {
             told = world.run_remove_hooks(entity, old, Cause::Recreate, &mut panic);
         });
 

@@ -29,6 +29,7 @@ impl Staging<'_> {
         let members = &self.plan.handles[..self.loaded.member_count];
         let (any_same, any_other) =
             (members.contains(&Handle::Same), members.contains(&Handle::Other));
+        let any_other = any_other || any_same && self.contents.living_count < members.len();
         for (name, column) in &self.loaded.components {
             if let Some(number) = column.repeated_row() {
                 let error = Error::invalid(format_args!("it has {name} twice"));
@@ -53,6 +54,8 @@ impl Staging<'_> {
                     Some(input) => Some(input.number()?),
                     None => None,
                 };
+                // The values of an unloaded entity are no instances, so none that there was comes back.
+                let saved = saved.filter(|_| (number as usize) < self.contents.living_count);
                 let (entity, handle) =
                     (self.plan.entities[number as usize], self.plan.handles[number as usize]);
                 let epoch = component

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use self::shares::Share;
+use crate::level::SavedLevel;
 use crate::lifetime::{SavedCallback, Ties};
 use crate::save::codec::{Codec, RowError, Treatment};
 use crate::save::contents::Contents;
@@ -35,6 +36,7 @@ pub(super) struct Staged {
     pub(super) resources: Vec<(&'static TypeInfo, Option<BoxedValue>)>,
     pub(super) archetypes: Vec<Vec<ComponentId>>,
     pub(super) ties: Ties,
+    pub(super) levels: Vec<SavedLevel>,
     pub(super) callbacks: Vec<SavedCallback>,
     pub(super) strangers: Strangers,
     pub(super) commits: Vec<Commit>,
@@ -107,7 +109,7 @@ impl Staging<'_> {
             self.list_archetypes(world);
         }
         self.build_callbacks_and_shares(world, shares)?;
-        self.staged.ties = self.loaded.ties;
+        (self.staged.ties, self.staged.levels) = (self.loaded.ties, self.loaded.levels);
         Ok(self.staged)
     }
 
@@ -190,9 +192,8 @@ impl Staging<'_> {
                     .extend(column.decoded.pop().map(|data| (name, data)));
                 continue;
             };
-            let read = |decoder: &mut Decoder<'_>| {
-                (codec.read_resource)(decoder).map_err(|error| (0, error))
-            };
+            let read =
+                |decoder: &mut Decoder<'_>| (codec.read_one)(decoder).map_err(|error| (0, error));
             let value = self.read(world, Shelf::Resources, &mut column, read);
             self.staged
                 .resources

@@ -11,13 +11,13 @@ impl Writer<'_> {
         if !self.is_prefab {
             // That a chosen id has died is state, even if nothing refers to it.
             let mut dead: Vec<_> =
-                ids.lived().filter(|&(_, entity)| !world.is_alive(entity)).collect();
+                ids.lived().filter(|&(_, entity)| !world.exists(entity)).collect();
             dead.sort_unstable_by_key(|&(uid, _)| uid);
             dead.into_iter().for_each(|(_, entity)| _ = self.encoder.number(entity));
         }
         let mut output = std::mem::take(&mut self.encoder.output);
         output.list(self.absent(), |output, &entity| {
-            let (code, uid) = match (ids.choice(entity), world.is_alive(entity)) {
+            let (code, uid) = match (ids.choice(entity), world.exists(entity)) {
                 (Some(choice), false) if choice.has_lived => {
                     (absence::DEAD_CHOSEN, Some(choice.uid))
                 }

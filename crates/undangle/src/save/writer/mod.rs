@@ -20,7 +20,7 @@ use crate::save::wire::{Output, zigzag};
 use crate::save::{Instance, Save};
 use crate::site::Site;
 use crate::storage::{ArchetypeId, ComponentId};
-use crate::{Entity, EntitySet, OnTargetDeath, Result, World};
+use crate::{Entity, EntitySet, Error, OnTargetDeath, Result, World};
 
 /// # Saving
 impl World {
@@ -62,6 +62,9 @@ impl World {
     /// A number that is equal for worlds whose saves would hold the same state, in any process, and
     /// in practice differs otherwise. It costs about as much as a save.
     pub fn checksum(&mut self) -> Result<u128> {
+        if self.levels.is_any_leaving() {
+            return Err(Error::invalid("cannot make a checksum while a level is half unloaded"));
+        }
         self.link_types();
         let mut writer = Writer::of_world(self);
         writer.write_state().map_err(|error| error.context("cannot make a checksum"))?;
@@ -103,8 +106,9 @@ pub(super) fn extend_runs(runs: &mut Runs, more: Range<u32>) {
 struct Writer<'w> {
     world: &'w World,
     is_prefab: bool,
-    /// The entities that are saved, by their numbers.
+    /// The entities that are saved, by their numbers. Those of unloaded levels come last.
     members: Vec<Entity>,
+    living_count: usize,
     /// For each component that members have: which do.
     rows: BTreeMap<ComponentId, Runs>,
     /// The saved components of each archetype, in the order of iteration, without repeats.
@@ -123,6 +127,7 @@ impl<'w> Writer<'w> {
             world,
             is_prefab,
             members: Vec::new(),
+            living_count: 0,
             rows: BTreeMap::new(),
             archetypes: Vec::new(),
             encoder: Encoder::default(),
@@ -163,11 +168,19 @@ impl<'w> Writer<'w> {
                 );
             }
         }
+        writer.living_count = writer.members.len();
+        let shelved = world.with_descendants(world.levels.unloaded_roots().collect());
+        writer.members.extend(&shelved);
         writer.encoder = Encoder::with_members(&writer.members, storage.slots().span());
         for store in storage.stores() {
             for &entity in store.sparse_entities().unwrap_or_default() {
                 writer.add_row(store.id, entity);
             }
+        }
+        for (entity, values) in
+            shelved.into_iter().filter_map(|it| Some((it, world.levels.values_of(it)?)))
+        {
+            values.components().for_each(|component| writer.add_row(component, entity));
         }
         writer
     }
@@ -175,14 +188,13 @@ impl<'w> Writer<'w> {
     /// The root is the first member.
     fn of_subtree(world: &'w World, root: Entity) -> Result<Self> {
         let mut writer = Self::new(world, true);
-        writer.members.push(root);
-        let mut visited = 0;
-        while let Some(&member) = writer.members.get(visited) {
-            writer.members.extend(world.children(member)?);
+        world.ensure_staying(root)?;
+        for member in world.with_descendants(vec![root]) {
+            writer.members.push(member);
             writer.encoder.number(member);
             world.components_of(member).for_each(|component| writer.add_row(component, member));
-            visited += 1;
         }
+        writer.living_count = writer.members.len();
         Ok(writer)
     }
 
@@ -214,6 +226,7 @@ impl<'w> Writer<'w> {
             Self::write_entities,
             Self::write_names,
             Self::write_ties,
+            Self::write_levels,
             Self::write_columns,
             Self::write_resources,
             Self::write_states,
@@ -294,6 +307,22 @@ impl<'w> Writer<'w> {
         output.list(ties.shared, |output, (number, by_world)| {
             output.number(number);
             output.byte(by_world.into());
+        });
+        Ok(())
+    }
+
+    fn write_levels(&mut self) -> Result<()> {
+        let levels = if self.is_prefab {
+            Vec::new()
+        } else {
+            self.world.saved_levels(|it| self.encoder.number(it))
+        };
+        self.encoder.output.count(self.members.len() - self.living_count);
+        self.encoder.output.list(levels, |output, level| {
+            output.text(level.name);
+            output.byte(level.unloaded_since.is_some().into());
+            level.unloaded_since.inspect(|&since| output.float(since));
+            output.list(level.roots, Output::number);
         });
         Ok(())
     }

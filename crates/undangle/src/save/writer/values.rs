@@ -28,7 +28,11 @@ impl<'w> Writer<'w> {
         for (name, values) in &world.saves.strangers.components {
             let mut runs = Runs::new();
             let defined = world.registry.lookup(name)?.filter(|&id| world.treatment(id).is_saved());
-            let is_replaced = |entity| defined.is_some_and(|id| world.has_dynamic(entity, id));
+            let is_replaced = |entity| {
+                let is_shelved =
+                    |id| world.levels.values_of(entity).is_some_and(|it| it.get(id).is_some());
+                defined.is_some_and(|id| world.has_dynamic(entity, id) || is_shelved(id))
+            };
             for entity in values
                 .keys()
                 .filter(|&it| self.is_member(it) && !is_replaced(it))
@@ -72,14 +76,23 @@ impl<'w> Writer<'w> {
             }
         };
         let treatment = component.map(|id| (id, world.treatment(id)));
-        if let Some((_, Treatment::Rust(codec))) = treatment {
-            let written = (codec.write_rows)(&world.storage, entities, &mut self.encoder);
-            return written.map_err(|(row, error)| blame(entities[row])(error));
+        if let Some((id, Treatment::Rust(codec))) = treatment {
+            let living = self.living_count.saturating_sub(run.start as usize).min(entities.len());
+            let written =
+                (codec.write_rows)(&world.storage, &entities[..living], &mut self.encoder);
+            written.map_err(|(row, error)| blame(entities[row])(error))?;
+            return entities[living..].iter().try_for_each(|&shelved| {
+                let value = world.levels.values_of(shelved).and_then(|values| values.get(id));
+                (codec.write_one)(value.expect("it is listed as having one"), &mut self.encoder)
+                    .map_err(blame(shelved))
+            });
         }
         for &entity in entities {
             let (source, data) = match treatment {
                 Some((id, Treatment::Keyed(owner))) => {
-                    let key = world.key(entity, id).expect("it is listed as having one");
+                    let shelved = || world.levels.values_of(entity)?.key(id);
+                    let key =
+                        world.key(entity, id).or_else(shelved).expect("it is listed as having one");
                     (Some(owner), self.tables.saver(owner).component(world, id, key))
                 }
                 _ => (
@@ -117,7 +130,7 @@ impl<'w> Writer<'w> {
         self.encoder.output.count(saved.len() + strangers.len());
         for (name, (codec, value)) in saved {
             self.encoder.output.text(&name);
-            let written = self.block(|writer| (codec.write_resource)(value, &mut writer.encoder));
+            let written = self.block(|writer| (codec.write_one)(value, &mut writer.encoder));
             written.map_err(|error| error.in_field(&name))?;
         }
         strangers

@@ -1,0 +1,37 @@
+//! What the world is told about levels.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::Event;
+
+macro_rules! level_events {
+    ($($(#[$doc:meta])* $Event:ident = $name:literal;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq)]
+        pub struct $Event(pub String);
+
+        impl Event for $Event {
+            const NAME: &str = $name;
+        }
+
+        impl Serialize for $Event {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                self.0.serialize(serializer)
+            }
+        }
+
+        impl<'de> Deserialize<'de> for $Event {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer).map(Self)
+            }
+        }
+    )*};
+}
+
+level_events! {
+    /// Emitted on the world with a level's name, once its entities are alive and their hooks have run.
+    LevelLoaded = "level_loaded";
+    /// Emitted on the world with a level's name, while it is still whole: the moment to take
+    /// entities out of it.
+    LevelUnloading = "level_unloading";
+}

@@ -1,0 +1,97 @@
+//! Loading and unloading a level.
+
+use super::{LevelLoaded, LevelUnloading, Stage};
+use crate::unwind::HeldPanic;
+use crate::{Cause, Entity, EntitySet, Error, Event, Result, Scope, World};
+
+/// # Loading levels
+///
+/// Doing one of these twice is the same as once. Inside a hook or a despawn listener they are
+/// [deferred](Self::defer), since entities are in mid-change there; anywhere else they act at once.
+impl World {
+    /// Brings a level's entities back as they were, and spawns those of its map's objects that have
+    /// never lived. Once all are in place their add hooks run, and [`LevelLoaded`] is emitted.
+    pub fn load_level(&mut self, name: &str) -> Result<()> {
+        self.change_level("load", name, Self::load)
+    }
+
+    /// Emits [`LevelUnloading`], and then takes the level's entities out of reach, children first,
+    /// each after its remove hooks. They keep their values, ties and handles, and their timers,
+    /// listeners and tasks pause. Every [`Ref`](crate::Ref) to their components ends.
+    pub fn unload_level(&mut self, name: &str) -> Result<()> {
+        self.change_level("unload", name, Self::unload)
+    }
+
+    pub(super) fn change_level(
+        &mut self,
+        verb: &'static str,
+        name: &str,
+        change: impl FnOnce(&mut Self, &str, &mut HeldPanic) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
+        let cannot = move |error: Error| error.context(format_args!("cannot {verb} a level"));
+        self.levels.get(name).map(drop).and_then(|()| self.ensure_thawed()).map_err(cannot)?;
+        self.ensure_room_for_callbacks().map_err(cannot)?;
+        let name = name.to_owned();
+        let job = move |world: &mut Self| {
+            world.in_one_piece(|world| {
+                let mut panic = HeldPanic::default();
+                let outcome = change(world, &name, &mut panic);
+                panic.resume();
+                outcome.map_err(cannot)
+            })
+        };
+        if self.is_in_cascade() || self.is_in_hooks() { self.defer(job) } else { job(self) }
+    }
+
+    pub(super) fn load(&mut self, name: &str, panic: &mut HeldPanic) -> Result<()> {
+        let objects = self.build_objects(name, Self::is_still_to_come)?;
+        let (stage, mut arrived) = (self.levels.get(name)?.stage, Vec::new());
+        if let Stage::Unloaded { since } = stage {
+            self.levels.set_stage(name, Stage::Loaded);
+            arrived = self.members_of(name)?;
+            let pause = (self.time() - since).max(0.0);
+            arrived.iter().for_each(|&member| self.unshelve(member, pause, panic));
+        }
+        arrived.extend(self.place_objects(name, objects));
+        self.welcome_group(&arrived, Cause::Load, panic);
+        if !stage.is_loaded() {
+            self.tell(LevelLoaded(name.to_owned()), panic);
+        }
+        Ok(())
+    }
+
+    fn unload(&mut self, name: &str, panic: &mut HeldPanic) -> Result<()> {
+        if self.levels.get(name)?.stage != Stage::Loaded {
+            return Ok(());
+        }
+        self.levels.set_stage(name, Stage::Announced);
+        self.tell(LevelUnloading(name.to_owned()), panic);
+
+        let members = self.members_of(name)?;
+        self.levels.set_stage(name, Stage::Leaving);
+        self.levels.leaving = members.iter().copied().collect();
+        for &member in members.iter().rev() {
+            let hooked = self.hooked(member);
+            if !hooked.is_empty() {
+                // It fails only if a hook has despawned the member, which then needs no shelving.
+                self.while_emptying(member, |world| {
+                    _ = world.run_remove_hooks(member, hooked, Cause::Unload, panic)
+                });
+            }
+            self.shelve(member, panic);
+        }
+        self.levels.leaving = EntitySet::new();
+        self.levels.set_stage(name, Stage::Unloaded { since: self.time() });
+        Ok(())
+    }
+
+    /// Each comes after its parent.
+    pub(super) fn members_of(&self, name: &str) -> Result<Vec<Entity>> {
+        Ok(self.with_descendants(self.levels.get(name)?.roots.iter().collect()))
+    }
+
+    /// A listener's failure is reported, and does not stop the change.
+    fn tell(&mut self, event: impl Event, panic: &mut HeldPanic) {
+        panic.catch(|| self.emit(Scope::World, event));
+    }
+}

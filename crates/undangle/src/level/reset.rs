@@ -1,0 +1,70 @@
+//! Putting a level back as its map has it.
+
+use super::blueprint::Built;
+use crate::site::Site;
+use crate::unwind::HeldPanic;
+use crate::{Cause, EntitySet, Result, World};
+
+/// # Resetting levels
+impl World {
+    /// Despawns the entities of a level that its map has not placed there, recreates the map's living
+    /// ones, and respawns its dead ones. A living object that has left a loaded level comes back to
+    /// it, unless it is another's child.
+    ///
+    /// An unloaded level stays unloaded, and is as good as new when next loaded. Like a load, a reset is
+    /// [deferred](Self::defer) inside a hook or a despawn listener.
+    #[track_caller]
+    pub fn reset_level(&mut self, name: &str) -> Result<()> {
+        self.reset_level_at(name, Site::caller())
+    }
+
+    /// As [`reset_level`](Self::reset_level), on behalf of another line, such as a script's.
+    pub fn reset_level_at(&mut self, name: &str, site: Site) -> Result<()> {
+        self.change_level("reset", name, move |world, name, panic| world.reset(name, &site, panic))
+    }
+
+    fn reset(&mut self, name: &str, site: &Site, panic: &mut HeldPanic) -> Result<()> {
+        let objects = self.build_objects(name, |_, _| true)?;
+        let placed: EntitySet = objects.iter().map(|object| object.entity).collect();
+        let mut others = self.members_of(name)?;
+        others.retain(|&member| !placed.contains(member));
+        panic.catch(|| self.despawn_all(others, site.clone()));
+
+        // The dead come first, so that the hooks of the others find their links whole.
+        let (existing, dead): (Vec<Built>, _) =
+            objects.into_iter().partition(|it| self.exists(it.entity));
+        if self.is_level_loaded(name) {
+            let respawned = self.place_objects(name, dead);
+            self.welcome_group(&respawned, Cause::Add, panic);
+        } else {
+            for Built { entity, bundle, .. } in dead {
+                self.storage.ids.await_again(entity);
+                self.discard_values(entity, bundle.parts, panic);
+            }
+        }
+        existing.into_iter().for_each(|object| self.renew(name, object, site, panic));
+        Ok(())
+    }
+
+    fn renew(
+        &mut self,
+        home: &str,
+        Built { entity, bundle, .. }: Built,
+        site: &Site,
+        panic: &mut HeldPanic,
+    ) {
+        if self.is_alive(entity) {
+            if self.is_level_loaded(home) {
+                self.join_level(entity, Some(home));
+            }
+            // It fails only if a hook despawns the entity, which then needs no components.
+            panic.catch(|| self.recreate_checked(entity, bundle, site.clone()).ok());
+        } else if let Some(old) = self.levels.shelf.remove(&entity) {
+            self.cancel_owned(entity, panic);
+            self.saves.strangers.drop_entity(entity);
+            self.discard_values(entity, old, panic);
+            self.levels.shelf.insert(entity, bundle.parts);
+            bundle.extras.name.into_iter().for_each(|name| self.names.set(entity, name.into()));
+        }
+    }
+}
