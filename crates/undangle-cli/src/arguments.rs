@@ -17,13 +17,13 @@ pub(crate) struct Arguments {
 pub(crate) enum Command {
     /// Run a Lua game, as fast as it goes, until it quits or has nothing left to do
     Run(RunArguments),
-    /// Say what a save holds, and which of its references are broken
+    /// Say what a save or a map holds, and which of its references are broken
     Inspect(InspectArguments),
 }
 
 #[derive(Args)]
 pub(crate) struct InspectArguments {
-    /// A save or a prefab
+    /// A save, a prefab, an LDtk project (.ldtk) or a Tiled map (.tmx)
     pub(crate) file: PathBuf,
 
     /// Print the figures and the broken references as JSON

@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::parse_quote;
+use syn::{Member, parse_quote};
 
 use crate::input::{Body, Record, Type};
 
@@ -14,13 +14,15 @@ pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
     }
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
 
-    let (shape, methods, records) = match body {
+    let (shape, methods) = match body {
         Body::Struct(record) => {
-            (struct_shape(record), struct_methods(record), std::slice::from_ref(record))
+            (struct_shape(record), with_parts(struct_methods(record), std::slice::from_ref(record)))
         }
-        Body::Enum(variants) => (enum_shape(name, variants), enum_methods(variants), &variants[..]),
+        Body::Enum(variants) => {
+            (enum_shape(name, variants), with_parts(enum_methods(variants), variants))
+        }
+        Body::Transparent(field) => (TokenStream::new(), transparent_methods(field)),
     };
-    let part_arms: TokenStream = records.iter().map(part_arms).collect();
     let registration = generics.params.is_empty().then(|| {
         quote!(::undangle::__derive::inventory::submit! {
             ::undangle::__derive::Linked::new::<#ident>(#name, #is_transient, || {
@@ -40,20 +42,45 @@ pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
 
             #[automatically_derived]
             impl #impl_generics ::undangle::Reflect for #ident #type_generics #where_clause {
-                ::undangle::__reflect_set!();
                 #methods
-
-                #[inline]
-                fn part(&self, position: usize) -> Option<&dyn ::undangle::Reflect> {
-                    match (self, position) { #part_arms _ => None }
-                }
-
-                #[inline]
-                fn part_mut(&mut self, position: usize) -> Option<&mut dyn ::undangle::Reflect> {
-                    match (self, position) { #part_arms _ => None }
-                }
             }
         };
+    }
+}
+
+fn with_parts(methods: TokenStream, records: &[Record]) -> TokenStream {
+    let part_arms: TokenStream = records.iter().map(part_arms).collect();
+    quote! {
+        ::undangle::__reflect_set!();
+        #methods
+
+        #[inline]
+        fn part(&self, position: usize) -> Option<&dyn ::undangle::Reflect> {
+            match (self, position) { #part_arms _ => None }
+        }
+
+        #[inline]
+        fn part_mut(&mut self, position: usize) -> Option<&mut dyn ::undangle::Reflect> {
+            match (self, position) { #part_arms _ => None }
+        }
+    }
+}
+
+fn transparent_methods(field: &Member) -> TokenStream {
+    let default_value = default_value();
+    quote! {
+        ::undangle::__reflect_through!(
+            ::undangle::__derive::lending(|it: &Self| &it.#field),
+            ::undangle::__derive::lending_mut(|it: &mut Self| &mut it.#field)
+        );
+
+        fn from_value(value: ::undangle::reflect::Value) -> ::undangle::Result<Self> {
+            ::undangle::Reflect::from_value(value).map(|content| Self { #field: content })
+        }
+
+        fn blank() -> Option<Self> {
+            #default_value.or_else(|| Some(Self { #field: ::undangle::Reflect::blank()? }))
+        }
     }
 }
 

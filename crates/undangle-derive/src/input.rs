@@ -17,6 +17,8 @@ pub(crate) struct Type<'a> {
 pub(crate) enum Body {
     Struct(Record),
     Enum(Vec<Record>),
+    /// A struct that shows as its one field.
+    Transparent(Member),
 }
 
 /// A struct, or one variant of an enum.
@@ -33,13 +35,22 @@ impl<'a> Type<'a> {
         if let Some(lifetime) = input.generics.lifetimes().next() {
             return Err(Error::new_spanned(lifetime, "a reflected type cannot borrow"));
         }
-        let (name, is_transient) = options(&input.attrs)?;
+        let Options { name, is_transient, is_transparent } = Options::parse(&input.attrs)?;
         if is_transient && !input.generics.params.is_empty() {
             let message = "a generic type is marked by `World::mark_transient`, once for each use";
             return Err(Error::new_spanned(&input.ident, message));
         }
         let name = name.unwrap_or_else(|| input.ident.unraw().to_string());
         let body = match &input.data {
+            Data::Struct(data) if is_transparent && data.fields.len() == 1 => {
+                Body::Transparent(data.fields.members().next().expect("it has one"))
+            }
+            _ if is_transparent => {
+                return Err(Error::new_spanned(
+                    &input.ident,
+                    "only a struct of one field can be transparent",
+                ));
+            }
             Data::Struct(data) => {
                 Body::Struct(Record::parse(quote!(Self), name.clone(), &data.fields)?)
             }
@@ -89,27 +100,41 @@ fn ours(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
     attributes.iter().filter(|attribute| attribute.path().is_ident("reflect"))
 }
 
-/// The name that a type is given, and whether it is transient.
-fn options(attributes: &[Attribute]) -> Result<(Option<String>, bool)> {
-    let (mut name, mut is_transient) = (None, false);
-    for attribute in ours(attributes) {
-        attribute.parse_nested_meta(|meta| {
-            if meta.path.is_ident("transient") {
-                is_transient = true;
-                return Ok(());
-            }
-            if !meta.path.is_ident("name") {
-                return Err(meta.error("a type takes only `name = \"...\"` and `transient`"));
-            }
-            let literal: LitStr = meta.value()?.parse()?;
-            if !literal.value().starts_with(char::is_uppercase) {
-                return Err(Error::new_spanned(literal, "a name starts with a capital letter"));
-            }
-            name = Some(literal.value());
-            Ok(())
-        })?;
+/// What a type's own attributes say.
+#[derive(Default)]
+struct Options {
+    name: Option<String>,
+    is_transient: bool,
+    is_transparent: bool,
+}
+
+impl Options {
+    fn parse(attributes: &[Attribute]) -> Result<Self> {
+        let mut options = Self::default();
+        for attribute in ours(attributes) {
+            attribute.parse_nested_meta(|meta| {
+                match meta.path.get_ident().map(Ident::to_string).as_deref() {
+                    Some("name") => options.name = Some(capitalised(meta.value()?.parse()?)?),
+                    Some("transient") => options.is_transient = true,
+                    Some("transparent") => options.is_transparent = true,
+                    _ => {
+                        return Err(meta.error(
+                            "a type takes only `name = \"...\"`, `transient` and `transparent`",
+                        ));
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(options)
     }
-    Ok((name, is_transient))
+}
+
+fn capitalised(name: LitStr) -> Result<String> {
+    match name.value().starts_with(char::is_uppercase) {
+        true => Ok(name.value()),
+        false => Err(Error::new_spanned(name, "a name starts with a capital letter")),
+    }
 }
 
 fn is_skipped(attributes: &[Attribute]) -> Result<bool> {

@@ -57,6 +57,7 @@ function Scope:release(target) end
 ---@field uid string
 ---@field name string?
 ---@field parent Entity?
+---@field level string?
 ---@field [string] any its components, by name
 local Entity = {}
 
@@ -328,6 +329,10 @@ function Migration:rename_field(name, old, new) end
 ---@param new string
 function Migration:rename_handler(old, new) end
 
+---@param old string
+---@param new string
+function Migration:rename_level(old, new) end
+
 ---@param name string
 function Migration:remove(name) end
 
@@ -343,6 +348,92 @@ function Migration:add(owner, name, fields) end
 ---@param version integer
 ---@param step fun(save: Migration)
 function world:migrate(version, step) end
+
+---@param name string
+function world:load_level(name) end
+
+---@param name string
+function world:unload_level(name) end
+
+---@param name string
+function world:reset_level(name) end
+
+---@param name string
+---@return boolean
+function world:is_level_loaded(name) end
+
+---@class Tile
+---@field image string?
+---@field source { x: integer, y: integer, width: integer, height: integer }
+---@field x number
+---@field y number
+---@field flip_x boolean
+---@field flip_y boolean
+---@field flip_diagonal boolean
+---@field opacity number
+
+---@class Layer
+---@field name string
+---@field kind "grid"|"tiles"|"image"|"objects"
+---@field cell_width integer
+---@field cell_height integer
+---@field first_column integer
+---@field first_row integer
+---@field columns integer
+---@field rows integer
+---@field offset_x number
+---@field offset_y number
+---@field opacity number
+---@field visible boolean
+---@field fields table<string, any>
+local Layer = {}
+
+---@param cx integer
+---@param cy integer
+---@return integer?
+function Layer:get(cx, cy) end
+
+---@return Tile[]
+function Layer:tiles() end
+
+---@class Level
+---@field name string
+---@field world string?
+---@field x number
+---@field y number
+---@field width number
+---@field height number
+---@field fields table<string, any>
+---@field neighbours { level: string, direction: string }[]
+---@field layers table<integer|string, Layer>
+
+---@class Map
+---@field name string
+local Map = {}
+
+---@return string[]
+function Map:levels() end
+
+---@return string[]
+function Map:loaded() end
+
+---@param name string
+function Map:load(name) end
+
+---@param name string
+function Map:unload(name) end
+
+---@param name string
+function Map:reset(name) end
+
+---@param name string
+---@return Level
+function Map:level(name) end
+
+---@param path string
+---@param options? { prefix: string }
+---@return Map
+function world:open_map(path, options) end
 
 ---@type table
 storage = {}

@@ -1,9 +1,12 @@
 //! [LDtk](https://ldtk.io) projects and [Tiled](https://www.mapeditor.org) maps for [`undangle`].
-//! Both are read into one immutable [`Map`], in which a link between objects is a
-//! [`Uid`](undangle::Uid).
+//! Both are read into one immutable [`Map`], whose levels a world can then load and unload.
 //!
 //! ```
-//! use undangle_maps::{Field, Map};
+//! use undangle::prelude::*;
+//! use undangle_maps::{Fields, Map, Placed};
+//!
+//! #[derive(serde::Deserialize)]
+//! struct Button { opens: Entity }
 //!
 //! let file = r#"
 //!     <map orientation="orthogonal" width="2" height="1" tilewidth="16" tileheight="16">
@@ -15,12 +18,15 @@
 //!         <object id="2" type="Door" x="16"/>
 //!       </objectgroup>
 //!     </map>"#;
-//! let map = Map::read("cellar.tmx", "", &|_path| Ok(file.into()))?;
+//! let mut world = World::new();
+//! let map = Map::read("cellar.tmx", "", &|_path| Ok(file.into()))?.add_to(&mut world)?;
+//! world.load_level("cellar")?;
 //!
-//! let cellar = map.level("cellar").unwrap();
-//! let [button, door] = &cellar.objects[..] else { panic!() };
-//! assert_eq!(button.fields.get("opens"), Some(&Field::Link(door.uid)));
-//! assert_eq!(cellar.layer("walls").unwrap().get(1, 0), Some(7));
+//! let mut placed = world.query::<(&Placed, &Fields)>().into_iter();
+//! let button: Button = placed.find(|(placed, _)| placed.kind == "Button").unwrap().1.read()?;
+//! # drop(placed);
+//! assert_eq!(world.get::<Placed>(button.opens)?.kind, "Door");
+//! assert_eq!(map.level("cellar").unwrap().layer("walls").unwrap().get(1, 0), Some(7));
 //! # Ok::<(), undangle::Error>(())
 //! ```
 //!
@@ -42,15 +48,19 @@
 //! an infinite map) and elements (128 bytes each), the items of LDtk's arrays, and copies, such as
 //! a template's for each of its objects. It is an estimate: the memory used can be a few times it.
 
+mod components;
 mod files;
 mod ldtk;
+mod levels;
 mod limits;
 mod model;
 mod open;
 mod paths;
 mod tmx;
 
+pub use components::{Fields, Placed};
 pub use model::{
-    BrokenLink, Direction, Field, Fields, Layer, LayerKind, Level, Map, Neighbour, Object, Rect,
-    Shape, Tile,
+    BrokenLink, Direction, Layer, LayerKind, Level, Map, Neighbour, Object, Properties, Property,
+    Rect, Shape, Tile,
 };
+pub use paths::normalise as normalise_path;

@@ -9,9 +9,9 @@ pub(crate) fn beside(from: &str, path: &str) -> String {
     }
 }
 
-/// Without `.`, empty parts and every `..` that can be resolved. A root or a leading `..` stays,
-/// so that a loader can see it and refuse.
-pub(crate) fn normalise(path: &str) -> String {
+/// A path as the loader of [`Map::read`](crate::Map::read) is given it: without `.`, empty parts and
+/// every `..` that can be resolved. A root or a leading `..` stays, so that a loader can refuse it.
+pub fn normalise(path: &str) -> String {
     let path = path.replace('\\', "/");
     let root = root(&path);
     let mut parts = Vec::new();

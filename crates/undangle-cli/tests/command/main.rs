@@ -1,5 +1,6 @@
 //! The command, as a user calls it.
 
+mod maps;
 mod run;
 mod saves;
 mod watch;
@@ -49,4 +50,9 @@ fn assert_says(run: &Run, code: i32, pieces: &[&str]) {
     for piece in pieces {
         assert!(run.stderr.contains(piece), "{:?} lacks {piece:?}", run.stderr);
     }
+}
+
+fn inspect(file: &Path, arguments: &[&str]) -> Run {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_undangle"));
+    command.arg("inspect").arg(file).args(arguments).output().unwrap().into()
 }

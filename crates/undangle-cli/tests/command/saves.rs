@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::{Run, assert_says, command, game};
+use crate::{Run, assert_says, command, game, inspect};
 
 const HUNT: &str = r#"
 world:component("Target", { who = world.none })
@@ -24,11 +24,6 @@ world:system("earn", function() storage.gold = storage.gold + 1 end)
 /// Runs the game in `folder`, from inside it.
 fn play(folder: &Path, arguments: &[&str]) -> Run {
     command(Path::new("."), arguments).current_dir(folder).output().unwrap().into()
-}
-
-fn inspect(file: &Path, arguments: &[&str]) -> Run {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_undangle"));
-    command.arg("inspect").arg(file).args(arguments).output().unwrap().into()
 }
 
 #[test]

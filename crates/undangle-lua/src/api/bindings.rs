@@ -27,7 +27,8 @@ pub(super) const ABSENT_HANDLES: Anchor = Anchor::fixed(0);
 pub(super) const SYSTEMS: Anchor = Anchor::fixed(1);
 /// The proxies of resources, by component index.
 pub(super) const RESOURCES: Anchor = Anchor::fixed(2);
-pub(super) const STORAGE: Anchor = Anchor::fixed(3);
+/// The objects of the maps that are open.
+pub(super) const MAPS: Anchor = Anchor::fixed(3);
 /// Lua's own `next`.
 pub(super) const NEXT: Anchor = Anchor::fixed(4);
 /// The `world` object.
@@ -113,7 +114,7 @@ impl Bindings {
 }
 
 pub(super) fn make_tables(stack: &mut Stack<'_>) {
-    for anchor in [ABSENT_HANDLES, SYSTEMS, RESOURCES, STORAGE, MODULES] {
+    for anchor in [ABSENT_HANDLES, SYSTEMS, RESOURCES, MAPS, MODULES] {
         let table = stack.table(0, 0);
         stack.set_anchor(anchor, table);
     }
@@ -122,7 +123,7 @@ pub(super) fn make_tables(stack: &mut Stack<'_>) {
     let absent_handles = stack.anchored_table(ABSENT_HANDLES);
     stack.set_metatable(absent_handles, Some(weak_values));
 
-    let (globals, storage) = (stack.globals(), stack.anchored(STORAGE));
+    let (globals, storage) = (stack.globals(), stack.table(0, 0));
     stack.set_field(globals, "storage", storage);
     let next = stack.get_field(globals, "next");
     stack.set_anchor(NEXT, next);

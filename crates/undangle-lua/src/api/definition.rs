@@ -152,11 +152,17 @@ fn upgrade(
     };
     let changed = [only_in(later, earlier), only_in(earlier, later)].concat();
     let instances = DynamicQuery::new().with(later.component);
-    for key in instances.entities(world).filter_map(|entity| world.key(entity, later.component)) {
+    let living = instances.entities(world).filter_map(|entity| world.key(entity, later.component));
+    let shelved = stack.bindings().script_components.shelved.borrow();
+    let of_unloaded =
+        shelved.iter().filter(|(_, component)| **component == later.component).map(|(key, _)| *key);
+    for key in living.chain(of_unloaded) {
         stack.scope(|stack| {
             let instance = stack.anchored_table(Anchor::from_key(key));
-            let metatable = stack.anchored_table(later.metatable);
-            stack.set_metatable(instance, Some(metatable));
+            if !shelved.contains_key(&key) {
+                let metatable = stack.anchored_table(later.metatable);
+                stack.set_metatable(instance, Some(metatable));
+            }
             if changed.is_empty() {
                 return Ok(());
             }

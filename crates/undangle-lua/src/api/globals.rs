@@ -2,9 +2,8 @@
 
 use undangle::Result;
 
-use super::bindings::STORAGE;
 use super::{check, copy, script_component};
-use crate::raw::{Stack, Val};
+use crate::raw::{Stack, Table, Val};
 
 /// The value at a path like `ai.choose`; nil if anything on the way is missing.
 pub(crate) fn global<'s>(stack: &mut Stack<'s>, path: &str) -> Val<'s> {
@@ -15,10 +14,28 @@ pub(crate) fn global<'s>(stack: &mut Stack<'s>, path: &str) -> Val<'s> {
     })
 }
 
+/// The table that the global `storage` names, which a script may have replaced. If it names anything
+/// else, it is given a new one.
+pub(super) fn storage<'s>(stack: &mut Stack<'s>) -> Table<'s> {
+    saved_storage(stack).unwrap_or_else(|_| {
+        let (globals, storage) = (stack.globals(), stack.table(0, 0));
+        stack.set_field(globals, "storage", storage);
+        storage
+    })
+}
+
+pub(super) fn saved_storage<'s>(stack: &mut Stack<'s>) -> Result<Table<'s>> {
+    let value = global(stack, "storage");
+    let table = check::table(stack, value, "storage")?;
+    match script_component::is_or_was_instance(stack, table) {
+        true => Err(check::invalid("storage must be a plain table, but is a component")),
+        false => Ok(table),
+    }
+}
+
 pub(crate) fn set_global(stack: &mut Stack<'_>, path: &str, value: Val<'_>) -> Result<()> {
     if path == "storage" {
-        let (fields, storage) =
-            (check::table(stack, value, "storage")?, stack.anchored_table(STORAGE));
+        let (fields, storage) = (check::table(stack, value, "storage")?, storage(stack));
         copy::refill(stack, storage, fields);
         return Ok(());
     }

@@ -1,11 +1,12 @@
 -- Cuts Lua's standard library down to what scripts may have. It runs once, before any script,
 -- and takes what it needs into locals so that no script can change how it works.
 
----@type fun(line: string), fun(name: string): (function, string), fun(): boolean, boolean
+---@type fun(line: string), fun(name: string): (function, string, boolean), fun(): boolean, boolean
 local write, find_module, is_stopping, system_access = ...
----What `require` has loaded; and, if `pairs` is to be deterministic, what sorts a table's keys.
----@type table<string, any>, (fun(t: table): any[])?
-local modules, sorted_keys = select(5, ...)
+---What `require` has loaded; what runs a module as the game's code; and, if `pairs` is to be
+---deterministic, what sorts a table's keys.
+---@type table<string, any>, function, (fun(t: table): any[])?
+local modules, run_as_code, sorted_keys = select(5, ...)
 
 local error, select, setmetatable, tostring, type = error, select, setmetatable, tostring, type
 local concat, lua_load, lua_xpcall = table.concat, load, xpcall
@@ -108,10 +109,11 @@ local loading = {}
 function globals.require(name)
   if modules[name] ~= nil then return modules[name] end
   if loading[name] then error('module "' .. name .. '" requires itself, directly or through others', 2) end
-  local chunk, path = find_module(name)
+  local chunk, path, is_late = find_module(name)
   loading[name] = true
   local _ <close> = setmetatable({}, { __close = function() loading[name] = nil end })
-  local module = chunk(name, path)
+  local module
+  if is_late then module = run_as_code(chunk, name, path) else module = chunk(name, path) end
   modules[name] = module == nil or module
   return modules[name]
 end

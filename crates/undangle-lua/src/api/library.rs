@@ -25,6 +25,7 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World, options: &Option
         stack.function(|stack, _| Ok(stack.give_boolean(stack.check_interrupt().is_err()))),
         stack.boolean(options.system_access),
         stack.anchored(MODULES),
+        stack.function(run_as_code),
         if options.deterministic { stack.function(sorted_keys) } else { stack.nil() },
     ];
     let chunk = stack.compile(OWN_CHUNK, include_bytes!("library.lua"))?;
@@ -169,13 +170,25 @@ fn write(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     Ok(Returns::NOTHING)
 }
 
-/// Returns a module's compiled chunk and its path.
-fn find_module(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
+/// A module's top level defines, even if a callback requires it. So a reload replaces what it makes.
+fn run_as_code(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let code = stack.bindings().game.borrow().as_ref().map(|game| game.code);
+    let module = world
+        .with_code(code, |world| stack.call(world, stack.arg(1), &[stack.arg(2), stack.arg(3)]))?;
+    Ok(stack.give(module))
+}
+
+/// Returns a module's compiled chunk, its path, and whether it is asked for outside any top level.
+fn find_module(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let name = check::text(stack, stack.arg(1), "a module's name")?;
     let loader = stack.bindings().loader.borrow().clone();
     let loader = loader
         .ok_or_else(|| invalid(format_args!("module {name:?} not found: no game is loaded")))?;
     let (path, source) = files::find_module(&*loader, name)?;
-    let results = [stack.compile(&path, &files::decode(&source))?, stack.string(&path)];
+    let results = [
+        stack.compile(&path, &files::decode(&source))?,
+        stack.string(&path),
+        stack.boolean(world.running_code().is_none()),
+    ];
     Ok(stack.give_all(&results))
 }

@@ -9,11 +9,10 @@ use rustc_hash::FxHashMap;
 use undangle::save::{Data, Migration};
 use undangle::{Result, World};
 
-use super::bindings::STORAGE;
 use super::callback::Kept;
 use super::check::{self, invalid, wrong_receiver};
 use super::saved::{self, Export, Import, TableIds};
-use super::{copy, handles, names, world};
+use super::{copy, globals, handles, names, world};
 use crate::raw::{Returns, Stack, Val};
 
 pub(super) struct Session {
@@ -32,8 +31,16 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 }
 
 fn index(stack: &mut Stack<'_>, _: &mut World, _: TheSave) -> Result<Returns> {
-    const METHODS: [&str; 7] =
-        ["add", "entities", "remove", "rename", "rename_field", "rename_handler", "update"];
+    const METHODS: [&str; 8] = [
+        "add",
+        "entities",
+        "remove",
+        "rename",
+        "rename_field",
+        "rename_handler",
+        "rename_level",
+        "update",
+    ];
     let method = match stack.as_bytes(stack.arg(2)).unwrap_or_default() {
         b"add" => stack.function(add),
         b"entities" => stack.function(entities),
@@ -55,6 +62,8 @@ fn index(stack: &mut Stack<'_>, _: &mut World, _: TheSave) -> Result<Returns> {
                 Ok(())
             })
         }),
+        b"rename_level" => stack
+            .function(|stack, _| with_names(stack, |save, [old, new]| save.rename_level(old, new))),
         b"update" => stack.function(update),
         _ => return Err(names::unknown_key(stack, "save method", stack.arg(2), METHODS)),
     };
@@ -77,13 +86,18 @@ fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 }
 
 /// Gives the running game its `storage` back and ends the session, however a step ends.
-struct Interlude(Kept);
+struct Interlude {
+    storage: Kept,
+    fields: Kept,
+}
 
 impl Drop for Interlude {
     fn drop(&mut self) {
-        self.0.vm().access(|stack| {
-            let (storage, aside) = (stack.anchored_table(STORAGE), self.0.push_table(stack));
-            copy::refill(stack, storage, aside);
+        self.storage.vm().access(|stack| {
+            let (storage, fields) = (self.storage.push_table(stack), self.fields.push_table(stack));
+            copy::refill(stack, storage, fields);
+            let globals = stack.globals();
+            stack.set_field(globals, "storage", storage);
             drop(stack.bindings().migration.take());
         });
     }
@@ -96,16 +110,17 @@ fn run(
     migration: &mut Migration,
 ) -> Result<()> {
     let name = world.saved_name(stack.bindings().extension()).unwrap_or_default();
-    let storage = stack.anchored_table(STORAGE);
+    let storage = globals::storage(stack);
     let aside = copy::shallow(stack, storage);
-    let _interlude = Interlude(Kept::new(stack, aside));
+    let _interlude =
+        Interlude { storage: Kept::new(stack, storage), fields: Kept::new(stack, aside) };
     stack.clear(storage);
 
     let mut state = std::mem::take(migration.state(&name));
     let ids = TableIds::new(stack, migration.tables().len());
     let mut session = Session { migration: std::mem::take(migration), ids };
     session.import(stack, world, |stack, import| {
-        saved::import_storage(stack, import, &mut state, storage)
+        saved::import_storage(stack, import, &mut state, [storage; 2])
     })?;
     stack.bindings().migration.replace(Some(session));
 
@@ -113,9 +128,12 @@ fn run(
     stack.call(world, step, &[save])?;
 
     let mut session = stack.bindings().migration.take().expect("only this ends it");
+    let storage = globals::saved_storage(stack)?;
     *session.migration.state(&name) =
         saved::state_with(Export(&mut session.ids).value(stack, storage.into())?);
-    session.export_tables(stack)?;
+    session
+        .export_tables(stack)
+        .map_err(|error| error.context("in a table that it has left in the save"))?;
     *migration = session.migration;
     Ok(())
 }
@@ -142,7 +160,14 @@ impl Session {
         earlier: &Data,
     ) -> Result<Data> {
         let mut export = Export(&mut self.ids);
-        let Some(table) = stack.as_table(value) else { return export.value(stack, value) };
+        let Some(table) = stack.as_table(value) else {
+            return match earlier {
+                Data::Fields(_) => {
+                    Err(check::mismatch(stack, value, "what replaces fields", "a table"))
+                }
+                _ => export.value(stack, value),
+            };
+        };
         let entries = match (export.entries(stack, table)?, earlier) {
             (Data::Map(entries), Data::Fields(_) | Data::Nil) => entries,
             (Data::List(list), Data::Fields(_) | Data::Nil) if list.is_empty() => Vec::new(),
@@ -236,7 +261,10 @@ fn update(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
             let arguments = [world::push_scope(stack, world, owner), value];
             let returned = stack.call(world, change, &arguments)?;
             let value = if stack.is_nil(returned) { value } else { returned };
-            with_session(stack, |stack, session| session.export_component(stack, value, &earlier))
+            let later = with_session(stack, |stack, session| {
+                session.export_component(stack, value, &earlier)
+            });
+            later.map_err(|error| error.in_field(name))
         })?;
         changed.insert(owner, later);
     }

@@ -13,8 +13,11 @@ mod events;
 mod fields;
 mod globals;
 mod handles;
+mod levels;
 mod library;
 mod loops;
+#[cfg(feature = "maps")]
+mod maps;
 mod migration;
 mod names;
 mod place;
@@ -63,6 +66,9 @@ pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Res
         loops::install(stack);
         events::install(stack);
         ties::install(stack);
+        levels::install(stack);
+        #[cfg(feature = "maps")]
+        maps::install(stack);
         saves::install(stack);
         saved::install(stack);
         migration::install(stack);
@@ -82,6 +88,12 @@ impl Extension for Mirror {
 
     fn key_released(&self, _: Entity, _: ComponentId, key: u32) {
         self.0.access(|stack| script_component::end_instance(stack, Anchor::from_key(key)));
+    }
+
+    fn key_shelved(&self, _: Entity, component: ComponentId, key: u32) -> u32 {
+        self.0.access(|stack| {
+            script_component::shelve_instance(stack, component, Anchor::from_key(key)).key()
+        })
     }
 
     fn entity_died(&self, entity: Entity) {

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use undangle::dynamic::Code;
 use undangle::{Result, World};
 
-use super::bindings::{MODULES, STORAGE, SYSTEMS};
+use super::bindings::{MODULES, SYSTEMS};
 use super::check::invalid;
-use super::{copy, definition};
+use super::{copy, definition, globals};
 use crate::files;
 use crate::raw::Stack;
 
@@ -25,9 +25,8 @@ pub(crate) fn reload(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let game = game.ok_or_else(|| invalid("no game has been loaded"))?;
     let chunk = stack.compile(&game.main, &files::decode(&(game.read_main)()?))?;
 
-    let [modules, storage, systems] =
-        [MODULES, STORAGE, SYSTEMS].map(|it| stack.anchored_table(it));
-    let tables = [stack.globals(), modules, storage, systems];
+    let (modules, exit_code) = (stack.anchored_table(MODULES), stack.bindings().exit_code.get());
+    let tables = [globals::storage(stack), stack.globals(), modules, stack.anchored_table(SYSTEMS)];
     let earlier = tables.map(|table| copy::shallow(stack, table));
     let mut has_begun = false;
     let outcome = world.reload_code(game.code, |world| {
@@ -43,6 +42,9 @@ pub(crate) fn reload(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
         Err(_) => {
             tables.into_iter().zip(earlier).for_each(|(table, it)| copy::refill(stack, table, it))
         }
+    }
+    if outcome.is_err() {
+        stack.bindings().exit_code.set(exit_code);
     }
     definition::end_reload(stack, world, outcome.is_ok()).and(outcome.map(drop))
 }

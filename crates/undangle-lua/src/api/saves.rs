@@ -1,10 +1,12 @@
 //! `world:save`, `world:restore`, prefabs, and the folder that their files are in.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::UNIX_EPOCH;
 
 use undangle::dynamic::Site;
 use undangle::reflect::Value;
-use undangle::{Result, Save, SaveFolder, World};
+use undangle::{Error, Result, Save, SaveFolder, World};
 
 use super::callback::Kept;
 use super::check::{self, invalid};
@@ -73,16 +75,24 @@ fn defer(
         // Said now, it can be blamed on the script's line.
         folder.clone()?.path_of(&name)?;
     }
+    let has_returned = Arc::new(AtomicBool::new(false));
+    let is_late = has_returned.clone();
     let deferred = world.defer(move |world| {
         let outcome = folder.and_then(|folder| job(world, &folder, &name, site.clone()));
         let Some(done) = done else {
-            return outcome.map(|report| report.warnings.into_iter().for_each(|it| world.warn(it)));
+            // An error that is raised gets its line there.
+            let blame =
+                |error: Error| if is_late.load(Relaxed) { error.context(&site) } else { error };
+            return outcome
+                .map_err(blame)
+                .map(|report| report.warnings.into_iter().for_each(|it| world.warn(it)));
         };
         if let Err(error) = call_done(world, &done, outcome) {
             world.report(error.context(format_args!("the callback from {site} failed")));
         }
         Ok(())
     });
+    has_returned.store(true, Relaxed);
     deferred.map(|()| Returns::NOTHING)
 }
 

@@ -15,7 +15,7 @@ use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::check::{self, invalid};
 use super::definition::Definition;
-use super::{components, convert};
+use super::{components, convert, copy};
 use crate::raw::{Anchor, Returns, Stack, Table, Type, Val};
 
 /// How many ended instances can still say whose they were.
@@ -32,6 +32,8 @@ pub(super) struct ScriptComponents {
     /// An address may be reused, but only once its table has been collected. So for a table that
     /// a script still holds, the latest entry with its address is its own.
     ended: RefCell<VecDeque<(usize, Option<Instance>)>>,
+    /// The keys of the plain tables that hold the fields of unloaded entities' components.
+    pub(super) shelved: RefCell<FxHashMap<u32, ComponentId>>,
     /// How many reloads have begun.
     pub(super) generation: Cell<u64>,
     /// During a reload: each definition that it has replaced, and the new one.
@@ -226,10 +228,28 @@ pub(super) fn begin_instance(stack: &mut Stack<'_>, instance: Instance, key: Anc
     let metatable = stack.anchored_table(metatable);
     stack.set_metatable(table, Some(metatable));
     all.living.borrow_mut().insert(stack.address(table), instance);
+    all.shelved.borrow_mut().remove(&key.key());
+}
+
+/// Ends an instance, and returns the key of a copy that can begin again.
+pub(super) fn shelve_instance(
+    stack: &mut Stack<'_>,
+    component: ComponentId,
+    key: Anchor,
+) -> Anchor {
+    let table = stack.anchored_table(key);
+    let copy = copy::shallow(stack, table);
+    let shelved = stack.anchor(copy);
+    stack.bindings().script_components.shelved.borrow_mut().insert(shelved.key(), component);
+    end_instance(stack, key);
+    shelved
 }
 
 pub(super) fn end_instance(stack: &mut Stack<'_>, key: Anchor) {
     let (all, table) = (&stack.bindings().script_components, stack.anchored(key));
+    if all.shelved.borrow_mut().remove(&key.key()).is_some() {
+        return stack.release(key);
+    }
     let address = stack.address(table);
     let (Some(table), Some(instance)) =
         (stack.as_table(table), all.living.borrow_mut().remove(&address))

@@ -9,7 +9,7 @@ use super::{check, components, convert, copy, entity, handles, proxy};
 use crate::raw::{Anchor, Returns, Stack, Table, Val};
 
 /// The keys of a spawn table that are not components.
-const SETTINGS: [&str; 3] = ["name", "parent", "uid"];
+const SETTINGS: [&str; 4] = ["level", "name", "parent", "uid"];
 
 /// Components that are built but not in the world yet.
 #[derive(Default)]
@@ -105,6 +105,8 @@ fn submit_arguments<R>(
     let parent = check::optional(stack, parent, "a parent", check::entity)?;
     let uid = setting(stack, &tables, "uid");
     let uid = check::optional(stack, uid, "a uid", check::text)?;
+    let level = setting(stack, &tables, "level");
+    let level = check::optional(stack, level, "a level's name", check::text)?;
     let fill = |stack: &mut Stack<'_>, world: &mut World, draft: &mut Draft| {
         (0..tables.len())
             .try_for_each(|first| draft_components(stack, world, draft, &tables, first))
@@ -118,6 +120,9 @@ fn submit_arguments<R>(
         }
         if let Some(uid) = uid {
             bundle.set_uid(uid);
+        }
+        if let Some(level) = level {
+            bundle.set_level(level);
         }
         give(world, bundle)
     })

@@ -1,6 +1,6 @@
 //! Tasks: coroutines that the world resumes. Only Lua code can yield, so that half is `tasks.lua`.
 
-use undangle::{Result, Scope, Wait, Wake, World};
+use undangle::{EntityState, Result, Scope, Wait, Wake, World};
 
 use super::bindings::RESUME_TASK;
 use super::callback::{Kept, Parcel, push_payload};
@@ -108,7 +108,7 @@ fn plan_wait_for(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
         event,
         check::optional(stack, stack.arg(4), "a timeout", check::number)?,
     )?;
-    let is_there = source.entity().is_none_or(|entity| world.is_alive(entity));
+    let is_there = source.entity().is_none_or(|entity| world.state(entity) != EntityState::Dead);
     stack.bindings().planned_wait.set(is_there.then_some(wait));
     Ok(stack.give_boolean(is_there))
 }

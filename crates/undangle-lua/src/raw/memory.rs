@@ -67,7 +67,8 @@ impl Stack<'_> {
         self.context.memory.used.get()
     }
 
-    pub(super) fn enforce_memory_limit(&mut self) -> Result<()> {
+    /// For a native function that makes more than its arguments have paid for.
+    pub(crate) fn enforce_memory_limit(&mut self) -> Result<()> {
         let memory = &self.context.memory;
         if memory.used.get() > memory.limit {
             // SAFETY: a collection runs no script code, and does not raise.

@@ -53,7 +53,13 @@ fn format_1_opens_whole() {
            world:step(120)
            page:despawn()
            same(table.concat(storage.log, ", "), "patrol north, patrol north, ring often, ring once, ring often, mourn dog")
-           same(world:count(), 0)"#,
+           same(world:count(), 0)
+
+           assert(storage.hermit.level == "hills" and world:is_level_loaded("castle"))
+           world:load_level("hills")
+           world:step(30)
+           assert(storage.hermit.Quest.giver == king and storage.hermit.Health.hp == 9)
+           same(storage.log[#storage.log], "ring far")"#,
     );
 }
 
@@ -79,7 +85,7 @@ fn today_s_saves_have_the_bytes_of_the_latest_fixture() {
         let after = |start: usize, _| {
             start + 4 + u32::from_le_bytes(bytes[start..][..4].try_into().unwrap()) as usize
         };
-        &bytes[40..(0..10).fold(40, after)]
+        &bytes[40..(0..11).fold(40, after)]
     }
     let (today, latest) =
         (played_game().world.save().unwrap(), Save::read_file(fixture("format-1.sav")).unwrap());

@@ -5,6 +5,7 @@ mod events;
 mod files;
 mod format;
 mod guards;
+mod maps;
 mod reload;
 mod versions;
 

@@ -103,7 +103,7 @@ fn three_reloads_keep_the_state_and_double_nothing() {
 #[test]
 fn a_reload_that_fails_late_or_changes_entities_leaves_all_as_it_was() {
     let faults = [
-        ("error('late')", "late"),
+        ("world:quit() error('late')", "late"),
         ("pcall(world.spawn, world, {})", "during a reload"),
         ("storage.hero:despawn()", "during a reload"),
         ("storage.hero:add('Stats')", "during a reload"),
@@ -127,7 +127,11 @@ fn a_reload_that_fails_late_or_changes_entities_leaves_all_as_it_was() {
         assert_fails(editor.reload("main.lua", &format!("{MAIN} {meddling} {fault}")), &[reason]);
 
         assert_eq!(editor.game.world.checksum().unwrap(), checksum, "{fault}");
-        assert_eq!(editor.second(), AT_FIRST, "{fault}");
+        assert_eq!(
+            (&*editor.second(), editor.game.scripts.exit_code()),
+            (AT_FIRST, None),
+            "{fault}"
+        );
         editor
             .game
             .run("assert(stats.old and stats:version() == 1 and require 'rules'.version == 1)");
@@ -155,4 +159,32 @@ fn a_reload_needs_a_loaded_game_at_rest() {
     game.world.add_system("eager", move |world: &mut World| scripts.reload(world));
     game.world.step(1.0).unwrap();
     assert!(game.world.reports()[0].error.to_string().contains("inside a tick"));
+}
+
+#[test]
+fn a_module_that_a_callback_requires_is_replaced_like_any_other() {
+    let main = "world:system('lazy', function() require 'rules' end)";
+    let rules = "world:component('Late') world:relation('Late')
+                 world:on_add('Late', function() calls = calls + 1 end)
+                 world:on('ping', function() calls = calls + 1 end)";
+    let mut editor = Editor::start(main, rules);
+    for _ in 0..3 {
+        editor.game.world.step(1.0).unwrap();
+        editor.game.run("calls = 0 world:spawn { Late = {} } world:emit('ping') same(calls, 2)");
+        editor.reload("main.lua", main).unwrap();
+    }
+    assert!(editor.game.world.reports().is_empty(), "{:?}", editor.game.world.reports());
+}
+
+#[test]
+fn an_unloaded_entity_s_components_follow_a_reload_too() {
+    let mut editor = Editor::start(MAIN, FIRST);
+    editor.game.run("storage.hero.level = 'cave' world:unload_level('cave')");
+    editor.reload("rules.lua", "return { version = 2, defaults = { hp = 1, mp = 5 } }").unwrap();
+    editor.game.run(
+        r#"world:load_level("cave")
+           local now = storage.hero.Stats
+           assert(now.hp == 3 and now.mp == 5 and now:version() == 2 and rawget(now, "old") == nil)
+           assert(now ~= stats and not world:valid(stats))"#,
+    );
 }

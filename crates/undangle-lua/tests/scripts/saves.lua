@@ -52,6 +52,55 @@ do -- The checksum does not depend on the order in which keys came, whatever the
   storage.set = nil
 end
 
+do -- Nor on dead or table keys that only something deep inside, or another table, tells apart.
+  local checksum
+  for _ = 1, 5 do
+    storage.by_dead, storage.by_table, storage.marks, storage.ranks = {}, {}, {}, {}
+    world:save("slot")
+    local shared = {}
+    for i = 1, 300 do
+      local first, second = world:spawn {}, world:spawn {}
+      first:despawn()
+      second:despawn()
+      storage.by_dead[first], storage.by_table[{ at = { x = i } }] = { at = { x = i } }, shared
+      storage.marks[second], storage.ranks[second], shared[i] = true, i, i
+    end
+    checksum = checksum or world:checksum()
+    same(world:checksum(), checksum)
+    world:restore("slot")
+  end
+end
+
+do -- Whatever table the global names is the one that is saved.
+  storage = { score = 5 }
+  local named = storage
+  world:save("slot")
+  storage.score = 9
+  world:restore("slot")
+  assert(storage == named and storage.score == 5)
+  storage = nil
+  raises(function() world:save("slot") end, "storage must be a table")
+  world:restore("slot")
+  same(storage.score, 5)
+end
+
+do -- A task that is code goes on waiting for what was left of its wait.
+  local beats = 0
+  local task = world:task(function()
+    while true do
+      world:wait(1)
+      beats = beats + 1
+    end
+  end)
+  world:save("slot")
+  world:step(630)
+  world:restore("slot")
+  world:step(29)
+  same(beats, 10)
+  world:step(1)
+  assert(beats == 11 and task:cancel())
+end
+
 do -- A component is the same object wherever it is kept, also one that the restore has brought back.
   local stayer, leaver = world:spawn { Pack = {}, Health = {} }, world:spawn { Pack = { note = "x" }, Health = {} }
   local pack, health, left_pack, left_health = stayer.Pack, stayer.Health, leaver.Pack, leaver.Health

@@ -110,3 +110,33 @@ fn a_script_s_migration_that_fails_loses_nothing() {
         assert_eq!(game.world.checksum().unwrap(), checksum);
     }
 }
+
+#[test]
+fn timers_from_an_init_that_a_restore_has_overtaken_fire_as_in_an_unbroken_run() {
+    let source = "storage.ticks = {}
+                  local function note() table.insert(storage.ticks, world.tick) end
+                  world:system('s', { init = function() world:every(1, note) world:after(0.2, note) world:after(1.5, note) end })";
+    let [mut first, mut second] = [Game::new(), Game::new()];
+    first.run(&format!("{source} world:step(30)"));
+    second.run(source);
+    second.world.restore(&first.world.save().unwrap()).unwrap();
+    for mut game in [first, second] {
+        game.run("world:step(100) same(table.concat(storage.ticks, ' '), '12 60 90 120')");
+    }
+}
+
+#[test]
+fn what_was_kept_of_a_component_goes_once_the_entity_has_had_the_real_one() {
+    let mut game = Game::new();
+    game.world.restore(&old_save()).unwrap();
+    game.run(
+        r#"world:component("Purse", { coins = 0 })
+           world:component("Cursed", { by = world.none })
+           local hero = world:find("hero")
+           hero:add("Purse")
+           hero:remove("Purse")
+           world:save("s")
+           world:restore("s")
+           assert(hero.Cursed and not hero.Purse)"#,
+    );
+}

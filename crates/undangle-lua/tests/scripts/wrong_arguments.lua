@@ -13,7 +13,7 @@ local function specimens()
     world, e, query, e.Thing, e.Health, e.Inventory.items, e.Inventory.items[1], e.Plan, dead, gone[1], gone[2],
     gone[3], world.none, true, 0, 1, 2, -1, 0.5, 0 / 0, math.huge, math.mininteger, "", "Thing", "Health", "Walk",
     "hp", "value", "name", "Health.hp", "\255", {}, { e }, { Thing = {} }, { hp = {} }, function() end,
-    "parent", world:after(9, type), coroutine.create(type), select(4, query:each()),
+    "parent", "level", world:after(9, type), coroutine.create(type), select(4, query:each()),
   }
 end
 
@@ -26,7 +26,8 @@ local functions = {
 local methods = {
   "component spawn valid count owner resource query each system get_system remove_system "
     .. "relation collect handler after every on emit task hold release wait wait_for "
-    .. "find refer forget saves delete_save prefab save_prefab instantiate migrate",
+    .. "find refer forget saves delete_save prefab save_prefab instantiate migrate "
+    .. "load_level unload_level reset_level is_level_loaded open_map",
   "add remove has despawn components children link unlink links linked_by hold release why_alive "
     .. "after every on watch emit task recreate",
   "with without linked unlinked where among fields set each count first list",

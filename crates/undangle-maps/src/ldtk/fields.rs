@@ -7,66 +7,68 @@ use serde_json::value::RawValue;
 use undangle::Result;
 
 use super::{Reader, schema, uid_of};
-use crate::{Field, Fields, limits};
+use crate::{Properties, Property, limits};
 
 impl Reader<'_, '_> {
-    pub(super) fn fields(&mut self, written: Vec<schema::Field>) -> Result<Fields> {
+    pub(super) fn fields(&mut self, written: Vec<schema::Property>) -> Result<Properties> {
         let entries = written.into_iter().map(|field| {
             let value = self.value(&field.kind, field.value, 0);
             let value = value.map_err(|error| error.in_field(&field.identifier))?;
             Ok((field.identifier, value))
         });
-        Fields::new(entries.collect::<Result<_>>()?)
+        Properties::new(entries.collect::<Result<_>>()?)
     }
 
-    fn value(&mut self, kind: &str, json: &RawValue, depth: usize) -> Result<Field> {
+    fn value(&mut self, kind: &str, json: &RawValue, depth: usize) -> Result<Property> {
         if json.get() == "null" {
-            return Ok(Field::Null);
+            return Ok(Property::Null);
         }
         if let Some(item) = kind.strip_prefix("Array<").and_then(|rest| rest.strip_suffix('>')) {
             return self.list(item, json, depth);
         }
         match kind {
-            "Int" => parse(json).map(Field::Int),
-            "Float" => parse(json).map(Field::Float),
-            "Bool" => parse(json).map(Field::Bool),
-            "String" | "Multilines" | "Color" | "FilePath" => parse(json).map(Field::Text),
-            "EntityRef" => uid_of(&parse::<schema::EntityRef>(json)?.entity_iid).map(Field::Link),
+            "Int" => parse(json).map(Property::Int),
+            "Float" => parse(json).map(Property::Float),
+            "Bool" => parse(json).map(Property::Bool),
+            "String" | "Multilines" | "Color" | "FilePath" => parse(json).map(Property::Text),
+            "EntityRef" => {
+                uid_of(&parse::<schema::EntityRef>(json)?.entity_iid).map(Property::Link)
+            }
             "Point" => {
                 let schema::Point { cx, cy } = parse(json)?;
-                Fields::new(numbers(&[("cx", cx), ("cy", cy)])).map(Field::Record)
+                Properties::new(numbers(&[("cx", cx), ("cy", cy)])).map(Property::Record)
             }
             "Tile" => self.tile(parse(json)?),
             _ => self.untyped(json, depth),
         }
     }
 
-    fn list(&mut self, kind: &str, json: &RawValue, depth: usize) -> Result<Field> {
+    fn list(&mut self, kind: &str, json: &RawValue, depth: usize) -> Result<Property> {
         let depth = limits::deeper(depth)?;
         let items: Vec<&RawValue> = parse(json)?;
-        self.files.budget.decode(items.len().saturating_mul(size_of::<Field>()))?;
+        self.files.budget.decode(items.len().saturating_mul(size_of::<Property>()))?;
         let items = items.into_iter().enumerate().map(|(index, item)| {
             self.value(kind, item, depth).map_err(|error| error.in_element(index))
         });
-        items.collect::<Result<_>>().map(Field::List)
+        items.collect::<Result<_>>().map(Property::List)
     }
 
-    fn tile(&mut self, tile: schema::TilesetRect) -> Result<Field> {
+    fn tile(&mut self, tile: schema::TilesetRect) -> Result<Property> {
         let schema::TilesetRect { tileset_uid, x, y, w, h } = tile;
         let image = self.tilesets.get(&tileset_uid).and_then(|tileset| tileset.image.as_deref());
-        let image = image.map_or(Field::Null, |path| Field::Text(path.to_owned()));
+        let image = image.map_or(Property::Null, |path| Property::Text(path.to_owned()));
         self.files.budget.decode(image.size())?;
         let mut entries =
             numbers(&[("tilesetUid", tileset_uid), ("x", x), ("y", y), ("w", w), ("h", h)]);
         entries.push(("image".to_owned(), image));
-        Fields::new(entries).map(Field::Record)
+        Properties::new(entries).map(Property::Record)
     }
 
     /// An enum's value, or one of a type from a later LDtk, taken for what it looks like.
-    fn untyped(&mut self, json: &RawValue, depth: usize) -> Result<Field> {
+    fn untyped(&mut self, json: &RawValue, depth: usize) -> Result<Property> {
         match json.get().as_bytes() {
-            [b'"', ..] => parse(json).map(Field::Text),
-            [b't' | b'f', ..] => parse(json).map(Field::Bool),
+            [b'"', ..] => parse(json).map(Property::Text),
+            [b't' | b'f', ..] => parse(json).map(Property::Bool),
             [b'[', ..] => self.list("", json, depth),
             [b'{', ..] => {
                 let depth = limits::deeper(depth)?;
@@ -75,9 +77,9 @@ impl Reader<'_, '_> {
                     let value = self.value("", member, depth).map_err(|e| e.in_field(&name))?;
                     entries.push((name, value));
                 }
-                Fields::new(entries).map(Field::Record)
+                Properties::new(entries).map(Property::Record)
             }
-            _ => parse(json).map(Field::Int).or_else(|_| parse(json).map(Field::Float)),
+            _ => parse(json).map(Property::Int).or_else(|_| parse(json).map(Property::Float)),
         }
     }
 }
@@ -86,6 +88,6 @@ fn parse<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Result<T> {
     serde_json::from_str(json.get()).map_err(|error| schema::without_place(&error))
 }
 
-fn numbers(members: &[(&str, i64)]) -> Vec<(String, Field)> {
-    members.iter().map(|&(name, number)| (name.to_owned(), Field::Int(number))).collect()
+fn numbers(members: &[(&str, i64)]) -> Vec<(String, Property)> {
+    members.iter().map(|&(name, number)| (name.to_owned(), Property::Int(number))).collect()
 }

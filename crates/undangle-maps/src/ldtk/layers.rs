@@ -7,7 +7,7 @@ use undangle::Result;
 use super::{Reader, schema};
 use crate::files::invalid;
 use crate::model::{Art, Cell, Cells};
-use crate::{Fields, Layer, LayerKind, Rect, Tile};
+use crate::{Layer, LayerKind, Properties, Rect, Tile};
 
 impl Reader<'_, '_> {
     pub(super) fn layer(&mut self, layer: &mut schema::Layer) -> Result<Layer> {
@@ -28,7 +28,7 @@ impl Reader<'_, '_> {
             offset_y: layer.offset_y,
             opacity: layer.opacity.unwrap_or(1.0),
             visible: layer.visible.unwrap_or(true),
-            fields: Fields::default(),
+            fields: Properties::default(),
             cells,
             art: Art::Listed(self.tiles(layer)?),
         })

@@ -83,7 +83,7 @@ pub(super) struct Level<'a> {
     #[serde(default, rename = "__neighbours")]
     pub(super) neighbours: Vec<Neighbour>,
     #[serde(default, borrow)]
-    pub(super) field_instances: Vec<Field<'a>>,
+    pub(super) field_instances: Vec<Property<'a>>,
     /// Null in the project when the level has a file of its own.
     #[serde(borrow)]
     pub(super) layer_instances: Option<Vec<Layer<'a>>>,
@@ -170,12 +170,12 @@ pub(super) struct Entity<'a> {
     #[serde(rename = "__pivot")]
     pub(super) pivot: Option<[f64; 2]>,
     #[serde(default, borrow)]
-    pub(super) field_instances: Vec<Field<'a>>,
+    pub(super) field_instances: Vec<Property<'a>>,
 }
 
 #[derive(Deserialize)]
 #[serde(expecting = "a field")]
-pub(super) struct Field<'a> {
+pub(super) struct Property<'a> {
     #[serde(rename = "__identifier")]
     pub(super) identifier: String,
     #[serde(rename = "__type")]

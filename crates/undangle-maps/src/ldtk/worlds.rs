@@ -8,7 +8,7 @@ use super::schema;
 use crate::files::duplicate;
 use crate::limits::Budget;
 use crate::open::Naming;
-use crate::{Direction, Fields, Level, Neighbour};
+use crate::{Direction, Level, Neighbour, Properties};
 
 /// The levels of all worlds in order, still without contents.
 pub(super) fn lay_out(
@@ -47,7 +47,7 @@ pub(super) fn lay_out(
                 y,
                 width: level.px_wid,
                 height: level.px_hei,
-                fields: Fields::default(),
+                fields: Properties::default(),
                 neighbours: Vec::new(),
                 layers: Vec::new(),
                 objects: Vec::new(),

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Cells, Palette};
-use crate::{Fields, Tile};
+use crate::{Properties, Tile};
 
 /// One layer of a [`Level`](crate::Level). In a Tiled group, its offset, opacity and visibility
 /// include the group's.
@@ -27,7 +27,7 @@ pub struct Layer {
     /// Whether the editor shows it. A hidden layer has its cells, tiles and objects all the same.
     pub visible: bool,
     /// The designer's fields of a Tiled layer.
-    pub fields: Fields,
+    pub fields: Properties,
     pub(crate) cells: Cells,
     pub(crate) art: Art,
 }

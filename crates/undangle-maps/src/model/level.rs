@@ -1,6 +1,6 @@
 //! One level, and where it lies among the others.
 
-use crate::{Fields, Layer, Object};
+use crate::{Layer, Object, Properties};
 
 /// A part of a [`Map`](crate::Map) that loads and unloads as one. Lengths are in pixels.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Level {
     /// Its height.
     pub height: f64,
     /// The designer's fields of the level itself.
-    pub fields: Fields,
+    pub fields: Properties,
     /// The levels that LDtk lists as touching it.
     pub neighbours: Vec<Neighbour>,
     /// In drawing order, the hindmost first. Tiled's groups are replaced by their layers.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use undangle::Uid;
 
-use crate::Fields;
+use crate::Properties;
 
 /// An LDtk entity or a Tiled object. Lengths are in the level's pixels, as the file gives them.
 ///
@@ -39,7 +39,7 @@ pub struct Object {
     /// Its outline.
     pub shape: Shape,
     /// The designer's fields, with those that it inherits from its template and its tile.
-    pub fields: Fields,
+    pub fields: Properties,
 }
 
 /// The outline of an [`Object`]. LDtk has only rectangles.

@@ -3,12 +3,12 @@
 //! The crate rounds a float to 32 bits, and refuses a colour that is not set. Both therefore
 //! travel as text, under the type `file`. That type is free, since a real path travels as a string.
 
-use tiled::{Properties, PropertyValue};
+use tiled::PropertyValue;
 use undangle::Result;
 
 use super::Reader;
 use super::xml::Element;
-use crate::{Field, Fields};
+use crate::{Properties, Property};
 
 const FLOAT_OR_NULL: &str = "file";
 
@@ -38,39 +38,45 @@ pub(super) fn mend(element: &mut Element) -> Result<()> {
 }
 
 impl Reader<'_> {
-    pub(super) fn fields(&self, properties: &Properties) -> Result<Fields> {
-        Fields::new(self.entries(properties)?)
+    pub(super) fn fields(&self, properties: &tiled::Properties) -> Result<Properties> {
+        Properties::new(self.entries(properties)?)
     }
 
     /// An object's own fields, and those of its tile that it does not override.
-    pub(super) fn fields_over(&mut self, own: &Properties, tile: &Properties) -> Result<Fields> {
+    pub(super) fn fields_over(
+        &mut self,
+        own: &tiled::Properties,
+        tile: &tiled::Properties,
+    ) -> Result<Properties> {
         let mut entries = self.entries(own)?;
         for (name, value) in tile.iter().filter(|(name, _)| !own.contains_key(*name)) {
             let field = self.field(value)?;
             self.budget.decode(name.len() + field.size())?;
             entries.push((name.clone(), field));
         }
-        Fields::new(entries)
+        Properties::new(entries)
     }
 
-    fn entries(&self, properties: &Properties) -> Result<Vec<(String, Field)>> {
+    fn entries(&self, properties: &tiled::Properties) -> Result<Vec<(String, Property)>> {
         properties.iter().map(|(name, value)| Ok((name.clone(), self.field(value)?))).collect()
     }
 
-    fn field(&self, value: &PropertyValue) -> Result<Field> {
+    fn field(&self, value: &PropertyValue) -> Result<Property> {
         Ok(match value {
-            PropertyValue::BoolValue(value) => Field::Bool(*value),
-            PropertyValue::IntValue(value) => Field::Int((*value).into()),
-            PropertyValue::StringValue(text) => Field::Text(text.clone()),
-            PropertyValue::FileValue(text) => text.parse().map_or(Field::Null, Field::Float),
-            PropertyValue::ObjectValue(0) => Field::Null,
-            PropertyValue::ObjectValue(id) => Field::Link(self.naming.uid(self.level, id)),
+            PropertyValue::BoolValue(value) => Property::Bool(*value),
+            PropertyValue::IntValue(value) => Property::Int((*value).into()),
+            PropertyValue::StringValue(text) => Property::Text(text.clone()),
+            PropertyValue::FileValue(text) => text.parse().map_or(Property::Null, Property::Float),
+            PropertyValue::ObjectValue(0) => Property::Null,
+            PropertyValue::ObjectValue(id) => Property::Link(self.naming.uid(self.level, id)),
             PropertyValue::ListValue(items) => {
-                Field::List(items.iter().map(|item| self.field(item)).collect::<Result<_>>()?)
+                Property::List(items.iter().map(|item| self.field(item)).collect::<Result<_>>()?)
             }
-            PropertyValue::ClassValue { properties, .. } => Field::Record(self.fields(properties)?),
+            PropertyValue::ClassValue { properties, .. } => {
+                Property::Record(self.fields(properties)?)
+            }
             // `mend` has given both another type.
-            PropertyValue::FloatValue(_) | PropertyValue::ColorValue(_) => Field::Null,
+            PropertyValue::FloatValue(_) | PropertyValue::ColorValue(_) => Property::Null,
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use undangle::{ErrorKind, Uid};
-use undangle_maps::{Direction, Field, LayerKind};
+use undangle_maps::{Direction, LayerKind, Property};
 
 use crate::support::*;
 
@@ -37,24 +37,28 @@ fn every_type_of_field_is_read() {
     let map = Folder::new().read(KEEP).unwrap();
     let fields = &map.levels()[0].objects[0].fields;
     for (name, value) in [
-        ("uses", Field::Int(-3)),
-        ("delay", Field::Float(2.0)),
-        ("stuck", Field::Bool(true)),
+        ("uses", Property::Int(-3)),
+        ("delay", Property::Float(2.0)),
+        ("stuck", Property::Bool(true)),
         ("sign", text("a\nb")),
         ("tint", text("#FF8800")),
         ("sound", text("clank.ogg")),
         ("metal", text("Iron")),
-        ("loot", Field::List(vec![text("Key"), Field::Null])),
-        ("owner", Field::Null),
-        ("opens", Field::List(vec![Field::Link(GATE.into()), Field::Link(DELETED.into())])),
+        ("loot", Property::List(vec![text("Key"), Property::Null])),
+        ("owner", Property::Null),
+        (
+            "opens",
+            Property::List(vec![Property::Link(GATE.into()), Property::Link(DELETED.into())]),
+        ),
     ] {
         assert_eq!(fields.get(name), Some(&value), "{name}");
     }
     let aim: Vec<_> = record(fields, "aim").iter().collect();
-    assert_eq!(aim, [("cx", &Field::Int(2)), ("cy", &Field::Int(1))]);
-    assert_eq!(record(fields, "icon").get("x"), Some(&Field::Int(8)));
+    assert_eq!(aim, [("cx", &Property::Int(2)), ("cy", &Property::Int(1))]);
+    assert_eq!(record(fields, "icon").get("x"), Some(&Property::Int(8)));
     assert_eq!(record(fields, "icon").get("image"), Some(&text("art/stone.png")));
-    let of_unknown_type = Field::List(vec![Field::Int(1), Field::Float(0.5), Field::Bool(false)]);
+    let of_unknown_type =
+        Property::List(vec![Property::Int(1), Property::Float(0.5), Property::Bool(false)]);
     assert_eq!(record(fields, "later").get("at"), Some(&of_unknown_type));
     assert!(fields.iter().map(|(name, _)| name).is_sorted());
 }

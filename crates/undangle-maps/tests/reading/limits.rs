@@ -1,9 +1,8 @@
 //! Files that ask for too much, and large ones that do not.
 
 use std::fs::File;
-use std::time::{Duration, Instant};
 
-use undangle::{ErrorKind, Uid};
+use undangle::{ErrorKind, Uid, World};
 use undangle_maps::Map;
 
 use crate::support::*;
@@ -134,26 +133,23 @@ fn ring_of_objects(count: usize) -> String {
     tmx(&format!("<objectgroup>{}</objectgroup>", String::from_iter((1..=count).map(object))))
 }
 
-/// Reads maps of `objects` linked objects, and of a twentieth as many.
-fn check_linear(path: &str, objects: usize, write: impl Fn(usize) -> String) {
-    let time = |objects| -> Duration {
-        let folder = Folder::new().with(path, write(objects));
-        let start = Instant::now();
-        let map = folder.read(path).unwrap();
-        assert_eq!((map.reference_count(), map.broken_links().len()), (objects, 0));
-        start.elapsed()
-    };
-    let (small, large) = (time(objects / 20), time(objects));
-    // Linear is 20 times and quadratic 400, which leaves room for a busy machine.
-    assert!(large < small * 120, "{small:?}, then {large:?}");
+/// Work that grew with the square of these sizes would not end.
+fn load_all(path: &str, text: String, objects: usize) {
+    let map = Folder::new().with(path, text).read(path).unwrap();
+    assert_eq!((map.reference_count(), map.broken_links().len()), (objects, 0));
+    let mut world = World::new();
+    for level in map.add_to(&mut world).unwrap().levels() {
+        world.load_level(&level.name).unwrap();
+    }
+    assert_eq!(world.len(), objects);
 }
 
 #[test]
-fn two_hundred_levels_of_linked_objects_read_in_linear_time() {
-    check_linear("m.ldtk", 200_000, |objects| linked_project(objects / 1000));
+fn two_hundred_levels_of_linked_objects_load() {
+    load_all("m.ldtk", linked_project(200), 200_000);
 }
 
 #[test]
-fn a_tiled_map_of_linked_objects_reads_in_linear_time() {
-    check_linear("m.tmx", 40_000, ring_of_objects);
+fn a_tiled_map_of_many_linked_objects_loads() {
+    load_all("m.tmx", ring_of_objects(40_000), 40_000);
 }

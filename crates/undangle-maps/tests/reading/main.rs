@@ -3,6 +3,7 @@
 mod damage;
 mod files;
 mod ldtk;
+mod levels;
 mod limits;
 mod support;
 mod tile_layers;

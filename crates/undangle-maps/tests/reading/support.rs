@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use undangle::{ErrorKind, Result};
-use undangle_maps::{Field, Fields, Map, Tile};
+use undangle_maps::{Map, Properties, Property, Tile};
 
 pub const KEEP: &str = "maps/keep.ldtk";
 pub const CRYPT: &str = "maps/split/crypt.ldtkl";
@@ -93,14 +93,14 @@ pub fn fails(result: Result<Map>, kind: ErrorKind, parts: &[&str]) {
     assert_eq!(error.kind(), kind, "{error}");
 }
 
-pub fn text(text: &str) -> Field {
-    Field::Text(text.into())
+pub fn text(text: &str) -> Property {
+    Property::Text(text.into())
 }
 
 #[track_caller]
-pub fn record<'a>(fields: &'a Fields, name: &str) -> &'a Fields {
+pub fn record<'a>(fields: &'a Properties, name: &str) -> &'a Properties {
     match fields.get(name) {
-        Some(Field::Record(members)) => members,
+        Some(Property::Record(members)) => members,
         other => panic!("{name} is {other:?}"),
     }
 }

@@ -7,7 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use flate2::Compression;
 use flate2::read::{GzEncoder, ZlibEncoder};
 use undangle::{ErrorKind, Result};
-use undangle_maps::{Field, LayerKind, Map};
+use undangle_maps::{LayerKind, Map, Property};
 
 use crate::support::*;
 
@@ -55,7 +55,7 @@ fn a_layer_takes_on_its_group_and_draws_from_each_tileset() {
     assert_eq!(drawn(&sky.tiles().next().unwrap()), ("maps/sky.png", [0; 4], [0.0; 2]));
 
     assert_eq!((floor.offset_x, floor.opacity, floor.visible), (4.1, 0.25, false));
-    assert_eq!(floor.fields.get("solid"), Some(&Field::Bool(true)));
+    assert_eq!(floor.fields.get("solid"), Some(&Property::Bool(true)));
     assert_eq!([floor.get(0, 0), floor.get(2, 1), floor.get(3, 1)], [Some(4), Some(99), None]);
     let [ground, barrel] = &floor.tiles().collect::<Vec<_>>()[..] else { panic!() };
     assert_eq!(drawn(ground), ("art/ground.png", [19, 19, 16, 16], [4.1, 0.0]));

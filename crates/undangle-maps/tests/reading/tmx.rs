@@ -1,7 +1,7 @@
 //! The objects, properties and files of Tiled maps.
 
 use undangle::{ErrorKind, Uid};
-use undangle_maps::{Field, Level, Shape};
+use undangle_maps::{Level, Property, Shape};
 
 use crate::support::*;
 
@@ -9,15 +9,15 @@ fn yard() -> Level {
     Folder::new().read(YARD).unwrap().levels()[0].clone()
 }
 
-fn link(id: u32) -> Field {
-    Field::Link(Uid::named(&format!("yard/yard/{id}")))
+fn link(id: u32) -> Property {
+    Property::Link(Uid::named(&format!("yard/yard/{id}")))
 }
 
 #[test]
 fn a_map_is_one_level_named_after_its_file() {
     let yard = yard();
     assert_eq!((&*yard.name, yard.width, yard.height), ("yard", 48.0, 32.0));
-    assert_eq!(yard.fields.get("start"), Some(&Field::Link(yard.objects[0].uid)));
+    assert_eq!(yard.fields.get("start"), Some(&Property::Link(yard.objects[0].uid)));
 }
 
 #[test]
@@ -37,17 +37,17 @@ fn an_object_is_placed_as_the_file_says() {
 fn every_type_of_property_is_read() {
     let fields = &yard().objects[0].fields;
     for (name, value) in [
-        ("uses", Field::Int(-3)),
-        ("delay", Field::Float(0.123456789012)),
+        ("uses", Property::Int(-3)),
+        ("delay", Property::Float(0.123456789012)),
         ("tint", text("#80ff8800")),
-        ("glow", Field::Null),
+        ("glow", Property::Null),
         ("sound", text("12")),
         ("sign", text("a & \"b\"\n<c>")),
-        ("owner", Field::Null),
+        ("owner", Property::Null),
     ] {
         assert_eq!(fields.get(name), Some(&value), "{name}");
     }
-    let nested = Field::List(vec![link(2), Field::List(vec![link(77)])]);
+    let nested = Property::List(vec![link(2), Property::List(vec![link(77)])]);
     assert_eq!(record(fields, "wiring").get("to"), Some(&nested));
 }
 
@@ -68,7 +68,7 @@ fn an_object_overrides_its_template_which_overrides_its_tile() {
     assert_eq!([barrel.height, barrel.pivot_x, barrel.pivot_y], [24.0, 0.5, 1.0]);
     let fields: Vec<_> = barrel.fields.iter().map(|(name, field)| (name, field.clone())).collect();
     let expected =
-        [("burns", Field::Bool(true)), ("holds", text("oil")), ("weight", Field::Int(40))];
+        [("burns", Property::Bool(true)), ("holds", text("oil")), ("weight", Property::Int(40))];
     assert_eq!(fields, expected);
     assert_eq!((&*keg.kind, keg.fields.get("holds")), ("Keg", Some(&text("water"))));
 }

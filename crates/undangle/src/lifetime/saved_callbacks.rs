@@ -107,12 +107,12 @@ impl World {
         earlier_time: f64,
         panic: &mut HeldPanic,
     ) -> Aftermath {
-        let mut ended: Vec<Token> =
-            self.state_records(None).iter().map(|(token, _)| *token).collect();
-        ended.extend(self.rephase_timers(earlier_time));
+        let ended: Vec<Token> = self.state_records(None).iter().map(|(token, _)| *token).collect();
         for token in ended {
             panic.catch(|| self.cancel(token));
         }
+        self.rephase_timers(earlier_time, panic);
+        self.schedule.note_restore(earlier_time);
 
         let mut watched = Vec::new();
         for (token, record) in self.lifetimes.records.slab.iter() {

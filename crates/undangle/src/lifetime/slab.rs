@@ -38,6 +38,11 @@ impl<T> Slab<T> {
         Self { pages: Vec::new(), with_room: Vec::new(), next_serial: first_serial }
     }
 
+    /// Every token made from now on has this serial or a higher one.
+    pub(super) fn next_serial(&self) -> u64 {
+        self.next_serial
+    }
+
     pub(super) fn insert(&mut self, value: T) -> Token {
         let number = self.with_room.pop().unwrap_or_else(|| {
             self.pages.push(Page::EMPTY);

@@ -230,32 +230,70 @@ impl World {
         token
     }
 
-    /// Fits the timers that a restore has kept to the time that it has brought. A repeating one
-    /// keeps its phase. One whose moment the saved game had passed is returned, to be ended.
-    pub(super) fn rephase_timers(&mut self, earlier_time: f64) -> Vec<Token> {
-        let now = self.time();
-        if now == earlier_time {
-            return Vec::new();
-        }
-        let (timers, slab) = (&mut self.lifetimes.timers, &mut self.lifetimes.records.slab);
+    /// Fits the timers that a restore has kept to the time that it has brought. A repeating one keeps
+    /// its phase, and a task's wait what was left of it. One whose moment the saved game had passed
+    /// ends.
+    pub(super) fn rephase_timers(&mut self, earlier_time: f64, panic: &mut HeldPanic) {
+        let timers = &mut self.lifetimes.timers;
         timers.fresh.extend(timers.queue.drain());
-        let mut passed = Vec::new();
-        for due in &mut timers.fresh {
-            match slab.get_mut(due.token).map(|record| &mut record.kind) {
-                Some(Kind::Timer(Timer { due: own, repeat: Some(repeat), .. })) => {
+        self.rephase_fresh(earlier_time, |_, _| true, panic);
+    }
+
+    /// The same for those that `init` makes, as if it had run at `earlier_time`, before a restore.
+    pub(crate) fn backdating<R>(
+        &mut self,
+        earlier_time: f64,
+        init: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let first_serial = self.lifetimes.records.slab.next_serial();
+        let result = init(self);
+        let (lead, mut panic) = (self.time() - earlier_time, HeldPanic::default());
+        let backdate = |token: Token, timer: &mut Timer| {
+            let is_new = token.serial >= first_serial && !matches!(timer.action, Action::Wake(..));
+            if is_new {
+                timer.due -= lead;
+                timer.repeat.iter_mut().for_each(|repeat| repeat.start = earlier_time);
+            }
+            is_new
+        };
+        self.rephase_fresh(earlier_time, backdate, &mut panic);
+        panic.resume();
+        result
+    }
+
+    fn rephase_fresh(
+        &mut self,
+        earlier_time: f64,
+        mut choose: impl FnMut(Token, &mut Timer) -> bool,
+        panic: &mut HeldPanic,
+    ) {
+        let (now, mut passed) = (self.time(), Vec::new());
+        for entry in self.lifetimes.timers.fresh.iter_mut().filter(|_| now != earlier_time) {
+            let record = self.lifetimes.records.slab.get_mut(entry.token);
+            let Some(Record { code: Some(_), kind: Kind::Timer(timer), .. }) = record else {
+                continue;
+            };
+            if !choose(entry.token, timer) {
+                continue;
+            }
+            match (&mut timer.repeat, &timer.action) {
+                (Some(repeat), _) => {
                     repeat.periods =
                         ((now + TOLERANCE - repeat.start) / repeat.period).floor() + 1.0;
-                    *own = repeat.start + repeat.periods * repeat.period;
-                    due.time = *own;
+                    timer.due = repeat.start + repeat.periods * repeat.period;
                 }
-                Some(Kind::Timer(Timer { action: Action::Wake(..), .. })) | None => {}
-                Some(_) if due.time <= now + TOLERANCE && now > earlier_time => {
-                    passed.push(due.token)
+                (None, Action::Wake(..)) => timer.due += now - earlier_time,
+                (None, _) if timer.due <= now + TOLERANCE && now > earlier_time => {
+                    passed.push(entry.token)
                 }
-                Some(_) => {}
+                (None, _) => {}
             }
+            timer.due = timer.due.max(0.0);
+            entry.time = timer.due;
         }
-        passed
+        for token in passed {
+            panic.catch(|| self.cancel(token));
+        }
     }
 
     fn plan(&self, schedule: Schedule) -> Result<(f64, Option<Repeat>)> {

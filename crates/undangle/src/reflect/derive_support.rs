@@ -121,3 +121,70 @@ pub trait LacksSerde {
 }
 
 impl<T> LacksSerde for &Probe<T> {}
+
+pub fn content_of<T>(content: Option<T>) -> Result<T> {
+    content.ok_or_else(|| Value::Nil.mismatch("a table"))
+}
+
+/// For a type that shows as the content that these two functions lend, or as nil if it has none.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __reflect_through {
+    ($content:expr, $content_mut:expr) => {
+        $crate::__reflect_set!();
+
+        fn view(&self) -> $crate::reflect::View<'_> {
+            $content(self).map_or($crate::reflect::View::Nil, $crate::Reflect::view)
+        }
+
+        fn part(&self, position: usize) -> Option<&dyn $crate::Reflect> {
+            $content(self)?.part(position)
+        }
+
+        fn part_mut(&mut self, position: usize) -> Option<&mut dyn $crate::Reflect> {
+            $content_mut(self)?.part_mut(position)
+        }
+
+        fn push(&mut self, element: $crate::reflect::Value) -> $crate::Result<()> {
+            $crate::__derive::content_of($content_mut(self))?.push(element)
+        }
+
+        fn pop(&mut self) -> $crate::Result<()> {
+            $crate::__derive::content_of($content_mut(self))?.pop()
+        }
+
+        fn entries(&self) -> ::std::vec::Vec<(&dyn $crate::Reflect, &dyn $crate::Reflect)> {
+            $content(self).map($crate::Reflect::entries).unwrap_or_default()
+        }
+
+        fn entry(
+            &self,
+            key: &$crate::reflect::Value,
+        ) -> $crate::Result<Option<&dyn $crate::Reflect>> {
+            $crate::__derive::content_of($content(self))?.entry(key)
+        }
+
+        fn entry_mut(&mut self, key: &$crate::reflect::Value) -> Option<&mut dyn $crate::Reflect> {
+            $content_mut(self)?.entry_mut(key)
+        }
+
+        fn set_entry(
+            &mut self,
+            key: $crate::reflect::Value,
+            value: $crate::reflect::Value,
+        ) -> $crate::Result<()> {
+            $crate::__derive::content_of($content_mut(self))?.set_entry(key, value)
+        }
+    };
+}
+
+/// Makes the way to a field one of the functions that the macro above takes.
+pub fn lending<T, F: Reflect>(field: fn(&T) -> &F) -> impl Fn(&T) -> Option<&dyn Reflect> {
+    move |value| Some(field(value))
+}
+
+pub fn lending_mut<T, F: Reflect>(
+    field: fn(&mut T) -> &mut F,
+) -> impl Fn(&mut T) -> Option<&mut dyn Reflect> {
+    move |value| Some(field(value))
+}

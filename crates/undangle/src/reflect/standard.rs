@@ -190,51 +190,8 @@ impl Reflect for Uid {
     }
 }
 
-/// For a type that shows as its content, or as nil if it has none.
-macro_rules! content_access {
-    () => {
-        __reflect_set!();
-
-        fn view(&self) -> View<'_> {
-            self.content().map_or(View::Nil, Reflect::view)
-        }
-
-        fn part(&self, position: usize) -> Option<&dyn Reflect> {
-            self.content()?.part(position)
-        }
-
-        fn part_mut(&mut self, position: usize) -> Option<&mut dyn Reflect> {
-            self.content_mut()?.part_mut(position)
-        }
-
-        fn push(&mut self, element: Value) -> Result<()> {
-            self.content_mut().ok_or_else(|| Value::Nil.mismatch("a list"))?.push(element)
-        }
-
-        fn pop(&mut self) -> Result<()> {
-            self.content_mut().ok_or_else(|| Value::Nil.mismatch("a list"))?.pop()
-        }
-
-        fn entries(&self) -> Vec<(&dyn Reflect, &dyn Reflect)> {
-            self.content().map(Reflect::entries).unwrap_or_default()
-        }
-
-        fn entry(&self, key: &Value) -> Result<Option<&dyn Reflect>> {
-            self.content().ok_or_else(|| Value::Nil.mismatch("a map"))?.entry(key)
-        }
-
-        fn entry_mut(&mut self, key: &Value) -> Option<&mut dyn Reflect> {
-            self.content_mut()?.entry_mut(key)
-        }
-
-        fn set_entry(&mut self, key: Value, value: Value) -> Result<()> {
-            self.content_mut().ok_or_else(|| Value::Nil.mismatch("a map"))?.set_entry(key, value)
-        }
-    };
-}
-
 impl<T: Reflect> Reflect for Option<T> {
-    content_access!();
+    crate::__reflect_through!(Self::content, Self::content_mut);
 
     fn from_value(value: Value) -> Result<Self> {
         match value {
@@ -257,7 +214,7 @@ impl<T: Reflect> Reflect for Option<T> {
 }
 
 impl<T: Reflect> Reflect for Box<T> {
-    content_access!();
+    crate::__reflect_through!(Self::content, Self::content_mut);
 
     fn from_value(value: Value) -> Result<Self> {
         T::from_value(value).map(Self::new)

@@ -24,6 +24,13 @@ pub struct RestoreReport {
 }
 
 impl RestoreReport {
+    fn of(staged: &Staged) -> Self {
+        Self {
+            dropped: staged.dropped.iter().cloned().collect(),
+            kept: staged.strangers.describe(),
+        }
+    }
+
     /// All of it as sentences, for [`World::warn`].
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let dropped = self.dropped.iter().map(|it| format!("no longer defined, and dropped: {it}"));
@@ -58,11 +65,8 @@ impl World {
     pub fn restore_at(&mut self, save: &Save, site: Site) -> Result<RestoreReport> {
         let cannot = |error: Error| error.context("cannot restore");
         self.ensure_at_rest("restore")?;
-        let (mut contents, plan, mut staged) = self.prepare(save, false).map_err(cannot)?;
-        let report = RestoreReport {
-            dropped: std::mem::take(&mut staged.dropped).into_iter().collect(),
-            kept: staged.strangers.describe(),
-        };
+        let (mut contents, plan, staged) = self.prepare(save, false).map_err(cannot)?;
+        let report = RestoreReport::of(&staged);
 
         let (id, mut panic) = (self.id(), HeldPanic::default());
         self.frozen("a restore", |world| world.see_everything_off(&mut panic));
@@ -83,7 +87,8 @@ impl World {
     /// Adds a copy of a [prefab](Self::save_prefab) under fresh ids, and returns its root.
     ///
     /// References inside it lead to the copy. One that led outside still reaches its target if that
-    /// has a chosen id, or if this world made the prefab; otherwise it is dead.
+    /// has a chosen id, or if this world made the prefab; otherwise it is dead. What a [`RestoreReport`]
+    /// would list becomes [warnings](Self::warn).
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -107,6 +112,7 @@ impl World {
             prepared.map_err(|error| error.context("cannot instantiate"))?;
         let (members, mut panic) = (&plan.entities[..contents.births.len()], HeldPanic::default());
 
+        RestoreReport::of(&staged).warnings().for_each(|warning| self.warn(warning));
         self.populate(members, &mut staged);
         members.iter().for_each(|&member| self.storage.ids.note_birth(member));
         self.saves.strangers.absorb(std::mem::take(&mut staged.strangers));

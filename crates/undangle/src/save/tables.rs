@@ -4,17 +4,19 @@
 //! are sorted by what their keys are in the save, never by what they are in this process.
 
 use std::collections::VecDeque;
-use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
+use twox_hash::XxHash3_128;
 
 use super::encoder::{Encoder, Source};
 use super::wire::damaged;
-use super::{Data, Saver};
+use super::{Data, Instance, Saver};
 use crate::{Error, Result, Uid, World};
 
 /// The most steps that an error's path names.
 const LONGEST_PATH: usize = 32;
+/// How many tables deep it looks for a difference between keys that are tables, or are dead.
+const DIGEST_DEPTH: u8 = 8;
 
 pub(super) struct Tables<'w> {
     world: &'w World,
@@ -24,6 +26,8 @@ pub(super) struct Tables<'w> {
     origins: Vec<Origin>,
     /// The values outside tables that were first to mention one, each with what to say of a fault.
     roots: Vec<(Data, Box<Blame<'w>>)>,
+    /// By table and depth.
+    digests: FxHashMap<(Source, u64, u8), u64>,
 }
 
 type Blame<'w> = dyn Fn(Error) -> Error + 'w;
@@ -35,7 +39,7 @@ enum Origin {
 }
 
 /// Where a key or a value sorts.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Rank<'d> {
     Other,
     Bool(bool),
@@ -55,7 +59,13 @@ impl<'w> Tables<'w> {
     pub(super) fn new(world: &'w World) -> Self {
         let savers =
             (0..world.extensions.len()).map(|at| Some(world.extensions.saved(at)?.saver()));
-        Self { world, savers: savers.collect(), origins: Vec::new(), roots: Vec::new() }
+        Self {
+            world,
+            savers: savers.collect(),
+            origins: Vec::new(),
+            roots: Vec::new(),
+            digests: FxHashMap::default(),
+        }
     }
 
     pub(super) fn saver(&mut self, extension: usize) -> &mut (dyn Saver + 'w) {
@@ -82,7 +92,7 @@ impl<'w> Tables<'w> {
 
     /// Writes each table after its number. It works through a list, so any depth will do.
     pub(super) fn write_all(&mut self, encoder: &mut Encoder) -> Result<()> {
-        // Tables with several keys that have no number yet. Other tables may give them theirs.
+        // Tables with keys that nothing tells apart yet. Other tables may give those their numbers.
         let mut postponed = VecDeque::new();
         let mut met = 0..;
         loop {
@@ -106,12 +116,11 @@ impl<'w> Tables<'w> {
         let (source, id) = encoder.tables.list[number];
         encoder.source = source;
         let mut content = self.content(source, id)?;
-        if let Data::Map(entries) = &mut content {
-            let is_unnumbered = |key| matches!(self.rank(encoder, key), Rank::Unnumbered(_));
-            if may_wait && entries.iter().filter(|(key, _)| is_unnumbered(key)).count() > 1 {
-                return Ok(false);
-            }
-            self.sort(encoder, entries);
+        if let Data::Map(entries) = &mut content
+            && !self.sort(encoder, entries)
+            && may_wait
+        {
+            return Ok(false);
         }
         encoder.output.count(number);
         encoder.data(&content, None)?;
@@ -130,38 +139,71 @@ impl<'w> Tables<'w> {
         }
     }
 
-    fn sort(&mut self, encoder: &Encoder, entries: &mut Vec<(Data, Data)>) {
+    /// Says whether that has left no choice.
+    fn sort(&mut self, encoder: &Encoder, entries: &mut Vec<(Data, Data)>) -> bool {
         let mut ranks = Vec::with_capacity(entries.len());
         for (position, (key, value)) in entries.iter().enumerate() {
             let rank = self.deep_rank(encoder, key);
             let tie = matches!(rank, Rank::Unnumbered(_)).then(|| self.deep_rank(encoder, value));
-            ranks.push((rank, tie, position));
+            ranks.push(((rank, tie), position));
         }
         ranks.sort_unstable();
-        let order: Vec<usize> = ranks.into_iter().map(|(.., position)| position).collect();
+        let is_decided = ranks.windows(2).all(|pair| pair[0].0 != pair[1].0);
+        let order: Vec<usize> = ranks.into_iter().map(|(_, position)| position).collect();
         *entries =
             order.into_iter().map(|position| std::mem::take(&mut entries[position])).collect();
+        is_decided
     }
 
-    /// As [`rank`](Self::rank), but a table without a number ranks by the values directly in it.
+    /// As [`rank`](Self::rank), but a table without a number ranks by what is in it.
     fn deep_rank<'d>(&mut self, encoder: &Encoder, data: &'d Data) -> Rank<'d> {
-        let (rank @ Rank::Unnumbered(_), &Data::Table(id)) = (self.rank(encoder, data), data)
-        else {
-            return self.rank(encoder, data);
+        match self.rank(encoder, data) {
+            Rank::Unnumbered(_) => Rank::Unnumbered(self.digest(encoder, data, DIGEST_DEPTH)),
+            rank => rank,
+        }
+    }
+
+    /// It counts only what stays the same while a save is written, so it is worked out once.
+    fn digest(&mut self, encoder: &Encoder, data: &Data, depth: u8) -> u64 {
+        let hash = |parts: &[u64]| {
+            XxHash3_128::oneshot(&parts.iter().flat_map(|it| it.to_le_bytes()).collect::<Vec<_>>())
+                as u64
         };
-        let content = self.content(encoder.source, id);
-        let digest = |data| FxBuildHasher.hash_one(self.rank(encoder, data));
-        Rank::Unnumbered(match &content {
-            Ok(Data::List(list)) => {
-                FxBuildHasher.hash_one(list.iter().map(digest).collect::<Vec<_>>())
+        let id = match data {
+            Data::Table(id) if depth > 0 => *id,
+            Data::Table(_) => return 0,
+            Data::Entity(entity) | Data::Instance(Instance { entity, .. }) => {
+                let uid = self
+                    .world
+                    .uid(*entity)
+                    .ok()
+                    .or_else(|| Some(self.world.storage.ids.choice(*entity)?.uid));
+                return uid
+                    .map_or(1, |uid| hash(&[uid.to_bits() as u64, (uid.to_bits() >> 64) as u64]));
             }
-            Ok(Data::Map(entries)) => entries
+            Data::Bool(boolean) => return 2 + u64::from(*boolean),
+            Data::Int(number) => return hash(&[4, *number as u64]),
+            Data::Float(number) => return hash(&[5, number.to_bits()]),
+            Data::Text(text) => return XxHash3_128::oneshot(text.as_bytes()) as u64,
+            Data::Bytes(bytes) => return XxHash3_128::oneshot(bytes) as u64,
+            _ => return 6,
+        };
+        if let Some(&known) = self.digests.get(&(encoder.source, id, depth)) {
+            return known;
+        }
+        // A table that cannot be saved fails when its own turn comes.
+        let content = self.content(encoder.source, id).unwrap_or_default();
+        let mut inner = |part| self.digest(encoder, part, depth - 1);
+        let digest = match &content {
+            Data::List(list) => hash(&list.iter().map(inner).collect::<Vec<_>>()),
+            Data::Map(entries) => entries
                 .iter()
-                .map(|(key, value)| FxBuildHasher.hash_one((digest(key), digest(value))))
-                .fold(0, u64::wrapping_add),
-            Ok(name) => digest(name),
-            Err(_) => return rank,
-        })
+                .map(|(key, value)| hash(&[inner(key), inner(value)]))
+                .fold(7, u64::wrapping_add),
+            other => inner(other),
+        };
+        self.digests.insert((encoder.source, id, depth), digest);
+        digest
     }
 
     fn rank<'d>(&self, encoder: &Encoder, data: &'d Data) -> Rank<'d> {

@@ -45,9 +45,9 @@ impl World {
         finally(self, work, |world| world.author = outer)
     }
 
-    /// `None` if what is made now is state.
+    /// The code that a timer given to the world now would belong to; `None` if it would be state.
     #[inline]
-    pub(crate) fn running_code(&self) -> Option<Code> {
+    pub fn running_code(&self) -> Option<Code> {
         self.author.code.filter(|_| self.author.depth == self.callback_depth())
     }
 

@@ -44,6 +44,8 @@ pub(super) struct Entry {
     /// Empty while it runs, and once removed.
     system: Exclusive<Box<dyn System>>,
     pub(super) stage: Stage,
+    /// The time that its `init` would have run at, had no restore come first.
+    pub(super) overtaken_at: Option<f64>,
     pub(super) last_run: ChangeMark,
     pub(super) time: Duration,
 }
@@ -85,6 +87,7 @@ impl Schedule {
             code,
             system: Exclusive::new(system),
             stage: Stage::AwaitsInit,
+            overtaken_at: None,
             last_run: ChangeMark::default(),
             time: self.entries.get(position).map_or(Duration::ZERO, |old| old.time),
         };
@@ -114,6 +117,12 @@ impl Schedule {
         self.sort();
         self.changed = true;
         Ok(())
+    }
+
+    pub(crate) fn note_restore(&mut self, earlier_time: f64) {
+        for entry in self.entries.iter_mut().filter(|entry| entry.stage == Stage::AwaitsInit) {
+            entry.overtaken_at.get_or_insert(earlier_time);
+        }
     }
 
     /// The entry at `position`, unless its system has been replaced or removed during this tick.

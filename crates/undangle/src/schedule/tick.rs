@@ -81,9 +81,14 @@ impl World {
             let entry = &mut self.schedule.entries[position];
             if entry.stage == Stage::AwaitsInit {
                 entry.stage = Stage::Ready;
-                let code = Some(entry.code);
+                let (code, overtaken_at) = (Some(entry.code), entry.overtaken_at);
                 self.call_system(position, |system, world| {
-                    world.with_code(code, |world| system.init(world))
+                    let mut init =
+                        |world: &mut Self| world.with_code(code, |world| system.init(world));
+                    match overtaken_at {
+                        Some(time) => world.backdating(time, init),
+                        None => init(world),
+                    }
                 });
                 self.reports.stop_if_strict()?;
             }

@@ -78,6 +78,7 @@ fn flips_under_a_right_hash_give_an_error_or_a_sound_world() {
     let (mut accepted, mut refused) = (0, 0);
     for round in 0..6000 {
         let mut world = busy_world();
+        world.on_warning(|_| {});
         let root = world.query::<Entity>().into_iter().last().unwrap();
         let save = match round % 3 {
             0 => world.save(),
@@ -144,7 +145,7 @@ fn absurd_claims_are_refused_before_anything_is_allocated() {
     let mut bytes = save.bytes().to_vec();
     bytes[28..36].fill(0x7F);
     assert_fails(restore(&mut world, &bytes), ErrorKind::Limit, &["2 GiB"]);
-    for section in [2, 3, 4, 5, 6, 7, 8, 10, 11] {
+    for section in [2, 3, 4, 6, 7, 8, 9, 11, 12] {
         assert_fails(
             restore(&mut world, &with_section(&save, section, HUGE)),
             ErrorKind::Invalid,
@@ -155,7 +156,7 @@ fn absurd_claims_are_refused_before_anything_is_allocated() {
     let column = |runs: &[u8], values: &[u8]| {
         with_section(
             &save,
-            5,
+            6,
             &[b"\x01\x04Life", runs, &(values.len() as u32).to_le_bytes(), values].concat(),
         )
     };

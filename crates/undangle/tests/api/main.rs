@@ -4,6 +4,7 @@ mod commands;
 mod damaged_saves;
 mod entities;
 mod ids;
+mod levels;
 mod lifetimes;
 mod queries;
 mod reflect;

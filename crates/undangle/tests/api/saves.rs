@@ -72,6 +72,13 @@ pub fn busy_world() -> World {
     world.set_parent(a, holder).and(world.link(a, needs, b)).and(world.hold(holder, b)).unwrap();
     world.every_callback(a, 0.5, Callback::named("note"), Value::Entity(ghost)).unwrap();
     world.watch_callback(b, a, "despawn", Callback::named("note")).unwrap();
+    let sleeper = world.spawn((Life(3), Throne(a)));
+    world.after_callback(sleeper, 9.0, Callback::named("note"), Value::Nil).unwrap();
+    world
+        .set_level(sleeper, "out")
+        .and(world.set_level(b, "in"))
+        .and(world.unload_level("out"))
+        .unwrap();
     world.despawn(ghost).and(world.step(0.1)).unwrap();
     world
 }

@@ -21,6 +21,9 @@ pub struct Record {
     /// Its id, if that is a chosen one and has not been forgotten.
     pub chosen: Option<Uid>,
     pub is_unloaded: bool,
+    pub is_in_level: bool,
+    /// Its values, while its level is out.
+    pub shelved: Option<[Option<Component>; KINDS]>,
     pub components: [Option<Component>; KINDS],
 }
 
@@ -44,15 +47,19 @@ impl Record {
     }
 
     pub fn state(&self) -> EntityState {
-        match (self.alive, self.is_unloaded) {
+        match (self.alive, self.is_unloaded || self.shelved.is_some()) {
             (true, _) => EntityState::Alive,
             (false, true) => EntityState::Unloaded,
             (false, false) => EntityState::Dead,
         }
     }
 
+    pub fn exists(&self) -> bool {
+        self.alive || self.shelved.is_some()
+    }
+
     pub fn die(&mut self) {
-        self.alive = false;
+        (self.alive, self.is_in_level, self.shelved) = (false, false, None);
         self.components = [None; KINDS];
     }
 }
@@ -60,6 +67,8 @@ impl Record {
 #[derive(Default)]
 pub struct Naive {
     pub records: Vec<Record>,
+    /// Whether the level is loaded; `None` until there is one.
+    pub level: Option<bool>,
 }
 
 impl Naive {
@@ -71,6 +80,8 @@ impl Naive {
             alive: true,
             chosen: None,
             is_unloaded: false,
+            is_in_level: false,
+            shelved: None,
             components,
         });
         self.records.last_mut().unwrap()

@@ -53,6 +53,10 @@ pub enum Operation {
     Recreate(usize),
     SpawnAs(usize),
     Forget(usize),
+    /// Puts an entity in the one level that there is.
+    Enter(usize),
+    /// Unloads that level, or else loads it.
+    ToggleLevel,
     Save,
     /// One of the saves so far. If `is_foreign`, it has been through another world.
     Restore {
@@ -107,6 +111,8 @@ pub fn any() -> impl Strategy<Value = Operation> {
         4 => who().prop_map(Operation::Recreate),
         8 => (0..CHOSEN_IDS.len()).prop_map(Operation::SpawnAs),
         2 => (0..CHOSEN_IDS.len()).prop_map(Operation::Forget),
+        8 => who().prop_map(Operation::Enter),
+        6 => Just(Operation::ToggleLevel),
         6 => Just(Operation::Save),
         8 => (who(), weighted(0.3)).prop_map(|(which, is_foreign)| Operation::Restore { which, is_foreign }),
     ]

@@ -90,6 +90,8 @@ impl Trial {
             Operation::Recreate(who) => self.on(who, Self::recreate),
             Operation::SpawnAs(id) => self.spawn_as(CHOSEN_IDS[id].into()),
             Operation::Forget(id) => self.forget(CHOSEN_IDS[id].into()),
+            Operation::Enter(who) => self.on(who, Self::enter),
+            Operation::ToggleLevel => self.toggle_level(),
             Operation::Save => self.save(),
             Operation::Restore { which, is_foreign } => self.restore(which, is_foreign),
             Operation::Clear => {
@@ -138,7 +140,9 @@ impl Trial {
         let record = &mut self.naive.records[at];
         let succeeded = surviving(|| self.world.despawn(record.entity).is_ok());
         assert_eq!(succeeded.unwrap_or(true), record.alive);
-        record.die();
+        if record.alive {
+            record.die();
+        }
     }
 
     fn insert<K: Kind>(&mut self, at: usize) {
@@ -319,7 +323,8 @@ impl Trial {
                 with_kind!(kind, K => {
                     let (found, expected) = (self.world.try_get::<K>(record.entity), record.get::<K>());
                     assert_same(found.map(K::number), expected.map(|it| it.value));
-                    owned.extend(expected.filter(|_| K::DROPS).map(|it| it.value));
+                    let kept = expected.or(record.shelved.and_then(|values| values[kind]));
+                    owned.extend(kept.filter(|_| K::DROPS).map(|it| it.value));
                 });
             }
         }

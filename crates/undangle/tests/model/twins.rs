@@ -3,12 +3,15 @@
 //!
 //! Moves choose entities by their place in a loop, so a difference in order shows too.
 
+use std::sync::Arc;
+
 use proptest::collection::vec;
 use proptest::prelude::*;
 use serde::{Deserialize, Serialize};
+use undangle::dynamic::{Blueprint, DynamicBundle};
 use undangle::prelude::*;
 use undangle::reflect::Value;
-use undangle::{Call, Callback, OnTargetDeath, Relation, Result};
+use undangle::{Call, Callback, OnTargetDeath, Relation, Result, Uid};
 
 #[derive(Reflect, Serialize, Deserialize)]
 struct Points(i64);
@@ -22,16 +25,39 @@ struct Aim {
     points: Option<Ref<Points>>,
 }
 
+const LEVELS: [&str; 3] = ["cave", "town", "no map's"];
+
+/// Two objects, each aiming at its like in the other level.
+struct Room(usize);
+
+impl Blueprint for Room {
+    fn name(&self) -> &str {
+        LEVELS[self.0]
+    }
+
+    fn ids(&self) -> Vec<Uid> {
+        (0..2).map(|number| Uid::named(&format!("{} {number}", self.0))).collect()
+    }
+
+    fn build(&self, world: &mut World, position: usize) -> Result<DynamicBundle> {
+        let (mut bundle, at) =
+            (DynamicBundle::new(), world.refer(Self(1 - self.0).ids()[position])?);
+        bundle.add_value(world.component_id::<Aim>(), Box::new(Aim { at, points: None }));
+        Ok(bundle)
+    }
+}
+
 /// A kind of move, and two numbers that choose entities.
 pub type Move = (u8, usize, usize);
 
 pub fn moves() -> impl Strategy<Value = Vec<Move>> {
-    vec((0..22_u8, 0..100_usize, 0..100_usize), 0..60)
+    vec((0..30_u8, 0..100_usize, 0..100_usize), 0..60)
 }
 
 fn new_game() -> World {
     let mut world = World::with_counter_limit(1000);
     world.on_report(|_| {});
+    world.define_levels([0, 1].map(|it| Arc::new(Room(it)) as Arc<dyn Blueprint>)).unwrap();
     world.make_sparse::<Marked>().unwrap();
     world.define_relation("Likes", OnTargetDeath::Unlink).unwrap();
     world.define_relation("Needs", OnTargetDeath::Despawn).unwrap();
@@ -85,6 +111,11 @@ fn play(world: &mut World, (kind, first, second): Move) -> Result<()> {
         17 => world.watch_callback(a, b, "despawn", Callback::named("mourn")).map(drop),
         18 => world.recreate(a, (Marked,)).and_then(|()| world.set_name(b, first.to_string())),
         19 => world.save_prefab(a).and_then(|prefab| world.instantiate(&prefab)).map(drop),
+        20 | 21 => world.set_level(a, LEVELS[second % 3]),
+        22 | 23 => world.load_level(LEVELS[second % 3]),
+        24 | 25 => world.unload_level(LEVELS[second % 3]),
+        26 => world.reset_level(LEVELS[second % 3]),
+        27 => world.set_parent(a, None).map(|()| _ = world.collect()),
         _ => world.step(0.3),
     }
 }
@@ -101,7 +132,7 @@ pub fn run(before: &[Move], detour: &[Move], after: &[Move]) {
     restored.restore(&original.save().unwrap()).unwrap();
     returned.restore(&own_save).unwrap();
 
-    for &step in [(20, 0, 0)].iter().chain(after) {
+    for &step in [(29, 0, 0)].iter().chain(after) {
         let succeeded = play(&mut original, step).is_ok();
         for twin in [&mut restored, &mut returned] {
             assert_eq!(play(twin, step).is_ok(), succeeded);

@@ -8,10 +8,9 @@ use undangle::save::{Data, Instance, Saver};
 use undangle::{Entity, Error, Payload, Result, Token, World};
 
 use super::{Lost, TableIds, state_with};
-use crate::api::bindings::STORAGE;
 use crate::api::callback::Parcel;
 use crate::api::check::{describe, invalid};
-use crate::api::{proxy, script_component};
+use crate::api::{globals, proxy, script_component};
 use crate::raw::{Anchor, Number, Stack, Table, Type, Val, Vm};
 
 /// Nothing here recurses: a table is only numbered where it is met, and read when asked for.
@@ -127,8 +126,8 @@ impl ScriptSaver {
 impl Saver for ScriptSaver {
     fn state(&mut self, _: &World) -> Result<Data> {
         self.export(|stack, export| {
-            let storage = stack.anchored(STORAGE);
-            export.value(stack, storage).map(state_with)
+            let storage = globals::saved_storage(stack)?;
+            export.value(stack, storage.into()).map(state_with)
         })
     }
 

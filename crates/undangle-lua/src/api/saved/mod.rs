@@ -96,13 +96,12 @@ pub(super) fn import_storage(
     stack: &mut Stack<'_>,
     import: &mut Import<'_>,
     state: &mut Data,
-    target: Table<'_>,
+    [storage, target]: [Table<'_>; 2],
 ) -> Result<()> {
-    let storage = stack.anchored(super::bindings::STORAGE);
     match state.field_mut(STORAGE_FIELD) {
         None => Ok(()),
         Some(&mut Data::Table(id)) => {
-            import.ids.insert(stack, id, storage);
+            import.ids.insert(stack, id, storage.into());
             import.fill(stack, target, import.content(id)?)
         }
         Some(_) => Err(invalid("the saved storage is no table")),

@@ -11,21 +11,22 @@ use undangle::{Payload, Result, World};
 
 use super::import::{Import, existing};
 use super::{TableIds, import_storage};
-use crate::api::bindings::{RESOURCES, STORAGE};
+use crate::api::bindings::RESOURCES;
 use crate::api::callback::{Kept, Parcel};
 use crate::api::check::invalid;
 use crate::api::definition::Definition;
-use crate::api::{copy, handles, proxy};
+use crate::api::{copy, globals, handles, proxy};
 use crate::raw::{Anchor, Stack, Table, Vm};
 
 /// What is let go of if the restore is called off.
 struct Pending {
     vm: Arc<Vm>,
-    replaces_world: bool,
+    /// `None` for a prefab.
+    storage: Option<Kept>,
     /// The keys of new instances, which become the world's.
     new_keys: Vec<Anchor>,
     /// Each table that stays, and the one with its new fields.
-    refills: Vec<(Anchor, Kept)>,
+    refills: Vec<(Kept, Kept)>,
     /// An array of the objects that have been made for references.
     objects: Option<Kept>,
 }
@@ -44,7 +45,7 @@ pub(in crate::api) fn prepare(
 ) -> Result<Prepared> {
     let mut pending = Pending {
         vm: vm.clone(),
-        replaces_world: incoming.state.is_some(),
+        storage: None,
         new_keys: Vec::new(),
         refills: Vec::new(),
         objects: None,
@@ -67,7 +68,7 @@ impl Pending {
     ) -> Result<Built> {
         let Incoming { state, instances, payloads, tables, .. } = incoming;
         let objects = stack.table(0, 0);
-        let mut import = Import::new(world, tables, ids, objects, !self.replaces_world);
+        let mut import = Import::new(world, tables, ids, objects, state.is_none());
         let mut built = Built::default();
 
         // Any value may refer to any instance, so their tables come first.
@@ -79,16 +80,18 @@ impl Pending {
             targets.push((key, is_new));
         }
         if let Some(mut state) = state {
-            let fresh = self.refill_of(stack, STORAGE);
-            import_storage(stack, &mut import, &mut state, fresh)
+            let storage = globals::saved_storage(stack).unwrap_or_else(|_| stack.table(0, 0));
+            let fresh = self.refill_of(stack, storage);
+            self.storage = Some(Kept::new(stack, storage));
+            import_storage(stack, &mut import, &mut state, [storage, fresh])
                 .map_err(|it| it.in_field("storage"))?;
         }
         for ((instance, data), (key, is_new)) in instances.into_iter().zip(targets) {
             let component = instance.keyed_component().expect("it is one of this extension's");
             let definition = stack.bindings().script_components.definition(world, component)?;
             stack.scope(|stack| {
-                let table =
-                    if is_new { stack.anchored_table(key) } else { self.refill_of(stack, key) };
+                let instance = stack.anchored_table(key);
+                let table = if is_new { instance } else { self.refill_of(stack, instance) };
                 let filled =
                     fill_instance(stack, &mut import, &definition, table, data, &mut built.dropped);
                 filled.map_err(|error| error.in_field(&definition.name))
@@ -124,9 +127,9 @@ impl Pending {
         (key, known.is_none())
     }
 
-    fn refill_of<'s>(&mut self, stack: &mut Stack<'s>, target: Anchor) -> Table<'s> {
+    fn refill_of<'s>(&mut self, stack: &mut Stack<'s>, target: Table<'_>) -> Table<'s> {
         let fresh = stack.table(0, 4);
-        self.refills.push((target, Kept::new(stack, fresh)));
+        self.refills.push((Kept::new(stack, target), Kept::new(stack, fresh)));
         fresh
     }
 
@@ -135,11 +138,13 @@ impl Pending {
         self.vm.access(|stack| {
             for (target, fresh) in &self.refills {
                 stack.scope(|stack| {
-                    let (target, fresh) = (stack.anchored_table(*target), fresh.push_table(stack));
+                    let (target, fresh) = (target.push_table(stack), fresh.push_table(stack));
                     copy::refill(stack, target, fresh);
                 });
             }
-            if self.replaces_world {
+            if let Some(storage) = &self.storage {
+                let (globals, storage) = (stack.globals(), storage.push(stack));
+                stack.set_field(globals, "storage", storage);
                 end_list_elements(stack);
             }
             let Some(objects) = self.objects.as_ref().map(|objects| objects.push_table(stack))

@@ -29,9 +29,8 @@ impl<'w> Writer<'w> {
             let mut runs = Runs::new();
             let defined = world.registry.lookup(name)?.filter(|&id| world.treatment(id).is_saved());
             let is_replaced = |entity| {
-                let is_shelved =
-                    |id| world.levels.values_of(entity).is_some_and(|it| it.get(id).is_some());
-                defined.is_some_and(|id| world.has_dynamic(entity, id) || is_shelved(id))
+                // It was alive before the component was defined, so an epoch means that it has had one.
+                defined.is_some_and(|id| world.epoch(entity, id) > 0)
             };
             for entity in values
                 .keys()

@@ -7,7 +7,7 @@ use crate::files::duplicate;
 /// The value of an LDtk field or a Tiled property.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub enum Field {
+pub enum Property {
     /// Left empty in the editor.
     Null,
     /// A tick box.
@@ -22,17 +22,17 @@ pub enum Field {
     /// A reference to the object with this id, which [may be missing](crate::Map::broken_links).
     Link(Uid),
     /// An LDtk array or a Tiled list.
-    List(Vec<Field>),
+    List(Vec<Property>),
     /// The members set in a value of a Tiled class; an LDtk point (`cx`, `cy`); or an LDtk tile
     /// (`x`, `y`, `w`, `h`, `tilesetUid`, and `image` as in [`Tile`](crate::Tile)).
-    Record(Fields),
+    Record(Properties),
 }
 
 /// Fields by name. They are sorted by it, so their order does not depend on the editor.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Fields(Box<[(String, Field)]>);
+pub struct Properties(Box<[(String, Property)]>);
 
-impl Field {
+impl Property {
     pub(crate) fn for_each_link(&self, visit: &mut impl FnMut(Uid)) {
         match self {
             Self::Link(target) => visit(*target),
@@ -56,8 +56,8 @@ impl Field {
     }
 }
 
-impl Fields {
-    pub(crate) fn new(mut entries: Vec<(String, Field)>) -> Result<Self> {
+impl Properties {
+    pub(crate) fn new(mut entries: Vec<(String, Property)>) -> Result<Self> {
         entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
         match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             Some(pair) => Err(duplicate(format_args!("duplicate field {:?}", pair[0].0))),
@@ -66,13 +66,13 @@ impl Fields {
     }
 
     /// The field with this name.
-    pub fn get(&self, name: &str) -> Option<&Field> {
+    pub fn get(&self, name: &str) -> Option<&Property> {
         let index = self.0.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok()?;
         Some(&self.0[index].1)
     }
 
     /// Each name with its value, null ones included.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Field)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Property)> {
         self.0.iter().map(|(name, field)| (name.as_str(), field))
     }
 

@@ -1,0 +1,103 @@
+//! `undangle inspect`.
+
+mod map;
+mod save;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use serde::Serialize;
+use undangle::save::Inspection;
+use undangle::{Error, ErrorKind, Result, Save};
+use undangle_maps::Map;
+
+use crate::arguments::InspectArguments;
+use crate::summary::counted;
+
+pub(crate) fn inspect(arguments: &InspectArguments) -> ExitCode {
+    let Err(error) = inspect_file(arguments) else { return ExitCode::SUCCESS };
+    // With stderr gone there is nobody left to tell.
+    _ = writeln!(io::stderr(), "error: {error}");
+    ExitCode::FAILURE
+}
+
+/// A save may have any name, so its first bytes decide. A map is known by its extension.
+fn inspect_file(arguments: &InspectArguments) -> Result<()> {
+    match Save::read_file(&arguments.file) {
+        Ok(save) => inspect_save(&save, arguments),
+        Err(error) if error.kind() == ErrorKind::Io => Err(error),
+        Err(error) => {
+            let extension = arguments.file.extension().unwrap_or_default().to_ascii_lowercase();
+            let of_editors = ["ldtk", "ldtkl", "tmx", "tsx", "tx", "tmj", "json", "world"];
+            match of_editors.iter().any(|known| extension == *known) {
+                true => inspect_map(arguments),
+                false => Err(Error::new(
+                    error.kind(),
+                    format_args!(
+                        "{error}\nsaves, LDtk projects (.ldtk) and Tiled maps (.tmx) can be inspected"
+                    ),
+                )),
+            }
+        }
+    }
+}
+
+fn inspect_map(arguments: &InspectArguments) -> Result<()> {
+    if arguments.dump {
+        return Err(Error::new(ErrorKind::Invalid, "--dump is for saves; a map is text already"));
+    }
+    let map = Map::open(&arguments.file)?;
+    let figures = map::Figures::of(&map);
+    print(|out| if arguments.json { write_json(out, &figures) } else { figures.write(out) })
+}
+
+fn inspect_save(save: &Save, arguments: &InspectArguments) -> Result<()> {
+    let cannot_read =
+        |error: Error| error.context(format_args!("cannot read {}", arguments.file.display()));
+    let inspection = Inspection::of(save).map_err(cannot_read)?;
+    let figures = save::Figures::of(save, &inspection);
+    print(|out| match arguments {
+        InspectArguments { dump: true, .. } => write_json(out, &inspection.dump()),
+        InspectArguments { json: true, .. } => write_json(out, &figures),
+        _ => figures.write(out),
+    })
+}
+
+/// A reader that has seen enough, like `head`, is no failure.
+fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::new(ErrorKind::Io, error).context("cannot write to stdout"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}
+
+/// The lines that a save and a map have in common.
+fn write_counts<'a>(
+    out: &mut dyn Write,
+    entities: usize,
+    counts: impl Iterator<Item = (&'a str, usize)>,
+    references: usize,
+    broken: usize,
+) -> io::Result<()> {
+    writeln!(out, "{}", counted(entities as u64, "entity", "entities"))?;
+    let width = entities.to_string().len();
+    for (name, count) in counts {
+        writeln!(out, "  {count:width$}  {}", printable(name))?;
+    }
+    writeln!(out, "{}, {broken} broken", counted(references as u64, "reference", "references"))
+}
+
+/// Names come from the file, and none may pass for a terminal's command.
+fn printable(text: &str) -> String {
+    text.chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
+}

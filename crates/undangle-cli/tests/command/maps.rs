@@ -1,0 +1,32 @@
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::{assert_says, inspect};
+
+/// The small maps that `undangle-maps` is tested with.
+const MAPS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../undangle-maps/tests/reading/maps");
+
+#[test]
+fn inspect_lists_each_broken_link_with_its_level_and_object() {
+    let keep = Path::new(MAPS).join("keep.ldtk");
+    let text = inspect(&keep, &[]).stdout;
+    for piece in ["2 levels", "1  Lever", "3 references, 1 broken", "\"Hall\"", "opens", "00ff"] {
+        assert!(text.contains(piece), "{text:?} lacks {piece:?}");
+    }
+    let figures: Value = serde_json::from_str(&inspect(&keep, &["--json"]).stdout).unwrap();
+    let counts = ["levels", "entities", "references", "broken"].map(|key| &figures[key]);
+    assert_eq!(json!(counts), json!([2, 2, 3, 1]));
+    assert_eq!(figures["broken_references"][0]["level"], "Hall");
+}
+
+#[test]
+fn inspect_names_the_file_that_is_missing_or_malformed() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("Keep.LDTK");
+    fs::copy(Path::new(MAPS).join("keep.ldtk"), &path).unwrap();
+    assert_says(&inspect(&path, &[]), 1, &["crypt.ldtkl"]);
+    fs::write(&path, "{\n  \"levels\": [,]\n}").unwrap();
+    assert_says(&inspect(&path, &["--json"]), 1, &["Keep.LDTK:2:"]);
+}
