@@ -6,7 +6,7 @@ local write, find_module, is_stopping, system_access = ...
 ---What `require` has loaded; what runs a module as the game's code; and, if `pairs` is to be
 ---deterministic, what sorts a table's keys.
 ---@type table<string, any>, function, (fun(t: table): any[])?
-local modules, run_as_code, sorted_keys = select(5, ...)
+local modules, run_as_code, sorted_keys = table.unpack({ ... }, 5, 7)
 
 local error, select, setmetatable, tostring, type = error, select, setmetatable, tostring, type
 local concat, lua_load, lua_xpcall = table.concat, load, xpcall
