@@ -1,4 +1,4 @@
-//! Counting the bytes that Rust code holds on the heap, for the rows about memory.
+//! The heap that all contenders share: counting its bytes, and choosing whether its pages are new.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
@@ -59,4 +59,24 @@ pub fn held_by<T>(build: impl FnOnce() -> T) -> (T, usize) {
 pub fn peak_of<T>(work: impl FnOnce() -> T) -> (T, usize) {
     PEAK.store(0, Relaxed);
     (held_by(work).0, PEAK.load(Relaxed).unsigned_abs())
+}
+
+/// Has glibc keep what is freed, as games' allocators do. Otherwise a round mostly times the
+/// kernel's page faults, whose number depends on what the contender before it has freed.
+pub fn keep_freed_memory() {
+    // SAFETY: no other thread is running yet.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::mallopt(libc::M_MMAP_MAX, 0);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, -1);
+    }
+}
+
+/// Gives free pages back to the system, so that whoever uses them next pays for that.
+pub fn release_freed_memory() {
+    // SAFETY: it may be called at any time.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0);
+    }
 }

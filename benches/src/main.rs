@@ -1,15 +1,23 @@
 //! undangle beside its peers, in one process. `docs/performance.md` gives the method.
 
+mod arena;
+mod chart;
 mod components;
 mod ecs;
+mod growth;
 mod harness;
 mod heap;
 mod output;
 mod rows;
 
+use std::error::Error;
+use std::fs;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
+
+use output::Outcome;
 
 #[derive(Parser)]
 struct Arguments {
@@ -21,34 +29,70 @@ struct Arguments {
     #[arg(long)]
     json: bool,
 
-    /// Run each row once at a tiny size, only to compare checksums
-    #[arg(long)]
+    /// Also draw the speed-ups into this SVG file
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+
+    /// Run everything once at a tiny size, only to compare checksums
+    #[arg(long, conflicts_with_all = ["json", "chart"])]
     check: bool,
 
     /// Run at this size, in place of each row's own
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(100..))]
     size: Option<u32>,
+
+    /// In place of the rows, show how undangle's own costs grow with the world
+    #[arg(long, exclusive = true)]
+    growth: bool,
+
+    /// In place of the rows, time the ticks of the arena with so many soldiers a side
+    #[arg(long, value_name = "SOLDIERS", exclusive = true)]
+    arena: Option<usize>,
 }
 
+/// The size of everything under `--check`.
+const TINY: usize = 300;
+
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    heap::keep_freed_memory();
+    let outcome = match Arguments::parse() {
+        Arguments { growth: true, .. } => growth::table(100_000).map(|table| print!("{table}")),
+        Arguments { arena: Some(soldiers), .. } => arena::play(soldiers).map(|it| println!("{it}")),
+        arguments => run_rows(&arguments),
+    };
+    outcome
+        .inspect_err(|error| eprintln!("{error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run_rows(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let is_chosen =
         |name| arguments.rows.is_empty() || arguments.rows.iter().any(|row| row == name);
-    let size = arguments.size.or(arguments.check.then_some(300)).map(|size| vec![size as usize]);
+    let size = arguments.size.map(|size| size as usize).or(arguments.check.then_some(TINY));
+    if !arguments.json && !arguments.check {
+        println!("{}", output::HEADING);
+    }
+    let mut outcomes = Vec::new();
     for row in rows::all().iter().filter(|row| is_chosen(row.name)) {
-        for &n in size.as_deref().unwrap_or(row.sizes) {
-            match harness::measure((row.contenders)(n), n, arguments.check) {
-                Err(disagreement) => {
-                    eprintln!("{} at {n}: {disagreement}", row.name);
-                    return ExitCode::FAILURE;
-                }
-                Ok(_) if arguments.check => println!("{}: checksums agree", row.name),
-                Ok(figures) if arguments.json => {
-                    println!("{}", output::json(row.name, n, &figures))
-                }
-                Ok(figures) => println!("{}", output::line(row.name, n, &figures)),
+        for (n, target) in size.map_or(row.targets.clone(), |size| vec![(size, None)]) {
+            let figures = harness::measure((row.contenders)(n), n, arguments.check)
+                .map_err(|disagreement| format!("{} at {n}: {disagreement}", row.name))?;
+            let outcome = Outcome { row: row.name, n, target, figures };
+            match (arguments.check, arguments.json) {
+                (true, _) => println!("{}: checksums agree", row.name),
+                (_, true) => println!("{}", outcome.json()),
+                _ => println!("{outcome}"),
             }
+            outcomes.push(outcome);
         }
     }
-    ExitCode::SUCCESS
+    if arguments.check && arguments.rows.is_empty() {
+        growth::table(TINY)?;
+        arena::play(TINY / 10)?;
+    }
+    if let Some(path) = &arguments.chart {
+        fs::write(path, chart::draw(&outcomes))
+            .map_err(|error| format!("{}: {error}", path.display()))?;
+    }
+    Ok(())
 }

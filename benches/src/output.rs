@@ -1,41 +1,83 @@
-//! Printing one row.
+//! Printing one row, as JSON or as a line of a Markdown table.
+
+use std::fmt;
 
 use crate::harness::{Figure, Role};
 
-fn ours_and_best(figures: &[Figure]) -> (&Figure, &Figure) {
-    let best = |role| {
-        let of_role = figures.iter().filter(|figure| figure.role == role);
-        of_role.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("a row has both sides")
-    };
-    (best(Role::Ours), best(Role::Peer))
+pub const HEADING: &str = "\
+| Row                  | Size | Speed-up | Target | undangle | Others |
+|----------------------|-----:|---------:|-------:|---------:|---|";
+
+pub struct Outcome {
+    pub row: &'static str,
+    pub n: usize,
+    pub target: Option<f64>,
+    pub figures: Vec<Figure>,
 }
 
-pub fn json(row: &str, n: usize, figures: &[Figure]) -> serde_json::Value {
-    let (ours, peer) = ours_and_best(figures);
-    let rounded = |number: f64| (number * 100.0).round() / 100.0;
-    serde_json::json!({
-        "row": row,
-        "n": n,
-        "ours": rounded(ours.cost),
-        "peer": peer.name,
-        "theirs": rounded(peer.cost),
-        "speedup": rounded(peer.cost / ours.cost),
-    })
+impl Outcome {
+    fn best(&self, role: Role) -> &Figure {
+        let of_role = self.figures.iter().filter(|figure| figure.role == role);
+        of_role.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("a row has both sides")
+    }
+
+    pub fn speedup(&self) -> f64 {
+        self.best(Role::Peer).cost / self.best(Role::Ours).cost
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.target.is_some_and(|target| rounded(self.speedup()) < target)
+    }
+
+    pub fn json(&self) -> serde_json::Value {
+        let (ours, peer) = (self.best(Role::Ours), self.best(Role::Peer));
+        serde_json::json!({
+            "row": self.row,
+            "n": self.n,
+            "ours": rounded(ours.cost),
+            "peer": peer.name,
+            "theirs": rounded(peer.cost),
+            "speedup": rounded(self.speedup()),
+        })
+    }
 }
 
 /// Contenders that are shown only for reference are in brackets.
-pub fn line(row: &str, n: usize, figures: &[Figure]) -> String {
-    let (ours, peer) = ours_and_best(figures);
-    let others = figures.iter().filter_map(|Figure { name, role, cost, .. }| match role {
-        Role::Ours => None,
-        Role::Peer => Some(format!("{name} {cost:.2}")),
-        Role::Reference => Some(format!("[{name} {cost:.2}]")),
-    });
-    let garbage = ours.garbage.map(|bytes| format!("; {bytes:.2} B garbage")).unwrap_or_default();
-    format!(
-        "{row:<19} {n:>8}  {:>5.2}x  ours {:>7.2}  {}{garbage}",
-        peer.cost / ours.cost,
-        ours.cost,
-        others.collect::<Vec<_>>().join(", "),
-    )
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ours = self.best(Role::Ours);
+        let others = self.figures.iter().filter_map(|Figure { name, role, cost, .. }| match role {
+            Role::Ours => None,
+            Role::Peer => Some(format!("{name} {}", three_digits(*cost))),
+            Role::Reference => Some(format!("({name} {})", three_digits(*cost))),
+        });
+        write!(
+            f,
+            "| {:<20} | {:>4} | {:>8} | {:>6} | {:>8} | {}{} |",
+            format!("`{}`", self.row),
+            short_count(self.n),
+            format!("{}{:.2}", if self.is_short() { "▾ " } else { "" }, self.speedup()),
+            self.target.map(|target| target.to_string()).unwrap_or_default(),
+            three_digits(ours.cost),
+            others.collect::<Vec<_>>().join(", "),
+            ours.garbage.map(|bytes| format!("; {bytes:.0} B of garbage")).unwrap_or_default(),
+        )
+    }
+}
+
+fn rounded(number: f64) -> f64 {
+    (number * 100.0).round() / 100.0
+}
+
+pub fn three_digits(number: f64) -> String {
+    let decimals = [10.0, 100.0].iter().filter(|&&bound| number < bound).count();
+    format!("{number:.decimals$}")
+}
+
+pub fn short_count(count: usize) -> String {
+    match count {
+        _ if count.is_multiple_of(1_000_000) => format!("{}M", count / 1_000_000),
+        _ if count.is_multiple_of(1000) => format!("{}k", count / 1000),
+        _ => count.to_string(),
+    }
 }

@@ -36,6 +36,18 @@ pub fn spawn_batch(n: usize) -> Vec<Contender> {
     contenders!(round(n) for Ours, Hecs, Bevy, Flecs, Sparsey)
 }
 
+/// As `spawn_batch`, into memory that the system has yet to map.
+pub fn spawn_batch_cold(n: usize) -> Vec<Contender> {
+    fn round<E: Ecs>(n: usize) -> impl FnMut() -> Sample {
+        let mut fill = filling(n, move |ecs: &mut E| ecs.spawn_batch(n));
+        move || {
+            heap::release_freed_memory();
+            fill()
+        }
+    }
+    contenders!(round(n) for Ours, Hecs, Bevy, Flecs, Sparsey)
+}
+
 pub fn despawn(n: usize) -> Vec<Contender> {
     fn round<E: Ecs>(n: usize) -> impl FnMut() -> Sample {
         move || {

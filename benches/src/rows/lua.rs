@@ -9,20 +9,21 @@ use undangle_lua::Scripts;
 use crate::harness::{Contender, Role, Sample, timed};
 
 #[derive(Reflect)]
-struct Health {
-    hp: i64,
+pub(super) struct Health {
+    pub(super) hp: i64,
 }
 
 #[derive(Reflect)]
-struct Position {
-    x: f32,
-    y: f32,
+#[reflect(name = "Point")]
+pub(super) struct Position {
+    pub(super) x: f32,
+    pub(super) y: f32,
 }
 
 #[derive(Reflect)]
-struct Velocity {
-    x: f32,
-    y: f32,
+pub(super) struct Velocity {
+    pub(super) x: f32,
+    pub(super) y: f32,
 }
 
 impl UserData for Health {
@@ -55,37 +56,56 @@ impl UserData for VectorProxy {
     }
 }
 
-fn ours(name: &'static str, role: Role, n: usize, source: &str) -> Contender {
+/// Every contender runs this first, which also warms it up.
+const GARBAGE_OF_A_ROUND: &str = "
+    round()
+    collectgarbage('stop')
+    local before = collectgarbage('count')
+    round()
+    garbage = (collectgarbage('count') - before) * 1024 / N
+    collectgarbage('restart')";
+
+pub(super) fn ours(name: &'static str, role: Role, n: usize, source: &str) -> Contender {
     let mut world = World::new();
+    world.set_strict(true);
     let scripts = Scripts::new(&mut world).unwrap();
     scripts
         .add_entity_method("get_hp", |world, entity, ()| Ok(world.get::<Health>(entity)?.hp))
         .unwrap();
     scripts.set_global(&world, "N", &n).unwrap();
-    scripts.run(&mut world, name, source).unwrap();
+    scripts.run(&mut world, name, format!("{source} {GARBAGE_OF_A_ROUND}")).unwrap();
+    let garbage = scripts.global(&world, "garbage").unwrap();
     Contender::new(name, role, move || {
-        let before = scripts.memory_used();
         let (cost, ()) = timed(n, || scripts.call(&mut world, "round", ()).unwrap());
-        let garbage = Some(scripts.memory_used().saturating_sub(before) as f64 / n as f64);
         Sample { cost, garbage, checksum: scripts.call(&mut world, "checksum", ()).unwrap() }
+    })
+}
+
+pub(super) fn on_mlua(
+    name: &'static str,
+    role: Role,
+    n: usize,
+    lua: Lua,
+    source: &str,
+) -> Contender {
+    lua.globals().set("N", n).unwrap();
+    lua.load(format!("{source} {GARBAGE_OF_A_ROUND}")).exec().unwrap();
+    Contender::new(name, role, move || {
+        let function = |name| lua.globals().get::<Function>(name).unwrap();
+        let (cost, ()) = timed(n, || function("round").call(()).unwrap());
+        Sample::new(cost, function("checksum").call(()).unwrap())
     })
 }
 
 fn plain(name: &'static str, role: Role, n: usize, source: &str) -> Contender {
     let lua = Lua::new();
     let globals = lua.globals();
-    globals.set("N", n).unwrap();
     globals.set("health", Health { hp: 7 }).unwrap();
     globals.set("health_fields", HealthFields(7)).unwrap();
     globals
         .set("vector", lua.create_function(|_, (x, y)| Ok(VectorProxy([x, y]))).unwrap())
         .unwrap();
-    lua.load(source).exec().unwrap();
-    Contender::new(name, role, move || {
-        let function = |name| lua.globals().get::<Function>(name).unwrap();
-        let (cost, ()) = timed(n, || function("round").call(()).unwrap());
-        Sample::new(cost, function("checksum").call(()).unwrap())
-    })
+    on_mlua(name, role, n, lua, source)
 }
 
 /// A script that evaluates `expression` on the `object` that `setup` leaves.
@@ -190,7 +210,7 @@ fn each_mover() -> String {
 }
 
 pub fn system_native(n: usize) -> Vec<Contender> {
-    let setup = "local P, V = 'Position', 'Velocity'";
+    let setup = "local P, V = 'Point', 'Velocity'";
     let by_fields =
         "for e, x, y, vx, vy in fields:each() do fields:set(e, x + vx * dt, y + vy * dt) end";
     vec![

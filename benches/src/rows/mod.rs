@@ -1,10 +1,12 @@
 //! The rows of the table.
 
 mod changes;
+mod frame;
 mod lifetimes;
 mod lookups;
 mod loops;
 mod lua;
+mod lua_on_hecs;
 mod saves;
 mod systems;
 
@@ -13,43 +15,51 @@ use crate::harness::{Contender, Role};
 
 pub struct Row {
     pub name: &'static str,
-    pub sizes: &'static [usize],
+    /// Each size, with the speed-up that it is to reach.
+    pub targets: Vec<(usize, Option<f64>)>,
     pub contenders: fn(usize) -> Vec<Contender>,
 }
 
-const BOTH: &[usize] = &[10_000, 1_000_000];
-const LARGE: &[usize] = &[1_000_000];
-const LUA: &[usize] = &[100_000];
+const SMALL: usize = 10_000;
+const MEDIUM: usize = 100_000;
+const LARGE: usize = 1_000_000;
 
 pub fn all() -> Vec<Row> {
-    let row = |name, sizes, contenders| Row { name, sizes, contenders };
+    let row = |name, targets, contenders| Row { name, targets, contenders };
+    let at = |n, target| vec![(n, Some(target))];
+    let both = |small, large| [at(SMALL, small), at(LARGE, large)].concat();
     vec![
-        row("spawn", BOTH, changes::spawn),
-        row("spawn_batch", BOTH, changes::spawn_batch),
-        row("iterate", BOTH, loops::iterate),
-        row("iterate_fragmented", BOTH, loops::fragmented),
-        row("iterate_filtered", BOTH, loops::filtered),
-        row("iterate_slices", BOTH, loops::slices),
-        row("iterate_parallel", LARGE, loops::parallel),
-        row("get", BOTH, lookups::get),
-        row("resolve", BOTH, lookups::resolve),
-        row("is_alive", BOTH, lookups::is_alive),
-        row("add_remove", BOTH, changes::add_remove),
-        row("add_remove_sparse", BOTH, changes::add_remove_sparse),
-        row("despawn", BOTH, changes::despawn),
-        row("despawn_tree", BOTH, lifetimes::despawn_tree),
-        row("systems", &[100], systems::systems),
-        row("memory", LARGE, changes::memory),
-        row("timers", BOTH, lifetimes::timers),
-        row("save", BOTH, saves::save),
-        row("restore", BOTH, saves::restore),
-        row("save_memory", LARGE, saves::save_memory),
-        row("restore_memory", LARGE, saves::restore_memory),
-        row("lua_method", LUA, lua::method),
-        row("lua_method_wrapper", LUA, lua::method_wrapper),
-        row("lua_field", LUA, lua::field),
-        row("lua_system_native", LUA, lua::system_native),
-        row("lua_system_script", LUA, lua::system_script),
+        row("spawn", both(2.0, 2.0), changes::spawn),
+        row("spawn_batch", both(3.0, 3.0), changes::spawn_batch),
+        row("spawn_batch_cold", vec![(LARGE, None)], changes::spawn_batch_cold),
+        row("iterate", both(0.95, 0.9), loops::iterate),
+        row("iterate_fragmented", both(0.95, 0.9), loops::fragmented),
+        row("iterate_filtered", both(0.95, 0.9), loops::filtered),
+        row("iterate_slices", both(0.9, 0.9), loops::slices),
+        row("iterate_parallel", at(LARGE, 1.7), loops::parallel),
+        row("get", both(1.5, 0.9), lookups::get),
+        row("resolve", both(1.2, 0.5), lookups::resolve),
+        row("is_alive", both(1.3, 1.5), lookups::is_alive),
+        row("add_remove", both(2.0, 1.1), changes::add_remove),
+        row("add_remove_sparse", both(0.8, 0.6), changes::add_remove_sparse),
+        row("despawn", both(1.0, 0.9), changes::despawn),
+        row("despawn_tree", both(3.0, 3.0), lifetimes::despawn_tree),
+        row("systems", at(100, 2.0), systems::systems),
+        row("frame", at(MEDIUM, 1.3), frame::frame),
+        row("memory", at(LARGE, 0.8), changes::memory),
+        row("timers", both(1.0, 1.0), lifetimes::timers),
+        row("save", both(0.25, 0.25), saves::save),
+        row("restore", both(0.25, 0.25), saves::restore),
+        row("save_memory", at(LARGE, 0.5), saves::save_memory),
+        row("restore_memory", at(LARGE, 0.5), saves::restore_memory),
+        row("lua_method", at(MEDIUM, 1.35), lua::method),
+        row("lua_method_wrapper", at(MEDIUM, 1.8), lua::method_wrapper),
+        row("lua_field", at(MEDIUM, 2.5), lua::field),
+        row("lua_system_native", at(MEDIUM, 3.0), lua::system_native),
+        row("lua_system_script", at(MEDIUM, 0.5), lua::system_script),
+        row("lua_spawn", at(SMALL, 2.0), lua_on_hecs::spawn),
+        row("lua_component", at(SMALL, 2.0), lua_on_hecs::component),
+        row("lua_timer", at(SMALL, 2.0), lua_on_hecs::timer),
     ]
 }
 
