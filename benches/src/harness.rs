@@ -26,7 +26,7 @@ pub struct Sample {
 
 pub struct Contender {
     name: &'static str,
-    role: Role,
+    pub role: Role,
     round: Box<dyn FnMut() -> Sample>,
 }
 

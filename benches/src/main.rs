@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use harness::Role;
 use output::Outcome;
 
 #[derive(Parser)]
@@ -40,6 +41,10 @@ struct Arguments {
     /// Run at this size, in place of each row's own
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(100..))]
     size: Option<u32>,
+
+    /// Run only undangle's side of each row, for a profiler
+    #[arg(long, conflicts_with_all = ["json", "chart"])]
+    alone: bool,
 
     /// In place of the rows, show how undangle's own costs grow with the world
     #[arg(long, exclusive = true)]
@@ -69,17 +74,22 @@ fn run_rows(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     let is_chosen =
         |name| arguments.rows.is_empty() || arguments.rows.iter().any(|row| row == name);
     let size = arguments.size.map(|size| size as usize).or(arguments.check.then_some(TINY));
-    if !arguments.json && !arguments.check {
+    if !(arguments.json || arguments.check || arguments.alone) {
         println!("{}", output::HEADING);
     }
     let mut outcomes = Vec::new();
     for row in rows::all().iter().filter(|row| is_chosen(row.name)) {
         for (n, target) in size.map_or(row.targets.clone(), |size| vec![(size, None)]) {
-            let figures = harness::measure((row.contenders)(n), n, arguments.check)
+            let mut contenders = (row.contenders)(n);
+            contenders.retain(|contender| !arguments.alone || contender.role == Role::Ours);
+            let figures = harness::measure(contenders, n, arguments.check)
                 .map_err(|disagreement| format!("{} at {n}: {disagreement}", row.name))?;
             let outcome = Outcome { row: row.name, n, target, figures };
             match (arguments.check, arguments.json) {
                 (true, _) => println!("{}: checksums agree", row.name),
+                _ if arguments.alone => {
+                    println!("{} at {n}: {:.2}", row.name, outcome.figures[0].cost)
+                }
                 (_, true) => println!("{}", outcome.json()),
                 _ => println!("{outcome}"),
             }

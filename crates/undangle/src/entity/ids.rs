@@ -57,11 +57,30 @@ impl Ids {
         self.births.reserve(slots.saturating_sub(self.births.len()));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note_birth(&mut self, newborn: Entity) {
         let birth = self.next_birth;
         self.next_birth += 1;
         self.set_birth(newborn, birth);
+        if self.by_birth.get_mut().is_some() {
+            self.index_birth(newborn, birth);
+        }
+    }
+
+    /// As [`note_birth`](Self::note_birth), for entities in the last slots, which have had none before.
+    pub(crate) fn note_births(&mut self, neighbours: &[Entity]) {
+        let Some(first) = neighbours.first() else { return };
+        if self.by_birth.get().is_some() {
+            return neighbours.iter().for_each(|&newborn| self.note_birth(newborn));
+        }
+        let births = self.next_birth..self.next_birth + neighbours.len() as u64;
+        self.next_birth = births.end;
+        self.births.resize(first.index(), 0);
+        self.births.extend(births);
+    }
+
+    #[inline(never)]
+    fn index_birth(&mut self, newborn: Entity, birth: u64) {
         if let Some(index) = self.by_birth.get_mut() {
             index.entries.push((birth, newborn));
             if index.entries.len() > index.limit {
@@ -70,12 +89,9 @@ impl Ids {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_birth(&mut self, entity: Entity, birth: u64) {
-        match self.births.len() == entity.index() {
-            true => self.births.push(birth),
-            false => *grow_to(&mut self.births, entity.index(), || 0) = birth,
-        }
+        *grow_to(&mut self.births, entity.index(), || 0) = birth;
     }
 
     #[inline]

@@ -6,6 +6,7 @@ mod map;
 mod names;
 mod reference;
 mod reserve;
+mod slot_table;
 mod slots;
 mod uid;
 
@@ -29,10 +30,9 @@ pub(crate) use uid::{Lineage, MAX_BIRTH};
 /// outlived its entity reaches nothing. The numbers differ from run to run, which is why there is
 /// no `Ord`; [`EntityMap`] and [`EntitySet`] keep a repeatable order.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Entity {
-    index: u32,
-    serial: NonZeroU32,
-}
+// One number, so that it is moved and compared in one piece; packed, so that a `Ref` has no padding.
+#[repr(C, packed(4))]
+pub struct Entity(NonZeroU64);
 
 /// Whether an entity can be reached; see [`World::state`](crate::World::state).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,23 +51,35 @@ impl Entity {
     /// later entity may take it over, so keep the whole handle beside the data.
     #[inline]
     pub fn index(self) -> usize {
-        self.index as usize
+        self.slot() as usize
+    }
+
+    #[inline]
+    fn new(slot: u32, serial: NonZeroU32) -> Self {
+        let bits = NonZeroU64::new(u64::from(serial.get()) << 32 | u64::from(slot));
+        Self(bits.expect("a serial is never zero"))
     }
 
     /// The handle with these numbers, which the caller checks against its world.
-    pub(crate) fn from_parts(index: u32, serial: u32) -> Option<Self> {
-        Some(Self { index, serial: NonZeroU32::new(serial)? })
+    pub(crate) fn from_parts(slot: u32, serial: u32) -> Option<Self> {
+        Some(Self::new(slot, NonZeroU32::new(serial)?))
     }
 
+    #[inline]
+    fn slot(self) -> u32 {
+        self.to_bits().get() as u32
+    }
+
+    /// Never zero.
+    #[inline]
     pub(crate) fn serial(self) -> u32 {
-        self.serial.get()
+        (self.to_bits().get() >> 32) as u32
     }
 
     /// A number that tells this handle from every other of its world, within this process.
     #[inline]
     pub fn to_bits(self) -> NonZeroU64 {
-        let bits = u64::from(self.serial.get()) << 32 | u64::from(self.index);
-        NonZeroU64::new(bits).expect("a serial is never zero")
+        self.0
     }
 }
 
@@ -81,7 +93,7 @@ impl Hash for Entity {
 /// Slot and serial, as in `3v1`.
 impl fmt::Display for Entity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}v{}", self.index, self.serial)
+        write!(f, "{}v{}", self.slot(), self.serial())
     }
 }
 
@@ -97,7 +109,7 @@ pub(crate) fn are_apart(entities: &[Entity]) -> bool {
     let span = entities.iter().map(|entity| entity.index() + 1).max().unwrap_or(0);
     if entities.len() < span / SPARSE {
         let mut taken = rustc_hash::FxHashSet::default();
-        return entities.iter().all(|entity| taken.insert(entity.index));
+        return entities.iter().all(|entity| taken.insert(entity.slot()));
     }
     let mut is_taken = vec![false; span];
     entities.iter().all(|entity| !std::mem::replace(&mut is_taken[entity.index()], true))
@@ -108,7 +120,8 @@ pub(crate) fn are_apart(entities: &[Entity]) -> bool {
 pub(crate) fn grow_to<T>(table: &mut Vec<T>, index: usize, filler: impl FnMut() -> T) -> &mut T {
     #[cold]
     fn grow<T>(table: &mut Vec<T>, len: usize, filler: impl FnMut() -> T) {
-        table.resize_with(len, filler);
+        // Slots fill in order, so some slack saves most of these calls.
+        table.resize_with(len.next_multiple_of(64).min(table.capacity()).max(len), filler);
     }
 
     if index >= table.len() {

@@ -51,7 +51,7 @@ impl Reserver {
 
     /// Takes between one and `count` indices that have never been used.
     pub(super) fn claim(&self, count: u32) -> Result<Range<u32>> {
-        let end_from = |start: u32| (start + count).min(MAX_SLOTS);
+        let end_from = |start: u32| start.saturating_add(count).min(MAX_SLOTS);
         let advance = |start| (start < MAX_SLOTS).then(|| end_from(start));
         match self.claimed.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance) {
             Ok(start) => Ok(start..end_from(start)),
@@ -66,7 +66,7 @@ impl Reserver {
         if let Some(entity) = lock(&self.stock).pop() {
             return Ok(entity);
         }
-        Ok(Entity { index: self.claim(1)?.start, serial: self.first_serial })
+        Ok(Entity::new(self.claim(1)?.start, self.first_serial))
     }
 
     pub(super) fn restock(&self, entities: Vec<Entity>) {

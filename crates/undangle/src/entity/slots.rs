@@ -9,42 +9,18 @@
 //! successor handle, which is in `free`. Every reserved handle is with the [`Reserver`], in some `Commands`, or
 //! planned for a restore.
 
+use std::iter::repeat_n;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use super::slot_table::{Slot, SlotTable};
 use super::{Entity, Reserver, grow_to};
 use crate::Result;
 use crate::storage::Location;
 
 /// Fresh slots are claimed this many at a time, so that a spawn pays for no atomic operation.
 const CLAIM: u32 = 64;
-
-/// Twelve bytes: a serial of zero, which no handle has, marks one that is not alive.
-#[derive(Clone, Copy)]
-enum Slot {
-    Alive {
-        serial: NonZeroU32,
-        location: Location,
-    },
-    /// If `reserved`, the handle with the serial `mark` is still to be spawned.
-    Vacant {
-        mark: u32,
-        reserved: bool,
-    },
-}
-
-impl Slot {
-    fn vacant(mark: u32) -> Self {
-        Self::Vacant { mark, reserved: false }
-    }
-
-    fn reserved(serial: NonZeroU32) -> Self {
-        Self::Vacant { mark: serial.get(), reserved: true }
-    }
-}
-
-const _: () = assert!(size_of::<Slot>() == 12);
 
 /// What only few slots need to have said about them.
 #[derive(Clone, Copy, Default)]
@@ -64,7 +40,7 @@ pub(crate) enum Absence {
 }
 
 pub(crate) struct Slots {
-    slots: Vec<Slot>,
+    slots: SlotTable,
     free: Vec<Entity>,
     /// By slot, as far as any has one.
     notes: Vec<Note>,
@@ -80,7 +56,7 @@ impl Slots {
     pub(crate) fn new(serials: u32) -> Self {
         let first_serial = first_serial_of_new_world();
         Self {
-            slots: Vec::new(),
+            slots: SlotTable::default(),
             free: Vec::new(),
             notes: Vec::new(),
             free_aside: Vec::new(),
@@ -107,10 +83,12 @@ impl Slots {
 
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        match *self.slots.get(entity.index())? {
-            Slot::Alive { serial, location } if serial == entity.serial => Some(location),
-            _ => None,
-        }
+        self.slots.locate(entity)
+    }
+
+    #[inline]
+    pub(crate) fn is_alive(&self, entity: Entity) -> bool {
+        self.slots.is_alive(entity)
     }
 
     #[inline]
@@ -124,8 +102,8 @@ impl Slots {
 
     #[inline]
     fn mark(&self, index: usize) -> u32 {
-        match self.slots[index] {
-            Slot::Alive { serial, .. } => serial.get().max(self.note(index).mark),
+        match self.slots.get(index).expect("the slot exists") {
+            Slot::Alive { serial, .. } => serial.max(self.note(index).mark),
             Slot::Vacant { mark, .. } => mark,
         }
     }
@@ -134,16 +112,18 @@ impl Slots {
     pub(crate) fn absence(&self, entity: Entity) -> Absence {
         let first_serial = self.reserver.first_serial();
         let mark = match self.slots.get(entity.index()) {
-            Some(&Slot::Vacant { mark, reserved: true }) if mark == entity.serial.get() => {
+            Some(Slot::Vacant { mark, reserved: true }) if mark == entity.serial() => {
                 return Absence::Reserved;
             }
             Some(_) => self.mark(entity.index()),
-            None if entity.serial == first_serial && entity.index < self.reserver.claimed() => {
+            None if entity.serial() == first_serial.get()
+                && entity.slot() < self.reserver.claimed() =>
+            {
                 return Absence::Reserved;
             }
             None => return Absence::Foreign,
         };
-        if (first_serial.get()..=mark).contains(&entity.serial.get()) {
+        if (first_serial.get()..=mark).contains(&entity.serial()) {
             Absence::Despawned
         } else {
             Absence::Foreign
@@ -164,17 +144,16 @@ impl Slots {
         let serial = self.reserver.first_serial();
         let claimed = self.reserver.claim(CLAIM)?;
         self.cover(claimed.start as usize);
-        self.slots.resize(claimed.end as usize, Slot::vacant(serial.get() - 1));
+        self.slots.extend(repeat_n(Slot::vacant(serial.get() - 1), claimed.len()));
         let spare = (claimed.start + 1..claimed.end).rev();
-        self.free.extend(spare.map(|index| Entity { index, serial }));
-        Ok(Entity { index: claimed.start, serial })
+        self.free.extend(spare.map(|index| Entity::new(index, serial)));
+        Ok(Entity::new(claimed.start, serial))
     }
 
     /// Grows the table over indices that other threads have claimed for reservations.
     fn cover(&mut self, len: usize) {
-        if len > self.slots.len() {
-            self.slots.resize(len, Slot::reserved(self.reserver.first_serial()));
-        }
+        let lacking = len.saturating_sub(self.slots.len());
+        self.slots.extend(repeat_n(Slot::reserved(self.reserver.first_serial().get()), lacking));
     }
 
     /// Readies a handle for [`occupy`](Self::occupy). False if it is not a reserved one.
@@ -188,13 +167,47 @@ impl Slots {
 
     #[inline]
     pub(crate) fn occupy(&mut self, entity: Entity, location: Location) {
-        self.slots[entity.index()] = Slot::Alive { serial: entity.serial, location };
+        self.slots.set(entity.index(), Slot::Alive { serial: entity.serial(), location });
         self.living += 1;
+    }
+
+    /// Gives the rows from `first` on new handles, and adds those to `entities`: first the ones in
+    /// free slots, whose number it returns, and then neighbours in fresh slots. It stops early if
+    /// the world is full.
+    pub(crate) fn occupy_rows(
+        &mut self,
+        first: Location,
+        count: usize,
+        entities: &mut Vec<Entity>,
+    ) -> usize {
+        let (reused, serial) = (count.min(self.free.len()), self.reserver.first_serial());
+        let location = move |offset: usize| Location { row: first.row + offset as u32, ..first };
+        for (offset, entity) in self.free.drain(self.free.len() - reused..).rev().enumerate() {
+            self.slots.set(
+                entity.index(),
+                Slot::Alive { serial: entity.serial(), location: location(offset) },
+            );
+            entities.push(entity);
+        }
+        self.living += reused;
+        if let Ok(lacking @ 1..) = u32::try_from(count - reused)
+            && let Ok(fresh) = self.reserver.claim(lacking)
+        {
+            self.cover(fresh.start as usize);
+            let offsets = reused..reused + fresh.len();
+            self.slots.extend(
+                offsets
+                    .map(|offset| Slot::Alive { serial: serial.get(), location: location(offset) }),
+            );
+            self.living += fresh.len();
+            entities.extend(fresh.map(|index| Entity::new(index, serial)));
+        }
+        reused
     }
 
     #[inline]
     pub(crate) fn relocate(&mut self, living: Entity, location: Location) {
-        self.slots[living.index()] = Slot::Alive { serial: living.serial, location };
+        self.slots.relocate(living, location);
     }
 
     #[inline]
@@ -207,7 +220,7 @@ impl Slots {
     /// [`end`](Self::end).
     pub(crate) fn suspend(&mut self, living: Entity) {
         self.living -= 1;
-        self.slots[living.index()] = Slot::vacant(self.mark(living.index()));
+        self.slots.set(living.index(), Slot::vacant(self.mark(living.index())));
     }
 
     /// Ends a reservation that will never be spawned. Its handle may have been seen, so it is spent.
@@ -220,17 +233,16 @@ impl Slots {
     #[inline]
     pub(crate) fn end(&mut self, entity: Entity) {
         let note = self.note(entity.index());
-        let mark = entity.serial.get().max(note.mark);
-        self.slots[entity.index()] = Slot::vacant(mark);
+        let mark = entity.serial().max(note.mark);
+        self.slots.set(entity.index(), Slot::vacant(mark));
         if !note.is_set_aside {
-            self.free.extend(self.successor(entity.index, mark));
+            self.free.extend(self.successor(entity.slot(), mark));
         }
     }
 
     #[inline]
     fn successor(&self, index: u32, mark: u32) -> Option<Entity> {
-        (mark < self.last_serial)
-            .then(|| Entity { index, serial: NonZeroU32::MIN.saturating_add(mark) })
+        (mark < self.last_serial).then(|| Entity::new(index, NonZeroU32::MIN.saturating_add(mark)))
     }
 
     /// For a slot where a component's epochs are used up.
@@ -243,20 +255,17 @@ impl Slots {
     pub(crate) fn set_aside(&mut self) -> Result<Entity> {
         let entity = match self.free_aside.pop() {
             Some(entity) => entity,
-            None => Entity {
-                index: self.reserver.claim(1)?.start,
-                serial: self.reserver.first_serial(),
-            },
+            None => Entity::new(self.reserver.claim(1)?.start, self.reserver.first_serial()),
         };
         self.cover(entity.index() + 1);
-        self.slots[entity.index()] = Slot::vacant(entity.serial.get());
+        self.slots.set(entity.index(), Slot::vacant(entity.serial()));
         self.note_mut(entity.index()).is_set_aside = true;
         Ok(entity)
     }
 
     /// Ends a handle from [`set_aside`](Self::set_aside) that is not alive.
     pub(crate) fn give_back(&mut self, entity: Entity) {
-        self.free_aside.extend(self.successor(entity.index, self.mark(entity.index())));
+        self.free_aside.extend(self.successor(entity.slot(), self.mark(entity.index())));
     }
 
     /// Hands up to `count` free slots to the reserver. Without this, a game that spawns only
@@ -264,7 +273,7 @@ impl Slots {
     pub(crate) fn restock_reserver(&mut self, count: usize) {
         let stock = self.free.split_off(self.free.len().saturating_sub(count));
         for entity in &stock {
-            self.slots[entity.index()] = Slot::reserved(entity.serial);
+            self.slots.set(entity.index(), Slot::reserved(entity.serial()));
         }
         self.reserver.restock(stock);
     }
@@ -272,7 +281,8 @@ impl Slots {
     /// A handle that has never been given before, to be occupied or cancelled later.
     #[inline]
     pub(crate) fn reserve(&mut self) -> Result<Entity> {
-        self.allocate().inspect(|entity| self.slots[entity.index()] = Slot::reserved(entity.serial))
+        self.allocate()
+            .inspect(|entity| self.slots.set(entity.index(), Slot::reserved(entity.serial())))
     }
 
     /// Makes room for so many more entities, as far as there are no free slots for them.
@@ -299,7 +309,7 @@ impl Slots {
         self.reserver.drop_stock();
         self.cover(self.reserver.claimed() as usize);
         for index in 0..self.slots.len() {
-            self.slots[index] = Slot::vacant(self.mark(index));
+            self.slots.set(index, Slot::vacant(self.mark(index)));
         }
         self.free.clear();
         self.living = 0;
@@ -309,7 +319,7 @@ impl Slots {
     #[inline]
     pub(crate) fn reoccupy(&mut self, entity: Entity, location: Location) {
         let mark = self.mark(entity.index());
-        if mark > entity.serial.get() {
+        if mark > entity.serial() {
             self.note_mut(entity.index()).mark = mark;
         }
         self.occupy(entity, location);
@@ -317,7 +327,7 @@ impl Slots {
 
     pub(crate) fn list_free(&mut self) {
         for index in (0..self.slots.len()).rev() {
-            if let Slot::Vacant { mark, reserved: false } = self.slots[index]
+            if let Some(Slot::Vacant { mark, reserved: false }) = self.slots.get(index)
                 && !self.note(index).is_set_aside
             {
                 self.free.extend(self.successor(index as u32, mark));
@@ -332,15 +342,16 @@ impl Slots {
 
     #[cfg(feature = "testing")]
     pub(crate) fn check(&self) {
-        let alive = self.slots.iter().filter(|slot| matches!(slot, Slot::Alive { .. }));
+        let alive =
+            (0..self.span()).filter(|&at| matches!(self.slots.get(at), Some(Slot::Alive { .. })));
         assert_eq!(alive.count(), self.living, "the count of living entities is off");
         let mut seen = rustc_hash::FxHashSet::default();
         for next in self.free.iter().chain(&self.free_aside) {
-            assert!(seen.insert(next.index), "slot {} is free twice", next.index);
-            assert!(next.serial.get() <= self.last_serial, "{next} should have been retired");
+            assert!(seen.insert(next.slot()), "slot {} is free twice", next.slot());
+            assert!(next.serial() <= self.last_serial, "{next} should have been retired");
             let follows_mark = matches!(
-                self.slots[next.index()],
-                Slot::Vacant { mark, reserved: false } if mark + 1 == next.serial.get()
+                self.slots.get(next.index()),
+                Some(Slot::Vacant { mark, reserved: false }) if mark + 1 == next.serial()
             );
             assert!(follows_mark, "{next} is free, but does not follow its slot's mark");
         }

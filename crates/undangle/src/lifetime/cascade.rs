@@ -233,8 +233,10 @@ impl World {
                 true => self.bury(doom.entity, doom.fate, doom.site, &mut panic),
                 false => self.bury_shelved(doom.entity, doom.fate, doom.site, &mut panic),
             }
-            for record in ended.drain(..) {
-                self.dispose(record, deaths <= limit, &mut panic);
+            if !ended.is_empty() {
+                ended
+                    .drain(..)
+                    .for_each(|record| self.dispose(record, deaths <= limit, &mut panic));
             }
         }
         self.lifetimes.cascade.is_running = false;

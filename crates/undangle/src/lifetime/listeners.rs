@@ -172,6 +172,14 @@ impl World {
     /// Every listener runs, even in strict mode, since a despawn cannot be left half done.
     #[inline]
     pub(super) fn announce_despawn(&mut self, dying: Entity, panic: &mut HeldPanic) {
+        let listeners = &self.lifetimes.listeners;
+        if listeners.by_source.get(dying).is_some() || listeners.hear_every_despawn() {
+            self.tell_of_despawn(dying, panic);
+        }
+    }
+
+    #[inline(never)]
+    fn tell_of_despawn(&mut self, dying: Entity, panic: &mut HeldPanic) {
         // Those on any entity expect to read it, which an unloaded one cannot be.
         let tokens = match self.is_alive(dying) {
             true => self.listeners_of(dying.into(), Despawn::NAME),

@@ -9,6 +9,7 @@ mod cascade;
 #[cfg(feature = "testing")]
 mod check;
 mod collect;
+mod due_queue;
 mod edges;
 mod events;
 mod hierarchy;

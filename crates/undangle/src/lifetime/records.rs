@@ -119,6 +119,7 @@ impl World {
     }
 
     /// Takes a record out of every table. The caller drops it, which may run a user's code.
+    #[inline]
     pub(super) fn end_record(&mut self, token: Token) -> Option<Record> {
         let lifetimes = &mut self.lifetimes;
         let Records { slab, owned, task_count, paused_count } = &mut lifetimes.records;

@@ -63,9 +63,10 @@ impl World {
         let (mut named, mut unnamed) = (Vec::new(), Vec::new());
         for (_, Record { owner, site, kind, .. }) in self.state_records(group) {
             let (trigger, data) = match kind {
-                Kind::Timer(Timer { due, repeat, action, .. }) => {
-                    (Trigger::Timer { due: *due, repeat: *repeat }, action.data())
-                }
+                Kind::Timer(Timer { due, repeat, action, .. }) => (
+                    Trigger::Timer { due: *due, repeat: repeat.as_deref().copied() },
+                    action.data(),
+                ),
                 Kind::Listener(listeners::Listener { source, event, .. }) => {
                     (Trigger::Listener { source: *source, event: event.clone() }, None)
                 }

@@ -1,10 +1,9 @@
 //! One-shot and repeating timers.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use super::callback::Target;
+use super::due_queue::{Due, DueQueue};
 use super::records::{Kind, Record};
 use super::slab::Slab;
 use super::{Call, Callback, Payload, Scope, Token, Wake};
@@ -25,7 +24,7 @@ type Closure = dyn FnMut(&mut World) -> Result<()> + Send;
 pub(super) struct Timer {
     pub(super) due: f64,
     pub(super) is_queued: bool,
-    pub(super) repeat: Option<Repeat>,
+    pub(super) repeat: Option<Box<Repeat>>,
     pub(super) action: Action,
 }
 
@@ -49,40 +48,11 @@ pub(super) enum Action {
 /// until they outnumber the rest.
 #[derive(Default)]
 pub(super) struct Timers {
-    queue: BinaryHeap<Due>,
+    queue: DueQueue,
     /// Made since timers last began to fire, and so not to fire before the next tick.
     fresh: Vec<Due>,
     active: usize,
 }
-
-/// The greatest is the one due first, and among equals the one made first.
-struct Due {
-    time: f64,
-    token: Token,
-}
-
-impl Ord for Due {
-    #[inline]
-    fn cmp(&self, other: &Self) -> Ordering {
-        // Times are never negative or NaN, so their bits are ordered as they are.
-        (other.time.to_bits(), other.token.serial).cmp(&(self.time.to_bits(), self.token.serial))
-    }
-}
-
-impl PartialOrd for Due {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Due {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Due {}
 
 impl Timers {
     pub(super) fn len(&self) -> usize {
@@ -98,15 +68,9 @@ impl Timers {
             self.fresh.retain(|due| slab.contains(due.token));
         }
         if self.queue.capacity() + self.fresh.capacity() > 8 * limit {
-            self.queue.shrink_to(limit);
+            self.queue.shrink_to_fit();
             self.fresh.shrink_to(limit);
         }
-    }
-
-    #[inline]
-    fn pop_due(&mut self, now: f64) -> Option<Due> {
-        self.queue.peek().filter(|next| next.time <= now + TOLERANCE)?;
-        self.queue.pop()
     }
 
     /// Moves a timer that has been paused for so many seconds.
@@ -223,7 +187,7 @@ impl World {
         action: Action,
         site: Site,
     ) -> Token {
-        let timer = Timer { due: time, is_queued: true, repeat, action };
+        let timer = Timer { due: time, is_queued: true, repeat: repeat.map(Box::new), action };
         let token = self.add_record(owner, site, Kind::Timer(timer));
         self.lifetimes.timers.fresh.push(Due { time, token });
         self.lifetimes.timers.active += 1;
@@ -315,10 +279,10 @@ impl World {
     pub(crate) fn fire_due_timers(&mut self) -> Result<()> {
         let timers = &mut self.lifetimes.timers;
         if !timers.fresh.is_empty() {
-            timers.queue.extend(timers.fresh.drain(..));
+            timers.queue.append(&mut timers.fresh);
         }
         let now = self.time();
-        while let Some(due) = self.lifetimes.timers.pop_due(now) {
+        while let Some(due) = self.lifetimes.timers.queue.pop_until(now + TOLERANCE) {
             let mut panic = HeldPanic::default();
             self.fire(due, &mut panic);
             panic.resume();
@@ -341,23 +305,19 @@ impl World {
         if timer.due > time {
             return self.lifetimes.timers.queue.push(Due { time: timer.due, token });
         }
+        let Some(repeat) = &mut timer.repeat else { return self.fire_once(token, panic) };
         let (owner, site, mut action) = (*owner, site.clone(), timer.action.lend());
-        match timer.repeat.as_mut().map(|repeat| repeat.advance(now)) {
-            None => _ = self.end_record(token),
-            Some(Ok(time)) => {
+        match repeat.advance(now) {
+            Ok(time) => {
                 timer.due = time;
                 self.lifetimes.timers.queue.push(Due { time, token });
             }
-            Some(Err(error)) => {
+            Err(error) => {
                 panic.catch(|| self.cancel(token));
                 return self.report(error.context(format_args!("cancelled the timer from {site}")));
             }
         }
 
-        if let Action::Wake(task, wake) = action {
-            _ = self.wake(task, wake, panic);
-            return;
-        }
         // In strict mode the tick takes the failure from the reports.
         _ = self.run_callback("timer", &site, panic, |world| action.run(world, owner));
         if let Some(Record { kind: Kind::Timer(timer), .. }) =
@@ -365,6 +325,21 @@ impl World {
         {
             timer.action = action;
         } else {
+            panic.catch(|| drop(action));
+        }
+    }
+
+    #[inline]
+    fn fire_once(&mut self, token: Token, panic: &mut HeldPanic) {
+        let Some(Record { owner, site, kind: Kind::Timer(Timer { mut action, .. }), .. }) =
+            self.end_record(token)
+        else {
+            return;
+        };
+        if let Action::Wake(task, wake) = action {
+            _ = self.wake(task, wake, panic);
+        } else {
+            _ = self.run_callback("timer", &site, panic, |world| action.run(world, owner));
             panic.catch(|| drop(action));
         }
     }

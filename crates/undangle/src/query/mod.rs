@@ -304,7 +304,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     ) -> Query<'w, Q, impl Filter<Q>> {
         let store = self.store::<T>();
         if let Some(store) = store {
-            store.changes.track(self.world.storage.now());
+            self.world.storage.track(store);
         }
         let test = move |entity, since| store.is_some_and(|store| is_recent(store, entity, since));
         self.with::<T>().and(EntityTest(test))

@@ -24,8 +24,7 @@ impl Caster {
 impl Storage {
     #[inline(always)]
     pub(crate) fn get<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
-        let store = self.store_of(TypeId::of::<T>())?;
-        let location = self.locate_instance(store, entity, epoch)?;
+        let (store, location) = self.instance::<T>(entity, epoch)?;
         // SAFETY: the store is `T`'s and the location is current. Nothing writes the value while
         // storage is shared, but for a running query, whose `Others` refuses the rows it lends.
         unsafe { Some(store.typed::<T>(entity, location)?.as_ref()) }
@@ -37,8 +36,7 @@ impl Storage {
         entity: Entity,
         epoch: Option<u32>,
     ) -> Option<&mut T> {
-        let store = self.store_of(TypeId::of::<T>())?;
-        let location = self.locate_instance(store, entity, epoch)?;
+        let (store, location) = self.instance::<T>(entity, epoch)?;
         // SAFETY: the store is `T`'s and the location is current.
         let mut value = unsafe { store.typed::<T>(entity, location)? };
         self.note_changed(store.id, entity);
@@ -92,6 +90,18 @@ impl Storage {
         let location = self.locate_instance(store, entity, epoch)?;
         // SAFETY: the location is current.
         Some((caster.cast)(unsafe { store.untyped(entity, location)? }))
+    }
+
+    /// The slot comes first, since a dead handle is the likeliest miss and the least predictable.
+    #[inline(always)]
+    fn instance<T: Component>(
+        &self,
+        entity: Entity,
+        epoch: Option<u32>,
+    ) -> Option<(&Store, Location)> {
+        let location = self.slots.locate(entity)?;
+        let store = self.store_of(TypeId::of::<T>())?;
+        epoch.is_none_or(|epoch| epoch == store.epoch(entity)).then_some((store, location))
     }
 
     #[inline(always)]

@@ -28,6 +28,18 @@ pub struct Location {
     pub(crate) row: u32,
 }
 
+impl Location {
+    #[inline]
+    pub(crate) fn to_words(self) -> [u32; 2] {
+        [self.archetype.0, self.row]
+    }
+
+    #[inline]
+    pub(crate) fn from_words([archetype, row]: [u32; 2]) -> Self {
+        Self { archetype: ArchetypeId(archetype), row }
+    }
+}
+
 /// Only a restore removes archetypes, so until then ids and cached edges stay valid.
 pub(super) struct Archetypes {
     tables: Vec<Table>,

@@ -3,8 +3,11 @@
 use std::any::TypeId;
 use std::ops::{Index, IndexMut};
 
+use super::spawning::Cradle;
 use super::{ArchetypeId, Component, ComponentId, Storage, TypeInfo, TypeMap};
 use crate::{Error, ErrorKind, Result};
+
+pub(super) const MAX_LEN: usize = 12;
 
 /// A tuple of up to 12 components, each of another type. One component is `(value,)`.
 #[diagnostic::on_unimplemented(
@@ -95,6 +98,7 @@ pub(super) struct BundleLayout {
     pub(super) on_insert: Vec<Option<ArchetypeId>>,
     /// The same for losing it.
     pub(super) on_remove: Vec<Option<ArchetypeId>>,
+    pub(super) cradle: Option<Cradle>,
 }
 
 #[derive(Default)]
@@ -108,6 +112,7 @@ impl Bundles {
         for layout in &mut self.layouts {
             layout.on_insert.clear();
             layout.on_remove.clear();
+            layout.cradle = None;
         }
     }
 }
@@ -154,7 +159,8 @@ impl Storage {
         }
         let components = types.iter().map(|info| self.register(info)).collect();
         let index = self.bundles.layouts.len() as u32;
-        let layout = BundleLayout { components, on_insert: Vec::new(), on_remove: Vec::new() };
+        let layout =
+            BundleLayout { components, on_insert: Vec::new(), on_remove: Vec::new(), cradle: None };
         self.bundles.layouts.push(layout);
         self.bundles.by_type.insert_new(tuple, index);
         Ok(index)

@@ -34,7 +34,7 @@ impl Changes {
         self.tracked_from.load(Relaxed) != 0
     }
 
-    pub(crate) fn track(&self, now: ChangeMark) {
+    pub(super) fn track(&self, now: ChangeMark) {
         if !self.is_tracked() {
             self.tracked_from.store(now.0, Relaxed);
         }

@@ -21,6 +21,7 @@ mod epochs;
 mod erased;
 mod rows;
 mod sparse;
+mod spawning;
 mod store;
 mod table;
 mod type_info;
@@ -28,6 +29,7 @@ mod type_map;
 mod typed;
 
 use std::any::TypeId;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub(crate) use access::Caster;
 pub(crate) use archetypes::{ArchetypeId, Location};
@@ -53,13 +55,15 @@ pub struct Storage {
     slots: Slots,
     pub(crate) ids: Ids,
     stores: Vec<Store>,
-    types: TypeMap<ComponentId>,
+    types: TypeMap<u32>,
     sparse: Vec<ComponentId>,
     archetypes: Archetypes,
     bundles: Bundles,
     epoch_limit: u32,
     /// The stamp that a change gets now. It is later than every mark given out.
     now: ChangeMark,
+    /// Atomic only so that a query can start tracking through a shared borrow.
+    is_any_tracked: AtomicBool,
 }
 
 impl Storage {
@@ -75,6 +79,7 @@ impl Storage {
             bundles: Bundles::default(),
             epoch_limit: counter_limit,
             now: ChangeMark(1),
+            is_any_tracked: AtomicBool::new(false),
         }
     }
 
@@ -111,7 +116,7 @@ impl Storage {
 
     #[inline(always)]
     pub(crate) fn store_of(&self, ty: TypeId) -> Option<&Store> {
-        self.store(self.types.get(ty)?)
+        self.store(ComponentId(self.types.get(ty)?))
     }
 
     pub(crate) fn component_count(&self) -> usize {
@@ -120,9 +125,9 @@ impl Storage {
 
     /// The id of a Rust type, which gets one at its first use.
     pub(crate) fn register(&mut self, info: &'static TypeInfo) -> ComponentId {
-        self.types.get(info.id).unwrap_or_else(|| {
+        self.types.get(info.id).map(ComponentId).unwrap_or_else(|| {
             let id = self.add_store(info);
-            self.types.insert_new(info.id, id);
+            self.types.insert_new(info.id, id.0);
             id
         })
     }
@@ -153,11 +158,24 @@ impl Storage {
         Ok(())
     }
 
+    /// Starts tracking a component's changes, if that has not begun.
+    pub(crate) fn track(&self, store: &Store) {
+        store.changes.track(self.now);
+        self.is_any_tracked.store(true, Relaxed);
+    }
+
+    #[inline(always)]
+    fn is_any_tracked(&mut self) -> bool {
+        *self.is_any_tracked.get_mut()
+    }
+
     /// Readies the change stamps of a type that a query is about to lend mutably.
     #[inline]
     pub(crate) fn prepare_to_lend(&mut self, ty: TypeId) {
-        if let Some(id) = self.types.get(ty) {
-            self.stores[id.index()].changes.cover(self.slots.span());
+        if self.is_any_tracked()
+            && let Some(index) = self.types.get(ty)
+        {
+            self.stores[index as usize].changes.cover(self.slots.span());
         }
     }
 

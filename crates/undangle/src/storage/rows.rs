@@ -163,7 +163,7 @@ impl Store {
     }
 
     #[inline(always)]
-    fn begin_instance(
+    pub(super) fn begin_instance(
         &mut self,
         living: Entity,
         is_late: bool,

@@ -42,7 +42,7 @@ impl SparseSet {
     ///
     /// # Safety
     /// The caller writes the value before anything reads it.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn push(&mut self, living: Entity) -> NonNull<u8> {
         if !self.table.has_room(1) {
             self.table.grow(1);
@@ -53,6 +53,44 @@ impl SparseSet {
             let row = self.table.push(living);
             *entry = row as u32;
             self.table.columns()[0].at(row)
+        }
+    }
+
+    #[inline]
+    pub(super) fn contains(&self, living: Entity) -> bool {
+        self.row(living).is_some()
+    }
+
+    /// Returns the value that it replaces.
+    ///
+    /// # Safety
+    /// The component is a `T`.
+    #[inline(always)]
+    pub(super) unsafe fn put<T>(&mut self, living: Entity, value: T) -> Option<T> {
+        // SAFETY: a row in use holds a `T`, and a new one is written at once.
+        unsafe {
+            match self.cell(living) {
+                Some((base, row)) => Some(base.0.cast::<T>().add(row).replace(value)),
+                None => {
+                    self.push(living).cast::<T>().write(value);
+                    None
+                }
+            }
+        }
+    }
+
+    /// # Safety
+    /// The component is a `T`.
+    #[inline(always)]
+    pub(super) unsafe fn take<T>(&mut self, living: Entity) -> Option<T> {
+        let (base, row) = self.cell(living)?;
+        let (values, (last, moved)) = (base.0.cast::<T>(), self.table.remove_entity(row));
+        self.reindex(living, row, moved);
+        // SAFETY: both rows were in use, and the last one's value takes the place of that taken.
+        unsafe {
+            let value = values.add(row).read();
+            values.add(last).copy_to(values.add(row), 1);
+            Some(value)
         }
     }
 

@@ -57,6 +57,12 @@ impl Table {
         self.entities.len() - 1
     }
 
+    /// # Safety
+    /// The caller has written every column of as many rows past the end.
+    pub(super) unsafe fn push_all(&mut self, entities: &[Entity]) {
+        self.entities.extend_from_slice(entities);
+    }
+
     /// Removes a row without dropping its values, and returns the entity that moved into it.
     #[inline]
     pub(super) fn forget_row(&mut self, row: usize) -> Option<Entity> {
@@ -123,8 +129,9 @@ impl Table {
     }
 
     /// Returns the number that the last row had, and its entity if that took the place of `row`.
+    /// The caller moves the values.
     #[inline]
-    fn remove_entity(&mut self, row: usize) -> (usize, Option<Entity>) {
+    pub(super) fn remove_entity(&mut self, row: usize) -> (usize, Option<Entity>) {
         self.entities.swap_remove(row);
         (self.entities.len(), self.entities.get(row).copied())
     }

@@ -1,65 +1,55 @@
 //! A table indexed by `TypeId`'s own bits. For a type known at compile time they are a constant,
-//! so a lookup is one mask and one comparison.
+//! so a lookup is one comparison at a fixed place.
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
-/// Open addressing with linear probing, and no removal. The length is a power of two, and at
-/// most a quarter is filled, so nearly every lookup ends at its first entry.
+use rustc_hash::FxHashMap;
+
+const PLACES: usize = 512;
+
+/// The key of a place that is not taken. Nothing outside this file can name it.
+struct Vacant;
+
 pub(crate) struct TypeMap<V> {
-    entries: Box<[Option<(TypeId, V)>]>,
-    len: usize,
+    places: Box<[(TypeId, V); PLACES]>,
+    /// Those whose place another type had taken.
+    others: FxHashMap<TypeId, V>,
 }
 
 impl<V: Copy> TypeMap<V> {
     #[inline(always)]
     pub(crate) fn get(&self, key: TypeId) -> Option<V> {
-        match self.entries[bits(key) & (self.entries.len() - 1)] {
-            Some((found, value)) if found == key => Some(value),
-            Some(_) => self.get_after_collision(key),
-            None => None,
-        }
+        let (found, value) = &self.places[place_of(key)];
+        if *found == key { Some(*value) } else { self.get_other(key) }
     }
 
     #[cold]
-    fn get_after_collision(&self, key: TypeId) -> Option<V> {
-        self.entries[self.position(key)].map(|(_, value)| value)
-    }
-
-    /// Where `key` is, or else where it would go.
-    fn position(&self, key: TypeId) -> usize {
-        let mask = self.entries.len() - 1;
-        let mut position = bits(key) & mask;
-        while self.entries[position].is_some_and(|(found, _)| found != key) {
-            position = (position + 1) & mask;
-        }
-        position
+    #[inline(never)]
+    fn get_other(&self, key: TypeId) -> Option<V> {
+        self.others.get(&key).copied()
     }
 
     pub(crate) fn insert_new(&mut self, key: TypeId, value: V) {
-        self.len += 1;
-        if self.len * 4 > self.entries.len() {
-            let doubled = vec![None; self.entries.len() * 2].into();
-            for (key, value) in std::mem::replace(&mut self.entries, doubled).into_iter().flatten()
-            {
-                self.entries[self.position(key)] = Some((key, value));
-            }
+        match &mut self.places[place_of(key)] {
+            place if place.0 == TypeId::of::<Vacant>() => *place = (key, value),
+            _ => _ = self.others.insert(key, value),
         }
-        self.entries[self.position(key)] = Some((key, value));
     }
 }
 
-impl<V: Copy> Default for TypeMap<V> {
+impl<V: Copy + Default> Default for TypeMap<V> {
     fn default() -> Self {
-        Self { entries: vec![None; 128].into(), len: 0 }
+        let places = Box::new([(TypeId::of::<Vacant>(), V::default()); PLACES]);
+        Self { places, others: FxHashMap::default() }
     }
 }
 
 #[inline(always)]
-fn bits(key: TypeId) -> usize {
+fn place_of(key: TypeId) -> usize {
     let mut hasher = PassThrough(0);
     key.hash(&mut hasher);
-    hasher.finish() as usize
+    hasher.finish() as usize % PLACES
 }
 
 /// A `TypeId` is a hash already, and writes itself as one `u64`.

@@ -1,38 +1,14 @@
-//! Spawning, inserting and removing bundles whose types are known at compile time.
+//! Inserting and removing bundles whose types are known at compile time.
 
-use super::bundle::{Sink, Source};
+use super::bundle::{BundleLayout, Sink, Source};
 use super::rows::Place;
 use super::{
     ArchetypeId, Bundle, BundleId, ChangeMark, Component, ComponentId, Location, Storage, Store,
 };
+use crate::Entity;
 use crate::entity::{Slots, grow_to};
-use crate::{Entity, Result};
 
 impl Storage {
-    #[inline(always)]
-    pub(crate) fn spawn<B: Bundle>(
-        &mut self,
-        id: BundleId<B>,
-        bundle: B,
-        reserved: Option<Entity>,
-    ) -> Result<Entity> {
-        let archetype = self.archetype_after_insert(id, ArchetypeId::EMPTY);
-        let entity = self.newborn(reserved)?;
-        // SAFETY: the archetype has exactly the bundle's dense components, which `write` fills.
-        unsafe {
-            let location = self.add_row(entity, archetype);
-            self.write(id, bundle, entity, None, location);
-        }
-        Ok(entity)
-    }
-
-    /// Makes room to spawn a bundle `count` times.
-    pub(crate) fn reserve<B: Bundle>(&mut self, id: BundleId<B>, count: usize) {
-        let archetype = self.archetype_after_insert(id, ArchetypeId::EMPTY);
-        self.archetypes.make_room(archetype, count, &mut self.stores);
-        self.make_room_for_handles(count);
-    }
-
     /// Returns the overwritten values, or `None` if the entity is not alive.
     #[inline(always)]
     pub(crate) fn insert<B: Bundle>(
@@ -41,6 +17,12 @@ impl Storage {
         id: BundleId<B>,
         bundle: B,
     ) -> Option<B::Replaced> {
+        if let Some(store) = lone_sparse(&self.bundles[id], B::TYPES.len(), &mut self.stores) {
+            let slots = &mut self.slots;
+            return slots
+                .is_alive(entity)
+                .then(|| bundle.give(&mut Sparse { store, slots, entity, now: self.now }));
+        }
         let from = self.slots.locate(entity)?;
         let archetype = self.archetype_after_insert(id, from.archetype);
         // SAFETY: the columns gained are among the bundle's, which `write` fills.
@@ -53,6 +35,12 @@ impl Storage {
     /// Takes the whole bundle, or nothing if the entity is not alive or lacks a part of it.
     #[inline(always)]
     pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity, id: BundleId<B>) -> Option<B> {
+        if let Some(store) = lone_sparse(&self.bundles[id], B::TYPES.len(), &mut self.stores) {
+            let is_there = self.slots.is_alive(entity) && store.sparse.as_ref()?.contains(entity);
+            return is_there.then(|| {
+                B::take(&mut Sparse { store, slots: &mut self.slots, entity, now: self.now })
+            });
+        }
         let from = self.slots.locate(entity)?;
         let components = &self.bundles[id].components[..B::TYPES.len()];
         if !components.iter().all(|&component| self.has_at(entity, from, component)) {
@@ -74,7 +62,7 @@ impl Storage {
     /// # Safety
     /// As for [`Store::place`], for each component of the bundle.
     #[inline(always)]
-    unsafe fn write<B: Bundle>(
+    pub(super) unsafe fn write<B: Bundle>(
         &mut self,
         id: BundleId<B>,
         bundle: B,
@@ -88,7 +76,11 @@ impl Storage {
     }
 
     #[inline(always)]
-    fn archetype_after_insert<B>(&mut self, id: BundleId<B>, from: ArchetypeId) -> ArchetypeId {
+    pub(super) fn archetype_after_insert<B>(
+        &mut self,
+        id: BundleId<B>,
+        from: ArchetypeId,
+    ) -> ArchetypeId {
         let layout = &mut self.bundles[id];
         cached_edge(&mut layout.on_insert, from, || {
             self.archetypes.with(from, layout.components.iter().copied(), &mut self.stores)
@@ -174,5 +166,46 @@ impl Source for Reader<'_> {
         };
         store.end_instance(self.entity);
         value
+    }
+}
+
+/// The store of a bundle's only component, if that is sparse. Such a change concerns no archetype.
+#[inline(always)]
+fn lone_sparse<'a>(
+    layout: &BundleLayout,
+    len: usize,
+    stores: &'a mut [Store],
+) -> Option<&'a mut Store> {
+    (len == 1).then(|| &mut stores[layout.components[0].index()]).filter(|store| store.is_sparse())
+}
+
+/// Made only with the store that [`lone_sparse`] has found, for a living entity.
+struct Sparse<'a> {
+    store: &'a mut Store,
+    slots: &'a mut Slots,
+    entity: Entity,
+    now: ChangeMark,
+}
+
+impl Sink for Sparse<'_> {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, _: usize, value: T) -> Option<T> {
+        let set = self.store.sparse.as_mut().expect("the store is sparse");
+        // SAFETY: the bundle's only component is `T`.
+        let replaced = unsafe { set.put(self.entity, value) };
+        match replaced {
+            Some(_) => self.store.changes.note_changed(self.entity, self.now),
+            None => self.store.begin_instance(self.entity, true, self.now, self.slots),
+        }
+        replaced
+    }
+}
+
+impl Source for Sparse<'_> {
+    #[inline(always)]
+    fn take<T: Component>(&mut self, _: usize) -> T {
+        // SAFETY: the bundle's only component is `T`.
+        let value = self.store.sparse.as_mut().and_then(|set| unsafe { set.take(self.entity) });
+        value.expect("checked to be there")
     }
 }

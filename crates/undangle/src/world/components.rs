@@ -170,7 +170,7 @@ impl World {
     pub fn track_changes<T: Component>(&mut self) {
         let id = self.component_id::<T>();
         if let Some(store) = self.storage.store(id) {
-            store.changes.track(self.storage.now());
+            self.storage.track(store);
         }
     }
 

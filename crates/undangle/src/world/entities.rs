@@ -41,17 +41,16 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
-        let bundles = bundles.into_iter();
+        let mut bundles = bundles.into_iter().fuse();
         let id = or_panic(self.storage.bundle_id::<B>().map_err(cannot_spawn));
-        self.storage.reserve(id, bundles.size_hint().0);
-        if self.ensure_thawed().is_err()
-            || self.has_hooks(|world| world.storage.bundle_components(id))
-        {
-            return bundles.map(|bundle| self.spawn(bundle)).collect();
+        let is_plain =
+            !self.is_frozen() && !self.has_hooks(|world| world.storage.bundle_components(id));
+        let mut entities =
+            if is_plain { self.storage.spawn_promised(id, &mut bundles) } else { Vec::new() };
+        for bundle in bundles {
+            entities.push(self.spawn(bundle));
         }
-        bundles
-            .map(|bundle| or_panic(self.storage.spawn(id, bundle, None).map_err(cannot_spawn)))
-            .collect()
+        entities
     }
 
     #[inline(always)]
@@ -106,7 +105,7 @@ impl World {
     /// Whether the handle reaches an entity.
     #[inline]
     pub fn is_alive(&self, entity: Entity) -> bool {
-        self.storage.slots().locate(entity).is_some()
+        self.storage.slots().is_alive(entity)
     }
 
     /// As [`is_alive`](Self::is_alive), with the reason if it is not.
