@@ -1,6 +1,6 @@
 //! The code that the derive writes. It is all safe; the logic is in `undangle::__derive`.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 use syn::{Member, parse_quote};
 
@@ -127,7 +127,21 @@ fn default_value() -> TokenStream {
 
 fn struct_methods(record: &Record) -> TokenStream {
     let (construction, default_value) = (construction(record), default_value());
+    let Record { path, shown, skipped, .. } = record;
+    let names: Vec<_> =
+        record.field_names().iter().map(|name| Literal::byte_string(name.as_bytes())).collect();
+    let named = &shown[..names.len()];
     quote! {
+        #[inline]
+        fn try_view_field(&self, name: &[u8]) -> Option<::undangle::reflect::View<'_>> {
+            match name { #(#names => Some(::undangle::Reflect::view(&self.#named)),)* _ => None }
+        }
+
+        #[inline]
+        fn try_field_mut(&mut self, name: &[u8]) -> Option<&mut dyn ::undangle::Reflect> {
+            match name { #(#names => Some(&mut self.#named),)* _ => None }
+        }
+
         #[inline]
         fn view(&self) -> ::undangle::reflect::View<'_> {
             ::undangle::reflect::View::Struct(&__SHAPE)
@@ -147,8 +161,10 @@ fn struct_methods(record: &Record) -> TokenStream {
         }
 
         fn blank() -> Option<Self> {
-            let no_fields = ::undangle::reflect::Value::List(::std::vec::Vec::new());
-            <Self as ::undangle::Reflect>::from_value(no_fields).ok()
+            #default_value.or_else(|| Some(#path {
+                #(#shown: ::undangle::Reflect::blank()?,)*
+                #(#skipped: ::core::default::Default::default(),)*
+            }))
         }
     }
 }

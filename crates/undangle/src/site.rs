@@ -1,17 +1,17 @@
 //! A place in source code, kept so that errors can say where something ended.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::panic::Location;
-use std::sync::Arc;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 /// A file and a line, in Rust or in a script.
-#[derive(Clone, Debug)]
-pub struct Site(Origin);
-
-#[derive(Clone, Debug)]
-enum Origin {
-    Rust(&'static Location<'static>),
-    Script { file: Arc<str>, line: u32 },
+// Two words and `Copy`, since every despawn and removal keeps one.
+#[derive(Clone, Copy)]
+pub struct Site {
+    rust: &'static Location<'static>,
+    /// Unless zero it counts in place of `rust`: the number of a script, above a line.
+    script: u64,
 }
 
 impl Site {
@@ -19,25 +19,86 @@ impl Site {
     #[track_caller]
     #[inline]
     pub fn caller() -> Self {
-        Self(Origin::Rust(Location::caller()))
+        Self { rust: Location::caller(), script: 0 }
     }
 
-    /// A line of a script.
-    pub fn script(file: Arc<str>, line: u32) -> Self {
-        Self(Origin::Script { file, line })
+    /// A line of a script. For another in the same file, [`at_line`](Self::at_line) is faster.
+    pub fn script(file: &str, line: u32) -> Self {
+        Self::in_script(ScriptNames::lock().number_of(file), line)
     }
 
-    pub(crate) fn file_and_line(&self) -> (&str, u32) {
-        match &self.0 {
-            Origin::Rust(location) => (location.file(), location.line()),
-            Origin::Script { file, line } => (file, *line),
+    #[inline]
+    fn in_script(number: u32, line: u32) -> Self {
+        Self { script: u64::from(number) << 32 | u64::from(line), ..Self::caller() }
+    }
+
+    #[inline]
+    fn script_number(self) -> u32 {
+        (self.script >> 32) as u32
+    }
+
+    /// Another line of the same file.
+    #[inline]
+    #[must_use]
+    pub fn at_line(self, line: u32) -> Self {
+        match self.script_number() {
+            0 => Self::script(self.rust.file(), line),
+            number => Self::in_script(number, line),
         }
+    }
+
+    /// The file's name.
+    pub fn file(self) -> &'static str {
+        match self.script_number() {
+            0 => self.rust.file(),
+            number => ScriptNames::lock().names[number as usize - 1],
+        }
+    }
+
+    /// The line, from 1.
+    pub fn line(self) -> u32 {
+        if self.script == 0 { self.rust.line() } else { self.script as u32 }
+    }
+}
+
+impl fmt::Debug for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Site({self})")
     }
 }
 
 impl fmt::Display for Site {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (file, line) = self.file_and_line();
-        write!(f, "{file}:{line}")
+        write!(f, "{}:{}", self.file(), self.line())
+    }
+}
+
+/// They last as long as the process. Scripts and saves choose them, hence the bounds.
+#[derive(Default)]
+struct ScriptNames {
+    names: Vec<&'static str>,
+    /// From 1.
+    numbers: BTreeMap<&'static str, u32>,
+}
+
+impl ScriptNames {
+    const MAX_COUNT: usize = 65_536;
+    const MAX_LEN: usize = 256;
+
+    fn lock() -> MutexGuard<'static, Self> {
+        static NAMES: LazyLock<Mutex<ScriptNames>> = LazyLock::new(Mutex::default);
+        NAMES.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn number_of(&mut self, name: &str) -> u32 {
+        let mut name = &name[name.ceil_char_boundary(name.len().saturating_sub(Self::MAX_LEN))..];
+        if self.names.len() >= Self::MAX_COUNT && !self.numbers.contains_key(name) {
+            name = "(one of too many scripts)";
+        }
+        self.numbers.get(name).copied().unwrap_or_else(|| {
+            let name = &*String::leak(name.to_owned());
+            self.names.push(name);
+            *self.numbers.entry(name).or_insert(self.names.len() as u32)
+        })
     }
 }

@@ -99,6 +99,9 @@ pub(super) fn push_payload<'s>(
     world: &World,
     data: &dyn Payload,
 ) -> Result<Val<'s>> {
+    if let Some(value) = data.downcast_ref() {
+        return convert::push_value(stack, world, value);
+    }
     match Parcel::push_own(stack, data) {
         Some(own) => Ok(own),
         None => convert::push_value(stack, world, &data.to_value(world)?),

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 use undangle::dynamic::ComponentId;
+use undangle::reflect::Value;
 use undangle::{Call, Callback, Cause, Entity, Result, Scope, Token, World};
 
 use super::bindings::CANCEL;
@@ -22,10 +23,10 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     stack.set_anchor(CANCEL, cancel);
 
     world::scope_method(stack, "after", |stack, world| {
-        set_timer(stack, world, World::after_callback)
+        set_timer(stack, world, World::after_callback, World::after_callback)
     });
     world::scope_method(stack, "every", |stack, world| {
-        set_timer(stack, world, World::every_callback)
+        set_timer(stack, world, World::every_callback, World::every_callback)
     });
     world::scope_method(stack, "on", |stack, world| listen(stack, world, 1));
     world::scope_method(stack, "watch", |stack, world| listen(stack, world, 2));
@@ -97,16 +98,24 @@ pub(super) fn event_name<'s>(stack: &mut Stack<'s>, position: usize) -> Result<&
     check::text(stack, stack.arg(position), "an event's name")
 }
 
+type SetTimer<Data> = fn(&mut World, Scope, f64, Callback, Data) -> Result<Token>;
+
 /// `(owner, seconds, callback, data)`
+#[inline(always)]
 fn set_timer(
     stack: &mut Stack<'_>,
     world: &mut World,
-    set: fn(&mut World, Scope, f64, Callback, Parcel) -> Result<Token>,
+    with_data: SetTimer<Parcel>,
+    without: SetTimer<Value>,
 ) -> Result<Returns> {
     let owner = living_scope(stack, world)?;
     let seconds = check::number(stack, stack.arg(2), "a timer's seconds")?;
-    let (callback, data) = (callback(stack, stack.arg(3))?, Parcel::new(stack, stack.arg(4)));
-    Ok(give_token(stack, set(world, owner, seconds, callback, data)?))
+    let (callback, data) = (callback(stack, stack.arg(3))?, stack.arg(4));
+    let token = match stack.is_nil(data) {
+        true => without(world, owner, seconds, callback, Value::Nil),
+        false => with_data(world, owner, seconds, callback, Parcel::new(stack, data)),
+    };
+    Ok(give_token(stack, token?))
 }
 
 /// The source is the argument at `at`, and the event and the callback follow it.

@@ -94,7 +94,7 @@ impl Field {
             });
         }
         let value = self.get(world, entity)?;
-        match proxy::push_plain(stack, world, value)? {
+        match proxy::push_plain(stack, world, value.view())? {
             Some(plain) => Ok(plain),
             None => convert::push_value(stack, world, &Value::copy_of(value)?),
         }

@@ -3,7 +3,7 @@
 //! Invariant: an entity has at most one handle. While it lives, the handle is anchored here; when
 //! it is not alive, the handle is in a weak table, and lasts only while a script mentions it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use smallvec::SmallVec;
 use undangle::dynamic::{AnyRef, ComponentId};
@@ -12,9 +12,12 @@ use undangle::{Entity, Result, World};
 use super::bindings::ABSENT_HANDLES;
 use crate::raw::{Anchor, Returns, Stack, Table, Val};
 
-/// By slot.
 #[derive(Default)]
-pub(super) struct Handles(RefCell<Vec<Option<Cached>>>);
+pub(super) struct Handles {
+    by_slot: RefCell<Vec<Option<Cached>>>,
+    /// How many have ever been put in the weak table.
+    made_weak: Cell<u64>,
+}
 
 struct Cached {
     entity: Entity,
@@ -40,7 +43,7 @@ impl Cached {
 impl Handles {
     #[inline(always)]
     fn find<R>(&self, entity: Entity, read: impl FnOnce(&Cached) -> Option<R>) -> Option<R> {
-        self.0
+        self.by_slot
             .borrow()
             .get(entity.index())?
             .as_ref()
@@ -63,19 +66,49 @@ fn push_uncached<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Va
         let absent = stack.anchored_table(ABSENT_HANDLES);
         let known = stack.get_element(absent, weak_key(entity));
         let handle = if stack.is_nil(known) { stack.object(entity) } else { known };
-        if world.is_alive(entity) {
-            let cached = Cached { entity, handle: stack.anchor(handle), proxies: SmallVec::new() };
-            let mut slots = stack.bindings().handles.0.borrow_mut();
-            if slots.len() <= entity.index() {
-                slots.resize_with(entity.index() + 1, || None);
-            }
-            slots[entity.index()] = Some(cached);
-        } else {
-            stack.set_element(absent, weak_key(entity), handle);
+        match world.is_alive(entity) {
+            true => cache_handle(stack, entity, handle),
+            false => make_weak(stack, entity, handle),
         }
         Ok(handle)
     });
     handle.expect("making a handle cannot fail")
+}
+
+/// Runs `spawn`, which makes an entity under a new id, and pushes its handle. That can be in the weak
+/// table only if one has been put there meanwhile, so a search is nearly always spared.
+#[inline]
+pub(super) fn push_newborn<'s>(
+    stack: &mut Stack<'s>,
+    world: &mut World,
+    spawn: impl FnOnce(&mut World) -> Result<Entity>,
+) -> Result<Val<'s>> {
+    let handles = &stack.bindings().handles;
+    let (made_weak, entity) = (handles.made_weak.get(), spawn(world)?);
+    let is_unseen =
+        handles.made_weak.get() == made_weak && handles.find(entity, |_| Some(())).is_none();
+    if !(is_unseen && world.is_alive(entity)) {
+        return Ok(push_handle(stack, world, entity));
+    }
+    let handle = stack.object(entity);
+    cache_handle(stack, entity, handle);
+    Ok(handle)
+}
+
+fn make_weak(stack: &mut Stack<'_>, absent: Entity, handle: Val<'_>) {
+    let table = stack.anchored_table(ABSENT_HANDLES);
+    stack.set_element(table, weak_key(absent), handle);
+    stack.bindings().handles.made_weak.update(|count| count + 1);
+}
+
+#[inline]
+fn cache_handle(stack: &mut Stack<'_>, living: Entity, handle: Val<'_>) {
+    let cached = Cached { entity: living, handle: stack.anchor(handle), proxies: SmallVec::new() };
+    let mut slots = stack.bindings().handles.by_slot.borrow_mut();
+    if slots.len() <= living.index() {
+        slots.resize_with(living.index() + 1, || None);
+    }
+    slots[living.index()] = Some(cached);
 }
 
 /// Mixed, because Lua places an integer by a remainder, which handles' regular bits defeat.
@@ -145,7 +178,7 @@ fn cache_proxy(
     stack.scope(|stack| _ = push_handle(stack, world, entity));
     let proxy = Proxy { component, instance: reference.instance(), object: stack.anchor(object) };
 
-    let mut slots = stack.bindings().handles.0.borrow_mut();
+    let mut slots = stack.bindings().handles.by_slot.borrow_mut();
     let proxies = &mut slots[entity.index()].as_mut().expect("cached just above").proxies;
     match proxies.iter_mut().find(|earlier| earlier.component == component) {
         Some(earlier) => stack.release(std::mem::replace(earlier, proxy).object),
@@ -154,13 +187,9 @@ fn cache_proxy(
 }
 
 /// The object that scripts have been given for one of an entity's Rust components, if any.
-pub(super) fn push_known_proxy<'s>(
-    stack: &mut Stack<'s>,
-    entity: Entity,
-    component: ComponentId,
-) -> Option<Val<'s>> {
-    let proxy = stack.bindings().handles.find(entity, |cached| cached.proxy(component))?;
-    Some(stack.anchored(proxy.object))
+#[inline(always)]
+pub(super) fn known_proxy(stack: &Stack<'_>, entity: Entity, id: ComponentId) -> Option<Anchor> {
+    stack.bindings().handles.find(entity, |cached| Some(cached.proxy(id)?.object))
 }
 
 /// The object for a reference, which may be stale. Stale ones are equal, but not the same object.
@@ -195,17 +224,22 @@ pub(super) fn adopt_proxy(stack: &mut Stack<'_>, world: &World, object: Val<'_>)
 
 /// The objects of all the Rust components that scripts have been given.
 pub(super) fn known_proxies(stack: &Stack<'_>) -> Vec<Anchor> {
-    let slots = stack.bindings().handles.0.borrow();
+    let slots = stack.bindings().handles.by_slot.borrow();
     slots.iter().flatten().flat_map(|cached| &cached.proxies).map(|proxy| proxy.object).collect()
 }
 
 /// Stops keeping the objects of an entity that has died.
 pub(super) fn let_go(stack: &mut Stack<'_>, entity: Entity) {
-    let cached =
-        stack.bindings().handles.0.borrow_mut().get_mut(entity.index()).and_then(Option::take);
+    let cached = stack
+        .bindings()
+        .handles
+        .by_slot
+        .borrow_mut()
+        .get_mut(entity.index())
+        .and_then(Option::take);
     let Some(Cached { handle, proxies, .. }) = cached else { return };
-    let (absent, object) = (stack.anchored_table(ABSENT_HANDLES), stack.anchored(handle));
-    stack.set_element(absent, weak_key(entity), object);
+    let object = stack.anchored(handle);
+    make_weak(stack, entity, object);
     stack.release(handle);
     proxies.into_iter().for_each(|proxy| stack.release(proxy.object));
 }

@@ -15,6 +15,11 @@ use crate::raw::{Returns, Stack, Table};
 /// How many finished loops' lists are kept for the next ones.
 const SPARE_LISTS: usize = 8;
 
+/// Shorter lists are likely to be in the processor's cache.
+const LONG_LIST: usize = 4096;
+/// How many turns' components a long loop fetches at once.
+const BATCH: usize = 32;
+
 struct Loop {
     query: Rc<Query>,
     entities: RefCell<Vec<Entity>>,
@@ -71,7 +76,7 @@ fn next(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Result<Ret
         stack.attached(object)
     });
     let predicates = predicates.and_then(|predicates| stack.as_table(predicates));
-    while let Some(entity) = state.take_turn() {
+    while let Some(entity) = state.take_turn(stack, world) {
         let matches = match predicates {
             None => query.filter.still_matches(world, entity),
             Some(_) => query.admits(stack, world, predicates, entity)?,
@@ -85,9 +90,13 @@ fn next(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Result<Ret
 
 impl Loop {
     #[inline(always)]
-    fn take_turn(&self) -> Option<Entity> {
-        let entity = self.entities.borrow().get(self.turn.get()).copied()?;
-        self.turn.set(self.turn.get() + 1);
+    fn take_turn(&self, stack: &Stack<'_>, world: &World) -> Option<Entity> {
+        let (entities, turn) = (self.entities.borrow(), self.turn.get());
+        let entity = *entities.get(turn)?;
+        self.turn.set(turn + 1);
+        if turn.is_multiple_of(BATCH) && entities.len() >= LONG_LIST {
+            self.query.prefetch(stack, world, &entities[turn..entities.len().min(turn + BATCH)]);
+        }
         Some(entity)
     }
 

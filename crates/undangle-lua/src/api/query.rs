@@ -11,7 +11,7 @@ use undangle::{Entity, Error, ErrorKind, Relation, Result, World};
 use super::check::{self, wrong_receiver};
 use super::fields::{self, Field};
 use super::{components, copy, handles, loops, ties};
-use crate::raw::{Returns, Stack, Table};
+use crate::raw::{Anchor, Returns, Stack, Table};
 
 pub(super) const MAX_TERMS: usize = 12;
 
@@ -83,6 +83,18 @@ impl Query {
             components::push_instance_or_nil(stack, world, entity, term)?;
         }
         Ok(())
+    }
+
+    /// Components lie all over Lua's heap. Fetching those of several entities at once overlaps the
+    /// cache misses, which a loop would otherwise wait for one by one.
+    #[inline(never)]
+    pub(super) fn prefetch(&self, stack: &Stack<'_>, world: &World, entities: &[Entity]) {
+        for &term in self.terms.iter().filter(|_| self.fields.is_none()) {
+            stack.prefetch(entities.iter().filter_map(|&entity| match world.key(entity, term) {
+                Some(key) => Some(Anchor::from_key(key)),
+                None => handles::known_proxy(stack, entity, term),
+            }));
+        }
     }
 
     /// Whether an entity that was listed earlier matches now. Predicates may change the world.

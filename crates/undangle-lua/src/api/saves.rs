@@ -78,11 +78,11 @@ fn defer(
     let has_returned = Arc::new(AtomicBool::new(false));
     let is_late = has_returned.clone();
     let deferred = world.defer(move |world| {
-        let outcome = folder.and_then(|folder| job(world, &folder, &name, site.clone()));
+        let outcome = folder.and_then(|folder| job(world, &folder, &name, site));
         let Some(done) = done else {
             // An error that is raised gets its line there.
             let blame =
-                |error: Error| if is_late.load(Relaxed) { error.context(&site) } else { error };
+                |error: Error| if is_late.load(Relaxed) { error.context(site) } else { error };
             return outcome
                 .map_err(blame)
                 .map(|report| report.warnings.into_iter().for_each(|it| world.warn(it)));

@@ -6,7 +6,7 @@ use undangle::reflect::Value;
 use undangle::{Entity, Error, Reflect, Result, World};
 
 use super::{check, components, convert, copy, entity, handles, proxy};
-use crate::raw::{Anchor, Returns, Stack, Table, Val};
+use crate::raw::{Anchor, Returns, Stack, Table, Type, Val};
 
 /// The keys of a spawn table that are not components.
 const SETTINGS: [&str; 4] = ["level", "name", "parent", "uid"];
@@ -39,17 +39,32 @@ impl Draft {
         Ok(())
     }
 
+    /// False if `key` is none of the [`SETTINGS`].
+    fn set(&mut self, stack: &mut Stack<'_>, key: Val<'_>, value: Val<'_>) -> Result<bool> {
+        if stack.type_of(value) == Type::None {
+            return Ok(SETTINGS.iter().any(|it| stack.as_bytes(key) == Some(it.as_bytes())));
+        }
+        match stack.as_bytes(key) {
+            Some(b"level") => self.bundle.set_level(check::text(stack, value, "a level's name")?),
+            Some(b"name") => self.bundle.set_name(check::text(stack, value, "a name")?),
+            Some(b"parent") => self.bundle.set_parent(check::entity(stack, value, "a parent")?),
+            Some(b"uid") => self.bundle.set_uid(check::text(stack, value, "a uid")?),
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
     /// Fills a draft and gives it to the world, or lets go of all of it.
-    fn submit<R>(
-        stack: &mut Stack<'_>,
+    fn submit<'s, R>(
+        stack: &mut Stack<'s>,
         world: &mut World,
         fill: impl FnOnce(&mut Stack<'_>, &mut World, &mut Self) -> Result<()>,
-        give: impl FnOnce(&mut World, DynamicBundle) -> Result<R>,
+        give: impl FnOnce(&mut Stack<'s>, &mut World, DynamicBundle) -> Result<R>,
     ) -> Result<R> {
         let mut draft = Self::default();
         let filled = fill(stack, world, &mut draft);
         let Self { bundle, tables } = draft;
-        let result = filled.and_then(|()| give(world, bundle));
+        let result = filled.and_then(|()| give(stack, world, bundle));
         result.inspect_err(|_| tables.into_iter().for_each(|table| stack.release(table)))
     }
 }
@@ -61,6 +76,11 @@ fn build_rust(
     layers: &[Val<'_>],
 ) -> Result<Box<dyn Reflect>> {
     let ty = world.reflected_type(component).expect("the caller has checked");
+    if let Some(mut value) = ty.blank_struct()
+        && layers.iter().all(|&layer| set_plain_fields(stack, world, &mut *value, layer))
+    {
+        return Ok(value);
+    }
     let mut merged = Value::List(Vec::new());
     for &layer in layers {
         let value = match convert::to_value(stack, world, layer) {
@@ -74,101 +94,110 @@ fn build_rust(
     ty.build(merged)
 }
 
+/// The common case, which copies nothing on the way. False for fields that nest, and for any
+/// mistake: the general path deals with those.
+fn set_plain_fields(
+    stack: &mut Stack<'_>,
+    world: &World,
+    target: &mut dyn Reflect,
+    layer: Val<'_>,
+) -> bool {
+    let Some(fields) = stack.as_table(layer).filter(|&it| stack.metatable(it).is_none()) else {
+        return false;
+    };
+    let mut are_set = true;
+    stack.visit_pairs(fields, |stack, name, value| {
+        let field = stack.as_bytes(name).and_then(|name| target.try_field_mut(name));
+        are_set = are_set && field.is_some_and(|field| set_plain(stack, world, field, value));
+    });
+    are_set
+}
+
+#[inline(always)]
+fn set_plain(
+    stack: &mut Stack<'_>,
+    world: &World,
+    field: &mut dyn Reflect,
+    value: Val<'_>,
+) -> bool {
+    if let Some(number) = stack.as_number(value) {
+        return convert::try_set_number(field, number);
+    }
+    let is_plain = matches!(stack.type_of(value), Type::Boolean | Type::String)
+        || stack.as_object::<Entity>(value).is_some();
+    is_plain && convert::to_value(stack, world, value).and_then(|value| field.set(value)).is_ok()
+}
+
 /// `world:spawn(template, overrides)`
 pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let entity = submit_arguments(stack, world, World::spawn_dynamic)?;
-    let handle = handles::push_handle(stack, world, entity);
+    let handle = submit_arguments(stack, world, |stack, world, bundle| match bundle.uid() {
+        Some(_) => world.spawn_dynamic(bundle).map(|it| handles::push_handle(stack, world, it)),
+        None => handles::push_newborn(stack, world, |world| world.spawn_dynamic(bundle)),
+    })?;
     Ok(stack.give(handle))
 }
 
 /// `e:recreate(template, overrides)`
 pub(super) fn recreate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (entity, site) = (entity::living_receiver(stack, world)?, stack.site());
-    submit_arguments(stack, world, |world, bundle| world.recreate_dynamic(entity, bundle, site))?;
+    submit_arguments(stack, world, |_, world, bundle| {
+        world.recreate_dynamic(entity, bundle, site)
+    })?;
     Ok(stack.give(stack.arg(1)))
 }
 
 /// Makes a bundle of the template and the overrides that follow the receiver.
-fn submit_arguments<R>(
-    stack: &mut Stack<'_>,
+fn submit_arguments<'s, R>(
+    stack: &mut Stack<'s>,
     world: &mut World,
-    give: impl FnOnce(&mut World, DynamicBundle) -> Result<R>,
+    give: impl FnOnce(&mut Stack<'s>, &mut World, DynamicBundle) -> Result<R>,
 ) -> Result<R> {
     check::at_most_arguments(stack, 2)?;
     let mut tables = SmallVec::<[Table<'_>; 2]>::new();
     tables.extend(check::optional(stack, stack.arg(2), "the components to spawn", check::table)?);
     tables.extend(check::optional(stack, stack.arg(3), "the overrides", check::table)?);
 
-    let name = setting(stack, &tables, "name");
-    let name = check::optional(stack, name, "a name", check::text)?;
-    let parent = setting(stack, &tables, "parent");
-    let parent = check::optional(stack, parent, "a parent", check::entity)?;
-    let uid = setting(stack, &tables, "uid");
-    let uid = check::optional(stack, uid, "a uid", check::text)?;
-    let level = setting(stack, &tables, "level");
-    let level = check::optional(stack, level, "a level's name", check::text)?;
     let fill = |stack: &mut Stack<'_>, world: &mut World, draft: &mut Draft| {
-        (0..tables.len())
-            .try_for_each(|first| draft_components(stack, world, draft, &tables, first))
+        (0..tables.len()).try_for_each(|first| draft_keys(stack, world, draft, &tables, first))
     };
-    Draft::submit(stack, world, fill, |world, mut bundle| {
-        if let Some(name) = name {
-            bundle.set_name(name);
-        }
-        if let Some(parent) = parent {
-            bundle.set_parent(parent);
-        }
-        if let Some(uid) = uid {
-            bundle.set_uid(uid);
-        }
-        if let Some(level) = level {
-            bundle.set_level(level);
-        }
-        give(world, bundle)
-    })
+    Draft::submit(stack, world, fill, give)
 }
 
-/// The value from the last table that has one.
-fn setting<'s>(stack: &mut Stack<'s>, tables: &[Table<'_>], name: &str) -> Val<'s> {
-    for &table in tables.iter().rev() {
-        let value = stack.get_field(table, name);
-        if !stack.is_nil(value) {
-            return value;
-        }
-    }
-    stack.nil()
-}
-
-/// Drafts the components that `tables[first]` is the first to mention.
-fn draft_components(
+/// Drafts the components and settings that `tables[first]` is the first to mention.
+fn draft_keys(
     stack: &mut Stack<'_>,
     world: &mut World,
     draft: &mut Draft,
     tables: &[Table<'_>],
     first: usize,
 ) -> Result<()> {
-    stack.for_each_pair(tables[first], |stack, key, _| {
-        let name = check::text(stack, key, "a key of a spawn table")?;
-        if SETTINGS.contains(&name) {
-            return Ok(());
-        }
-        let component = components::named(stack, world, key).map_err(|error| {
-            match check::is_capitalised(name) || error.reason().contains("did you mean") {
-                true => error,
-                false => Error::unknown_name("spawn key", name, SETTINGS),
-            }
-        })?;
+    stack.for_each_pair(tables[first], |stack, key, value| {
         let mut layers = SmallVec::<[Val<'_>; 2]>::new();
         for (position, &table) in tables.iter().enumerate() {
-            let fields = stack.get(table, key);
-            match stack.is_nil(fields) {
+            let layer = if position == first { value } else { stack.get(table, key) };
+            match stack.is_nil(layer) {
                 true => {}
                 false if position < first => return Ok(()),
-                false => layers.push(fields),
+                false => layers.push(layer),
             }
         }
+        if draft.set(stack, key, layers[layers.len() - 1])? {
+            return Ok(());
+        }
+        let component = components::named(stack, world, key);
+        let component = component.map_err(|error| explain_unknown(stack, key, error))?;
         draft.add(stack, world, component, &layers)
     })
+}
+
+#[cold]
+fn explain_unknown(stack: &mut Stack<'_>, key: Val<'_>, as_component: Error) -> Error {
+    match check::text(stack, key, "a key of a spawn table") {
+        Ok(name) if check::is_capitalised(name) => as_component,
+        Ok(_) if as_component.reason().contains("did you mean") => as_component,
+        Ok(name) => Error::unknown_name("spawn key", name, SETTINGS),
+        Err(no_name) => no_name,
+    }
 }
 
 /// `e:add(name, fields)`. An instance that is there stays, with its fields set anew.
@@ -194,7 +223,7 @@ pub(crate) fn add_component(
         stack,
         world,
         |stack, world, draft| draft.add(stack, world, component, layers),
-        |world, bundle| world.insert_dynamic(entity, bundle),
+        |_, world, bundle| world.insert_dynamic(entity, bundle),
     )?;
     if overwrites {
         proxy::end_elements_of(stack, entity, component);

@@ -96,6 +96,22 @@ impl<'s> Stack<'s> {
         unsafe { self.push_raw(value.unwrap_or(Raw::NIL)) }
     }
 
+    /// Asks the processor for the memory of some objects, and of the fields of those that are tables.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, anchors: impl Iterator<Item = Anchor>) {
+        const MOST: usize = 32;
+        let values = self.context.anchors.values.borrow();
+        let mut objects = [Raw::NIL; MOST];
+        for (object, anchor) in objects.iter_mut().zip(anchors) {
+            *object = values.get(anchor.0 as usize).copied().unwrap_or(Raw::NIL);
+            layout::prefetch(object.object());
+        }
+        // SAFETY: the registry keeps them alive.
+        objects
+            .into_iter()
+            .for_each(|object| layout::prefetch(unsafe { layout::nodes_of(object) }));
+    }
+
     /// For an anchor that the runtime itself gave a table.
     #[inline]
     pub(crate) fn anchored_table(&mut self, anchor: Anchor) -> Table<'s> {

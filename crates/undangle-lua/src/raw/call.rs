@@ -47,7 +47,8 @@ impl<'s> Stack<'s> {
         if self.context.nested_calls.get() >= MAX_NESTED_CALLS {
             return Err(nested_too_deeply());
         }
-        let handler = self.c_function(add_traceback, &[]);
+        // SAFETY: `pushed` makes room.
+        let handler = self.pushed(|state| unsafe { ffi::lua_pushcfunction(state, add_traceback) });
         self.copy(function);
         for &argument in arguments {
             self.copy(argument);
@@ -58,7 +59,9 @@ impl<'s> Stack<'s> {
         // then replaces the handler; nothing has seen either.
         let status = self.lend(world, |state| unsafe {
             let status = ffi::lua_pcall(state, count, 1, handler.index);
-            ffi::lua_replace(state, handler.index);
+            let result = layout::read(state, handler.index + 1);
+            layout::pop_to(state, handler.index - 1);
+            layout::push(state, result);
             status
         });
         self.context.nested_calls.update(|calls| calls - 1);

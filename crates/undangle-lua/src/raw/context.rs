@@ -4,10 +4,10 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use mlua::ffi;
 use undangle::World;
+use undangle::dynamic::Site;
 
 use super::anchor::Anchors;
 use super::interrupt::Interrupt;
@@ -29,8 +29,8 @@ pub(super) struct Context {
     pub(super) classes: Classes,
     /// The host's closures, which Lua functions point to. They last as long as the VM.
     pub(super) closures: RefCell<Vec<Rc<dyn Any + Send>>>,
-    /// The file that was blamed last, which is nearly always the next one too.
-    pub(super) last_file: RefCell<Arc<str>>,
+    /// The file that was blamed last, which is nearly always the next one too, and a line of it.
+    pub(super) last_file: Cell<(&'static str, Site)>,
     pub(super) bindings: Bindings,
 }
 

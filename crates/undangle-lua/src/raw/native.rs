@@ -4,7 +4,6 @@ use std::ffi::{CStr, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::{mem, ptr};
 
 use mlua::ffi;
@@ -133,7 +132,9 @@ impl<'s> Stack<'s> {
     pub(crate) fn script_site(&self) -> Option<Site> {
         // SAFETY: all zeros is a valid `lua_Debug`.
         let mut frame: ffi::lua_Debug = unsafe { mem::zeroed() };
-        for level in 0.. {
+        // SAFETY: the thread is alive.
+        let first_level = c_int::from(unsafe { layout::runs_c_function(self.state) });
+        for level in first_level.. {
             // SAFETY: `frame` is asked about only after `lua_getstack` has filled it, and "Sl"
             // pushes nothing and leaves `short_src` terminated.
             let file = unsafe {
@@ -144,11 +145,12 @@ impl<'s> Stack<'s> {
                 CStr::from_ptr(frame.short_src.as_ptr()).to_bytes()
             };
             if frame.currentline > 0 && file != OWN_CHUNK.as_bytes() {
-                let mut last_file = self.context.last_file.borrow_mut();
-                if last_file.as_bytes() != file {
-                    *last_file = Arc::from(String::from_utf8_lossy(file));
+                let last_file = &self.context.last_file;
+                if last_file.get().0.as_bytes() != file {
+                    let site = Site::script(&String::from_utf8_lossy(file), 0);
+                    last_file.set((site.file(), site));
                 }
-                return Some(Site::script(last_file.clone(), frame.currentline as u32));
+                return Some(last_file.get().1.at_line(frame.currentline as u32));
             }
         }
         None

@@ -84,11 +84,11 @@ impl<'s> Stack<'s> {
     }
 
     /// Runs `work`, and then pops whatever it pushed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn scope<R>(&mut self, work: impl FnOnce(&mut Stack<'_>) -> R) -> R {
         let result = work(&mut Stack { ..*self });
-        // SAFETY: this only shrinks the stack, and no `Val` of the inner scope is left.
-        unsafe { ffi::lua_settop(self.state, self.top) };
+        // SAFETY: no `Val` of the inner scope is left, and Rust marks no slot to be closed.
+        unsafe { layout::pop_to(self.state, self.top) };
         result
     }
 

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use mlua::ffi;
 use undangle::Result;
 
-use super::{Number, Stack, Type, Val};
+use super::{Number, Stack, Type, Val, layout};
 
 /// A value that is known to be a table.
 #[derive(Clone, Copy)]
@@ -44,9 +44,10 @@ impl<'s> Stack<'s> {
 
     #[inline]
     pub(crate) fn get(&mut self, table: Table<'_>, key: Val<'_>) -> Val<'s> {
+        let key = self.raw(key);
         // SAFETY: `pushed` makes room for the key, which the value replaces.
         self.pushed(|state| unsafe {
-            ffi::lua_pushvalue(state, key.index);
+            layout::push(state, key);
             ffi::lua_rawget(state, table.0.index);
         })
     }
@@ -83,8 +84,8 @@ impl<'s> Stack<'s> {
             self.reserve(0);
             // SAFETY: there is room for both temporaries, and the key is a legal one.
             unsafe {
-                ffi::lua_pushvalue(self.state, key.index);
-                ffi::lua_pushvalue(self.state, value.into().index);
+                layout::push(self.state, self.raw(key));
+                layout::push(self.state, self.raw(value.into()));
                 ffi::lua_rawset(self.state, table.0.index);
             }
         }
@@ -101,7 +102,7 @@ impl<'s> Stack<'s> {
         self.reserve(0);
         // SAFETY: there is room for the temporary.
         unsafe {
-            ffi::lua_pushvalue(self.state, value.into().index);
+            layout::push(self.state, self.raw(value.into()));
             ffi::lua_rawseti(self.state, table.0.index, index);
         }
     }
@@ -126,26 +127,26 @@ impl<'s> Stack<'s> {
         unsafe { ffi::lua_rawlen(self.state, table.0.index) as i64 }
     }
 
-    /// Calls `visit` with each key and value. It may change or clear the fields that are there.
-    /// It must not add a key to this table, nor run a script, which could: `lua_next` would raise.
-    #[inline]
+    /// Calls `visit` with each key and value. It may change or clear the fields that are there. If
+    /// it adds one, others may be skipped or visited twice.
+    #[inline(always)]
     pub(crate) fn for_each_pair(
         &mut self,
         table: Table<'_>,
         mut visit: impl for<'i> FnMut(&mut Stack<'i>, Val<'i>, Val<'i>) -> Result<()>,
     ) -> Result<()> {
-        self.scope(|stack| {
-            let key = stack.nil();
-            stack.reserve(1);
-            // SAFETY: the top is nil or the last key, which the table still knows.
-            while unsafe { ffi::lua_next(stack.state, table.0.index) } != 0 {
-                stack.scope(|pair| {
-                    pair.top += 1;
-                    visit(pair, Val::at(key.index), Val::at(pair.top))
-                })?;
-            }
-            Ok(())
-        })
+        let (table, mut next) = (self.raw(table.0), 0);
+        self.reserve(2);
+        // SAFETY: the table is on the stack.
+        while let Some((position, key, value)) = unsafe { layout::entry_from(table, next) } {
+            next = position + 1;
+            self.scope(|stack| {
+                // SAFETY: there is room, so nothing allocates before both are on the stack.
+                let (key, value) = unsafe { (stack.push_raw(key), stack.push_raw(value)) };
+                visit(stack, key, value)
+            })?;
+        }
+        Ok(())
     }
 
     /// As [`for_each_pair`](Self::for_each_pair), for a visit that cannot fail.
@@ -163,25 +164,18 @@ impl<'s> Stack<'s> {
 
     /// Removes every field. It allocates nothing.
     pub(crate) fn clear(&mut self, table: Table<'_>) {
-        self.reserve(0);
-        // SAFETY: there is room for three temporaries, and clearing fields is allowed mid-traversal.
-        unsafe {
-            ffi::lua_pushnil(self.state);
-            while ffi::lua_next(self.state, table.0.index) != 0 {
-                ffi::lua_copy(self.state, -2, -1);
-                ffi::lua_pushnil(self.state);
-                ffi::lua_rawset(self.state, table.0.index);
-            }
-        }
+        self.visit_pairs(table, |stack, key, _| {
+            let nil = stack.nil();
+            stack.set(table, key, nil);
+        });
     }
 
     /// The metatable, even if it is locked.
     #[inline]
     pub(crate) fn metatable(&mut self, table: Table<'_>) -> Option<Table<'s>> {
         self.reserve(1);
-        // SAFETY: there is room for the metatable, which is pushed only if there is one.
-        let found = unsafe { ffi::lua_getmetatable(self.state, table.0.index) } != 0;
-        found.then(|| Table(self.pushed(|_| {})))
+        // SAFETY: the table is on the stack, and keeps its metatable.
+        unsafe { Some(Table(self.push_raw(layout::metatable_of(self.raw(table.0))?))) }
     }
 
     /// Sets the metatable, even over a locked one. It must have no `__gc`.

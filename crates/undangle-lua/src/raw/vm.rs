@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use mlua::{Lua, LuaOptions, StdLib, ffi};
 use parking_lot::ReentrantMutex;
+use undangle::dynamic::Site;
 use undangle::{Error, Result, World};
 
 use super::anchor::{self, Anchors};
@@ -80,7 +81,7 @@ impl Vm {
             anchors: Anchors::new(),
             classes: Classes::default(),
             closures: RefCell::default(),
-            last_file: RefCell::default(),
+            last_file: Cell::new(("", Site::script("", 0))),
             bindings,
         });
         // SAFETY: the context stays in its `Rc` until the state has been closed.
@@ -146,9 +147,9 @@ unsafe fn with_stack<R>(
 ) -> std::thread::Result<R> {
     // SAFETY: the caller's promise; no room is assumed, and the stack only shrinks afterwards.
     unsafe {
-        let top = ffi::lua_gettop(thread);
+        let top = layout::top(thread);
         let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut Stack::new(thread, top, 0))));
-        ffi::lua_settop(thread, top);
+        layout::pop_to(thread, top);
         outcome
     }
 }

@@ -8,9 +8,9 @@ use crate::storage::ComponentId;
 pub(crate) const DEATHS_KEPT: usize = 4096;
 const REMOVALS_KEPT: usize = 256;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Death {
     pub(crate) entity: Entity,
-    pub(crate) name: Option<Box<str>>,
     pub(crate) tick: u64,
     pub(crate) fate: Fate,
     /// `None` if the tick itself did it.
@@ -28,10 +28,36 @@ pub(crate) struct Removal {
 
 #[derive(Default)]
 pub(crate) struct History {
-    pub(crate) deaths: Ring<Death, DEATHS_KEPT>,
+    deaths: Ring<Death, DEATHS_KEPT>,
+    /// Apart, since most have none.
+    names: Ring<(Entity, Box<str>), DEATHS_KEPT>,
     pub(crate) removals: Ring<Removal, REMOVALS_KEPT>,
     /// Whether instances have ended without a record, as those of a restore or an unload do.
     pub(crate) has_gaps: bool,
+}
+
+impl History {
+    #[inline(always)]
+    pub(crate) fn note_death(&mut self, death: Death, name: Option<Box<str>>) {
+        self.deaths.push(death);
+        if let Some(name) = name {
+            self.note_name(death.entity, name);
+        }
+    }
+
+    #[inline(never)]
+    fn note_name(&mut self, dead: Entity, name: Box<str>) {
+        self.names.push((dead, name));
+    }
+
+    pub(crate) fn death_of(&self, entity: Entity) -> Option<&Death> {
+        self.deaths.find_latest(|death| death.entity == entity)
+    }
+
+    /// The last name that it died under.
+    pub(crate) fn name_of(&self, entity: Entity) -> Option<&str> {
+        self.names.find_latest(|(named, _)| *named == entity).map(|(_, name)| &**name)
+    }
 }
 
 /// The last `N` items pushed.
@@ -41,7 +67,7 @@ pub(crate) struct Ring<T, const N: usize> {
 }
 
 impl<T, const N: usize> Ring<T, N> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push(&mut self, item: T) {
         match self.items.get_mut(self.next) {
             Some(oldest) => *oldest = item,

@@ -30,8 +30,7 @@ pub(crate) use uid::{Lineage, MAX_BIRTH};
 /// outlived its entity reaches nothing. The numbers differ from run to run, which is why there is
 /// no `Ord`; [`EntityMap`] and [`EntitySet`] keep a repeatable order.
 #[derive(Clone, Copy, PartialEq, Eq)]
-// One number, so that it is moved and compared in one piece; packed, so that a `Ref` has no padding.
-#[repr(C, packed(4))]
+// One number, so that it is moved and compared in one piece.
 pub struct Entity(NonZeroU64);
 
 /// Whether an entity can be reached; see [`World::state`](crate::World::state).

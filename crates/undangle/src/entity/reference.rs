@@ -28,6 +28,7 @@ use crate::storage::TypeInfo;
 /// assert!(world.resolve(health).is_err());
 /// # Ok::<(), undangle::Error>(())
 /// ```
+#[repr(Rust, packed(4))]
 pub struct Ref<T> {
     pub(crate) entity: Entity,
     pub(crate) epoch: u32,

@@ -230,13 +230,13 @@ impl Slots {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn end(&mut self, entity: Entity) {
         let note = self.note(entity.index());
         let mark = entity.serial().max(note.mark);
         self.slots.set(entity.index(), Slot::vacant(mark));
-        if !note.is_set_aside {
-            self.free.extend(self.successor(entity.slot(), mark));
+        if let Some(next) = self.successor(entity.slot(), mark).filter(|_| !note.is_set_aside) {
+            self.free.push(next);
         }
     }
 

@@ -20,15 +20,15 @@ impl World {
 
     /// As [`reset_level`](Self::reset_level), on behalf of another line, such as a script's.
     pub fn reset_level_at(&mut self, name: &str, site: Site) -> Result<()> {
-        self.change_level("reset", name, move |world, name, panic| world.reset(name, &site, panic))
+        self.change_level("reset", name, move |world, name, panic| world.reset(name, site, panic))
     }
 
-    fn reset(&mut self, name: &str, site: &Site, panic: &mut HeldPanic) -> Result<()> {
+    fn reset(&mut self, name: &str, site: Site, panic: &mut HeldPanic) -> Result<()> {
         let objects = self.build_objects(name, |_, _| true)?;
         let placed: EntitySet = objects.iter().map(|object| object.entity).collect();
         let mut others = self.members_of(name)?;
         others.retain(|&member| !placed.contains(member));
-        panic.catch(|| self.despawn_all(others, site.clone()));
+        panic.catch(|| self.despawn_all(others, site));
 
         // The dead come first, so that the hooks of the others find their links whole.
         let (existing, dead): (Vec<Built>, _) =
@@ -50,7 +50,7 @@ impl World {
         &mut self,
         home: &str,
         Built { entity, bundle, .. }: Built,
-        site: &Site,
+        site: Site,
         panic: &mut HeldPanic,
     ) {
         if self.is_alive(entity) {
@@ -58,7 +58,7 @@ impl World {
                 self.join_level(entity, Some(home));
             }
             // It fails only if a hook despawns the entity, which then needs no components.
-            panic.catch(|| self.recreate_checked(entity, bundle, site.clone()).ok());
+            panic.catch(|| self.recreate_checked(entity, bundle, site).ok());
         } else if let Some(old) = self.levels.shelf.remove(&entity) {
             self.cancel_owned(entity, panic);
             self.saves.strangers.drop_entity(entity);

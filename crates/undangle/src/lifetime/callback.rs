@@ -156,7 +156,7 @@ impl World {
     pub(super) fn run_callback(
         &mut self,
         what: impl fmt::Display,
-        site: &Site,
+        site: Site,
         panic: &mut HeldPanic,
         callback: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {

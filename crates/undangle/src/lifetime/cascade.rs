@@ -48,6 +48,7 @@ enum Standing {
     Doomed,
 }
 
+#[derive(Clone, Copy)]
 struct Doom {
     entity: Entity,
     fate: Fate,
@@ -114,17 +115,22 @@ impl World {
 
     /// As [`despawn`](Self::despawn), on behalf of another line, such as a script's.
     pub fn despawn_at(&mut self, entity: Entity, site: Site) -> Result<()> {
+        if !self.dies_quietly(entity) {
+            return self.despawn_by_cascade(entity, site);
+        }
+        let mut panic = HeldPanic::default();
+        self.bury(entity, Fate::Despawned, Some(site), &mut panic);
+        panic.resume();
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn despawn_by_cascade(&mut self, entity: Entity, site: Site) -> Result<()> {
         let allowed = self.ensure_not_dying(entity).and_then(|()| self.ensure_thawed());
         allowed.map_err(|error| error.context("cannot despawn"))?;
-        if self.dies_quietly(entity) {
-            let mut panic = HeldPanic::default();
-            self.bury(entity, Fate::Despawned, Some(site), &mut panic);
-            panic.resume();
-        } else {
-            self.doom(entity, Fate::Despawned, Some(site));
-            self.finish_cascade();
-            self.run_deferred();
-        }
+        self.doom(entity, Fate::Despawned, Some(site));
+        self.finish_cascade();
+        self.run_deferred();
         Ok(())
     }
 
@@ -143,7 +149,7 @@ impl World {
     /// They are alive or unloaded.
     pub(crate) fn despawn_all(&mut self, tops: Vec<Entity>, site: Site) {
         for top in tops {
-            self.doom(top, Fate::Despawned, Some(site.clone()));
+            self.doom(top, Fate::Despawned, Some(site));
         }
         self.finish_cascade();
     }
@@ -173,15 +179,21 @@ impl World {
         self.lifetimes.cascade.is_running
     }
 
-    /// Whether nothing follows from this death, and nobody is to hear of it.
-    #[inline]
-    fn dies_quietly(&self, living: Entity) -> bool {
+    /// Whether an entity may die now, with nothing to follow from that and nobody to hear of it.
+    #[inline(always)]
+    fn dies_quietly(&self, entity: Entity) -> bool {
         let lifetimes = &self.lifetimes;
-        lifetimes.cascade.standing(living) == Standing::Loose
+        self.is_alive(entity)
+            && !self.is_frozen()
+            && lifetimes.cascade.standing(entity) == Standing::Loose
             && !lifetimes.cascade.is_running
             && !lifetimes.listeners.hear_every_despawn()
-            && (lifetimes.hooks.are_unused()
-                || !self.components_of(living).any(|id| lifetimes.hooks.are_on(id)))
+            && (lifetimes.hooks.are_unused() || !self.is_hooked(entity))
+    }
+
+    #[inline(never)]
+    fn is_hooked(&self, living: Entity) -> bool {
+        self.components_of(living).any(|id| self.lifetimes.hooks.are_on(id))
     }
 
     /// Queues a subtree, children first, without the parts of it that are doomed already.
@@ -200,7 +212,7 @@ impl World {
                     != Standing::Doomed
                 {
                     let fate = if current == top { fate } else { Fate::WithAncestor(top) };
-                    cascade.queue.push_back(Doom { entity: current, fate, site: site.clone() });
+                    cascade.queue.push_back(Doom { entity: current, fate, site });
                 }
                 if current == top {
                     return;
@@ -228,7 +240,7 @@ impl World {
                 self.announce_despawn(doom.entity, &mut panic);
                 self.run_despawn_hooks(doom.entity, &mut panic);
             }
-            self.disentangle(&doom, &mut ended);
+            self.disentangle(doom, &mut ended);
             match self.is_alive(doom.entity) {
                 true => self.bury(doom.entity, doom.fate, doom.site, &mut panic),
                 false => self.bury_shelved(doom.entity, doom.fate, doom.site, &mut panic),
@@ -253,7 +265,8 @@ impl World {
 
     /// Takes an entity out of every table, and dooms the sources of links that depend on it. No
     /// code of a user's runs here: the records that end go to `ended`.
-    fn disentangle(&mut self, doom: &Doom, ended: &mut Vec<Record>) {
+    #[inline(always)]
+    fn disentangle(&mut self, doom: Doom, ended: &mut Vec<Record>) {
         let dying = doom.entity;
         self.lifetimes.tree.detach(dying);
         self.levels.remove_root(dying);
@@ -261,7 +274,7 @@ impl World {
         let mut dependants = Vec::new();
         self.lifetimes.relations.cut(dying, |source, relation| dependants.push((source, relation)));
         for (source, relation) in dependants {
-            self.doom(source, Fate::WithTarget(relation, dying), doom.site.clone());
+            self.doom(source, Fate::WithTarget(relation, dying), doom.site);
         }
         self.end_owned(dying, ended);
         self.end_listeners_on(dying, ended);

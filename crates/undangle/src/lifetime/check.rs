@@ -27,7 +27,11 @@ impl World {
             assert_eq!(record.is_paused, !is_alive(record.owner));
             paused_count += usize::from(record.is_paused && record.kind.keeps_game_going());
             assert!(
-                records.owned.get(record.owner).is_some_and(|list| list.tokens().contains(&token))
+                record.owner == Scope::World
+                    || records
+                        .owned
+                        .get(record.owner)
+                        .is_some_and(|list| list.tokens().contains(&token))
             );
             match &record.kind {
                 Kind::Timer(timer) => {

@@ -87,7 +87,7 @@ impl World {
             };
             let tops: Vec<Entity> = unreached.iter().filter(|&entity| is_top(entity)).collect();
             for top in tops {
-                self.doom(top, Fate::Unheld, site.clone());
+                self.doom(top, Fate::Unheld, site);
             }
             deaths += self.finish_cascade().unwrap_or(unreached.len());
         }

@@ -11,11 +11,19 @@ pub(super) struct Due {
     pub(super) token: Token,
 }
 
+impl Due {
+    /// One number, so that a comparison has no branch. Times are never negative or NaN, so their
+    /// bits are ordered as they are.
+    #[inline]
+    fn rank(&self) -> u128 {
+        u128::from(self.time.to_bits()) << 64 | u128::from(self.token.serial)
+    }
+}
+
 impl Ord for Due {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        // Times are never negative or NaN, so their bits are ordered as they are.
-        (other.time.to_bits(), other.token.serial).cmp(&(self.time.to_bits(), self.token.serial))
+        other.rank().cmp(&self.rank())
     }
 }
 
@@ -63,7 +71,7 @@ impl DueQueue {
             return self.heap.extend(batch.drain(..));
         }
         self.sorted.append(batch);
-        self.sorted.sort_unstable();
+        self.sorted.sort_unstable_by_key(|due| !due.rank());
     }
 
     /// The next entry, unless it is due after `time`.
@@ -74,6 +82,14 @@ impl DueQueue {
         }
         self.heap.peek().filter(|next| next.time <= time)?;
         self.heap.pop()
+    }
+
+    /// Entries that are soon to come: every so often a batch, and otherwise none.
+    #[inline]
+    pub(super) fn next_batch(&self) -> &[Due] {
+        const BATCH: usize = 16;
+        let is_time = self.sorted.len().is_multiple_of(BATCH);
+        self.sorted.last_chunk::<BATCH>().filter(|_| is_time).map_or(&[], |batch| batch)
     }
 
     pub(super) fn retain(&mut self, keep: impl Fn(&Due) -> bool) {

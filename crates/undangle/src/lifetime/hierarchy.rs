@@ -7,11 +7,11 @@ use crate::{Entity, Error, ErrorKind, Result, World};
 
 /// By slot. Siblings form a doubly linked list, so that a child leaves in constant time.
 ///
-/// Invariant: a node names only living entities, and a slot without one has the default node.
+/// Invariant: a node names only living entities, and a slot without one has [`Node::ALONE`].
 #[derive(Default)]
 pub(super) struct Tree(Vec<Node>);
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(PartialEq)]
 struct Node {
     parent: Option<Entity>,
     first_child: Option<Entity>,
@@ -20,15 +20,20 @@ struct Node {
     next: Option<Entity>,
 }
 
+impl Node {
+    const ALONE: Self =
+        Self { parent: None, first_child: None, last_child: None, previous: None, next: None };
+}
+
 impl Tree {
     #[inline]
-    fn node(&self, living: Entity) -> Node {
-        self.0.get(living.index()).copied().unwrap_or_default()
+    fn node(&self, living: Entity) -> &Node {
+        self.0.get(living.index()).unwrap_or(&Node::ALONE)
     }
 
     #[inline]
     fn node_mut(&mut self, living: Entity) -> &mut Node {
-        grow_to(&mut self.0, living.index(), Node::default)
+        grow_to(&mut self.0, living.index(), || Node::ALONE)
     }
 
     #[inline]
@@ -66,9 +71,9 @@ impl Tree {
         (node.parent, node.previous) = (Some(parent), previous);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn detach(&mut self, child: Entity) {
-        let Node { parent: Some(parent), previous, next, .. } = self.node(child) else { return };
+        let Node { parent: Some(parent), previous, next, .. } = *self.node(child) else { return };
         match previous {
             Some(previous) => self.node_mut(previous).next = next,
             None => self.node_mut(parent).first_child = next,
@@ -83,8 +88,8 @@ impl Tree {
 
     #[cfg(feature = "testing")]
     pub(super) fn check(&self, living: &[Entity]) {
-        let in_use = living.iter().filter(|&&entity| self.node(entity) != Node::default()).count();
-        assert_eq!(self.0.iter().filter(|&&node| node != Node::default()).count(), in_use);
+        let in_use = living.iter().filter(|&&entity| *self.node(entity) != Node::ALONE).count();
+        assert_eq!(self.0.iter().filter(|&node| *node != Node::ALONE).count(), in_use);
         let mut children = 0;
         for &parent in living {
             let mut previous = None;

@@ -358,9 +358,9 @@ impl World {
             if let Some(Record { site, kind: Kind::Hook(hook), .. }) =
                 self.lifetimes.records.slab.get(token)
             {
-                let (site, function) = (site.clone(), hook.function.clone());
+                let (site, function) = (*site, hook.function.clone());
                 // Strict mode stops the tick afterwards; the change itself must be completed.
-                _ = self.run_callback("hook", &site, panic, move |world| {
+                _ = self.run_callback("hook", site, panic, move |world| {
                     function(world, instance.entity, cause)
                 });
             }

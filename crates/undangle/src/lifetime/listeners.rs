@@ -221,8 +221,8 @@ impl World {
             Some(_) => Call { subject: *owner, source: Some(source), data },
             None => Call { subject: source, source: None, data },
         };
-        let (site, event) = (site.clone(), listener.event.clone());
-        self.run_callback(format_args!("{event:?} listener"), &site, panic, move |world| {
+        let (site, event) = (*site, listener.event.clone());
+        self.run_callback(format_args!("{event:?} listener"), site, panic, move |world| {
             target.call(world, call)
         })
     }

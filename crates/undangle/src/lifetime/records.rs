@@ -13,7 +13,8 @@ use crate::site::Site;
 use crate::unwind::HeldPanic;
 use crate::{Entity, World};
 
-/// Invariant: a record's owner lists its token, and is alive unless the record is paused.
+/// Invariant: an entity lists the tokens of the records that it owns, and is alive unless they are
+/// paused. The world never ends, so it needs no list.
 pub(super) struct Records {
     pub(super) slab: Slab<Record>,
     pub(super) owned: ByScope<TokenList>,
@@ -96,7 +97,7 @@ impl World {
     }
 
     /// The owner has been entangled.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_record(&mut self, owner: Scope, site: Site, kind: Kind) -> Token {
         let code = if owner == Scope::World { self.code_of(&kind) } else { None };
         let is_paused = owner.entity().is_some_and(|owner| !self.is_alive(owner));
@@ -104,12 +105,15 @@ impl World {
         records.paused_count += usize::from(is_paused && kind.keeps_game_going());
         records.task_count += usize::from(matches!(kind, Kind::Task(_)));
         let token = records.slab.insert(Record { owner, site, code, is_paused, kind });
-        records.owned.entry(owner).push(token);
+        if let Scope::Entity(owner) = owner {
+            records.owned.entry(owner).push(token);
+        }
         token
     }
 
     /// For a record that the world is to own. A host has no top level to tell its set-up from its
     /// game by, so whatever it names is state.
+    #[inline(always)]
     fn code_of(&self, kind: &Kind) -> Option<Code> {
         match (kind, kind.waiting_task()) {
             (Kind::Hook(_), _) => Some(self.defining_code()),
@@ -119,7 +123,7 @@ impl World {
     }
 
     /// Takes a record out of every table. The caller drops it, which may run a user's code.
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_record(&mut self, token: Token) -> Option<Record> {
         let lifetimes = &mut self.lifetimes;
         let Records { slab, owned, task_count, paused_count } = &mut lifetimes.records;

@@ -73,7 +73,7 @@ impl World {
                 Kind::Task(task) => (Trigger::Task, task.origin.as_ref().map(|it| &it.data)),
                 Kind::Hook(_) => continue,
             };
-            let (owner, site) = (*owner, site.clone());
+            let (owner, site) = (*owner, *site);
             match kind.handler().cloned() {
                 Some(handler) => {
                     let data = data.cloned().unwrap_or_else(|| Arc::new(Value::Nil));
@@ -154,7 +154,7 @@ impl World {
         entities.into_iter().flatten().for_each(|entity| self.lifetimes.cascade.entangle(entity));
         match trigger {
             Trigger::Timer { due, repeat } => {
-                let action = timers::Action::Callback(Target::Handler(handler), data);
+                let action = timers::Action::Callback(Target::Handler(handler), Some(data));
                 self.queue_timer(owner, due, repeat, action, site);
             }
             Trigger::Listener { source, event } => {

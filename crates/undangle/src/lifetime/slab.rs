@@ -1,5 +1,7 @@
 //! Tokens, and the table that they index.
 
+use smallvec::SmallVec;
+
 /// Small enough that a few survivors pin little memory.
 const PAGE: usize = 64;
 
@@ -43,6 +45,7 @@ impl<T> Slab<T> {
         self.next_serial
     }
 
+    #[inline(always)]
     pub(super) fn insert(&mut self, value: T) -> Token {
         let number = self.with_room.pop().unwrap_or_else(|| {
             self.pages.push(Page::EMPTY);
@@ -83,6 +86,7 @@ impl<T> Slab<T> {
         self.get(token).is_some()
     }
 
+    #[inline(always)]
     pub(super) fn remove(&mut self, token: Token) -> Option<T> {
         let (number, offset) = token.place();
         let page = self.pages.get_mut(number)?;
@@ -120,7 +124,7 @@ impl Token {
 /// cancelling amortised constant.
 #[derive(Default)]
 pub(super) struct TokenList {
-    tokens: Vec<Token>,
+    tokens: SmallVec<[Token; 2]>,
     ended: usize,
 }
 
@@ -146,8 +150,8 @@ impl TokenList {
         if self.ended == self.tokens.len() {
             *self = Self::default();
         } else if 2 * self.ended > self.tokens.len() {
-            self.tokens.retain(|&token| slab.contains(token));
-            self.tokens.shrink_to(2 * self.tokens.len());
+            self.tokens.retain(|token| slab.contains(*token));
+            self.tokens.shrink_to_fit();
             self.ended = 0;
         }
     }

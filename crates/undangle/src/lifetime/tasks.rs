@@ -223,11 +223,11 @@ impl World {
         }
         let Some((_, site, task)) = self.task_record(token) else { return Ok(()) };
         let Some(mut body) = task.body.get_mut().take() else { return Ok(()) };
-        let (site, waits) = (site.clone(), std::mem::take(&mut task.waits));
+        let waits = std::mem::take(&mut task.waits);
         self.end_waits(waits);
 
         let mut waits = Waits::default();
-        let outcome = self.run_callback("task", &site, panic, |world| {
+        let outcome = self.run_callback("task", site, panic, |world| {
             let mut wait = body(world, wake)?;
             while world.is_active(token) && world.waits_on_the_dead(&wait) {
                 wait = body(world, Wake::Dead)?;
@@ -250,7 +250,7 @@ impl World {
     /// Only a start or a death can come for a paused task. A timer that is overdue keeps it.
     fn wake_when_loaded(&mut self, token: Token, wake: Wake<'static>) {
         let Some((owner, site, task)) = self.task_record(token) else { return };
-        let (site, waits) = (site.clone(), std::mem::take(&mut task.waits));
+        let waits = std::mem::take(&mut task.waits);
         self.end_waits(waits);
         let timer = self.queue_timer(owner, 0.0, None, timers::Action::Wake(token, wake), site);
         if let Some((.., task)) = self.task_record(token) {
@@ -265,17 +265,10 @@ impl World {
     /// The task may have unloaded its own owner, and then its waits begin paused.
     fn begin_waits(&mut self, task: Token, wait: Wait) -> Waits {
         let Some((owner, site, _)) = self.task_record(task) else { return Waits::default() };
-        let site = site.clone();
         let at_the_end = if wait.event.is_some() { Wake::Timeout } else { Wake::Elapsed };
         let listener = wait.event.map(|(source, event)| {
             source.entity().inspect(|&source| self.lifetimes.cascade.entangle(source));
-            self.enlist(
-                owner,
-                Some(source),
-                event.into(),
-                listeners::Action::Wake(task),
-                site.clone(),
-            )
+            self.enlist(owner, Some(source), event.into(), listeners::Action::Wake(task), site)
         });
         let timer = wait.seconds.map(|seconds| {
             self.queue_timer(
@@ -295,9 +288,9 @@ impl World {
         }
     }
 
-    fn task_record(&mut self, token: Token) -> Option<(Scope, &Site, &mut Task)> {
+    fn task_record(&mut self, token: Token) -> Option<(Scope, Site, &mut Task)> {
         match self.lifetimes.records.slab.get_mut(token)? {
-            Record { owner, site, kind: Kind::Task(task), .. } => Some((*owner, site, task)),
+            Record { owner, site, kind: Kind::Task(task), .. } => Some((*owner, *site, task)),
             _ => None,
         }
     }

@@ -1,6 +1,10 @@
 //! One-shot and repeating timers.
 
+use std::any::Any;
+use std::hint::black_box;
 use std::sync::Arc;
+
+use smallbox::{SmallBox, smallbox, space};
 
 use super::callback::Target;
 use super::due_queue::{Due, DueQueue};
@@ -8,6 +12,7 @@ use super::records::{Kind, Record};
 use super::slab::Slab;
 use super::{Call, Callback, Payload, Scope, Token, Wake};
 use crate::exclusive::Exclusive;
+use crate::reflect::Value;
 use crate::schedule::non_negative;
 use crate::site::Site;
 use crate::unwind::HeldPanic;
@@ -19,7 +24,8 @@ const SHORTEST_PERIOD: f64 = 1e-4;
 /// The most periods that a timer makes up in one tick, so that a vast tick cannot hang the game.
 const MAX_CATCH_UP: f64 = 1e6;
 
-type Closure = dyn FnMut(&mut World) -> Result<()> + Send;
+/// One that captures a handle or two needs no allocation.
+type Closure = SmallBox<dyn FnMut(&mut World) -> Result<()> + Send, space::S2>;
 
 pub(super) struct Timer {
     pub(super) due: f64,
@@ -38,8 +44,9 @@ pub(crate) struct Repeat {
 
 pub(super) enum Action {
     /// Taken out while it runs.
-    Closure(Exclusive<Box<Closure>>),
-    Callback(Target, Arc<dyn Payload>),
+    Closure(Exclusive<Closure>),
+    /// Nil is kept as `None`, which needs no allocation.
+    Callback(Target, Option<Arc<dyn Payload>>),
     Wake(Token, Wake<'static>),
 }
 
@@ -145,7 +152,7 @@ impl World {
         callback: Callback,
         data: impl Payload,
     ) -> Result<Token> {
-        let action = Action::Callback(callback.target, Arc::new(data));
+        let action = Action::Callback(callback.target, share_unless_nil(data));
         self.add_timer(owner.into(), Schedule::After(seconds), action, callback.site)
     }
 
@@ -157,10 +164,11 @@ impl World {
         callback: Callback,
         data: impl Payload,
     ) -> Result<Token> {
-        let action = Action::Callback(callback.target, Arc::new(data));
+        let action = Action::Callback(callback.target, share_unless_nil(data));
         self.add_timer(owner.into(), Schedule::Every(period), action, callback.site)
     }
 
+    #[inline(always)]
     fn add_timer(
         &mut self,
         owner: Scope,
@@ -178,7 +186,7 @@ impl World {
     }
 
     /// The owner has been entangled.
-    #[inline]
+    #[inline(always)]
     pub(super) fn queue_timer(
         &mut self,
         owner: Scope,
@@ -260,6 +268,7 @@ impl World {
         }
     }
 
+    #[inline]
     fn plan(&self, schedule: Schedule) -> Result<(f64, Option<Repeat>)> {
         match schedule {
             Schedule::After(delay) => Ok((non_negative("a delay", delay)?, None)),
@@ -283,6 +292,10 @@ impl World {
         }
         let now = self.time();
         while let Some(due) = self.lifetimes.timers.queue.pop_until(now + TOLERANCE) {
+            // Records lie in the order made. Fetching several at once overlaps the cache misses.
+            for next in self.lifetimes.timers.queue.next_batch() {
+                black_box(self.lifetimes.records.slab.get(next.token).map(|it| it.is_paused));
+            }
             let mut panic = HeldPanic::default();
             self.fire(due, &mut panic);
             panic.resume();
@@ -306,7 +319,7 @@ impl World {
             return self.lifetimes.timers.queue.push(Due { time: timer.due, token });
         }
         let Some(repeat) = &mut timer.repeat else { return self.fire_once(token, panic) };
-        let (owner, site, mut action) = (*owner, site.clone(), timer.action.lend());
+        let (owner, site, mut action) = (*owner, *site, timer.action.lend());
         match repeat.advance(now) {
             Ok(time) => {
                 timer.due = time;
@@ -319,7 +332,7 @@ impl World {
         }
 
         // In strict mode the tick takes the failure from the reports.
-        _ = self.run_callback("timer", &site, panic, |world| action.run(world, owner));
+        _ = self.run_callback("timer", site, panic, |world| action.run(world, owner));
         if let Some(Record { kind: Kind::Timer(timer), .. }) =
             self.lifetimes.records.slab.get_mut(token)
         {
@@ -339,20 +352,26 @@ impl World {
         if let Action::Wake(task, wake) = action {
             _ = self.wake(task, wake, panic);
         } else {
-            _ = self.run_callback("timer", &site, panic, |world| action.run(world, owner));
+            _ = self.run_callback("timer", site, panic, |world| action.run(world, owner));
             panic.catch(|| drop(action));
         }
     }
 }
 
+#[inline]
 fn closure(action: impl FnMut(&mut World) -> Result<()> + Send + 'static) -> Action {
-    Action::Closure(Exclusive::new(Box::new(action)))
+    Action::Closure(Exclusive::new(smallbox!(action)))
+}
+
+fn share_unless_nil(data: impl Payload) -> Option<Arc<dyn Payload>> {
+    let is_nil = matches!((&data as &dyn Any).downcast_ref(), Some(Value::Nil));
+    if is_nil { None } else { Some(Arc::new(data)) }
 }
 
 impl Action {
     pub(super) fn data(&self) -> Option<&Arc<dyn Payload>> {
         match self {
-            Self::Callback(_, data) => Some(data),
+            Self::Callback(_, data) => data.as_ref(),
             Self::Closure(_) | Self::Wake(..) => None,
         }
     }
@@ -370,7 +389,8 @@ impl Action {
         match self {
             Self::Closure(closure) => closure.get_mut().as_mut().map_or(Ok(()), |run| run(world)),
             Self::Callback(target, data) => {
-                target.call(world, Call { subject: owner, source: None, data: &**data })
+                let data = data.as_deref().unwrap_or(&Value::Nil);
+                target.call(world, Call { subject: owner, source: None, data })
             }
             Self::Wake(..) => unreachable!("a task is woken, not called"),
         }

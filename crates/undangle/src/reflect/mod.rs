@@ -66,6 +66,17 @@ pub trait Reflect: Any + Send + Sync {
         None
     }
 
+    /// A shortcut for the [`view`](Self::view) of a struct's field, by the bytes of its name. If it
+    /// returns `None`, [`part`](Self::part) may still find one.
+    fn try_view_field(&self, _name: &[u8]) -> Option<View<'_>> {
+        None
+    }
+
+    /// The same for [`part_mut`](Self::part_mut).
+    fn try_field_mut(&mut self, _name: &[u8]) -> Option<&mut dyn Reflect> {
+        None
+    }
+
     /// Replaces the whole value, or fails and changes nothing.
     fn set(&mut self, value: Value) -> Result<()>;
 

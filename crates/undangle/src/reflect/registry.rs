@@ -23,6 +23,7 @@ pub struct ReflectedType {
     pub(crate) codec: Option<Codec>,
     pub(crate) is_transient: bool,
     is_struct: fn() -> bool,
+    blank_struct: fn() -> Option<Box<dyn Reflect>>,
     build: fn(Value) -> Result<Box<dyn Reflect>>,
 }
 
@@ -38,6 +39,7 @@ impl ReflectedType {
             codec: None,
             is_transient: false,
             is_struct: T::is_struct,
+            blank_struct: || Some(Box::new(T::is_struct().then(T::blank)??)),
             build: |value| match value {
                 // An empty table asks for the default, also of an enum or a number.
                 Value::List(fields) if fields.is_empty() => {
@@ -65,6 +67,13 @@ impl ReflectedType {
         }
         // Of two entries for one field, the later counts.
         Value::Map([base, over].into_iter().flat_map(Value::into_entries).flatten().collect())
+    }
+
+    /// The value with every field left out, if this is a struct that has one. Setting its fields
+    /// one by one is a faster way to [`build`](Self::build) it.
+    #[inline]
+    pub fn blank_struct(&self) -> Option<Box<dyn Reflect>> {
+        (self.blank_struct)()
     }
 
     /// Builds a value of this type, as [`Reflect::from_value`] does.

@@ -229,8 +229,8 @@ impl World {
 
         past.entities.retain(|&entity| !self.is_alive(entity));
         for &entity in past.entities.iter().take(DEATHS_KEPT) {
-            let (name, tick, site) = (past.names.take(entity), self.tick(), Some(site.clone()));
-            self.history.deaths.push(Death { entity, name, tick, fate: Fate::Restored, site });
+            let (name, tick, site) = (past.names.take(entity), self.tick(), Some(site));
+            self.history.note_death(Death { entity, tick, fate: Fate::Restored, site }, name);
         }
         self.history.has_gaps = true;
         past.entities.into_iter().for_each(|entity| self.announce_death(entity, panic));

@@ -274,7 +274,7 @@ impl<'a> Contents<'a> {
                 read_scope(input, legend)?.ok_or_else(|| damaged("a callback has no owner"))?;
             let (handler, trigger) = (input.text()?.into(), read_trigger(input, legend)?);
             let data = (input.text()?.to_owned(), decoder.data()?);
-            Ok(Callback { owner, site: Site::script(file.into(), line), handler, trigger, data })
+            Ok(Callback { owner, site: Site::script(file, line), handler, trigger, data })
         };
         let callbacks = self.sites.iter().map(read).collect::<Result<_>>()?;
         decoder.input.finish().map(|()| callbacks)

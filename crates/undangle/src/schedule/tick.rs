@@ -7,6 +7,12 @@ use super::systems::Stage;
 use crate::unwind::{HeldPanic, finally};
 use crate::{Result, System, World};
 
+#[derive(PartialEq)]
+enum Turn {
+    Init,
+    Run,
+}
+
 /// # Ticks
 impl World {
     /// Runs one tick of `dt` seconds. After new systems' `init`, time advances; due timers and tasks
@@ -54,17 +60,13 @@ impl World {
     }
 
     fn run_systems(&mut self) -> Result<()> {
-        let mut turn = 0;
-        while let Some(&position) = self.schedule.sorted.get(turn) {
+        let mut next = 0;
+        while let Some(&position) = self.schedule.sorted.get(next) {
             if self.schedule.entries[position].stage == Stage::Ready {
-                self.call_system(position, |system, world| system.run(world));
-                let ran = self.storage.mark_changes();
-                if let Some(entry) = self.schedule.ready_entry(position) {
-                    entry.last_run = ran;
-                }
+                self.call_system(position, Turn::Run, |system, world| system.run(world));
                 self.reports.stop_if_strict()?;
             }
-            turn += 1;
+            next += 1;
         }
         Ok(())
     }
@@ -82,7 +84,7 @@ impl World {
             if entry.stage == Stage::AwaitsInit {
                 entry.stage = Stage::Ready;
                 let (code, overtaken_at) = (Some(entry.code), entry.overtaken_at);
-                self.call_system(position, |system, world| {
+                self.call_system(position, Turn::Init, |system, world| {
                     let mut init =
                         |world: &mut Self| world.with_code(code, |world| system.init(world));
                     match overtaken_at {
@@ -98,10 +100,11 @@ impl World {
 
     /// Takes the system out while it runs. It may replace or remove itself meanwhile, and then is
     /// not put back.
-    #[inline]
+    #[inline(always)]
     fn call_system(
         &mut self,
         position: usize,
+        turn: Turn,
         call: impl FnOnce(&mut dyn System, &mut Self) -> Result<()>,
     ) {
         let entry = &mut self.schedule.entries[position];
@@ -115,6 +118,9 @@ impl World {
         let outcome = panic.catch(|| call(&mut *system, self));
         if let Some(entry) = self.schedule.ready_entry(position) {
             *entry.system() = Some(system);
+            if turn == Turn::Run {
+                entry.last_run = self.storage.mark_changes();
+            }
             if let Some(started) = started {
                 entry.time += started.elapsed();
             }

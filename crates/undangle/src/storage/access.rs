@@ -5,19 +5,19 @@
 use std::any::TypeId;
 use std::ptr::NonNull;
 
-use super::{Component, ComponentId, Key, Location, Storage, Store};
+use super::{Component, ComponentId, Key, Location, Storage, Store, TypeInfo};
 use crate::{Entity, Reflect};
 
 /// Turns the address of a value of one type into a reflected borrow.
 #[derive(Clone, Copy)]
 pub struct Caster {
-    ty: TypeId,
+    info: &'static TypeInfo,
     cast: fn(NonNull<u8>) -> NonNull<dyn Reflect>,
 }
 
 impl Caster {
     pub(crate) const fn of<T: Reflect>() -> Self {
-        Self { ty: TypeId::of::<T>(), cast: |value| value.cast::<T>() }
+        Self { info: TypeInfo::of::<T>(), cast: |value| value.cast::<T>() }
     }
 }
 
@@ -44,12 +44,19 @@ impl Storage {
         Some(unsafe { value.as_mut() })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn key(&self, entity: Entity, id: ComponentId) -> Option<Key> {
-        let store = self.store(id).filter(|store| store.info.id == TypeId::of::<Key>())?;
+        let store = self.store(id).filter(|store| store.holds_keys)?;
         let location = self.slots.locate(entity)?;
         // SAFETY: the store holds keys and the location is current.
         unsafe { Some(store.typed::<Key>(entity, location)?.read()) }
+    }
+
+    /// Lets the values of the caster's type be reflected.
+    pub(crate) fn add_caster(&mut self, caster: Caster) -> ComponentId {
+        let id = self.register(caster.info);
+        self.stores[id.index()].caster = Some(caster);
+        id
     }
 
     #[inline(always)]
@@ -58,10 +65,9 @@ impl Storage {
         entity: Entity,
         id: ComponentId,
         epoch: Option<u32>,
-        caster: &Caster,
     ) -> Option<&dyn Reflect> {
         // SAFETY: as in `get`.
-        Some(unsafe { self.reflected(entity, id, epoch, caster)?.as_ref() })
+        Some(unsafe { self.reflected(entity, id, epoch)?.as_ref() })
     }
 
     #[inline(always)]
@@ -70,9 +76,8 @@ impl Storage {
         entity: Entity,
         id: ComponentId,
         epoch: Option<u32>,
-        caster: &Caster,
     ) -> Option<&mut dyn Reflect> {
-        let mut value = self.reflected(entity, id, epoch, caster)?;
+        let mut value = self.reflected(entity, id, epoch)?;
         self.note_changed(id, entity);
         // SAFETY: storage is borrowed exclusively for as long as the value is.
         Some(unsafe { value.as_mut() })
@@ -84,10 +89,9 @@ impl Storage {
         entity: Entity,
         id: ComponentId,
         epoch: Option<u32>,
-        caster: &Caster,
     ) -> Option<NonNull<dyn Reflect>> {
-        let store = self.store(id).filter(|store| store.info.id == caster.ty)?;
-        let location = self.locate_instance(store, entity, epoch)?;
+        let (store, location) = (self.store(id)?, self.slots.locate(entity)?);
+        let caster = store.caster.filter(|_| epoch.is_none_or(|it| it == store.epoch(entity)))?;
         // SAFETY: the location is current.
         Some((caster.cast)(unsafe { store.untyped(entity, location)? }))
     }
@@ -102,17 +106,6 @@ impl Storage {
         let location = self.slots.locate(entity)?;
         let store = self.store_of(TypeId::of::<T>())?;
         epoch.is_none_or(|epoch| epoch == store.epoch(entity)).then_some((store, location))
-    }
-
-    #[inline(always)]
-    fn locate_instance(
-        &self,
-        store: &Store,
-        entity: Entity,
-        epoch: Option<u32>,
-    ) -> Option<Location> {
-        let location = self.slots.locate(entity)?;
-        epoch.is_none_or(|epoch| epoch == store.epoch(entity)).then_some(location)
     }
 
     #[inline(always)]

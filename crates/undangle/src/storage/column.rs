@@ -3,7 +3,6 @@
 use std::alloc::{self, Layout};
 use std::ptr::{self, NonNull};
 
-use super::type_info::CopyRow;
 use super::{ComponentId, TypeInfo};
 
 /// The address of a column's first row.
@@ -20,9 +19,8 @@ pub(super) struct Column {
     pub(super) component: ComponentId,
     pub(super) info: &'static TypeInfo,
     base: Base,
-    /// These two are copied from `info` to save a load on every move.
+    /// The size of one value, copied from `info` to save a load on every move.
     size: usize,
-    copy: CopyRow,
     allocated: Layout,
 }
 
@@ -35,7 +33,6 @@ impl Column {
             info,
             base: Base(aligned.expect("an alignment is never zero")),
             size: info.layout.size(),
-            copy: info.copy_row,
             allocated: array_layout(info, 0),
         }
     }
@@ -77,8 +74,18 @@ impl Column {
     /// Both columns hold one type, both rows are within capacity, and they are not the same place.
     #[inline(always)]
     pub(super) unsafe fn copy_row(&self, to: usize, source: &Self, from: usize) {
-        // SAFETY: the caller's promise; `copy` belongs to this column's type.
-        unsafe { (self.copy)(source.base.0, from, self.base.0, to) }
+        // SAFETY: each arm copies exactly one value between the places that the caller vouches for.
+        unsafe {
+            let (from, to) = (source.at(from), self.at(to));
+            // A call to `memcpy` would cost more than the copy, for the sizes that games use most.
+            match self.size {
+                0 => {}
+                4..=8 => copy_ends::<4>(from, to, self.size),
+                9..=16 => copy_ends::<8>(from, to, self.size),
+                17..=32 => copy_ends::<16>(from, to, self.size),
+                size => from.copy_to_nonoverlapping(to, size),
+            }
+        }
     }
 
     /// # Safety
@@ -86,6 +93,19 @@ impl Column {
     pub(super) unsafe fn swap_rows(&self, a: usize, b: usize) {
         // SAFETY: different rows do not overlap.
         unsafe { ptr::swap_nonoverlapping(self.at(a).as_ptr(), self.at(b).as_ptr(), self.size) }
+    }
+}
+
+/// Copies `size` bytes as their first `N` and their last `N`.
+///
+/// # Safety
+/// As for `copy_nonoverlapping`, and `size` is from `N` to `2 * N`.
+#[inline(always)]
+unsafe fn copy_ends<const N: usize>(from: NonNull<u8>, to: NonNull<u8>, size: usize) {
+    // SAFETY: both pieces lie within the `size` bytes.
+    unsafe {
+        from.copy_to_nonoverlapping(to, N);
+        from.add(size - N).copy_to_nonoverlapping(to.add(size - N), N);
     }
 }
 

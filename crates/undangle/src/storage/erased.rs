@@ -39,7 +39,10 @@ impl CheckedParts {
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = (ComponentId, u32)> {
-        self.iter().filter_map(|(id, _)| Some((*id, self.key(*id)?)))
+        self.iter().filter_map(|(id, part)| match part {
+            Part::Key(Key(key)) => Some((*id, *key)),
+            Part::Boxed(_) => None,
+        })
     }
 
     pub(crate) fn keys_mut(&mut self) -> impl Iterator<Item = (ComponentId, &mut u32)> {

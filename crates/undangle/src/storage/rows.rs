@@ -95,7 +95,7 @@ impl Storage {
     }
 
     /// Ends an entity, if it is alive, and then drops its values.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn despawn(&mut self, entity: Entity, panic: &mut HeldPanic) {
         self.take_row(entity, panic, |storage| storage.slots.vacate(entity));
     }

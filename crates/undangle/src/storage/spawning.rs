@@ -25,14 +25,15 @@ impl Storage {
         bundle: B,
         reserved: Option<Entity>,
     ) -> Result<Entity> {
-        let Some(cradle) = self.cradle(id) else {
+        let Some(archetype) = self.cradle(id).map(|cradle| cradle.archetype) else {
             return self.spawn_with_sparse(id, bundle, reserved);
         };
         let entity = self.newborn(reserved)?;
         // SAFETY: the cradle is this bundle's, so the writer fills every column of the new row.
         unsafe {
-            let row = self.add_row(entity, cradle.archetype).row as usize;
-            bundle.give(&mut RowWriter::new::<B>(&self.archetypes[cradle.archetype], &cradle, row));
+            let row = self.add_row(entity, archetype).row as usize;
+            let cradle = self.bundles[id].cradle.as_ref().expect("found just above");
+            bundle.give(&mut RowWriter::new::<B>(&self.archetypes[archetype], cradle, row));
         }
         if self.is_any_tracked() {
             self.note_spawned(id, &[entity]);
@@ -66,7 +67,7 @@ impl Storage {
         bundles: &mut impl Iterator<Item = B>,
     ) -> Vec<Entity> {
         let promised = bundles.size_hint().0;
-        let Some(cradle) = self.cradle(id) else { return Vec::with_capacity(promised) };
+        let Some(&cradle) = self.cradle(id) else { return Vec::with_capacity(promised) };
         self.archetypes.make_room(cradle.archetype, promised, &mut self.stores);
         let table = &mut self.archetypes[cradle.archetype];
         let first = table.entities().len();
@@ -103,18 +104,21 @@ impl Storage {
     }
 
     #[inline(always)]
-    fn cradle<B>(&mut self, id: BundleId<B>) -> Option<Cradle> {
-        self.bundles[id].cradle.or_else(|| self.find_cradle(id))
+    fn cradle<B>(&mut self, id: BundleId<B>) -> Option<&Cradle> {
+        if self.bundles[id].cradle.is_none() {
+            self.bundles[id].cradle = self.find_cradle(id);
+        }
+        self.bundles[id].cradle.as_ref()
     }
 
     #[cold]
     fn find_cradle<B>(&mut self, id: BundleId<B>) -> Option<Cradle> {
         let archetype = self.archetype_after_insert(id, ArchetypeId::EMPTY);
-        let (layout, mut columns) = (&mut self.bundles[id], [0; MAX_LEN]);
+        let (layout, mut columns) = (&self.bundles[id], [0; MAX_LEN]);
         for (column, component) in columns.iter_mut().zip(&layout.components) {
             *column = self.archetypes.components(archetype).position(|it| it == *component)? as u8;
         }
-        Some(*layout.cradle.insert(Cradle { archetype, columns }))
+        Some(Cradle { archetype, columns })
     }
 
     #[inline(never)]

@@ -1,12 +1,13 @@
 //! Everything about one component: where its values are, its epochs and its changes.
 
+use std::any::TypeId;
 use std::ptr::NonNull;
 
 use super::changes::Changes;
 use super::column::{Base, Column};
 use super::epochs::Epochs;
 use super::sparse::SparseSet;
-use super::{ArchetypeId, Location, TypeInfo};
+use super::{ArchetypeId, Caster, Key, Location, TypeInfo};
 use crate::Entity;
 use crate::entity::grow_to;
 
@@ -33,6 +34,10 @@ pub struct Store {
     archetypes: Vec<ArchetypeId>,
     pub(super) sparse: Option<Box<SparseSet>>,
     pub(super) epochs: Epochs,
+    /// Set once its type is known to have `Reflect`.
+    pub(super) caster: Option<Caster>,
+    /// Whether its type is [`Key`].
+    pub(crate) holds_keys: bool,
 }
 
 impl Store {
@@ -45,6 +50,8 @@ impl Store {
             archetypes: Vec::new(),
             sparse: None,
             epochs: Epochs::new(epoch_limit),
+            caster: None,
+            holds_keys: info.id == TypeId::of::<Key>(),
         }
     }
 

@@ -64,7 +64,7 @@ impl Table {
     }
 
     /// Removes a row without dropping its values, and returns the entity that moved into it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn forget_row(&mut self, row: usize) -> Option<Entity> {
         let (last, moved) = self.remove_entity(row);
         if moved.is_some() {
@@ -78,11 +78,13 @@ impl Table {
 
     /// Removes a row, and returns the entity that moved into it. The row's values are parked just
     /// past the end, for [`drop_parked`](Self::drop_parked) once all else is consistent.
-    #[inline]
+    #[inline(always)]
     pub(super) fn park_row(&mut self, row: usize) -> Option<Entity> {
-        if !self.needs_drop {
-            return self.forget_row(row);
-        }
+        if self.needs_drop { self.swap_row_out(row) } else { self.forget_row(row) }
+    }
+
+    #[inline(never)]
+    fn swap_row_out(&mut self, row: usize) -> Option<Entity> {
         let (last, moved) = self.remove_entity(row);
         if moved.is_some() {
             for column in &self.columns {

@@ -14,16 +14,12 @@ impl<T: Send + Sync + 'static> Component for T {}
 
 pub(crate) type BoxedValue = Box<dyn Any + Send + Sync>;
 
-pub(super) type CopyRow = unsafe fn(NonNull<u8>, usize, NonNull<u8>, usize);
-
 /// Displays as the type's name without module paths, which is for messages only.
 pub struct TypeInfo {
     pub(crate) id: TypeId,
     pub(super) layout: Layout,
     /// Drops the value at a pointer. `None` if there is nothing to do.
     pub(super) drop: Option<unsafe fn(NonNull<u8>)>,
-    /// A few fixed moves, where `memcpy` would first have to look at the size.
-    pub(super) copy_row: CopyRow,
     /// Moves the value at a pointer into a box.
     pub(super) move_to_box: unsafe fn(NonNull<u8>) -> BoxedValue,
     /// Moves a boxed value of this type to a pointer, where no value is yet.
@@ -38,7 +34,6 @@ impl TypeInfo {
                 id: TypeId::of::<T>(),
                 layout: Layout::new::<T>(),
                 drop: if needs_drop::<T>() { Some(drop_value::<T>) } else { None },
-                copy_row: copy_row::<T>,
                 move_to_box: move_to_box::<T>,
                 move_from_box: move_from_box::<T>,
                 full_name: type_name::<T>,
@@ -56,13 +51,6 @@ impl TypeInfo {
 unsafe fn drop_value<T>(value: NonNull<u8>) {
     // SAFETY: the caller's promise.
     unsafe { value.cast::<T>().drop_in_place() }
-}
-
-/// # Safety
-/// Both are arrays of `T` that reach as far as their rows, which are not the same place.
-unsafe fn copy_row<T>(source: NonNull<u8>, from: usize, target: NonNull<u8>, to: usize) {
-    // SAFETY: the caller's promise.
-    unsafe { source.cast::<T>().add(from).copy_to_nonoverlapping(target.cast::<T>().add(to), 1) }
 }
 
 /// # Safety

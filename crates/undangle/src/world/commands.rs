@@ -39,7 +39,7 @@ pub struct Commands {
     queue: VecDeque<Command>,
 }
 
-type Change = Box<dyn FnOnce(&mut World, &Site) -> Result<()> + Send>;
+type Change = Box<dyn FnOnce(&mut World, Site) -> Result<()> + Send>;
 
 struct Command {
     change: Change,
@@ -64,7 +64,7 @@ impl Commands {
     /// Records [`World::despawn`].
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) {
-        self.record(None, move |world, site| world.despawn_at(entity, site.clone()));
+        self.record(None, move |world, site| world.despawn_at(entity, site));
     }
 
     /// Records [`World::insert`].
@@ -141,7 +141,7 @@ impl Commands {
     fn record(
         &mut self,
         reserved: Option<Entity>,
-        change: impl FnOnce(&mut World, &Site) -> Result<()> + Send + 'static,
+        change: impl FnOnce(&mut World, Site) -> Result<()> + Send + 'static,
     ) {
         self.queue.push_back(Command { change: Box::new(change), site: Site::caller(), reserved });
     }
@@ -155,7 +155,7 @@ impl Drop for Commands {
         self.reserver.abandon(Abandoned {
             reserved: self.queue.iter().filter_map(|command| command.reserved).collect(),
             count: self.queue.len(),
-            first_site: first.site.clone(),
+            first_site: first.site,
         });
     }
 }
@@ -184,7 +184,7 @@ impl World {
         let mut spawns = 0;
         while let Some(Command { change, site, reserved }) = commands.queue.pop_front() {
             spawns += usize::from(reserved.is_some());
-            if let Err(error) = change(self, &site) {
+            if let Err(error) = change(self, site) {
                 reserved.inspect(|&entity| self.storage.cancel_reservation(entity));
                 self.report(error.context(format_args!("skipped the command from {site}")));
             }

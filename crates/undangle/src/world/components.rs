@@ -52,7 +52,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn remove<B: Bundle>(&mut self, entity: Entity) -> Result<B> {
-        self.remove_at(entity, &Site::caller())
+        self.remove_at(entity, Site::caller())
     }
 
     /// As [`remove`](Self::remove), for one component.
@@ -63,7 +63,7 @@ impl World {
     }
 
     #[inline(always)]
-    pub(super) fn remove_at<B: Bundle>(&mut self, entity: Entity, site: &Site) -> Result<B> {
+    pub(super) fn remove_at<B: Bundle>(&mut self, entity: Entity, site: Site) -> Result<B> {
         let cannot = |error| cannot("remove", B::TYPES, error);
         self.ensure_thawed().map_err(cannot)?;
         let id = self.storage.bundle_id::<B>().map_err(cannot)?;
@@ -79,7 +79,7 @@ impl World {
         &mut self,
         entity: Entity,
         removed: Components,
-        site: &Site,
+        site: Site,
     ) -> Result<B> {
         if !self.lacking(entity, &removed).is_empty() {
             return Err(self.cannot_reach("remove", entity, B::TYPES));
@@ -96,12 +96,7 @@ impl World {
     }
 
     #[inline(always)]
-    fn take_bundle<B: Bundle>(
-        &mut self,
-        entity: Entity,
-        id: BundleId<B>,
-        site: &Site,
-    ) -> Result<B> {
+    fn take_bundle<B: Bundle>(&mut self, entity: Entity, id: BundleId<B>, site: Site) -> Result<B> {
         let Some(bundle) = self.storage.remove(entity, id) else {
             return Err(self.cannot_reach("remove", entity, B::TYPES));
         };
@@ -112,9 +107,9 @@ impl World {
     }
 
     #[inline(always)]
-    pub(super) fn remember_removal(&mut self, entity: Entity, component: ComponentId, site: &Site) {
+    pub(super) fn remember_removal(&mut self, entity: Entity, component: ComponentId, site: Site) {
         let epoch = self.epoch(entity, component);
-        let (tick, site) = (self.tick(), site.clone());
+        let (tick, site) = (self.tick(), site);
         self.history.removals.push(Removal { entity, component, epoch, tick, site });
     }
 

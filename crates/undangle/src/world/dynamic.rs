@@ -60,6 +60,11 @@ impl DynamicBundle {
     pub fn set_uid(&mut self, uid: impl Into<Uid>) {
         self.uid = Some(uid.into());
     }
+
+    /// The chosen id, if one has been set.
+    pub fn uid(&self) -> Option<Uid> {
+        self.uid
+    }
 }
 
 impl fmt::Debug for DynamicBundle {
@@ -213,7 +218,7 @@ impl World {
         let mut panic = HeldPanic::default();
         let told = self.run_remove_hooks(entity, [component][..].into(), Cause::Remove, &mut panic);
         if let Some(value) = told.ok().and_then(|()| self.storage.remove_part(entity, component)) {
-            self.remember_removal(entity, component, &site);
+            self.remember_removal(entity, component, site);
             match value.downcast_ref() {
                 Some(&Key(key)) => self.release_key(entity, component, key),
                 None => _ = panic.catch(|| drop(value)),

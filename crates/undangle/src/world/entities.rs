@@ -80,7 +80,7 @@ impl World {
     }
 
     /// Ends an entity that nothing else depends on any more, and drops its components.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn bury(
         &mut self,
         living: Entity,
@@ -96,10 +96,10 @@ impl World {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remember_death(&mut self, entity: Entity, fate: Fate, site: Option<Site>) {
         let name = self.names.take(entity);
-        self.history.deaths.push(Death { entity, name, tick: self.tick(), fate, site });
+        self.history.note_death(Death { entity, tick: self.tick(), fate, site }, name);
     }
 
     /// Whether the handle reaches an entity.

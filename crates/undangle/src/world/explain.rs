@@ -12,9 +12,12 @@ impl World {
     pub fn describe(&self, entity: Entity) -> String {
         let name = match self.exists(entity) {
             true => self.names.get(entity),
-            false => self.death_of(entity).and_then(|death| death.name.as_deref()),
+            false => self.history.name_of(entity),
         };
-        describe(entity, name)
+        match name {
+            Some(name) => format!("entity {name:?} ({entity})"),
+            None => format!("entity {entity}"),
+        }
     }
 
     /// For an entity that is not alive.
@@ -28,8 +31,8 @@ impl World {
             let reason = format_args!("entity {entity}, with the id {}, is not loaded", choice.uid);
             return Error::new(ErrorKind::Unloaded, reason).about(entity);
         }
-        if let Some(Death { name, tick, fate, site, .. }) = self.death_of(entity) {
-            let (who, why) = (describe(entity, name.as_deref()), self.explain_fate(*fate));
+        if let Some(Death { tick, fate, site, .. }) = self.history.death_of(entity) {
+            let (who, why) = (self.describe(entity), self.explain_fate(*fate));
             let place = site.as_ref().map(|site| format!(" at {site}")).unwrap_or_default();
             let reason = format_args!("{who} was despawned{place} on tick {tick}{why}");
             return Error::new(ErrorKind::Dead, reason).about(entity);
@@ -100,16 +103,5 @@ impl World {
         let (what, who) = (self.component_name(component), self.describe(entity));
         Error::new(ErrorKind::Stale, format_args!("{what} of {who} was removed{when}"))
             .about(entity)
-    }
-
-    fn death_of(&self, entity: Entity) -> Option<&Death> {
-        self.history.deaths.find_latest(|death| death.entity == entity)
-    }
-}
-
-fn describe(entity: Entity, name: Option<&str>) -> String {
-    match name {
-        Some(name) => format!("entity {name:?} ({entity})"),
-        None => format!("entity {entity}"),
     }
 }

@@ -168,8 +168,13 @@ impl World {
     }
 
     pub(crate) fn keys_of(&self, entity: Entity) -> Keys {
-        let components = self.storage.components_of(entity);
-        components.filter_map(|id| Some((id, self.key(entity, id)?))).collect()
+        let mut keys = Keys::new();
+        self.storage.components_of(entity).for_each(|id| {
+            if let Some(key) = self.key(entity, id) {
+                keys.push((id, key));
+            }
+        });
+        keys
     }
 
     pub(crate) fn release_keys(
@@ -183,10 +188,11 @@ impl World {
         }
     }
 
+    #[inline(never)]
     pub(super) fn despawn_and_tell_extensions(&mut self, living: Entity, panic: &mut HeldPanic) {
         let keys = self.keys_of(living);
         self.storage.despawn(living, panic);
-        self.release_keys(living, keys, panic);
+        self.release_keys(living, keys.iter().copied(), panic);
         self.announce_death(living, panic);
     }
 

@@ -48,6 +48,7 @@ impl World {
         });
     }
 
+    #[inline]
     pub(crate) fn is_frozen(&self) -> bool {
         self.guard.frozen_by.is_some()
     }

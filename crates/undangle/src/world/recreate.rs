@@ -76,7 +76,7 @@ impl World {
         });
 
         let outcome = told.and_then(|()| {
-            self.strip(entity, &site, &mut panic);
+            self.strip(entity, site, &mut panic);
             self.ensure_not_dying(entity)?;
             fill(self)
         });
@@ -89,7 +89,7 @@ impl World {
         outcome.map_err(cannot_recreate)
     }
 
-    fn strip(&mut self, living: Entity, site: &Site, panic: &mut HeldPanic) {
+    fn strip(&mut self, living: Entity, site: Site, panic: &mut HeldPanic) {
         for component in self.components_of(living).collect::<Components>() {
             self.remember_removal(living, component, site);
         }

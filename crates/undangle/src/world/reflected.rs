@@ -22,8 +22,10 @@ impl World {
     /// ```
     pub fn register<T: Reflect>(&mut self, name: &'static str) -> Result<()> {
         self.link_types();
-        let id = self.component_id::<T>();
-        self.registry.add_reflected(ReflectedType::of::<T>(name), id)
+        let ty = ReflectedType::of::<T>(name);
+        self.registry.add_reflected(ty, self.storage.register(ty.info))?;
+        self.storage.add_caster(ty.caster);
+        Ok(())
     }
 
     /// The component called `name`: a reflected type, or one defined at run time. The error
@@ -39,7 +41,7 @@ impl World {
         if self.registry.is_linked() {
             return;
         }
-        let types = linked_types().into_iter().map(|ty| (ty, self.storage.register(ty.info)));
+        let types = linked_types().into_iter().map(|ty| (ty, self.storage.add_caster(ty.caster)));
         self.registry.link(types);
     }
 
@@ -51,18 +53,16 @@ impl World {
     }
 
     /// As [`reference`](Self::reference), by id. The component is a Rust type.
-    #[inline]
+    #[inline(always)]
     pub fn reference_dynamic(&self, entity: Entity, component: ComponentId) -> Result<AnyRef> {
         match self.storage.store(component) {
-            Some(store) if self.extensions.name(component).is_none() => {
-                self.reference_in(store, entity)
-            }
+            Some(store) if !store.holds_keys => self.reference_in(store, entity),
             _ => Err(self.not_reflected(self.component_name(component))),
         }
     }
 
     /// The component that a reference is to, if this world has ever seen its type.
-    #[inline]
+    #[inline(always)]
     pub fn component_of(&self, reference: AnyRef) -> Option<ComponentId> {
         Some(self.storage.store_of(reference.info.id)?.id)
     }
@@ -70,7 +70,7 @@ impl World {
     /// As [`try_get`](Self::try_get), through reflection.
     #[inline]
     pub fn reflect_component(&self, entity: Entity, id: ComponentId) -> Option<&dyn Reflect> {
-        self.storage.reflect(entity, id, None, &self.registry.of_component(id)?.caster)
+        self.storage.reflect(entity, id, None)
     }
 
     /// As [`try_get_mut`](Self::try_get_mut), through reflection.
@@ -80,23 +80,21 @@ impl World {
         entity: Entity,
         id: ComponentId,
     ) -> Option<&mut dyn Reflect> {
-        self.storage.reflect_mut(entity, id, None, &self.registry.of_component(id)?.caster)
+        self.storage.reflect_mut(entity, id, None)
     }
 
     /// As [`try_resolve`](Self::try_resolve), through reflection.
-    #[inline]
+    #[inline(always)]
     pub fn try_reflect(&self, reference: AnyRef) -> Option<&dyn Reflect> {
         let id = self.component_of(reference)?;
-        let caster = &self.registry.of_component(id)?.caster;
-        self.storage.reflect(reference.entity, id, Some(reference.epoch), caster)
+        self.storage.reflect(reference.entity, id, Some(reference.epoch))
     }
 
     /// As [`try_resolve_mut`](Self::try_resolve_mut), through reflection.
-    #[inline]
+    #[inline(always)]
     pub fn try_reflect_mut(&mut self, reference: AnyRef) -> Option<&mut dyn Reflect> {
         let id = self.component_of(reference)?;
-        let caster = &self.registry.of_component(id)?.caster;
-        self.storage.reflect_mut(reference.entity, id, Some(reference.epoch), caster)
+        self.storage.reflect_mut(reference.entity, id, Some(reference.epoch))
     }
 
     /// As [`resolve`](Self::resolve), through reflection.

@@ -21,9 +21,9 @@ const VARIANT: &str = "variant";
 pub(in crate::api) fn push_plain<'s>(
     stack: &mut Stack<'s>,
     world: &World,
-    value: &dyn Reflect,
+    view: View<'_>,
 ) -> Result<Option<Val<'s>>> {
-    Ok(Some(match value.view() {
+    Ok(Some(match view {
         View::Float(number) => stack.float(number),
         View::Int(number) => convert::push_integer(stack, number)?,
         View::Nil => stack.nil(),
@@ -47,13 +47,17 @@ pub(super) fn index_component(
     reference: AnyRef,
 ) -> Result<Returns> {
     if let Some(value) = world.try_reflect(reference)
-        && let View::Struct(fields) = value.view()
         && let Some(field) =
-            named_position(stack, fields, stack.arg(2)).and_then(|at| value.part(at))
+            stack.as_bytes(stack.arg(2)).and_then(|name| value.try_view_field(name))
         && let Some(plain) = push_plain(stack, world, field)?
     {
         return Ok(stack.give(plain));
     }
+    index_whole(stack, world, reference)
+}
+
+#[inline(never)]
+fn index_whole(stack: &mut Stack<'_>, world: &World, reference: AnyRef) -> Result<Returns> {
     index(stack, world, &Place::component(reference))
 }
 
@@ -145,7 +149,7 @@ fn push_part<'s>(
 ) -> Result<Val<'s>> {
     if let Some(&(Step::Field(_, position) | Step::Element(position))) = steps.last()
         && let Some(part) = value.part(position)
-        && let Some(plain) = push_plain(stack, world, part)?
+        && let Some(plain) = push_plain(stack, world, part.view())?
     {
         return Ok(plain);
     }
@@ -160,7 +164,7 @@ fn push_entry<'s>(
     key: Value,
     entry: &dyn Reflect,
 ) -> Result<Val<'s>> {
-    Ok(push_plain(stack, world, entry)?
+    Ok(push_plain(stack, world, entry.view())?
         .unwrap_or_else(|| stack.object(Part::new(place.join_entry(key)))))
 }
 

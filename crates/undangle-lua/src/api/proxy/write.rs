@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use undangle::dynamic::{AnyRef, ComponentId};
-use undangle::reflect::{Value, View};
+use undangle::reflect::Value;
 use undangle::{Entity, Result, World};
 
-use super::{Fate, Inside, Part, cache_key, field_position, named_position};
+use super::{Fate, Inside, Part, cache_key, field_position};
 use crate::api::check::{self, invalid};
 use crate::api::place::{Place, Step};
 use crate::api::{convert, handles};
@@ -21,10 +21,9 @@ pub(super) fn assign_component(
     reference: AnyRef,
 ) -> Result<Returns> {
     if let Some(number) = stack.as_number(stack.arg(3))
+        && let Some(name) = stack.as_bytes(stack.arg(2))
         && let Some(value) = world.try_reflect_mut(reference)
-        && let View::Struct(fields) = value.view()
-        && let Some(position) = named_position(stack, fields, stack.arg(2))
-        && value.part_mut(position).is_some_and(|field| convert::try_set_number(field, number))
+        && value.try_field_mut(name).is_some_and(|field| convert::try_set_number(field, number))
     {
         return Ok(Returns::NOTHING);
     }
@@ -166,7 +165,8 @@ pub(in crate::api) fn end_elements_of(
     entity: Entity,
     component: ComponentId,
 ) {
-    if let Some(object) = handles::push_known_proxy(stack, entity, component) {
+    if let Some(object) = handles::known_proxy(stack, entity, component) {
+        let object = stack.anchored(object);
         end_elements_in(stack, object);
     }
 }

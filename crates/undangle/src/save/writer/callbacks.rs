@@ -15,7 +15,7 @@ impl Writer<'_> {
         let (named, unnamed) = self.world.saved_callbacks(self.is_prefab.then_some(&self.members));
         let mut counts = BTreeMap::new();
         for (noun, site) in &unnamed {
-            *counts.entry((site.file_and_line(), noun)).or_insert(0) += 1;
+            *counts.entry(((site.file(), site.line()), noun)).or_insert(0) += 1;
         }
         self.skipped.extend(counts.into_iter().map(|(((file, line), noun), count)| {
             let what = if count == 1 { format!("a {noun}") } else { format!("{count} {noun}s") };
@@ -30,7 +30,7 @@ impl Writer<'_> {
             self.write_trigger(&trigger);
             let (extension, source, data) = self.payload(&*data, &extensions);
             self.encoder.output.text(extension);
-            self.sites.push(site.clone());
+            self.sites.push(site);
             let noun = trigger.noun();
             let blame = move |error: Error| {
                 error.in_field("data").context(format_args!("the {noun} from {site}"))

@@ -47,7 +47,7 @@ impl Writer<'_> {
         let (world, mut output) = (self.world, std::mem::take(&mut self.encoder.output));
         output.block(|output| {
             output.list(&self.sites, |output, site| {
-                let (file, line) = site.file_and_line();
+                let (file, line) = (site.file(), site.line());
                 output.text(file);
                 output.number(line);
             });

@@ -1,14 +1,18 @@
 //! The few of Lua 5.4's own structures that the hot paths touch directly.
 //!
 //! A call of the C API costs 20 to 35 instructions, and a checked method call would need ten.
-//! Reading a stack slot here costs three. Objects are only read, and the only memory written is a
-//! fresh stack slot, which needs no write barrier. [`matches_linked_lua`] compares every
+//! Reading a stack slot here costs three. Objects are only read, and the only memory written is
+//! the stack, which needs no write barrier. [`matches_linked_lua`] compares every
 //! assumption with the C API before a VM is used.
+
+mod table;
 
 use std::ffi::{c_int, c_void};
 use std::{ptr, slice};
 
 use mlua::ffi;
+
+pub(super) use table::{entry_from, metatable_of, nodes_of};
 
 /// The low four bits are the basic type, the next two its variant, and 64 marks an object.
 mod tag {
@@ -18,6 +22,8 @@ mod tag {
     pub(super) const INTEGER: u8 = 3;
     pub(super) const FLOAT: u8 = 3 | 1 << 4;
     pub(super) const SHORT_STRING: u8 = 4 | COLLECTABLE;
+    pub(super) const TABLE: u8 = 5 | COLLECTABLE;
+    pub(super) const LUA_FUNCTION: u8 = 6 | COLLECTABLE;
     pub(super) const USERDATA: u8 = 7 | COLLECTABLE;
     pub(super) const COLLECTABLE: u8 = 64;
 }
@@ -184,6 +190,18 @@ impl Raw {
     }
 }
 
+/// Asks for the 64 bytes from `start` on, which may be any address. Only x86 has a stable way to.
+#[inline(always)]
+pub(super) fn prefetch(start: *const c_void) {
+    #[cfg(target_arch = "x86_64")]
+    for address in [start, start.wrapping_byte_add(63)] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch reads nothing, and never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+    _ = start;
+}
+
 /// The slot of the running function. Stack index `n` lies `n` slots after it.
 ///
 /// # Safety
@@ -211,6 +229,27 @@ pub(super) unsafe fn allows_hooks(state: *mut ffi::lua_State) -> bool {
 pub(super) unsafe fn top(state: *mut ffi::lua_State) -> c_int {
     // SAFETY: both pointers are into the thread's stack.
     unsafe { (*state.cast::<State>()).top.offset_from_unsigned(frame(state)) as c_int - 1 }
+}
+
+/// `lua_settop`, for popping.
+///
+/// # Safety
+/// `state` is a living thread, `index` is from 0 to the top, and no slot above it is to be
+/// closed.
+#[inline(always)]
+pub(super) unsafe fn pop_to(state: *mut ffi::lua_State, index: c_int) {
+    // SAFETY: the caller's promise.
+    unsafe { (*state.cast::<State>()).top = frame(state).add(index as usize + 1) }
+}
+
+/// False inside a hook, whose frame is the script's own.
+///
+/// # Safety
+/// `state` is a living thread.
+#[inline(always)]
+pub(super) unsafe fn runs_c_function(state: *mut ffi::lua_State) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { frame(state).read().tag != tag::LUA_FUNCTION }
 }
 
 /// # Safety
@@ -274,6 +313,6 @@ pub(super) unsafe fn matches_linked_lua(state: *mut ffi::lua_State) -> bool {
             && at(7).object().cast_const() == ffi::lua_topointer(state, -1)
             && (*at(7).object().cast::<CClosure>()).first_upvalue.as_integer() == Some(9);
         ffi::lua_settop(state, base);
-        matches
+        matches && table::matches_linked_lua(state)
     }
 }
