@@ -26,7 +26,8 @@ pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
     let registration = generics.params.is_empty().then(|| {
         quote!(::undangle::__derive::inventory::submit! {
             ::undangle::__derive::Linked::new::<#ident>(#name, #is_transient, || {
-                (&::undangle::__derive::Probe::<#ident>::NEW).codec()
+                let probe = &::undangle::__derive::Probe::<#ident>::NEW;
+                (probe.codec(), probe.cloner())
             })
         })
     });
@@ -35,7 +36,7 @@ pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
         const _: () = {
             use ::core::option::Option::{self, None, Some};
             #[allow(unused_imports)]
-            use ::undangle::__derive::{HasDefault as _, HasSerde as _, LacksDefault as _, LacksSerde as _};
+            use ::undangle::__derive::{HasDefault as _, HasSerde as _, HasClone as _, LacksClone as _, LacksDefault as _, LacksSerde as _};
 
             #shape
             #registration

@@ -30,16 +30,18 @@
 //! # Ok::<(), undangle::Error>(())
 //! ```
 //!
-//! Start at [`World`]. The [`reflect`], [`dynamic`] and [`save`] modules serve scripting languages and
-//! tools; a game needs only `#[derive(Reflect)]` from them.
+//! Start at [`World`]. The [`reflect`], [`dynamic`], [`save`] and [`inspect`] modules serve scripting
+//! languages, networking and tools; a game needs only `#[derive(Reflect)]` from them.
 
 mod entity;
 mod error;
 mod exclusive;
+pub mod inspect;
 mod level;
 mod lifetime;
 mod query;
 pub mod reflect;
+mod replication;
 pub mod save;
 mod schedule;
 mod site;
@@ -51,15 +53,15 @@ pub use entity::{Entity, EntityMap, EntitySet, EntityState, Ref, Uid};
 pub use error::{Error, ErrorKind, Outcome, Result};
 pub use level::{LevelLoaded, LevelUnloading};
 pub use lifetime::{
-    Call, Callback, Cause, Despawn, Event, Lifeline, NewGame, OnTargetDeath, Payload, Relation,
-    Reloaded, Restored, Root, Scope, Strong, Token, Wait, Wake,
+    Call, Callback, Cause, Despawn, Event, Lifeline, NewGame, ObjectPlaced, OnTargetDeath, Payload,
+    Relation, Reloaded, Restored, Root, Scope, Strong, Token, Wait, Wake,
 };
 pub use query::{Filter, Others, Query, QueryIter, ReadOnly, Terms};
 pub use reflect::Reflect;
-pub use save::{RestoreReport, Save, SaveFolder};
+pub use save::{RestoreReport, Save, SaveFolder, Snapshot};
 pub use schedule::{Order, Rng, System, SystemTiming};
 pub use storage::{Bundle, ChangeMark, Component};
-pub use undangle_derive::Reflect;
+pub use undangle_derive::{Event, Reflect};
 pub use world::{Commands, Report, World};
 
 /// What a scripting language or a tool needs: components, bundles and queries that are chosen at
@@ -68,6 +70,7 @@ pub mod dynamic {
     pub use crate::entity::AnyRef;
     pub use crate::level::Blueprint;
     pub use crate::query::DynamicQuery;
+    pub use crate::replication::{Journal, Touched};
     pub use crate::schedule::Code;
     pub use crate::site::Site;
     pub use crate::storage::ComponentId;

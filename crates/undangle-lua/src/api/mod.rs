@@ -36,6 +36,7 @@ mod world;
 use std::sync::Arc;
 
 use undangle::dynamic::{ComponentId, Extension};
+use undangle::inspect::Viewer;
 use undangle::save::{Incoming, Prepared, SavedExtension, Saver};
 use undangle::{Entity, Result, World};
 
@@ -103,11 +104,21 @@ impl Extension for Mirror {
     fn saved(&self) -> Option<&dyn SavedExtension> {
         Some(self)
     }
+
+    fn viewer(&self) -> Option<Box<dyn Viewer + '_>> {
+        Some(Box::new(saved::ScriptViewer::new(&self.0)))
+    }
 }
 
 impl SavedExtension for Mirror {
     fn name(&self) -> &str {
         "lua"
+    }
+
+    fn field_names(&self, world: &World, component: ComponentId) -> Result<Vec<Arc<str>>> {
+        self.0.access(|stack| {
+            Ok(stack.bindings().script_components.definition(world, component)?.fields.clone())
+        })
     }
 
     fn saver(&self) -> Box<dyn Saver + '_> {

@@ -50,6 +50,12 @@ pub(super) struct Instance {
     pub(super) number: u32,
 }
 
+impl From<Instance> for undangle::save::Instance {
+    fn from(Instance { entity, component, number }: Instance) -> Self {
+        Self::keyed(entity, component, number)
+    }
+}
+
 impl ScriptComponents {
     pub(super) fn is_defined(&self, component: ComponentId) -> bool {
         self.definitions.borrow().contains_key(&component)
@@ -200,12 +206,11 @@ pub(super) fn instance_of(
     table: Table<'_>,
 ) -> Result<Option<Instance>> {
     let Some(definition) = definition_of(stack, table) else { return Ok(None) };
-    let (all, address) = (&stack.bindings().script_components, stack.address(table));
-    if let Some(&instance) = all.living.borrow().get(&address) {
+    if let Some(instance) = living_instance(stack, table.into()) {
         return Ok(Some(instance));
     }
-    Err(match all.ended.borrow().iter().rfind(|(ended, _)| *ended == address) {
-        Some((_, Some(instance))) => {
+    Err(match last_instance(stack, table) {
+        Some(Some(instance)) => {
             world.explain_removal(instance.entity, instance.component, instance.number)
         }
         found => {
@@ -215,6 +220,14 @@ pub(super) fn instance_of(
             Error::new(ErrorKind::Stale, reason)
         }
     })
+}
+
+/// What the table of an instance that has gone was: `None` if that is forgotten, and `Some(None)` if
+/// it had gone by the time of a save.
+pub(super) fn last_instance(stack: &Stack<'_>, table: Table<'_>) -> Option<Option<Instance>> {
+    let (ended, address) =
+        (stack.bindings().script_components.ended.borrow(), stack.address(table));
+    ended.iter().rfind(|(ended, _)| *ended == address).map(|&(_, instance)| instance)
 }
 
 pub(super) fn begin_instance(stack: &mut Stack<'_>, instance: Instance, key: Anchor) {

@@ -149,6 +149,22 @@ impl<'s> Stack<'s> {
         Ok(())
     }
 
+    /// The first entry at or after `position`, with its own position. Positions begin at 0, and hold
+    /// until a field is added.
+    pub(crate) fn pair_from(
+        &mut self,
+        table: Table<'_>,
+        position: usize,
+    ) -> Option<(usize, Val<'s>, Val<'s>)> {
+        self.reserve(2);
+        // SAFETY: the table is on the stack. There is room, so nothing allocates before both of the
+        // entry's halves are there too.
+        unsafe {
+            let (position, key, value) = layout::entry_from(self.raw(table.0), position)?;
+            Some((position, self.push_raw(key), self.push_raw(value)))
+        }
+    }
+
     /// As [`for_each_pair`](Self::for_each_pair), for a visit that cannot fail.
     #[inline]
     pub(crate) fn visit_pairs(

@@ -39,6 +39,8 @@ pub(crate) struct Choice {
     pub(crate) uid: Uid,
     /// While the entity is not alive, this tells dead from unloaded.
     pub(crate) has_lived: bool,
+    /// Whether it stands for another world's entity.
+    pub(crate) is_replica: bool,
 }
 
 impl Ids {
@@ -131,13 +133,24 @@ impl Ids {
     pub(crate) fn choose(&mut self, uid: Uid, set_aside: Entity) {
         self.set_birth(set_aside, CHOSEN);
         self.chosen.insert(uid, set_aside);
-        self.choices.insert(set_aside, Choice { uid, has_lived: false });
+        self.choices.insert(set_aside, Choice { uid, has_lived: false, is_replica: false });
     }
 
     pub(crate) fn note_lived(&mut self, chosen: Entity) {
         if let Some(choice) = self.choices.get_mut(&chosen) {
             choice.has_lived = true;
         }
+    }
+
+    pub(crate) fn set_replica(&mut self, chosen: Entity, is_replica: bool) {
+        if let Some(choice) = self.choices.get_mut(&chosen) {
+            choice.is_replica = is_replica;
+        }
+    }
+
+    /// By slot.
+    pub(crate) fn births(&self) -> &[u64] {
+        &self.births
     }
 
     /// The chosen ids that have lived, in any order. Some may be alive.

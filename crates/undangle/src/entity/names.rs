@@ -3,7 +3,7 @@
 use super::{Entity, grow_to};
 
 /// By slot. Callers check that the entity is alive; a name leaves with its entity.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Names(Vec<Option<Box<str>>>);
 
 impl Names {

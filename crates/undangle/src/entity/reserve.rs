@@ -73,8 +73,8 @@ impl Reserver {
         lock(&self.stock).extend(entities);
     }
 
-    pub(super) fn drop_stock(&self) {
-        lock(&self.stock).clear();
+    pub(super) fn take_stock(&self) -> Vec<Entity> {
+        std::mem::take(&mut lock(&self.stock))
     }
 
     pub(crate) fn abandon(&self, commands: Abandoned) {

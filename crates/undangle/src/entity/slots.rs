@@ -91,6 +91,11 @@ impl Slots {
         self.slots.is_alive(entity)
     }
 
+    pub(crate) fn occupant(&self, index: usize) -> Option<Entity> {
+        let Slot::Alive { serial, .. } = self.slots.get(index)? else { return None };
+        Some(Entity::new(index as u32, NonZeroU32::new(serial)?))
+    }
+
     #[inline]
     fn note(&self, index: usize) -> Note {
         self.notes.get(index).copied().unwrap_or_default()
@@ -306,7 +311,7 @@ impl Slots {
 
     /// Ends every entity and every reservation. No slot is free until [`list_free`](Self::list_free).
     pub(crate) fn vacate_all(&mut self) {
-        self.reserver.drop_stock();
+        self.reserver.take_stock();
         self.cover(self.reserver.claimed() as usize);
         for index in 0..self.slots.len() {
             self.slots.set(index, Slot::vacant(self.mark(index)));
@@ -323,6 +328,16 @@ impl Slots {
             self.note_mut(entity.index()).mark = mark;
         }
         self.occupy(entity, location);
+    }
+
+    /// Takes back the slots that the reserver has not handed on, since entities may come back to them.
+    pub(crate) fn recall_stock(&mut self) {
+        self.reserver.take_stock().into_iter().for_each(|unused| self.cancel(unused));
+    }
+
+    /// Takes the slots that entities have come back to off the list of free ones.
+    pub(crate) fn unlist_occupied(&mut self) {
+        self.free.retain(|next| matches!(self.slots.get(next.index()), Some(Slot::Vacant { .. })));
     }
 
     pub(crate) fn list_free(&mut self) {

@@ -76,6 +76,16 @@ impl Uid {
     pub const fn is_generated(self) -> bool {
         self.0 & MARKER_MASK == MARKER
     }
+
+    /// A chosen id for a replica that cannot have this one.
+    pub(crate) fn stand_in(self) -> Self {
+        Self::named(&format!("replica of {self}"))
+    }
+
+    /// A chosen id as a save has it. Only a replica's can be a generated one, which no save may have.
+    pub(crate) fn to_saved(self) -> [u8; 16] {
+        if self.is_generated() { self.stand_in() } else { self }.0.to_be_bytes()
+    }
 }
 
 impl From<&str> for Uid {

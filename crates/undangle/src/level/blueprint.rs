@@ -122,8 +122,11 @@ impl World {
         placed
     }
 
-    /// Whether a chosen id has not been spawned in this timeline.
+    /// Whether a chosen id has not been spawned in this timeline, and is this world's to spawn.
     pub(super) fn is_still_to_come(&self, chosen: Entity) -> bool {
-        self.storage.ids.choice(chosen).is_some_and(|choice| !choice.has_lived)
+        self.storage
+            .ids
+            .choice(chosen)
+            .is_some_and(|choice| !choice.has_lived && !choice.is_replica)
     }
 }

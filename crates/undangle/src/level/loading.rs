@@ -2,7 +2,7 @@
 
 use super::{LevelLoaded, LevelUnloading, Stage};
 use crate::unwind::HeldPanic;
-use crate::{Cause, Entity, EntitySet, Error, Event, Result, Scope, World};
+use crate::{Cause, Entity, EntitySet, Error, Event, ObjectPlaced, Result, Scope, World};
 
 /// # Loading levels
 ///
@@ -10,7 +10,8 @@ use crate::{Cause, Entity, EntitySet, Error, Event, Result, Scope, World};
 /// [deferred](Self::defer), since entities are in mid-change there; anywhere else they act at once.
 impl World {
     /// Brings a level's entities back as they were, and spawns those of its map's objects that have
-    /// never lived. Once all are in place their add hooks run, and [`LevelLoaded`] is emitted.
+    /// never lived. Once all are in place their add hooks run, [`ObjectPlaced`] is emitted on
+    /// those built anew, and then [`LevelLoaded`] on the world.
     pub fn load_level(&mut self, name: &str) -> Result<()> {
         self.change_level("load", name, Self::load)
     }
@@ -52,8 +53,13 @@ impl World {
             let pause = (self.time() - since).max(0.0);
             arrived.iter().for_each(|&member| self.unshelve(member, pause, panic));
         }
-        arrived.extend(self.place_objects(name, objects));
+        let mut placed = arrived.clone();
+        placed.retain(|&member| self.levels.renewed.remove(member));
+        let born = self.place_objects(name, objects);
+        arrived.extend(&born);
+        placed.extend(born);
         self.welcome_group(&arrived, Cause::Load, panic);
+        self.announce_placed(placed, panic);
         if !stage.is_loaded() {
             self.tell(LevelLoaded(name.to_owned()), panic);
         }
@@ -88,6 +94,13 @@ impl World {
     /// Each comes after its parent.
     pub(super) fn members_of(&self, name: &str) -> Result<Vec<Entity>> {
         Ok(self.with_descendants(self.levels.get(name)?.roots.iter().collect()))
+    }
+
+    pub(super) fn announce_placed(&mut self, objects: Vec<Entity>, panic: &mut HeldPanic) {
+        for object in objects {
+            // It fails only for one that an earlier listener has despawned.
+            panic.catch(|| self.emit(object, ObjectPlaced));
+        }
     }
 
     /// A listener's failure is reported, and does not stop the change.

@@ -104,6 +104,15 @@ impl World {
         Error::new(ErrorKind::Dying, reason).about(entity)
     }
 
+    /// The time at which the timers of an entity that is kept with its level were paused.
+    pub(crate) fn paused_since(&self, entity: Entity) -> Option<f64> {
+        self.levels.shelf.get(&entity)?;
+        match self.levels.by_name.get(self.level_of(entity)?)?.stage {
+            Stage::Unloaded { since } => Some(since),
+            _ => Some(self.time()),
+        }
+    }
+
     /// Whether there is such a level, and it is loaded.
     pub fn is_level_loaded(&self, name: &str) -> bool {
         self.levels.by_name.get(name).is_some_and(|level| level.stage.is_loaded())

@@ -32,6 +32,8 @@ pub(crate) struct Levels {
     /// The level that each object of a blueprint is placed in.
     homes: HashMap<Uid, Arc<str>>,
     shelf: FxHashMap<Entity, CheckedParts>,
+    /// Shelved objects that a reset has built anew, which is announced when they are loaded.
+    renewed: EntitySet,
     /// The members of the level whose entities are being shelved.
     leaving: EntitySet,
 }

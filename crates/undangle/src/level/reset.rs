@@ -43,6 +43,7 @@ impl World {
             }
         }
         existing.into_iter().for_each(|object| self.renew(name, object, site, panic));
+        self.announce_placed(placed.iter().filter(|&it| self.is_alive(it)).collect(), panic);
         Ok(())
     }
 
@@ -64,6 +65,7 @@ impl World {
             self.saves.strangers.drop_entity(entity);
             self.discard_values(entity, old, panic);
             self.levels.shelf.insert(entity, bundle.parts);
+            self.levels.renewed.insert(entity);
             bundle.extras.name.into_iter().for_each(|name| self.names.set(entity, name.into()));
         }
     }

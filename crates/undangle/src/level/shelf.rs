@@ -11,6 +11,7 @@ impl World {
     pub(super) fn shelve(&mut self, entity: Entity, panic: &mut HeldPanic) {
         let Some(mut values) = self.storage.shelve(entity) else { return };
         self.pause_owned(entity);
+        self.touch(entity);
         self.history.has_gaps = true;
         for (component, key) in values.keys_mut() {
             if let Some(owner) = self.extensions.owner(component) {
@@ -26,6 +27,7 @@ impl World {
         let keys: Vec<_> = values.keys().collect();
         self.storage.unshelve(entity, values);
         self.resume_owned(entity, seconds);
+        self.touch(entity);
         for (component, key) in keys {
             panic.catch(|| self.announce_key(entity, component, key));
         }
@@ -40,6 +42,7 @@ impl World {
         panic: &mut HeldPanic,
     ) {
         let Some(values) = self.levels.shelf.remove(&entity) else { return };
+        self.levels.renewed.remove(entity);
         self.remember_death(entity, fate, site);
         self.storage.end_shelved(entity);
         self.discard_values(entity, values, panic);

@@ -80,6 +80,10 @@ impl Cascade {
         }
     }
 
+    pub(super) fn is_unused(&self) -> bool {
+        self.standings.is_empty()
+    }
+
     pub(super) fn is_doomed(&self, existing: Entity) -> bool {
         self.standing(existing) == Standing::Doomed
     }
@@ -279,6 +283,16 @@ impl World {
         self.end_owned(dying, ended);
         self.end_listeners_on(dying, ended);
         *self.lifetimes.cascade.standing_mut(dying) = Standing::Loose;
+    }
+
+    /// Takes a childless entity out of every table, as its death would. Nothing follows it, and
+    /// others' listeners on it stay.
+    pub(crate) fn untie(&mut self, living: Entity, panic: &mut HeldPanic) {
+        self.lifetimes.tree.detach(living);
+        self.levels.remove_root(living);
+        self.lifetimes.holds.cut(living);
+        self.lifetimes.relations.cut(living, |_, _| {});
+        self.cancel_owned(living, panic);
     }
 
     /// Drops a record that a death has ended. If it was another's task waiting there, that is told.

@@ -167,16 +167,18 @@ impl World {
         // Breadth first against the edges, noting for each entity the one that it keeps.
         let mut keeps = FxHashMap::from_iter([(entity, None)]);
         let mut pending = VecDeque::from([entity]);
+        if let Some(root) = self.direct_root(entity) {
+            return Ok(Some(Lifeline { root, path: vec![entity] }));
+        }
         while let Some(current) = pending.pop_front() {
-            if let Some(root) = self.direct_root(current) {
-                let path = std::iter::successors(Some(current), |keeper| keeps[keeper]).collect();
-                return Ok(Some(self.shortened(Lifeline { root, path })));
-            }
             for keeper in self.keepers(current) {
-                if let Entry::Vacant(unseen) = keeps.entry(keeper) {
-                    unseen.insert(Some(current));
-                    pending.push_back(keeper);
+                let Entry::Vacant(unseen) = keeps.entry(keeper) else { continue };
+                unseen.insert(Some(current));
+                if let Some(root) = self.direct_root(keeper) {
+                    let path = std::iter::successors(Some(keeper), |it| keeps[it]).collect();
+                    return Ok(Some(self.shortened(Lifeline { root, path })));
                 }
+                pending.push_back(keeper);
             }
         }
         Ok(None)

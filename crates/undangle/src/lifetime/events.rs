@@ -14,12 +14,8 @@ use crate::{Component, Entity, Error, ErrorKind, Outcome, Result, World};
 ///
 /// ```
 /// # use undangle::prelude::*;
-/// #[derive(serde::Serialize, serde::Deserialize)]
+/// #[derive(Event, serde::Serialize, serde::Deserialize)]
 /// struct Hit { damage: u32 }
-///
-/// impl Event for Hit {
-///     const NAME: &str = "hit";
-/// }
 ///
 /// let mut world = World::new();
 /// let orc = world.spawn((10_u32,));
@@ -66,6 +62,9 @@ runtime_events! {
     Restored = "restored";
     /// Emitted on the world after scripts have been reloaded.
     Reloaded = "reloaded";
+    /// Emitted on a map's object whenever it has been built anew, by a first load or a reset: the
+    /// moment to give it the game's own components.
+    ObjectPlaced = "placed";
 }
 
 struct Typed<E>(E);

@@ -147,6 +147,7 @@ impl World {
         if self.lifetimes.tree.parent(child) == parent {
             return;
         }
+        self.touch(child);
         if self.levels.have_members() {
             // A child is in its root's level, and one that becomes a root stays there.
             let level = parent

@@ -280,6 +280,14 @@ impl World {
         }
     }
 
+    /// Runs the add hooks of every entity, in a world that is frozen.
+    pub(crate) fn welcome_everything(&mut self, panic: &mut HeldPanic) {
+        if !self.lifetimes.hooks.are_unused() {
+            let everything: Vec<Entity> = self.storage.entities().collect();
+            self.welcome_group(&everything, Cause::Restore, panic);
+        }
+    }
+
     /// Runs the remove hooks of every entity, in a world that is frozen.
     pub(crate) fn see_everything_off(&mut self, panic: &mut HeldPanic) {
         if !self.lifetimes.hooks.are_unused() {

@@ -171,7 +171,7 @@ impl World {
 
     /// Every listener runs, even in strict mode, since a despawn cannot be left half done.
     #[inline]
-    pub(super) fn announce_despawn(&mut self, dying: Entity, panic: &mut HeldPanic) {
+    pub(crate) fn announce_despawn(&mut self, dying: Entity, panic: &mut HeldPanic) {
         let listeners = &self.lifetimes.listeners;
         if listeners.by_source.get(dying).is_some() || listeners.hear_every_despawn() {
             self.tell_of_despawn(dying, panic);

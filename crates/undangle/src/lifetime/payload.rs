@@ -32,7 +32,7 @@ impl dyn Payload {
             Value::Nil => Value::Nil
                 .into_serde()
                 .or_else(|error| Value::List(Vec::new()).into_serde().or(Err(error))),
-            value => value.into_serde(),
+            value => value.read(world),
         }
     }
 }

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::hooks::Hook;
 use super::listeners::{self, Listener};
 use super::slab::{Slab, TokenList};
 use super::tasks::Task;
 use super::timers::{self, Timer};
-use super::{ByScope, Scope, Token};
+use super::{ByScope, Payload, Scope, Token};
 use crate::schedule::Code;
 use crate::site::Site;
 use crate::unwind::HeldPanic;
@@ -18,6 +20,9 @@ use crate::{Entity, World};
 pub(super) struct Records {
     pub(super) slab: Slab<Record>,
     pub(super) owned: ByScope<TokenList>,
+    /// A snapshot's components may hold tokens. This leads from those to the callbacks that the last
+    /// rollback has brought back.
+    pub(super) renewed: FxHashMap<Token, Token>,
     pub(super) task_count: usize,
     /// How many timers and tasks are paused.
     pub(super) paused_count: usize,
@@ -49,9 +54,14 @@ impl Records {
         Self {
             slab: Slab::new(first_serial),
             owned: ByScope::default(),
+            renewed: FxHashMap::default(),
             task_count: 0,
             paused_count: 0,
         }
+    }
+
+    fn current(&self, token: Token) -> Token {
+        self.renewed.get(&token).copied().unwrap_or(token)
     }
 }
 
@@ -65,6 +75,15 @@ impl Kind {
             }
             Self::Task(task) => task.origin.as_deref().map(|origin| &origin.handler),
             _ => None,
+        }
+    }
+
+    /// What a timer or a named task has been given to run with.
+    pub(super) fn data(&self) -> Option<&Arc<dyn Payload>> {
+        match self {
+            Self::Timer(timer) => timer.action.data(),
+            Self::Task(task) => task.origin.as_ref().map(|origin| &origin.data),
+            Self::Listener(_) | Self::Hook(_) => None,
         }
     }
 
@@ -87,13 +106,13 @@ impl World {
     /// Whether a timer, listener, hook or task can still run. One that fires once is no longer
     /// active while it does.
     pub fn is_active(&self, token: Token) -> bool {
-        self.lifetimes.records.slab.contains(token)
+        self.lifetimes.records.slab.contains(self.lifetimes.records.current(token))
     }
 
     /// Ends a timer, listener, hook or task, drops what it captured, and says whether it was still
     /// active. It is safe with any token at any time, also from inside that very callback.
     pub fn cancel(&mut self, token: Token) -> bool {
-        self.end_record(token).is_some()
+        self.end_record(self.lifetimes.records.current(token)).is_some()
     }
 
     /// The owner has been entangled.
@@ -126,7 +145,7 @@ impl World {
     #[inline(always)]
     pub(super) fn end_record(&mut self, token: Token) -> Option<Record> {
         let lifetimes = &mut self.lifetimes;
-        let Records { slab, owned, task_count, paused_count } = &mut lifetimes.records;
+        let Records { slab, owned, task_count, paused_count, .. } = &mut lifetimes.records;
         let record = slab.remove(token)?;
         *paused_count -= usize::from(record.is_paused && record.kind.keeps_game_going());
         if let Some(list) = owned.get_mut(record.owner) {

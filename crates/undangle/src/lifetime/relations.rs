@@ -89,6 +89,11 @@ impl Relations {
         definitions.map(|it| (&*it.name, it.on_target_death, &it.graph))
     }
 
+    pub(super) fn list(&self) -> impl Iterator<Item = (Relation, &str, OnTargetDeath)> {
+        let numbered = (0..).map(Relation).zip(&self.definitions);
+        numbered.map(|(relation, it)| (relation, &*it.name, it.on_target_death))
+    }
+
     pub(super) fn graph_mut(&mut self, relation: Relation) -> &mut Graph {
         &mut self.definitions[relation.0 as usize].graph
     }
@@ -204,6 +209,7 @@ impl World {
         self.lifetimes.relations.graph(relation).map_err(cannot)?;
         self.entangle(source).and_then(|()| self.entangle(target)).map_err(cannot)?;
         self.lifetimes.relations.link(source, relation, target);
+        self.touch(source);
         Ok(())
     }
 
@@ -211,6 +217,7 @@ impl World {
     pub fn unlink(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<bool> {
         self.graph_at(source, relation, "cannot unlink")?;
         self.ensure_thawed().map_err(|error| error.context("cannot unlink"))?;
+        self.touch(source);
         Ok(self.lifetimes.relations.graph_mut(relation).remove(source, target))
     }
 

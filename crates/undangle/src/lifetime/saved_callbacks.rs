@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::callback::Target;
 use super::records::{Kind, Record};
 use super::tasks::Task;
@@ -12,6 +14,7 @@ use crate::site::Site;
 use crate::unwind::HeldPanic;
 use crate::{Entity, World};
 
+#[derive(Clone)]
 pub(crate) struct SavedCallback<D = Arc<dyn Payload>> {
     pub(crate) owner: Scope,
     pub(crate) site: Site,
@@ -21,6 +24,7 @@ pub(crate) struct SavedCallback<D = Arc<dyn Payload>> {
     pub(crate) data: D,
 }
 
+#[derive(Clone)]
 pub(crate) enum Trigger {
     Timer { due: f64, repeat: Option<Repeat> },
     Listener { source: Option<Scope>, event: Arc<str> },
@@ -62,27 +66,52 @@ impl World {
     ) -> (Vec<SavedCallback>, Vec<(&'static str, Site)>) {
         let (mut named, mut unnamed) = (Vec::new(), Vec::new());
         for (_, Record { owner, site, kind, .. }) in self.state_records(group) {
-            let (trigger, data) = match kind {
-                Kind::Timer(Timer { due, repeat, action, .. }) => (
-                    Trigger::Timer { due: *due, repeat: repeat.as_deref().copied() },
-                    action.data(),
-                ),
-                Kind::Listener(listeners::Listener { source, event, .. }) => {
-                    (Trigger::Listener { source: *source, event: event.clone() }, None)
+            let trigger = match kind {
+                Kind::Timer(Timer { due, repeat, .. }) => {
+                    Trigger::Timer { due: *due, repeat: repeat.as_deref().copied() }
                 }
-                Kind::Task(task) => (Trigger::Task, task.origin.as_ref().map(|it| &it.data)),
+                Kind::Listener(listeners::Listener { source, event, .. }) => {
+                    Trigger::Listener { source: *source, event: event.clone() }
+                }
+                Kind::Task(_) => Trigger::Task,
                 Kind::Hook(_) => continue,
             };
             let (owner, site) = (*owner, *site);
             match kind.handler().cloned() {
                 Some(handler) => {
-                    let data = data.cloned().unwrap_or_else(|| Arc::new(Value::Nil));
+                    let data = kind.data().cloned().unwrap_or_else(|| Arc::new(Value::Nil));
                     named.push(SavedCallback { owner, site, handler, trigger, data });
                 }
                 None => unnamed.push((trigger.noun(), site)),
             }
         }
         (named, unnamed)
+    }
+
+    /// The token that each of the world's named callbacks was made under, in the same order.
+    pub(crate) fn first_tokens(&self) -> Vec<Token> {
+        let renewed = self.lifetimes.records.renewed.iter();
+        let first: FxHashMap<Token, Token> = renewed.map(|(&first, &now)| (now, first)).collect();
+        let named =
+            self.state_records(None).into_iter().filter(|(_, it)| it.kind.handler().is_some());
+        named.map(|(token, _)| first.get(&token).copied().unwrap_or(token)).collect()
+    }
+
+    /// Has a token that a rollback has ended stand for the callback that it has brought back.
+    pub(crate) fn renew_token(&mut self, first: Token, now: Token) {
+        self.lifetimes.records.renewed.insert(first, now);
+    }
+
+    /// The kind and site of each callback that is code, and so goes on through a rollback, though it has
+    /// a past: a timer that fires once, or a task.
+    pub(crate) fn code_with_a_past(&self) -> impl Iterator<Item = (&'static str, Site)> {
+        let records = self.lifetimes.records.slab.iter().map(|(_, record)| record);
+        let code = records.filter(|it| it.code.is_some() && it.kind.waiting_task().is_none());
+        code.filter_map(|record| match record.kind {
+            Kind::Timer(Timer { repeat: None, .. }) => Some(("timer", record.site)),
+            Kind::Task(_) => Some(("task", record.site)),
+            _ => None,
+        })
     }
 
     /// In the order made. A task's waits are part of the task, and left out.
@@ -109,6 +138,7 @@ impl World {
         panic: &mut HeldPanic,
     ) -> Aftermath {
         let ended: Vec<Token> = self.state_records(None).iter().map(|(token, _)| *token).collect();
+        self.lifetimes.records.renewed.clear();
         for token in ended {
             panic.catch(|| self.cancel(token));
         }
@@ -139,7 +169,7 @@ impl World {
         &mut self,
         callback: SavedCallback,
         aftermath: &mut Aftermath,
-    ) {
+    ) -> Option<Token> {
         let SavedCallback { owner, site, handler, trigger, data } = callback;
         let source = match trigger {
             Trigger::Listener { source, .. } => source,
@@ -149,23 +179,25 @@ impl World {
         if !entities[0].is_none_or(|it| self.is_alive(it))
             || !entities[1].is_none_or(|it| self.can_be_watched(it))
         {
-            return;
+            return None;
         }
         entities.into_iter().flatten().for_each(|entity| self.lifetimes.cascade.entangle(entity));
-        match trigger {
+        Some(match trigger {
             Trigger::Timer { due, repeat } => {
                 let action = timers::Action::Callback(Target::Handler(handler), Some(data));
-                self.queue_timer(owner, due, repeat, action, site);
+                self.queue_timer(owner, due, repeat, action, site)
             }
             Trigger::Listener { source, event } => {
                 let action = listeners::Action::Callback(Target::Handler(handler));
-                self.enlist(owner, source, event, action, site);
+                self.enlist(owner, source, event, action, site)
             }
             Trigger::Task => {
                 let task = Kind::Task(Task::named(owner, handler, data));
-                aftermath.unstarted.push(self.add_record(owner, site, task));
+                let token = self.add_record(owner, site, task);
+                aftermath.unstarted.push(token);
+                token
             }
-        }
+        })
     }
 
     /// Tells the tasks that waited on something gone, and starts the saved ones.

@@ -76,6 +76,16 @@ impl World {
         ties
     }
 
+    /// Those of the living and the shelved that may have ties, in an order that is the same in twins.
+    pub(crate) fn entangled_entities(&self) -> Vec<Entity> {
+        let cascade = &self.lifetimes.cascade;
+        if cascade.is_unused() {
+            return Vec::new();
+        }
+        let shelved = self.with_descendants(self.levels.unloaded_roots().collect());
+        self.storage.entities().chain(shelved).filter(|&it| cascade.is_entangled(it)).collect()
+    }
+
     /// Each shared entity, and whether the world holds it.
     pub(crate) fn shared_entities(&self) -> impl Iterator<Item = (Entity, bool)> {
         self.lifetimes.holds.shared.iter().map(|(entity, sharing)| (entity, sharing.by_world))

@@ -104,16 +104,26 @@ impl<T> Slab<T> {
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (Token, &T)> {
-        self.pages.iter().enumerate().flat_map(|(number, page)| {
-            page.entries.iter().enumerate().filter_map(move |(offset, entry)| {
-                let (serial, value) = entry.as_ref()?;
-                Some((Token { serial: *serial, position: (number * PAGE + offset) as u32 }, value))
+        self.iter_from(0)
+    }
+
+    /// The entries whose position is `first` or higher.
+    pub(super) fn iter_from(&self, first: usize) -> impl Iterator<Item = (Token, &T)> {
+        let pages = self.pages.iter().enumerate().skip(first / PAGE);
+        pages.flat_map(move |(number, page)| {
+            (number * PAGE..).zip(&page.entries).filter_map(move |(position, entry)| {
+                let (serial, value) = entry.as_ref().filter(|_| position >= first)?;
+                Some((Token { serial: *serial, position: position as u32 }, value))
             })
         })
     }
 }
 
 impl Token {
+    pub(super) fn position(self) -> usize {
+        self.position as usize
+    }
+
     #[inline]
     fn place(self) -> (usize, usize) {
         (self.position as usize / PAGE, self.position as usize % PAGE)

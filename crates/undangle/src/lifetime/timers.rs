@@ -16,7 +16,7 @@ use crate::reflect::Value;
 use crate::schedule::non_negative;
 use crate::site::Site;
 use crate::unwind::HeldPanic;
-use crate::{Error, ErrorKind, Outcome, Result, World};
+use crate::{Entity, Error, ErrorKind, Outcome, Result, World};
 
 /// A timer due this little after a tick's time fires in it, so that rounding costs no tick.
 const TOLERANCE: f64 = 1e-6;
@@ -101,10 +101,27 @@ enum Schedule {
     Every(f64),
 }
 
+impl Schedule {
+    /// The first delay, and the repetition if there is one.
+    #[inline]
+    fn plan(self, start: f64) -> Result<(f64, Option<Repeat>)> {
+        match self {
+            Self::After(delay) => Ok((non_negative("a delay", delay)?, None)),
+            Self::Every(period) if non_negative("a period", period)? < SHORTEST_PERIOD => {
+                Err(Error::invalid(format_args!(
+                    "a period must be at least {SHORTEST_PERIOD}, but is {period}"
+                )))
+            }
+            Self::Every(period) => Ok((period, Some(Repeat { start, period, periods: 1.0 }))),
+        }
+    }
+}
+
 /// # Timers
 ///
 /// A timer belongs to an entity or to the world, and ends with its owner. Timers fire at the start
 /// of a tick, by due time and then as made; one made during a tick fires no sooner than the next.
+/// One that is given to an entity of an unloaded level counts from the load.
 /// An error that one returns is [reported](Self::report).
 impl World {
     /// Runs `action` once, after `seconds` of game time.
@@ -177,12 +194,26 @@ impl World {
         site: Site,
     ) -> Result<Token> {
         let cannot = |error: Error| error.context("cannot set a timer");
-        let (delay, repeat) = self.plan(schedule).map_err(cannot)?;
+        let start = match owner {
+            Scope::Entity(owner) if !self.is_alive(owner) => self.admit_unloaded(owner),
+            _ => self.entangle(owner).map(|()| self.time()),
+        };
+        let start = start.map_err(cannot)?;
+        let (delay, repeat) = schedule.plan(start).map_err(cannot)?;
         if let Action::Callback(target, _) = &action {
             self.lifetimes.calls.ensure_known(target).map_err(cannot)?;
         }
-        self.entangle(owner).map_err(cannot)?;
-        Ok(self.queue_timer(owner, self.time() + delay, repeat, action, site))
+        Ok(self.queue_timer(owner, start + delay, repeat, action, site))
+    }
+
+    /// Lets an entity that is kept with its level own a timer. Returns the time to count from: its
+    /// timers stand still, and are moved on by the whole pause when it is loaded.
+    #[cold]
+    fn admit_unloaded(&mut self, owner: Entity) -> Result<f64> {
+        let since = self.paused_since(owner).ok_or_else(|| self.explain_absence(owner))?;
+        self.ensure_thawed()?;
+        self.lifetimes.cascade.entangle(owner);
+        Ok(since)
     }
 
     /// The owner has been entangled.
@@ -265,21 +296,6 @@ impl World {
         }
         for token in passed {
             panic.catch(|| self.cancel(token));
-        }
-    }
-
-    #[inline]
-    fn plan(&self, schedule: Schedule) -> Result<(f64, Option<Repeat>)> {
-        match schedule {
-            Schedule::After(delay) => Ok((non_negative("a delay", delay)?, None)),
-            Schedule::Every(period) if non_negative("a period", period)? < SHORTEST_PERIOD => {
-                Err(Error::invalid(format_args!(
-                    "a period must be at least {SHORTEST_PERIOD}, but is {period}"
-                )))
-            }
-            Schedule::Every(period) => {
-                Ok((period, Some(Repeat { start: self.time(), period, periods: 1.0 })))
-            }
         }
     }
 

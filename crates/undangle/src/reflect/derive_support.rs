@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 pub use super::registry::Linked;
 use super::{Enum, Fields, Reflect, Value, View};
 use crate::save::Codec;
+use crate::storage::Cloner;
 use crate::{Error, Result};
 
 /// The fields that a [`Value`] gives for one struct or variant.
@@ -121,6 +122,25 @@ pub trait LacksSerde {
 }
 
 impl<T> LacksSerde for &Probe<T> {}
+
+/// The same for `Clone`.
+pub trait HasClone {
+    fn cloner(&self) -> Option<Cloner>;
+}
+
+impl<T: Reflect + Clone> HasClone for Probe<T> {
+    fn cloner(&self) -> Option<Cloner> {
+        Some(Cloner::of::<T>())
+    }
+}
+
+pub trait LacksClone {
+    fn cloner(&self) -> Option<Cloner> {
+        None
+    }
+}
+
+impl<T> LacksClone for &Probe<T> {}
 
 pub fn content_of<T>(content: Option<T>) -> Result<T> {
     content.ok_or_else(|| Value::Nil.mismatch("a table"))

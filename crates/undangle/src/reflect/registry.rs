@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Reflect, Value};
 use crate::entity::grow_to;
 use crate::save::Codec;
-use crate::storage::{Caster, ComponentId, TypeInfo};
+use crate::storage::{Caster, Cloner, ComponentId, TypeInfo};
 use crate::{Error, ErrorKind, Result};
 
 /// A Rust type that is known by name.
@@ -21,6 +21,8 @@ pub struct ReflectedType {
     pub(crate) downcast_mut: fn(&mut dyn Any) -> &mut dyn Reflect,
     /// `None` unless it has serde's traits.
     pub(crate) codec: Option<Codec>,
+    /// `None` unless it has `Clone`.
+    pub(crate) cloner: Option<Cloner>,
     pub(crate) is_transient: bool,
     is_struct: fn() -> bool,
     blank_struct: fn() -> Option<Box<dyn Reflect>>,
@@ -37,6 +39,7 @@ impl ReflectedType {
             downcast: |value| value.downcast_ref::<T>().expect(OWN_TYPE),
             downcast_mut: |value| value.downcast_mut::<T>().expect(OWN_TYPE),
             codec: None,
+            cloner: None,
             is_transient: false,
             is_struct: T::is_struct,
             blank_struct: || Some(Box::new(T::is_struct().then(T::blank)??)),
@@ -91,17 +94,20 @@ impl fmt::Debug for ReflectedType {
 /// What the derive submits for each type at link time.
 pub struct Linked {
     ty: ReflectedType,
-    codec: fn() -> Option<Codec>,
+    abilities: Abilities,
 }
 
+/// What serde's traits and `Clone` let a type do, if it has them.
+type Abilities = fn() -> (Option<Codec>, Option<Cloner>);
+
 impl Linked {
-    /// `T`, under `name`. Only code that names the type itself can find out if it has a `codec`.
+    /// `T`, under `name`. Only code that names the type itself can find out its `abilities`.
     pub const fn new<T: Reflect>(
         name: &'static str,
         is_transient: bool,
-        codec: fn() -> Option<Codec>,
+        abilities: Abilities,
     ) -> Self {
-        Self { ty: ReflectedType { is_transient, ..ReflectedType::of::<T>(name) }, codec }
+        Self { ty: ReflectedType { is_transient, ..ReflectedType::of::<T>(name) }, abilities }
     }
 }
 
@@ -109,7 +115,10 @@ inventory::collect!(Linked);
 
 /// Every derived type in the program, sorted, since link order must not matter.
 pub(crate) fn linked_types() -> Vec<ReflectedType> {
-    let complete = |linked: &Linked| ReflectedType { codec: (linked.codec)(), ..linked.ty };
+    let complete = |linked: &Linked| {
+        let (codec, cloner) = (linked.abilities)();
+        ReflectedType { codec, cloner, ..linked.ty }
+    };
     let mut types: Vec<_> = inventory::iter::<Linked>().map(complete).collect();
     types.sort_by_key(|ty| (ty.name, ty.info.full_name()));
     types

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Save;
 use super::contents::{Absent, Contents};
+use super::extension::Commit;
 use super::handles::Plan;
 use super::staging::Staged;
 use crate::entity::{CHOSEN, DEATHS_KEPT, Death, Names};
@@ -40,11 +41,14 @@ impl RestoreReport {
 }
 
 /// What there was before a restore, as far as anybody is to hear of its end.
-struct Past {
-    entities: Vec<Entity>,
-    names: Names,
-    keys: Vec<(Entity, ComponentId, u32)>,
+pub(super) struct Past {
+    pub(super) entities: Vec<Entity>,
+    pub(super) names: Names,
+    pub(super) keys: Vec<KeyOf>,
 }
+
+/// An instance of a component defined at run time, and its key.
+pub(super) type KeyOf = (Entity, ComponentId, u32);
 
 /// # Restoring
 impl World {
@@ -180,7 +184,7 @@ impl World {
             }
         }
 
-        self.bury_past(past, &mut staged, site, panic);
+        self.bury_past(past, &mut staged.keys, site, panic);
         let earlier_time = self.time();
         (self.clock, self.rng) = (contents.clock, Rng::new(contents.rng));
         self.saves.strangers = std::mem::take(&mut staged.strangers);
@@ -200,20 +204,22 @@ impl World {
         let wanted = if self.extensions.is_empty() { DEATHS_KEPT } else { usize::MAX };
         let entities: Vec<Entity> =
             self.storage.entities().chain(self.levels.shelved()).take(wanted).collect();
-        let mut keys = Vec::new();
-        for &entity in entities.iter().filter(|_| !self.extensions.is_empty()) {
-            keys.extend(
-                self.keys_of(entity).into_iter().map(|(component, key)| (entity, component, key)),
-            );
-        }
-        Past { entities, names: std::mem::take(&mut self.names), keys }
+        Past { entities, names: std::mem::take(&mut self.names), keys: self.all_keys() }
+    }
+
+    /// Those of living entities.
+    pub(super) fn all_keys(&self) -> Vec<KeyOf> {
+        let stores = self.storage.stores().iter().filter(|store| store.holds_keys);
+        let instances = stores
+            .flat_map(|store| self.storage.holders(store).flatten().map(|&it| (it, store.id)));
+        instances.filter_map(|(entity, id)| Some((entity, id, self.key(entity, id)?))).collect()
     }
 
     /// Tells of what has ended. The keys that stay are taken off those that are to be added.
-    fn bury_past(
+    pub(super) fn bury_past(
         &mut self,
         mut past: Past,
-        staged: &mut Staged,
+        coming: &mut Vec<KeyOf>,
         site: Site,
         panic: &mut HeldPanic,
     ) {
@@ -225,7 +231,7 @@ impl World {
                 panic.catch(|| self.release_key(entity, component, key));
             }
         }
-        staged.keys.retain(|&(_, component, key)| !staying.contains(&(component, key)));
+        coming.retain(|&(_, component, key)| !staying.contains(&(component, key)));
 
         past.entities.retain(|&entity| !self.is_alive(entity));
         for &entity in past.entities.iter().take(DEATHS_KEPT) {
@@ -233,6 +239,7 @@ impl World {
             self.history.note_death(Death { entity, tick, fate: Fate::Restored, site }, name);
         }
         self.history.has_gaps = true;
+        self.touch_everything();
         past.entities.into_iter().for_each(|entity| self.announce_death(entity, panic));
     }
 
@@ -259,10 +266,15 @@ impl World {
         for callback in staged.callbacks {
             self.add_saved_callback(callback, aftermath);
         }
-        for (entity, component, key) in staged.keys {
+        self.hand_over(staged.keys, staged.commits, panic);
+    }
+
+    /// Tells extensions of their new keys, and has them put the rest of their shares in place.
+    pub(super) fn hand_over(&self, keys: Vec<KeyOf>, commits: Vec<Commit>, panic: &mut HeldPanic) {
+        for (entity, component, key) in keys {
             panic.catch(|| self.announce_key(entity, component, key));
         }
-        for commit in staged.commits {
+        for commit in commits {
             panic.catch(|| commit(self));
         }
     }

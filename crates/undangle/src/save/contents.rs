@@ -24,6 +24,14 @@ pub(super) mod absence {
     pub(in crate::save) const OUTSIDE: u8 = 3;
 }
 
+/// The codes of what a level is.
+pub(super) mod stage {
+    pub(in crate::save) const LOADED: u8 = 0;
+    pub(in crate::save) const UNLOADED: u8 = 1;
+    /// Unloaded, with objects that a reset has built anew.
+    pub(in crate::save) const RESET: u8 = 2;
+}
+
 /// What sets a callback off.
 pub(super) mod trigger {
     pub(in crate::save) const AFTER: u8 = 0;
@@ -216,9 +224,12 @@ impl<'a> Contents<'a> {
         let members = self.births.len();
         self.living_count = members - input.below(members + 1)? as usize;
         self.levels = input.list(|input| {
-            let (name, is_unloaded) = (input.text()?.to_owned(), input.flag()?);
-            let unloaded_since = is_unloaded.then(|| input.float()).transpose()?;
-            Ok(SavedLevel { name, unloaded_since, roots: input.list(|it| it.below(members))? })
+            let (name, stage) = (input.text()?.to_owned(), input.below(3)? as u8);
+            let unloaded_since = (stage != stage::LOADED).then(|| input.float()).transpose()?;
+            let mut members = || input.list(|it| it.below(members));
+            let roots = members()?;
+            let renewed = if stage == stage::RESET { members()? } else { Vec::new() };
+            Ok(SavedLevel { name, unloaded_since, roots, renewed })
         })?;
         let roots = self.levels.iter().flat_map(|level| level.roots.iter().copied());
         let children =

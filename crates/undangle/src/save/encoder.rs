@@ -46,7 +46,7 @@ impl<T: Clone + Eq + Hash> Numbering<T> {
         self.numbers.get(item).copied()
     }
 
-    fn number(&mut self, item: T) -> u32 {
+    pub(super) fn number(&mut self, item: T) -> u32 {
         *self.numbers.entry(item).or_insert_with_key(|item| {
             self.list.push(item.clone());
             self.list.len() as u32 - 1

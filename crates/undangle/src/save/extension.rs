@@ -4,13 +4,18 @@ use std::sync::Arc;
 
 use super::{Data, Instance};
 use crate::storage::ComponentId;
-use crate::{Payload, Result, World};
+use crate::{Error, Payload, Result, World};
 
 /// An extension whose state is saved with the world's. It only converts its values to and from
 /// [`Data`]: their order, their references and the checksum are the world's business.
 pub trait SavedExtension {
     /// What its state is filed under, in every release.
     fn name(&self) -> &str;
+
+    /// The sorted names of the fields of one of its components, for [`World::schema_of`].
+    fn field_names(&self, _world: &World, _component: ComponentId) -> Result<Vec<Arc<str>>> {
+        Ok(Vec::new())
+    }
 
     /// Begins one save.
     fn saver(&self) -> Box<dyn Saver + '_>;
@@ -80,5 +85,17 @@ impl Prepared {
     pub fn dropping(mut self, fields: impl IntoIterator<Item = String>) -> Self {
         self.dropped.extend(fields);
         self
+    }
+}
+
+impl World {
+    /// Has the extension at this position, which saves, prepare its share.
+    pub(super) fn prepare_share(&self, extension: usize, share: Incoming<'_>) -> Result<Prepared> {
+        let given = (share.instances.len(), share.payloads.len());
+        let prepared = self.extensions.saved(extension).expect("it saves").prepare(self, share)?;
+        if (prepared.keys.len(), prepared.payloads.len()) != given {
+            return Err(Error::invalid("an extension has not prepared all that it was given"));
+        }
+        Ok(prepared)
     }
 }

@@ -12,6 +12,7 @@ mod deserializer;
 mod dump;
 mod encoder;
 mod entries;
+mod exchange;
 mod extension;
 mod file;
 mod filler;
@@ -22,6 +23,7 @@ mod loaded;
 mod migration;
 mod serializer;
 mod shapes;
+mod snapshot;
 mod staging;
 mod strangers;
 mod tables;
@@ -42,6 +44,7 @@ pub use file::Save;
 pub use folder::{SaveEntry, SaveFolder};
 pub use inspect::{BrokenReference, Inspection};
 pub use migration::Migration;
+pub use snapshot::Snapshot;
 
 /// What a world keeps for the sake of saves.
 pub(crate) struct Saves {

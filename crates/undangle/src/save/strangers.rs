@@ -6,7 +6,7 @@ use super::Data;
 use crate::reflect::Value;
 use crate::{Entity, EntityMap, Error, Payload, Result, World};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Strangers {
     /// The values of entities that have died stay, so that a death costs nothing, and are ignored.
     pub(super) components: BTreeMap<String, EntityMap<Data>>,

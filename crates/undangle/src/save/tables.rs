@@ -128,7 +128,7 @@ impl<'w> Tables<'w> {
         Ok(true)
     }
 
-    fn content(&mut self, source: Source, id: u64) -> Result<Data> {
+    pub(super) fn content(&mut self, source: Source, id: u64) -> Result<Data> {
         let world = self.world;
         match source {
             Some(extension) => self.saver(extension).table(world, id),
@@ -140,7 +140,7 @@ impl<'w> Tables<'w> {
     }
 
     /// Says whether that has left no choice.
-    fn sort(&mut self, encoder: &Encoder, entries: &mut Vec<(Data, Data)>) -> bool {
+    pub(super) fn sort(&mut self, encoder: &Encoder, entries: &mut Vec<(Data, Data)>) -> bool {
         let mut ranks = Vec::with_capacity(entries.len());
         for (position, (key, value)) in entries.iter().enumerate() {
             let rank = self.deep_rank(encoder, key);

@@ -211,6 +211,11 @@ impl World {
         self.schedule.timing = timing;
     }
 
+    /// Whether systems are being timed.
+    pub fn is_timing(&self) -> bool {
+        self.schedule.timing
+    }
+
     /// The time of each system, in the order of the last tick.
     pub fn system_timings(&self) -> Vec<SystemTiming> {
         let entries = self.schedule.sorted.iter().map(|&position| &self.schedule.entries[position]);

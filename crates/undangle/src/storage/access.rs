@@ -109,7 +109,7 @@ impl Storage {
     }
 
     #[inline(always)]
-    fn note_changed(&mut self, id: ComponentId, entity: Entity) {
+    pub(crate) fn note_changed(&mut self, id: ComponentId, entity: Entity) {
         self.stores[id.index()].changes.note_changed(entity, self.now);
     }
 }

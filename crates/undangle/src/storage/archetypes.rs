@@ -40,7 +40,7 @@ impl Location {
     }
 }
 
-/// Only a restore removes archetypes, so until then ids and cached edges stay valid.
+/// Only a restore or a rollback removes archetypes, so until then ids and cached edges stay valid.
 pub(super) struct Archetypes {
     tables: Vec<Table>,
     ids: Vec<ArchetypeId>,
@@ -49,10 +49,20 @@ pub(super) struct Archetypes {
 
 impl Archetypes {
     pub(super) fn new() -> Self {
-        let mut archetypes =
-            Self { tables: Vec::new(), ids: Vec::new(), by_components: FxHashMap::default() };
+        let mut archetypes = Self::without_any();
         archetypes.find_or_make(&[], &mut []);
         archetypes
+    }
+
+    /// The tables differ in their components, and the first has none. No store knows an archetype yet.
+    pub(super) fn of_tables(tables: Vec<Table>, stores: &mut [Store]) -> Self {
+        let mut archetypes = Self::without_any();
+        tables.into_iter().for_each(|table| _ = archetypes.add(table, stores));
+        archetypes
+    }
+
+    fn without_any() -> Self {
+        Self { tables: Vec::new(), ids: Vec::new(), by_components: FxHashMap::default() }
     }
 
     pub(super) fn into_tables(self) -> Vec<Table> {
@@ -97,11 +107,15 @@ impl Archetypes {
         if let Some(&id) = self.by_components.get(sorted) {
             return id;
         }
-        let id = ArchetypeId(u32::try_from(self.tables.len()).expect("fewer than 2^32 archetypes"));
         let columns = sorted.iter().map(|component| stores[component.index()].new_column());
-        self.tables.push(Table::new(columns.collect()));
+        self.add(Table::new(columns.collect()), stores)
+    }
+
+    fn add(&mut self, table: Table, stores: &mut [Store]) -> ArchetypeId {
+        let id = ArchetypeId(u32::try_from(self.tables.len()).expect("fewer than 2^32 archetypes"));
+        self.tables.push(table);
         self.ids.push(id);
-        self.by_components.insert(sorted.into(), id);
+        self.by_components.insert(self.components(id).collect(), id);
         self.publish(id, stores);
         id
     }

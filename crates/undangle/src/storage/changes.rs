@@ -5,8 +5,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::dirty::DirtySlots;
 use crate::Entity;
-use crate::entity::grow_to;
 
 /// A moment to measure changes from; see [`World::mark_changes`](crate::World::mark_changes).
 /// The default lies before every change.
@@ -19,6 +19,8 @@ pub(crate) struct Changes {
     /// Zero while untracked. It stands in for the stamps of instances that are older.
     tracked_from: AtomicU64,
     stamps: Vec<Stamps>,
+    /// Only for a type that a journal follows. It covers every slot that has stamps.
+    dirty: Option<Box<DirtySlots>>,
 }
 
 /// Zero means "not since tracking began".
@@ -43,22 +45,43 @@ impl Changes {
     #[inline]
     pub(super) fn note_added(&mut self, entity: Entity, now: ChangeMark) {
         if self.is_tracked() {
-            *self.stamps_of(entity.index()) = Stamps { added: now.0, changed: now.0.into() };
+            *self.stamps_to_change(entity.index()) = Stamps { added: now.0, changed: now.0.into() };
         }
     }
 
     #[inline]
     pub(super) fn note_changed(&mut self, entity: Entity, now: ChangeMark) {
         if self.is_tracked() {
-            *self.stamps_of(entity.index()).changed.get_mut() = now.0;
+            *self.stamps_to_change(entity.index()).changed.get_mut() = now.0;
         }
     }
 
     /// Readies the stamps of `slots` slots for [`note_lent`](Self::note_lent).
     #[inline]
     pub(super) fn cover(&mut self, slots: usize) {
-        if self.is_tracked() && slots > 0 {
-            self.stamps_of(slots - 1);
+        if self.is_tracked() && slots > self.stamps.len() {
+            self.grow(slots);
+        }
+    }
+
+    #[inline(never)]
+    fn grow(&mut self, slots: usize) {
+        self.stamps.resize_with(slots, Stamps::default);
+        self.dirty.iter_mut().for_each(|dirty| dirty.cover(slots));
+    }
+
+    /// Also lists the slots that change from now on. The type is tracked.
+    pub(super) fn follow(&mut self) {
+        self.dirty.get_or_insert_default().cover(self.stamps.len());
+    }
+
+    pub(super) fn unfollow(&mut self) {
+        self.dirty = None;
+    }
+
+    pub(super) fn drain_followed(&mut self, visit: impl FnMut(usize)) {
+        if let Some(dirty) = &mut self.dirty {
+            dirty.drain(visit);
         }
     }
 
@@ -68,6 +91,7 @@ impl Changes {
     pub(crate) fn note_lent(&self, entity: Entity, now: ChangeMark) {
         if let Some(stamps) = self.stamps.get(entity.index()) {
             stamps.changed.store(now.0, Relaxed);
+            self.dirty.iter().for_each(|dirty| dirty.insert(entity.index()));
         }
     }
 
@@ -88,7 +112,9 @@ impl Changes {
     }
 
     #[inline(never)]
-    fn stamps_of(&mut self, slot: usize) -> &mut Stamps {
-        grow_to(&mut self.stamps, slot, Stamps::default)
+    fn stamps_to_change(&mut self, slot: usize) -> &mut Stamps {
+        self.cover(slot + 1);
+        self.dirty.iter().for_each(|dirty| dirty.insert(slot));
+        &mut self.stamps[slot]
     }
 }

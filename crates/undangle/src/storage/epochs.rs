@@ -67,6 +67,22 @@ impl Epochs {
         *grow_to(&mut self.current, entity.index(), || 0) = given;
     }
 
+    /// By slot, as far as any is not 0.
+    pub(super) fn all(&self) -> &[u32] {
+        &self.current
+    }
+
+    /// Goes back to what [`all`](Self::all) has once been. The marks stay.
+    pub(super) fn return_to(&mut self, earlier: &[u32]) {
+        self.marks.resize(self.marks.len().max(self.current.len()), 0);
+        for (mark, &current) in self.marks.iter_mut().zip(&self.current) {
+            *mark = current.max(*mark);
+        }
+        let (kept, later) = self.current.split_at_mut(earlier.len());
+        kept.copy_from_slice(earlier);
+        later.fill(0);
+    }
+
     /// Begins an epoch, and says whether a reference can be given to it.
     #[inline]
     pub(super) fn advance(&mut self, entity: Entity) -> bool {

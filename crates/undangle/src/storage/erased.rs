@@ -63,6 +63,16 @@ impl CheckedParts {
         }
     }
 
+    /// The parts for which `clone` gives one, of the same type.
+    pub(crate) fn cloned(&self, clone: impl Fn(ComponentId, &Part) -> Option<Part>) -> Self {
+        let parts = self.iter().filter_map(|(id, part)| {
+            let copy = clone(*id, part)?;
+            assert_eq!(copy.value_type(), part.value_type());
+            Some((*id, copy))
+        });
+        Self(parts.collect())
+    }
+
     /// Each is dropped even if another's drop panics.
     pub(crate) fn discard(self, panic: &mut HeldPanic) {
         self.0.into_iter().for_each(|part| _ = panic.catch(|| drop(part)));

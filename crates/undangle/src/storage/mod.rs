@@ -16,9 +16,12 @@ mod bundle;
 mod changes;
 #[cfg(feature = "testing")]
 mod check;
+mod cloning;
 mod column;
+mod dirty;
 mod epochs;
 mod erased;
+mod image;
 mod rows;
 mod sparse;
 mod spawning;
@@ -37,8 +40,10 @@ pub(crate) use bulk::{NewColumn, Values};
 pub use bundle::Bundle;
 pub(crate) use bundle::{BundleId, for_each_tuple};
 pub use changes::ChangeMark;
+pub use cloning::Cloner;
 pub(crate) use epochs::GONE;
 pub(crate) use erased::{CheckedParts, Key, Part};
+pub(crate) use image::{Image, Tables as ImageTables};
 pub use store::ComponentId;
 pub(crate) use store::Store;
 pub use type_info::Component;
@@ -164,6 +169,27 @@ impl Storage {
         self.is_any_tracked.store(true, Relaxed);
     }
 
+    /// Starts listing a component's changes, for [`take_followed`](Self::take_followed).
+    pub(crate) fn follow(&mut self, id: ComponentId) {
+        if let Some(store) = self.store(id) {
+            self.track(store);
+            self.stores[id.index()].changes.follow();
+        }
+    }
+
+    pub(crate) fn unfollow_all(&mut self) {
+        self.stores.iter_mut().for_each(|store| store.changes.unfollow());
+    }
+
+    /// The living entities in the slots where a followed component has changed since the last call.
+    pub(crate) fn take_followed(&mut self) -> Vec<(Entity, ComponentId)> {
+        let mut changed = Vec::new();
+        for Store { id, changes, .. } in &mut self.stores {
+            changes.drain_followed(|slot| changed.extend(self.slots.occupant(slot).zip(Some(*id))));
+        }
+        changed
+    }
+
     #[inline(always)]
     fn is_any_tracked(&mut self) -> bool {
         *self.is_any_tracked.get_mut()
@@ -204,6 +230,12 @@ impl Storage {
     /// Every living entity, in the order of iteration.
     pub(crate) fn entities(&self) -> impl Iterator<Item = Entity> {
         self.archetype_ids().iter().flat_map(|&archetype| self.entities_in(archetype)).copied()
+    }
+
+    /// The entities that have a component, in groups.
+    pub(crate) fn holders<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = &'a [Entity]> {
+        let dense = store.archetypes().iter().map(|&archetype| self.entities_in(archetype));
+        dense.chain(store.sparse_entities())
     }
 
     /// The components of an entity: those of its archetype, then the sparse ones.

@@ -22,6 +22,19 @@ impl SparseSet {
         Self { rows: Vec::new(), table: Table::new([column].into()) }
     }
 
+    /// The table has one column, and no slot twice.
+    pub(super) fn of_table(table: Table) -> Self {
+        let mut rows = Vec::new();
+        for (row, entity) in (0..).zip(table.entities()) {
+            *grow_to(&mut rows, entity.index(), || ABSENT) = row;
+        }
+        Self { rows, table }
+    }
+
+    pub(super) fn table(&self) -> &Table {
+        &self.table
+    }
+
     #[inline]
     pub(super) fn entities(&self) -> &[Entity] {
         self.table.entities()

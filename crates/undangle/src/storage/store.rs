@@ -7,7 +7,7 @@ use super::changes::Changes;
 use super::column::{Base, Column};
 use super::epochs::Epochs;
 use super::sparse::SparseSet;
-use super::{ArchetypeId, Caster, Key, Location, TypeInfo};
+use super::{ArchetypeId, Caster, Cloner, Key, Location, TypeInfo};
 use crate::Entity;
 use crate::entity::grow_to;
 
@@ -36,6 +36,8 @@ pub struct Store {
     pub(super) epochs: Epochs,
     /// Set once its type is known to have `Reflect`.
     pub(super) caster: Option<Caster>,
+    /// Set once its type is known to have `Clone`.
+    pub(crate) cloner: Option<Cloner>,
     /// Whether its type is [`Key`].
     pub(crate) holds_keys: bool,
 }
@@ -51,6 +53,7 @@ impl Store {
             sparse: None,
             epochs: Epochs::new(epoch_limit),
             caster: None,
+            cloner: (info.id == TypeId::of::<Key>()).then(Cloner::of::<Key>),
             holds_keys: info.id == TypeId::of::<Key>(),
         }
     }

@@ -111,6 +111,9 @@ impl World {
         let epoch = self.epoch(entity, component);
         let (tick, site) = (self.tick(), site);
         self.history.removals.push(Removal { entity, component, epoch, tick, site });
+        if self.log.is_some() {
+            self.storage.note_changed(component, entity);
+        }
     }
 
     #[inline(always)]

@@ -203,6 +203,18 @@ impl World {
         overwritten.unwrap_or_default()
     }
 
+    /// As [`insert_checked`](Self::insert_checked), for one value that fits its component.
+    pub(crate) fn insert_part(
+        &mut self,
+        living: Entity,
+        component: ComponentId,
+        part: Part,
+    ) -> Vec<BoxedValue> {
+        let bundle = DynamicBundle { parts: vec![(component, part)], ..DynamicBundle::new() };
+        let bundle = self.check_bundle(bundle).expect("the value fits");
+        self.insert_checked(living, bundle)
+    }
+
     /// Removes a component on behalf of `site`, and says whether it was there, and not on its way
     /// out already.
     pub fn remove_dynamic(
@@ -254,6 +266,7 @@ impl World {
         }
         if let Some(name) = name {
             self.names.set(entity, name.into());
+            self.touch(entity);
         }
         for (component, key) in keys {
             self.announce_key(entity, component, key);

@@ -71,7 +71,7 @@ impl World {
     /// Drops what a change has overwritten, and runs the hooks of what it has added. Each happens
     /// even if the other panics.
     #[inline(never)]
-    pub(super) fn welcome<T>(&mut self, entity: Entity, added: Components, overwritten: T) {
+    pub(crate) fn welcome<T>(&mut self, entity: Entity, added: Components, overwritten: T) {
         let mut panic = HeldPanic::default();
         panic.catch(|| drop(overwritten));
         self.run_add_hooks(entity, added, Cause::Add, &mut panic);
@@ -146,12 +146,14 @@ impl World {
         let name = name.into();
         self.ensure_may_change(entity).map_err(|error| error.context("cannot set a name"))?;
         self.names.set(entity, name.into());
+        self.touch(entity);
         Ok(())
     }
 
     /// Takes an entity's name away.
     pub fn remove_name(&mut self, entity: Entity) -> Result<Option<String>> {
         self.ensure_may_change(entity).map_err(|error| error.context("cannot remove a name"))?;
+        self.touch(entity);
         Ok(self.names.take(entity).map(String::from))
     }
 }

@@ -61,7 +61,7 @@ impl World {
                     self.describe(target)
                 )
             }
-            Fate::Restored => ", by the restore of a save that lacks it".to_owned(),
+            Fate::Restored => ", by the restore of a save or a snapshot that lacks it".to_owned(),
             Fate::Unheld => ", since nothing held it".to_owned(),
         }
     }

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::WorldId;
 use crate::entity::grow_to;
+use crate::inspect::Viewer;
 use crate::save::SavedExtension;
 use crate::storage::ComponentId;
 use crate::unwind::HeldPanic;
@@ -39,6 +40,11 @@ pub trait Extension: Send + Sync + 'static {
 
     /// Its part in saves. Without one, its components are left out of them and reported.
     fn saved(&self) -> Option<&dyn SavedExtension> {
+        None
+    }
+
+    /// Begins one [visit](World::visit). Without a viewer, its values are opaque to tools.
+    fn viewer(&self) -> Option<Box<dyn Viewer + '_>> {
         None
     }
 }
@@ -76,6 +82,10 @@ impl Extensions {
 
     pub(crate) fn saved(&self, position: usize) -> Option<&dyn SavedExtension> {
         self.all[position].saved()
+    }
+
+    pub(crate) fn viewer(&self, position: usize) -> Option<Box<dyn Viewer + '_>> {
+        self.all.get(position)?.viewer()
     }
 
     /// The position of each extension that saves, and what it is filed under. The second of one
@@ -189,7 +199,7 @@ impl World {
     }
 
     #[inline(never)]
-    pub(super) fn despawn_and_tell_extensions(&mut self, living: Entity, panic: &mut HeldPanic) {
+    pub(crate) fn despawn_and_tell_extensions(&mut self, living: Entity, panic: &mut HeldPanic) {
         let keys = self.keys_of(living);
         self.storage.despawn(living, panic);
         self.release_keys(living, keys.iter().copied(), panic);

@@ -73,7 +73,7 @@ impl World {
 
     /// Fails if `entity` may not gain components now. It may be in any state.
     #[inline(always)]
-    pub(super) fn ensure_may_gain(&mut self, entity: Entity) -> Result<()> {
+    pub(crate) fn ensure_may_gain(&mut self, entity: Entity) -> Result<()> {
         if self.guard.is_up || self.is_in_cascade() { self.refuse_to_add(entity) } else { Ok(()) }
     }
 

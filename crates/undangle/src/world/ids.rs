@@ -67,6 +67,7 @@ impl World {
             return Err(self.level_is_leaving(entity));
         }
         self.saves.strangers.drop_entity(entity);
+        self.touch(entity);
         self.storage.revive(uid)
     }
 
@@ -85,6 +86,7 @@ impl World {
             ))));
         }
         self.storage.forget(uid);
+        self.touch(entity);
         self.give_up_on(entity);
         self.run_deferred();
         Ok(true)
@@ -102,7 +104,17 @@ impl World {
         Ok(entity)
     }
 
+    /// The chosen id of a handle in any state. An entity that has one may come back after its death.
+    pub fn chosen_id(&self, entity: Entity) -> Option<Uid> {
+        self.storage.ids.choice(entity).map(|choice| choice.uid)
+    }
+
+    /// Fails unless an id is the game's own, and no entity has it now.
     fn ensure_absent(&self, entity: Entity, uid: Uid) -> Result<()> {
+        if self.storage.ids.choice(entity).is_some_and(|choice| choice.is_replica) {
+            let reason = format!("the id {uid} stands for another world's entity");
+            return Err(Error::new(ErrorKind::Duplicate, reason).about(entity));
+        }
         if !self.exists(entity) {
             return Ok(());
         }

@@ -15,6 +15,7 @@ mod reports;
 mod resources;
 
 use std::fmt;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use commands::Commands;
@@ -27,6 +28,7 @@ use crate::entity::{History, Lineage, Names};
 use crate::level::Levels;
 use crate::lifetime::Lifetimes;
 use crate::reflect::Registry;
+use crate::replication::Log;
 use crate::save::Saves;
 use crate::schedule::{Author, Clock, Deferred, Schedule};
 use crate::storage::Storage;
@@ -56,6 +58,8 @@ pub struct World {
     pub(crate) author: Author,
     pub(crate) deferred: Deferred,
     pub(crate) saves: Saves,
+    /// `None` until a journal is first opened.
+    pub(crate) log: Option<Arc<Log>>,
     pub(crate) clock: Clock,
     pub(crate) rng: Rng,
     /// What change filters measure from, unless they are given a mark.
@@ -92,6 +96,7 @@ impl World {
             author: Author::HOST,
             deferred: Deferred::default(),
             saves: Saves::new(),
+            log: None,
             clock: Clock::default(),
             rng: Rng::new(seed),
             changes_since: ChangeMark::default(),

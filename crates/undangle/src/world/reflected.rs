@@ -41,7 +41,10 @@ impl World {
         if self.registry.is_linked() {
             return;
         }
-        let types = linked_types().into_iter().map(|ty| (ty, self.storage.add_caster(ty.caster)));
+        let types = linked_types().into_iter().map(|ty| {
+            ty.cloner.inspect(|&cloner| self.storage.add_cloner(cloner));
+            (ty, self.storage.add_caster(ty.caster))
+        });
         self.registry.link(types);
     }
 

@@ -4,8 +4,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use undangle::dynamic::{AnyRef, ComponentId};
-use undangle::save::{Data, Instance, Saver};
-use undangle::{Entity, Error, Payload, Result, Token, World};
+use undangle::save::{Data, Saver};
+use undangle::{Entity, Payload, Result, Token, World};
 
 use super::{Lost, TableIds, state_with};
 use crate::api::callback::Parcel;
@@ -32,7 +32,7 @@ impl Export<'_> {
             Type::Nil | Type::None => Ok(Data::Nil),
             Type::Boolean => Ok(Data::Bool(stack.is_truthy(value))),
             Type::Table => Ok(match script_component::living_instance(stack, value) {
-                Some(it) => Data::Instance(Instance::keyed(it.entity, it.component, it.number)),
+                Some(instance) => Data::Instance(instance.into()),
                 None => Data::Table(self.0.id_of(stack, value)),
             }),
             _ => self.object(stack, value),
@@ -49,7 +49,9 @@ impl Export<'_> {
         match stack.as_object::<Rc<Lost>>(value).as_deref() {
             Some(Lost::Instance(instance)) => Ok(Data::Instance(instance.clone())),
             Some(Lost::Ended(_)) => Ok(Data::Table(self.0.id_of(stack, value))),
-            None => Err(cannot_be_saved(stack, value)),
+            None => {
+                Err(invalid(format_args!("{} cannot be saved", describe_unsaved(stack, value))))
+            }
         }
     }
 
@@ -96,13 +98,12 @@ impl Export<'_> {
 }
 
 #[cold]
-fn cannot_be_saved(stack: &mut Stack<'_>, value: Val<'_>) -> Error {
-    let what = match (stack.as_object::<Token>(value), proxy::as_place(stack, value)) {
+pub(super) fn describe_unsaved(stack: &mut Stack<'_>, value: Val<'_>) -> String {
+    match (stack.as_object::<Token>(value), proxy::as_place(stack, value)) {
         (Some(_), _) => "a token".to_owned(),
         (_, Ok(Some(_)) | Err(_)) => "a resource or a part of a Rust component".to_owned(),
         _ => describe(stack, value),
-    };
-    invalid(format_args!("{what} cannot be saved"))
+    }
 }
 
 pub(in crate::api) struct ScriptSaver {

@@ -3,6 +3,7 @@
 mod export;
 mod import;
 mod restore;
+mod viewer;
 
 use std::rc::Rc;
 
@@ -13,6 +14,7 @@ use undangle::{Error, ErrorKind, Result, World};
 pub(super) use export::{Export, ScriptSaver};
 pub(super) use import::Import;
 pub(super) use restore::prepare;
+pub(super) use viewer::ScriptViewer;
 
 use super::callback::Kept;
 use super::check::invalid;

@@ -12,7 +12,7 @@ use crate::save::strangers::StrangePayload;
 use crate::save::wire::damaged;
 use crate::save::{Data, Incoming, Instance};
 use crate::storage::{ComponentId, Key, NewColumn, Values};
-use crate::{Error, Payload, Result, World};
+use crate::{Payload, Result, World};
 
 /// An extension's share, before it is given to it.
 #[derive(Default)]
@@ -82,12 +82,7 @@ impl Staging<'_> {
                 payloads: share.callbacks.iter().map(|&at| std::mem::take(&mut data[at])).collect(),
                 tables: &self.loaded.tables,
             };
-            let (instances, saved) = (incoming.instances.len(), world.extensions.saved(extension));
-            let prepared = saved.expect("it has a name").prepare(world, incoming)?;
-            if (prepared.keys.len(), prepared.payloads.len()) != (instances, share.callbacks.len())
-            {
-                return Err(Error::invalid("an extension has not prepared all that it was given"));
-            }
+            let prepared = world.prepare_share(extension, incoming)?;
             self.staged.commits.push(prepared.commit);
             self.staged.dropped.extend(prepared.dropped);
             self.place_share(share, prepared.keys, prepared.payloads);

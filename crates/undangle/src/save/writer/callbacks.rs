@@ -8,19 +8,30 @@ use crate::save::Data;
 use crate::save::contents::trigger;
 use crate::save::encoder::Source;
 use crate::save::strangers::StrangePayload;
+use crate::site::Site;
 use crate::{Error, Payload, Result, Scope};
+
+pub(in crate::save) const WITHOUT_A_NAME: &str = "with a function in place of a handler's name";
+
+/// A line for each place that has made any of these callbacks, which are given by kind and site.
+pub(in crate::save) fn list_callbacks(
+    callbacks: impl IntoIterator<Item = (&'static str, Site)>,
+    fault: &str,
+) -> impl Iterator<Item = String> {
+    let mut counts = BTreeMap::new();
+    for (noun, site) in callbacks {
+        *counts.entry((site.file(), site.line(), noun)).or_insert(0) += 1;
+    }
+    counts.into_iter().map(move |((file, line, noun), count)| {
+        let what = if count == 1 { format!("a {noun}") } else { format!("{count} {noun}s") };
+        format!("{what} from {file}:{line}, {fault}")
+    })
+}
 
 impl Writer<'_> {
     pub(super) fn write_callbacks(&mut self) -> Result<()> {
         let (named, unnamed) = self.world.saved_callbacks(self.is_prefab.then_some(&self.members));
-        let mut counts = BTreeMap::new();
-        for (noun, site) in &unnamed {
-            *counts.entry(((site.file(), site.line()), noun)).or_insert(0) += 1;
-        }
-        self.skipped.extend(counts.into_iter().map(|(((file, line), noun), count)| {
-            let what = if count == 1 { format!("a {noun}") } else { format!("{count} {noun}s") };
-            format!("{what} from {file}:{line}, with a function in place of a handler's name")
-        }));
+        self.skipped.extend(list_callbacks(unnamed, WITHOUT_A_NAME));
 
         let extensions = self.world.extensions.saved_names();
         self.encoder.output.count(named.len());

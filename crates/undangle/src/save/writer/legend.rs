@@ -26,7 +26,7 @@ impl Writer<'_> {
                 (None, false) => (absence::DEAD, None),
             };
             output.byte(code);
-            uid.inspect(|uid| output.raw(&uid.to_bits().to_be_bytes()));
+            uid.inspect(|uid| output.raw(&uid.to_saved()));
         });
         output.list(&self.encoder.instances.list, |output, instance| {
             let (name, is_there) = world.describe_instance(instance);

@@ -10,9 +10,11 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use twox_hash::XxHash3_128;
 
+pub(super) use self::callbacks::{WITHOUT_A_NAME, list_callbacks};
 use crate::entity::Id;
 use crate::lifetime::Edges;
-use crate::save::data::{Of, RustType};
+use crate::save::contents::stage;
+use crate::save::data::Of;
 use crate::save::encoder::Encoder;
 use crate::save::file::HEADER_LEN;
 use crate::save::tables::Tables;
@@ -73,20 +75,15 @@ impl World {
 
     /// The name of an instance's component, and whether the world has that instance to save.
     pub(super) fn describe_instance(&self, instance: &Instance) -> (String, bool) {
-        let Instance { entity, epoch, ref of } = *instance;
-        let component = match of {
-            Of::Keyed(component) => Some(*component),
-            Of::Rust(RustType(info)) => self.storage.store_of(info.id).map(|store| store.id),
-            Of::Unknown { name, is_kept } => {
-                let kept = self.saves.strangers.components.get(&**name);
-                let is_there = *is_kept && kept.is_some_and(|it| it.contains_key(entity));
-                return (name.to_string(), is_there && self.is_alive(entity));
-            }
-        };
-        match component.filter(|&id| self.is_named(id)) {
+        if let Instance { entity, of: Of::Unknown { name, is_kept }, .. } = instance {
+            let kept = self.saves.strangers.components.get(&**name);
+            let is_there = *is_kept && kept.is_some_and(|it| it.contains_key(*entity));
+            return (name.to_string(), is_there && self.is_alive(*entity));
+        }
+        match self.component_of_instance(instance).filter(|&id| self.is_named(id)) {
             Some(id) => {
-                let is_there = self.has_dynamic(entity, id) && self.epoch(entity, id) == epoch;
-                (self.component_name(id), is_there && self.treatment(id).is_saved())
+                let is_there = self.has_instance(instance) && self.treatment(id).is_saved();
+                (self.component_name(id), is_there)
             }
             None => (String::new(), false),
         }
@@ -265,7 +262,7 @@ impl<'w> Writer<'w> {
                 }
                 Id::Chosen(uid) => {
                     output.byte(0);
-                    output.raw(&uid.to_bits().to_be_bytes());
+                    output.raw(&uid.to_saved());
                 }
             }
         });
@@ -320,9 +317,16 @@ impl<'w> Writer<'w> {
         self.encoder.output.count(self.members.len() - self.living_count);
         self.encoder.output.list(levels, |output, level| {
             output.text(level.name);
-            output.byte(level.unloaded_since.is_some().into());
+            output.byte(match level.unloaded_since {
+                None => stage::LOADED,
+                Some(_) if level.renewed.is_empty() => stage::UNLOADED,
+                Some(_) => stage::RESET,
+            });
             level.unloaded_since.inspect(|&since| output.float(since));
             output.list(level.roots, Output::number);
+            if !level.renewed.is_empty() {
+                output.list(level.renewed, Output::number);
+            }
         });
         Ok(())
     }

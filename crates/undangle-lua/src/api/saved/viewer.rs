@@ -1,0 +1,129 @@
+//! Showing Lua values to tools. They are read as for a save, but nothing is refused.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use undangle::dynamic::ComponentId;
+use undangle::inspect::{Leaf, Node, Page, Viewer};
+use undangle::reflect::Value;
+use undangle::save::Data;
+use undangle::{Payload, Result, World};
+
+use super::export::describe_unsaved;
+use super::{Export, STORAGE_FIELD, TableIds};
+use crate::api::callback::Parcel;
+use crate::api::check::{self, invalid};
+use crate::api::{convert, globals, script_component};
+use crate::raw::{Anchor, Stack, Val, Vm};
+
+const PAGE_LEN: usize = 256;
+
+pub(in crate::api) struct ScriptViewer {
+    vm: Arc<Vm>,
+    ids: TableIds,
+    /// The declared fields of the instances that have been asked for, by their tables' ids.
+    fields: FxHashMap<u64, Vec<Arc<str>>>,
+}
+
+impl ScriptViewer {
+    pub(in crate::api) fn new(vm: &Arc<Vm>) -> Self {
+        let ids = vm.access(|stack| TableIds::new(stack, 0));
+        Self { vm: vm.clone(), ids, fields: FxHashMap::default() }
+    }
+}
+
+impl Viewer for ScriptViewer {
+    fn state(&mut self) -> Option<(&'static str, Node)> {
+        self.vm.access(|stack| {
+            let storage = globals::global(stack, STORAGE_FIELD);
+            Some((STORAGE_FIELD, node(stack, &mut self.ids, storage)))
+        })
+    }
+
+    fn component(&mut self, _: ComponentId, key: u32) -> Node {
+        self.vm.access(|stack| {
+            let instance = stack.anchored_table(Anchor::from_key(key));
+            let id = self.ids.id_of(stack, instance.into());
+            let definition = script_component::definition_of(stack, instance);
+            self.fields.extend(definition.map(|definition| (id, definition.fields.clone())));
+            Node::Table(id)
+        })
+    }
+
+    fn payload(&mut self, payload: &dyn Payload) -> Option<Node> {
+        self.vm.access(|stack| {
+            Parcel::push_own(stack, payload).map(|data| node(stack, &mut self.ids, data))
+        })
+    }
+
+    fn entries(&mut self, id: u64, from: usize) -> Page {
+        let Self { vm, ids, fields } = self;
+        vm.access(|stack| {
+            let table = ids.push(stack, id);
+            let Some(table) = stack.as_table(table) else { return Page::default() };
+            if let Some(fields) = fields.get(&id) {
+                let entry = |name: &Arc<str>| {
+                    stack.scope(|stack| {
+                        let value = stack.get_field(table, name);
+                        (Node::Leaf(Leaf::Text(name.to_string())), node(stack, ids, value))
+                    })
+                };
+                return (fields.iter().map(entry).collect(), None);
+            }
+            let (mut entries, mut next) = (Vec::new(), Some(from));
+            while let Some(position) = next.filter(|_| entries.len() < PAGE_LEN) {
+                next = stack.scope(|stack| {
+                    let (position, key, value) = stack.pair_from(table, position)?;
+                    entries.push((node(stack, ids, key), node(stack, ids, value)));
+                    Some(position + 1)
+                });
+            }
+            (entries, next)
+        })
+    }
+
+    fn set(&mut self, world: &World, id: u64, key: &Value, value: &Value) -> Result<()> {
+        self.vm.access(|stack| {
+            let table = self.ids.push(stack, id);
+            let table = check::table(stack, table, "the holder")?;
+            let key = convert::push_value(stack, world, key)?;
+            let value = convert::push_value(stack, world, value)?;
+            // A key that is not UTF-8 has been shown with replacements, and must not be added so.
+            let old = stack.get(table, key);
+            if stack.is_nil(old) && !self.fields.contains_key(&id) {
+                return Err(invalid("it cannot be written"));
+            }
+            stack.set(table, key, value);
+            Ok(())
+        })
+    }
+}
+
+fn node(stack: &mut Stack<'_>, ids: &mut TableIds, value: Val<'_>) -> Node {
+    Node::Leaf(match Export(ids).value(stack, value) {
+        Ok(Data::Nil) => Leaf::Nil,
+        Ok(Data::Bool(boolean)) => Leaf::Bool(boolean),
+        Ok(Data::Int(number)) => Leaf::Int(number),
+        Ok(Data::Float(number)) => Leaf::Float(number),
+        Ok(Data::Text(text)) => Leaf::Text(text),
+        Ok(Data::Bytes(bytes)) => Leaf::Text(String::from_utf8_lossy(&bytes).into_owned()),
+        Ok(Data::Entity(entity)) => Leaf::Entity(entity),
+        Ok(Data::Instance(instance)) => Leaf::Instance(instance),
+        Ok(Data::Table(id)) => return table_node(stack, value, id),
+        _ => Leaf::Opaque(describe_unsaved(stack, value)),
+    })
+}
+
+/// A save has an instance that has gone as a table too.
+fn table_node(stack: &mut Stack<'_>, value: Val<'_>, id: u64) -> Node {
+    let Some(table) = stack.as_table(value) else {
+        return Node::Leaf(Leaf::Opaque("a component that has gone".to_owned()));
+    };
+    let Some(definition) = script_component::definition_of(stack, table) else {
+        return Node::Table(id);
+    };
+    Node::Leaf(match script_component::last_instance(stack, table).flatten() {
+        Some(gone) => Leaf::Instance(gone.into()),
+        None => Leaf::Opaque(format!("a {} that has gone", definition.name)),
+    })
+}

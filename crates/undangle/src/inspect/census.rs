@@ -1,0 +1,45 @@
+//! Listing entities and components.
+
+use crate::site::Site;
+use crate::storage::ComponentId;
+use crate::{Entity, World};
+
+/// What the world remembers of a recent death.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Obituary<'w> {
+    /// The name that the entity had.
+    pub name: Option<&'w str>,
+    /// The tick on which it died.
+    pub tick: u64,
+    /// The line that despawned it; `None` if the tick itself did.
+    pub site: Option<Site>,
+}
+
+/// # Inspecting entities
+impl World {
+    /// One more than the highest [index](Entity::index) that a living entity can have.
+    pub fn slot_count(&self) -> usize {
+        self.storage.slots().span()
+    }
+
+    /// The living entity that has this [index](Entity::index). A scan by index can pause while the
+    /// world changes, and still meets each entity that stays exactly once.
+    pub fn entity_in_slot(&self, index: usize) -> Option<Entity> {
+        self.storage.slots().occupant(index)
+    }
+
+    /// Each component that entities have, and how many do. It looks at no entity.
+    pub fn component_counts(&self) -> impl Iterator<Item = (ComponentId, usize)> {
+        let counts = self.storage.stores().iter().map(|store| {
+            (store.id, self.storage.holders(store).map(<[Entity]>::len).sum::<usize>())
+        });
+        counts.filter(|&(_, count)| count > 0)
+    }
+
+    /// The last death of an entity that is not alive, if it is among the latest 4,096.
+    pub fn obituary(&self, entity: Entity) -> Option<Obituary<'_>> {
+        let death = self.history.death_of(entity).filter(|_| !self.can_be_watched(entity))?;
+        Some(Obituary { name: self.history.name_of(entity), tick: death.tick, site: death.site })
+    }
+}

@@ -1,0 +1,101 @@
+//! Walking and editing a Rust value.
+
+use std::ops::ControlFlow;
+
+use super::path::Step;
+use super::{Leaf, Path};
+use crate::reflect::{Fields, MAX_DEPTH, Value, View};
+use crate::{Error, Reflect, Result};
+
+pub(super) type Visitor<'a> = dyn FnMut(&Path, Leaf) -> ControlFlow<()> + 'a;
+
+pub(super) fn walk(
+    value: &dyn Reflect,
+    path: &mut Path,
+    visitor: &mut Visitor<'_>,
+) -> ControlFlow<()> {
+    if let Some(leaf) = as_leaf(value) {
+        return visitor(path, leaf);
+    }
+    if path.0.len() >= MAX_DEPTH {
+        return visitor(path, Leaf::Opaque("nested too deeply to show".to_owned()));
+    }
+    match value.view() {
+        View::Map(_) => value.entries().into_iter().try_for_each(|(key, value)| {
+            let step = match as_leaf(key) {
+                Some(leaf) if !matches!(leaf, Leaf::Entity(_) | Leaf::Instance(_)) => leaf,
+                other => {
+                    within(path, Step::Key, |path| walk(key, path, visitor))?;
+                    other.unwrap_or_else(|| Leaf::Opaque("a compound key".to_owned()))
+                }
+            };
+            within(path, Step::Entry(step), |path| walk(value, path, visitor))
+        }),
+        View::Struct(fields) => walk_parts(value, Some(fields), path, visitor),
+        View::Enum(shape, variant) => {
+            let fields = &shape.variants()[variant];
+            match fields.is_wrapper() {
+                true => within(path, Step::Part(0, Some(fields.owner())), |path| {
+                    value.part(0).map_or(ControlFlow::Continue(()), |it| walk(it, path, visitor))
+                }),
+                false => within(path, Step::Variant(fields.owner()), |path| {
+                    walk_parts(value, Some(fields), path, visitor)
+                }),
+            }
+        }
+        _ => walk_parts(value, None, path, visitor),
+    }
+}
+
+fn walk_parts(
+    value: &dyn Reflect,
+    fields: Option<&Fields>,
+    path: &mut Path,
+    visitor: &mut Visitor<'_>,
+) -> ControlFlow<()> {
+    let parts = (0..).map_while(|position| value.part(position));
+    parts.enumerate().try_for_each(|(position, part)| {
+        let name = fields.and_then(|fields| fields.names().get(position).copied());
+        within(path, Step::Part(position, name), |path| walk(part, path, visitor))
+    })
+}
+
+pub(super) fn within<R>(path: &mut Path, step: Step, work: impl FnOnce(&mut Path) -> R) -> R {
+    path.0.push(step);
+    let result = work(path);
+    path.0.pop();
+    result
+}
+
+fn as_leaf(value: &dyn Reflect) -> Option<Leaf> {
+    Some(match value.view() {
+        View::Nil => Leaf::Nil,
+        View::Bool(boolean) => Leaf::Bool(boolean),
+        View::Int(number) => Leaf::Int(number),
+        View::Float(number) => Leaf::Float(number),
+        View::Text(text) => Leaf::Text(text.to_owned()),
+        View::Uid(uid) => Leaf::Text(uid.to_string()),
+        View::Entity(entity) => Leaf::Entity(entity),
+        View::Ref(reference) => Leaf::Instance(reference.into()),
+        View::List(0) | View::Map(0) => Leaf::Empty,
+        View::Struct(fields) if fields.is_empty() => Leaf::Empty,
+        View::Enum(shape, variant) if shape.variants()[variant].is_empty() => {
+            Leaf::Text(shape.variants()[variant].owner().to_owned())
+        }
+        View::List(_) | View::Map(_) | View::Struct(_) | View::Enum(..) => return None,
+    })
+}
+
+/// The path is one that a [`walk`] of `target` gives now, so each step finds what it expects.
+pub(super) fn set(mut target: &mut dyn Reflect, path: &Path, value: Value) -> Result<()> {
+    for step in &path.0 {
+        let part = match step {
+            Step::Part(position, _) => target.part_mut(*position),
+            Step::Variant(_) => Some(target),
+            Step::Entry(key) => key.as_key().and_then(|key| target.entry_mut(&key)),
+            Step::Key => None,
+        };
+        target = part.ok_or_else(|| Error::invalid("it cannot be written"))?;
+    }
+    target.set(value)
+}

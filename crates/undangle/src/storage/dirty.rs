@@ -1,0 +1,47 @@
+//! The slots that have changed, in a form that threads can add to and that is quick to list.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+const BITS: usize = u64::BITS as usize;
+
+/// A bit for each slot, and above those a bit for each word of them that is not zero.
+#[derive(Default)]
+pub(super) struct DirtySlots {
+    words: Vec<AtomicU64>,
+    summary: Vec<AtomicU64>,
+}
+
+impl DirtySlots {
+    pub(super) fn cover(&mut self, slots: usize) {
+        if self.words.len() * BITS < slots {
+            self.words.resize_with(slots.div_ceil(BITS), AtomicU64::default);
+            self.summary.resize_with(self.words.len().div_ceil(BITS), AtomicU64::default);
+        }
+    }
+
+    /// The slot is covered.
+    pub(super) fn insert(&self, slot: usize) {
+        let word = slot / BITS;
+        if self.words[word].fetch_or(1 << (slot % BITS), Relaxed) == 0 {
+            self.summary[word / BITS].fetch_or(1 << (word % BITS), Relaxed);
+        }
+    }
+
+    /// Empties it, in the order of the slots.
+    pub(super) fn drain(&mut self, mut visit: impl FnMut(usize)) {
+        for (group, summary) in self.summary.iter_mut().enumerate() {
+            for word in take_bits(summary, group) {
+                take_bits(&mut self.words[word], word).for_each(&mut visit);
+            }
+        }
+    }
+}
+
+/// Clears the word with this number, and gives the numbers of the bits that were set.
+fn take_bits(word: &mut AtomicU64, number: usize) -> impl Iterator<Item = usize> + use<> {
+    let nonzero = |bits: u64| (bits != 0).then_some(bits);
+    let shrinking = std::iter::successors(nonzero(std::mem::take(word.get_mut())), move |it| {
+        nonzero(it & (it - 1))
+    });
+    shrinking.map(move |bits| number * BITS + bits.trailing_zeros() as usize)
+}
