@@ -85,9 +85,17 @@ pub(crate) struct RunArguments {
     #[arg(long)]
     pub(crate) watch: bool,
 
+    /// Run in real time, and serve a live page of the game on this machine [default: any free port]
+    #[arg(long, value_name = "PORT", num_args = 0..=1, default_missing_value = "0", value_parser = port)]
+    pub(crate) inspect: Option<u16>,
+
     /// Arguments for the script, which finds them in `arg`
     #[arg(last = true, value_name = "ARGS")]
     pub(crate) script_arguments: Vec<String>,
+}
+
+fn port(text: &str) -> Result<u16, &'static str> {
+    text.parse().map_err(|_| "expected a port up to 65535; the game's PATH goes before --inspect")
 }
 
 fn seconds(text: &str) -> Result<f64, String> {

@@ -3,6 +3,7 @@
 mod arguments;
 mod console;
 mod inspect;
+mod pace;
 mod run;
 mod summary;
 mod watch;

@@ -5,12 +5,14 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use undangle::{Error, ErrorKind, NewGame, Result, Save, Scope, World};
+use undangle_inspector::Inspector;
 use undangle_lua::{Options, Scripts};
 
 use crate::arguments::RunArguments;
 use crate::console::Console;
+use crate::pace::Pace;
 use crate::summary::Summary;
-use crate::watch::{Turn, Watch};
+use crate::watch::Watch;
 
 pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     let mut console = Console::open();
@@ -117,27 +119,32 @@ fn play(
     arguments: &RunArguments,
     console: &mut Console,
 ) -> Result<()> {
+    let mut inspector = arguments.inspect.map(Inspector::listen).transpose()?;
+    if let Some(inspector) = &inspector {
+        console.say(format_args!("inspector: {}", inspector.address()));
+    }
     match (&arguments.load, world.reports().first()) {
         (None, _) => world.emit(Scope::World, NewGame)?,
         (Some(_), Some(report)) if arguments.strict => return Err(report.error.clone()),
         (Some(_), _) => {}
     }
+    let mut pace = (watch.is_some() || inspector.is_some()).then(|| Pace::new(arguments.dt));
     let mut ticks = 0;
     while arguments.ticks.is_none_or(|limit| ticks < limit) {
         if scripts.exit_code().is_some() || world.is_idle() || console.is_interrupted() {
             break;
         }
-        match watch.as_mut().map_or(Turn::Tick, |watch| watch.next_turn(arguments.dt)) {
-            Turn::Tick => {
-                world.step(arguments.dt)?;
-                ticks += 1;
-                console.show_progress(world, ticks, arguments.ticks);
-            }
-            Turn::Reload => match scripts.reload(world) {
+        if watch.as_mut().is_some_and(Watch::is_reload_due) {
+            match scripts.reload(world) {
                 Ok(()) => console.say("reloaded"),
                 Err(error) => console.error(error),
-            },
-            Turn::Nothing => {}
+            }
+        } else if inspector.as_mut().is_some_and(|inspector| !inspector.serve(world)) {
+            Pace::idle();
+        } else if pace.as_mut().is_none_or(Pace::is_tick_due) {
+            world.step(arguments.dt)?;
+            ticks += 1;
+            console.show_progress(world, ticks, arguments.ticks);
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Noticing that a script has been saved, and keeping to real time meanwhile.
+//! Noticing that a script has been saved.
 
 use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
@@ -9,23 +9,11 @@ use undangle::{Error, ErrorKind, Result};
 
 /// An editor saves in several steps, so a reload waits until the folder has been still this long.
 const SETTLING: Duration = Duration::from_millis(100);
-/// The longest sleep, so that Ctrl-C is noticed however long a tick is.
-const NAP: Duration = Duration::from_millis(25);
-/// A game that has fallen further behind than this does not race to catch up.
-const MAX_LAG: Duration = Duration::from_millis(250);
 
 pub(crate) struct Watch {
     _watcher: RecommendedWatcher,
     changes: Receiver<Instant>,
     last_change: Option<Instant>,
-    /// When the last tick was due.
-    paced_to: Instant,
-}
-
-pub(crate) enum Turn {
-    Tick,
-    Reload,
-    Nothing,
 }
 
 impl Watch {
@@ -61,26 +49,12 @@ impl Watch {
             Error::new(ErrorKind::Io, error)
                 .context(format_args!("cannot watch {}", folder.display()))
         })?;
-        Ok(Self { _watcher: watcher, changes, last_change: None, paced_to: Instant::now() })
+        Ok(Self { _watcher: watcher, changes, last_change: None })
     }
 
-    /// Says what is due, and sleeps a little if nothing is.
-    pub(crate) fn next_turn(&mut self, dt: f64) -> Turn {
+    /// True once for each burst of changes.
+    pub(crate) fn is_reload_due(&mut self) -> bool {
         self.last_change = self.changes.try_iter().last().or(self.last_change);
-        if self.last_change.take_if(|change| change.elapsed() >= SETTLING).is_some() {
-            return Turn::Reload;
-        }
-        let (tick, waited) =
-            (Duration::try_from_secs_f64(dt).unwrap_or(Duration::MAX), self.paced_to.elapsed());
-        match waited.checked_sub(tick) {
-            Some(lag) => {
-                self.paced_to += if lag > MAX_LAG { waited } else { tick };
-                Turn::Tick
-            }
-            None => {
-                std::thread::sleep((tick - waited).min(NAP));
-                Turn::Nothing
-            }
-        }
+        self.last_change.take_if(|change| change.elapsed() >= SETTLING).is_some()
     }
 }

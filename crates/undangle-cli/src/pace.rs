@@ -1,0 +1,39 @@
+//! Keeping to real time.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+/// The longest sleep, so that Ctrl-C is noticed however long a tick is.
+const NAP: Duration = Duration::from_millis(25);
+/// The sleep of a paused game, between its answers to the inspector's page.
+const IDLE_NAP: Duration = Duration::from_millis(5);
+/// A game that has fallen further behind than this does not race to catch up.
+const MAX_LAG: Duration = Duration::from_millis(250);
+
+pub(crate) struct Pace {
+    tick: Duration,
+    /// When the last tick was due.
+    paced_to: Instant,
+}
+
+impl Pace {
+    pub(crate) fn new(dt: f64) -> Self {
+        let tick = Duration::try_from_secs_f64(dt).unwrap_or(Duration::MAX);
+        Self { tick, paced_to: Instant::now() }
+    }
+
+    /// True once for each tick's length. It sleeps a little if none is due.
+    pub(crate) fn is_tick_due(&mut self) -> bool {
+        let waited = self.paced_to.elapsed();
+        let Some(lag) = waited.checked_sub(self.tick) else {
+            sleep((self.tick - waited).min(NAP));
+            return false;
+        };
+        self.paced_to += if lag > MAX_LAG { waited } else { self.tick };
+        true
+    }
+
+    pub(crate) fn idle() {
+        sleep(IDLE_NAP);
+    }
+}

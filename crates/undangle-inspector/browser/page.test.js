@@ -1,0 +1,179 @@
+// The page, as a person uses it. Each test has a game of its own, and waits only for what it sees.
+
+/** @import { Locator, Page } from "playwright-core" */
+
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { after, test } from "node:test";
+
+import { launch, select, startGame } from "./harness.js";
+
+const MARKUP = "<img src=x onerror=alert(1)>";
+const SCRIPT = readFileSync(new URL("game/main.lua", import.meta.url), "utf8").split("\n");
+const DESPAWN_LINE = 1 + SCRIPT.findIndex((line) => line.includes("e:despawn()"));
+const DESPAWNED = new RegExp(`despawned at \\S*main\\.lua:${DESPAWN_LINE} on tick \\d+`);
+
+const browser = await launch();
+after(() => browser.close());
+
+/**
+ * A test that also fails on any dialog, script error or request to another address.
+ * @param {string} name - What it shows.
+ * @param {(page: Page, game: Awaited<ReturnType<typeof startGame>>) => Promise<void>} body - The test.
+ */
+function pageTest(name, body) {
+  test(name, async (context) => {
+    const game = await startGame();
+    context.after(game.stop);
+    const page = await (await browser.newContext()).newPage();
+    context.after(() => page.context().close());
+
+    /** @type {string[]} */
+    const mishaps = [];
+    page.on("dialog", (dialog) => mishaps.push(`dialog: ${dialog.message()}`));
+    page.on("pageerror", (error) => mishaps.push(`error: ${error.stack}`));
+    page.on("request", (request) => request.url().startsWith(game.address) || mishaps.push(request.url()));
+    await page.goto(game.address);
+    await body(page, game).finally(() => assert.deepEqual(mishaps, []));
+  });
+}
+
+/**
+ * @param {Locator} place - Where to look.
+ * @param {string | RegExp} text - What must come to be there.
+ */
+function sees(place, text) {
+  return place.filter({ hasText: text }).first().waitFor();
+}
+
+/**
+ * @param {Page} page - The inspector.
+ * @param {string} path - A field that it shows.
+ * @param {string} text - What to type there.
+ */
+async function edit(page, path, text) {
+  await page.getByLabel(`Edit ${path}`, { exact: true }).click();
+  await page.getByLabel(path, { exact: true }).fill(text);
+  await page.keyboard.press("Enter");
+}
+
+/**
+ * Has the game's script despawn an entity. Another tab does it, so that `page` is left as it is.
+ * @param {Page} page - The inspector.
+ * @param {string} name - The entity.
+ */
+async function doom(page, name) {
+  const tab = await page.context().newPage();
+  await tab.goto(new URL("#world", page.url()).href);
+  await edit(tab, "doomed", name);
+  await tab.getByLabel("Edit doomed").waitFor();
+  await tab.close();
+}
+
+pageTest("a reference is followed, and goes dead with its cause", async (page) => {
+  await select(page, "Ranger");
+  await page.locator(".outgoing .node.alive", { hasText: "Hunter.prey" }).click();
+  await sees(page.locator("h1"), "Wolf");
+  await page.locator(".incoming .node", { hasText: "Ranger" }).click();
+  await sees(page.locator(".outgoing .node.alive"), "Wolf");
+
+  await doom(page, "Wolf");
+  const wolf = page.locator(".outgoing .node.dead", { hasText: "Wolf" });
+  await sees(wolf, DESPAWNED);
+  await sees(page.locator(".field", { hasText: "prey" }), DESPAWNED);
+
+  await wolf.click();
+  await sees(page.locator(".banner.dead"), DESPAWNED);
+  await sees(page.locator(".incoming .node"), "Hunter.prey");
+
+  await page.getByRole("link", { name: "Stale references" }).click();
+  await sees(page.locator("tr", { hasText: /Ranger.*Hunter\.prey.*Wolf/ }), DESPAWNED);
+  assert.equal(await page.locator("tbody tr").count(), 2);
+});
+
+pageTest("the graph shows every kind of referrer, and a shared entity why it is alive", async (page) => {
+  await select(page, "Ranger");
+  const referrers = [
+    /Longbow.*parent/,
+    /Hound.*link.*Follows/,
+    /Hound.*listener.*despawn/,
+    /Cleric.*field.*Healer\.patient/,
+    /storage.*field.*leader/,
+    /regenerate.*timer.*every 2 s/,
+  ];
+  for (const referrer of referrers) await sees(page.locator(".incoming .node"), referrer);
+  assert.equal(await page.locator(".edges").first().locator(".line").count(), referrers.length);
+
+  await page.locator(".outgoing .node", { hasText: /Banner.*hold/ }).click();
+  await sees(page.locator(".lifeline"), /Ranger.*keeps.*Banner/);
+});
+
+pageTest("a field is edited, and a wrong value is refused", async (page) => {
+  await select(page, "Wolf");
+  await edit(page, "hp", "42");
+  await page.reload();
+  await sees(page.getByLabel("Edit hp"), /^42$/);
+
+  await page.getByLabel("Edit poisoned").click();
+  await sees(page.getByLabel("Edit poisoned"), "true");
+
+  await edit(page, "hp", "plenty");
+  await sees(page.getByRole("alert"), 'expected a number, got "plenty"');
+  await page.keyboard.press("Escape");
+  await sees(page.getByLabel("Edit hp"), /^42$/);
+});
+
+pageTest("names, values and errors are text, never markup", async (page) => {
+  const ensureNoImage = async () => assert.equal(await page.locator("img:not(.brand img)").count(), 0);
+  await select(page, MARKUP);
+  assert.equal(await page.locator("h1 .name").textContent(), MARKUP);
+  await sees(page.locator(".centre"), MARKUP);
+  await sees(page.getByLabel("Edit cry"), MARKUP);
+  await ensureNoImage();
+
+  await doom(page, MARKUP);
+  await page.getByRole("link", { name: "Errors 1" }).click();
+  await sees(page.locator(".failure"), MARKUP);
+  await ensureNoImage();
+});
+
+pageTest("the game is paused, stepped and resumed", async (page) => {
+  const tick = async () => Number((await page.locator("#tick").innerText()).replaceAll(",", ""));
+  await page.getByRole("button", { name: "Pause" }).click();
+  await page.getByRole("button", { name: "Resume" }).waitFor();
+  const pausedAt = await tick();
+  for (const steps of [1, 2, 3]) {
+    await page.getByRole("button", { name: "Step" }).click();
+    await sees(page.locator("#tick"), new RegExp(`^${(pausedAt + steps).toLocaleString("en")}$`));
+  }
+  await page.keyboard.press("p");
+  while ((await tick()) < pausedAt + 10) await page.getByRole("button", { name: "Pause" }).waitFor();
+});
+
+pageTest(
+  "entities are found through the hierarchy, by filter and by name, a page at a time",
+  async (page) => {
+    const [side, total] = [page.locator("aside"), page.locator("aside > .caption .total")];
+    await side.locator(".row", { hasText: "Party" }).getByLabel("Children").click();
+    await sees(side.locator("ul ul"), /Ranger.*Cleric.*Hound/);
+
+    await side.getByRole("button", { name: "Hostile" }).click();
+    await sees(total, "1–50 of 121");
+    await side.getByLabel("Next page").click();
+    await sees(side.locator(".row"), "Bat 99");
+    await side.getByRole("button", { name: "Health" }).dblclick();
+    await sees(total, "1–50 of 120");
+    await page.getByRole("searchbox").fill("120 BAT");
+    await sees(total, /^1$/);
+    await sees(side.locator(".row"), "Bat 120");
+  },
+);
+
+pageTest("systems are charted, and the end of the game is told", async (page, game) => {
+  await page.getByRole("link", { name: "Systems" }).click();
+  await sees(page.locator("tbody tr"), /wander.*[1-9].* [µm]s/);
+  assert.deepEqual(await page.locator(".chart .bars").allTextContents(), ["wander", "doom"]);
+
+  await game.stop();
+  await sees(page.getByRole("alert"), "the game has ended");
+});

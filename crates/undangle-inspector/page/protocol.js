@@ -1,0 +1,75 @@
+// The shapes of the game's answers, which src/answers writes. Only the type checker reads this.
+
+/**
+ * One end of a reference: an entity or, without a handle, something like `storage` or a timer.
+ * @typedef {object} Party
+ * @property {string | null} handle
+ * @property {string | null} name
+ * @property {string | null} component - Set if it is one component of the entity that is meant.
+ * @property {"alive" | "unloaded" | "dead" | "removed"} state
+ * @property {string | null} cause - Why it is not alive.
+ */
+
+/**
+ * As much of a list as the game could find in one frame.
+ * @template Row
+ * @typedef {object} Slice
+ * @property {Row[]} rows - Those that were asked for.
+ * @property {number} matches - All that it passed.
+ * @property {unknown} next - Where to go on from; null at the end.
+ * @property {number} progress - From 0 to 1.
+ * @property {string[]} cut_short - What was too long to read to its end.
+ */
+
+/**
+ * @typedef {object} Status
+ * @property {number} tick
+ * @property {number} time
+ * @property {number} entities
+ * @property {number} errors
+ * @property {boolean} paused
+ * @property {number} timed_since - The tick since which systems have been timed without a break.
+ * @property {{ name: string, seconds: number }[]} systems
+ */
+
+/** @typedef {{ id: number, name: string, count: number }} ComponentCount */
+
+/** @typedef {{ entity: Party, components: string[], has_children: boolean }} EntityRow */
+
+/**
+ * @typedef {object} Details
+ * @property {Party} entity
+ * @property {string | null} uid
+ * @property {string | null} level
+ * @property {Party[]} ancestors - The nearest ones, the parent last.
+ * @property {Lifeline | null} lifeline - Null unless it is shared.
+ */
+
+/**
+ * @typedef {object} Lifeline
+ * @property {"unshared" | "world" | "host" | null} root - Null if it awaits collection.
+ * @property {(Party | null)[]} path - A null stands for the middle of a long one.
+ */
+
+/** @typedef {{ id: string, name: string, fields: Field[], has_more: boolean }} Subject */
+
+/**
+ * @typedef {object} Field
+ * @property {string} path
+ * @property {"bool" | "int" | "float" | "text" | "other"} kind
+ * @property {string} text
+ * @property {boolean} editable
+ * @property {Party | null} target
+ */
+
+/**
+ * @typedef {object} Reference
+ * @property {Party} from
+ * @property {Party} to
+ * @property {"field" | "parent" | "link" | "hold" | "timer" | "listener" | "task"} kind
+ * @property {string} label
+ */
+
+/** @typedef {{ message: string, traceback: string | null, tick: number, count: number }} Failure */
+
+export {};

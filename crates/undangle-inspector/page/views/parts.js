@@ -1,0 +1,151 @@
+// Pieces that several views share.
+
+/** @import { Child, View } from "../dom.js" */
+/** @import { List, Live, Question } from "../live.js" */
+/** @import { Party } from "../protocol.js" */
+
+import { h } from "../dom.js";
+import { liveList, redrawing } from "../live.js";
+
+/**
+ * @param {number} number - A count.
+ * @returns {string} It with its digits in groups.
+ */
+export function count(number) {
+  return number.toLocaleString("en");
+}
+
+/**
+ * @param {Party} party - An entity or another holder of references.
+ * @returns {Child[]} Its name and handle and, unless it is alive, its state.
+ */
+export function partyName({ handle, name, component, state }) {
+  return [
+    name !== null && h("bdi.name", { class: state, title: name }, name),
+    handle !== null && h("span.handle", { class: name === null && `only ${state}` }, handle),
+    component !== null && h("bdi.component", {}, component),
+    state !== "alive" && h("span.badge", { class: state }, state),
+  ];
+}
+
+/**
+ * @param {Party} party - An entity or another holder of references.
+ * @returns {string} The address of the page that shows it.
+ */
+export function addressOf(party) {
+  return `#${party.handle ?? "world"}`;
+}
+
+/**
+ * @param {Party} party - An entity or another holder of references.
+ * @returns {View} A link to it.
+ */
+export function partyLink(party) {
+  return h("a.party", { href: addressOf(party) }, ...partyName(party));
+}
+
+/**
+ * @param {Party} party - An entity.
+ * @returns {Child} Why it is not alive, unless it is.
+ */
+export function cause(party) {
+  return party.cause !== null && h("span.cause", { class: party.state, title: party.cause }, party.cause);
+}
+
+/**
+ * @param {string} title - The page's name.
+ * @param {string} about - What it shows.
+ * @returns {View} The top of a page.
+ */
+export function heading(title, about) {
+  return h("hgroup", {}, h("h1", {}, title), h("p.quiet", {}, about));
+}
+
+/**
+ * @param {string} label - What it does, for those who cannot see it.
+ * @param {string} sign - What it shows.
+ * @param {boolean} isEnabled - Whether there is anything to turn to.
+ * @param {() => void} turn - Turns the page.
+ * @returns {View} A small button.
+ */
+function turner(label, sign, isEnabled, turn) {
+  return h("button.turn", { "aria-label": label, disabled: !isEnabled, onclick: redrawing(turn) }, sign);
+}
+
+/** Which page of a list is shown. */
+export class Paging {
+  skip = 0;
+
+  /** @param {number} size - The rows on a page. */
+  constructor(size) {
+    this.size = size;
+  }
+
+  /**
+   * @param {string} name - The feed; see `live`.
+   * @param {Question} question - What to list.
+   * @returns {Live<List<any>>} This page of it.
+   */
+  list(name, question) {
+    const list = liveList(name, question, this);
+    // The list has shrunk, and this page with it.
+    if (list.value?.progress === null && list.value.total <= this.skip) {
+      this.skip = Math.max(0, Math.ceil(list.value.total / this.size) - 1) * this.size;
+    }
+    return list;
+  }
+
+  /**
+   * @param {boolean} hasMore - Whether a page follows.
+   * @returns {Child} Buttons to turn the page, if there is more than one.
+   */
+  buttons(hasMore) {
+    if (this.skip === 0 && !hasMore) return null;
+    return h(
+      "span.turners",
+      {},
+      turner("Previous page", "‹", this.skip > 0, () => (this.skip = Math.max(0, this.skip - this.size))),
+      turner("Next page", "›", hasMore, () => (this.skip += this.size)),
+    );
+  }
+
+  /**
+   * @param {List<unknown> | undefined} list - What `list` has given.
+   * @returns {View} Its length, the progress of its search, and buttons to turn the page.
+   */
+  bar(list) {
+    if (!list) return h("div.pager");
+    const end = Math.min(this.skip + this.size, list.total);
+    const isOnePage = this.skip === 0 && end === list.total;
+    const range = isOnePage ? "" : `${count(this.skip + 1)}–${count(end)} of `;
+    const isOpenEnded = list.progress !== null || list.cutShort.length > 0;
+    return h(
+      "div.pager",
+      {},
+      list.progress !== null && h("progress", { value: list.progress, "aria-label": "Searching" }),
+      h("span.total", {}, `${range}${count(list.total)}${isOpenEnded ? "+" : ""}`),
+      this.buttons(end < list.total),
+    );
+  }
+}
+
+/**
+ * @param {List<unknown> | undefined} list - A page of a list.
+ * @param {string} text - What to say if the list is empty.
+ * @returns {Child} A note in place of its rows, if it has none.
+ */
+export function emptyNote(list, text) {
+  return list?.rows.length === 0 && h("p.empty", {}, list.progress === null ? text : "Searching…");
+}
+
+/**
+ * @param {(List<unknown> | undefined)[]} lists - The results of searches.
+ * @returns {Child} A warning, if they left something out.
+ */
+export function cutShortNote(...lists) {
+  const names = [...new Set(lists.flatMap((list) => list?.cutShort ?? []))].join(", ");
+  return (
+    names &&
+    h("p.notice", {}, `Too long to search to the end while the game runs: ${names}. Pause it to see all.`)
+  );
+}

@@ -1,0 +1,66 @@
+//! One entity's place in the world, and what keeps it there.
+
+use std::iter;
+
+use serde::Serialize;
+use undangle::{Entity, Result, Root};
+
+use super::Reader;
+use crate::parties::Party;
+use crate::text::clip;
+
+const ANCESTORS_SHOWN: usize = 8;
+/// Of a longer lifeline, this many are shown at each end.
+const KEEPERS_SHOWN: usize = 4;
+
+#[derive(Serialize)]
+pub(super) struct Details {
+    entity: Party,
+    uid: Option<String>,
+    level: Option<String>,
+    /// The nearest ones, the parent last.
+    ancestors: Vec<Party>,
+    /// `None` unless it, or one of those ancestors, is shared.
+    lifeline: Option<Lifeline>,
+}
+
+#[derive(Serialize)]
+struct Lifeline {
+    /// `None` if it awaits collection.
+    root: Option<&'static str>,
+    /// A `None` stands for the middle of a long one.
+    path: Vec<Option<Party>>,
+}
+
+impl Reader<'_> {
+    pub(super) fn details(&mut self, handle: &str) -> Result<Details> {
+        let (world, entity) = (self.world, self.find(handle)?);
+        let lineage = iter::successors(Some(entity), |&child| world.parent(child).ok().flatten());
+        let lineage: Vec<_> = lineage.take(1 + ANCESTORS_SHOWN).collect();
+        let is_shared = lineage.iter().any(|&entity| world.is_shared(entity));
+        Ok(Details {
+            entity: self.party(entity),
+            uid: world.uid(entity).ok().map(|uid| uid.to_string()),
+            level: world.level(entity).ok().flatten().map(clip),
+            ancestors: lineage[1..].iter().rev().map(|&ancestor| self.party(ancestor)).collect(),
+            lifeline: is_shared.then(|| self.lifeline(entity)).transpose()?,
+        })
+    }
+
+    fn lifeline(&mut self, entity: Entity) -> Result<Lifeline> {
+        let Some(lifeline) = self.world.why_alive(entity)? else {
+            return Ok(Lifeline { root: None, path: Vec::new() });
+        };
+        let root = match lifeline.root {
+            Root::World => "world",
+            Root::Strong => "host",
+            _ => "unshared",
+        };
+        let mut path: Vec<_> = lifeline.path.into_iter().map(Some).collect();
+        if path.len() > 2 * KEEPERS_SHOWN + 1 {
+            path.splice(KEEPERS_SHOWN..path.len() - KEEPERS_SHOWN, [None]);
+        }
+        let path = path.into_iter().map(|keeper| keeper.map(|it| self.party(it))).collect();
+        Ok(Lifeline { root: Some(root), path })
+    }
+}

@@ -1,0 +1,97 @@
+//! Answering the page's questions, on the game's thread. `page/protocol.js` has the same shapes.
+
+mod details;
+mod entities;
+mod references;
+mod slice;
+mod status;
+mod values;
+
+use serde::Serialize;
+use undangle::inspect::{Leaf, Subject};
+use undangle::{Entity, Error, Result, Scope, World};
+
+use crate::budget::Budget;
+use crate::parties::{Parties, Party};
+use crate::pause::Pause;
+use crate::question::Question;
+use crate::timing::Timing;
+
+/// All that lasts from one question to the next.
+#[derive(Default)]
+pub(crate) struct Session {
+    pub(crate) pause: Pause,
+    pub(crate) timing: Timing,
+    parties: Parties,
+}
+
+/// What it takes to answer a question that changes nothing.
+struct Reader<'a> {
+    world: &'a World,
+    /// Resources and scripts' storage, with their names.
+    globals: &'a [(String, Subject)],
+    parties: &'a mut Parties,
+    budget: &'a mut Budget,
+}
+
+impl Reader<'_> {
+    fn find(&self, handle: &str) -> Result<Entity> {
+        self.parties.find(self.world, handle)
+    }
+
+    fn party(&mut self, entity: Entity) -> Party {
+        self.parties.entity(self.world, entity)
+    }
+
+    fn scope(&mut self, scope: Scope) -> Party {
+        scope.entity().map_or_else(|| Party::named("world"), |entity| self.party(entity))
+    }
+
+    /// What a leaf refers to, if it is a reference.
+    fn target(&mut self, leaf: &Leaf) -> Option<Party> {
+        match leaf {
+            Leaf::Entity(entity) => Some(self.party(*entity)),
+            Leaf::Instance(instance) => Some(self.parties.instance(self.world, instance)),
+            _ => None,
+        }
+    }
+}
+
+impl Session {
+    /// The answer, as JSON.
+    pub(crate) fn answer(
+        &mut self,
+        question: Question,
+        world: &mut World,
+        budget: &mut Budget,
+    ) -> Result<Vec<u8>> {
+        let globals = &world.subjects();
+        let mut reader = Reader { world, globals, parties: &mut self.parties, budget };
+        match question {
+            Question::Components => json(entities::components(world)),
+            Question::Entities { filter, window } => json(reader.entities(&filter, window)),
+            Question::Children { entity, window } => json(reader.children(&entity, window)?),
+            Question::Entity { entity } => json(reader.details(&entity)?),
+            Question::References { which, window } => json(reader.references(&which, window)?),
+            Question::Values(values) => json(reader.values(&values)?),
+            Question::Errors { window } => json(status::errors(world, window)),
+            Question::Status => json(self.status(world)),
+            Question::Edit(edit) => {
+                let (subject, path, value) = reader.resolve_edit(&edit)?;
+                world.edit(subject, &path, value).and_then(json)
+            }
+            Question::Pause { paused } => {
+                self.pause.set(paused);
+                json(())
+            }
+            Question::Step => {
+                self.pause.step();
+                json(())
+            }
+        }
+    }
+}
+
+fn json(answer: impl Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(&answer).map_err(Error::other)
+}

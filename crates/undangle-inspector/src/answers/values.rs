@@ -1,0 +1,158 @@
+//! The fields of components, resources and storage, and finding the one that an edit means.
+
+use std::ops::ControlFlow;
+
+use serde::Serialize;
+use undangle::inspect::{Leaf, Path, Subject};
+use undangle::reflect::Value;
+use undangle::{Error, ErrorKind, Result};
+
+use super::Reader;
+use super::slice::MOST_ROWS;
+use crate::parties::Party;
+use crate::question::{Edit, Values};
+use crate::text::{clip, is_whole};
+
+/// One page of the fields of one subject.
+#[derive(Serialize)]
+pub(super) struct Card {
+    id: String,
+    name: String,
+    fields: Vec<Field>,
+    has_more: bool,
+}
+
+#[derive(Serialize)]
+struct Field {
+    path: String,
+    kind: Kind,
+    text: String,
+    editable: bool,
+    target: Option<Party>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Bool,
+    Int,
+    Float,
+    Text,
+    Other,
+}
+
+impl Reader<'_> {
+    pub(super) fn values(&mut self, values: &Values) -> Result<Vec<Card>> {
+        let subjects = self.subjects(values.entity.as_deref())?;
+        subjects.into_iter().map(|(name, subject)| self.card(&name, subject, values)).collect()
+    }
+
+    /// An entity's components or, without one, what the world itself has.
+    fn subjects(&self, handle: Option<&str>) -> Result<Vec<(String, Subject)>> {
+        let Some(handle) = handle else { return Ok(self.globals.to_vec()) };
+        let (world, entity) = (self.world, self.find(handle)?);
+        let ids = world.components_of(entity);
+        Ok(ids.map(|id| (world.component_name(id), Subject::Component(entity, id))).collect())
+    }
+
+    fn card(&mut self, name: &str, subject: Subject, values: &Values) -> Result<Card> {
+        let id = id_of(subject);
+        let mut skip = values.skips.get(&id).map_or(0, |&skip| skip.min(self.budget.longest_list));
+        let (mut fields, mut has_more) = (Vec::new(), false);
+        self.world.visit(subject, |path, leaf| {
+            if skip > 0 {
+                skip -= 1;
+            } else if fields.len() == values.take.min(MOST_ROWS) {
+                has_more = true;
+                return ControlFlow::Break(());
+            } else if leaf != Leaf::Empty || *path != Path::default() {
+                fields.push(self.field(path, &leaf));
+            }
+            ControlFlow::Continue(())
+        })?;
+        Ok(Card { id, name: clip(name), fields, has_more })
+    }
+
+    fn field(&mut self, path: &Path, leaf: &Leaf) -> Field {
+        let (kind, text) = match leaf {
+            Leaf::Bool(boolean) => (Kind::Bool, boolean.to_string()),
+            Leaf::Int(number) => (Kind::Int, number.to_string()),
+            Leaf::Float(number) => (Kind::Float, float_text(*number)),
+            Leaf::Text(text) => (Kind::Text, clip(text)),
+            Leaf::Nil => (Kind::Other, "nil".to_owned()),
+            Leaf::Empty => (Kind::Other, "empty".to_owned()),
+            Leaf::Opaque(what) => (Kind::Other, clip(what)),
+            _ => (Kind::Other, String::new()),
+        };
+        // An edit of a text that the page's one-line box cannot hold would lose the rest.
+        let fits = is_whole(&text) && !text.contains(['\n', '\r', char::REPLACEMENT_CHARACTER]);
+        let editable = !matches!(kind, Kind::Other) && fits && !path.is_key();
+        Field { path: clip(path), kind, text, editable, target: self.target(leaf) }
+    }
+
+    /// The arguments for [`undangle::World::edit`].
+    pub(super) fn resolve_edit(&self, edit: &Edit) -> Result<(Subject, Path, Value)> {
+        let refusal = |kind, reason| {
+            Error::new(kind, reason).context(format_args!("cannot edit {}", edit.path))
+        };
+        let gone = || refusal(ErrorKind::Missing, "it is no longer there".to_owned());
+        let mut subjects = self.subjects(edit.entity.as_deref())?.into_iter().map(|(_, it)| it);
+        let subject = subjects.find(|&it| id_of(it) == edit.subject).ok_or_else(gone)?;
+
+        let mut namesakes = self.leaves_at(subject, &edit.path)?.into_iter();
+        let (path, leaf) = namesakes.next().ok_or_else(gone)?;
+        if namesakes.next().is_some() {
+            return Err(refusal(ErrorKind::Duplicate, "another field is shown alike".to_owned()));
+        }
+        let value =
+            parse(&edit.text, &leaf).map_err(|reason| refusal(ErrorKind::Invalid, reason))?;
+        Ok((subject, path, value))
+    }
+
+    /// The first two leaves whose path is shown as `shown`, which is enough to tell if one is meant.
+    fn leaves_at(&self, subject: Subject, shown: &str) -> Result<Vec<(Path, Leaf)>> {
+        let (mut found, mut left) =
+            (Vec::new(), self.budget.longest_list.saturating_add(MOST_ROWS));
+        self.world.visit(subject, |path, leaf| {
+            if clip(path) == shown {
+                found.push((path.clone(), leaf));
+            }
+            left -= 1;
+            match found.len() == 2 || left == 0 {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
+        })?;
+        Ok(found)
+    }
+}
+
+/// Tells a subject from the others of its entity, or of the world. Names may repeat.
+fn id_of(subject: Subject) -> String {
+    match subject {
+        Subject::Component(_, id) | Subject::Resource(id) => id.index().to_string(),
+        other => format!("{other:?}"),
+    }
+}
+
+/// An `f32` arrives widened, and 0.1 is not to be shown as 0.10000000149011612.
+fn float_text(number: f64) -> String {
+    let narrow = number as f32;
+    let is_widened = number.fract() != 0.0 && f64::from(narrow) == number;
+    if is_widened { format!("{narrow:?}") } else { format!("{number:?}") }
+}
+
+/// Reads `text` as a value of the same kind as `present`. A whole number may be given a fraction,
+/// which a script's field takes and a Rust integer refuses.
+fn parse(text: &str, present: &Leaf) -> Result<Value, String> {
+    let word = text.trim();
+    let float = || word.parse().map(Value::Float).ok();
+    let (value, expected) = match present {
+        Leaf::Text(_) => return Ok(Value::Text(text.to_owned())),
+        Leaf::Bool(_) => (word.parse().map(Value::Bool).ok(), "true or false"),
+        Leaf::Int(_) => (word.parse().map(Value::Int).ok().or_else(float), "a number"),
+        Leaf::Float(_) => (float(), "a number"),
+        _ => return Err("it is no number, boolean or text".to_owned()),
+    };
+    value.ok_or_else(|| format!("expected {expected}, got {text:?}"))
+}

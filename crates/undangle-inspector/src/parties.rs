@@ -1,0 +1,121 @@
+//! The ends of references as the page sees them, and the way back from a printed handle.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use undangle::save::Instance;
+use undangle::{Entity, EntityState, Error, ErrorKind, Result, World};
+
+use crate::text::clip;
+
+/// At least this many of the entities shown last are remembered, and at most twice as many.
+const REMEMBERED: usize = 8192;
+
+/// An entity or, without a handle, something like `storage` or a timer.
+#[derive(Serialize)]
+pub(crate) struct Party {
+    handle: Option<String>,
+    name: Option<String>,
+    /// Set if it is one component of the entity that is meant.
+    component: Option<String>,
+    state: State,
+    /// Why it is not alive.
+    cause: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    Alive,
+    Unloaded,
+    Dead,
+    /// The entity lives, but the component has gone.
+    Removed,
+}
+
+impl Party {
+    pub(crate) fn named(name: &str) -> Self {
+        let name = Some(clip(name));
+        Self { handle: None, name, component: None, state: State::Alive, cause: None }
+    }
+}
+
+/// The entities that the page has been shown. A dead one's handle cannot be rebuilt from its text,
+/// and a busy world forgets a death within seconds, while the page may stay on it for long.
+#[derive(Default)]
+pub(crate) struct Parties {
+    newer: HashMap<String, Memory>,
+    older: HashMap<String, Memory>,
+}
+
+struct Memory {
+    entity: Entity,
+    name: Option<String>,
+    death: Option<String>,
+}
+
+impl Parties {
+    pub(crate) fn find(&self, world: &World, handle: &str) -> Result<Entity> {
+        let slot = handle.split_once('v').and_then(|(slot, _)| slot.parse().ok());
+        let living = slot.and_then(|slot| world.entity_in_slot(slot));
+        let remembered = || Some(self.newer.get(handle).or(self.older.get(handle))?.entity);
+        living.filter(|living| living.to_string() == handle).or_else(remembered).ok_or_else(|| {
+            let reason = format_args!("no entity {handle:?} is alive, or has been shown lately");
+            Error::new(ErrorKind::UnknownName, reason)
+        })
+    }
+
+    pub(crate) fn entity(&mut self, world: &World, entity: Entity) -> Party {
+        let handle = entity.to_string();
+        let memory = self.memory(&handle, entity);
+        let (state, cause) = match world.state(entity) {
+            EntityState::Alive => {
+                memory.name = world.name(entity).ok().flatten().map(clip);
+                memory.death = None;
+                (State::Alive, None)
+            }
+            EntityState::Unloaded => (State::Unloaded, absence(world, entity)),
+            EntityState::Dead => {
+                if let Some(obituary) = world.obituary(entity) {
+                    memory.name = obituary.name.map(clip);
+                    memory.death = absence(world, entity);
+                }
+                (State::Dead, memory.death.clone().or_else(|| absence(world, entity)))
+            }
+        };
+        Party { handle: Some(handle), name: memory.name.clone(), component: None, state, cause }
+    }
+
+    pub(crate) fn instance(&mut self, world: &World, instance: &Instance) -> Party {
+        let mut party = self.entity(world, instance.entity());
+        let component = world.component_of_instance(instance);
+        party.component = component.map(|component| clip(world.component_name(component)));
+        if party.state == State::Alive
+            && let Err(error) = world.ensure_instance(instance)
+        {
+            party.state = State::Removed;
+            party.cause = Some(clip(error.reason()));
+        }
+        party
+    }
+
+    fn memory(&mut self, handle: &str, entity: Entity) -> &mut Memory {
+        let earlier = self.newer.remove(handle).or_else(|| self.older.remove(handle));
+        if self.newer.len() >= REMEMBERED {
+            self.older = std::mem::take(&mut self.newer);
+        }
+        let memory = earlier.unwrap_or(Memory { entity, name: None, death: None });
+        self.newer.entry(handle.to_owned()).or_insert(memory)
+    }
+}
+
+/// Why an entity is not alive. It is shown beside the entity's name, so it does not repeat that.
+fn absence(world: &World, entity: Entity) -> Option<String> {
+    let reason = world.ensure_alive(entity).err()?.reason();
+    let subjects = [world.describe(entity), format!("entity {entity}")];
+    let predicate = subjects.iter().find_map(|subject| {
+        let rest = reason.strip_prefix(subject)?;
+        rest.strip_prefix(" was ").or(rest.strip_prefix(" is "))
+    });
+    Some(clip(predicate.unwrap_or(&reason)))
+}

@@ -1,0 +1,8 @@
+//! The inspector as a host and a client see it. `browser/` tests the page, and scripts' values.
+
+mod control;
+mod entities;
+mod guards;
+mod references;
+mod support;
+mod values;
