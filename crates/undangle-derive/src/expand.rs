@@ -21,7 +21,7 @@ pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
         Body::Enum(variants) => {
             (enum_shape(name, variants), with_parts(enum_methods(variants), variants))
         }
-        Body::Transparent(field) => (TokenStream::new(), transparent_methods(field)),
+        Body::Transparent(field, ty) => (TokenStream::new(), transparent_methods(field, ty)),
     };
     let registration = generics.params.is_empty().then(|| {
         quote!(::undangle::__derive::inventory::submit! {
@@ -67,7 +67,7 @@ fn with_parts(methods: TokenStream, records: &[Record]) -> TokenStream {
     }
 }
 
-fn transparent_methods(field: &Member) -> TokenStream {
+fn transparent_methods(field: &Member, ty: &syn::Type) -> TokenStream {
     let default_value = default_value();
     quote! {
         ::undangle::__reflect_through!(
@@ -82,6 +82,10 @@ fn transparent_methods(field: &Member) -> TokenStream {
         fn blank() -> Option<Self> {
             #default_value.or_else(|| Some(Self { #field: ::undangle::Reflect::blank()? }))
         }
+
+        fn schema_kind() -> ::undangle::reflect::Kind {
+            ::undangle::reflect::Kind::Transparent(::undangle::reflect::Schema::of::<#ty>())
+        }
     }
 }
 
@@ -91,6 +95,11 @@ fn fields(record: &Record) -> TokenStream {
         true => quote!(::undangle::reflect::Fields::positional(#owner, #len)),
         false => quote!(::undangle::reflect::Fields::named(#owner, &[#(#names),*])),
     }
+}
+
+fn field_schemas(record: &Record) -> TokenStream {
+    let types = &record.types;
+    quote!(::std::vec![#(::undangle::reflect::Schema::of::<#types>()),*])
 }
 
 fn struct_shape(record: &Record) -> TokenStream {
@@ -132,6 +141,7 @@ fn struct_methods(record: &Record) -> TokenStream {
     let names: Vec<_> =
         record.field_names().iter().map(|name| Literal::byte_string(name.as_bytes())).collect();
     let named = &shown[..names.len()];
+    let schemas = field_schemas(record);
     quote! {
         #[inline]
         fn try_view_field(&self, name: &[u8]) -> Option<::undangle::reflect::View<'_>> {
@@ -157,6 +167,10 @@ fn struct_methods(record: &Record) -> TokenStream {
             }
         }
 
+        fn schema_kind() -> ::undangle::reflect::Kind {
+            ::undangle::reflect::Kind::Struct(&__SHAPE, #schemas)
+        }
+
         fn is_struct() -> bool {
             true
         }
@@ -173,6 +187,7 @@ fn struct_methods(record: &Record) -> TokenStream {
 fn enum_methods(variants: &[Record]) -> TokenStream {
     let paths = variants.iter().map(|variant| &variant.path);
     let constructions = variants.iter().map(construction);
+    let schemas = variants.iter().map(field_schemas);
     let positions: Vec<usize> = (0..variants.len()).collect();
     let default_value = default_value();
     quote! {
@@ -193,6 +208,10 @@ fn enum_methods(variants: &[Record]) -> TokenStream {
 
         fn blank() -> Option<Self> {
             #default_value
+        }
+
+        fn schema_kind() -> ::undangle::reflect::Kind {
+            ::undangle::reflect::Kind::Enum(&__SHAPE, ::std::vec![#(#schemas),*])
         }
     }
 }

@@ -18,7 +18,7 @@ pub(crate) enum Body {
     Struct(Record),
     Enum(Vec<Record>),
     /// A struct that shows as its one field.
-    Transparent(Member),
+    Transparent(Member, Box<syn::Type>),
 }
 
 /// A struct, or one variant of an enum.
@@ -27,6 +27,8 @@ pub(crate) struct Record {
     pub(crate) path: TokenStream,
     pub(crate) name: String,
     pub(crate) shown: Vec<Member>,
+    /// The types of those shown.
+    pub(crate) types: Vec<syn::Type>,
     pub(crate) skipped: Vec<Member>,
 }
 
@@ -43,7 +45,9 @@ impl<'a> Type<'a> {
         let name = name.unwrap_or_else(|| input.ident.unraw().to_string());
         let body = match &input.data {
             Data::Struct(data) if is_transparent && data.fields.len() == 1 => {
-                Body::Transparent(data.fields.members().next().expect("it has one"))
+                let mut fields = data.fields.members().zip(&data.fields);
+                let (member, field) = fields.next().expect("it has one");
+                Body::Transparent(member, Box::new(field.ty.clone()))
             }
             _ if is_transparent => {
                 return Err(Error::new_spanned(
@@ -76,11 +80,15 @@ impl Record {
     }
 
     fn parse(path: TokenStream, name: String, fields: &syn::Fields) -> Result<Self> {
-        let mut record = Self { path, name, shown: Vec::new(), skipped: Vec::new() };
+        let mut record =
+            Self { path, name, shown: Vec::new(), types: Vec::new(), skipped: Vec::new() };
         for (field, member) in fields.iter().zip(fields.members()) {
             match is_skipped(&field.attrs)? {
                 true => record.skipped.push(member),
-                false => record.shown.push(member),
+                false => {
+                    record.shown.push(member);
+                    record.types.push(field.ty.clone());
+                }
             }
         }
         Ok(record)

@@ -6,7 +6,7 @@ use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::ser::{Serialize, Serializer};
 
 use super::handles::{redeem_ticket, serialize_reference};
-use super::{Reflect, Value, View};
+use super::{Kind, Reflect, Value, View};
 use crate::Result;
 
 impl Value {
@@ -87,6 +87,10 @@ impl Reflect for Value {
             (None, value) => entries.push((key, value)),
         }
         Ok(())
+    }
+
+    fn schema_kind() -> Kind {
+        Kind::Any
     }
 
     fn from_value(value: Self) -> Result<Self> {

@@ -1,8 +1,12 @@
 //! `Reflect` for glam's vectors and quaternions, as structs with the fields x, y, z and w.
 
 use super::derive_support::Given;
-use super::{Fields, Reflect, Value, View};
+use super::{Fields, Kind, Reflect, Schema, Value, View};
 use crate::Result;
+
+fn schema_of<T: Reflect>(_: &T) -> Schema {
+    Schema::of::<T>()
+}
 
 macro_rules! reflect_vectors {
     ($fields:tt for $($vector:ident),*) => {
@@ -34,6 +38,10 @@ macro_rules! reflect_vectors {
                         $($position => Some(&mut self.$field),)*
                         _ => None,
                     }
+                }
+
+                fn schema_kind() -> Kind {
+                    Kind::Struct(&FIELDS, vec![$(schema_of(&Self::default().$field)),*])
                 }
 
                 fn from_value(value: Value) -> Result<Self> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};
 
-use super::{Reflect, Value, View};
+use super::{Kind, Reflect, Schema, Value, View};
 use crate::{Entity, EntityMap, EntitySet, Result};
 
 /// The keys of a map, or the members of a set.
@@ -48,6 +48,10 @@ macro_rules! reflect_map {
                 Ok(())
             }
 
+            fn schema_kind() -> Kind {
+                Kind::Map(Schema::of::<$K>(), Schema::of::<V>())
+            }
+
             fn from_value(value: Value) -> Result<Self> {
                 let entry = |(given, value): (Value, Value)| Ok((key(given.clone())?, value_under(&given, value)?));
                 value.into_entries()?.into_iter().map(entry).collect()
@@ -86,6 +90,10 @@ macro_rules! reflect_set {
                     _ => self.remove($($by)? key::<$K>(given)?),
                 };
                 Ok(())
+            }
+
+            fn schema_kind() -> Kind {
+                Kind::Set(Schema::of::<$K>())
             }
 
             fn from_value(value: Value) -> Result<Self> {

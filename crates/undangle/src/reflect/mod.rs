@@ -2,7 +2,7 @@
 //!
 //! `#[derive(Reflect)]` is all that a game needs. The rest of this module is for scripting
 //! languages and tools: a [`View`] says what a value is, [`part`](Reflect::part) steps inside it,
-//! and a [`Value`] carries data in and out.
+//! and a [`Value`] carries data in and out. A [`Schema`] describes a type with no value at hand.
 //!
 //! ```
 //! use undangle::prelude::*;
@@ -29,6 +29,7 @@ mod glam;
 mod handles;
 mod maps;
 mod registry;
+mod schema;
 mod serializer;
 mod shape;
 mod standard;
@@ -39,6 +40,7 @@ use std::any::Any;
 pub(crate) use handles::{TicketScope, issue_ticket, redeem_ticket};
 pub use registry::ReflectedType;
 pub(crate) use registry::{Registry, linked_types};
+pub use schema::{Kind, Schema};
 pub use shape::{Enum, Fields};
 pub(crate) use value::deeper;
 pub use value::{MAX_DEPTH, Value};
@@ -130,6 +132,11 @@ pub trait Reflect: Any + Send + Sync {
     /// The value of a field of this type that was left out.
     #[doc(hidden)]
     fn blank() -> Option<Self>
+    where
+        Self: Sized;
+
+    #[doc(hidden)]
+    fn schema_kind() -> Kind
     where
         Self: Sized;
 

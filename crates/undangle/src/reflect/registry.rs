@@ -5,7 +5,7 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::{Reflect, Value};
+use super::{Reflect, Schema, Value};
 use crate::entity::grow_to;
 use crate::save::Codec;
 use crate::storage::{Caster, Cloner, ComponentId, TypeInfo};
@@ -24,6 +24,7 @@ pub struct ReflectedType {
     /// `None` unless it has `Clone`.
     pub(crate) cloner: Option<Cloner>,
     pub(crate) is_transient: bool,
+    schema: fn() -> Schema,
     is_struct: fn() -> bool,
     blank_struct: fn() -> Option<Box<dyn Reflect>>,
     build: fn(Value) -> Result<Box<dyn Reflect>>,
@@ -41,6 +42,7 @@ impl ReflectedType {
             codec: None,
             cloner: None,
             is_transient: false,
+            schema: Schema::of::<T>,
             is_struct: T::is_struct,
             blank_struct: || Some(Box::new(T::is_struct().then(T::blank)??)),
             build: |value| match value {
@@ -56,6 +58,11 @@ impl ReflectedType {
     /// The name that scripts use.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// What it is made of.
+    pub fn schema(&self) -> Schema {
+        (self.schema)()
     }
 
     /// Puts the fields of `over` on top of those of `base`, as a template's overrides go. If this

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::VecDeque;
 
 use super::derive_support::Given;
-use super::{Fields, Reflect, Value, View};
+use super::{Fields, Kind, Reflect, Schema, Value, View};
 use crate::save::UnknownComponent;
 use crate::storage::TypeInfo;
 use crate::{Component, Entity, Error, Ref, Result, Uid};
@@ -35,6 +35,10 @@ macro_rules! reflect_integers {
             #[inline]
             fn try_set_int(&mut self, number: i64) -> bool {
                 Self::try_from(number).map(|number| *self = number).is_ok()
+            }
+
+            fn schema_kind() -> Kind {
+                Kind::Int
             }
 
             #[inline]
@@ -76,6 +80,10 @@ macro_rules! reflect_floats {
                 self.try_set_float(number as f64)
             }
 
+            fn schema_kind() -> Kind {
+                Kind::Float
+            }
+
             fn from_value(value: Value) -> Result<Self> {
                 let mut result = 0.0;
                 match value {
@@ -101,6 +109,10 @@ impl Reflect for bool {
         View::Bool(*self)
     }
 
+    fn schema_kind() -> Kind {
+        Kind::Bool
+    }
+
     fn from_value(value: Value) -> Result<Self> {
         match value {
             Value::Bool(boolean) => Ok(boolean),
@@ -118,6 +130,10 @@ impl Reflect for String {
 
     fn view(&self) -> View<'_> {
         View::Text(self)
+    }
+
+    fn schema_kind() -> Kind {
+        Kind::Text
     }
 
     fn from_value(value: Value) -> Result<Self> {
@@ -139,6 +155,10 @@ impl Reflect for Entity {
         View::Entity(*self)
     }
 
+    fn schema_kind() -> Kind {
+        Kind::Entity
+    }
+
     fn from_value(value: Value) -> Result<Self> {
         match value {
             Value::Entity(entity) => Ok(entity),
@@ -156,6 +176,10 @@ impl<T: Component> Reflect for Ref<T> {
 
     fn view(&self) -> View<'_> {
         View::Ref((*self).into())
+    }
+
+    fn schema_kind() -> Kind {
+        Kind::Ref(TypeId::of::<T>())
     }
 
     fn from_value(value: Value) -> Result<Self> {
@@ -181,6 +205,10 @@ impl Reflect for Uid {
         View::Uid(*self)
     }
 
+    fn schema_kind() -> Kind {
+        Kind::Uid
+    }
+
     fn from_value(value: Value) -> Result<Self> {
         String::from_value(value).map(|text| text.as_str().into())
     }
@@ -192,6 +220,10 @@ impl Reflect for Uid {
 
 impl<T: Reflect> Reflect for Option<T> {
     crate::__reflect_through!(Self::content, Self::content_mut);
+
+    fn schema_kind() -> Kind {
+        Kind::Option(Schema::of::<T>())
+    }
 
     fn from_value(value: Value) -> Result<Self> {
         match value {
@@ -215,6 +247,10 @@ impl<T: Reflect> Reflect for Option<T> {
 
 impl<T: Reflect> Reflect for Box<T> {
     crate::__reflect_through!(Self::content, Self::content_mut);
+
+    fn schema_kind() -> Kind {
+        Kind::Transparent(Schema::of::<T>())
+    }
 
     fn from_value(value: Value) -> Result<Self> {
         T::from_value(value).map(Self::new)
@@ -267,6 +303,10 @@ macro_rules! reflect_growing_lists {
                 Ok(())
             }
 
+            fn schema_kind() -> Kind {
+                Kind::List(Schema::of::<T>())
+            }
+
             fn from_value(value: Value) -> Result<Self> {
                 let Value::List(elements) = value else { return Err(value.mismatch("an array")) };
                 let build = |(at, element)| T::from_value(element).map_err(|error| error.in_element(at));
@@ -283,6 +323,10 @@ reflect_growing_lists!(Vec: push pop, VecDeque: push_back pop_back);
 
 impl<T: Reflect, const N: usize> Reflect for [T; N] {
     list_access!();
+
+    fn schema_kind() -> Kind {
+        Kind::List(Schema::of::<T>())
+    }
 
     fn from_value(value: Value) -> Result<Self> {
         Vec::from_value(value)?.try_into().map_err(|elements: Vec<T>| {
@@ -310,6 +354,10 @@ macro_rules! reflect_tuple {
 
             fn part_mut(&mut self, position: usize) -> Option<&mut dyn Reflect> {
                 [$(&mut self.$position as &mut dyn Reflect),*].into_iter().nth(position)
+            }
+
+            fn schema_kind() -> Kind {
+                Kind::Tuple(vec![$(Schema::of::<$T>()),*])
             }
 
             fn from_value(value: Value) -> Result<Self> {

@@ -1,0 +1,89 @@
+//! What a reflected type is made of, with no value at hand.
+
+use std::any::TypeId;
+
+use super::{Enum, Fields, Reflect, ReflectedType};
+use crate::World;
+
+/// A reflected type. Its parts are described only when asked for, so a type may contain itself:
+/// whoever walks one stops at an [`id`](Self::id) that has come up before.
+///
+/// ```
+/// use undangle::prelude::*;
+/// use undangle::reflect::{Kind, Schema};
+///
+/// #[derive(Reflect)]
+/// struct Node { children: Vec<Node> }
+///
+/// let node = Schema::of::<Node>();
+/// let Kind::Struct(_, fields) = node.kind() else { unreachable!() };
+/// assert!(matches!(fields[0].kind(), Kind::List(child) if child.id() == node.id()));
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Schema {
+    id: TypeId,
+    kind: fn() -> Kind,
+}
+
+impl Schema {
+    /// The schema of `T`.
+    pub const fn of<T: Reflect>() -> Self {
+        Self { id: TypeId::of::<T>(), kind: T::schema_kind }
+    }
+
+    /// Which type it is.
+    pub fn id(&self) -> TypeId {
+        self.id
+    }
+
+    /// What it is made of.
+    pub fn kind(&self) -> Kind {
+        (self.kind)()
+    }
+}
+
+/// What a reflected type is, as a [`View`](super::View) says what a value is.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A [`Value`](super::Value), which may hold anything.
+    Any,
+    /// A `bool`.
+    Bool,
+    /// Any integer.
+    Int,
+    /// An `f32` or an `f64`.
+    Float,
+    /// A `String`.
+    Text,
+    /// A handle.
+    Entity,
+    /// A [`Ref`](crate::Ref) to a component of this type, which need not be reflected.
+    Ref(TypeId),
+    /// An id.
+    Uid,
+    /// An `Option` of this.
+    Option(Schema),
+    /// A `Box` or a transparent struct, which shows as this.
+    Transparent(Schema),
+    /// A `Vec`, a `VecDeque` or an array of these.
+    List(Schema),
+    /// A tuple.
+    Tuple(Vec<Schema>),
+    /// A map, with its keys and its values.
+    Map(Schema, Schema),
+    /// A set of these.
+    Set(Schema),
+    /// A struct, with the type of each field.
+    Struct(&'static Fields, Vec<Schema>),
+    /// An enum, with the type of each field of each variant.
+    Enum(&'static Enum, Vec<Vec<Schema>>),
+}
+
+impl World {
+    /// Every Rust type that this world knows by name: those derived, and those registered.
+    pub fn reflected_types(&mut self) -> impl Iterator<Item = &ReflectedType> {
+        self.link_types();
+        self.registry.types()
+    }
+}
