@@ -20,7 +20,7 @@ local KINDS = {
 }
 
 ---@param side Side
----@return Query
+---@return undangle.Query
 function armies.soldiers(side)
   return world:query("Soldier"):with(side)
 end

@@ -1,8 +1,7 @@
--- The data of the game. Each class describes one component to an editor.
+-- The data of the game. `undangle types examples/arena` describes it to an editor; a class here says
+-- more where a default is not enough.
 
 ---@class Position
----@field x number
----@field y number
 local Position = {}
 
 ---@param other Position
@@ -29,22 +28,13 @@ world:component("Position", { x = 0.0, y = 0.0 }, Position)
 
 ---@class Soldier
 ---@field side Side
----@field hp integer
----@field speed number
----@field kills integer
 
 world:component("Soldier", { side = "", hp = 10, speed = 30.0, kills = 0 })
 
----@class Bow
----@field range number
----@field damage integer
----@field reload number seconds between shots
-
+-- `reload` is the seconds between shots.
 world:component("Bow", { range = 40.0, damage = 4, reload = 0.5 })
 
----@class Shield A child of the soldier who carries it.
----@field hits_left integer
-
+-- A child of the soldier who carries it.
 world:component("Shield", { hits_left = 2 })
 
 ---@class Target
@@ -54,7 +44,6 @@ world:component("Target", { who = world.none })
 
 ---@class Arrow
 ---@field archer Entity
----@field damage integer
 
 world:component("Arrow", { archer = world.none, damage = 0 })
 

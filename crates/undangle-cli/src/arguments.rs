@@ -19,6 +19,23 @@ pub(crate) enum Command {
     Run(RunArguments),
     /// Say what a save or a map holds, and which of its references are broken
     Inspect(InspectArguments),
+    /// Write undangle.d.lua, which tells an editor about the API and a game's components
+    Types(TypesArguments),
+    /// Make a small working game, with types and settings for an editor
+    New {
+        /// Its folder, which is made if need be. No file is overwritten
+        dir: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct TypesArguments {
+    /// A script, or a folder with main.lua. Its top level is run
+    pub(crate) path: PathBuf,
+
+    /// Arguments for the script, which finds them in `arg`
+    #[arg(last = true, value_name = "ARGS")]
+    pub(crate) script_arguments: Vec<String>,
 }
 
 #[derive(Args)]

@@ -10,6 +10,7 @@ use undangle_lua::{Options, Scripts};
 
 use crate::arguments::RunArguments;
 use crate::console::Console;
+use crate::game;
 use crate::pace::Pace;
 use crate::summary::Summary;
 use crate::watch::Watch;
@@ -81,11 +82,7 @@ fn start(
 
     let console = console.clone();
     scripts.on_print(move |line| console.print(line));
-    // As for Lua's own interpreter, `arg[0]` is the script.
-    let words = std::iter::once(arguments.path.to_string_lossy().into_owned())
-        .chain(arguments.script_arguments.iter().cloned());
-    let numbered: std::collections::BTreeMap<usize, String> = words.enumerate().collect();
-    scripts.set_global(world, "arg", &numbered)?;
+    game::set_arg(&scripts, world, &arguments.path, &arguments.script_arguments)?;
 
     scripts.load(world, &arguments.path)?;
     if let Some((path, save)) = save {

@@ -20,8 +20,7 @@ impl Watch {
     /// It watches the game's folder, not its files: many editors save by renaming a new file over
     /// the old one.
     pub(crate) fn start(game: &Path) -> Result<Self> {
-        let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
-        let folder = if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) };
+        let folder = crate::game::folder_of(game);
         let main = game.file_name().filter(|_| !game.is_dir()).map(ToOwned::to_owned);
         let is_script = move |path: &Path| {
             let is_hidden =

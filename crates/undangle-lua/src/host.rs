@@ -9,6 +9,7 @@ use undangle::{Entity, Reflect, Result, World};
 
 use crate::api::{self, Place, convert};
 use crate::raw::{Returns, Stack};
+use crate::types::Signature;
 use crate::{FromArguments, Scripts};
 
 /// # Extending scripts
@@ -38,7 +39,9 @@ impl Scripts {
                 let result = function(world, arguments)?;
                 give_result(stack, world, &result)
             });
-            api::set_global(stack, name, function)
+            api::set_global(stack, name, function)?;
+            stack.bindings().additions.borrow_mut().add_function(name, Signature::of::<A, R>());
+            Ok(())
         })
     }
 
@@ -56,7 +59,10 @@ impl Scripts {
                 let result = method(world, entity, arguments)?;
                 give_result(stack, world, &result)
             });
-            api::add_entity_method(stack, name, method)
+            api::add_entity_method(stack, name, method)?;
+            let mut additions = stack.bindings().additions.borrow_mut();
+            additions.add_entity_method(name, Signature::of::<A, R>());
+            Ok(())
         })
     }
 
@@ -113,6 +119,7 @@ impl Scripts {
                 give_result(stack, world, &result)
             });
             api::add_type_method(stack, TypeId::of::<T>(), name, method);
+            stack.bindings().additions.borrow_mut().add_method::<T>(name, Signature::of::<A, R>());
         });
     }
 

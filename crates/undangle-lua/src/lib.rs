@@ -32,6 +32,7 @@ mod host;
 mod options;
 mod raw;
 mod scripts;
+mod types;
 
 pub use arguments::{FromArguments, IntoArguments};
 pub use options::Options;

@@ -186,7 +186,9 @@ impl Scripts {
         let value = Value::from_serde(data)?;
         self.access(world, |stack| {
             let value = convert::push_value(stack, world, &value)?;
-            api::set_global(stack, name, value)
+            api::set_global(stack, name, value)?;
+            stack.bindings().additions.borrow_mut().add_data(name);
+            Ok(())
         })
     }
 

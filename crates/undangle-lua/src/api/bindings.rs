@@ -20,6 +20,7 @@ use super::{entity, world};
 use crate::Options;
 use crate::files::Loader;
 use crate::raw::{Anchor, Stack, Vm};
+use crate::types::Additions;
 
 /// Handles of entities that are not alive, by their bits; weak, so only scripts keep them.
 pub(super) const ABSENT_HANDLES: Anchor = Anchor::fixed(0);
@@ -52,6 +53,7 @@ pub(crate) struct Bindings {
     pub(crate) game: RefCell<Option<Game>>,
     pub(crate) saves: RefCell<Option<SaveFolder>>,
     pub(crate) output: RefCell<Option<Rc<Output>>>,
+    pub(crate) additions: RefCell<Additions>,
 
     pub(super) handles: Handles,
     pub(super) script_components: ScriptComponents,
@@ -79,6 +81,7 @@ impl Bindings {
             game: RefCell::default(),
             saves: RefCell::new(options.saves.clone().map(SaveFolder::new)),
             output: RefCell::default(),
+            additions: RefCell::default(),
             handles: Handles::default(),
             script_components: ScriptComponents::default(),
             component_names: NameMap::default(),

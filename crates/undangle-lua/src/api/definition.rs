@@ -11,16 +11,16 @@ use super::names::unknown_key;
 use super::{copy, script_component};
 use crate::raw::{Anchor, Returns, Stack, Table, Type, Val};
 
-pub(super) struct Definition {
+pub(crate) struct Definition {
     pub(super) component: ComponentId,
-    pub(super) name: String,
+    pub(crate) name: String,
     /// Sorted.
-    pub(super) fields: Vec<Arc<str>>,
-    method_names: Vec<Arc<str>>,
+    pub(crate) fields: Vec<Arc<str>>,
+    pub(crate) method_names: Vec<Arc<str>>,
     /// Maps a field's name to `true`, and a method's to the function.
     members: Anchor,
     /// The defaults that are not nil.
-    defaults: Anchor,
+    pub(crate) defaults: Anchor,
     pub(super) metatable: Anchor,
     /// Shared with its earlier versions.
     pub(super) ended_metatable: Anchor,

@@ -42,12 +42,13 @@ use undangle::{Entity, Result, World};
 
 pub(crate) use bindings::Bindings;
 pub(crate) use check::wrong_receiver;
+pub(crate) use definition::Definition;
 pub(crate) use entity::{add_entity_method, living_receiver};
 pub(crate) use globals::{global, set_global};
 pub(crate) use place::Place;
 pub(crate) use proxy::{add_type_method, as_place};
 pub(crate) use reload::{Game, reload};
-pub(crate) use script_component::read_component;
+pub(crate) use script_component::{definitions, read_component};
 pub(crate) use spawn::add_component;
 
 use crate::Options;

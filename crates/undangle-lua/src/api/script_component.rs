@@ -79,6 +79,11 @@ impl ScriptComponents {
     }
 }
 
+/// The current definition of each component, in no order.
+pub(crate) fn definitions(stack: &Stack<'_>) -> Vec<Rc<Definition>> {
+    stack.bindings().script_components.definitions.borrow().values().cloned().collect()
+}
+
 /// Makes a definition the current one of its component.
 pub(super) fn register(stack: &mut Stack<'_>, definition: &Rc<Definition>) {
     let all = &stack.bindings().script_components;

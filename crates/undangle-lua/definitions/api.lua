@@ -1,7 +1,16 @@
----@meta
--- The script API, for lua-language-server. The manual, in docs/, says what each part does.
+---@meta _
+-- The script API, for lua-language-server. What it says of components comes from `undangle types`,
+-- or else from any_game.lua.
 
----@class Token
+---@class undangle.Open
+---@field [string] any
+
+---Gives a name that is not declared a type that nothing has, so that a misspelt one is flagged.
+---A key that is computed may have the inherited type too, and so passes.
+---@class undangle.Closed: undangle.Open
+---@field [string] fun(no_such_field)
+
+---@class undangle.Token
 ---@field active boolean
 local Token = {}
 
@@ -9,30 +18,30 @@ local Token = {}
 function Token:cancel() end
 
 ---An entity or the world.
----@class Scope
+---@class undangle.Scope
 local Scope = {}
 
 ---@param seconds number
 ---@param callback string|fun(owner: any, data: any)
 ---@param data? any
----@return Token
+---@return undangle.Token
 function Scope:after(seconds, callback, data) end
 
 ---@param period number
 ---@param callback string|fun(owner: any, data: any)
 ---@param data? any
----@return Token
+---@return undangle.Token
 function Scope:every(period, callback, data) end
 
 ---@param event string
 ---@param callback string|fun(owner: any, data: any, source: any)
----@return Token
+---@return undangle.Token
 function Scope:on(event, callback) end
 
----@param source Scope
+---@param source undangle.Scope
 ---@param event string
 ---@param callback string|fun(owner: any, data: any, source: any)
----@return Token
+---@return undangle.Token
 function Scope:watch(source, event, callback) end
 
 ---@param event string
@@ -41,7 +50,7 @@ function Scope:emit(event, data) end
 
 ---@param body string|async fun(owner: any, data: any)
 ---@param data? any
----@return Token
+---@return undangle.Token
 function Scope:task(body, data) end
 
 ---@param target Entity
@@ -51,26 +60,33 @@ function Scope:hold(target) end
 ---@return boolean was_held
 function Scope:release(target) end
 
----@class Entity: Scope
+---What is spawned: these, and components by name.
+---@class undangle.Template
+---@field name? string
+---@field parent? Entity
+---@field level? string
+---@field uid? string
+
+---@class Entity: undangle.Scope
 ---@field valid boolean
 ---@field state "alive"|"unloaded"|"dead"
 ---@field uid string
 ---@field name string?
 ---@field parent Entity?
 ---@field level string?
----@field [string] any its components, by name
 local Entity = {}
 
----@param name string
+---@generic T
+---@param name `T`
 ---@param fields? table|string
----@return any component
+---@return T component
 function Entity:add(name, fields) end
 
----@param name string
+---@param name undangle.Name
 ---@return boolean was_there
 function Entity:remove(name) end
 
----@param name string
+---@param name undangle.Name
 ---@return boolean
 function Entity:has(name) end
 
@@ -80,8 +96,8 @@ function Entity:components() end
 ---@return boolean was_alive
 function Entity:despawn() end
 
----@param template? table
----@param overrides? table
+---@param template? undangle.Template
+---@param overrides? undangle.Template
 ---@return Entity self
 function Entity:recreate(template, overrides) end
 
@@ -109,63 +125,84 @@ function Entity:linked_by(relation) end
 ---@return "unshared"|"world"|"host"|nil root
 function Entity:why_alive() end
 
----@class Query
+-- The numbered fields beside a query's class do not exist. They carry the types of its first six
+-- components from `world:query` to a loop, which lua-language-server's generic classes do not.
+
+---@class undangle.Query
 local Query = {}
 
----@param ... string
----@return Query
-function Query:with(...) end
+---@generic Q
+---@param self Q
+---@param ... undangle.Name
+---@return Q
+function Query.with(self, ...) end
 
----@param ... string
----@return Query
-function Query:without(...) end
+---@generic Q
+---@param self Q
+---@param ... undangle.Name
+---@return Q
+function Query.without(self, ...) end
 
+---@generic Q
+---@param self Q
 ---@param relation string
 ---@param target? Entity
----@return Query
-function Query:linked(relation, target) end
+---@return Q
+function Query.linked(self, relation, target) end
 
+---@generic Q
+---@param self Q
 ---@param relation string
 ---@param target? Entity
----@return Query
-function Query:unlinked(relation, target) end
+---@return Q
+function Query.unlinked(self, relation, target) end
 
----@param predicate fun(e: Entity, ...: any): any
----@return Query
-function Query:where(predicate) end
+---@generic A, B, C, D, E, F
+---@param self undangle.Query|{ [1]: A, [2]: B, [3]: C, [4]: D, [5]: E, [6]: F }
+---@param predicate fun(entity: Entity, a: A, b: B, c: C, d: D, e: E, f: F, ...: any): any
+---@return undangle.Query|{ [1]: A, [2]: B, [3]: C, [4]: D, [5]: E, [6]: F }
+function Query.where(self, predicate) end
 
+---@generic Q
+---@param self Q
 ---@param entities Entity[]
----@return Query
-function Query:among(entities) end
+---@return Q
+function Query.among(self, entities) end
 
 ---@param ... string paths like "Position.x"
----@return Query
+---@return undangle.Query
 function Query:fields(...) end
 
 ---@param e Entity
 ---@param ... any values for the first fields
 function Query:set(e, ...) end
 
----@return fun(): Entity, ...: any
-function Query:each() end
+---@generic A, B, C, D, E, F
+---@param self undangle.Query|{ [1]: A, [2]: B, [3]: C, [4]: D, [5]: E, [6]: F }
+---@return fun(): Entity, A, B, C, D, E, F, ...: any
+function Query.each(self) end
 
 ---@return integer
 function Query:count() end
 
----@return Entity?, any ...
-function Query:first() end
+---@generic A, B, C, D, E, F
+---@param self undangle.Query|{ [1]: A, [2]: B, [3]: C, [4]: D, [5]: E, [6]: F }
+---@return Entity?, A, B, C, D, E, F, any ...
+function Query.first(self) end
 
 ---@return Entity[]
 function Query:list() end
 
----@class System
----@field init? fun(self: System)
----@field run? fun(self: System, dt: number)
+---@alias undangle.Cause "add"|"remove"|"despawn"|"recreate"|"load"|"unload"|"restore"
+
+---@class undangle.System
+---@field init? fun(self: undangle.System)
+---@field run? fun(self: undangle.System, dt: number)
 ---@field before? string|string[]
 ---@field after? string|string[]
 ---@field [string] any
 
----@class World: Scope
+---@class undangle.World: undangle.Scope
 ---@field none any stands for nil in defaults and given fields
 ---@field tick integer
 ---@field time number
@@ -177,8 +214,8 @@ world = {}
 ---@param methods? table
 function world:component(name, defaults, methods) end
 
----@param template? table
----@param overrides? table
+---@param template? undangle.Template
+---@param overrides? undangle.Template
 ---@return Entity
 function world:spawn(template, overrides) end
 
@@ -193,24 +230,39 @@ function world:count() end
 ---@return Entity
 function world:owner(component) end
 
----@param name string
----@return any
+---@generic T
+---@param name `T`
+---@return T
 function world:resource(name) end
 
----@param ... string
----@return Query
-function world:query(...) end
+---@generic A, B, C, D, E, F
+---@param a? `A`
+---@param b? `B`
+---@param c? `C`
+---@param d? `D`
+---@param e? `E`
+---@param f? `F`
+---@param ... undangle.Name
+---@return undangle.Query|{ [1]: A, [2]: B, [3]: C, [4]: D, [5]: E, [6]: F }
+function world:query(a, b, c, d, e, f, ...) end
 
----@param ... string
----@return fun(): Entity, ...: any
-function world:each(...) end
+---@generic A, B, C, D, E, F
+---@param a? `A`
+---@param b? `B`
+---@param c? `C`
+---@param d? `D`
+---@param e? `E`
+---@param f? `F`
+---@param ... undangle.Name
+---@return fun(): Entity, A, B, C, D, E, F, ...: any
+function world:each(a, b, c, d, e, f, ...) end
 
 ---@param name string
----@param system System|fun(dt: number)
+---@param system undangle.System|fun(dt: number)
 function world:system(name, system) end
 
 ---@param name string
----@return System?
+---@return undangle.System?
 function world:get_system(name) end
 
 ---@param name string
@@ -227,19 +279,21 @@ function world:quit(code) end
 ---@param options? { on_target_death: "unlink"|"despawn" }
 function world:relation(name, options) end
 
----@param component string
----@param hook fun(e: Entity, value: any, cause: string)
----@return Token
+---@generic T
+---@param component `T`
+---@param hook fun(e: Entity, value: T, cause: undangle.Cause)
+---@return undangle.Token
 function world:on_add(component, hook) end
 
----@param component string
----@param hook fun(e: Entity, value: any, cause: string)
----@return Token
+---@generic T
+---@param component `T`
+---@param hook fun(e: Entity, value: T, cause: undangle.Cause)
+---@return undangle.Token
 function world:on_remove(component, hook) end
 
 ---@param event string
 ---@param callback string|fun(source: Entity, data: any)
----@return Token
+---@return undangle.Token
 function world:on_any(event, callback) end
 
 ---@param name string
@@ -249,7 +303,7 @@ function world:handler(name, callback) end
 ---@param seconds? number
 function world:wait(seconds) end
 
----@param source Scope
+---@param source undangle.Scope
 ---@param event string
 ---@param timeout? number
 ---@return boolean came
@@ -271,17 +325,17 @@ function world:refer(uid) end
 ---@return boolean was_known
 function world:forget(uid) end
 
----@class SaveReport
+---@class undangle.SaveReport
 ---@field skipped string[]
 ---@field dropped string[]? after a restore
 ---@field kept string[]? after a restore
 
 ---@param name string
----@param done? fun(ok: boolean, report_or_message: SaveReport|string)
+---@param done? fun(ok: boolean, report_or_message: undangle.SaveReport|string)
 function world:save(name, done) end
 
 ---@param name string
----@param done? fun(ok: boolean, report_or_message: SaveReport|string)
+---@param done? fun(ok: boolean, report_or_message: undangle.SaveReport|string)
 function world:restore(name, done) end
 
 ---@return string[] names
@@ -295,22 +349,22 @@ function world:delete_save(name) end
 ---@return string
 function world:checksum() end
 
----@class Prefab
+---@class undangle.Prefab
 
 ---@param root Entity
----@return Prefab
+---@return undangle.Prefab
 function world:prefab(root) end
 
 ---@param name string
 ---@param root Entity
 function world:save_prefab(name, root) end
 
----@param prefab Prefab|string
+---@param prefab undangle.Prefab|string
 ---@return Entity root
 function world:instantiate(prefab) end
 
 ---A save that is being upgraded.
----@class Migration
+---@class undangle.Migration
 local Migration = {}
 
 ---@return Entity[]
@@ -340,13 +394,13 @@ function Migration:remove(name) end
 ---@param change fun(owner: any, value: any): any
 function Migration:update(name, change) end
 
----@param owner Scope
+---@param owner undangle.Scope
 ---@param name string
 ---@param fields? any
 function Migration:add(owner, name, fields) end
 
 ---@param version integer
----@param step fun(save: Migration)
+---@param step fun(save: undangle.Migration)
 function world:migrate(version, step) end
 
 ---@param name string
@@ -362,7 +416,7 @@ function world:reset_level(name) end
 ---@return boolean
 function world:is_level_loaded(name) end
 
----@class Tile
+---@class undangle.Tile
 ---@field image string?
 ---@field source { x: integer, y: integer, width: integer, height: integer }
 ---@field x number
@@ -372,7 +426,7 @@ function world:is_level_loaded(name) end
 ---@field flip_diagonal boolean
 ---@field opacity number
 
----@class Layer
+---@class undangle.Layer
 ---@field name string
 ---@field kind "grid"|"tiles"|"image"|"objects"
 ---@field cell_width integer
@@ -393,10 +447,10 @@ local Layer = {}
 ---@return integer?
 function Layer:get(cx, cy) end
 
----@return Tile[]
+---@return undangle.Tile[]
 function Layer:tiles() end
 
----@class Level
+---@class undangle.Level
 ---@field name string
 ---@field world string?
 ---@field x number
@@ -405,9 +459,9 @@ function Layer:tiles() end
 ---@field height number
 ---@field fields table<string, any>
 ---@field neighbours { level: string, direction: string }[]
----@field layers table<integer|string, Layer>
+---@field layers table<integer|string, undangle.Layer>
 
----@class Map
+---@class undangle.Map
 ---@field name string
 local Map = {}
 
@@ -427,12 +481,12 @@ function Map:unload(name) end
 function Map:reset(name) end
 
 ---@param name string
----@return Level
+---@return undangle.Level
 function Map:level(name) end
 
 ---@param path string
 ---@param options? { prefix: string }
----@return Map
+---@return undangle.Map
 function world:open_map(path, options) end
 
 ---@type table

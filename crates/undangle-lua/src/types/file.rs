@@ -1,0 +1,50 @@
+//! The file of definitions on disk.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::{fs, process};
+
+use undangle::{Error, ErrorKind, Result};
+
+/// Every release must know the first line, by which it tells its own file from a person's.
+pub(super) const OPENING: &str = "\
+---@meta _ written by undangle
+-- Types for lua-language-server. `undangle types`, or the game's host, writes this file anew, so edits are lost.
+-- luacheck: ignore
+";
+
+pub(super) fn write(path: &Path, text: &str) -> Result<()> {
+    let written = match own_file(path) {
+        // Writing it again would set off whatever watches the folder.
+        Ok(Some(earlier)) if earlier == text.as_bytes() => Ok(()),
+        Ok(_) => replace(path, text),
+        Err(error) => Err(error),
+    };
+    written.map_err(|error| {
+        Error::new(ErrorKind::Io, error).context(format_args!("cannot write {}", path.display()))
+    })
+}
+
+/// The bytes that were written there earlier. It fails if anything else is there.
+fn own_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let bytes = match fs::symlink_metadata(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(error),
+        Ok(found) if found.is_file() => fs::read(path)?,
+        Ok(_) => return Err(io::Error::other("it is not a plain file")),
+    };
+    let mark = OPENING.lines().next().unwrap_or_default();
+    match crate::files::decode(&bytes).starts_with(mark.as_bytes()) {
+        true => Ok(Some(bytes)),
+        false => Err(io::Error::other("undangle did not write the file that is there; move it")),
+    }
+}
+
+/// By a rename, since a file that was cut short might not be known for ours the next time.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let draft = path.with_file_name(format!(".undangle-types-{}", process::id()));
+    // One that a killed process has left must not stand in the way for ever.
+    _ = fs::remove_file(&draft);
+    let written = fs::File::create_new(&draft)?.write_all(text.as_bytes());
+    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
+}
