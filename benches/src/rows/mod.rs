@@ -7,6 +7,7 @@ mod lookups;
 mod loops;
 mod lua;
 mod lua_on_hecs;
+mod rollback;
 mod saves;
 mod systems;
 
@@ -52,6 +53,7 @@ pub fn all() -> Vec<Row> {
         row("restore", both(0.25, 0.25), saves::restore),
         row("save_memory", at(LARGE, 0.5), saves::save_memory),
         row("restore_memory", at(LARGE, 0.5), saves::restore_memory),
+        row("rollback", at(SMALL, 0.5), rollback::rollback),
         row("lua_method", at(MEDIUM, 1.35), lua::method),
         row("lua_method_wrapper", at(MEDIUM, 1.8), lua::method_wrapper),
         row("lua_field", at(MEDIUM, 2.5), lua::field),

@@ -5,8 +5,10 @@ mod events;
 mod files;
 mod format;
 mod guards;
+mod inspect;
 mod maps;
 mod reload;
+mod rollback;
 mod versions;
 
 use std::collections::BTreeMap;

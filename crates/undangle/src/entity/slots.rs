@@ -46,6 +46,8 @@ pub(crate) struct Slots {
     notes: Vec<Note>,
     /// The successors of chosen ids that have been forgotten.
     free_aside: Vec<Entity>,
+    /// How many slots a restore or a rollback has taken from the reserver, which is to get as many back.
+    recalled: usize,
     living: usize,
     last_serial: u32,
     reserver: Arc<Reserver>,
@@ -60,6 +62,7 @@ impl Slots {
             free: Vec::new(),
             notes: Vec::new(),
             free_aside: Vec::new(),
+            recalled: 0,
             living: 0,
             last_serial: first_serial.get().saturating_add(serials - 1),
             reserver: Arc::new(Reserver::new(first_serial)),
@@ -311,7 +314,7 @@ impl Slots {
 
     /// Ends every entity and every reservation. No slot is free until [`list_free`](Self::list_free).
     pub(crate) fn vacate_all(&mut self) {
-        self.reserver.take_stock();
+        self.recall_stock();
         self.cover(self.reserver.claimed() as usize);
         for index in 0..self.slots.len() {
             self.slots.set(index, Slot::vacant(self.mark(index)));
@@ -332,7 +335,15 @@ impl Slots {
 
     /// Takes back the slots that the reserver has not handed on, since entities may come back to them.
     pub(crate) fn recall_stock(&mut self) {
-        self.reserver.take_stock().into_iter().for_each(|unused| self.cancel(unused));
+        let stock = self.reserver.take_stock();
+        self.recalled = stock.len();
+        stock.into_iter().for_each(|unused| self.cancel(unused));
+    }
+
+    /// Without this, the commands that follow each recall would use up fresh slots.
+    pub(crate) fn replace_stock(&mut self) {
+        let count = std::mem::take(&mut self.recalled);
+        self.restock_reserver(count);
     }
 
     /// Takes the slots that entities have come back to off the list of free ones.

@@ -118,7 +118,10 @@ impl World {
 
         RestoreReport::of(&staged).warnings().for_each(|warning| self.warn(warning));
         self.populate(members, &mut staged);
-        members.iter().for_each(|&member| self.storage.ids.note_birth(member));
+        for &member in members {
+            self.storage.ids.note_birth(member);
+            self.touch(member);
+        }
         self.saves.strangers.absorb(std::mem::take(&mut staged.strangers));
         let later = self.time() - contents.clock.time;
         staged.callbacks.iter_mut().for_each(|callback| callback.trigger.delay(later));

@@ -107,6 +107,7 @@ impl Storage {
 
     pub(crate) fn reopen_slots(&mut self) {
         self.slots.list_free();
+        self.slots.replace_stock();
     }
 
     pub(crate) fn make_room_for_handles(&mut self, count: usize) {

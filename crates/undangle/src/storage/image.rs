@@ -136,6 +136,7 @@ impl Storage {
     pub(crate) fn release_slots(&mut self, ended: &[Entity]) {
         self.slots.unlist_occupied();
         ended.iter().for_each(|&entity| self.end_shelved(entity));
+        self.slots.replace_stock();
     }
 
     /// Gives an instance of a component defined at run time another key.

@@ -215,3 +215,18 @@ fn an_id_that_is_still_to_come_can_be_watched_until_it_is_forgotten() {
         .unwrap();
     assert_eq!(notes(&mut world), "Start, fell, Dead");
 }
+
+#[test]
+fn a_timer_that_is_given_to_an_unloaded_entity_counts_from_the_load() {
+    let (mut world, [gate]) = cave();
+    world.unload_level("cave").and(world.step(5.0)).unwrap();
+    world.after(gate, 1.0, |world| note(world, "once")).unwrap();
+    world.every(gate, 0.75, |world| note(world, "again")).unwrap();
+    world.step(5.0).and(world.load_level("cave")).and(world.step(0.5)).unwrap();
+    assert_eq!(notes(&mut world), "");
+    world.step(1.0).unwrap();
+    assert_eq!(notes(&mut world), "again, once, again");
+
+    let unborn = world.refer("unborn").unwrap();
+    assert_fails(world.after(unborn, 1.0, |_| {}), ErrorKind::Unloaded, &["cannot set a timer"]);
+}

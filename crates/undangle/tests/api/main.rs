@@ -4,11 +4,14 @@ mod commands;
 mod damaged_saves;
 mod entities;
 mod ids;
+mod inspect;
 mod levels;
 mod lifetimes;
 mod queries;
 mod reflect;
+mod replication;
 mod saves;
+mod snapshots;
 mod systems;
 mod versions;
 

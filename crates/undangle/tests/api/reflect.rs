@@ -153,3 +153,37 @@ fn a_dynamic_bundle_must_fit_its_components() {
     assert_fails(world.spawn_dynamic(key), ErrorKind::Invalid, &["not a Mind"]);
     assert!(world.is_empty());
 }
+
+#[test]
+fn a_component_is_copied_where_a_value_is_wanted_and_referred_to_elsewhere() {
+    #[derive(Reflect, serde::Deserialize, Debug, PartialEq)]
+    struct Weight(u8);
+    #[derive(Reflect, serde::Deserialize, Debug, PartialEq)]
+    struct Spot {
+        x: i8,
+    }
+    #[derive(serde::Deserialize)]
+    struct Scales(Ref<Weight>);
+
+    let mut world = World::new();
+    let crate_ = world.spawn((Weight(3), Spot { x: -1 }));
+    world.find_component("Spot").unwrap();
+    let (weight, spot) =
+        (world.reference::<Weight>(crate_).unwrap(), world.reference::<Spot>(crate_).unwrap());
+    let given = Value::List([weight.into(), spot.into(), weight.into()].map(Value::Ref).into());
+    let read: (Weight, Option<Spot>, Scales) = given.clone().read(&world).unwrap();
+    assert_eq!((read.0, read.1, read.2.0), (Weight(3), Some(Spot { x: -1 }), weight));
+
+    world.despawn(crate_).unwrap();
+    assert_fails(given.read::<(Weight, Spot, Scales)>(&world), ErrorKind::Dead, &["was despawned"]);
+}
+
+#[test]
+fn a_derived_event_is_named_after_its_type_or_as_given() {
+    #[derive(Event, serde::Serialize, serde::Deserialize)]
+    struct TurnBegan;
+    #[derive(Event, serde::Serialize, serde::Deserialize)]
+    #[event(name = "ouch")]
+    struct Hurt;
+    assert_eq!([TurnBegan::NAME, Hurt::NAME], ["turn_began", "ouch"]);
+}

@@ -3,6 +3,7 @@
 //! Serials and epochs count only to three here, so slots retire all the time. Every handle and
 //! `Ref` ever seen is kept and checked, so one that came back to life would be caught.
 
+mod journal;
 mod lifetimes;
 mod naive;
 mod operations;
@@ -57,5 +58,14 @@ fn a_restored_twin_stays_identical() {
             Ok(())
         },
     );
+    outcome.unwrap();
+}
+
+#[test]
+fn a_journal_misses_no_change() {
+    let outcome = seeded_runner(300).run(&twins::moves(), |moves| {
+        journal::run(&moves);
+        Ok(())
+    });
     outcome.unwrap();
 }

@@ -57,7 +57,9 @@ pub enum Operation {
     Enter(usize),
     /// Unloads that level, or else loads it.
     ToggleLevel,
+    /// Also takes a snapshot.
     Save,
+    RollBack(usize),
     /// One of the saves so far. If `is_foreign`, it has been through another world.
     Restore {
         which: usize,
@@ -114,6 +116,7 @@ pub fn any() -> impl Strategy<Value = Operation> {
         8 => who().prop_map(Operation::Enter),
         6 => Just(Operation::ToggleLevel),
         6 => Just(Operation::Save),
+        8 => who().prop_map(Operation::RollBack),
         8 => (who(), weighted(0.3)).prop_map(|(which, is_foreign)| Operation::Restore { which, is_foreign }),
     ]
 }

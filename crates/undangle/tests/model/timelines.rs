@@ -1,23 +1,34 @@
 //! The operations of a trial that let a handle outlive its components, or its entity's death.
 
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
-use undangle::{Entity, Reflect, Save, Uid, World};
+use undangle::{Entity, Reflect, Save, Snapshot, Uid, World};
 
 use crate::naive::{Component, Record};
 use crate::tracked::{self, *};
 use crate::trial::Trial;
 
-/// A save, and the records as they were then, each with the id that it had.
+/// A save and a snapshot, and the records as they were then, each with the id that it had.
 #[derive(Clone)]
 pub struct Saved {
     save: Save,
+    snapshot: Rc<Snapshot>,
     checksum: u128,
     level: Option<bool>,
     records: Vec<(Record, Option<Uid>)>,
 }
 
-#[derive(Reflect, Serialize, Deserialize, Default)]
+#[derive(Reflect, Serialize, Deserialize, Clone, Default)]
 struct Members(Vec<Entity>);
+
+impl Saved {
+    /// The numbers of the tracked values that the snapshot has clones of.
+    pub fn cloned(&self) -> impl Iterator<Item = u32> {
+        let values = self.records.iter().map(|(it, _)| it.shelved.unwrap_or(it.components));
+        values.flat_map(|it| [it[Dense::INDEX], it[Sparse::INDEX]]).flatten().map(|it| it.value)
+    }
+}
 
 impl Trial {
     pub fn enter(&mut self, at: usize) {
@@ -98,13 +109,14 @@ impl Trial {
         let values =
             self.naive.records.iter().map(|record| record.shelved.unwrap_or(record.components));
         let unsaved = values.filter_map(|values| values[Aligned::INDEX]).take(1);
-        assert_eq!(save.skipped().len(), unsaved.count());
-        self.saves.push(Saved { save, checksum, level: self.naive.level, records });
+        let (unsaved, snapshot) = (unsaved.count(), Rc::new(self.world.snapshot().unwrap()));
+        assert_eq!((save.skipped().len(), snapshot.skipped().len()), (unsaved, unsaved));
+        self.saves.push(Saved { save, snapshot, checksum, level: self.naive.level, records });
     }
 
     pub fn restore(&mut self, which: usize, is_foreign: bool) {
         let Some(which) = which.checked_rem(self.saves.len()) else { return };
-        let Saved { mut save, checksum, level, records } = self.saves[which].clone();
+        let Saved { mut save, checksum, level, records, .. } = self.saves[which].clone();
         if is_foreign {
             tracked::disarm_all();
             let mut other = World::new();
@@ -114,7 +126,32 @@ impl Trial {
         }
         surviving(|| self.world.restore(&save).unwrap());
         assert_eq!(self.world.checksum().unwrap(), checksum);
+        self.expect_back(level, records, is_foreign);
+    }
 
+    pub fn roll_back(&mut self, which: usize) {
+        let Some(which) = which.checked_rem(self.saves.len()) else { return };
+        let Saved { snapshot, checksum, level, records, .. } = self.saves[which].clone();
+        let is_forgotten = |saved: &Record| {
+            let mut now = self.naive.records.iter();
+            saved.chosen.is_some() && now.any(|it| it.entity == saved.entity && it.chosen.is_none())
+        };
+        let (forgotten, records): (Vec<_>, _) =
+            records.into_iter().partition(|it| is_forgotten(&it.0));
+        let is_refused = surviving(|| self.world.roll_back(&snapshot).is_err()).unwrap_or(false);
+        assert_eq!(is_refused, forgotten.iter().any(|(record, _)| record.exists()));
+        if !is_refused {
+            assert!(self.world.checksum().unwrap() == checksum || !forgotten.is_empty());
+            self.expect_back(level, records, false);
+        }
+    }
+
+    fn expect_back(
+        &mut self,
+        level: Option<bool>,
+        records: Vec<(Record, Option<Uid>)>,
+        is_foreign: bool,
+    ) {
         self.naive.level = level;
         for record in &mut self.naive.records {
             record.die();

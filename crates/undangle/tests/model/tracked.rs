@@ -28,6 +28,12 @@ impl From<u32> for Tracked {
     }
 }
 
+impl Clone for Tracked {
+    fn clone(&self) -> Self {
+        Self::from(self.0)
+    }
+}
+
 impl Drop for Tracked {
     fn drop(&mut self) {
         let remove = |living: &mut Vec<u32>| {
@@ -47,12 +53,12 @@ pub fn arm(number: u32) {
     ARMED.with_borrow_mut(|armed| armed.insert(number));
 }
 
-pub fn living() -> BTreeSet<u32> {
+/// Sorted, with each copy of a value.
+pub fn living() -> Vec<u32> {
     assert_eq!(DROPPED_TWICE.take(), [], "values were dropped twice");
-    let living = LIVING.with_borrow(Clone::clone);
-    let distinct = BTreeSet::from_iter(living.iter().copied());
-    assert_eq!(distinct.len(), living.len(), "a copy of a value has leaked");
-    distinct
+    let mut living = LIVING.with_borrow(Clone::clone);
+    living.sort_unstable();
+    living
 }
 
 pub fn reset() {
@@ -90,17 +96,17 @@ pub trait Kind: undangle::Component {
 
 pub const KINDS: usize = 5;
 
-#[derive(Reflect, Serialize, Deserialize)]
+#[derive(Reflect, Serialize, Deserialize, Clone)]
 pub struct Dense(Tracked);
-#[derive(Reflect, Serialize, Deserialize)]
+#[derive(Reflect, Serialize, Deserialize, Clone)]
 pub struct Sparse(Tracked);
 /// The one kind that is not saved.
 #[repr(align(128))]
 pub struct Aligned(Tracked);
 /// Seven bytes that need no drop.
-#[derive(Reflect, Serialize, Deserialize)]
+#[derive(Reflect, Serialize, Deserialize, Clone)]
 pub struct Plain([u8; 7]);
-#[derive(Reflect, Serialize, Deserialize)]
+#[derive(Reflect, Serialize, Deserialize, Clone)]
 pub struct Tag;
 
 macro_rules! tracked_kinds {

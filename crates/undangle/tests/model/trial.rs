@@ -1,6 +1,6 @@
 //! One run: a world and its model, side by side.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use undangle::dynamic::DynamicQuery;
 use undangle::{ChangeMark, Entity, EntityState, ErrorKind, World};
@@ -93,6 +93,7 @@ impl Trial {
             Operation::Enter(who) => self.on(who, Self::enter),
             Operation::ToggleLevel => self.toggle_level(),
             Operation::Save => self.save(),
+            Operation::RollBack(which) => self.roll_back(which),
             Operation::Restore { which, is_foreign } => self.restore(which, is_foreign),
             Operation::Clear => {
                 surviving(|| self.world.clear());
@@ -310,7 +311,7 @@ impl Trial {
     pub fn compare(&mut self) {
         self.world.check_invariants();
         assert_eq!(self.world.len(), self.naive.living().count());
-        let mut owned = BTreeSet::new();
+        let mut owned: Vec<u32> = self.saves.iter().flat_map(|saved| saved.cloned()).collect();
         for record in &self.naive.records {
             assert_eq!(self.world.state(record.entity), record.state());
             if record.alive {
@@ -328,6 +329,7 @@ impl Trial {
                 });
             }
         }
+        owned.sort_unstable();
         assert_eq!(tracked::living(), owned, "values leaked, or were dropped early");
 
         for kept in &self.refs {
@@ -385,7 +387,9 @@ impl Trial {
 
     pub fn finish(self) {
         surviving(|| drop(self.world));
-        assert_eq!(tracked::living(), BTreeSet::new(), "the world's end leaked values");
+        tracked::disarm_all();
+        drop(self.saves);
+        assert_eq!(tracked::living(), [], "the world's end leaked values");
     }
 }
 

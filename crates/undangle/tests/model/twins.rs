@@ -1,5 +1,5 @@
-//! A game is saved, and goes on in three worlds: the original, one that has restored the save, and
-//! one that has gone another way first and then back to its own save. All three must stay the same.
+//! A game is saved, and goes on in four worlds: the original, one that has restored the save, and two
+//! that have gone another way first, and then back to their own save or snapshot. All four must stay the same.
 //!
 //! Moves choose entities by their place in a loop, so a difference in order shows too.
 
@@ -11,15 +11,15 @@ use serde::{Deserialize, Serialize};
 use undangle::dynamic::{Blueprint, DynamicBundle};
 use undangle::prelude::*;
 use undangle::reflect::Value;
-use undangle::{Call, Callback, OnTargetDeath, Relation, Result, Uid};
+use undangle::{Call, Callback, ObjectPlaced, OnTargetDeath, Relation, Result, Uid};
 
-#[derive(Reflect, Serialize, Deserialize)]
+#[derive(Reflect, Serialize, Deserialize, Clone)]
 struct Points(i64);
 
-#[derive(Reflect, Serialize, Deserialize)]
+#[derive(Reflect, Serialize, Deserialize, Clone)]
 struct Marked;
 
-#[derive(Reflect, Serialize, Deserialize)]
+#[derive(Reflect, Serialize, Deserialize, Clone)]
 struct Aim {
     at: Entity,
     points: Option<Ref<Points>>,
@@ -51,10 +51,10 @@ impl Blueprint for Room {
 pub type Move = (u8, usize, usize);
 
 pub fn moves() -> impl Strategy<Value = Vec<Move>> {
-    vec((0..30_u8, 0..100_usize, 0..100_usize), 0..60)
+    vec((0..31_u8, 0..100_usize, 0..100_usize), 0..60)
 }
 
-fn new_game() -> World {
+pub fn new_game() -> World {
     let mut world = World::with_counter_limit(1000);
     world.on_report(|_| {});
     world.define_levels([0, 1].map(|it| Arc::new(Room(it)) as Arc<dyn Blueprint>)).unwrap();
@@ -69,6 +69,7 @@ fn new_game() -> World {
         let roll = world.rng().range(0..=999);
         world.insert_one(call.subject.entity().unwrap(), Points(roll))
     });
+    world.on_any(|world, object, _: &ObjectPlaced| world.insert_one(object, Points(7)));
     world.add_system("drain", |world: &mut World| {
         let aims: Vec<_> =
             world.query::<&Aim>().into_iter().map(|aim| (aim.at, aim.points)).collect();
@@ -80,7 +81,7 @@ fn new_game() -> World {
     world
 }
 
-fn play(world: &mut World, (kind, first, second): Move) -> Result<()> {
+pub fn play(world: &mut World, (kind, first, second): Move) -> Result<()> {
     let all: Vec<Entity> = world.query::<Entity>().into_iter().collect();
     if kind < 3 || all.is_empty() {
         return world.try_spawn((Points(first as i64),)).map(drop);
@@ -116,25 +117,31 @@ fn play(world: &mut World, (kind, first, second): Move) -> Result<()> {
         24 | 25 => world.unload_level(LEVELS[second % 3]),
         26 => world.reset_level(LEVELS[second % 3]),
         27 => world.set_parent(a, None).map(|()| _ = world.collect()),
+        28 => {
+            let aimed_at = world.get::<Aim>(a)?.at;
+            world.after_callback(aimed_at, seconds, score, Value::Entity(b)).map(drop)
+        }
         _ => world.step(0.3),
     }
 }
 
 pub fn run(before: &[Move], detour: &[Move], after: &[Move]) {
-    let [mut original, mut restored, mut returned] = [(); 3].map(|()| new_game());
-    for world in [&mut original, &mut returned] {
+    let [mut original, mut restored, mut returned, mut rolled_back] = [(); 4].map(|()| new_game());
+    for world in [&mut original, &mut returned, &mut rolled_back] {
         before.iter().for_each(|&step| _ = play(world, step));
     }
-    let own_save = returned.save().unwrap();
-    for world in [&mut restored, &mut returned] {
+    let (own_save, snapshot) = (returned.save().unwrap(), rolled_back.snapshot().unwrap());
+    assert_eq!(snapshot.skipped(), [""; 0]);
+    for world in [&mut restored, &mut returned, &mut rolled_back] {
         detour.iter().for_each(|&step| _ = play(world, step));
     }
     restored.restore(&original.save().unwrap()).unwrap();
     returned.restore(&own_save).unwrap();
+    rolled_back.roll_back(&snapshot).unwrap();
 
     for &step in [(29, 0, 0)].iter().chain(after) {
         let succeeded = play(&mut original, step).is_ok();
-        for twin in [&mut restored, &mut returned] {
+        for twin in [&mut restored, &mut returned, &mut rolled_back] {
             assert_eq!(play(twin, step).is_ok(), succeeded);
             assert_eq!(twin.checksum().unwrap(), original.checksum().unwrap());
             twin.check_invariants();

@@ -1,0 +1,106 @@
+//! Scripts' values as tools and replication see them.
+
+use std::ops::ControlFlow;
+
+use undangle::inspect::{Leaf, Path, Subject};
+use undangle::prelude::*;
+use undangle::reflect::Value;
+
+use crate::{Game, assert_fails};
+
+impl Game {
+    fn leaves(&self, subject: Subject) -> Vec<(Path, Leaf)> {
+        let mut leaves = Vec::new();
+        let collect = |path: &Path, leaf| {
+            leaves.push((path.clone(), leaf));
+            ControlFlow::Continue(())
+        };
+        self.world.visit(subject, collect).unwrap();
+        leaves.sort_by_cached_key(|(path, _)| path.to_string());
+        leaves
+    }
+
+    fn storage(&mut self) -> Subject {
+        self.world.subjects().into_iter().find(|(name, _)| name == "storage").unwrap().1
+    }
+
+    fn entity(&self, global: &str) -> Entity {
+        self.scripts.global(&self.world, global).unwrap()
+    }
+}
+
+#[test]
+fn a_visit_shows_what_a_save_would_refuse() {
+    let mut game = Game::new();
+    game.run(
+        r#"
+        world:component("Mood", { level = 1, cause = world.none })
+        orc = world:spawn { Mood = {} }
+        storage.ai, storage.cycle, storage.gone = print, storage, orc.Mood
+        storage.odd = setmetatable({ [orc] = true, ["two words"] = {} }, {})
+        orc:remove("Mood")
+        orc:add("Mood")
+        orc:after(1, print, { orc })
+        "#,
+    );
+    let (orc, storage) = (game.entity("orc"), game.storage());
+    let leaves = game.leaves(storage);
+    let Leaf::Instance(gone) = &leaves[2].1 else { panic!("{leaves:?}") };
+    assert_fails(game.world.ensure_instance(gone), &["Mood", "was removed at test.lua"]);
+    let expected = [
+        ("ai".to_owned(), Leaf::Opaque("a function".into())),
+        ("cycle".to_owned(), Leaf::Opaque("a table shown above".into())),
+        ("gone".to_owned(), leaves[2].1.clone()),
+        ("odd.(a key)".to_owned(), Leaf::Entity(orc)),
+        (r#"odd["two words"]"#.to_owned(), Leaf::Empty),
+        (format!("odd[entity {orc}]"), Leaf::Bool(true)),
+    ];
+    assert_eq!(
+        Vec::from_iter(leaves.iter().map(|(path, leaf)| (path.to_string(), leaf.clone()))),
+        expected
+    );
+    let timer = game.world.callbacks(0).next().unwrap().token;
+    assert_eq!(game.leaves(Subject::Data(timer))[0].1, Leaf::Entity(orc));
+
+    let mood = Subject::Component(orc, game.world.find_component("Mood").unwrap());
+    game.world.edit(mood, &game.leaves(mood)[0].0, Value::Text("rain".into())).unwrap();
+    game.world.edit(storage, &leaves[5].0, Value::Bool(false)).unwrap();
+    game.run(r#"same(orc.Mood.cause, "rain") same(storage.odd[orc], false)"#);
+}
+
+#[test]
+fn a_visit_takes_tables_of_any_length_and_depth() {
+    let mut game = Game::new();
+    game.run("for i = 1, 1000 do storage[i] = i end for _ = 1, 100000 do storage.deep = { storage.deep } end");
+    let storage = game.storage();
+    let leaves = game.leaves(storage);
+    assert_eq!(leaves.len(), 1001);
+    assert!(leaves[0].0.to_string().starts_with("(99936 levels)[1]"), "{}", leaves[0].0);
+}
+
+#[test]
+fn a_script_s_component_is_exported_as_a_tree_and_imported_in_place() {
+    let mut game = Game::new();
+    game.run(
+        r#"
+        world:component("Bag", { items = {}, owner = world.none })
+        source, kept, new = world:spawn { Bag = {} }, world:spawn { Bag = {} }, world:spawn {}
+        source.Bag.items, source.Bag.owner = { b = { 1, 2.0 }, a = kept.Bag, [new] = true }, source
+        bag, added = kept.Bag, 0
+        world:on_add("Bag", function(_, value) added = added + #value.items.b end)
+        "#,
+    );
+    let (id, source) = (game.world.find_component("Bag").unwrap(), game.entity("source"));
+    assert_eq!(game.world.schema_of(id).unwrap(), "{items, owner}");
+    let data = game.world.export_component(source, id).unwrap();
+    for target in ["kept", "new"].map(|name| game.entity(name)) {
+        game.world.import_component(target, id, &data).unwrap();
+        assert_eq!(game.world.export_component(target, id).unwrap(), data);
+    }
+    game.run("same(bag.owner, source) same(new.Bag.items.a, bag) same(added, 2)");
+
+    game.run("bag.items.b[3] = bag.items");
+    assert_fails(game.world.export_component(game.entity("kept"), id), &["Bag.items", "128"]);
+    game.run("bag.items = {} for _ = 1, 60 do bag.items = { bag.items, bag.items } end");
+    assert_fails(game.world.export_component(game.entity("kept"), id), &["at most 4194304 values"]);
+}

@@ -1,0 +1,125 @@
+//! Snapshots. `tests/model` checks at random that a rollback brings back the very same world.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use undangle::prelude::*;
+use undangle::reflect::Value;
+use undangle::{Call, Callback, Cause, ErrorKind, Restored, Wait};
+
+use crate::assert_fails;
+
+#[derive(Reflect, Clone, Debug, PartialEq)]
+struct Ammo(u32);
+
+#[test]
+fn what_cannot_go_back_is_listed() {
+    struct Socket;
+    struct Texture;
+    let mut world = World::new();
+    world.mark_transient::<Texture>();
+    world.insert_resource(Socket);
+    world.define_task("patrol", |_, _| Ok(|_: &mut World, _: undangle::Wake| Wait::seconds(9.0)));
+    let guard = world.spawn((Ammo(1), 7_u8, Texture));
+    world.after(guard, 1.0, |_| {}).unwrap();
+    world.after(Scope::World, 1.0, |_| {}).unwrap();
+    world.every(Scope::World, 1.0, |_| {}).unwrap();
+    world.task_named(guard, "patrol", Value::Nil).unwrap();
+
+    let snapshot = world.snapshot().unwrap();
+    let expected = ["component u8", "resource Socket", "a function", "starts over", "is code"];
+    assert_eq!(snapshot.skipped().len(), expected.len(), "{:?}", snapshot.skipped());
+    for (line, piece) in snapshot.skipped().iter().zip(expected) {
+        assert!(line.contains(piece), "{line}");
+    }
+    world.roll_back(&snapshot).unwrap();
+    assert!(
+        world.has::<Ammo>(guard) && !world.has::<u8>(guard) && world.resource::<Socket>().is_ok()
+    );
+}
+
+#[test]
+fn a_token_in_a_component_goes_on_naming_its_timer() {
+    let mut world = World::new();
+    world.register_cloned::<undangle::Token>();
+    world.set_handler("explode", |world, call: Call| world.despawn(call.subject.entity().unwrap()));
+    let bomb = world.spawn(());
+    let fuse = world.after_callback(bomb, 1.0, Callback::named("explode"), Value::Nil).unwrap();
+    world.insert_one(bomb, fuse).unwrap();
+
+    for _ in 0..3 {
+        let snapshot = world.snapshot().unwrap();
+        let later =
+            world.after_callback(bomb, 0.5, Callback::named("explode"), Value::Nil).unwrap();
+        world.step(2.0).unwrap();
+        assert!(!world.is_alive(bomb) && !world.is_active(fuse));
+        world.roll_back(&snapshot).unwrap();
+        assert!(world.is_active(fuse) && !world.is_active(later));
+    }
+    assert!(world.cancel(*world.get(bomb).unwrap()));
+    world.step(2.0).unwrap();
+    assert!(world.is_alive(bomb));
+}
+
+#[test]
+fn resources_go_back_and_hooks_run_but_no_event_tells() {
+    let mut world = World::new();
+    world.mark_transient::<Vec<Cause>>();
+    world.insert_resource(Vec::<Cause>::new());
+    world.spawn((Ammo(1),));
+    let note =
+        |world: &mut World, _, cause| world.resource_mut::<Vec<Cause>>().map(|it| it.push(cause));
+    world.on_add::<Ammo>(note);
+    world.on_remove::<Ammo>(note);
+    world.queue_events::<Restored>();
+
+    let without = world.snapshot().unwrap();
+    world.insert_resource(Ammo(5));
+    let with = world.snapshot().unwrap();
+    world.roll_back(&without).unwrap();
+    assert!(world.resource::<Ammo>().is_err());
+    world.roll_back(&with).unwrap();
+    assert_eq!(world.resource::<Ammo>().unwrap(), &Ammo(5));
+    assert_eq!(world.resource::<Vec<Cause>>().unwrap(), &[Cause::Restore; 4]);
+    assert!(world.drain_events::<Restored>().unwrap().is_empty());
+}
+
+#[test]
+fn a_rollback_that_cannot_be_done_changes_nothing() {
+    struct Fragile(bool);
+    impl Clone for Fragile {
+        fn clone(&self) -> Self {
+            assert!(!self.0, "a clone cannot be cloned");
+            Self(true)
+        }
+    }
+    let mut world = World::new();
+    world.register_cloned::<Fragile>();
+    let vase = world.spawn((Fragile(false), Ammo(1)));
+    let snapshot = world.snapshot().unwrap();
+    assert_fails(World::new().roll_back(&snapshot), ErrorKind::Invalid, &["another world's"]);
+
+    world.insert_one(vase, Ammo(2)).unwrap();
+    assert!(catch_unwind(AssertUnwindSafe(|| world.roll_back(&snapshot))).is_err());
+    world.check_invariants();
+    assert_eq!(world.get::<Ammo>(vase).unwrap(), &Ammo(2));
+}
+
+#[test]
+fn neither_rollbacks_nor_restores_use_up_slots() {
+    for is_by_save in [false, true] {
+        let mut world = World::new();
+        let mut doomed = world.spawn_batch((0..100).map(|number| (Ammo(number),)));
+        for _ in 0..100 {
+            let (snapshot, save) = (world.snapshot().unwrap(), world.save().unwrap());
+            doomed.iter().take(50).for_each(|&entity| world.despawn(entity).unwrap());
+            let mut commands = world.commands();
+            let ghosts: Vec<Entity> = (0..80).map(|_| commands.spawn((Ammo(0),))).collect();
+            world.apply(commands).unwrap();
+            if is_by_save { world.restore(&save).map(drop) } else { world.roll_back(&snapshot) }.unwrap();
+            assert!(ghosts.iter().all(|&ghost| !world.is_alive(ghost)) && world.len() == 100);
+            doomed.rotate_left(7);
+        }
+        world.check_invariants();
+        assert!(world.slot_count() < 400, "{}", world.slot_count());
+    }
+}
