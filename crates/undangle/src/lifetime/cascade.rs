@@ -275,6 +275,9 @@ impl World {
         self.lifetimes.tree.detach(dying);
         self.levels.remove_root(dying);
         self.lifetimes.holds.cut(dying);
+        if self.log.is_some() {
+            self.touch_linked_to(dying);
+        }
         let mut dependants = Vec::new();
         self.lifetimes.relations.cut(dying, |source, relation| dependants.push((source, relation)));
         for (source, relation) in dependants {
@@ -291,6 +294,7 @@ impl World {
         self.lifetimes.tree.detach(living);
         self.levels.remove_root(living);
         self.lifetimes.holds.cut(living);
+        self.touch_linked_to(living);
         self.lifetimes.relations.cut(living, |_, _| {});
         self.cancel_owned(living, panic);
     }

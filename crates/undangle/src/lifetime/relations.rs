@@ -239,6 +239,14 @@ impl World {
         Ok(self.graph_at(target, relation, "cannot list links")?.sources(target))
     }
 
+    /// For an entity whose links are about to be cut.
+    #[inline(never)]
+    pub(super) fn touch_linked_to(&self, target: Entity) {
+        for (.., graph) in self.lifetimes.relations.of(target) {
+            graph.sources(target).for_each(|source| self.touch(source));
+        }
+    }
+
     fn graph_at(&self, entity: Entity, relation: Relation, attempt: &str) -> Result<&Graph> {
         let graph =
             self.ensure_alive(entity).and_then(|()| self.lifetimes.relations.graph(relation));

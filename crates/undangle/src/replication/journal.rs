@@ -17,9 +17,8 @@ pub struct Touched {
     /// Living entities, each with a followed component that may have been added, removed, written or
     /// borrowed mutably. What an extension changes behind a key cannot be seen.
     pub components: Vec<(Entity, ComponentId)>,
-    /// Entities that have been given another name, parent or link, have been spawned under a chosen
-    /// id, or have died, been forgotten, unloaded or loaded. A link that is cut by its target's death
-    /// does not list its source.
+    /// Entities whose name, parent or links have changed, that have come from a prefab or under a chosen
+    /// id, or that have died, been forgotten, unloaded or loaded. Each stands where it was first touched.
     pub entities: Vec<Entity>,
     /// Whether there has been a restore or a rollback, after which anything may differ.
     pub everything: bool,

@@ -83,9 +83,11 @@ impl Data {
             leaf => visit(leaf),
         }
     }
+}
 
-    pub(super) fn from_value(value: Value) -> Self {
-        let entry = |(key, value)| (Self::from_value(key), Self::from_value(value));
+impl From<Value> for Data {
+    fn from(value: Value) -> Self {
+        let entry = |(key, value): (Value, Value)| (key.into(), value.into());
         match value {
             Value::Nil => Self::Nil,
             Value::Bool(boolean) => Self::Bool(boolean),
@@ -94,31 +96,31 @@ impl Data {
             Value::Text(text) => Self::Text(text),
             Value::Entity(entity) => Self::Entity(entity),
             Value::Ref(reference) => Self::Instance(reference.into()),
-            Value::List(elements) => {
-                Self::List(elements.into_iter().map(Self::from_value).collect())
-            }
+            Value::List(elements) => Self::List(elements.into_iter().map(Self::from).collect()),
             Value::Map(entries) => Self::Map(entries.into_iter().map(entry).collect()),
         }
     }
+}
 
-    /// The inverse of [`from_value`](Self::from_value).
-    pub(super) fn into_value(self) -> Result<Value> {
-        let entry = |(key, value): (Self, Self)| Ok((key.into_value()?, value.into_value()?));
-        Ok(match self {
-            Self::Nil => Value::Nil,
-            Self::Bool(boolean) => Value::Bool(boolean),
-            Self::Int(number) => Value::Int(number),
-            Self::Float(number) => Value::Float(number),
-            Self::Text(text) => Value::Text(text),
-            Self::Entity(entity) => Value::Entity(entity),
-            Self::Instance(instance) => Value::Ref(instance.for_rust()),
-            Self::List(list) => {
-                Value::List(list.into_iter().map(Self::into_value).collect::<Result<_>>()?)
+/// The inverse of the conversion from a [`Value`]. It fails for data that none converts to.
+impl TryFrom<Data> for Value {
+    type Error = Error;
+
+    fn try_from(data: Data) -> Result<Self> {
+        let entry = |(key, value): (Data, Data)| Ok((key.try_into()?, value.try_into()?));
+        Ok(match data {
+            Data::Nil => Self::Nil,
+            Data::Bool(boolean) => Self::Bool(boolean),
+            Data::Int(number) => Self::Int(number),
+            Data::Float(number) => Self::Float(number),
+            Data::Text(text) => Self::Text(text),
+            Data::Entity(entity) => Self::Entity(entity),
+            Data::Instance(instance) => Self::Ref(instance.for_rust()),
+            Data::List(list) => {
+                Self::List(list.into_iter().map(Self::try_from).collect::<Result<_>>()?)
             }
-            Self::Map(entries) => {
-                Value::Map(entries.into_iter().map(entry).collect::<Result<_>>()?)
-            }
-            _ => return Err(Error::invalid("it is not the data of a timer or a task")),
+            Data::Map(entries) => Self::Map(entries.into_iter().map(entry).collect::<Result<_>>()?),
+            _ => return Err(Error::invalid("it is not the data of an event, a timer or a task")),
         })
     }
 }

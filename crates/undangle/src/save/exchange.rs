@@ -95,7 +95,7 @@ impl World {
     /// A description of a component, which is equal where two programs define it alike.
     pub fn schema_of(&self, component: ComponentId) -> Result<String> {
         match (self.exchanged(component)?, self.reflected_type(component)) {
-            (_, Some(ty)) => Ok(ty.name().to_owned()),
+            (_, Some(ty)) => Ok(ty.schema().to_string()),
             (Treatment::Keyed(owner), _) => {
                 let saved = self.extensions.saved(owner).expect("its components are saved");
                 Ok(format!("{{{}}}", saved.field_names(self, component)?.join(", ")))

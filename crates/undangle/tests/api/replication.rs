@@ -48,6 +48,7 @@ fn an_import_keeps_the_instance_or_changes_nothing() {
     assert_fails(world.import_component(empty, id, &data), ErrorKind::Invalid, &["Cargo.tons"]);
     assert_eq!(world[kept], Cargo { tons: 9, buyer: Some(buyer) });
 
+    assert_eq!(world.schema_of(id).unwrap(), "{tons: int, buyer: entity?}");
     let plain = world.component_id::<u8>();
     assert_fails(world.schema_of(plain), ErrorKind::Invalid, &["u8", "lacks `Reflect`"]);
 }

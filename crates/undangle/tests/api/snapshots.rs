@@ -115,7 +115,8 @@ fn neither_rollbacks_nor_restores_use_up_slots() {
             let mut commands = world.commands();
             let ghosts: Vec<Entity> = (0..80).map(|_| commands.spawn((Ammo(0),))).collect();
             world.apply(commands).unwrap();
-            if is_by_save { world.restore(&save).map(drop) } else { world.roll_back(&snapshot) }.unwrap();
+            if is_by_save { world.restore(&save).map(drop) } else { world.roll_back(&snapshot) }
+                .unwrap();
             assert!(ghosts.iter().all(|&ghost| !world.is_alive(ghost)) && world.len() == 100);
             doomed.rotate_left(7);
         }

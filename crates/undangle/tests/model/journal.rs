@@ -58,15 +58,11 @@ pub fn run(moves: &[Move]) {
     for &step in moves {
         _ = play(&mut world, step);
         let touched = world.read_journal(&journal).unwrap();
-        // The journal does not list the sources of links that a death has cut.
-        let is_cut =
-            |(_, (.., links)): &(&Entity, &Ties)| links.iter().any(|&it| !world.is_alive(it));
-        let sources: Vec<Entity> = copy.ties.iter().filter(is_cut).map(|(&it, _)| it).collect();
-        touched.entities.iter().chain(&sources).for_each(|&it| copy.read_ties(&world, it));
         for (entity, id) in touched.components {
             copy.read_value(&world, entity, id);
         }
         for &entity in &touched.entities {
+            copy.read_ties(&world, entity);
             components.iter().for_each(|&id| copy.read_value(&world, entity, id));
         }
         assert_eq!(copy, Copy::of(&world, &components));

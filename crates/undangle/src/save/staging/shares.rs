@@ -48,7 +48,7 @@ impl Staging<'_> {
             match position_of(&extension) {
                 Some(extension) => shares[extension].callbacks.push(position),
                 None if extension.is_empty() => {
-                    payload = std::mem::take(&mut value).into_value().map_err(damaged)?
+                    payload = Value::try_from(std::mem::take(&mut value)).map_err(damaged)?
                 }
                 None => strange.push((
                     position,

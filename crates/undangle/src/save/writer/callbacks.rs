@@ -96,6 +96,6 @@ impl Writer<'_> {
                 return (name, Some(*extension), data);
             }
         }
-        ("", None, payload.to_value(self.world).map(Data::from_value))
+        ("", None, payload.to_value(self.world).map(Data::from))
     }
 }
