@@ -1,6 +1,7 @@
 //! What a reflected type is made of, with no value at hand.
 
 use std::any::TypeId;
+use std::fmt;
 
 use super::{Enum, Fields, Reflect, ReflectedType};
 use crate::World;
@@ -86,4 +87,52 @@ impl World {
         self.link_types();
         self.registry.types()
     }
+}
+
+/// The whole type on one line: `{hp: int, foe: entity?}`. It is equal for types that are defined alike.
+impl fmt::Display for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&describe(*self, &mut Vec::new()))
+    }
+}
+
+/// A struct or an enum that has been `met` already is only numbered.
+fn describe(schema: Schema, met: &mut Vec<TypeId>) -> String {
+    let kind = schema.kind();
+    if matches!(kind, Kind::Struct(..) | Kind::Enum(..) | Kind::Transparent(_)) {
+        if let Some(position) = met.iter().position(|&id| id == schema.id) {
+            return format!("#{position}");
+        }
+        met.push(schema.id);
+    }
+    match kind {
+        Kind::Any => "any".to_owned(),
+        Kind::Bool => "bool".to_owned(),
+        Kind::Int => "int".to_owned(),
+        Kind::Float => "float".to_owned(),
+        Kind::Text => "text".to_owned(),
+        Kind::Entity => "entity".to_owned(),
+        Kind::Ref(_) => "component".to_owned(),
+        Kind::Uid => "uid".to_owned(),
+        Kind::Option(content) => format!("{}?", describe(content, met)),
+        Kind::Transparent(content) => describe(content, met),
+        Kind::List(element) | Kind::Set(element) => format!("[{}]", describe(element, met)),
+        Kind::Map(key, value) => format!("[{}: {}]", describe(key, met), describe(value, met)),
+        Kind::Tuple(parts) => describe_parts(&[], parts, met),
+        Kind::Struct(fields, parts) => describe_parts(fields.names(), parts, met),
+        Kind::Enum(shape, variants) => {
+            let variants = shape.variants().iter().zip(variants).map(|(fields, parts)| {
+                format!("{}{}", fields.owner(), describe_parts(fields.names(), parts, met))
+            });
+            format!("({})", Vec::from_iter(variants).join(" | "))
+        }
+    }
+}
+
+fn describe_parts(names: &[&str], parts: Vec<Schema>, met: &mut Vec<TypeId>) -> String {
+    let parts = parts.into_iter().enumerate().map(|(position, part)| match names.get(position) {
+        Some(name) => format!("{name}: {}", describe(part, met)),
+        None => describe(part, met),
+    });
+    format!("{{{}}}", Vec::from_iter(parts).join(", "))
 }
