@@ -78,7 +78,8 @@ fn calling(function: Kept) -> impl Fn(&mut World, Call<'_>) -> Result<()> + Send
 }
 
 /// From a function, or the name of a handler.
-fn callback(stack: &mut Stack<'_>, value: Val<'_>) -> Result<Callback> {
+fn callback(stack: &mut Stack<'_>, world: &World, value: Val<'_>) -> Result<Callback> {
+    stack.ensure_room_in(world)?;
     let callback = match stack.type_of(value) {
         Type::Function => Callback::new(calling(Kept::new(stack, value))),
         Type::String => Callback::named(check::text(stack, value, "a handler's name")?),
@@ -110,7 +111,7 @@ fn set_timer(
 ) -> Result<Returns> {
     let owner = living_scope(stack, world)?;
     let seconds = check::number(stack, stack.arg(2), "a timer's seconds")?;
-    let (callback, data) = (callback(stack, stack.arg(3))?, stack.arg(4));
+    let (callback, data) = (callback(stack, world, stack.arg(3))?, stack.arg(4));
     let token = match stack.is_nil(data) {
         true => without(world, owner, seconds, callback, Value::Nil),
         false => with_data(world, owner, seconds, callback, Parcel::new(stack, data)),
@@ -122,12 +123,13 @@ fn set_timer(
 fn listen(stack: &mut Stack<'_>, world: &mut World, at: usize) -> Result<Returns> {
     let owner = living_scope(stack, world)?;
     let source = world::scope(stack, stack.arg(at), "what is watched")?;
-    let (event, callback) = (event_name(stack, at + 1)?, callback(stack, stack.arg(at + 2))?);
+    let (event, callback) =
+        (event_name(stack, at + 1)?, callback(stack, world, stack.arg(at + 2))?);
     Ok(give_token(stack, world.watch_callback(owner, source, event, callback)?))
 }
 
 fn on_any(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (event, callback) = (event_name(stack, 2)?, callback(stack, stack.arg(3))?);
+    let (event, callback) = (event_name(stack, 2)?, callback(stack, world, stack.arg(3))?);
     Ok(give_token(stack, world.on_any_callback(event, callback)?))
 }
 

@@ -180,6 +180,7 @@ fn instantiate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
             ));
         }
     };
+    stack.ensure_room_in(world)?;
     let root = world.instantiate(&prefab)?;
     let handle = handles::push_handle(stack, world, root);
     Ok(stack.give(handle))

@@ -130,6 +130,7 @@ fn set_plain(
 
 /// `world:spawn(template, overrides)`
 pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    stack.ensure_room_in(world)?;
     let handle = submit_arguments(stack, world, |stack, world, bundle| match bundle.uid() {
         Some(_) => world.spawn_dynamic(bundle).map(|it| handles::push_handle(stack, world, it)),
         None => handles::push_newborn(stack, world, |world| world.spawn_dynamic(bundle)),

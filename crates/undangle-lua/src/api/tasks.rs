@@ -28,6 +28,7 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
 /// `owner:task(body, data)`
 fn start(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let owner = world::living_scope(stack, world)?;
+    stack.ensure_room_in(world)?;
     let (body, data, site) = (stack.arg(2), stack.arg(3), stack.site());
     let token = if stack.type_of(body) == Type::String {
         let name = check::text(stack, body, "a handler's name")?;

@@ -151,6 +151,7 @@ fn find(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 }
 
 fn refer(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    stack.ensure_room_in(world)?;
     let entity = world.refer(uid_argument(stack)?)?;
     let handle = handles::push_handle(stack, world, entity);
     Ok(stack.give(handle))

@@ -10,7 +10,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use mlua::ffi;
-use undangle::{Error, ErrorKind, Result};
+use undangle::{Error, ErrorKind, Result, World};
 
 use super::Stack;
 use super::context::Context;
@@ -65,6 +65,16 @@ impl Stack<'_> {
     /// The bytes on the Lua heap, garbage included.
     pub(crate) fn memory_used(&self) -> usize {
         self.context.memory.used.get()
+    }
+
+    /// For a native function that adds to the world, which is not on the Lua heap.
+    #[inline]
+    pub(crate) fn ensure_room_in(&self, world: &World) -> Result<()> {
+        let memory = &self.context.memory;
+        if world.nominal_size() < memory.limit {
+            return Ok(());
+        }
+        Err(memory.exhausted().context("the world has too many entities, timers and listeners"))
     }
 
     /// For a native function that makes more than its arguments have paid for.

@@ -22,6 +22,9 @@ fn the_budget_stops_endless_loops_that_try_to_survive() {
         "error(setmetatable({}, { __tostring = spin }))",
         "local _ <close> = setmetatable({}, { __close = spin }); spin()",
         "world:step(math.maxinteger)",
+        "table.move({}, 1, 1 << 60, 2)",
+        "table.move({}, -(1 << 60), 0, 1, {})",
+        "while true do assert((''):rep(1 << 60) == '') end",
         "world:spawn {}; world:query():where(spin):count()",
     ] {
         assert_fails(game.try_run(source), &["budget"]);
@@ -61,9 +64,27 @@ fn the_memory_limit_stops_scripts_and_the_runtimes_own_allocations() {
         "return ('x'):rep(1 << 30)",
         "local bag = { Bag = {} } while true do world:spawn(bag) end",
     ] {
-        assert_fails(game.try_run(source), &["not enough memory"]);
+        assert_fails(game.try_run(source), &["not enough memory", "4 MiB"]);
         game.world.clear();
         game.run("collectgarbage(); world:spawn { Bag = {} }");
+    }
+}
+
+#[test]
+fn what_a_script_adds_to_the_world_is_bounded_though_it_is_not_on_the_lua_heap() {
+    let mut game = Game::with(|options| options.memory = Some(1 << 20));
+    game.run("world:handler('idle', function() world:wait(9) end)");
+    game.run("local root = world:spawn {} for _ = 1, 99 do world:spawn { parent = root } end crowd = world:prefab(root)");
+    for making in [
+        "e:after(9, 'idle')",
+        "e:on('never', 'idle')",
+        "world:instantiate(crowd)",
+        "world:refer(tostring(n))",
+    ] {
+        let source = format!("local e = world:spawn {{}} for n = 1, 1e9 do {making} end");
+        let outcome = game.scripts.run(&mut game.world, "test.lua", source);
+        assert_fails(outcome, &["too many entities, timers", "1 MiB"]);
+        game.world.clear();
     }
 }
 

@@ -38,3 +38,18 @@ do -- coroutines behave as Lua's own
   raises(function() coroutine.close(coroutine.running()) end, "running")
   same(select(2, xpcall(error, function(e) return e .. "!" end, "x")), "x!")
 end
+
+do -- `rep` and `move` behave as Lua's own, though they can be stopped
+  same(("ab"):rep(3, "-"), "ab-ab-ab")
+  same((""):rep(3, "-"), "--")
+  raises(function() string.rep("", "x") end, "bad argument #2 to 'rep' (number expected, got string)")
+  raises(function() table.move({}, 1, math.maxinteger, 2) end, "wrap around")
+  raises(function() table.move({}, -1, math.maxinteger, 2) end, "too many")
+  raises(function() table.move(nil, 1, 1 << 20, 2) end, "bad argument #1 to 'move'")
+  for _, shift in ipairs { -70000, -1, 1, 70000 } do
+    local numbers = {}
+    for i = 1, 150000 do numbers[i] = i end
+    same(table.move(numbers, 1, 150000, 1 + shift), numbers)
+    for i = 1, 150000 do assert(numbers[i + shift] == i) end
+  end
+end

@@ -126,6 +126,10 @@ impl Ids {
         self.chosen.get(&uid).copied()
     }
 
+    pub(crate) fn chosen_count(&self) -> usize {
+        self.choices.len()
+    }
+
     pub(crate) fn choice(&self, entity: Entity) -> Option<Choice> {
         self.choices.get(&entity).copied()
     }

@@ -179,6 +179,10 @@ impl World {
         }
     }
 
+    pub(crate) fn record_count(&self) -> usize {
+        self.lifetimes.records.slab.len()
+    }
+
     pub(crate) fn has_timers_or_tasks(&self) -> bool {
         let records = &self.lifetimes.records;
         self.lifetimes.timers.len() + records.task_count > records.paused_count

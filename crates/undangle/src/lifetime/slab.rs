@@ -20,6 +20,7 @@ pub(super) struct Slab<T> {
     /// Exactly the pages that are not full.
     with_room: Vec<usize>,
     next_serial: u64,
+    len: usize,
 }
 
 struct Page<T> {
@@ -37,7 +38,11 @@ impl<T> Page<T> {
 
 impl<T> Slab<T> {
     pub(super) fn new(first_serial: u64) -> Self {
-        Self { pages: Vec::new(), with_room: Vec::new(), next_serial: first_serial }
+        Self { pages: Vec::new(), with_room: Vec::new(), next_serial: first_serial, len: 0 }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.len
     }
 
     /// Every token made from now on has this serial or a higher one.
@@ -59,6 +64,7 @@ impl<T> Slab<T> {
         });
         let serial = self.next_serial;
         self.next_serial += 1;
+        self.len += 1;
         page.entries[offset] = Some((serial, value));
         if page.len() < PAGE {
             self.with_room.push(number);
@@ -96,6 +102,7 @@ impl<T> Slab<T> {
             self.with_room.push(number);
         }
         page.free.push(offset as u8);
+        self.len -= 1;
         // The first page stays, or a lone timer would allocate a page at every turn.
         if page.len() == 0 && number > 0 {
             *page = Page::EMPTY;
