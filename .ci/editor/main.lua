@@ -17,5 +17,6 @@ world:component("Target", { who = world.none, why = world.none })
 
 -- Names that the API has too, and names that annotations cannot spell as they are.
 world:component("Tile", { solid = true })
+world:component("Ui.Button", { label = "" })
 world:component("Größe", { ["höhe"] = 1, ["end"] = 1, private = 1, ["a b"] = 1, ["]]"] = 1 })
 world:component('Odd "]]\n--', { ['x" string\n---@field injected'] = 1, ["\\"] = 1, [""] = 1 })

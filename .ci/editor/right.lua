@@ -45,6 +45,7 @@ for _, _, _, _, _, _, _, seventh in world:each("Health", "Pack", "Frozen", "Targ
   print(seventh.plan)
 end
 
+for _, button in world:each("Ui.Button") do print(button.label) end
 local size = e["Größe"]
 numbers(size["höhe"], size["end"], size.private, size["a b"], size["]]"], e['Odd "]]\n--']["\\"])
 world:spawn { ["Größe"] = { ["end"] = 2, private = 2 }, ['Odd "]]\n--'] = { [""] = 2 } }
@@ -58,6 +59,12 @@ e.Brain.plan = "Idle"
 e.Brain.leader, e.Brain.foe = nil, e.Team.variant
 for seen in pairs(e.Brain.seen) do seen:despawn() end
 numbers(e.Brain.steered.at.x, e.Brain.plan.Walk.x, e.Brain.moods.calm[1], e.Body:steps_left(), screen.width)
+numbers(math.length(3, math.floor(4)), math.pi)
 audio.play("step")
 audio.play("step", 0.5)
 print(e:leader(), world:resource("Team").Red, e.Placed.kind, e.Fields.anything, arg[1], storage.anything)
+
+world:save("slot", function(ok, report) print(ok and #report.skipped or report) end)
+world:on("new_game", function(owner, data) owner:spawn(data) end)
+e:watch(world, "dusk", function(owner, data, source) numbers(owner.Health.hp, data.hour, source.tick) end)
+e:every(1, "named"):cancel()

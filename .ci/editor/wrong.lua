@@ -27,6 +27,8 @@ local _, first = warm:first()
 print(first.hpp) -- undefined-field
 warm:where(function(_, health) return health.hpp end) -- undefined-field
 world:on_add("Health", function(_, health) print(health.hpp) end) -- undefined-field
+e:after(1, function(owner) print(owner.Health.hpp) end) -- undefined-field
+e:task(function(owner) print(owner.Helth) end) -- undefined-field
 
 world:spawn { Health = { hpp = 3 } } -- assign-type-mismatch
 world:spawn { Health = { hp = "full" } } -- assign-type-mismatch

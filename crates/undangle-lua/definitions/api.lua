@@ -1,6 +1,6 @@
 ---@meta _
--- The script API, for lua-language-server. What it says of components comes from `undangle types`,
--- or else from any_game.lua.
+-- The script API, for lua-language-server. It opens each game's undangle.d.lua, which goes on to
+-- declare `undangle.Name` and to add the game's components to `Entity` and `undangle.Template`.
 
 ---@class undangle.Open
 ---@field [string] any
@@ -21,37 +21,47 @@ function Token:cancel() end
 ---@class undangle.Scope
 local Scope = {}
 
+---@generic Owner
+---@param self Owner
 ---@param seconds number
----@param callback string|fun(owner: any, data: any)
+---@param callback string|fun(owner: Owner, data: any)
 ---@param data? any
 ---@return undangle.Token
-function Scope:after(seconds, callback, data) end
+function Scope.after(self, seconds, callback, data) end
 
+---@generic Owner
+---@param self Owner
 ---@param period number
----@param callback string|fun(owner: any, data: any)
+---@param callback string|fun(owner: Owner, data: any)
 ---@param data? any
 ---@return undangle.Token
-function Scope:every(period, callback, data) end
+function Scope.every(self, period, callback, data) end
 
+---@generic Owner
+---@param self Owner
 ---@param event string
----@param callback string|fun(owner: any, data: any, source: any)
+---@param callback string|fun(owner: Owner, data: any, source: any)
 ---@return undangle.Token
-function Scope:on(event, callback) end
+function Scope.on(self, event, callback) end
 
+---@generic Owner
+---@param self Owner
 ---@param source undangle.Scope
 ---@param event string
----@param callback string|fun(owner: any, data: any, source: any)
+---@param callback string|fun(owner: Owner, data: any, source: any)
 ---@return undangle.Token
-function Scope:watch(source, event, callback) end
+function Scope.watch(self, source, event, callback) end
 
 ---@param event string
 ---@param data? any
 function Scope:emit(event, data) end
 
----@param body string|async fun(owner: any, data: any)
+---@generic Owner
+---@param self Owner
+---@param body string|async fun(owner: Owner, data: any)
 ---@param data? any
 ---@return undangle.Token
-function Scope:task(body, data) end
+function Scope.task(self, body, data) end
 
 ---@param target Entity
 function Scope:hold(target) end

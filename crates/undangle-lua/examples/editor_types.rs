@@ -44,6 +44,7 @@ fn main() -> Result<()> {
     let scripts = Scripts::new(&mut world)?;
 
     scripts.set_global(&world, "screen.width", &640)?;
+    scripts.add_function("math.length", |_, (x, y): (f64, f64)| Ok(x.hypot(y)))?;
     scripts.add_function("audio.play", |_, (sound, volume): (String, Option<f32>)| {
         println!("{sound} plays at {}", volume.unwrap_or(1.0));
         Ok(())

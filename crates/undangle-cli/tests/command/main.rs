@@ -1,8 +1,10 @@
 //! The command, as a user calls it.
 
 mod maps;
+mod new;
 mod run;
 mod saves;
+mod types;
 mod watch;
 
 use std::fs;
@@ -53,6 +55,18 @@ fn assert_says(run: &Run, code: i32, pieces: &[&str]) {
 }
 
 fn inspect(file: &Path, arguments: &[&str]) -> Run {
+    undangle("inspect", file, arguments)
+}
+
+fn undangle(subcommand: &str, path: &Path, arguments: &[&str]) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_undangle"));
-    command.arg("inspect").arg(file).args(arguments).output().unwrap().into()
+    command.arg(subcommand).arg(path).args(arguments).output().unwrap().into()
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
 }

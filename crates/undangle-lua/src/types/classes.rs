@@ -8,6 +8,9 @@ use std::collections::BTreeSet;
 use super::signature::Signature;
 use super::syntax;
 
+/// What follows a class's name in those of its companions. The last two are for enums.
+const SUFFIXES: [&str; 5] = ["", ".members", ".given", ".value", ".table"];
+
 /// Hands out the names of classes, each once.
 pub(super) struct ClassNames(BTreeSet<String>);
 
@@ -18,18 +21,25 @@ impl Default for ClassNames {
 }
 
 impl ClassNames {
-    /// The name itself, if it is free and a class may have it: queries find a class by that name.
-    /// Any other gets a dot, which keeps it from those and from the names of Lua's own types.
+    /// The name itself if it can be, since a query finds a component's class by that name.
     pub(super) fn claim(&mut self, name: &str) -> String {
-        let word: String = name
-            .chars()
-            .map(|letter| if letter.is_alphanumeric() { letter } else { '_' })
-            .collect();
-        if word == name && name.starts_with(char::is_uppercase) && self.0.insert(word.clone()) {
-            return word;
+        let spell =
+            |letter: char| if letter.is_alphanumeric() || letter == '.' { letter } else { '_' };
+        let word: String = name.chars().skip_while(|it| !it.is_alphabetic()).map(spell).collect();
+        // Lua's own types are in lower case.
+        let itself = (word == name && name.starts_with(char::is_uppercase)).then(|| word.clone());
+        let mut candidates =
+            itself.into_iter().chain((1..).map(|number| format!("{word}_{number}")));
+        candidates.find(|class| self.take(class)).expect("numbers do not run out")
+    }
+
+    fn take(&mut self, class: &str) -> bool {
+        let family = SUFFIXES.map(|suffix| format!("{class}{suffix}"));
+        let is_free = family.iter().all(|name| !self.0.contains(name));
+        if is_free {
+            self.0.extend(family);
         }
-        let mut candidates = (1..).map(|number| format!("Type{number}.{word}_"));
-        candidates.find(|class| self.0.insert(class.clone())).expect("numbers do not run out")
+        is_free
     }
 }
 
@@ -51,7 +61,7 @@ pub(super) struct Record {
 
 impl Record {
     pub(super) fn declare(&self, class: &str) -> String {
-        self.declare_instance(class) + &self.declare_given(class)
+        self.declare_instance(class) + &self.declare_given(&format!("{class}.given"))
     }
 
     /// `partial` lets a table that is assigned to a field of this type leave fields out.
@@ -67,7 +77,7 @@ impl Record {
     }
 
     pub(super) fn declare_given(&self, class: &str) -> String {
-        let mut text = format!("\n---@class {class}.given: undangle.Closed\n");
+        let mut text = format!("\n---@class {class}: undangle.Closed\n");
         for Field { key, given, .. } in &self.fields {
             text += &format!("---@field {key} {}\n", syntax::optional(given));
         }
@@ -80,13 +90,14 @@ pub(super) struct Component {
     pub(super) class: String,
 }
 
-/// What `definitions/any_game.lua` declares for a game that is not known.
+/// Adds the components to what the API says of entities and of spawn tables.
 pub(super) fn declare_components(components: &[Component]) -> String {
     let mut entity = String::from("\n---@class Entity\n");
     let mut template = String::from("\n---@class undangle.Template: undangle.Closed\n");
     for Component { name, class } in components {
-        let key = syntax::key(name);
+        // A Rust type may be registered under any name, but lower case is for an entity's own members.
         if name.starts_with(char::is_uppercase) {
+            let key = syntax::key(name);
             entity += &format!("---@field {key} {class}\n");
             template += &format!("---@field {key}? {class}.given|{class}\n");
         }

@@ -153,7 +153,7 @@ fn declare_enum(class: &str, shape: &Enum, mut object: Record) -> String {
     let mut value: Vec<String> = bare.iter().map(|it| syntax::quoted(it.owner())).collect();
     value.extend(filled.first().map(|_| class.to_owned()));
     let aliases = format!(
-        "\n---@alias {class}.value {}\n---@alias {class}.given {names}|{class}.table.given\n",
+        "\n---@alias {class}.value {}\n---@alias {class}.given {names}|{class}.table\n",
         value.join("|")
     );
 

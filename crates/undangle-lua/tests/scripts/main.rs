@@ -1,5 +1,7 @@
 //! Scripts, through the public API. Most of the checking is in the Lua files beside this one.
 
+mod definitions;
+mod drift;
 mod embedding;
 mod events;
 mod files;

@@ -5,7 +5,7 @@ use crate::{Game, assert_fails};
 /// The small maps that `undangle-maps` is tested with.
 const MAPS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../undangle-maps/tests/reading/maps");
 
-fn game_with_maps() -> Game {
+pub(crate) fn game_with_maps() -> Game {
     let mut game = Game::new();
     let loader = |path: &str| match path {
         "main.lua" => Ok(Vec::new()),
