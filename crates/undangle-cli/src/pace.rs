@@ -3,10 +3,9 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-/// The longest sleep, so that Ctrl-C is noticed however long a tick is.
-const NAP: Duration = Duration::from_millis(25);
-/// The sleep of a paused game, between its answers to the inspector's page.
-const IDLE_NAP: Duration = Duration::from_millis(5);
+/// The longest sleep. Between naps Ctrl-C is noticed, and the inspector has the time that a tick
+/// has left over.
+const NAP: Duration = Duration::from_millis(3);
 /// A game that has fallen further behind than this does not race to catch up.
 const MAX_LAG: Duration = Duration::from_millis(250);
 
@@ -33,7 +32,7 @@ impl Pace {
         true
     }
 
-    pub(crate) fn idle() {
-        sleep(IDLE_NAP);
+    pub(crate) fn nap() {
+        sleep(NAP);
     }
 }

@@ -94,7 +94,7 @@ pageTest("a reference is followed, and goes dead with its cause", async (page) =
 pageTest("the graph shows every kind of referrer, and a shared entity why it is alive", async (page) => {
   await select(page, "Ranger");
   const referrers = [
-    /Longbow.*parent/,
+    /Longbow.*child/,
     /Hound.*link.*Follows/,
     /Hound.*listener.*despawn/,
     /Cleric.*field.*Healer\.patient/,
@@ -104,7 +104,7 @@ pageTest("the graph shows every kind of referrer, and a shared entity why it is 
   for (const referrer of referrers) await sees(page.locator(".incoming .node"), referrer);
   assert.equal(await page.locator(".edges").first().locator(".line").count(), referrers.length);
 
-  await page.locator(".outgoing .node", { hasText: /Banner.*hold/ }).click();
+  await page.locator(".outgoing .node", { hasText: /Banner.*held/ }).click();
   await sees(page.locator(".lifeline"), /Ranger.*keeps.*Banner/);
 });
 
@@ -121,6 +121,15 @@ pageTest("a field is edited, and a wrong value is refused", async (page) => {
   await sees(page.getByRole("alert"), 'expected a number, got "plenty"');
   await page.keyboard.press("Escape");
   await sees(page.getByLabel("Edit hp"), /^42$/);
+});
+
+pageTest("a long value is paged and filtered", async (page) => {
+  await select(page, "Swarm");
+  const card = page.getByRole("region", { name: "Roster" });
+  await card.getByLabel("Next page").click();
+  await sees(card.locator(".field").first(), /members\[26\].*Bat 26/);
+  await card.getByLabel("Filter").fill("[117");
+  await sees(card.locator("dl"), /^members\[117\]Bat 117\d+v\d+$/);
 });
 
 pageTest("names, values and errors are text, never markup", async (page) => {

@@ -28,7 +28,9 @@ import { patch } from "./dom.js";
 
 /** @typedef {Live<any> & { key: string, isWanted: boolean, wake?: () => void }} Feed */
 
+// In milliseconds.
 const SHORTEST_REST = 200;
+const REST_AFTER_FAILURE = 1000;
 /** The rest after a search, in multiples of the time that it took. */
 const REST_RATIO = 2;
 
@@ -96,22 +98,13 @@ export function liveList(name, question, { skip, size }) {
       list.cutShort.push(...slice.cut_short);
       list.progress = from === null ? null : slice.progress;
 
-      // A repeat replaces only what it has got to, so that nothing flickers.
+      // A repeat is shown only once it has found as many rows, so that nothing flickers.
       if (isFirst || list.progress === null) feed.value = list;
-      else if (slice.rows.length > 0) feed.value.rows = refreshed(feed.value.rows, list.rows);
-      redraw();
+      else if (list.rows.length >= feed.value.rows.length) feed.value.rows = list.rows;
+      // Drawing each slice would slow the search. Its progress is drawn along with the status.
+      if (slice.rows.length > 0) redraw();
     }
   });
-}
-
-/**
- * @template Row
- * @param {Row[]} older - A whole page.
- * @param {Row[]} newer - The start of the same page.
- * @returns {Row[]} The page to show until the search ends.
- */
-function refreshed(older, newer) {
-  return newer.length >= older.length ? newer : older;
 }
 
 /**
@@ -144,7 +137,9 @@ async function repeat(name, feed, update) {
     isFirst &&= feed.error !== undefined;
     redraw();
 
-    const rest = feed.error ? 1000 : Math.max(SHORTEST_REST, (performance.now() - started) * REST_RATIO);
+    const rest = feed.error
+      ? REST_AFTER_FAILURE
+      : Math.max(SHORTEST_REST, (performance.now() - started) * REST_RATIO);
     await new Promise((resolve) => {
       feed.wake = () => resolve(undefined);
       setTimeout(resolve, rest);

@@ -41,7 +41,7 @@
  * @property {Party} entity
  * @property {string | null} uid
  * @property {string | null} level
- * @property {Party[]} ancestors - The nearest ones, the parent last.
+ * @property {(Party | null)[]} ancestors - The nearest ones, the parent last. A null stands for the rest.
  * @property {Lifeline | null} lifeline - Null unless it is shared.
  */
 
@@ -51,7 +51,15 @@
  * @property {(Party | null)[]} path - A null stands for the middle of a long one.
  */
 
-/** @typedef {{ id: string, name: string, fields: Field[], has_more: boolean }} Subject */
+/**
+ * One page of the fields of a component, a resource or `storage`.
+ * @typedef {object} Card
+ * @property {string} id
+ * @property {string} name
+ * @property {Field[]} fields
+ * @property {boolean} has_more
+ * @property {boolean} is_cut_short
+ */
 
 /**
  * @typedef {object} Field

@@ -64,8 +64,8 @@ impl Inspector {
     /// It is false while the page has paused the game. After the page's Step it is true until
     /// [`World::tick`] changes, so it may be called on frames that have no tick.
     ///
-    /// It takes about 2 ms at the most, or 10 ms while paused; a longer search goes on in the next
-    /// call. With no page open it only looks at an empty queue.
+    /// It stops working after 2 ms, or 10 ms while paused, and a search goes on in the next call.
+    /// Only one very long value can make it overrun. With no page open it looks at an empty queue.
     pub fn serve(&mut self, world: &mut World) -> bool {
         self.session.pause.note_tick(world.tick());
         if let Ok(first) = self.server.errands.try_recv() {
@@ -95,3 +95,7 @@ impl fmt::Debug for Inspector {
         f.debug_struct("Inspector").field("is_paused", &is_paused).finish_non_exhaustive()
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/inspector.md")]
+struct Manual;

@@ -66,10 +66,19 @@ pub(crate) enum Which<Handle> {
 #[derive(Deserialize)]
 pub(crate) struct Values {
     pub(crate) entity: Option<String>,
-    /// By subject, the fields to pass over.
+    /// By subject. The others are shown from their start.
     #[serde(default)]
-    pub(crate) skips: HashMap<String, usize>,
+    pub(crate) pages: HashMap<String, FieldPage>,
     pub(crate) take: usize,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct FieldPage {
+    /// What the path of a field must contain.
+    pub(crate) filter: String,
+    /// The matching fields to pass over.
+    pub(crate) skip: usize,
 }
 
 #[derive(Deserialize)]

@@ -8,6 +8,7 @@ world:component("Position", { x = 0.0, y = 0.0 })
 world:component("Hunter", { prey = world.none, last_kill = world.none, cry = "Tally-ho" })
 world:component("Healer", { patient = world.none })
 world:component("Item", { weight = 1 })
+world:component("Roster", { members = {} })
 world:component("Hostile")
 world:relation("Follows")
 
@@ -48,8 +49,9 @@ world:on("new_game", function()
   local banner = world:spawn { name = "Banner", Item = {} }
   world:spawn { name = MARKUP, Hunter = { cry = MARKUP } }
   local swarm = world:spawn { name = "Swarm" }
+  local members = swarm:add("Roster").members
   for number = 1, 120 do
-    world:spawn { name = "Bat " .. number, parent = swarm, Position = { y = number }, Hostile = {} }
+    members[number] = world:spawn { name = "Bat " .. number, parent = swarm, Position = { y = number }, Hostile = {} }
   end
 
   hound:link("Follows", ranger)

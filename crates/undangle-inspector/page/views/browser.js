@@ -75,8 +75,10 @@ function chips() {
 function chip(component) {
   const rule = filters.get(component.id)?.rule;
   const onclick = redrawing(() => {
-    if (rule === "without") filters.delete(component.id);
-    else filters.set(component.id, { component, rule: rule ? "without" : "with" });
+    // A second click may come before the first has been drawn.
+    const present = filters.get(component.id)?.rule;
+    if (present === "without") filters.delete(component.id);
+    else filters.set(component.id, { component, rule: present ? "without" : "with" });
     paging.skip = 0;
   });
   const title = `${count(component.count)} have it. Click for those with it, again for those without.`;

@@ -2,7 +2,7 @@
 
 /** @import { Child, View } from "../dom.js" */
 /** @import { Live } from "../live.js" */
-/** @import { Details, Lifeline } from "../protocol.js" */
+/** @import { Details, Lifeline, Party } from "../protocol.js" */
 
 import { h } from "../dom.js";
 import { live } from "../live.js";
@@ -42,7 +42,7 @@ export function entityPage(handle) {
  * @returns {View} Its place and its id.
  */
 function facts({ uid, level, ancestors }) {
-  const lineage = ancestors.flatMap((ancestor, position) => [position > 0 && "›", partyLink(ancestor)]);
+  const lineage = ancestors.flatMap((ancestor, position) => [position > 0 && "›", linkOrGap(ancestor)]);
   return h(
     "p.facts",
     {},
@@ -65,10 +65,15 @@ function whyAlive({ root, path }) {
     );
   }
   const first = ROOTS[root];
-  const keepers = [
-    ...(first ? [h("b", {}, first)] : []),
-    ...path.map((party) => (party ? partyLink(party) : "…")),
-  ];
+  const keepers = [...(first ? [h("b", {}, first)] : []), ...path.map(linkOrGap)];
   const chain = keepers.flatMap((keeper, position) => [position > 0 && h("span.keeps", {}, "keeps"), keeper]);
   return h("p.banner.lifeline", {}, "Shared, and alive because", ...chain);
+}
+
+/**
+ * @param {Party | null} party - One entity of a chain, or null for those that are left out.
+ * @returns {Child} What stands for it.
+ */
+function linkOrGap(party) {
+  return party ? partyLink(party) : "…";
 }

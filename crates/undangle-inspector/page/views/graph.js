@@ -18,9 +18,24 @@ const ARROW_LENGTH = 7;
 /** How far apart edges meet the entity in the middle. */
 const PORT_GAP = 7;
 
-/** @typedef {{ reference: Reference, party: Party, middle: number, height: number }} Node */
+/** @typedef {{ reference: Reference, party: Party, role: string, middle: number, height: number }} Node */
 
-let shown = { handle: "", to: new Paging(PAGE_SIZE), from: new Paging(PAGE_SIZE) };
+/** What the far end of a tie is to the entity in the middle, where the tie's own name would mislead. */
+const ROLES = new Map([
+  ["from parent", "child"],
+  ["from hold", "holder"],
+  ["to hold", "held"],
+]);
+
+/**
+ * @param {string} handle - The entity in the middle.
+ * @returns The state of its graph, which only ever grows, so that what is below it keeps still.
+ */
+function fresh(handle) {
+  return { handle, to: new Paging(PAGE_SIZE), from: new Paging(PAGE_SIZE), height: LEAST_HEIGHT };
+}
+
+let shown = fresh("");
 
 /**
  * @param {Party} entity - The entity in the middle.
@@ -28,25 +43,25 @@ let shown = { handle: "", to: new Paging(PAGE_SIZE), from: new Paging(PAGE_SIZE)
  */
 export function graph(entity) {
   const handle = entity.handle ?? "";
-  if (shown.handle !== handle) shown = { handle, to: new Paging(PAGE_SIZE), from: new Paging(PAGE_SIZE) };
+  if (shown.handle !== handle) shown = fresh(handle);
   /** @type {(side: "to" | "from") => Live<List<Reference>>} */
   const search = (side) =>
     shown[side].list(`${side} ${handle}`, { ask: "references", which: { [side]: handle } });
   const [incoming, outgoing] = [search("to").value, search("from").value];
 
   const [left, right] = [stack(incoming?.rows ?? [], "from"), stack(outgoing?.rows ?? [], "to")];
-  const height = Math.max(LEAST_HEIGHT, left.height, right.height);
+  shown.height = Math.max(shown.height, left.height, right.height);
   return h(
     "section.graph",
     { "aria-label": "References" },
     h("div.caption.incoming", {}, h("h2", {}, "Referred to by"), shown.to.bar(incoming)),
     h("div.caption.outgoing", {}, h("h2", {}, "Refers to"), shown.from.bar(outgoing)),
     h("div.nodes.incoming", {}, ...left.nodes.map(node), emptyNote(incoming, "Nothing")),
-    edges(left.nodes, height, true),
+    edges(left.nodes, shown.height, true),
     h("div.centre", { class: entity.state }, ...partyName(entity)),
-    edges(right.nodes, height, false),
+    edges(right.nodes, shown.height, false),
     h("div.nodes.outgoing", {}, ...right.nodes.map(node), emptyNote(outgoing, "Nothing")),
-    cutShortNote(incoming, outgoing),
+    cutShortNote([incoming, outgoing].flatMap((list) => list?.cutShort ?? [])),
   );
 }
 
@@ -61,7 +76,8 @@ function stack(references, end) {
     const party = reference[end];
     const own = party.cause === null ? NODE_HEIGHT : NODE_WITH_CAUSE_HEIGHT;
     height += NODE_GAP + own;
-    return { reference, party, middle: height - own / 2, height: own };
+    const role = ROLES.get(`${end} ${reference.kind}`) ?? reference.kind;
+    return { reference, party, role, middle: height - own / 2, height: own };
   });
   return { nodes: nodes.map((placed) => ({ ...placed, middle: placed.middle - height / 2 })), height };
 }
@@ -70,12 +86,12 @@ function stack(references, end) {
  * @param {Node} node - The far end of a reference.
  * @returns {View} Its box.
  */
-function node({ reference: { kind, label }, party, height }) {
+function node({ reference: { kind, label }, party, role, height }) {
   return h(
     "a.node",
     { href: addressOf(party), class: `by-${kind} ${party.state}`, style: { height: `${height}px` } },
     h("span.party", {}, ...partyName(party)),
-    h("span.via", { title: label }, h("span.kind", {}, kind), h("bdi", {}, label)),
+    h("span.via", { title: label }, h("span.kind", {}, role), h("bdi", {}, label)),
     cause(party),
   );
 }

@@ -21,8 +21,8 @@ export function count(number) {
  */
 export function partyName({ handle, name, component, state }) {
   return [
-    name !== null && h("bdi.name", { class: state, title: name }, name),
-    handle !== null && h("span.handle", { class: name === null && `only ${state}` }, handle),
+    name && h("bdi.name", { class: state, title: name }, name),
+    handle !== null && h("span.handle", { class: !name && `only ${state}` }, handle),
     component !== null && h("bdi.component", {}, component),
     state !== "alive" && h("span.badge", { class: state }, state),
   ];
@@ -139,11 +139,11 @@ export function emptyNote(list, text) {
 }
 
 /**
- * @param {(List<unknown> | undefined)[]} lists - The results of searches.
- * @returns {Child} A warning, if they left something out.
+ * @param {string[]} [cutShort] - What searches could not read to its end.
+ * @returns {Child} A warning, if there is any such thing.
  */
-export function cutShortNote(...lists) {
-  const names = [...new Set(lists.flatMap((list) => list?.cutShort ?? []))].join(", ");
+export function cutShortNote(cutShort) {
+  const names = [...new Set(cutShort)].join(", ");
   return (
     names &&
     h("p.notice", {}, `Too long to search to the end while the game runs: ${names}. Pause it to see all.`)

@@ -20,7 +20,7 @@ export function stalePage() {
       "Stale references",
       "Those whose entity has been despawned, or whose component has been removed.",
     ),
-    cutShortNote(list),
+    cutShortNote(list?.cutShort),
     paging.bar(list),
     rows.length > 0 && h("table.stale", {}, h("thead", {}, h("tr", {}, ...titles)), h("tbody", {}, ...rows)),
     emptyNote(list, "No reference is stale."),

@@ -2,19 +2,19 @@
 
 /** @import { Child, View } from "../dom.js" */
 /** @import { Live } from "../live.js" */
-/** @import { Field, Subject } from "../protocol.js" */
+/** @import { Card, Field } from "../protocol.js" */
 
 import { h } from "../dom.js";
 import { act, live, redrawing } from "../live.js";
-import { cause, heading, Paging, partyLink } from "./parts.js";
+import { cause, cutShortNote, heading, Paging, partyLink } from "./parts.js";
 
 const PAGE_SIZE = 25;
 const DECIMALS = 4;
 
 /** @type {string | null} The entity that is shown; null for the world. */
 let entity = null;
-/** @type {Map<string, Paging>} By subject. */
-const pagings = new Map();
+/** @type {Map<string, { paging: Paging, filter: string }>} By card, for those that have more than one page. */
+const places = new Map();
 /** @type {{ subject: string, path: string, error?: string } | null} */
 let editing = null;
 
@@ -38,28 +38,29 @@ export function cards(owner, whenEmpty) {
   if (entity !== owner) {
     entity = owner;
     editing = null;
-    pagings.clear();
+    places.clear();
   }
-  const skips = Object.fromEntries(
-    [...pagings].filter(([, { skip }]) => skip > 0).map(([id, { skip }]) => [id, skip]),
+  const pages = Object.fromEntries(
+    [...places].map(([id, { paging, filter }]) => [id, { skip: paging.skip, filter }]),
   );
-  /** @type {Live<Subject[]>} */
-  const { value: subjects } = live(`values of ${entity}`, { ask: "values", entity, skips, take: PAGE_SIZE });
-  return h(
-    "div.cards",
-    {},
-    ...(subjects ?? []).map(card),
-    subjects?.length === 0 && h("p.empty", {}, whenEmpty),
-  );
+  /** @type {Live<Card[]>} */
+  const { value: all, error } = live(`values of ${entity}`, {
+    ask: "values",
+    entity,
+    pages,
+    take: PAGE_SIZE,
+  });
+  const note = all ? all.length === 0 && whenEmpty : error;
+  return h("div.cards", {}, ...(all ?? []).map(card), note && h("p.empty", {}, note));
 }
 
 /**
- * @param {Subject} subject - A component or a resource.
+ * @param {Card} content - A component or a resource.
  * @returns {View} Its card.
  */
-function card({ id, name, fields, has_more }) {
-  const paging = pagings.get(id) ?? new Paging(PAGE_SIZE);
-  pagings.set(id, paging);
+function card({ id, name, fields, has_more, is_cut_short }) {
+  if (has_more && !places.has(id)) places.set(id, { paging: new Paging(PAGE_SIZE), filter: "" });
+  const place = places.get(id);
   const rows = fields.map((field) =>
     h(
       "div.field",
@@ -71,9 +72,36 @@ function card({ id, name, fields, has_more }) {
   return h(
     "section.card",
     { key: id, "aria-label": name },
-    h("div.caption", {}, h("h3", { title: name }, name), paging.buttons(has_more)),
+    h(
+      "div.caption",
+      {},
+      h("h3", { title: name }, name),
+      place && filterBox(place),
+      place?.paging.buttons(has_more),
+    ),
     rows.length > 0 && h("dl", {}, ...rows),
+    is_cut_short && cutShortNote([name]),
   );
+}
+
+/**
+ * @param {{ paging: Paging, filter: string }} place - What a long card shows.
+ * @returns {View} A box that narrows it to the fields whose path has some text in it.
+ */
+function filterBox(place) {
+  const oninput = redrawing((event) => {
+    place.filter = event.target.value;
+    place.paging.skip = 0;
+  });
+  /** @param {HTMLInputElement} input - The new box. */
+  const created = (input) => (input.value = place.filter);
+  return h("input.filter", {
+    placeholder: "Filter",
+    "aria-label": "Filter",
+    maxlength: 200,
+    created,
+    oninput,
+  });
 }
 
 /**

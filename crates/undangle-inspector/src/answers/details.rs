@@ -18,9 +18,9 @@ pub(super) struct Details {
     entity: Party,
     uid: Option<String>,
     level: Option<String>,
-    /// The nearest ones, the parent last.
-    ancestors: Vec<Party>,
-    /// `None` unless it, or one of those ancestors, is shared.
+    /// The nearest ones, the parent last. A `None` stands for the rest.
+    ancestors: Vec<Option<Party>>,
+    /// `None` unless it, or an ancestor, is shared.
     lifeline: Option<Lifeline>,
 }
 
@@ -36,13 +36,18 @@ impl Reader<'_> {
     pub(super) fn details(&mut self, handle: &str) -> Result<Details> {
         let (world, entity) = (self.world, self.find(handle)?);
         let lineage = iter::successors(Some(entity), |&child| world.parent(child).ok().flatten());
-        let lineage: Vec<_> = lineage.take(1 + ANCESTORS_SHOWN).collect();
-        let is_shared = lineage.iter().any(|&entity| world.is_shared(entity));
+        let is_shared =
+            lineage.clone().take(self.budget.longest_list).any(|it| world.is_shared(it));
+        let mut above = lineage.skip(1);
+        let mut ancestors: Vec<_> =
+            above.by_ref().take(ANCESTORS_SHOWN).map(|it| Some(self.party(it))).collect();
+        ancestors.extend(above.next().map(|_| None));
+        ancestors.reverse();
         Ok(Details {
             entity: self.party(entity),
             uid: world.uid(entity).ok().map(|uid| uid.to_string()),
             level: world.level(entity).ok().flatten().map(clip),
-            ancestors: lineage[1..].iter().rev().map(|&ancestor| self.party(ancestor)).collect(),
+            ancestors,
             lifeline: is_shared.then(|| self.lifeline(entity)).transpose()?,
         })
     }

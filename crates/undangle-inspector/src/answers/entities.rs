@@ -94,15 +94,18 @@ impl Sieve {
     fn new(reader: &Reader, filter: &Filter) -> Option<Self> {
         let in_use: Vec<_> = reader.world.component_counts().map(|(id, _)| id).collect();
         let component = |index: &usize| in_use.iter().copied().find(|id| id.index() == *index);
-        let text = filter.text.trim();
+        let (text, mut name) = (filter.text.trim(), String::new());
         Some(Self {
             with: filter.with.iter().map(component).collect::<Option<_>>()?,
             without: filter.without.iter().filter_map(component).collect(),
             roots: filter.roots,
-            words: text.split_whitespace().map(|word| lower_case(word).collect()).collect(),
+            words: text
+                .split_whitespace()
+                .map(|word| lower_case(word, &mut name).to_owned())
+                .collect(),
             handle: reader.find(text).ok(),
             uid: Uid::parse(text).unwrap_or_else(|| Uid::named(text)),
-            name: String::new(),
+            name,
         })
     }
 
@@ -115,14 +118,21 @@ impl Sieve {
     }
 
     fn is_meant(&mut self, world: &World, entity: Entity) -> bool {
-        self.name.clear();
-        self.name.extend(lower_case(world.name(entity).ok().flatten().unwrap_or_default()));
-        self.words.iter().all(|word| self.name.contains(word))
+        let name = world.name(entity).ok().flatten().unwrap_or_default();
+        let name = lower_case(name, &mut self.name);
+        self.words.iter().all(|word| name.contains(word))
             || self.handle == Some(entity)
             || world.uid(entity).is_ok_and(|uid| uid == self.uid)
     }
 }
 
-fn lower_case(text: &str) -> impl Iterator<Item = char> {
-    text.chars().flat_map(char::to_lowercase)
+fn lower_case<'a>(text: &str, room: &'a mut String) -> &'a str {
+    room.clear();
+    if text.is_ascii() {
+        room.push_str(text);
+        room.make_ascii_lowercase();
+    } else {
+        room.extend(text.chars().flat_map(char::to_lowercase));
+    }
+    room
 }

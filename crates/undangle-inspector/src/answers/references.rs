@@ -166,29 +166,27 @@ impl Search<'_> {
         }
     }
 
-    /// A callback that watches another entity ties its owner to that. To its owner it is a referrer
-    /// in its own right.
+    /// A callback that watches something else ties its owner to that. Any other refers to its owner.
     fn search_callback(&mut self, callback: &CallbackInfo) {
+        let Self { reader, which, slice } = self;
         let (owner, kind) = (callback.owner, kind_of(callback));
-        if matches!(self.which, Which::From(source) if owner != source.into()) {
-            return;
-        }
-        let reader = &mut self.reader;
-        match (self.which, callback.source.filter(|&source| source != owner)) {
-            (Which::To(target), _) if owner == target.into() => self.slice.offer(|| Reference {
-                from: Party::named(&name_of(callback)),
-                to: reader.party(target),
+        let watched = callback.source.filter(|&source| source != owner);
+        let is_wanted = match *which {
+            Which::From(source) if owner != source.into() => return,
+            Which::From(_) => watched.is_some(),
+            Which::To(target) => watched.unwrap_or(owner) == target.into(),
+            Which::Stale => false,
+        };
+        if is_wanted {
+            slice.offer(|| Reference {
+                from: match watched {
+                    Some(_) => reader.scope(owner),
+                    None => Party::named(&name_of(callback)),
+                },
+                to: reader.scope(watched.unwrap_or(owner)),
                 kind,
                 label: schedule_of(callback),
-            }),
-            (Which::To(target), Some(source)) if source != target.into() => {}
-            (Which::To(_) | Which::From(_), Some(source)) => self.slice.offer(|| Reference {
-                from: reader.scope(owner),
-                to: reader.scope(source),
-                kind,
-                label: schedule_of(callback),
-            }),
-            _ => {}
+            });
         }
         self.search_value(Subject::Data(callback.token), Holder::Callback(callback));
     }

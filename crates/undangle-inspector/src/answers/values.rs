@@ -10,7 +10,7 @@ use undangle::{Error, ErrorKind, Result};
 use super::Reader;
 use super::slice::MOST_ROWS;
 use crate::parties::Party;
-use crate::question::{Edit, Values};
+use crate::question::{Edit, FieldPage, Values};
 use crate::text::{clip, is_whole};
 
 /// One page of the fields of one subject.
@@ -20,6 +20,8 @@ pub(super) struct Card {
     name: String,
     fields: Vec<Field>,
     has_more: bool,
+    /// Whether it was too long to read as far as this page's end.
+    is_cut_short: bool,
 }
 
 #[derive(Serialize)]
@@ -29,6 +31,12 @@ struct Field {
     text: String,
     editable: bool,
     target: Option<Party>,
+}
+
+impl Field {
+    fn first_name(&self) -> Option<&str> {
+        self.path.split(['.', '[']).next()
+    }
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -57,20 +65,33 @@ impl Reader<'_> {
 
     fn card(&mut self, name: &str, subject: Subject, values: &Values) -> Result<Card> {
         let id = id_of(subject);
-        let mut skip = values.skips.get(&id).map_or(0, |&skip| skip.min(self.budget.longest_list));
-        let (mut fields, mut has_more) = (Vec::new(), false);
+        let FieldPage { filter, mut skip } = values.pages.get(&id).cloned().unwrap_or_default();
+        let (take, longest) = (values.take.min(MOST_ROWS), self.budget.longest_list);
+        let (mut fields, mut has_more, mut leaves) = (Vec::new(), false, 0);
         self.world.visit(subject, |path, leaf| {
+            leaves += 1;
+            if leaves > longest {
+                return ControlFlow::Break(());
+            }
+            let is_tag = leaf == Leaf::Empty && *path == Path::default();
+            if is_tag || !(filter.is_empty() || clip(path).contains(&filter)) {
+                return ControlFlow::Continue(());
+            }
             if skip > 0 {
                 skip -= 1;
-            } else if fields.len() == values.take.min(MOST_ROWS) {
+            } else if fields.len() < take {
+                fields.push(self.field(path, &leaf));
+            } else {
                 has_more = true;
                 return ControlFlow::Break(());
-            } else if leaf != Leaf::Empty || *path != Path::default() {
-                fields.push(self.field(path, &leaf));
             }
             ControlFlow::Continue(())
         })?;
-        Ok(Card { id, name: clip(name), fields, has_more })
+        if let Subject::State(_) = subject {
+            // A script's table has no order worth keeping. The sort is stable, so lists keep theirs.
+            fields.sort_by(|a, b| a.first_name().cmp(&b.first_name()));
+        }
+        Ok(Card { id, name: clip(name), fields, has_more, is_cut_short: leaves > longest })
     }
 
     fn field(&mut self, path: &Path, leaf: &Leaf) -> Field {
@@ -111,8 +132,7 @@ impl Reader<'_> {
 
     /// The first two leaves whose path is shown as `shown`, which is enough to tell if one is meant.
     fn leaves_at(&self, subject: Subject, shown: &str) -> Result<Vec<(Path, Leaf)>> {
-        let (mut found, mut left) =
-            (Vec::new(), self.budget.longest_list.saturating_add(MOST_ROWS));
+        let (mut found, mut left) = (Vec::new(), self.budget.longest_list);
         self.world.visit(subject, |path, leaf| {
             if clip(path) == shown {
                 found.push((path.clone(), leaf));
@@ -131,6 +151,7 @@ impl Reader<'_> {
 fn id_of(subject: Subject) -> String {
     match subject {
         Subject::Component(_, id) | Subject::Resource(id) => id.index().to_string(),
+        Subject::State(number) => format!("state {number}"),
         other => format!("{other:?}"),
     }
 }

@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use undangle::Entity;
+use undangle::{Entity, Scope};
 
 use crate::support::{Game, List, text};
 
@@ -12,6 +12,11 @@ fn names(list: &List) -> Vec<&str> {
 
 fn search(game: &mut Game, filter: Value) -> String {
     names(&game.list(json!({ "ask": "entities", "filter": filter }), 0, 10)).join(", ")
+}
+
+fn chain(parties: &Value) -> String {
+    let names = parties.as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap_or("…"));
+    names.collect::<Vec<_>>().join(" ")
 }
 
 fn details(game: &mut Game, entity: Entity) -> Value {
@@ -82,18 +87,30 @@ fn a_death_that_has_been_shown_outlasts_the_memory_of_the_world() {
 #[test]
 fn a_shared_entity_says_why_it_is_alive() {
     let mut game = Game::new();
-    let chain: Vec<_> = (0..20).map(|number| game.spawn(&number.to_string(), ())).collect();
-    for pair in chain.windows(2) {
+    let line: Vec<_> = (0..20).map(|number| game.spawn(&number.to_string(), ())).collect();
+    for pair in line.windows(2) {
         game.world.hold(pair[0], pair[1]).unwrap();
     }
-    assert_eq!(details(&mut game, chain[0])["lifeline"], Value::Null);
+    assert_eq!(details(&mut game, line[0])["lifeline"], Value::Null);
 
-    let strong = game.world.share(chain[0]).unwrap();
-    let lifeline = &details(&mut game, chain[19])["lifeline"];
-    let path = lifeline["path"].as_array().unwrap().iter();
-    let path: Vec<_> = path.map(|keeper| keeper["name"].as_str().unwrap_or("…")).collect();
-    assert_eq!((text(&lifeline["root"]), &*path.join(" ")), ("host", "0 1 2 3 … 16 17 18 19"));
+    let strong = game.world.share(line[0]).unwrap();
+    let lifeline = &details(&mut game, line[19])["lifeline"];
+    assert_eq!(lifeline["root"], "host");
+    assert_eq!(chain(&lifeline["path"]), "0 1 2 3 … 16 17 18 19");
 
     drop(strong);
-    assert_eq!(details(&mut game, chain[19])["lifeline"], json!({ "root": null, "path": [] }));
+    assert_eq!(details(&mut game, line[19])["lifeline"], json!({ "root": null, "path": [] }));
+}
+
+#[test]
+fn an_entity_far_below_a_shared_one_shows_its_nearest_ancestors_and_its_root() {
+    let mut game = Game::new();
+    let line: Vec<_> = (0..20).map(|number| game.spawn(&number.to_string(), ())).collect();
+    for pair in line.windows(2) {
+        game.world.set_parent(pair[1], pair[0]).unwrap();
+    }
+    game.world.hold(Scope::World, line[0]).unwrap();
+    let shown = details(&mut game, line[19]);
+    assert_eq!(chain(&shown["ancestors"]), "… 11 12 13 14 15 16 17 18");
+    assert_eq!(shown["lifeline"]["root"], "world");
 }

@@ -38,9 +38,9 @@ fn knight() -> Knight {
     Knight { hp: 9, pace: 0.1, purse, ..Knight::default() }
 }
 
-fn cards(game: &mut Game, entity: Option<Entity>, skips: Value) -> Value {
+fn cards(game: &mut Game, entity: Option<Entity>, pages: Value) -> Value {
     let entity = entity.map(|entity| entity.to_string());
-    game.ask(json!({ "ask": "values", "entity": entity, "skips": skips, "take": 1000 }))
+    game.ask(json!({ "ask": "values", "entity": entity, "pages": pages, "take": 1000 }))
 }
 
 fn fields(card: &Value) -> Vec<String> {
@@ -141,9 +141,24 @@ fn long_values_are_paged_and_long_texts_are_clipped_and_locked() {
 
     let first = &cards(&mut game, None, json!({}))[0];
     assert_eq!((fields(first).len(), &first["has_more"]), (100, &json!(true)));
-    let last = &cards(&mut game, None, json!({ text(&first["id"]): 149 }))[0];
+    let last = &cards(&mut game, None, json!({ text(&first["id"]): { "skip": 149 } }))[0];
     let clipped = format!("lines[151] = {}…", "€".repeat(666));
     assert_eq!(fields(last), ["lines[150] = 150", &clipped, "lines[152] = two\nlines"]);
     assert_eq!([0, 1, 2].map(|row| &last["fields"][row]["editable"]), [true, false, false]);
     assert_eq!(last["has_more"], false);
+}
+
+#[test]
+fn fields_are_filtered_by_path_as_far_as_a_running_game_allows() {
+    let mut game = Game::new();
+    game.world.insert_resource(Ledger { lines: vec!["paid".to_owned(); 60_000] });
+    let id = cards(&mut game, None, json!({}))[0]["id"].clone();
+    let pages = json!({ text(&id): { "filter": "9999]", "skip": 3 } });
+
+    let running = &cards(&mut game, None, pages.clone())[0];
+    assert_eq!(fields(running), ["lines[39999] = paid", "lines[49999] = paid"]);
+    assert_eq!(running["is_cut_short"], true);
+    game.ask(json!({ "ask": "pause", "paused": true }));
+    let paused = &cards(&mut game, None, pages)[0];
+    assert_eq!((fields(paused).len(), &paused["is_cut_short"]), (3, &json!(false)));
 }
