@@ -1,0 +1,59 @@
+//! Encoding a client's events for the server.
+
+use std::sync::Arc;
+
+use undangle::save::{Data, Instance};
+use undangle::{Entity, EntityState, Result, Scope, World};
+
+use super::parts::{Context, Parts};
+use crate::errors::{invalid, over_limit};
+use crate::tap::Heard;
+use crate::wire::{Id, InstanceName, NOBODY, Naming, Request, encode};
+
+/// Names things as the server does.
+pub(super) struct Outgoing<'a> {
+    pub(super) world: &'a World,
+    pub(super) context: Context<'a>,
+    pub(super) parts: &'a Parts,
+}
+
+impl Outgoing<'_> {
+    pub(super) fn request(&mut self, Heard { event, source, data }: Heard) -> Result<Vec<u8>> {
+        if source != Scope::World {
+            return Err(invalid("a client emits its events on the world, not on an entity"));
+        }
+        let mut bytes = Request::Event(event).to_bytes();
+        encode(&data.into(), self, &mut bytes)?;
+        let (len, limit) = (bytes.len(), self.context.schema.protocol.limits.request_bytes());
+        if len > limit {
+            return Err(over_limit(format_args!("its {len} bytes are over the limit of {limit}")));
+        }
+        Ok(bytes)
+    }
+}
+
+impl Naming for Outgoing<'_> {
+    fn entity(&mut self, entity: Entity) -> Result<Id> {
+        match (self.context.replicas.id_of(entity), self.world.state(entity)) {
+            (Some(id), _) => Ok(id),
+            (None, EntityState::Unloaded | EntityState::Dead) => Ok(NOBODY),
+            (None, EntityState::Alive) => {
+                let own = self.world.describe(entity);
+                Err(invalid(format_args!("{own} is the client's own, and unknown to the server")))
+            }
+        }
+    }
+
+    fn instance(&mut self, instance: &Instance) -> Result<InstanceName> {
+        let (schema, entity) = (self.context.schema, instance.entity());
+        let (id, part) = (self.entity(entity)?, schema.number_of_instance(self.world, instance)?);
+        let is_current =
+            self.world.instance(entity, schema.component(part)?).as_ref() == Some(instance);
+        let number = self.parts.instance((id, part)).filter(|_| is_current);
+        Ok(InstanceName { id, part, number })
+    }
+
+    fn shape(&mut self, _: &[(Arc<str>, Data)]) -> Result<usize> {
+        Err(invalid("an event's fields cross as a map"))
+    }
+}

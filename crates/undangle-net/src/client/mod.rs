@@ -1,0 +1,176 @@
+//! The side that keeps replicas.
+
+mod events;
+mod parts;
+mod replicas;
+mod session;
+
+use std::fmt;
+
+use undangle::{Entity, Error, Result, World};
+
+use self::events::Outgoing;
+use self::parts::Context;
+use self::replicas::Replicas;
+use self::session::{Applying, Session};
+use crate::errors::over_limit;
+use crate::schema::Schema;
+use crate::tap::{Heard, Tap, as_code};
+use crate::wire::{ACKNOWLEDGED, Greeting, Inbox, MAX_FRAME, MAX_ITEM, Outbox, Request};
+use crate::{Protocol, Replicated};
+
+/// The most bytes that may wait for the transport before events are refused.
+const MAX_BACKLOG: usize = 2 << 20;
+
+/// Keeps replicas of a [`Server`](crate::Server)'s entities in a world, beside the world's own.
+///
+/// It knows no transport. Each tick, pass on what has come with [`receive`](Self::receive), and
+/// deliver what [`send`](Self::send) gives. Keep one `Client` for the life of the world, and call
+/// [`reset`](Self::reset) between connections: then handles last through a rejoin.
+pub struct Client {
+    schema: Schema,
+    replicas: Replicas,
+    /// The [run](Greeting::run) of the server that the replicas' ids are from.
+    run: Option<u64>,
+    events: Tap<Heard>,
+    untagged: Tap<Entity>,
+    connection: Connection,
+}
+
+struct Connection {
+    stage: Stage,
+    session: Session,
+    inbox: Inbox,
+    outbox: Outbox,
+    unacknowledged: usize,
+}
+
+enum Stage {
+    /// With the client's own greeting.
+    Greeting(Greeting),
+    Joined,
+    Failed(Error),
+}
+
+impl Connection {
+    fn new(world: &mut World, schema: &Schema) -> Result<Self> {
+        let (greeting, mut outbox) =
+            (Greeting { run: 0, terms: schema.terms(world)? }, Outbox::default());
+        outbox.push(&[&greeting.to_bytes()?]);
+        Ok(Self {
+            stage: Stage::Greeting(greeting),
+            session: Session::default(),
+            inbox: Inbox::default(),
+            outbox,
+            unacknowledged: 0,
+        })
+    }
+}
+
+impl Client {
+    /// A client for `world`, which must have defined all that the protocol lists.
+    pub fn new(world: &mut World, protocol: &Protocol) -> Result<Self> {
+        let schema = Schema::new(world, protocol)?;
+        let connection = Connection::new(world, &schema)?;
+        let events = Tap::on_events(world, protocol.client_events.iter().map(|it| &it.name))?;
+        let untagged = Tap::new();
+        let inlet = untagged.inlet();
+        as_code(world, |world| {
+            world.on_remove::<Replicated>(move |_, entity, _| {
+                inlet.push(entity);
+                Ok(())
+            });
+        });
+        Ok(Self { schema, replicas: Replicas::default(), run: None, events, untagged, connection })
+    }
+
+    /// The replica of this client's own entity, once it has caught up with the server's world.
+    pub fn entity(&self) -> Option<Entity> {
+        self.connection.session.entity
+    }
+
+    /// Takes bytes from the server, and applies the changes and emits the events in them.
+    ///
+    /// An error means that the connection is over: the protocols differ, the server has dropped
+    /// this client, or its bytes are malformed. It is returned until [`reset`](Self::reset).
+    pub fn receive(&mut self, world: &mut World, bytes: &[u8]) -> Result<()> {
+        if let Stage::Failed(error) = &self.connection.stage {
+            return Err(error.clone());
+        }
+        self.connection.inbox.push(bytes);
+        self.connection.unacknowledged += bytes.len();
+        self.read_frames(world)
+            .inspect_err(|error| self.connection.stage = Stage::Failed(error.clone()))
+    }
+
+    /// The next bytes for the server. Call it once a tick, and deliver all that it gives. An event
+    /// that cannot be sent is [reported](World::report).
+    pub fn send(&mut self, world: &mut World) -> Vec<u8> {
+        self.send_at_most(world, usize::MAX)
+    }
+
+    pub(crate) fn send_at_most(&mut self, world: &mut World, room: usize) -> Vec<u8> {
+        self.applying(world).note_losses();
+        for heard in self.events.drain() {
+            let event = heard.event;
+            if let Err(error) = self.queue_event(world, heard) {
+                let name = &self.schema.protocol.client_events[event].name;
+                world.report(error.context(format_args!("cannot send the event {name:?}")));
+            }
+        }
+
+        let Connection { session, outbox, unacknowledged, .. } = &mut self.connection;
+        session.lost.drain(..).for_each(|id| outbox.push(&[&Request::Resend(id).to_bytes()]));
+        while *unacknowledged >= ACKNOWLEDGED {
+            *unacknowledged -= ACKNOWLEDGED;
+            outbox.push(&[&Request::Acknowledge.to_bytes()]);
+        }
+        outbox.take(room.min(self.schema.protocol.limits.bytes_per_tick))
+    }
+
+    /// Ends the connection, and gets ready for another. Every replica is unloaded, and comes back
+    /// under the same handle if the same server shows it again.
+    pub fn reset(&mut self, world: &mut World) -> Result<()> {
+        self.connection = Connection::new(world, &self.schema)?;
+        self.replicas.suspend(world, &self.schema)?;
+        self.events.drain();
+        Ok(())
+    }
+
+    fn read_frames(&mut self, world: &mut World) -> Result<()> {
+        if let Stage::Greeting(own) = &self.connection.stage {
+            let Some(frame) = self.connection.inbox.pop(MAX_ITEM)? else { return Ok(()) };
+            let servers = Greeting::from_bytes(&frame)?;
+            Greeting::ensure_agreement(&servers, own)?;
+            if self.run.replace(servers.run) != Some(servers.run) {
+                self.replicas.end_leftovers(world, &self.schema)?;
+            }
+            self.connection.stage = Stage::Joined;
+        }
+        while let Some(frame) = self.connection.inbox.pop(MAX_FRAME)? {
+            self.applying(world).frame(&frame)?;
+        }
+        Ok(())
+    }
+
+    fn applying<'a>(&'a mut self, world: &'a mut World) -> Applying<'a> {
+        let Self { schema, replicas, untagged, connection, .. } = self;
+        Applying { world, schema, replicas, session: &mut connection.session, untagged }
+    }
+
+    fn queue_event(&mut self, world: &World, heard: Heard) -> Result<()> {
+        let Connection { session, outbox, .. } = &mut self.connection;
+        if outbox.len() > MAX_BACKLOG {
+            return Err(over_limit(format_args!("over {MAX_BACKLOG} bytes wait to be sent")));
+        }
+        let context = Context { schema: &self.schema, replicas: &self.replicas };
+        outbox.push(&[&Outgoing { world, context, parts: &session.parts }.request(heard)?]);
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Client").field("entity", &self.entity()).finish_non_exhaustive()
+    }
+}

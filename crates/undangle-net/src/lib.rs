@@ -1,0 +1,72 @@
+//! Replication and rollback for [`undangle`], with references that cross as they are.
+//!
+//! A [`Server`] turns a world into bytes, and a [`Client`] turns them back. A reference to something
+//! that a client has not been shown is unloaded; it comes alive when that arrives, and dies with it.
+//!
+//! ```
+//! use serde::{Deserialize, Serialize};
+//! use undangle::{EntityState, prelude::*};
+//! use undangle_net::{Client, Protocol, Replicated, Server};
+//!
+//! #[derive(Reflect, Serialize, Deserialize)]
+//! struct Hunts(Entity);
+//!
+//! let protocol = Protocol::new("hunt").component("Hunts");
+//! let (mut world, mut view) = (World::new(), World::new());
+//! let mut server = Server::new(&mut world, &protocol)?;
+//! let mut client = Client::new(&mut view, &protocol)?;
+//! server.connect(&mut world, 1)?;
+//! let mut tick = |world: &mut World, view: &mut World| {
+//!     server.receive(world, 1, &client.send(view));
+//!     server.update(world, std::time::Duration::from_millis(16))?;
+//!     client.receive(view, &server.send(1))
+//! };
+//!
+//! let deer = world.spawn(());
+//! world.spawn((Replicated, Hunts(deer)));
+//! tick(&mut world, &mut view)?;
+//! let prey = view.query::<&Hunts>().first().unwrap().0;
+//! assert_eq!(view.state(prey), EntityState::Unloaded);
+//!
+//! world.insert_one(deer, Replicated)?;
+//! tick(&mut world, &mut view)?;
+//! assert_eq!(view.state(prey), EntityState::Alive);
+//! # Ok::<(), undangle::Error>(())
+//! ```
+//!
+//! | Feature, on by default | Adds |
+//! |---|---|
+//! | `renet` | `UdpServer` and `UdpClient`, and `exchange` for any other transport of renet's |
+//! | `ggrs` | `Rollback`, which serves a ggrs session from a world's snapshots |
+
+mod client;
+mod errors;
+mod ids;
+mod protocol;
+#[cfg(feature = "ggrs")]
+mod rollback;
+mod schema;
+mod server;
+mod tap;
+#[cfg(feature = "renet")]
+mod transport;
+mod vocabulary;
+mod wire;
+
+pub use client::Client;
+pub use protocol::{Limits, Protocol};
+pub use server::Server;
+pub use vocabulary::{
+    ClientDropped, ClientJoined, Concealed, RemoteClient, Replicated, SEES_AS, VISIBLE_TO,
+};
+#[cfg(feature = "ggrs")]
+pub use {ggrs, rollback::Rollback};
+#[cfg(feature = "renet")]
+pub use {
+    renet, renet_netcode,
+    transport::{UdpClient, UdpServer},
+};
+
+#[cfg(all(doctest, feature = "ggrs", feature = "renet"))]
+#[doc = include_str!("../../../docs/network.md")]
+struct Manual;

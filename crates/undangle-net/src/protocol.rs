@@ -1,0 +1,127 @@
+//! What a game says may cross the network.
+
+use undangle::reflect::Value;
+use undangle::{Event, Payload, Result, World};
+
+use crate::wire::MAX_ITEM;
+
+/// The components, relations and events that cross, by name, so Rust's and scripts' alike.
+///
+/// The server and its clients list the same things in the same order, and define them alike. A
+/// client that differs is refused, and both sides are told the name of the first difference.
+///
+/// ```
+/// let protocol = undangle_net::Protocol::new("skirmish 1.2")
+///     .component("Position")
+///     .relation("Guards")
+///     .server_event("exploded")
+///     .client_event("attack");
+/// ```
+#[derive(Clone, Debug)]
+pub struct Protocol {
+    pub(crate) name: String,
+    pub(crate) components: Vec<String>,
+    pub(crate) relations: Vec<String>,
+    pub(crate) server_events: Vec<String>,
+    pub(crate) client_events: Vec<ClientEvent>,
+    pub(crate) limits: Limits,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ClientEvent {
+    pub(crate) name: String,
+    pub(crate) check: fn(&World, &Value) -> Result<()>,
+}
+
+impl Protocol {
+    /// An empty protocol. Put the game's version in `name` to keep other versions out.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            components: Vec::new(),
+            relations: Vec::new(),
+            server_events: Vec::new(),
+            client_events: Vec::new(),
+            limits: Limits::default(),
+        }
+    }
+
+    /// Replicates a script's component, or a Rust type with `Reflect` and serde's traits. A replica
+    /// gains its components in the order listed.
+    #[must_use]
+    pub fn component(mut self, name: impl Into<String>) -> Self {
+        self.components.push(name.into());
+        self
+    }
+
+    /// Replicates the links of a relation.
+    #[must_use]
+    pub fn relation(mut self, name: impl Into<String>) -> Self {
+        self.relations.push(name.into());
+        self
+    }
+
+    /// Forwards an event from the server: one on an entity to the clients that see it, and one on
+    /// the world to all.
+    #[must_use]
+    pub fn server_event(mut self, name: impl Into<String>) -> Self {
+        self.server_events.push(name.into());
+        self
+    }
+
+    /// Forwards an event that a client emits on its world. The server emits it on that client's
+    /// entity. Its data can have any shape, so listeners must check it.
+    #[must_use]
+    pub fn client_event(mut self, name: impl Into<String>) -> Self {
+        self.client_events.push(ClientEvent { name: name.into(), check: |_, _| Ok(()) });
+        self
+    }
+
+    /// As [`client_event`](Self::client_event), and drops a client whose data is not an `E`.
+    #[must_use]
+    pub fn typed_client_event<E: Event>(mut self) -> Self {
+        let check = |world: &World, data: &Value| (data as &dyn Payload).read::<E>(world).map(drop);
+        self.client_events.push(ClientEvent { name: E::NAME.to_owned(), check });
+        self
+    }
+
+    /// Replaces the default limits. Each side applies its own.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+}
+
+/// How much may cross; see [`Protocol::limits`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most bytes that one `send` gives. What does not fit waits. 48,000 by default, which
+    /// leaves renet's default of 60,000 room to resend.
+    pub bytes_per_tick: usize,
+    /// The largest event that a client may send, in bytes: from 16 to 1 MiB, and 4,096 by default.
+    pub event_bytes: usize,
+    /// How many events a client may send in a second, on average. Ten seconds' worth may come at
+    /// once, as they do after an outage. 200 by default.
+    pub events_per_second: u32,
+    /// How many of the server's entities a client will keep track of. 4,000,000 by default.
+    pub replicas: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            bytes_per_tick: 48_000,
+            event_bytes: 4096,
+            events_per_second: 200,
+            replicas: 4_000_000,
+        }
+    }
+}
+
+impl Limits {
+    /// The largest frame of a client's. However small events must be, its other requests fit.
+    pub(crate) fn request_bytes(&self) -> usize {
+        self.event_bytes.clamp(16, MAX_ITEM)
+    }
+}

@@ -1,0 +1,170 @@
+//! A protocol, as one world understands it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use undangle::dynamic::ComponentId;
+use undangle::save::Instance;
+use undangle::{
+    Despawn, Error, ErrorKind, Event, LevelLoaded, LevelUnloading, NewGame, ObjectPlaced,
+    OnTargetDeath, Relation, Reloaded, Restored, Result, World,
+};
+
+use crate::errors::{invalid, malformed};
+use crate::wire::Term;
+use crate::{ClientDropped, ClientJoined, Protocol, Replicated};
+
+/// Listeners trust these to mean what they say, so the other side may not emit them.
+const RUNTIME_EVENTS: [&str; 9] = [
+    Despawn::NAME,
+    NewGame::NAME,
+    Restored::NAME,
+    Reloaded::NAME,
+    LevelLoaded::NAME,
+    LevelUnloading::NAME,
+    ObjectPlaced::NAME,
+    ClientJoined::NAME,
+    ClientDropped::NAME,
+];
+
+/// A piece of an entity that is sent whole when it changes.
+#[derive(Clone, Copy)]
+pub(crate) enum Part {
+    Name,
+    Parent,
+    Links(Relation),
+    Component(ComponentId),
+}
+
+/// A part's place in the schema, which is the same on both sides.
+pub(crate) type PartNumber = usize;
+
+pub(crate) struct Schema {
+    pub(crate) protocol: Protocol,
+    /// Components come last, so that their add hooks find the rest in place.
+    parts: Vec<Part>,
+    numbers: FxHashMap<ComponentId, PartNumber>,
+    /// The relations whose sources die with their targets.
+    pub(crate) fatal_relations: Vec<Relation>,
+}
+
+impl Schema {
+    pub(crate) fn new(world: &mut World, protocol: &Protocol) -> Result<Self> {
+        Self::resolve(world, protocol.clone())
+            .map_err(|error| error.context(format_args!("the protocol {:?}", protocol.name)))
+    }
+
+    fn resolve(world: &mut World, protocol: Protocol) -> Result<Self> {
+        check(&protocol)?;
+        let (mut parts, mut fatal_relations) = (vec![Part::Name, Part::Parent], Vec::new());
+        for name in &protocol.relations {
+            let relation = world.find_relation(name)?;
+            parts.push(Part::Links(relation));
+            fatal_relations.extend(is_fatal(world, relation).then_some(relation));
+        }
+
+        let mut numbers = FxHashMap::default();
+        for name in &protocol.components {
+            let component = world.find_component(name)?;
+            if component == world.component_id::<Replicated>() {
+                return Err(invalid("Replicated chooses entities, and is not itself listed"));
+            }
+            numbers.insert(component, parts.len());
+            parts.push(Part::Component(component));
+        }
+
+        let schema = Self { protocol, parts, numbers, fatal_relations };
+        schema.terms(world).map(|_| schema)
+    }
+
+    /// What the two sides must agree on. A reload of scripts can change it.
+    pub(crate) fn terms(&self, world: &mut World) -> Result<Vec<Term>> {
+        let Protocol { name, relations, server_events, client_events, .. } = &self.protocol;
+        let term = |kind, name: &str, definition: &str| {
+            Term::new(format_args!("the {kind} {name:?}"), definition)
+        };
+        let mut terms = vec![Term::new("the name", name)];
+        for name in relations {
+            let is_fatal = is_fatal(world, world.find_relation(name)?);
+            terms.push(term("relation", name, if is_fatal { "despawn" } else { "unlink" }));
+        }
+        for (_, component) in self.components() {
+            let definition = world.schema_of(component)?;
+            terms.push(term("component", &world.component_name(component), &definition));
+        }
+        terms.extend(server_events.iter().map(|name| term("server event", name, "")));
+        terms.extend(client_events.iter().map(|event| term("client event", &event.name, "")));
+        Ok(terms)
+    }
+
+    pub(crate) fn part(&self, number: PartNumber) -> Result<Part> {
+        self.parts.get(number).copied().ok_or_else(|| malformed("it names an unknown part"))
+    }
+
+    pub(crate) fn component(&self, number: PartNumber) -> Result<ComponentId> {
+        match self.part(number)? {
+            Part::Component(component) => Ok(component),
+            _ => Err(malformed("it names an unknown component")),
+        }
+    }
+
+    pub(crate) fn components(&self) -> impl Iterator<Item = (PartNumber, ComponentId)> {
+        let numbers = self.ties().end..self.parts.len();
+        numbers.filter_map(|number| Some((number, self.component(number).ok()?)))
+    }
+
+    pub(crate) fn describe(&self, world: &World, number: PartNumber) -> String {
+        match self.parts[number] {
+            Part::Name => "the name".to_owned(),
+            Part::Parent => "the parent".to_owned(),
+            Part::Links(_) => "the links".to_owned(),
+            Part::Component(component) => format!("the {}", world.component_name(component)),
+        }
+    }
+
+    /// The parts that are not components.
+    pub(crate) fn ties(&self) -> std::ops::Range<PartNumber> {
+        0..self.parts.len() - self.numbers.len()
+    }
+
+    pub(crate) fn number_of(&self, component: ComponentId) -> Option<PartNumber> {
+        self.numbers.get(&component).copied()
+    }
+
+    /// Fails for a component that the other side has no name for.
+    pub(crate) fn number_of_instance(
+        &self,
+        world: &World,
+        instance: &Instance,
+    ) -> Result<PartNumber> {
+        let component = world.component_of_instance(instance);
+        component.and_then(|component| self.number_of(component)).ok_or_else(|| {
+            let name = component.map_or("component".to_owned(), |it| world.component_name(it));
+            invalid(format_args!("it refers to a {name}, which the protocol does not list"))
+        })
+    }
+}
+
+fn is_fatal(world: &World, relation: Relation) -> bool {
+    world.relations().any(|(it, _, policy)| it == relation && policy == OnTargetDeath::Despawn)
+}
+
+fn check(protocol: &Protocol) -> Result<()> {
+    let client_events = protocol.client_events.iter().map(|event| &event.name);
+    let events = protocol.server_events.iter().chain(client_events);
+    if let Some(name) = events.clone().find(|name| RUNTIME_EVENTS.contains(&name.as_str())) {
+        return Err(invalid(format_args!("the event {name:?} is the runtime's own")));
+    }
+    if protocol.limits.bytes_per_tick == 0 {
+        return Err(invalid("bytes_per_tick must be at least 1"));
+    }
+    ensure_distinct("component", &protocol.components)?;
+    ensure_distinct("relation", &protocol.relations)?;
+    // One that went both ways would echo for ever.
+    ensure_distinct("event", events)
+}
+
+fn ensure_distinct<'a>(kind: &str, names: impl IntoIterator<Item = &'a String>) -> Result<()> {
+    let mut seen = FxHashSet::default();
+    names.into_iter().find(|&name| !seen.insert(name)).map_or(Ok(()), |name| {
+        Err(Error::new(ErrorKind::Duplicate, format_args!("the {kind} {name:?} is listed twice")))
+    })
+}

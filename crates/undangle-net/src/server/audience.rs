@@ -1,0 +1,71 @@
+//! Who may see an entity.
+
+use smallvec::SmallVec;
+use undangle::{Entity, EntitySet, OnTargetDeath, Relation, Result, World};
+
+use crate::tap::as_code;
+use crate::{Concealed, Replicated, SEES_AS, VISIBLE_TO};
+
+#[derive(PartialEq)]
+pub(super) enum Audience {
+    /// It is not replicated, though something that is may refer to it.
+    Nobody,
+    /// The clients that have one of these roles. A client's roles are its own entity and those
+    /// that it sees as.
+    Roles(SmallVec<[Entity; 2]>),
+    Everyone,
+}
+
+impl Audience {
+    pub(super) fn includes(&self, roles: &EntitySet) -> bool {
+        match self {
+            Self::Nobody => false,
+            Self::Roles(admitted) => admitted.iter().any(|&role| roles.contains(role)),
+            Self::Everyone => true,
+        }
+    }
+}
+
+/// Reads visibility from the world.
+pub(super) struct Visibility {
+    visible_to: Relation,
+    sees_as: Relation,
+    /// The entities of those that have joined.
+    pub(super) clients: EntitySet,
+}
+
+impl Visibility {
+    pub(super) fn new(world: &mut World) -> Result<Self> {
+        let mut relation = |name| {
+            let define = |world: &mut World| world.define_relation(name, OnTargetDeath::Unlink);
+            as_code(world, define).or_else(|_| world.find_relation(name))
+        };
+        let (visible_to, sees_as) = (relation(VISIBLE_TO)?, relation(SEES_AS)?);
+        Ok(Self { visible_to, sees_as, clients: EntitySet::new() })
+    }
+
+    pub(super) fn audience_of(&self, world: &World, entity: Entity) -> Audience {
+        let itself = self.clients.contains(entity).then_some(entity);
+        if !world.has::<Replicated>(entity) {
+            return itself.map_or(Audience::Nobody, |it| Audience::Roles([it][..].into()));
+        }
+        if !world.has::<Concealed>(entity) {
+            return Audience::Everyone;
+        }
+        let linked = world.links(entity, self.visible_to).into_iter().flatten();
+        Audience::Roles(linked.chain(itself).collect())
+    }
+
+    pub(super) fn roles_of(&self, world: &World, client: Entity) -> impl Iterator<Item = Entity> {
+        std::iter::once(client).chain(world.links(client, self.sees_as).into_iter().flatten())
+    }
+
+    /// Fails for a role that is not alive.
+    pub(super) fn visible_to(
+        &self,
+        world: &World,
+        role: Entity,
+    ) -> Result<impl Iterator<Item = Entity>> {
+        world.linked_by(role, self.visible_to)
+    }
+}

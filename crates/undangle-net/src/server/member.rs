@@ -1,0 +1,113 @@
+//! A client that has joined, and what it may ask of the server.
+
+use std::time::Duration;
+
+use undangle::reflect::Value;
+use undangle::save::Instance;
+use undangle::{Entity, Result, World};
+
+use super::feed::Feed;
+use super::mirror::Mirror;
+use crate::errors::{malformed, over_limit};
+use crate::schema::Schema;
+use crate::wire::{Id, InstanceName, Reader, Resolving, Shape, decode};
+use crate::{ClientJoined, Limits, RemoteClient};
+
+/// How many seconds' worth of events may come at once.
+const BURST: f64 = 10.0;
+
+pub(super) struct Member {
+    pub(super) entity: Entity,
+    pub(super) feed: Feed,
+    /// The events that it has sent, less those that the passing of time has paid for.
+    debt: f64,
+}
+
+impl Member {
+    pub(super) fn new(world: &mut World, id: u64) -> Result<Self> {
+        Ok(Self { entity: spawn(world, id)?, feed: Feed::default(), debt: 0.0 })
+    }
+
+    /// Gives it another entity, after a restore that lacks the one it had.
+    pub(super) fn respawn(&mut self, world: &mut World, id: u64) -> Result<()> {
+        self.entity = spawn(world, id)?;
+        self.feed.begin_again();
+        Ok(())
+    }
+
+    pub(super) fn pass_time(&mut self, elapsed: Duration, limits: &Limits) {
+        let paid = elapsed.as_secs_f64() * f64::from(limits.events_per_second);
+        self.debt = (self.debt - paid).max(0.0);
+    }
+
+    pub(super) fn receive_event(
+        &mut self,
+        world: &mut World,
+        context: Context<'_>,
+        event: usize,
+        mut data: Reader<'_>,
+    ) -> Result<()> {
+        let protocol = &context.schema.protocol;
+        let rate = protocol.limits.events_per_second;
+        self.debt += 1.0;
+        if self.debt > f64::from(rate) * BURST {
+            return Err(over_limit(format_args!("it sent more than {rate} events a second")));
+        }
+
+        let event = protocol.client_events.get(event);
+        let event = event.ok_or_else(|| malformed("it names an unknown event"))?;
+        let value = decode(&mut data, &mut Shown { world, context, feed: &self.feed })
+            .and_then(Value::try_from)
+            .and_then(|value| data.finish().and((event.check)(world, &value)).map(|()| value))
+            .map_err(|error| error.context(format_args!("the event {:?}", event.name)))?;
+        // This fails if the game has despawned the client, or for a listener, which is reported.
+        _ = world.emit_named(self.entity, &event.name, &value);
+        Ok(())
+    }
+}
+
+fn spawn(world: &mut World, id: u64) -> Result<Entity> {
+    let entity = world.try_spawn((RemoteClient { id },))?;
+    // A listener's failure is the game's, and has been reported.
+    _ = world.emit(entity, ClientJoined);
+    Ok(entity)
+}
+
+/// What the server knows that gives a client's event its meaning.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    pub(super) schema: &'a Schema,
+    pub(super) mirror: &'a Mirror,
+    /// A handle that is dead for good.
+    pub(super) nobody: Entity,
+}
+
+/// Lets a client name only what it is shown. Any other entity arrives as a dead handle, and is no
+/// offence, since it may have been hidden or despawned while the event was on its way.
+struct Shown<'a> {
+    world: &'a World,
+    context: Context<'a>,
+    feed: &'a Feed,
+}
+
+impl Resolving for Shown<'_> {
+    fn entity(&mut self, id: Id) -> Result<Entity> {
+        let Context { mirror, nobody, .. } = self.context;
+        if !mirror.has_given(id) {
+            return Err(malformed("it names an entity that there has never been"));
+        }
+        let slot = mirror.slot_with(id).filter(|&slot| self.feed.shows(mirror, slot));
+        Ok(slot.map_or(nobody, |slot| mirror[slot].entity))
+    }
+
+    fn instance(&mut self, InstanceName { id, part, number }: InstanceName) -> Result<Instance> {
+        let (entity, component) = (self.entity(id)?, self.context.schema.component(part)?);
+        let current = self.world.instance(entity, component);
+        let named = current.filter(|instance| Some(instance.number()) == number);
+        Ok(named.unwrap_or_else(|| self.world.ended_instance(entity, component)))
+    }
+
+    fn shape(&self, _: usize) -> Option<Shape> {
+        None
+    }
+}

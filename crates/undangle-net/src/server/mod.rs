@@ -1,0 +1,207 @@
+//! The side that owns the world.
+
+mod audience;
+mod connection;
+mod feed;
+mod member;
+mod mirror;
+mod reading;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use undangle::dynamic::{Journal, Touched};
+use undangle::{Entity, Error, Result, Scope, World};
+
+use self::audience::Visibility;
+use self::connection::Connection;
+use self::member::{Context, Member};
+use self::mirror::Mirror;
+use self::reading::Reading;
+use crate::errors::printable;
+use crate::ids::{dead_handle, random_number};
+use crate::schema::Schema;
+use crate::tap::{Heard, Tap};
+use crate::wire::Greeting;
+use crate::{ClientDropped, Concealed, Protocol, RemoteClient, Replicated};
+
+/// Turns a world into a stream of bytes for each client, and clients' bytes into events.
+///
+/// It knows no transport: any that is reliable and ordered will do, and may cut or join the bytes
+/// as it likes. Each tick, pass on what has come with [`receive`](Self::receive), call
+/// [`update`](Self::update), and then [`send`](Self::send) for each of the
+/// [`clients`](Self::clients). The [crate's example](crate) does so.
+pub struct Server {
+    schema: Schema,
+    /// See [`Greeting::run`].
+    run: u64,
+    journal: Journal,
+    /// Whether the next reading is the first.
+    is_new: bool,
+    events: Tap<Heard>,
+    visibility: Visibility,
+    mirror: Mirror,
+    /// See [`Context::nobody`].
+    nobody: Entity,
+    connections: BTreeMap<u64, Connection>,
+}
+
+impl Server {
+    /// Serves `world`, which must have defined all that the protocol lists. It takes the world's
+    /// journal, so a world has one server at a time.
+    pub fn new(world: &mut World, protocol: &Protocol) -> Result<Self> {
+        let schema = Schema::new(world, protocol)?;
+        let journal = world.open_journal()?;
+        let tags = [world.component_id::<Replicated>(), world.component_id::<Concealed>()];
+        for component in schema.components().map(|(_, component)| component).chain(tags) {
+            world.follow_component(&journal, component)?;
+        }
+        Ok(Self {
+            schema,
+            run: random_number(),
+            journal,
+            is_new: true,
+            events: Tap::on_events(world, &protocol.server_events)?,
+            visibility: Visibility::new(world)?,
+            mirror: Mirror::default(),
+            nobody: dead_handle(world)?,
+            connections: BTreeMap::new(),
+        })
+    }
+
+    /// Begins a connection, in place of any that has this id. The client gets its entity once it has
+    /// shown that it has the same protocol.
+    pub fn connect(&mut self, world: &mut World, id: u64) -> Result<()> {
+        self.disconnect(world, id);
+        let greeting = Greeting { run: self.run, terms: self.schema.terms(world)? };
+        self.connections.insert(id, Connection::new(id, greeting)?);
+        Ok(())
+    }
+
+    /// Ends a connection, if there is one, and despawns the client's entity.
+    pub fn disconnect(&mut self, world: &mut World, id: u64) {
+        let member = self.connections.remove(&id).and_then(|mut it| it.close(""));
+        self.dismiss(world, member);
+    }
+
+    /// The connections that the transport should keep open, in order. A dropped client is listed for
+    /// a second more, so that it can be told why.
+    pub fn clients(&self) -> Vec<u64> {
+        self.connections.keys().copied().collect()
+    }
+
+    /// The entity of a client that has joined.
+    pub fn entity(&self, id: u64) -> Option<Entity> {
+        Some(self.connections.get(&id)?.member()?.entity)
+    }
+
+    /// Takes bytes from a client, and emits the events in them. If they are malformed, too large or
+    /// too frequent, that client is dropped and [`ClientDropped`] says why.
+    pub fn receive(&mut self, world: &mut World, id: u64, bytes: &[u8]) {
+        let Some(connection) = self.connections.get_mut(&id) else { return };
+        let context = Context { schema: &self.schema, mirror: &self.mirror, nobody: self.nobody };
+        let outcome = connection.receive(world, context, bytes);
+        if let Some(member) = connection.member() {
+            self.visibility.clients.insert(member.entity);
+        }
+        if let Err(fault) = outcome {
+            self.drop_client(world, id, &fault);
+        }
+    }
+
+    /// Reads what has changed in the world, and the events to forward. `elapsed` is the real time
+    /// since the last call. What cannot be sent is [reported](World::report).
+    ///
+    /// It fails only for a world that is not the server's.
+    pub fn update(&mut self, world: &mut World, elapsed: Duration) -> Result<()> {
+        let touched = self.read_journal(world)?;
+        let Self { schema, visibility, mirror, connections, .. } = self;
+        let mut reading = Reading { world, schema, visibility, mirror, scratch: Vec::new() };
+        reading.read(touched);
+        let heard = self.events.drain().into_iter();
+        let announcements: Vec<_> = heard.filter_map(|it| reading.announce(it)).collect();
+
+        let changes = mirror.take_changes();
+        for Member { entity, feed, .. } in connections.values_mut().flat_map(Connection::member_mut)
+        {
+            feed.follow(mirror, &changes);
+            feed.follow_roles(world, visibility, mirror, *entity);
+            announcements.iter().for_each(|announcement| feed.offer(mirror, announcement));
+        }
+        announcements.into_iter().for_each(|announcement| announcement.release(mirror));
+
+        self.pass_time(world, elapsed);
+        Ok(())
+    }
+
+    /// The next bytes for a client: at most [`bytes_per_tick`](crate::Limits::bytes_per_tick), and
+    /// none while it has 512 KiB still to read. Call it once a tick, and deliver all that it gives.
+    pub fn send(&mut self, id: u64) -> Vec<u8> {
+        self.send_at_most(id, usize::MAX)
+    }
+
+    pub(crate) fn send_at_most(&mut self, id: u64, room: usize) -> Vec<u8> {
+        let room = room.min(self.schema.protocol.limits.bytes_per_tick);
+        self.connections.get_mut(&id).map_or(Vec::new(), |it| it.send(&mut self.mirror, room))
+    }
+
+    fn read_journal(&mut self, world: &mut World) -> Result<Touched> {
+        let mut touched = world.read_journal(&self.journal)?;
+        touched.everything |= std::mem::take(&mut self.is_new);
+        if touched.everything {
+            self.match_clients_to_connections(world);
+        }
+        Ok(touched)
+    }
+
+    /// A restore brings back the entities of clients that have left, and lacks those of later ones.
+    fn match_clients_to_connections(&mut self, world: &mut World) {
+        let entities = world.query_ref::<Entity>().with::<RemoteClient>().into_iter();
+        let left: Vec<_> = entities.filter(|&it| !self.visibility.clients.contains(it)).collect();
+        left.into_iter().for_each(|entity| _ = world.despawn(entity));
+
+        for (&id, connection) in &mut self.connections {
+            let lacking = connection.member_mut().filter(|it| !world.is_alive(it.entity));
+            let Some(member) = lacking else { continue };
+            self.visibility.clients.remove(member.entity);
+            match member.respawn(world, id) {
+                Ok(()) => _ = self.visibility.clients.insert(member.entity),
+                Err(error) => world.report(error.context(format_args!("cannot keep client {id}"))),
+            }
+        }
+    }
+
+    fn pass_time(&mut self, world: &mut World, elapsed: Duration) {
+        let limits = &self.schema.protocol.limits;
+        let faults: Vec<_> = (self.connections.iter_mut())
+            .filter_map(|(&id, it)| Some((id, it.pass_time(world, elapsed, limits).err()?)))
+            .collect();
+        faults.iter().for_each(|(id, fault)| self.drop_client(world, *id, fault));
+        self.connections.retain(|_, connection| !connection.is_over());
+    }
+
+    /// It is an event and not a report, since in strict mode a report would stop the server.
+    fn drop_client(&mut self, world: &mut World, id: u64, fault: &Error) {
+        let reason = printable(&fault.to_string());
+        let member = self.connections.get_mut(&id).and_then(|it| it.close(&reason));
+        // A listener's failure is the game's, and has been reported.
+        _ = world.emit(Scope::World, ClientDropped { id, reason });
+        self.dismiss(world, member);
+    }
+
+    fn dismiss(&mut self, world: &mut World, member: Option<Member>) {
+        if let Some(Member { entity, feed, .. }) = member {
+            feed.close(&mut self.mirror);
+            self.visibility.clients.remove(entity);
+            // The game may have done so already.
+            _ = world.despawn(entity);
+        }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("clients", &self.clients()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,241 @@
+//! Bringing the mirror up to date with the world.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use undangle::dynamic::{DynamicQuery, Touched};
+use undangle::save::{Data, Instance};
+use undangle::{Entity, EntitySet, Result, Scope, World};
+
+use super::audience::{Audience, Visibility};
+use super::mirror::{Encoded, Mirror, Slot, presence_in};
+use crate::Replicated;
+use crate::errors::over_limit;
+use crate::schema::{Part, PartNumber, Schema};
+use crate::tap::Heard;
+use crate::wire::{Id, InstanceName, MAX_ITEM, Naming, Presence, Put, encode};
+
+/// An event, encoded once for all who are to hear it.
+pub(super) struct Announcement {
+    pub(super) event: usize,
+    /// `None` is the world. Otherwise it is among the data's mentions.
+    pub(super) source: Option<Slot>,
+    pub(super) data: Encoded,
+}
+
+impl Announcement {
+    /// About what it takes in memory.
+    pub(super) fn size(&self) -> usize {
+        size_of::<Self>() + self.data.bytes.len()
+    }
+
+    /// The last holder's call ends its mentions.
+    pub(super) fn release(self: Arc<Self>, mirror: &mut Mirror) {
+        if let Some(last) = Arc::into_inner(self) {
+            mirror.release(&last.data.mentions);
+        }
+    }
+}
+
+/// One pass over what has changed. What cannot be sent is reported, and clients keep what they had.
+pub(super) struct Reading<'a> {
+    pub(super) world: &'a mut World,
+    pub(super) schema: &'a Schema,
+    pub(super) visibility: &'a Visibility,
+    pub(super) mirror: &'a mut Mirror,
+    pub(super) scratch: Vec<u8>,
+}
+
+impl Reading<'_> {
+    pub(super) fn read(&mut self, touched: Touched) {
+        self.mirror.stamp += 1;
+        let mut entities: EntitySet = touched.entities.into_iter().collect();
+        if touched.everything {
+            entities.extend(self.mirror.slots().map(|slot| self.mirror[slot].entity));
+            entities.extend(self.world.query_ref::<Entity>().with::<Replicated>());
+        }
+        // Joining changes nothing that the journal follows.
+        let is_mirrored =
+            |it| self.mirror.slot_of(it).is_some_and(|it| self.mirror[it].is_replicated());
+        entities.extend(self.visibility.clients.iter().filter(|&client| !is_mirrored(client)));
+
+        let mut components = Vec::with_capacity(touched.components.len());
+        for (entity, component) in touched.components {
+            match self.schema.number_of(component) {
+                Some(part) => components.push((entity, part)),
+                // The only others that are followed are the tags that decide who sees it.
+                None => _ = entities.insert(entity),
+            }
+        }
+
+        // Values mention records, so which entity has which is settled first.
+        let slots: Vec<_> = entities.iter().filter_map(|it| self.read_presence(it)).collect();
+        slots.into_iter().for_each(|slot| self.read_parts(slot));
+        for (entity, part) in components {
+            if !entities.contains(entity) {
+                self.read_component(entity, part);
+            }
+        }
+        self.compare_script_components();
+    }
+
+    /// Gives the entity's slot, if it is of any concern to clients.
+    fn read_presence(&mut self, entity: Entity) -> Option<Slot> {
+        let presence = presence_in(self.world, entity);
+        let audience = self.visibility.audience_of(self.world, entity);
+        let slot = match self.mirror.slot_of(entity) {
+            None if audience == Audience::Nobody => return None,
+            Some(slot) if self.mirror[slot].presence != Presence::Gone => slot,
+            Some(_) if presence == Presence::Gone => return None,
+            _ => self.mirror.add(self.world, entity),
+        };
+
+        let record = &mut self.mirror[slot];
+        let mut has_changed = std::mem::replace(&mut record.presence, presence) != presence;
+        if presence == Presence::Alive {
+            has_changed |= record.audience != audience;
+            record.audience = audience;
+            // An entity that was mentioned while its commands waited had none.
+            record.uid = self.world.uid(entity).ok();
+        }
+        if has_changed {
+            self.mirror.note_change(slot);
+        }
+        Some(slot)
+    }
+
+    fn read_parts(&mut self, slot: Slot) {
+        let record = &self.mirror[slot];
+        let mut parts: SmallVec<[PartNumber; 16]> = record.cells.iter().map(|it| it.part).collect();
+        if !record.is_replicated() {
+            return parts.into_iter().for_each(|part| self.mirror.set(slot, part, None));
+        }
+        let components = self.world.components_of(record.entity);
+        parts.extend(components.filter_map(|component| self.schema.number_of(component)));
+        parts.extend(self.schema.ties());
+        parts.sort_unstable();
+        parts.dedup();
+        parts.into_iter().for_each(|part| self.read_part(slot, part));
+    }
+
+    fn read_component(&mut self, entity: Entity, part: PartNumber) {
+        if let Some(slot) = self.mirror.slot_of(entity)
+            && self.mirror[slot].is_replicated()
+        {
+            self.read_part(slot, part);
+        }
+    }
+
+    /// The journal cannot see writes to these.
+    fn compare_script_components(&mut self) {
+        let replicated = self.world.component_id::<Replicated>();
+        for (part, component) in self.schema.components() {
+            if self.world.reflected_type(component).is_none() {
+                let query = DynamicQuery::new().with(component).with(replicated);
+                let entities = query.entities(self.world).chain(&self.visibility.clients);
+                for entity in entities.collect::<Vec<_>>() {
+                    self.read_component(entity, part);
+                }
+            }
+        }
+    }
+
+    fn read_part(&mut self, slot: Slot, part: PartNumber) {
+        match self.encode_part(slot, part) {
+            Ok(value) => self.mirror.set(slot, part, value),
+            Err(error) => {
+                let what = self.schema.describe(self.world, part);
+                let whose = self.world.describe(self.mirror[slot].entity);
+                self.world.report(error.context(format_args!("cannot send {what} of {whose}")));
+            }
+        }
+    }
+
+    fn encode_part(&mut self, slot: Slot, part: PartNumber) -> Result<Option<Encoded>> {
+        let (record, kind) = (&self.mirror[slot], self.schema.part(part)?);
+        let Some((instance, data)) = export(self.world, record.entity, kind)? else {
+            return Ok(None);
+        };
+        let others = record.cells.iter().filter(|cell| cell.part != part);
+        let taken = others.flat_map(|cell| &cell.value).map(|value| value.bytes.len()).sum();
+        self.scratch.clear();
+        self.scratch.put_number(instance);
+        self.encode(&data, taken).map(Some)
+    }
+
+    /// Gives `None` for an event that no client can hear.
+    pub(super) fn announce(&mut self, heard: Heard) -> Option<Arc<Announcement>> {
+        let source = match heard.source {
+            Scope::World => None,
+            Scope::Entity(entity) => Some(self.mirror.slot_of(entity)?),
+        };
+        if source.is_some_and(|slot| self.mirror[slot].audience == Audience::Nobody) {
+            return None;
+        }
+        self.scratch.clear();
+        let encoded = self.encode(&heard.data.into(), 0);
+        let name = &self.schema.protocol.server_events[heard.event];
+        let report = |error: undangle::Error| {
+            self.world.report(error.context(format_args!("cannot send the event {name:?}")));
+        };
+        let mut data = encoded.map_err(report).ok()?;
+        data.mentions.extend(source);
+        self.mirror.retain(&data.mentions);
+        Some(Arc::new(Announcement { event: heard.event, source, data }))
+    }
+
+    /// Appends to the scratch. `taken` bytes of the limit are in use elsewhere.
+    fn encode(&mut self, data: &Data, taken: usize) -> Result<Encoded> {
+        let Self { world, schema, mirror, scratch, .. } = self;
+        let mut naming = Mentions { world, schema, mirror, slots: SmallVec::new() };
+        encode(data, &mut naming, scratch)?;
+        if taken + scratch.len() > MAX_ITEM {
+            let reason = format_args!("an entity or an event may take at most {MAX_ITEM} bytes");
+            return Err(over_limit(reason));
+        }
+        Ok(Encoded { bytes: SmallVec::from_slice(scratch), mentions: naming.slots })
+    }
+}
+
+/// The number of the part's instance, and its value, if the entity has the part.
+fn export(world: &mut World, entity: Entity, part: Part) -> Result<Option<(u32, Data)>> {
+    let tie = match part {
+        Part::Component(component) => {
+            let Some(instance) = world.instance(entity, component) else { return Ok(None) };
+            return Ok(Some((instance.number(), world.export_component(entity, component)?)));
+        }
+        Part::Name => world.name(entity)?.map(|name| Data::Text(name.to_owned())),
+        Part::Parent => world.parent(entity)?.map(Data::Entity),
+        Part::Links(relation) => {
+            let targets: Vec<_> = world.links(entity, relation)?.map(Data::Entity).collect();
+            (!targets.is_empty()).then_some(Data::List(targets))
+        }
+    };
+    Ok(tie.map(|data| (0, data)))
+}
+
+/// Gives each entity in a value a record, and lists them.
+struct Mentions<'a> {
+    world: &'a World,
+    schema: &'a Schema,
+    mirror: &'a mut Mirror,
+    slots: SmallVec<[Slot; 2]>,
+}
+
+impl Naming for Mentions<'_> {
+    fn entity(&mut self, entity: Entity) -> Result<Id> {
+        let slot = self.mirror.slot_or_add(self.world, entity);
+        self.slots.push(slot);
+        Ok(self.mirror[slot].id)
+    }
+
+    fn instance(&mut self, instance: &Instance) -> Result<InstanceName> {
+        let part = self.schema.number_of_instance(self.world, instance)?;
+        let id = self.entity(instance.entity())?;
+        Ok(InstanceName { id, part, number: Some(instance.number()) })
+    }
+
+    fn shape(&mut self, fields: &[(Arc<str>, Data)]) -> Result<usize> {
+        self.mirror.shapes.number_of(fields)
+    }
+}

@@ -1,0 +1,6 @@
+//! Carrying the streams on renet.
+
+mod channel;
+mod udp;
+
+pub use udp::{UdpClient, UdpServer};

@@ -1,0 +1,163 @@
+//! What the two sides say after their greetings. Each message is a tag and then its numbers.
+
+use undangle::Result;
+
+use super::{Id, Put, Reader};
+use crate::errors::malformed;
+use crate::schema::PartNumber;
+
+/// What a client is to make of one of the server's entities.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Presence {
+    Alive,
+    Unloaded,
+    /// Dead under a chosen id, which may be spawned again.
+    Dead,
+    /// Dead for good.
+    Gone,
+}
+
+/// From the server.
+pub(crate) enum Notice<'a> {
+    /// The next [`Shape`](super::Shape).
+    Shape(&'a [u8]),
+    /// An id that is new to this connection, as yet unloaded. Its uid comes as the exclusive or
+    /// with the one before, since generated ones differ in few bits. 0 stands for none.
+    Introduce {
+        id: Id,
+        uid_change: u128,
+    },
+    /// After [`Presence::Alive`], all of the entity's parts follow.
+    Presence(Id, Presence),
+    /// The entity is gone, and its id will not be used again.
+    Forget(Id),
+    /// The number of the part's instance follows, and then its value.
+    Set(Id, PartNumber),
+    Unset(Id, PartNumber),
+    /// Its data follows. A source of [`NOBODY`](super::NOBODY) is the world.
+    Event {
+        event: usize,
+        source: Id,
+    },
+    /// The client has been sent all that it could see when it joined. This is its own entity.
+    /// It comes again if a restore has given the client another.
+    CaughtUp(Id),
+    /// Why the server ends the connection.
+    Goodbye(&'a str),
+}
+
+/// From a client.
+pub(crate) enum Request {
+    /// It has read a further [`ACKNOWLEDGED`](super::ACKNOWLEDGED) bytes.
+    Acknowledge,
+    /// Its game has ended a replica. It may ask once for each time that it was shown one.
+    Resend(Id),
+    /// Its data follows.
+    Event(usize),
+}
+
+mod notice {
+    pub(super) const SHAPE: usize = 0;
+    pub(super) const INTRODUCE: usize = 1;
+    pub(super) const ALIVE: usize = 2;
+    pub(super) const UNLOADED: usize = 3;
+    pub(super) const DEAD: usize = 4;
+    pub(super) const GONE: usize = 5;
+    pub(super) const FORGET: usize = 6;
+    pub(super) const UNSET: usize = 7;
+    pub(super) const EVENT: usize = 8;
+    pub(super) const CAUGHT_UP: usize = 9;
+    pub(super) const GOODBYE: usize = 10;
+    /// The commonest notice has its part's number added to its tag.
+    pub(super) const SET: usize = 11;
+}
+
+mod request {
+    pub(super) const ACKNOWLEDGE: usize = 0;
+    pub(super) const RESEND: usize = 1;
+    pub(super) const EVENT: usize = 2;
+}
+
+#[inline]
+fn put_about(out: &mut Vec<u8>, tag: usize, id: Id) {
+    out.put_size(tag);
+    out.put_number(id);
+}
+
+impl<'a> Notice<'a> {
+    #[inline]
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
+        match *self {
+            Self::Shape(names) => {
+                out.put_size(notice::SHAPE);
+                out.put_bytes(names);
+            }
+            Self::Introduce { id, uid_change } => {
+                put_about(out, notice::INTRODUCE, id);
+                out.put_number(uid_change);
+            }
+            Self::Presence(id, Presence::Alive) => put_about(out, notice::ALIVE, id),
+            Self::Presence(id, Presence::Unloaded) => put_about(out, notice::UNLOADED, id),
+            Self::Presence(id, Presence::Dead) => put_about(out, notice::DEAD, id),
+            Self::Presence(id, Presence::Gone) => put_about(out, notice::GONE, id),
+            Self::Forget(id) => put_about(out, notice::FORGET, id),
+            Self::Set(id, part) => put_about(out, notice::SET + part, id),
+            Self::Unset(id, part) => {
+                put_about(out, notice::UNSET, id);
+                out.put_size(part);
+            }
+            Self::Event { event, source } => {
+                put_about(out, notice::EVENT, source);
+                out.put_size(event);
+            }
+            Self::CaughtUp(id) => put_about(out, notice::CAUGHT_UP, id),
+            Self::Goodbye(reason) => {
+                out.put_size(notice::GOODBYE);
+                out.put_text(reason);
+            }
+        }
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'a>) -> Result<Self> {
+        Ok(match reader.number()? {
+            notice::SHAPE => Self::Shape(reader.bytes()?),
+            notice::INTRODUCE => {
+                Self::Introduce { id: reader.number()?, uid_change: reader.number()? }
+            }
+            notice::ALIVE => Self::Presence(reader.number()?, Presence::Alive),
+            notice::UNLOADED => Self::Presence(reader.number()?, Presence::Unloaded),
+            notice::DEAD => Self::Presence(reader.number()?, Presence::Dead),
+            notice::GONE => Self::Presence(reader.number()?, Presence::Gone),
+            notice::FORGET => Self::Forget(reader.number()?),
+            notice::UNSET => Self::Unset(reader.number()?, reader.number()?),
+            notice::EVENT => Self::Event { source: reader.number()?, event: reader.number()? },
+            notice::CAUGHT_UP => Self::CaughtUp(reader.number()?),
+            notice::GOODBYE => Self::Goodbye(reader.text()?),
+            tag => Self::Set(reader.number()?, tag - notice::SET),
+        })
+    }
+}
+
+impl Request {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        match *self {
+            Self::Acknowledge => out.put_size(request::ACKNOWLEDGE),
+            Self::Resend(id) => put_about(&mut out, request::RESEND, id),
+            Self::Event(event) => {
+                out.put_size(request::EVENT);
+                out.put_size(event);
+            }
+        }
+        out
+    }
+
+    pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self> {
+        match reader.number()? {
+            request::ACKNOWLEDGE => Ok(Self::Acknowledge),
+            request::RESEND => Ok(Self::Resend(reader.number()?)),
+            request::EVENT => Ok(Self::Event(reader.number()?)),
+            _ => Err(malformed("it is of an unknown kind")),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The sets of field names in use, numbered as they first appear.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use undangle::Result;
+use undangle::save::Data;
+
+use super::{MAX_ITEM, Notice, Put, Reader, Shape};
+use crate::errors::over_limit;
+
+/// The server's table, which all its clients share.
+#[derive(Default)]
+pub(crate) struct SentShapes {
+    numbers: FxHashMap<Vec<u8>, usize>,
+    notices: Vec<u8>,
+    scratch: Vec<u8>,
+}
+
+impl SentShapes {
+    pub(crate) fn number_of(&mut self, fields: &[(Arc<str>, Data)]) -> Result<usize> {
+        let names = &mut self.scratch;
+        names.clear();
+        fields.iter().for_each(|(name, _)| names.put_text(name));
+        if let Some(&number) = self.numbers.get(names) {
+            return Ok(number);
+        }
+        ensure_room(self.notices.len() + names.len())?;
+        Notice::Shape(names).write(&mut self.notices);
+        self.numbers.insert(names.clone(), self.numbers.len());
+        Ok(self.numbers.len() - 1)
+    }
+
+    /// The notices that define every shape so far. They are only ever added to.
+    pub(crate) fn notices(&self) -> &[u8] {
+        &self.notices
+    }
+}
+
+/// A client's table.
+#[derive(Default)]
+pub(crate) struct ReceivedShapes {
+    shapes: Vec<Shape>,
+    bytes: usize,
+}
+
+impl ReceivedShapes {
+    pub(crate) fn add(&mut self, encoded: &[u8]) -> Result<()> {
+        ensure_room(self.bytes + encoded.len())?;
+        self.bytes += encoded.len() + 1;
+        let (mut reader, mut names) = (Reader::new(encoded), Vec::new());
+        while !reader.rest().is_empty() {
+            names.push(reader.text()?.into());
+        }
+        self.shapes.push(names.into());
+        Ok(())
+    }
+
+    pub(crate) fn get(&self, number: usize) -> Option<Shape> {
+        self.shapes.get(number).cloned()
+    }
+}
+
+fn ensure_room(bytes: usize) -> Result<()> {
+    if bytes > MAX_ITEM {
+        return Err(over_limit(format_args!("field names may take at most {MAX_ITEM} bytes")));
+    }
+    Ok(())
+}

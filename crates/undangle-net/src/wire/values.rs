@@ -1,0 +1,208 @@
+//! The values of parts and events. Each is a tag and then its content.
+
+use std::sync::Arc;
+
+use undangle::reflect::MAX_DEPTH;
+use undangle::save::{Data, Instance};
+use undangle::{Entity, Result};
+
+use super::{Id, MAX_ITEM, Put, Reader};
+use crate::errors::{invalid, malformed, over_limit};
+use crate::schema::PartNumber;
+
+const NIL: usize = 0;
+const FALSE: usize = 1;
+const TRUE: usize = 2;
+const NATURAL: usize = 3;
+const NEGATIVE: usize = 4;
+const FLOAT_32: usize = 5;
+const FLOAT_64: usize = 6;
+const TEXT: usize = 7;
+const BYTES: usize = 8;
+const ENTITY: usize = 9;
+const INSTANCE: usize = 10;
+const LIST: usize = 11;
+const MAP: usize = 12;
+const SOME: usize = 13;
+/// A struct has its shape's number added to its tag.
+const FIELDS: usize = 14;
+
+/// The names of a struct's fields, which a connection carries once.
+pub(crate) type Shape = Arc<[Arc<str>]>;
+
+/// A reference to a component, in the server's terms.
+#[derive(Clone, Copy)]
+pub(crate) struct InstanceName {
+    pub(crate) id: Id,
+    pub(crate) part: PartNumber,
+    /// `None` is an instance that is known to have ended.
+    pub(crate) number: Option<u32>,
+}
+
+/// Turns what means something only in this world into what crosses.
+pub(crate) trait Naming {
+    fn entity(&mut self, entity: Entity) -> Result<Id>;
+    fn instance(&mut self, instance: &Instance) -> Result<InstanceName>;
+    fn shape(&mut self, fields: &[(Arc<str>, Data)]) -> Result<usize>;
+}
+
+/// The inverse of [`Naming`].
+pub(crate) trait Resolving {
+    fn entity(&mut self, id: Id) -> Result<Entity>;
+    fn instance(&mut self, name: InstanceName) -> Result<Instance>;
+    fn shape(&self, number: usize) -> Option<Shape>;
+}
+
+pub(crate) fn encode(data: &Data, naming: &mut impl Naming, out: &mut Vec<u8>) -> Result<()> {
+    Encoder { naming, out }.value(data, 0)
+}
+
+pub(crate) fn decode(reader: &mut Reader<'_>, resolving: &mut impl Resolving) -> Result<Data> {
+    // Each value takes at least a byte.
+    let allowance = reader.rest().len().min(MAX_ITEM);
+    Decoder { reader, resolving, allowance }.value(0)
+}
+
+fn deeper(depth: usize) -> Result<usize> {
+    if depth > MAX_DEPTH {
+        return Err(over_limit(format_args!("a value may nest at most {MAX_DEPTH} deep")));
+    }
+    Ok(depth + 1)
+}
+
+struct Encoder<'a, N> {
+    naming: &'a mut N,
+    out: &'a mut Vec<u8>,
+}
+
+impl<N: Naming> Encoder<'_, N> {
+    fn tag(&mut self, tag: usize) -> &mut Vec<u8> {
+        self.out.put_size(tag);
+        self.out
+    }
+
+    fn value(&mut self, data: &Data, depth: usize) -> Result<()> {
+        let depth = deeper(depth)?;
+        match data {
+            Data::Nil => self.out.put_size(NIL),
+            Data::Bool(boolean) => self.out.put_size(if *boolean { TRUE } else { FALSE }),
+            Data::Int(number @ 0..) => self.tag(NATURAL).put_number(number.cast_unsigned()),
+            Data::Int(number) => self.tag(NEGATIVE).put_number((!number).cast_unsigned()),
+            Data::Float(number) => self.float(*number),
+            Data::Text(text) => self.tag(TEXT).put_text(text),
+            Data::Bytes(bytes) => self.tag(BYTES).put_bytes(bytes),
+            Data::Entity(entity) => {
+                let id = self.naming.entity(*entity)?;
+                self.tag(ENTITY).put_number(id);
+            }
+            Data::Instance(instance) => {
+                let InstanceName { id, part, number } = self.naming.instance(instance)?;
+                self.tag(INSTANCE).put_number(id);
+                self.out.put_size(part);
+                self.out.put_number(number.map_or(0, |number| u64::from(number) + 1));
+            }
+            Data::List(elements) => {
+                self.tag(LIST).put_size(elements.len());
+                elements.iter().try_for_each(|element| self.value(element, depth))?;
+            }
+            Data::Map(entries) => {
+                self.tag(MAP).put_size(entries.len());
+                for (key, value) in entries {
+                    self.value(key, depth)?;
+                    self.value(value, depth)?;
+                }
+            }
+            Data::Some(content) => {
+                self.out.put_size(SOME);
+                self.value(content, depth)?;
+            }
+            Data::Fields(fields) => {
+                self.out.put_size(FIELDS + self.naming.shape(fields)?);
+                for (name, value) in fields {
+                    self.value(value, depth).map_err(|error| error.in_field(name))?;
+                }
+            }
+            _ => return Err(invalid("it holds a kind of value that cannot cross")),
+        }
+        Ok(())
+    }
+
+    fn float(&mut self, number: f64) {
+        let narrow = number as f32;
+        if f64::from(narrow).to_bits() == number.to_bits() {
+            self.tag(FLOAT_32).extend(narrow.to_le_bytes());
+        } else {
+            self.tag(FLOAT_64).extend(number.to_le_bytes());
+        }
+    }
+}
+
+struct Decoder<'a, 'b, R> {
+    reader: &'a mut Reader<'b>,
+    resolving: &'a mut R,
+    /// How many more values there may be. Containers draw on it before they allocate.
+    allowance: usize,
+}
+
+impl<R: Resolving> Decoder<'_, '_, R> {
+    fn value(&mut self, depth: usize) -> Result<Data> {
+        let depth = deeper(depth)?;
+        Ok(match self.reader.number()? {
+            NIL => Data::Nil,
+            FALSE => Data::Bool(false),
+            TRUE => Data::Bool(true),
+            NATURAL => Data::Int(self.reader.number()?),
+            NEGATIVE => Data::Int(!self.reader.number::<i128>()?),
+            FLOAT_32 => Data::Float(f32::from_le_bytes(self.reader.array()?).into()),
+            FLOAT_64 => Data::Float(f64::from_le_bytes(self.reader.array()?)),
+            TEXT => Data::Text(self.reader.text()?.to_owned()),
+            BYTES => Data::Bytes(self.reader.bytes()?.to_vec()),
+            ENTITY => Data::Entity(self.resolving.entity(self.reader.number()?)?),
+            INSTANCE => Data::Instance(self.instance()?),
+            LIST => {
+                let len = self.reader.number()?;
+                Data::List(self.repeat(len, |decoder, _| decoder.value(depth))?)
+            }
+            MAP => {
+                let len = self.reader.number()?;
+                Data::Map(self.repeat(len, |it, _| Ok((it.value(depth)?, it.value(depth)?)))?)
+            }
+            SOME => {
+                self.allow(1)?;
+                Data::Some(Box::new(self.value(depth)?))
+            }
+            tag => {
+                let names = self.resolving.shape(tag - FIELDS);
+                let names = names.ok_or_else(|| malformed("a value is of an unknown kind"))?;
+                let field = |it: &mut Self, n: usize| Ok((names[n].clone(), it.value(depth)?));
+                Data::Fields(self.repeat(names.len(), field)?)
+            }
+        })
+    }
+
+    fn instance(&mut self) -> Result<Instance> {
+        let (id, part) = (self.reader.number()?, self.reader.number()?);
+        let number = self.reader.number::<u64>()?.checked_sub(1);
+        let number = number.and_then(|number| number.try_into().ok());
+        self.resolving.instance(InstanceName { id, part, number })
+    }
+
+    fn allow(&mut self, count: usize) -> Result<()> {
+        let left = self.allowance.checked_sub(count);
+        self.allowance = left.ok_or_else(|| malformed("a value claims too many elements"))?;
+        Ok(())
+    }
+
+    fn repeat<T>(
+        &mut self,
+        count: usize,
+        mut read: impl FnMut(&mut Self, usize) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.allow(count)?;
+        let mut items = Vec::with_capacity(count);
+        for position in 0..count {
+            items.push(read(self, position)?);
+        }
+        Ok(items)
+    }
+}

@@ -1,0 +1,207 @@
+//! Joining, leaving and rejoining; restores and levels; a client's own changes.
+
+use undangle::EntityState::{Dead, Unloaded};
+use undangle::prelude::*;
+use undangle_net::{ClientJoined, Concealed, RemoteClient, Replicated, Server};
+
+use crate::game::*;
+
+#[test]
+fn both_sides_hear_of_a_join_and_the_client_has_caught_up_by_then() {
+    let (mut game, seen) =
+        (Game::with(new_world(1), limited(|it| it.bytes_per_tick = 64)), Log::new());
+    (0..100).for_each(|label| _ = game.spawn(label));
+    game.world.on_any(|world, client, _: &ClientJoined| world.insert_one(client, Label(100)));
+    game.join();
+    let log = seen.clone();
+    game.view(0).on_any(move |world, own, _: &ClientJoined| {
+        log.push((world.try_get::<Label>(own).copied(), labels(world).len()));
+    });
+    game.settle();
+    assert_eq!(seen.take(), [(Some(Label(100)), 101)]);
+}
+
+#[test]
+fn leaving_despawns_the_clients_entity_and_despawning_it_drops_the_client() {
+    let mut game = Game::of(2);
+    let (first, second) = (game.entity_of(0), game.entity_of(1));
+    game.disconnect(0);
+    assert_eq!(game.world.state(first), Dead);
+
+    game.world.despawn(second).unwrap();
+    assert_mentions(game.try_tick().unwrap_err(), "the game has despawned its entity");
+    game.players[1].is_stalled = true;
+    (0..61).for_each(|_| _ = game.tick());
+    assert!(game.server.clients().is_empty());
+}
+
+#[test]
+fn handles_last_through_a_rejoin() {
+    let mut game = Game::of(1);
+    let [stays, dies] = [1, 2].map(|label| game.spawn(label));
+    let hides = game.world.spawn_as("spy", (Replicated, Label(3))).unwrap();
+    game.tick();
+    let replicas = [1, 2, 3].map(|label| game.replica(0, label));
+
+    game.disconnect(0);
+    assert_eq!(replicas.map(|it| game.view(0).state(it)), [Unloaded; 3]);
+    game.world.insert_one(stays, Label(11)).unwrap();
+    game.world.despawn(dies).unwrap();
+    game.world.insert_one(hides, Concealed).unwrap();
+    game.tick();
+    game.connect(0);
+    game.tick();
+    assert_eq!(game.replica(0, 11), replicas[0]);
+    assert_eq!([1, 2].map(|it| game.view(0).state(replicas[it])), [Dead, Unloaded]);
+
+    game.world.remove_one::<Concealed>(hides).unwrap();
+    game.tick();
+    assert_eq!(game.replica(0, 3), replicas[2]);
+}
+
+#[test]
+fn another_servers_entities_are_strangers_but_for_chosen_ids() {
+    let play = |game: &mut Game| {
+        game.spawn(1);
+        game.world.spawn_as("hero", (Replicated, Label(2))).unwrap();
+        game.tick();
+        [1, 2].map(|label| game.replica(0, label))
+    };
+    let mut game = Game::of(1);
+    let before = play(&mut game);
+    game.disconnect(0);
+
+    let mut game = Game { players: game.players, ..Game::new() };
+    game.connect(0);
+    game.tick();
+    let after = play(&mut game);
+    assert_eq!(game.view(0).state(before[0]), Dead);
+    assert_eq!(before[1], after[1]);
+}
+
+#[test]
+fn a_restore_reaches_the_clients_and_reuses_no_handle() {
+    let mut game = Game::of(1);
+    let (kept, killed) = (game.spawn(1), game.spawn(2));
+    game.world.insert_one(kept, Follows(killed, 2)).unwrap();
+    let save = game.world.save().unwrap();
+    let discarded = game.spawn(3);
+    let uid = game.world.uid(discarded).unwrap();
+    game.world.despawn(killed).unwrap();
+    game.tick();
+    let before = [1, 3].map(|label| game.replica(0, label));
+
+    game.world.restore(&save).unwrap();
+    let successor = game.spawn(4);
+    assert_eq!(game.world.uid(successor).unwrap(), uid);
+    game.tick();
+    assert_eq!(labels(game.view(0)), [1, 2, 4]);
+    assert_eq!(game.view(0).state(before[1]), Dead);
+    let Follows(target, _) = *game.view(0).get(before[0]).unwrap();
+    assert_eq!(target, game.replica(0, 2));
+    assert_eq!(game.view(0).find(uid), Some(game.replica(0, 4)));
+}
+
+#[test]
+fn a_restore_keeps_those_who_are_connected_and_no_others() {
+    let mut game = Game::of(1);
+    let save = game.world.save().unwrap();
+    game.disconnect(0);
+    game.join();
+    game.tick();
+
+    game.world.restore(&save).unwrap();
+    game.world.queue_events::<ClientJoined>();
+    game.view(1).queue_events::<ClientJoined>();
+    game.settle();
+    let entity = game.entity_of(1);
+    let clients: Vec<_> = game.world.query::<Entity>().with::<RemoteClient>().into_iter().collect();
+    assert_eq!(clients, [entity]);
+    assert_eq!(game.world.drain_events().unwrap(), [(entity.into(), ClientJoined)]);
+    let own = game.players[1].client.entity().unwrap();
+    assert_eq!(game.view(1).drain_events().unwrap(), [(own.into(), ClientJoined)]);
+}
+
+#[test]
+fn a_level_that_is_out_is_unloaded_on_clients() {
+    let mut game = Game::of(1);
+    let bat = game.spawn(1);
+    game.world.set_level(bat, "cave").unwrap();
+    game.tick();
+    let replica = game.replica(0, 1);
+
+    game.world.unload_level("cave").unwrap();
+    game.tick();
+    assert_eq!(game.view(0).state(replica), Unloaded);
+
+    game.world.load_level("cave").unwrap();
+    game.tick();
+    assert_eq!(game.replica(0, 1), replica);
+}
+
+#[test]
+fn a_replica_that_the_client_ends_comes_back() {
+    let mut game = Game::of(1);
+    let (ship, turret) = (game.spawn(1), game.spawn(2));
+    game.world.set_parent(turret, ship).unwrap();
+    game.tick();
+    let replicas = [1, 2].map(|label| game.replica(0, label));
+
+    let endings: [fn(&mut World, Entity); 3] = [
+        |view, ship| view.despawn(ship).unwrap(),
+        |view, ship| view.recreate(ship, (Label(9),)).unwrap(),
+        |view, _| view.clear(),
+    ];
+    for end in endings {
+        end(game.view(0), replicas[0]);
+        game.tick();
+        assert_eq!([1, 2].map(|label| game.replica(0, label)), replicas);
+        assert_eq!(game.view(0).parent(replicas[1]).unwrap(), Some(replicas[0]));
+        assert_eq!(game.tick(), 0);
+    }
+    assert_eq!(labels(&game.world), [1, 2]);
+}
+
+#[test]
+fn a_clients_edit_stays_local_and_lasts_until_the_server_changes_that_component() {
+    let mut game = Game::of(1);
+    let orc = game.world.spawn((Replicated, Label(1), Position { x: 0.0, y: 0.0 }));
+    game.tick();
+    let replica = game.replica(0, 1);
+    game.view(0).insert(replica, (Position { x: 9.0, y: 9.0 }, "a sprite")).unwrap();
+    game.view(0).remove_one::<Label>(replica).unwrap();
+
+    game.world.insert_one(orc, Label(2)).unwrap();
+    game.tick();
+    assert_eq!(game.replica(0, 2), replica);
+    assert_eq!(game.view(0).get::<Position>(replica).unwrap().x, 9.0);
+    assert_eq!(game.world.get::<Position>(orc).unwrap().x, 0.0);
+
+    game.world.get_mut::<Position>(orc).unwrap().y = 1.0;
+    game.tick();
+    assert_eq!(*game.view(0).get::<Position>(replica).unwrap(), Position { x: 0.0, y: 1.0 });
+    assert!(game.view(0).has::<&str>(replica));
+}
+
+#[test]
+fn a_hook_that_despawns_an_arriving_replica_breaks_nothing() {
+    let mut game = Game::of(1);
+    let hook = game.view(0).on_add::<Label>(|world, entity, _| world.despawn(entity));
+    game.world.spawn((Replicated, Label(1), Note("after the label".into())));
+    game.tick();
+    assert!(labels(game.view(0)).is_empty());
+
+    game.view(0).cancel(hook);
+    game.settle();
+    assert_eq!(labels(game.view(0)), [1]);
+}
+
+#[test]
+fn a_world_has_one_server_at_a_time() {
+    let Game { mut world, server, .. } = Game::of(1);
+    assert_mentions(Server::new(&mut world, &protocol()).unwrap_err(), "journal");
+    drop(server);
+    let mut game = Game::with(world, protocol());
+    game.tick();
+    assert_eq!(game.world.len(), 0, "the first server's client has gone");
+}

@@ -1,0 +1,142 @@
+//! Scripts take part through the world alone.
+
+use undangle::prelude::*;
+use undangle::reflect::Value;
+use undangle_lua::Scripts;
+use undangle_net::Protocol;
+
+use crate::game::*;
+
+const SHARED: &str = r#"
+    world:component("Health", { hp = 10, wounds = {} })
+    world:component("Target", { entity = world.none, health = world.none })
+"#;
+
+fn scripted(seed: u64, source: &str) -> (World, Scripts) {
+    let mut world = World::with_seed(seed);
+    world.on_report(|_| {});
+    let scripts = Scripts::new(&mut world).unwrap();
+    scripts.run(&mut world, "shared.lua", source).unwrap();
+    (world, scripts)
+}
+
+fn protocol() -> Protocol {
+    Protocol::new("scripted")
+        .component("Health")
+        .component("Target")
+        .component("Position")
+        .server_event("hurt")
+        .client_event("hit")
+}
+
+struct Scripted {
+    game: Game,
+    on_server: Scripts,
+    on_client: Scripts,
+}
+
+impl Scripted {
+    fn new() -> Self {
+        let ((world, on_server), (view, on_client)) = (scripted(1, SHARED), scripted(2, SHARED));
+        let mut game = Game::with(world, protocol());
+        game.join_with(view);
+        Self { game, on_server, on_client }
+    }
+
+    /// Gives the bytes that the server sends for it.
+    #[track_caller]
+    fn server(&mut self, source: &str) -> usize {
+        self.on_server.run(&mut self.game.world, "server.lua", source).unwrap();
+        self.game.tick()
+    }
+
+    #[track_caller]
+    fn client(&mut self, source: &str) {
+        self.on_client.run(self.game.view(0), "client.lua", source).unwrap();
+    }
+}
+
+#[test]
+fn a_scripts_writes_arrive_at_any_depth_and_nothing_else_is_sent() {
+    let mut play = Scripted::new();
+    play.server(
+        r#"orc = world:spawn { uid = "orc", Replicated = {}, Health = {}, Position = {} }"#,
+    );
+    play.client(r#"orc = world:find("orc") health = orc.Health assert(health.hp == 10)"#);
+    assert_eq!(play.server("orc.Health.hp = 10"), 0);
+
+    play.server("orc.Health.hp = 2.5 orc.Health.wounds.arm = { 1, 2 } orc.Position.x = 4");
+    play.client("assert(health.hp == 2.5 and health.wounds.arm[2] == 2 and orc.Position.x == 4)");
+
+    play.server(r#"orc:remove("Health")"#);
+    play.client("assert(orc.Health == nil and not world:valid(health))");
+}
+
+#[test]
+fn a_scripts_references_wait_for_their_targets() {
+    let mut play = Scripted::new();
+    play.server(
+        r#"deer = world:spawn { Health = { hp = 3 } }
+        world:spawn { Replicated = {}, Target = { entity = deer, health = deer.Health } }"#,
+    );
+    play.client(r#"_, target = world:query("Target"):first()"#);
+    for _ in 0..2 {
+        play.client(
+            r#"assert(target.entity.state == "unloaded" and not world:valid(target.health))"#,
+        );
+        play.server(r#"deer:add("Replicated")"#);
+        play.client("assert(target.health == target.entity.Health and target.health.hp == 3)");
+        play.server(r#"deer:remove("Replicated")"#);
+    }
+    play.server("deer:despawn()");
+    play.client(r#"assert(target.entity.state == "dead" and not world:valid(target.health))"#);
+}
+
+#[test]
+fn scripts_decide_who_sees_what_and_exchange_events() {
+    let mut play = Scripted::new();
+    play.client(
+        r#"world:on_any("client_joined", function(own)
+            me = own
+            world:emit("hit", { whom = world:query("Health"):first(), by = 4 })
+        end)
+        world:on_any("hurt", function(whom, data) heard = { whom.Health.hp, data.attacker } end)"#,
+    );
+    play.on_server
+        .run(
+            &mut play.game.world,
+            "server.lua",
+            r#"world:on_any("client_joined", function(client)
+                world:spawn { Replicated = {}, Concealed = {}, Health = {} }:link("VisibleTo", client)
+            end)
+            world:on_any("hit", function(client, data)
+                assert(client.RemoteClient.id == 0)
+                data.whom.Health.hp = data.whom.Health.hp - data.by
+                data.whom:emit("hurt", { attacker = client })
+            end)"#,
+        )
+        .unwrap();
+    play.game.settle();
+    play.client("assert(heard[1] == 6 and heard[2] == me)");
+}
+
+#[test]
+fn keys_that_lua_cannot_hold_fail_the_listener_and_nothing_more() {
+    let mut play = Scripted::new();
+    play.server(r#"hits = 0 world:on_any("hit", function() hits = hits + 1 end)"#);
+    for key in [Value::Nil, Value::Float(f64::NAN), Value::Int(1)] {
+        let data = Value::Map(vec![(key, Value::Bool(true))]);
+        play.game.view(0).emit_named(Scope::World, "hit", &data).unwrap();
+        play.game.tick();
+    }
+    play.server("assert(hits == 1)");
+}
+
+#[test]
+fn a_component_with_other_fields_is_refused_by_name() {
+    let ((world, _on_server), (view, _on_client)) =
+        (scripted(1, SHARED), scripted(2, &SHARED.replace("hp", "life")));
+    let mut game = Game::with(world, protocol());
+    game.join_with(view);
+    assert_mentions(game.try_tick().unwrap_err(), r#"the component "Health" is `{hp, wounds}` on"#);
+}
