@@ -5,3 +5,4 @@ globals = { "world", "storage" }
 
 files["crates/undangle-lua/definitions"] = { unused = false, unused_args = false }
 files["crates/undangle-lua/tests"] = { globals = { "same", "raises" } }
+files["examples/tactics/game"] = { read_globals = { "battle" } }

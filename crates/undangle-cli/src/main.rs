@@ -9,7 +9,6 @@ mod pace;
 mod run;
 mod summary;
 mod types;
-mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

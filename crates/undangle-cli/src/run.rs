@@ -6,14 +6,13 @@ use std::time::Instant;
 
 use undangle::{Error, ErrorKind, NewGame, Result, Save, Scope, World};
 use undangle_inspector::Inspector;
-use undangle_lua::{Options, Scripts};
+use undangle_lua::{Options, Scripts, Watcher};
 
 use crate::arguments::RunArguments;
 use crate::console::Console;
 use crate::game;
 use crate::pace::Pace;
 use crate::summary::Summary;
-use crate::watch::Watch;
 
 pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     let mut console = Console::open();
@@ -60,7 +59,7 @@ fn start(
     world: &mut World,
     arguments: &RunArguments,
     console: &Console,
-) -> Result<(Scripts, Option<Watch>)> {
+) -> Result<(Scripts, Option<Watcher>)> {
     let save = arguments
         .load
         .as_ref()
@@ -69,7 +68,7 @@ fn start(
     arguments.save.as_deref().map_or(Ok(()), ensure_folder_of)?;
     // It begins before the scripts are read, so that no change is missed.
     let watch = (arguments.watch && arguments.path.exists())
-        .then(|| Watch::start(&arguments.path))
+        .then(|| Watcher::new(&arguments.path))
         .transpose()?;
 
     let mut options = Options::default();
@@ -112,7 +111,7 @@ fn save(world: &mut World, path: &Path) -> Result<()> {
 fn play(
     world: &mut World,
     scripts: &Scripts,
-    mut watch: Option<Watch>,
+    mut watch: Option<Watcher>,
     arguments: &RunArguments,
     console: &mut Console,
 ) -> Result<()> {
@@ -131,7 +130,7 @@ fn play(
         if scripts.exit_code().is_some() || world.is_idle() || console.is_interrupted() {
             break;
         }
-        if watch.as_mut().is_some_and(Watch::is_reload_due) {
+        if watch.as_mut().is_some_and(Watcher::take_change) {
             match scripts.reload(world) {
                 Ok(()) => console.say("reloaded"),
                 Err(error) => console.error(error),

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use undangle::Result;
 use undangle::reflect::Value;
+use undangle::{Result, World};
 
 /// What a host function takes from a script: a tuple of up to 8 serde types. An argument that may
 /// be left out is an `Option`.
@@ -13,11 +13,11 @@ pub trait FromArguments: sealed::Read {}
 pub trait IntoArguments: sealed::Write {}
 
 pub(crate) mod sealed {
-    use super::{Result, Value};
+    use super::{Result, Value, World};
 
     pub trait Read: Sized {
         /// `argument` gives the one at a position from 0.
-        fn read(argument: impl FnMut(usize) -> Result<Value>) -> Result<Self>;
+        fn read(world: &World, argument: impl FnMut(usize) -> Result<Value>) -> Result<Self>;
     }
 
     pub trait Write {
@@ -26,10 +26,14 @@ pub(crate) mod sealed {
 }
 
 #[inline]
-fn read_one<T: DeserializeOwned>(position: usize, value: Result<Value>) -> Result<T> {
+fn read_one<T: DeserializeOwned>(
+    world: &World,
+    position: usize,
+    value: Result<Value>,
+) -> Result<T> {
     let context =
         |error: undangle::Error| error.context(format_args!("bad argument {}", position + 1));
-    value.and_then(Value::into_serde).map_err(context)
+    value.and_then(|value| value.read(world)).map_err(context)
 }
 
 macro_rules! implement_arguments {
@@ -40,8 +44,8 @@ macro_rules! implement_arguments {
         impl<$($T: DeserializeOwned),*> sealed::Read for ($($T,)*) {
             #[inline]
             #[allow(unused_mut, unused_variables, reason = "the empty tuple")]
-            fn read(mut argument: impl FnMut(usize) -> Result<Value>) -> Result<Self> {
-                Ok(($(read_one::<$T>($position, argument($position))?,)*))
+            fn read(world: &World, mut argument: impl FnMut(usize) -> Result<Value>) -> Result<Self> {
+                Ok(($(read_one::<$T>(world, $position, argument($position))?,)*))
             }
         }
 

@@ -135,7 +135,7 @@ fn read_arguments<A: FromArguments>(
     world: &World,
     first: usize,
 ) -> Result<A> {
-    A::read(|position| convert::to_value(stack, world, stack.arg(first + position)))
+    A::read(world, |position| convert::to_value(stack, world, stack.arg(first + position)))
 }
 
 #[inline(always)]

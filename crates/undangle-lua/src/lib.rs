@@ -33,10 +33,14 @@ mod options;
 mod raw;
 mod scripts;
 mod types;
+#[cfg(feature = "watch")]
+mod watcher;
 
 pub use arguments::{FromArguments, IntoArguments};
 pub use options::Options;
 pub use scripts::Scripts;
+#[cfg(feature = "watch")]
+pub use watcher::Watcher;
 
 /// The Rust examples of the README and the manual run as tests.
 #[cfg(doctest)]
@@ -47,6 +51,8 @@ mod manual {
     struct Rust;
     #[doc = include_str!("../../../docs/embedding.md")]
     struct Embedding;
+    #[doc = include_str!("../../../docs/game-loop.md")]
+    struct GameLoop;
     #[doc = include_str!("../../../docs/lifetimes.md")]
     struct Lifetimes;
     #[doc = include_str!("../../../docs/saves.md")]

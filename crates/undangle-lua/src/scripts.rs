@@ -154,7 +154,7 @@ impl Scripts {
             let result = world.with_code(None, |world| stack.call(world, function, &arguments))?;
             convert::to_value(stack, world, result)
         });
-        result?.into_serde().map_err(|error| error.context(format_args!("bad result of {name}")))
+        result?.read(world).map_err(|error| error.context(format_args!("bad result of {name}")))
     }
 
     /// A copy of a global, or of something inside one, like `storage.score`.
@@ -163,7 +163,7 @@ impl Scripts {
             let value = api::global(stack, name);
             convert::to_value(stack, world, value)
         });
-        value.and_then(Value::into_serde).map_err(|error| error.in_field(name))
+        value.and_then(|value| value.read(world)).map_err(|error| error.in_field(name))
     }
 
     /// Sets a global, or something inside one; tables on the way are made as needed. Setting
@@ -200,7 +200,7 @@ impl Scripts {
         name: &str,
     ) -> Result<T> {
         let value = self.access(world, |stack| api::read_component(stack, world, entity, name))?;
-        value.into_serde().map_err(|error| error.in_field(name))
+        value.read(world).map_err(|error| error.in_field(name))
     }
 
     /// Adds or overwrites a component by name, as `entity:add(name, data)` does in a script.

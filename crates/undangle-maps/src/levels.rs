@@ -4,9 +4,26 @@ use std::sync::Arc;
 
 use undangle::dynamic::{Blueprint, DynamicBundle};
 use undangle::reflect::Value;
-use undangle::{Result, Uid, World};
+use undangle::{Error, Result, Uid, World};
 
 use crate::{Fields, Level, Map, Object, Placed, Properties, Property, Shape};
+
+/// The maps of a world. Like their levels' definitions it is no part of a save.
+struct Atlas(Vec<Arc<Map>>);
+
+impl Level {
+    /// The level of that name, loaded or not, among the maps that `world` has been given by Rust
+    /// or by a script. So a host draws, and collides with, what a script has opened.
+    ///
+    /// It takes one hash lookup for each map.
+    pub fn find<'w>(world: &'w World, name: &str) -> Result<&'w Self> {
+        let maps = || world.resource::<Atlas>().into_iter().flat_map(|Atlas(maps)| maps);
+        maps().find_map(|map| map.level(name)).ok_or_else(|| {
+            let known = maps().flat_map(|map| map.levels()).map(|level| &level.name);
+            Error::unknown_name("level of a map", name, known)
+        })
+    }
+}
 
 impl Map {
     /// Defines its levels in `world`, where [`World::load_level`] then spawns an entity with
@@ -26,6 +43,13 @@ impl Map {
             .map_err(|error| error.context(format_args!("cannot add the map {:?}", map.name())))?;
         for link in map.broken_links() {
             world.warn(format!("map {:?}: {link}", map.name()));
+        }
+        match world.resource_mut::<Atlas>() {
+            Ok(Atlas(maps)) => maps.push(map.clone()),
+            Err(_) => {
+                world.mark_transient::<Atlas>();
+                world.insert_resource(Atlas(vec![map.clone()]));
+            }
         }
         Ok(map)
     }

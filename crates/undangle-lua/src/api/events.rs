@@ -109,7 +109,8 @@ fn set_timer(
     with_data: SetTimer<Parcel>,
     without: SetTimer<Value>,
 ) -> Result<Returns> {
-    let owner = living_scope(stack, world)?;
+    // An unloaded owner may have a timer, which waits for its level.
+    let owner = world::receiving_scope(stack)?;
     let seconds = check::number(stack, stack.arg(2), "a timer's seconds")?;
     let (callback, data) = (callback(stack, world, stack.arg(3))?, stack.arg(4));
     let token = match stack.is_nil(data) {

@@ -100,9 +100,14 @@ pub(super) fn scope(stack: &mut Stack<'_>, value: Val<'_>, role: &str) -> Result
         .ok_or_else(|| check::mismatch(stack, value, role, "an entity or the world"))
 }
 
+/// The world, or the entity in any state, that a method was called on.
+pub(super) fn receiving_scope(stack: &mut Stack<'_>) -> Result<Scope> {
+    as_scope(stack, stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "an entity"))
+}
+
 /// The world or the living entity that a method was called on.
 pub(super) fn living_scope(stack: &mut Stack<'_>, world: &World) -> Result<Scope> {
-    let scope = as_scope(stack, stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "an entity"))?;
+    let scope = receiving_scope(stack)?;
     scope.entity().map_or(Ok(()), |entity| world.ensure_alive(entity)).map(|()| scope)
 }
 

@@ -28,6 +28,21 @@ fn a_change_in_rust_reaches_what_scripts_keep() {
 }
 
 #[test]
+fn a_component_is_copied_where_rust_asks_for_a_value() {
+    let mut game = Game::new();
+    let both = |world: &mut World, (copy, kept): (Health, Ref<Health>)| Ok(copy == world[kept]);
+    game.scripts.add_function("both", both).unwrap();
+    game.run("e = world:spawn { Health = { hp = 2, max = 5 } }; health = e.Health");
+    game.run("assert(both(health, health)); function give() return { health } end");
+
+    let expected = Health { hp: 2, max: 5 };
+    assert_eq!(game.scripts.global::<Health>(&game.world, "health").unwrap(), expected);
+    assert_eq!(game.scripts.call::<Vec<Health>>(&mut game.world, "give", ()).unwrap(), [expected]);
+    game.run("e:despawn()");
+    assert_fails(game.try_run("both(health, health)"), &["not valid", "was despawned"]);
+}
+
+#[test]
 fn a_scripts_write_counts_as_a_change() {
     let mut game = Game::new();
     game.world.track_changes::<Health>();

@@ -114,6 +114,33 @@ do -- Timers pause while their level is out, through a save too.
   same(rang, start + 160)
 end
 
+do -- An unloaded entity can be given a timer, which counts from its level's return.
+  local rang
+  world:handler("ring", function(e) rang = e == gate and world.tick end)
+  map:unload("Crypt")
+  world:step(10)
+  gate:after(0.5, "ring")
+  world:step(100)
+  world:save("slot")
+  world:restore("slot")
+  local back = world.tick
+  map:load("Crypt")
+  world:step(100)
+  same(rang, back + 30)
+  raises(function() world:refer("never spawned"):after(1, "ring") end, "handle is not valid")
+end
+
+do -- "placed" is for an object that has been built, not for one that comes back.
+  local placed = {}
+  local listener = world:on_any("placed", function(e) placed[#placed + 1] = e.Placed.kind end)
+  map:unload("Crypt")
+  map:load("Crypt")
+  same(take(placed), "")
+  map:reset("Crypt")
+  same(take(placed), "Gate")
+  listener:cancel()
+end
+
 do -- A Tiled map is one level, and a prefix lets it be opened twice.
   local yard = world:open_map("yard.tmx")
   raises(function() world:open_map("yard.tmx", { prefix = "", suffix = "" }) end, '"suffix"')

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use undangle::prelude::*;
 use undangle::{EntityState, ErrorKind};
-use undangle_maps::{Fields, Placed};
+use undangle_maps::{Fields, Level, Placed};
 
 use crate::support::*;
 
@@ -119,4 +119,23 @@ fn a_map_may_be_added_after_the_restore_that_needs_it() {
     assert_eq!((new.len(), new.checksum().unwrap()), (1, old.checksum().unwrap()));
     new.reset_level("Crypt").unwrap();
     assert_eq!(new.len(), 2);
+}
+
+#[test]
+fn a_level_is_found_in_any_map_of_a_world_and_through_a_restore() {
+    let (folder, mut world) = (Folder::new(), World::new());
+    world.on_warning(|_| {});
+    assert_eq!(Level::find(&world, "Hall").unwrap_err().kind(), ErrorKind::UnknownName);
+    for path in [KEEP, YARD] {
+        folder.read(path).unwrap().add_to(&mut world).unwrap();
+    }
+
+    let save = world.save().unwrap();
+    assert!(save.skipped().is_empty(), "{:?}", save.skipped());
+    world.restore(&save).unwrap();
+    let walls = Level::find(&world, "Hall").unwrap().layer("Walls").unwrap();
+    assert_eq!(walls.get(2, 1), Some(2));
+    assert_eq!(Level::find(&world, "yard").unwrap().width, 48.0);
+    let misspelt = Level::find(&world, "Cript").unwrap_err().to_string();
+    assert!(misspelt.contains("Cript") && misspelt.contains("Crypt"), "{misspelt}");
 }

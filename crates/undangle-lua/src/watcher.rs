@@ -1,0 +1,86 @@
+//! Noticing that a script has been saved.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+use undangle::{Error, ErrorKind, Result};
+
+/// An editor saves in several steps, so a change counts once the folder has been still this long.
+const SETTLING: Duration = Duration::from_millis(100);
+
+/// Tells a game loop when to [reload](crate::Scripts::reload). It needs the feature `watch`.
+///
+/// ```no_run
+/// # let mut world = undangle::World::new();
+/// # let scripts = undangle_lua::Scripts::new(&mut world)?;
+/// let mut watcher = undangle_lua::Watcher::new("game")?;
+/// scripts.load(&mut world, "game")?;
+/// loop {
+///     if watcher.take_change() && let Err(error) = scripts.reload(&mut world) {
+///         eprintln!("{error}"); // the old code goes on
+///     }
+///     world.step(1.0 / 60.0)?;
+/// }
+/// # Ok::<(), undangle::Error>(())
+/// ```
+pub struct Watcher {
+    _watcher: RecommendedWatcher,
+    changes: Receiver<Instant>,
+    last_change: Option<Instant>,
+}
+
+impl Watcher {
+    /// Watches every script in a game's folder. `game` is the path that
+    /// [`load`](crate::Scripts::load) is given; call this first, so that no change is missed.
+    pub fn new(game: impl AsRef<Path>) -> Result<Self> {
+        let game = game.as_ref();
+        let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
+        let folder = if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) };
+        let main = game.file_name().filter(|_| !game.is_dir()).map(ToOwned::to_owned);
+        let is_script = move |path: &Path| {
+            let is_hidden =
+                path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            let is_lua =
+                path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"));
+            is_lua && !is_hidden || path.file_name() == main.as_deref()
+        };
+
+        let (sender, changes) = channel();
+        let handle = move |event: notify::Result<notify::Event>| {
+            // A reload reads the scripts, which must not set off the next.
+            let Some(event) = event.ok().filter(|it| !matches!(it.kind, EventKind::Access(_)))
+            else {
+                return;
+            };
+            if event.need_rescan() || event.paths.iter().any(|path| is_script(path)) {
+                _ = sender.send(Instant::now());
+            }
+        };
+        let cannot = |error: &dyn fmt::Display| {
+            Error::new(ErrorKind::Io, error)
+                .context(format_args!("cannot watch {}", game.display()))
+        };
+        // A misspelt folder would otherwise pass for a script, and its parent would be watched.
+        game.metadata().map_err(|error| cannot(&error))?;
+        let mut watcher = notify::recommended_watcher(handle).map_err(|error| cannot(&error))?;
+        // The folder, not its files: many editors save by renaming a new file over the old one.
+        watcher.watch(folder, RecursiveMode::Recursive).map_err(|error| cannot(&error))?;
+        Ok(Self { _watcher: watcher, changes, last_change: None })
+    }
+
+    /// True once after scripts have changed, when they have been still for 100 ms. It never waits,
+    /// so it can be asked in every frame.
+    pub fn take_change(&mut self) -> bool {
+        self.last_change = self.changes.try_iter().last().or(self.last_change);
+        self.last_change.take_if(|change| change.elapsed() >= SETTLING).is_some()
+    }
+}
+
+impl fmt::Debug for Watcher {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Watcher").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,22 @@
+-- The data that only scripts use. Cell, Unit, Health and the rest are Rust's.
+
+-- The name of the template that a unit was made from.
+world:component("Kind", { name = "" })
+
+-- An effect that hurts as each of its victim's turns begins.
+world:component("Poison", { damage = 0, turns = 0 })
+
+-- The effect of a foe that has not noticed the heroes yet.
+world:component("Sleep")
+
+-- A cutscene that is being played, and how far it has come.
+world:component("Cutscene", { name = "", line = 1 })
+
+-- A unit that the AI has moved in this turn.
+world:component("Moved")
+
+world:component("Door")
+world:component("Lever")
+
+-- A summon is bound to its caster, and a banner's blessing to the banner. Neither outlives it.
+world:relation("BoundTo", { on_target_death = "despawn" })
