@@ -117,7 +117,7 @@ fn run(
     stack.clear(storage);
 
     let mut state = std::mem::take(migration.state(&name));
-    let ids = TableIds::new(stack, migration.tables().len());
+    let ids = TableIds::new(migration.tables().len());
     let mut session = Session { migration: std::mem::take(migration), ids };
     session.import(stack, world, |stack, import| {
         saved::import_storage(stack, import, &mut state, [storage; 2])

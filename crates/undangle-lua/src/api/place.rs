@@ -40,7 +40,7 @@ impl Step {
             Self::Variant(_, wanted) => {
                 matches!(value.view(), View::Enum(_, variant) if variant == wanted).then_some(value)
             }
-            Self::Entry(key) => value.entry(&keys[key]).ok()?,
+            Self::Entry(key) => value.value_at(&keys[key]).ok()?,
         }
     }
 
@@ -108,7 +108,7 @@ impl Place {
         for step in &self.path {
             let next = match *step {
                 Step::Field(_, position) | Step::Element(position) => value.part_mut(position),
-                Step::Entry(key) => value.entry_mut(&self.keys[key]),
+                Step::Entry(key) => value.value_at_mut(&self.keys[key]),
                 Step::Variant(..) => continue,
             };
             value = next.expect("followed just above");

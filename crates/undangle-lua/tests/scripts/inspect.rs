@@ -104,3 +104,16 @@ fn a_script_s_component_is_exported_as_a_tree_and_imported_in_place() {
     game.run("bag.items = {} for _ = 1, 60 do bag.items = { bag.items, bag.items } end");
     assert_fails(game.world.export_component(game.entity("kept"), id), &["at most 4194304 values"]);
 }
+
+#[test]
+fn visiting_a_component_of_plain_fields_leaves_no_garbage() {
+    let mut game = Game::new();
+    game.run(
+        "world:component('Mood', { level = 1, word = 'calm' }) orc = world:spawn { Mood = {} }",
+    );
+    game.run("collectgarbage 'stop'");
+    let mood = Subject::Component(game.entity("orc"), game.world.find_component("Mood").unwrap());
+    let before = game.scripts.memory_used();
+    (0..1000).for_each(|_| assert_eq!(game.leaves(mood).len(), 2));
+    assert_eq!(game.scripts.memory_used(), before);
+}

@@ -92,7 +92,7 @@ pub(super) fn set(mut target: &mut dyn Reflect, path: &Path, value: Value) -> Re
         let part = match step {
             Step::Part(position, _) => target.part_mut(*position),
             Step::Variant(_) => Some(target),
-            Step::Entry(key) => key.as_key().and_then(|key| target.entry_mut(&key)),
+            Step::Entry(key) => key.as_key().and_then(|key| target.value_at_mut(&key)),
             Step::Key => None,
         };
         target = part.ok_or_else(|| Error::invalid("it cannot be written"))?;

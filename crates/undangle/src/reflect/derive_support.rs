@@ -165,27 +165,30 @@ macro_rules! __reflect_through {
             $content_mut(self)?.part_mut(position)
         }
 
-        fn push(&mut self, element: $crate::reflect::Value) -> $crate::Result<()> {
-            $crate::__derive::content_of($content_mut(self))?.push(element)
+        fn push_element(&mut self, element: $crate::reflect::Value) -> $crate::Result<()> {
+            $crate::__derive::content_of($content_mut(self))?.push_element(element)
         }
 
-        fn pop(&mut self) -> $crate::Result<()> {
-            $crate::__derive::content_of($content_mut(self))?.pop()
+        fn pop_element(&mut self) -> $crate::Result<()> {
+            $crate::__derive::content_of($content_mut(self))?.pop_element()
         }
 
         fn entries(&self) -> ::std::vec::Vec<(&dyn $crate::Reflect, &dyn $crate::Reflect)> {
             $content(self).map($crate::Reflect::entries).unwrap_or_default()
         }
 
-        fn entry(
+        fn value_at(
             &self,
             key: &$crate::reflect::Value,
         ) -> $crate::Result<Option<&dyn $crate::Reflect>> {
-            $crate::__derive::content_of($content(self))?.entry(key)
+            $crate::__derive::content_of($content(self))?.value_at(key)
         }
 
-        fn entry_mut(&mut self, key: &$crate::reflect::Value) -> Option<&mut dyn $crate::Reflect> {
-            $content_mut(self)?.entry_mut(key)
+        fn value_at_mut(
+            &mut self,
+            key: &$crate::reflect::Value,
+        ) -> Option<&mut dyn $crate::Reflect> {
+            $content_mut(self)?.value_at_mut(key)
         }
 
         fn set_entry(

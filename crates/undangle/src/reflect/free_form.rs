@@ -55,11 +55,11 @@ impl Reflect for Value {
         Some(self.elements_mut().ok()?.get_mut(position)?)
     }
 
-    fn push(&mut self, element: Self) -> Result<()> {
+    fn push_element(&mut self, element: Self) -> Result<()> {
         self.elements_mut().map(|elements| elements.push(element))
     }
 
-    fn pop(&mut self) -> Result<()> {
+    fn pop_element(&mut self) -> Result<()> {
         self.elements_mut().map(|elements| _ = elements.pop())
     }
 
@@ -68,12 +68,12 @@ impl Reflect for Value {
         entries.iter().map(|(key, value)| (key as &dyn Reflect, value as &dyn Reflect)).collect()
     }
 
-    fn entry(&self, key: &Self) -> Result<Option<&dyn Reflect>> {
+    fn value_at(&self, key: &Self) -> Result<Option<&dyn Reflect>> {
         let Self::Map(entries) = self else { return Err(self.mismatch("a map")) };
         Ok(entries.iter().find(|(other, _)| other == key).map(|(_, value)| value as &dyn Reflect))
     }
 
-    fn entry_mut(&mut self, key: &Self) -> Option<&mut dyn Reflect> {
+    fn value_at_mut(&mut self, key: &Self) -> Option<&mut dyn Reflect> {
         let Self::Map(entries) = self else { return None };
         Some(&mut entries.iter_mut().find(|(other, _)| other == key)?.1)
     }

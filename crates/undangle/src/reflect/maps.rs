@@ -32,11 +32,11 @@ macro_rules! reflect_map {
                 $entries(self).map(|(key, value)| (key as &dyn Reflect, value as &dyn Reflect)).collect()
             }
 
-            fn entry(&self, given: &Value) -> Result<Option<&dyn Reflect>> {
+            fn value_at(&self, given: &Value) -> Result<Option<&dyn Reflect>> {
                 Ok(self.get($($by)? key::<$K>(given.clone())?).map(|value| value as &dyn Reflect))
             }
 
-            fn entry_mut(&mut self, given: &Value) -> Option<&mut dyn Reflect> {
+            fn value_at_mut(&mut self, given: &Value) -> Option<&mut dyn Reflect> {
                 Some(self.get_mut($($by)? key::<$K>(given.clone()).ok()?)?)
             }
 
@@ -80,7 +80,7 @@ macro_rules! reflect_set {
                 $members(self).map(|member| (member as &dyn Reflect, &true as &dyn Reflect)).collect()
             }
 
-            fn entry(&self, given: &Value) -> Result<Option<&dyn Reflect>> {
+            fn value_at(&self, given: &Value) -> Result<Option<&dyn Reflect>> {
                 Ok(self.contains($($by)? key::<$K>(given.clone())?).then_some(&true))
             }
 

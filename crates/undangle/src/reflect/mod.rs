@@ -94,12 +94,12 @@ pub trait Reflect: Any + Send + Sync {
     }
 
     /// Appends to a list that can grow.
-    fn push(&mut self, _element: Value) -> Result<()> {
+    fn push_element(&mut self, _element: Value) -> Result<()> {
         Err(fixed_length())
     }
 
     /// Drops the last element of a list that can shrink.
-    fn pop(&mut self) -> Result<()> {
+    fn pop_element(&mut self) -> Result<()> {
         Err(fixed_length())
     }
 
@@ -109,12 +109,12 @@ pub trait Reflect: Any + Send + Sync {
     }
 
     /// What a map has under `key`. It fails if that is not of its keys' type.
-    fn entry(&self, _key: &Value) -> Result<Option<&dyn Reflect>> {
+    fn value_at(&self, _key: &Value) -> Result<Option<&dyn Reflect>> {
         Err(no_map())
     }
 
-    /// As [`entry`](Self::entry), mutably. A set has nothing to lend.
-    fn entry_mut(&mut self, _key: &Value) -> Option<&mut dyn Reflect> {
+    /// As [`value_at`](Self::value_at), mutably. A set has nothing to lend.
+    fn value_at_mut(&mut self, _key: &Value) -> Option<&mut dyn Reflect> {
         None
     }
 

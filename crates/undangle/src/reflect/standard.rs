@@ -292,13 +292,13 @@ macro_rules! reflect_growing_lists {
         impl<T: Reflect> Reflect for $List<T> {
             list_access!();
 
-            fn push(&mut self, element: Value) -> Result<()> {
+            fn push_element(&mut self, element: Value) -> Result<()> {
                 let element = T::from_value(element).map_err(|error| error.in_element(self.len()))?;
                 $List::$push(self, element);
                 Ok(())
             }
 
-            fn pop(&mut self) -> Result<()> {
+            fn pop_element(&mut self) -> Result<()> {
                 $List::$pop(self);
                 Ok(())
             }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use undangle::ErrorKind;
 use undangle::dynamic::{DynamicBundle, Extension};
 use undangle::prelude::*;
-use undangle::reflect::Value;
+use undangle::reflect::{Value, View};
 
 use crate::assert_fails;
 
@@ -186,4 +186,12 @@ fn a_derived_event_is_named_after_its_type_or_as_given() {
     #[event(name = "ouch")]
     struct Hurt;
     assert_eq!([TurnBegan::NAME, Hurt::NAME], ["turn_began", "ouch"]);
+}
+
+#[test]
+fn the_trait_hides_no_method_of_std_s_collections() {
+    let mut counts = BTreeMap::<u8, Box<Vec<u8>>>::new();
+    counts.entry(1).or_default().push(2);
+    assert_eq!(counts.get_mut(&1).unwrap().pop(), Some(2));
+    assert!(matches!(Reflect::view(&counts), View::Map(1)));
 }

@@ -98,7 +98,7 @@ fn index(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Returns>
         },
         Inside::Map(_) => {
             let key = convert::to_value(stack, world, key)?;
-            match value.entry(&key).map_err(|error| place.blame(world, error))? {
+            match value.value_at(&key).map_err(|error| place.blame(world, error))? {
                 Some(entry) => push_entry(stack, world, place, key, entry)?,
                 None => stack.nil(),
             }

@@ -68,8 +68,8 @@ fn assign(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Ret
         Change::Set(_, position) => {
             value.part_mut(position).expect("planned").set(new).map_err(|error| step.blame(error))
         }
-        Change::Push(_) => value.push(new),
-        Change::Pop(_) => value.pop(),
+        Change::Push(_) => value.push_element(new),
+        Change::Pop(_) => value.pop_element(),
         Change::Become(_) => {
             let name =
                 Value::Text(check::text(stack, stack.arg(2), "a variant's name")?.to_owned());

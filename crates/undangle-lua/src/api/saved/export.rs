@@ -113,7 +113,7 @@ pub(in crate::api) struct ScriptSaver {
 
 impl ScriptSaver {
     pub(in crate::api) fn new(vm: &Arc<Vm>) -> Self {
-        Self { vm: vm.clone(), ids: vm.access(|stack| TableIds::new(stack, 0)) }
+        Self { vm: vm.clone(), ids: TableIds::new(0) }
     }
 
     fn export<R: Send>(

@@ -46,8 +46,9 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 
 /// Which Lua table each [`Data::Table`] is.
 pub(super) struct TableIds {
-    /// By id, from 1. It also keeps the addresses below from being reused.
-    tables: Kept,
+    /// By id, from 1. It also keeps the addresses below from being reused. It is made when the first
+    /// is met, so that looking at values without tables leaves no garbage.
+    tables: Option<Kept>,
     ids: FxHashMap<usize, u64>,
     /// In the order met.
     pub(super) met: Vec<u64>,
@@ -56,24 +57,23 @@ pub(super) struct TableIds {
 
 impl TableIds {
     /// The ids below `taken` are those of a save's tables.
-    pub(super) fn new(stack: &mut Stack<'_>, taken: usize) -> Self {
-        let tables = stack.table(0, 0);
-        Self {
-            tables: Kept::new(stack, tables),
-            ids: FxHashMap::default(),
-            met: Vec::new(),
-            next: taken as u64,
-        }
+    pub(super) fn new(taken: usize) -> Self {
+        Self { tables: None, ids: FxHashMap::default(), met: Vec::new(), next: taken as u64 }
     }
 
     /// Nil if it has not been met.
     fn push<'s>(&self, stack: &mut Stack<'s>, id: u64) -> Val<'s> {
-        let tables = self.tables.push_table(stack);
+        let Some(tables) = &self.tables else { return stack.nil() };
+        let tables = tables.push_table(stack);
         stack.get_element(tables, id as i64 + 1)
     }
 
     pub(super) fn insert(&mut self, stack: &mut Stack<'_>, id: u64, table: Val<'_>) {
-        let tables = self.tables.push_table(stack);
+        let tables = self.tables.get_or_insert_with(|| {
+            let tables = stack.table(0, 0);
+            Kept::new(stack, tables)
+        });
+        let tables = tables.push_table(stack);
         stack.set_element(tables, id as i64 + 1, table);
         self.ids.insert(stack.address(table), id);
         self.met.push(id);

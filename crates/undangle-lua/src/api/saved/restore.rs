@@ -51,7 +51,7 @@ pub(in crate::api) fn prepare(
         objects: None,
     };
     let built = vm.access(|stack| {
-        let mut ids = TableIds::new(stack, incoming.tables.len());
+        let mut ids = TableIds::new(incoming.tables.len());
         stack.scope(|stack| pending.build(stack, world, incoming, &mut ids))
     })?;
     let commit = move |world: &World| pending.commit(world);

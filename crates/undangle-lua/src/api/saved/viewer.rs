@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use undangle::dynamic::ComponentId;
 use undangle::inspect::{Leaf, Node, Page, Viewer};
 use undangle::reflect::Value;
@@ -17,18 +16,24 @@ use crate::api::{convert, globals, script_component};
 use crate::raw::{Anchor, Stack, Val, Vm};
 
 const PAGE_LEN: usize = 256;
+/// An instance that is asked for is numbered by its key, with this bit.
+const INSTANCE: u64 = 1 << 63;
 
 pub(in crate::api) struct ScriptViewer {
     vm: Arc<Vm>,
     ids: TableIds,
-    /// The declared fields of the instances that have been asked for, by their tables' ids.
-    fields: FxHashMap<u64, Vec<Arc<str>>>,
 }
 
 impl ScriptViewer {
     pub(in crate::api) fn new(vm: &Arc<Vm>) -> Self {
-        let ids = vm.access(|stack| TableIds::new(stack, 0));
-        Self { vm: vm.clone(), ids, fields: FxHashMap::default() }
+        Self { vm: vm.clone(), ids: TableIds::new(0) }
+    }
+}
+
+fn push_table<'s>(stack: &mut Stack<'s>, ids: &TableIds, id: u64) -> Val<'s> {
+    match id & INSTANCE {
+        0 => ids.push(stack, id),
+        _ => stack.anchored(Anchor::from_key(id as u32)),
     }
 }
 
@@ -41,13 +46,7 @@ impl Viewer for ScriptViewer {
     }
 
     fn component(&mut self, _: ComponentId, key: u32) -> Node {
-        self.vm.access(|stack| {
-            let instance = stack.anchored_table(Anchor::from_key(key));
-            let id = self.ids.id_of(stack, instance.into());
-            let definition = script_component::definition_of(stack, instance);
-            self.fields.extend(definition.map(|definition| (id, definition.fields.clone())));
-            Node::Table(id)
-        })
+        Node::Table(INSTANCE | u64::from(key))
     }
 
     fn payload(&mut self, payload: &dyn Payload) -> Option<Node> {
@@ -57,18 +56,18 @@ impl Viewer for ScriptViewer {
     }
 
     fn entries(&mut self, id: u64, from: usize) -> Page {
-        let Self { vm, ids, fields } = self;
+        let Self { vm, ids } = self;
         vm.access(|stack| {
-            let table = ids.push(stack, id);
+            let table = push_table(stack, ids, id);
             let Some(table) = stack.as_table(table) else { return Page::default() };
-            if let Some(fields) = fields.get(&id) {
+            if let Some(definition) = script_component::definition_of(stack, table) {
                 let entry = |name: &Arc<str>| {
                     stack.scope(|stack| {
                         let value = stack.get_field(table, name);
                         (Node::Leaf(Leaf::Text(name.to_string())), node(stack, ids, value))
                     })
                 };
-                return (fields.iter().map(entry).collect(), None);
+                return (definition.fields.iter().map(entry).collect(), None);
             }
             let (mut entries, mut next) = (Vec::new(), Some(from));
             while let Some(position) = next.filter(|_| entries.len() < PAGE_LEN) {
@@ -84,13 +83,13 @@ impl Viewer for ScriptViewer {
 
     fn set(&mut self, world: &World, id: u64, key: &Value, value: &Value) -> Result<()> {
         self.vm.access(|stack| {
-            let table = self.ids.push(stack, id);
+            let table = push_table(stack, &self.ids, id);
             let table = check::table(stack, table, "the holder")?;
             let key = convert::push_value(stack, world, key)?;
             let value = convert::push_value(stack, world, value)?;
             // A key that is not UTF-8 has been shown with replacements, and must not be added so.
             let old = stack.get(table, key);
-            if stack.is_nil(old) && !self.fields.contains_key(&id) {
+            if stack.is_nil(old) && id & INSTANCE == 0 {
                 return Err(invalid("it cannot be written"));
             }
             stack.set(table, key, value);
