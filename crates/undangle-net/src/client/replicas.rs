@@ -123,7 +123,10 @@ impl Replicas {
         let entity = replica.entity;
         self.shield_dependants(world, entity, &schema.fatal_relations)?;
         match (presence, world.state(entity)) {
-            (Presence::Alive, _) => world.load_replica(entity),
+            // Loading fails if the game has taken it into a level that is out. Dying frees it.
+            (Presence::Alive, _) => world.load_replica(entity).or_else(|_| {
+                world.despawn_replica(entity).and_then(|()| world.load_replica(entity))
+            }),
             (Presence::Unloaded, EntityState::Unloaded) => Ok(()),
             (Presence::Unloaded, EntityState::Alive) => world.unload_replica(entity),
             (Presence::Unloaded, EntityState::Dead) => {

@@ -147,10 +147,11 @@ fn a_replica_that_the_client_ends_comes_back() {
     game.tick();
     let replicas = [1, 2].map(|label| game.replica(0, label));
 
-    let endings: [fn(&mut World, Entity); 3] = [
+    let endings: [fn(&mut World, Entity); 4] = [
         |view, ship| view.despawn(ship).unwrap(),
         |view, ship| view.recreate(ship, (Label(9),)).unwrap(),
         |view, _| view.clear(),
+        |view, ship| view.set_level(ship, "bay").and_then(|()| view.unload_level("bay")).unwrap(),
     ];
     for end in endings {
         end(game.view(0), replicas[0]);

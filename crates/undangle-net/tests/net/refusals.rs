@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use undangle::prelude::*;
 use undangle::reflect::Value;
 use undangle::{OnTargetDeath, Rng};
@@ -60,6 +61,21 @@ fn both_sides_name_a_mismatch() {
         assert_mentions(&game.dropped()[0].1, words);
         assert_eq!(game.world.len(), 0);
     }
+}
+
+#[test]
+fn a_rust_component_with_other_fields_is_refused_by_name() {
+    #[derive(Reflect, Serialize, Deserialize)]
+    struct Stock<T> {
+        items: T,
+    }
+
+    let (mut world, mut view) = (new_world(1), new_world(2));
+    world.register_saved::<Stock<u32>>("Stock").unwrap();
+    view.register_saved::<Stock<Vec<Entity>>>("Stock").unwrap();
+    let mut game = Game::with(world, protocol().component("Stock"));
+    game.join_with(view);
+    assert_mentions(game.try_tick().unwrap_err(), r#"the component "Stock" is `"#);
 }
 
 #[test]
@@ -137,7 +153,7 @@ fn events_may_come_at_the_rate_and_in_a_burst_but_no_faster() {
     assert_mentions(say(&mut game, 2).unwrap_err(), "more than 60 events a second");
 }
 
-fn damage(bytes: &[u8], from: usize, rng: &mut Rng) -> Vec<u8> {
+pub fn damage(bytes: &[u8], from: usize, rng: &mut Rng) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     for _ in 0..rng.range(1..=3) {
         let at = rng.range(from as i64..=bytes.len() as i64 - 1) as usize;

@@ -1,11 +1,14 @@
 //! Scripts take part through the world alone.
 
+use undangle::Rng;
 use undangle::prelude::*;
 use undangle::reflect::Value;
+use undangle::save::Data;
 use undangle_lua::Scripts;
-use undangle_net::Protocol;
+use undangle_net::{Client, Protocol};
 
 use crate::game::*;
+use crate::refusals::damage;
 
 const SHARED: &str = r#"
     world:component("Health", { hp = 10, wounds = {} })
@@ -139,4 +142,61 @@ fn a_component_with_other_fields_is_refused_by_name() {
     let mut game = Game::with(world, protocol());
     game.join_with(view);
     assert_mentions(game.try_tick().unwrap_err(), r#"the component "Health" is `{hp, wounds}` on"#);
+}
+
+#[test]
+fn values_that_no_script_could_have_sent_are_refused_or_harmless() {
+    let (mut world, scripts) = scripted(1, SHARED);
+    let (health, orc) = (world.find_component("Health").unwrap(), world.spawn(()));
+    let field = |name: &str, value| Data::Fields(vec![(name.into(), value)]);
+    let keyed = |key| field("wounds", Data::Map(vec![(key, Data::Int(1))]));
+    let values = [
+        Data::Nil,
+        Data::Int(1),
+        Data::List(vec![Data::Nil; 9]),
+        Data::Fields(vec![("hp".into(), Data::Int(1)); 9]),
+        field("mana", Data::Int(1)),
+        field("hp", Data::Int(i128::MAX)),
+        field("hp", Data::Bytes(vec![0xff])),
+        field("hp", Data::Some(Box::new(Data::Nil))),
+        field("hp", field("inner", Data::Nil)),
+        keyed(Data::Nil),
+        keyed(Data::Float(f64::NAN)),
+        keyed(Data::List(Vec::new())),
+    ];
+    for value in values {
+        let before = world.checksum().unwrap();
+        if world.import_component(orc, health, &value).is_err() {
+            assert_eq!(world.checksum().unwrap(), before, "{value:?}");
+        }
+        let read = r#"for _, it in world:each("Health") do for _ in pairs(it) do end end"#;
+        scripts.run(&mut world, "read.lua", read).unwrap();
+    }
+}
+
+#[test]
+fn damaged_script_components_never_panic() {
+    let mut play = Scripted::new();
+    play.game.tick();
+    play.game.disconnect(0);
+    play.game.connect(0);
+    let Player { world: view, client, is_stalled, .. } = &mut play.game.players[0];
+    let greeting = client.send(view);
+    *is_stalled = true;
+    play.game.server.receive(&mut play.game.world, 0, &greeting);
+    play.server(
+        r#"deer = world:spawn { Replicated = {}, Health = { wounds = { 1, { leg = 0.1 } } } }
+        deer:add("Target", { entity = { [deer] = true }, health = deer.Health })"#,
+    );
+    play.server(r#"deer.Health.hp = "none" deer:emit("hurt", { by = deer })"#);
+
+    let (mut rng, mut refused) = (Rng::new(1), 0);
+    for _ in 0..300 {
+        let (mut view, _scripts) = scripted(2, SHARED);
+        let mut client = Client::new(&mut view, &protocol()).unwrap();
+        let bytes = damage(&play.game.players[0].unread, greeting.len(), &mut rng);
+        refused += usize::from(client.receive(&mut view, &bytes).is_err());
+        view.check_invariants();
+    }
+    assert!((60..290).contains(&refused), "{refused} were refused");
 }
