@@ -8,6 +8,7 @@ mod growth;
 mod harness;
 mod heap;
 mod output;
+mod replication;
 mod rows;
 
 use std::error::Error;
@@ -50,6 +51,10 @@ struct Arguments {
     #[arg(long, exclusive = true)]
     growth: bool,
 
+    /// In place of the rows, show what a tick of replication costs
+    #[arg(long, exclusive = true)]
+    replication: bool,
+
     /// In place of the rows, time the ticks of the arena with so many soldiers a side
     #[arg(long, value_name = "SOLDIERS", exclusive = true)]
     arena: Option<usize>,
@@ -62,6 +67,7 @@ fn main() -> ExitCode {
     heap::keep_freed_memory();
     let outcome = match Arguments::parse() {
         Arguments { growth: true, .. } => growth::table(100_000).map(|table| print!("{table}")),
+        Arguments { replication: true, .. } => replication::table(100_000).map(|it| print!("{it}")),
         Arguments { arena: Some(soldiers), .. } => arena::play(soldiers).map(|it| println!("{it}")),
         arguments => run_rows(&arguments),
     };
@@ -98,6 +104,7 @@ fn run_rows(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     }
     if arguments.check && arguments.rows.is_empty() {
         growth::table(TINY)?;
+        replication::table(TINY)?;
         arena::play(TINY / 10)?;
     }
     if let Some(path) = &arguments.chart {

@@ -6,6 +6,7 @@ use crate::ecs::{Ecs, Ours};
 use crate::harness::{Contender, Role, Sample, timed};
 
 #[derive(Clone)]
+#[allow(dead_code, reason = "two are only cloned")]
 struct Columns(Vec<Position>, Vec<Velocity>, Vec<Rotation>, Vec<Health>);
 
 /// Between the two halves, which alone are timed, everything moves and 1% of the entities are replaced.

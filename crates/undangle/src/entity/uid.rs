@@ -5,8 +5,6 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use uuid::Uuid;
 
-use crate::Rng;
-
 /// What names are hashed under. It is part of the save format.
 const NAMESPACE: Uuid = Uuid::from_u128(0x756e_6461_6e67_4c65_8000_6e61_6d65_7321);
 
@@ -38,8 +36,9 @@ pub(crate) struct Lineage(pub(crate) u64);
 impl Lineage {
     pub(crate) const MAX: u64 = (1 << 48) - 1;
 
+    /// By a one-way hash: clients see ids, and must not learn the server's dice from them.
     pub(crate) fn of_seed(seed: u64) -> Self {
-        Self(Rng::new(!seed).bits() & Self::MAX)
+        Self(Uuid::new_v5(&NAMESPACE, &seed.to_le_bytes()).as_u128() as u64 & Self::MAX)
     }
 
     pub(crate) fn uid(self, birth: u64) -> Uid {

@@ -89,6 +89,7 @@ fn typed<E: Event, O: Outcome>(
 }
 
 /// A resource, so that there is one for each type.
+#[derive(Clone)]
 struct Queue<E>(Vec<(Scope, E)>);
 
 /// # Events
@@ -161,6 +162,7 @@ impl World {
         }
         self.insert_resource(Queue::<E>(Vec::new()));
         self.mark_transient::<Queue<E>>();
+        self.register_cloned::<Queue<E>>();
         let keep = typed(|world, source, event: &E| {
             world.resource_mut::<Queue<E>>().map(|queue| queue.0.push((source, event.clone())))
         });

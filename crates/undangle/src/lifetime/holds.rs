@@ -170,6 +170,10 @@ impl World {
         Ok(was_held)
     }
 
+    pub(crate) fn has_strongs(&self) -> bool {
+        self.lifetimes.holds.claims.values().any(|claim| claim.strong_count() > 0)
+    }
+
     /// Holds an entity from outside the world, until the last clone of the [`Strong`] drops.
     pub fn share(&mut self, entity: Entity) -> Result<Strong> {
         self.entangle(entity).map_err(|error| error.context("cannot share"))?;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::archetypes::Archetypes;
 use super::sparse::SparseSet;
 use super::table::Table;
-use super::{ComponentId, Key, Location, Storage};
+use super::{ComponentId, Key, Location, Storage, Store};
 use crate::unwind::HeldPanic;
 use crate::{Entity, Error, Result};
 
@@ -80,7 +80,8 @@ impl Storage {
         tables: Tables,
         panic: &mut HeldPanic,
     ) -> Vec<Entity> {
-        let old_sets: Vec<_> = self.stores.iter_mut().filter_map(|store| store.reset()).collect();
+        let changing = self.stores.iter_mut().filter(|store| !store.stays_through_rollback());
+        let old_sets: Vec<_> = changing.filter_map(|store| store.reset()).collect();
         let archetypes = Archetypes::of_tables(tables.archetypes, &mut self.stores);
         let old_tables = std::mem::replace(&mut self.archetypes, archetypes).into_tables();
         self.bundles.forget_edges();
@@ -88,10 +89,16 @@ impl Storage {
             let store = &mut self.stores[table.columns()[0].component.index()];
             store.sparse = Some(Box::new(SparseSet::of_table(table)));
         }
-        for (position, store) in self.stores.iter_mut().enumerate() {
-            store.epochs.return_to(image.epochs.get(position).map_or(&[], Vec::as_slice));
-        }
         let ended = self.reseat(&old_tables, image);
+        for store in &mut self.stores {
+            let stays = store.stays_through_rollback();
+            match store.sparse.as_mut().filter(|_| stays) {
+                Some(set) => ended.iter().for_each(|&entity| set.discard(entity, panic)),
+                None => {
+                    store.epochs.return_to(image.epochs.get(store.id.index()).map_or(&[], |it| it))
+                }
+            }
+        }
         self.note_all_added();
 
         old_tables.into_iter().for_each(|table| _ = panic.catch(|| drop(table)));
@@ -106,16 +113,20 @@ impl Storage {
         self.slots.recall_stock();
         let mut unseated = Vec::new();
         for (position, old) in old_tables.iter().enumerate() {
-            for (_, entity) in differences(old.entities(), rows(&image.archetypes, position)) {
+            for_each_difference(old.entities(), rows(&image.archetypes, position), |_, entity| {
                 self.slots.suspend(entity);
                 unseated.push(entity);
-            }
+            });
         }
         for (&archetype, new) in self.archetypes.ids().iter().zip(&image.archetypes) {
-            for (row, entity) in differences(new.entities(), rows(old_tables, archetype.index())) {
-                self.slots.reoccupy(entity, Location { archetype, row: row as u32 });
-                self.ids.set_birth(entity, image.birth(entity));
-            }
+            for_each_difference(
+                new.entities(),
+                rows(old_tables, archetype.index()),
+                |row, entity| {
+                    self.slots.reoccupy(entity, Location { archetype, row: row as u32 });
+                    self.ids.set_birth(entity, image.birth(entity));
+                },
+            );
         }
         unseated.retain(|&entity| !self.slots.is_alive(entity));
         unseated
@@ -150,6 +161,12 @@ impl Storage {
     }
 }
 
+impl Store {
+    fn stays_through_rollback(&self) -> bool {
+        self.is_sparse() && self.cloner.is_none()
+    }
+}
+
 impl Image {
     /// For an entity that was alive or shelved.
     pub(crate) fn birth(&self, entity: Entity) -> u64 {
@@ -157,19 +174,20 @@ impl Image {
     }
 }
 
-/// The rows of `these` that `others` has not the same, with their numbers.
-fn differences<'a>(
-    these: &'a [Entity],
-    others: &'a [Entity],
-) -> impl Iterator<Item = (usize, Entity)> {
+/// Visits each row of `these` that `others` has not the same, with its number.
+#[inline]
+fn for_each_difference(these: &[Entity], others: &[Entity], mut visit: impl FnMut(usize, Entity)) {
     /// Most runs of this length are the same, which is found without a branch for each row.
-    const RUN: usize = 64;
-    let differs = move |&(number, run): &(usize, &[Entity])| {
-        let twin = others.get(number * RUN..number * RUN + run.len());
+    const RUN: usize = 8;
+    let twins = others.as_chunks::<RUN>().0;
+    for (number, run) in these.chunks(RUN).enumerate() {
         let bits = |(a, b): (&Entity, &Entity)| a.to_bits().get() ^ b.to_bits().get();
-        twin.is_none_or(|twin| run.iter().zip(twin).map(bits).fold(0, |a, b| a | b) != 0)
-    };
-    let rows = these.chunks(RUN).enumerate().filter(differs);
-    rows.flat_map(|(number, run)| (number * RUN..).zip(run.iter().copied()))
-        .filter(move |&(row, entity)| others.get(row) != Some(&entity))
+        let is_same = |(run, twin): (&[Entity; RUN], &[Entity; RUN])| {
+            run.iter().zip(twin).map(bits).fold(0, |a, b| a | b) == 0
+        };
+        if !run.first_chunk().zip(twins.get(number)).is_some_and(is_same) {
+            let rows = (number * RUN..).zip(run).filter(|&(row, it)| others.get(row) != Some(it));
+            rows.for_each(|(row, &entity)| visit(row, entity));
+        }
+    }
 }

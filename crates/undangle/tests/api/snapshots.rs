@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use undangle::prelude::*;
 use undangle::reflect::Value;
-use undangle::{Call, Callback, Cause, ErrorKind, Restored, Wait};
+use undangle::{Call, Callback, Cause, ErrorKind, NewGame, Restored, Wait};
 
 use crate::assert_fails;
 
@@ -25,8 +25,18 @@ fn what_cannot_go_back_is_listed() {
     world.every(Scope::World, 1.0, |_| {}).unwrap();
     world.task_named(guard, "patrol", Value::Nil).unwrap();
 
+    let _kept = world.share(guard).unwrap();
+
     let snapshot = world.snapshot().unwrap();
-    let expected = ["component u8", "resource Socket", "a function", "starts over", "is code"];
+    let expected = [
+        "neither sparse",
+        "component u8",
+        "resource Socket",
+        "`Strong`",
+        "a function",
+        "starts over",
+        "is code",
+    ];
     assert_eq!(snapshot.skipped().len(), expected.len(), "{:?}", snapshot.skipped());
     for (line, piece) in snapshot.skipped().iter().zip(expected) {
         assert!(line.contains(piece), "{line}");
@@ -35,6 +45,38 @@ fn what_cannot_go_back_is_listed() {
     assert!(
         world.has::<Ammo>(guard) && !world.has::<u8>(guard) && world.resource::<Socket>().is_ok()
     );
+}
+
+#[test]
+fn a_sparse_component_that_only_mirrors_the_game_stays_on_the_entities_that_do() {
+    struct Texture;
+    let mut world = World::new();
+    world.mark_transient::<Texture>();
+    world.make_sparse::<Texture>().unwrap();
+    let [stays, returns] = [(); 2].map(|()| world.spawn((Ammo(1),)));
+    let snapshot = world.snapshot().unwrap();
+    world.insert_one(stays, Texture).and(world.despawn(returns)).unwrap();
+    let (texture, ghost) = (world.reference::<Texture>(stays).unwrap(), world.spawn((Texture,)));
+    assert_eq!((ghost.index(), world.snapshot().unwrap().skipped()), (returns.index(), &[][..]));
+
+    world.roll_back(&snapshot).unwrap();
+    world.check_invariants();
+    assert!(world.resolve(texture).is_ok() && !world.has::<Texture>(returns));
+}
+
+#[test]
+fn queued_events_go_back_too() {
+    let mut world = World::new();
+    let before_the_queue = world.snapshot().unwrap();
+    world.queue_events::<NewGame>();
+    world.emit(Scope::World, NewGame).unwrap();
+    let snapshot = world.snapshot().unwrap();
+    for _ in 0..2 {
+        world.emit(Scope::World, NewGame).and(world.roll_back(&snapshot)).unwrap();
+        assert_eq!(world.drain_events::<NewGame>().unwrap().len(), 1);
+    }
+    world.roll_back(&before_the_queue).unwrap();
+    assert!(world.drain_events::<NewGame>().unwrap().is_empty());
 }
 
 #[test]

@@ -6,6 +6,7 @@
 mod rollback;
 mod shares;
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use self::shares::Share;
@@ -103,6 +104,7 @@ impl World {
         let (mut callbacks, unnamed) = self.saved_callbacks(None);
         let tasks = callbacks.iter().filter(|callback| matches!(callback.trigger, Trigger::Task));
         let mut skipped = self.uncloned();
+        skipped.extend(self.has_strongs().then(|| "a `Strong`, in place of a hold".to_owned()));
         skipped.extend(list_callbacks(unnamed, WITHOUT_A_NAME));
         skipped.extend(list_callbacks(tasks.map(|it| ("task", it.site)), "which starts over"));
         skipped
@@ -161,7 +163,8 @@ impl World {
         })
     }
 
-    /// The components and resources in use that are neither cloned nor transient.
+    /// The components and resources in use that are not cloned, and may not be left as they are. A
+    /// transient component may be if it is sparse; otherwise it decides the order of loops.
     fn uncloned(&self) -> Vec<String> {
         const NO_CLONE: &str = "it lacks `Clone`, or lacks both `Reflect` and `register_cloned`";
         let shelved = self.levels.shelved().filter_map(|entity| self.levels.values_of(entity));
@@ -169,7 +172,12 @@ impl World {
         let in_use = in_use.chain(shelved.flat_map(CheckedParts::components));
         let components = in_use.filter(|&id| self.cloner(id).is_none()).filter_map(|id| {
             let why = match (self.treatment(id), self.extensions.owner(id)) {
-                (Treatment::Transient, _) => return None,
+                (Treatment::Transient, _) if self.storage.stores()[id.index()].is_sparse() => {
+                    return None;
+                }
+                (Treatment::Transient, _) => {
+                    "it is transient, but is neither sparse nor has `Clone`"
+                }
                 (Treatment::Skipped(why), Some(_)) => why,
                 _ => NO_CLONE,
             };
@@ -180,7 +188,7 @@ impl World {
             let is_lost = self.cloner_of_type(info).is_none() && !is_transient;
             is_lost.then(|| format!("the resource {info}, since {NO_CLONE}"))
         });
-        let sorted: std::collections::BTreeSet<String> = components.chain(resources).collect();
+        let sorted: BTreeSet<String> = components.chain(resources).collect();
         sorted.into_iter().collect()
     }
 }

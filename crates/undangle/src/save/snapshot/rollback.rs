@@ -2,6 +2,7 @@
 
 use super::Snapshot;
 use crate::lifetime::{Aftermath, SavedCallback};
+use crate::save::codec::Treatment;
 use crate::save::commit::{KeyOf, Past};
 use crate::save::extension::Commit;
 use crate::site::Site;
@@ -28,6 +29,9 @@ impl World {
     /// Its entities, instances and named callbacks have the very handles, [`Ref`](crate::Ref)s and
     /// tokens that they had. Those of everything else are dead, and are never given again. Hooks run as
     /// in a [restore](Self::restore), but no event is emitted: the game must not be able to tell.
+    ///
+    /// Resources that snapshots leave out stay as they are. So do such components if they are sparse, on
+    /// the entities that stay alive; others are removed.
     ///
     /// It fails inside a tick or a callback, and if one of the snapshot's chosen ids has been forgotten.
     #[track_caller]
@@ -58,7 +62,10 @@ impl World {
     }
 
     fn clone_back(&self, snapshot: &Snapshot) -> Result<Cloned> {
-        let present = self.resources.iter().filter(|(info, _)| self.cloner_of_type(info).is_some());
+        let present = self.resources.iter().filter(|(info, _)| {
+            let is_transient = matches!(self.treatment_of_type(info.id), Treatment::Transient);
+            self.cloner_of_type(info).is_some() && !is_transient
+        });
         let saved = snapshot.resources.iter().map(|&(info, ref value)| {
             (info, self.cloner_of_type(info).map(|cloner| cloner.clone_one(&**value)))
         });
