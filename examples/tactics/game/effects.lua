@@ -41,7 +41,8 @@ end)
 ---@param master Entity
 function effects.bind(servant, master)
   servant:link("BoundTo", master)
-  world:spawn { name = "Bound to " .. master.name, parent = servant, Effect = { mark = "Bond" } }
+  local name = "Bound to " .. (master.name or "its master")
+  world:spawn { name = name, parent = servant, Effect = { mark = "Bond" } }
 end
 
 return effects

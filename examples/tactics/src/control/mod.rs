@@ -13,7 +13,7 @@ use undangle::prelude::*;
 use undangle::{Result, SaveFolder};
 
 use crate::rules::turn::{self, Turn};
-use crate::rules::{Board, Cell, Proceed, Scene, Team, Unit, action};
+use crate::rules::{Board, Cell, Proceed, Scene, Team, Unit, action, movement};
 
 /// Something that the player wants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,11 +105,27 @@ fn click(world: &mut World, cell: Cell) -> Result<()> {
         return selection::select(world, occupant);
     };
     let is_target = action::targets(world, hero, *world.get(hero)?, None)?.contains(&cell);
-    match occupant {
-        _ if is_target || ability.is_some() => action::act(world, hero, cell, ability),
-        Some(other) => selection::select(world, Some(other)),
-        None => history::walk_undoably(world, hero, cell),
+    if is_target || ability.is_some() {
+        return action::act(world, hero, cell, ability);
     }
+    match destination(world, hero, cell)? {
+        Some(goal) => history::walk_undoably(world, hero, goal),
+        None => selection::select(world, occupant),
+    }
+}
+
+/// Where a click sends a hero: to that cell if it is free, or else to the nearest from which its
+/// occupant can be attacked.
+pub fn destination(world: &World, hero: Entity, clicked: Cell) -> Result<Option<Cell>> {
+    if Board::of(world)?.unit_at(clicked).is_none() {
+        return Ok(Some(clicked));
+    }
+    for (stand, _) in movement::reach(world, hero)?.nearest_first() {
+        if action::targets(world, hero, stand, None)?.contains(&clicked) {
+            return Ok(Some(stand));
+        }
+    }
+    Ok(None)
 }
 
 fn end_turn(world: &mut World) -> Result<()> {

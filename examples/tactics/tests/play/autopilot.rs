@@ -7,7 +7,7 @@ use undangle::{Save, World};
 
 use crate::session::{load, step_until};
 
-const WINNING_SEED: u64 = 2;
+const WINNING_SEED: u64 = 0;
 
 fn begin(seed: u64) -> Game {
     let mut game = load(FOLDER, seed, Player::Autopilot);

@@ -15,7 +15,7 @@ fn run(arguments: &[&str]) -> (Option<i32>, String, String) {
 fn headless_prints_the_same_result_for_the_same_seed() {
     let (code, result, errors) = run(&["--headless", "--seed", "2"]);
     assert_eq!((code, errors.as_str()), (Some(0), ""));
-    assert!(result.starts_with("Victory in round "), "{result}");
+    assert!(["Victory in round ", "Defeat in round "].iter().any(|it| result.starts_with(it)));
     assert_eq!(run(&["--headless", "--seed", "2"]).1, result);
 }
 

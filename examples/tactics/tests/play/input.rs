@@ -41,6 +41,19 @@ fn a_recorded_opening_has_its_outcome() {
 }
 
 #[test]
+fn a_click_on_a_foe_closes_in_then_attacks_or_else_selects_it() {
+    let mut session = Session::new();
+    let (wren, archer) = (session.find("Wren").unwrap(), session.place("Bone Archer", 7, 2));
+    session.play(&[click(2, 5), click(7, 2)]);
+    assert_eq!(session.world().resource::<Selection>().unwrap().unit, Some(archer));
+
+    session.play(&[click(1, 4), click(7, 2)]);
+    assert_eq!((session.cell(wren), session.hp(archer)), ((3, 2), 5));
+    session.play(&[click(7, 2)]);
+    assert_eq!(session.hp(archer), 2);
+}
+
+#[test]
 fn a_path_goes_round_water_and_pays_for_bushes() {
     let mut session = Session::new();
     let wren = session.place("Wren", 2, 3);

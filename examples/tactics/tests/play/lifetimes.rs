@@ -62,7 +62,7 @@ fn a_banner_stands_while_any_hero_holds_it() {
 
     session.play(&[click(2, 5), click(5, 5), click(1, 4), click(2, 2)]);
     assert!(session.world().is_alive(banner), "Isolde holds it still");
-    session.play(&[click(1, 6), click(1, 8)]);
+    session.play(&[click(1, 6), click(3, 7)]);
     assert!(!session.world().is_alive(banner));
     assert_eq!((session.find("Rallied"), session.log().pop()), (None, Some("The banner falls")));
 

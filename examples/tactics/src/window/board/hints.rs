@@ -1,7 +1,7 @@
 //! What the player could do: where the selected unit can go, and what it can aim at.
 
 use macroquad::prelude::*;
-use tactics::control::Selection;
+use tactics::control::{self, Selection};
 use tactics::rules::health::Health;
 use tactics::rules::{Aura, Board, Cell, Routes, Scene, Team, Unit, action, movement, turn};
 use undangle::{Result, World};
@@ -26,7 +26,12 @@ pub fn draw_under(world: &World, board: &Board) -> Result<()> {
         if selection.ability.is_none() {
             let reach = movement::reach(world, entity)?;
             region(&ends(&reach), palette::HERO, 0.24);
-            footsteps(&reach, cell);
+            if let Some(hovered) = layout::cell_at(layout::mouse())
+                && let Some(goal) = control::destination(world, entity, hovered)?
+                && let Some((path, _)) = reach.path_to(goal)
+            {
+                footsteps(cell, &path);
+            }
         }
         let colour = if selection.ability.is_some() { palette::MAGIC } else { palette::FOE };
         for target in action::targets(world, entity, cell, selection.ability)? {
@@ -81,11 +86,9 @@ fn region(cells: &[Cell], colour: Color, opacity: f32) {
     }
 }
 
-/// The way to the cell under the mouse.
-fn footsteps(reach: &Routes, start: Cell) {
-    let route = layout::cell_at(layout::mouse()).and_then(|goal| reach.path_to(goal));
+fn footsteps(start: Cell, path: &[Cell]) {
     let mut from = square(start).center();
-    for to in route.into_iter().flat_map(|(path, _)| path).map(|cell| square(cell).center()) {
+    for to in path.iter().map(|&cell| square(cell).center()) {
         shapes::disc(from.lerp(to, 0.5), 2.5, palette::TEXT);
         shapes::disc(to, 4.0, palette::TEXT);
         from = to;
