@@ -35,7 +35,7 @@ pub fn draw(world: &World, is_indoors: bool) {
     let lights: Vec<Light> = pieces
         .filter_map(|(piece, &cell, &figure)| light_of(figure, pieces::place(world, piece, cell)))
         .collect();
-    let gloom = if is_indoors { 0.6 } else { 0.34 };
+    let gloom = if is_indoors { 0.55 } else { 0.34 };
     let shade = |point: Vec2| {
         let dimness = lights.iter().map(|it| (point.distance(it.at) / it.radius).min(1.0));
         shapes::vertex(point, hex(0x0b0c24).with_alpha(gloom * dimness.product::<f32>()))

@@ -70,16 +70,16 @@ fn grass(cell: Cell) {
 
 fn slab(cell: Cell) {
     let square = layout::square(cell);
-    shapes::fill(square, hex(0x363a4b));
-    shapes::rounded(inset(square, 1.2), 4.0, mottled(0x4a4f63, 0x555a70, cell, 0));
+    shapes::fill(square, hex(0x46424f));
+    shapes::rounded(inset(square, 1.2), 4.0, mottled(0x66616f, 0x736d7b, cell, 0));
     if noise(cell.x, cell.y, 9) > 0.7 {
         let crack: Vec<Vec2> = scatter(cell, 4).map(|it| it.lerp(square.center(), 0.4)).collect();
-        crack.windows(2).for_each(|ends| shapes::line(ends[0], ends[1], 1.0, hex(0x3c4052)));
+        crack.windows(2).for_each(|ends| shapes::line(ends[0], ends[1], 1.0, hex(0x4f4b59)));
     }
 }
 
 fn paving(cell: Cell, is_indoors: bool) {
-    let (dark, light) = if is_indoors { (0x6a6470, 0x7b7480) } else { (0x857f74, 0x989183) };
+    let (dark, light) = if is_indoors { (0x8a7d72, 0x9c8e80) } else { (0x857f74, 0x989183) };
     let square = layout::square(cell);
     shapes::fill(square, mix(hex(dark), INK, 0.25));
     for (salt, (x, y)) in (0..).zip([(0.0, 0.0), (0.5, 0.0), (0.0, 0.5), (0.5, 0.5)]) {
@@ -107,7 +107,7 @@ fn water(board: &Board, is_indoors: bool) {
     let blocks = |cell| [(0, 0), (1, 0), (0, 1), (1, 1)].map(|size| patch(cell, size));
     let patches: Vec<Rect> = board.cells().filter(is_wet).flat_map(blocks).flatten().collect();
 
-    let (shore, deep) = if is_indoors { (0x2c2f3f, 0x1f6068) } else { (0x6f6a48, 0x2f74a8) };
+    let (shore, deep) = if is_indoors { (0x3a3745, 0x26747c) } else { (0x6f6a48, 0x2f74a8) };
     let (shore, deep) = (hex(shore), hex(deep));
     let layers = [(1.0, 0.0, shore), (5.0, 0.0, mix(deep, INK, 0.5)), (7.0, 2.5, deep)];
     for (margin, drop, colour) in layers {
@@ -137,7 +137,7 @@ fn rubble(cell: Cell) {
     for root in scatter(cell, 5) {
         let pen = Pen::at(root);
         pen.shape(hex(0x2e3142), &[(-9.0, -5.0), (9.0, -5.0), (7.0, 3.0), (-6.0, 3.0)]);
-        pen.shape(hex(0x7d8298), &[(-8.0, -3.0), (6.0, -3.0), (7.0, 2.0), (1.0, 6.0), (-5.0, 4.0)]);
+        pen.shape(hex(0xa09cab), &[(-8.0, -3.0), (6.0, -3.0), (7.0, 2.0), (1.0, 6.0), (-5.0, 4.0)]);
     }
 }
 

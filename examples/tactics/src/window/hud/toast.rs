@@ -29,8 +29,8 @@ impl Toast {
         world.drain_events()?.into_iter().for_each(|(_, Notice(text))| self.notify(text));
         let is_showing_error = self.is_error && get_time() < self.until;
         if !is_showing_error && let Some(report) = world.take_reports().pop() {
-            *self =
-                Self { text: report.error.to_string(), is_error: true, until: get_time() + 6.0 };
+            let text = report.error.to_string().lines().take(1).collect();
+            *self = Self { text, is_error: true, until: get_time() + 6.0 };
         }
         Ok(())
     }
