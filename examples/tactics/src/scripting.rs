@@ -1,4 +1,4 @@
-//! What scripts may ask of the rules. They reach components, resources and events with no code here.
+//! What scripts may ask of the rules. Components, resources and events need no code here.
 
 use serde::Serialize;
 use undangle::{Entity, Result};
