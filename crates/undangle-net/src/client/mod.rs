@@ -1,6 +1,7 @@
 //! The side that keeps replicas.
 
 mod events;
+mod meddling;
 mod parts;
 mod replicas;
 mod session;
@@ -10,14 +11,15 @@ use std::fmt;
 use undangle::{Entity, Error, Result, World};
 
 use self::events::Outgoing;
+use self::meddling::Meddling;
 use self::parts::Context;
 use self::replicas::Replicas;
 use self::session::{Applying, Session};
+use crate::Protocol;
 use crate::errors::over_limit;
 use crate::schema::Schema;
-use crate::tap::{Heard, Tap, as_code};
+use crate::tap::{Heard, Tap};
 use crate::wire::{ACKNOWLEDGED, Greeting, Inbox, MAX_FRAME, MAX_ITEM, Outbox, Request};
-use crate::{Protocol, Replicated};
 
 /// The most bytes that may wait for the transport before events are refused.
 const MAX_BACKLOG: usize = 2 << 20;
@@ -33,7 +35,7 @@ pub struct Client {
     /// The [run](Greeting::run) of the server that the replicas' ids are from.
     run: Option<u64>,
     events: Tap<Heard>,
-    untagged: Tap<Entity>,
+    meddling: Meddling,
     connection: Connection,
 }
 
@@ -73,15 +75,8 @@ impl Client {
         let schema = Schema::new(world, protocol)?;
         let connection = Connection::new(world, &schema)?;
         let events = Tap::on_events(world, protocol.client_events.iter().map(|it| &it.name))?;
-        let untagged = Tap::new();
-        let inlet = untagged.inlet();
-        as_code(world, |world| {
-            world.on_remove::<Replicated>(move |_, entity, _| {
-                inlet.push(entity);
-                Ok(())
-            });
-        });
-        Ok(Self { schema, replicas: Replicas::default(), run: None, events, untagged, connection })
+        let meddling = Meddling::watch(world);
+        Ok(Self { schema, replicas: Replicas::default(), run: None, events, meddling, connection })
     }
 
     /// The replica of this client's own entity, once it has caught up with the server's world.
@@ -110,7 +105,9 @@ impl Client {
     }
 
     pub(crate) fn send_at_most(&mut self, world: &mut World, room: usize) -> Vec<u8> {
-        self.applying(world).note_losses();
+        if let Err(error) = self.applying(world).answer_meddling() {
+            world.report(error);
+        }
         for heard in self.events.drain() {
             let event = heard.event;
             if let Err(error) = self.queue_event(world, heard) {
@@ -154,8 +151,8 @@ impl Client {
     }
 
     fn applying<'a>(&'a mut self, world: &'a mut World) -> Applying<'a> {
-        let Self { schema, replicas, untagged, connection, .. } = self;
-        Applying { world, schema, replicas, session: &mut connection.session, untagged }
+        let Self { schema, replicas, meddling, connection, .. } = self;
+        Applying { world, schema, replicas, session: &mut connection.session, meddling }
     }
 
     fn queue_event(&mut self, world: &World, heard: Heard) -> Result<()> {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use undangle::{Entity, EntityState, Relation, Result, Uid, World};
 
+use crate::Replicated;
 use crate::errors::{malformed, over_limit};
 use crate::ids::private_uid;
 use crate::schema::Schema;
@@ -94,10 +95,18 @@ impl Replicas {
 
     /// It is no other id's, whatever uids the server claims.
     fn new_handle(&self, world: &mut World, uid: Option<Uid>) -> Result<Entity> {
-        match uid.map(|uid| world.refer_replica(uid)).transpose()? {
-            Some(entity) if !self.contains(entity) => Ok(entity),
-            _ => world.refer_replica(private_uid()),
+        let Some(uid) = uid else { return world.refer_replica(private_uid()) };
+        let entity = world.refer_replica(uid)?;
+        if self.contains(entity) {
+            return self.new_handle(world, None);
         }
+        // An id that is derived from a generated one would pass to another entity as that does,
+        // and this world's saves would take the two for one.
+        if uid.is_generated() && world.chosen_id(entity) != Some(uid) {
+            world.forget_replica(entity)?;
+            return self.new_handle(world, None);
+        }
+        Ok(entity)
     }
 
     /// It goes by the entity's state in the world, which the game may have changed.
@@ -180,6 +189,23 @@ impl Replicas {
         let replica = self.by_id.get_mut(&id).filter(|it| it.presence == Presence::Alive)?;
         replica.presence = Presence::Unloaded;
         Some(id)
+    }
+
+    /// Takes away the replicas of the past. Those that the server shows have been [lost](Self::lose).
+    pub(super) fn undo_restore(&mut self, world: &mut World, schema: &Schema) -> Result<()> {
+        // A save has each replica under a chosen id, and can give it back as a mere copy.
+        let tagged = world.query_ref::<Entity>().with::<Replicated>().into_iter();
+        let unknown = tagged.filter(|&entity| !self.contains(entity));
+        let copies: Vec<_> = unknown.filter_map(|it| Some((it, world.chosen_id(it)?))).collect();
+        for (copy, uid) in copies {
+            // These fail if it has gone with its parent, and if its id may still be the server's.
+            _ = world.despawn(copy);
+            _ = world.forget(uid);
+        }
+        for id in self.ids_where(|_| true) {
+            self.set_presence(world, schema, id, self.by_id[&id].presence)?;
+        }
+        Ok(())
     }
 }
 

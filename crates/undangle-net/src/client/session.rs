@@ -3,11 +3,11 @@
 use undangle::reflect::Value;
 use undangle::{Entity, Result, Scope, Uid, World};
 
+use super::meddling::Meddling;
 use super::parts::{Context, Parts};
 use super::replicas::Replicas;
 use crate::errors::{connection_failed, malformed, printable};
 use crate::schema::Schema;
-use crate::tap::Tap;
 use crate::wire::{Id, NOBODY, Notice, Presence, Reader};
 use crate::{ClientJoined, Replicated};
 
@@ -30,13 +30,12 @@ pub(super) struct Applying<'a> {
     pub(super) schema: &'a Schema,
     pub(super) replicas: &'a mut Replicas,
     pub(super) session: &'a mut Session,
-    /// The entities that have lost [`Replicated`], by whatever cause.
-    pub(super) untagged: &'a Tap<Entity>,
+    pub(super) meddling: &'a Meddling,
 }
 
 impl Applying<'_> {
     pub(super) fn frame(&mut self, frame: &[u8]) -> Result<()> {
-        self.note_losses();
+        self.answer_meddling()?;
         let (mut reader, mut has_settled) = (Reader::new(frame), false);
         while !reader.rest().is_empty() {
             let notice = Notice::read(&mut reader)?;
@@ -106,8 +105,19 @@ impl Applying<'_> {
         Ok(())
     }
 
-    pub(super) fn note_losses(&mut self) {
-        self.untagged.drain().into_iter().for_each(|entity| self.lose(entity));
+    /// Asks again for what the game has ended, and ends what it has brought back.
+    pub(super) fn answer_meddling(&mut self) -> Result<()> {
+        self.note_losses();
+        if self.meddling.restores.drain().is_empty() {
+            return Ok(());
+        }
+        self.replicas.undo_restore(self.world, self.schema)?;
+        self.note_losses();
+        Ok(())
+    }
+
+    fn note_losses(&mut self) {
+        self.meddling.untagged.drain().into_iter().for_each(|entity| self.lose(entity));
     }
 
     fn lose(&mut self, entity: Entity) {

@@ -1,9 +1,9 @@
 //! Who may see an entity.
 
 use smallvec::SmallVec;
-use undangle::{Entity, EntitySet, OnTargetDeath, Relation, Result, World};
+use undangle::{Cause, Entity, EntitySet, OnTargetDeath, Relation, Result, World};
 
-use crate::tap::as_code;
+use crate::tap::{Tap, as_code};
 use crate::{Concealed, Replicated, SEES_AS, VISIBLE_TO};
 
 #[derive(PartialEq)]
@@ -17,6 +17,15 @@ pub(super) enum Audience {
 }
 
 impl Audience {
+    /// Of an entity that has [`Replicated`]. A client's entity admits `itself`.
+    fn of(world: &World, entity: Entity, visible_to: Relation, itself: Option<Entity>) -> Self {
+        if !world.has::<Concealed>(entity) {
+            return Self::Everyone;
+        }
+        let linked = world.links(entity, visible_to).into_iter().flatten();
+        Self::Roles(linked.chain(itself).collect())
+    }
+
     pub(super) fn includes(&self, roles: &EntitySet) -> bool {
         match self {
             Self::Nobody => false,
@@ -32,6 +41,8 @@ pub(super) struct Visibility {
     sees_as: Relation,
     /// The entities of those that have joined.
     pub(super) clients: EntitySet,
+    /// What each entity's audience was as it lost [`Replicated`]. The dead cannot be asked later.
+    pub(super) last_audiences: Tap<(Entity, Audience)>,
 }
 
 impl Visibility {
@@ -41,7 +52,19 @@ impl Visibility {
             as_code(world, define).or_else(|_| world.find_relation(name))
         };
         let (visible_to, sees_as) = (relation(VISIBLE_TO)?, relation(SEES_AS)?);
-        Ok(Self { visible_to, sees_as, clients: EntitySet::new() })
+
+        let last_audiences = Tap::new();
+        let inlet = last_audiences.inlet();
+        let note_audience = move |world: &mut World, entity, cause| {
+            let audience = match cause {
+                Cause::Remove | Cause::Recreate => Audience::Nobody,
+                _ => Audience::of(world, entity, visible_to, None),
+            };
+            inlet.push((entity, audience));
+            Ok(())
+        };
+        as_code(world, |world| world.on_remove::<Replicated>(note_audience));
+        Ok(Self { visible_to, sees_as, clients: EntitySet::new(), last_audiences })
     }
 
     pub(super) fn audience_of(&self, world: &World, entity: Entity) -> Audience {
@@ -49,11 +72,7 @@ impl Visibility {
         if !world.has::<Replicated>(entity) {
             return itself.map_or(Audience::Nobody, |it| Audience::Roles([it][..].into()));
         }
-        if !world.has::<Concealed>(entity) {
-            return Audience::Everyone;
-        }
-        let linked = world.links(entity, self.visible_to).into_iter().flatten();
-        Audience::Roles(linked.chain(itself).collect())
+        Audience::of(world, entity, self.visible_to, itself)
     }
 
     pub(super) fn roles_of(&self, world: &World, client: Entity) -> impl Iterator<Item = Entity> {

@@ -72,7 +72,7 @@ impl Connection {
         context: Context<'_>,
         bytes: &[u8],
     ) -> Result<()> {
-        if matches!(self.stage, Stage::Closing) {
+        if self.is_closing() {
             return Ok(());
         }
         self.inbox.push(bytes);
@@ -115,7 +115,7 @@ impl Connection {
                 Err(over_limit(format_args!("it sent no greeting within {PATIENCE:?}")))
             }
             Stage::Joined(member) if !world.is_alive(member.entity) => {
-                Err(invalid("the game has despawned its entity"))
+                Err(invalid("the game has despawned or unloaded its entity"))
             }
             Stage::Joined(member) if member.feed.backlog > MAX_BACKLOG => {
                 Err(over_limit(format_args!("over {MAX_BACKLOG} bytes of events wait for it")))
@@ -151,7 +151,11 @@ impl Connection {
         }
     }
 
+    pub(super) fn is_closing(&self) -> bool {
+        matches!(self.stage, Stage::Closing)
+    }
+
     pub(super) fn is_over(&self) -> bool {
-        matches!(self.stage, Stage::Closing) && self.time_in_stage > LINGER
+        self.is_closing() && self.time_in_stage > LINGER
     }
 }

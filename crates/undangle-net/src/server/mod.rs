@@ -182,9 +182,12 @@ impl Server {
     }
 
     /// It is an event and not a report, since in strict mode a report would stop the server.
-    fn drop_client(&mut self, world: &mut World, id: u64, fault: &Error) {
+    pub(crate) fn drop_client(&mut self, world: &mut World, id: u64, fault: &Error) {
+        let Some(connection) = self.connections.get_mut(&id).filter(|it| !it.is_closing()) else {
+            return;
+        };
         let reason = printable(&fault.to_string());
-        let member = self.connections.get_mut(&id).and_then(|it| it.close(&reason));
+        let member = connection.close(&reason);
         // A listener's failure is the game's, and has been reported.
         _ = world.emit(Scope::World, ClientDropped { id, reason });
         self.dismiss(world, member);

@@ -77,6 +77,18 @@ impl Reading<'_> {
             }
         }
         self.compare_script_components();
+        self.read_last_audiences();
+    }
+
+    /// They decide who hears the last events of the entities that have not lasted the tick.
+    fn read_last_audiences(&mut self) {
+        for (entity, audience) in self.visibility.last_audiences.drain() {
+            if let Some(slot) = self.mirror.slot_of(entity)
+                && self.mirror[slot].presence != Presence::Alive
+            {
+                self.mirror[slot].audience = audience;
+            }
+        }
     }
 
     /// Gives the entity's slot, if it is of any concern to clients.

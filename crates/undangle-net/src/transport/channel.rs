@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use renet::{Bytes, RenetClient, RenetServer, ServerEvent};
+use renet::{Bytes, DisconnectReason, RenetClient, RenetServer, ServerEvent};
 use undangle::{Result, World};
 
 use crate::errors::connection_failed;
@@ -14,6 +14,12 @@ pub(super) const MESSAGE: usize = 1180;
 fn messages(bytes: Vec<u8>) -> impl Iterator<Item = Bytes> {
     let bytes = Bytes::from(bytes);
     (0..bytes.len()).step_by(MESSAGE).map(move |at| bytes.slice(at..bytes.len().min(at + MESSAGE)))
+}
+
+/// Whether renet itself has ended a connection, as it does for a malformed packet.
+fn is_fault(reason: DisconnectReason) -> bool {
+    use DisconnectReason::{DisconnectedByClient, DisconnectedByServer, Transport};
+    !matches!(reason, Transport | DisconnectedByClient | DisconnectedByServer)
 }
 
 /// # On renet
@@ -37,7 +43,10 @@ impl Server {
         while let Some(event) = renet.get_event() {
             match event {
                 ServerEvent::ClientConnected { client_id } => self.connect(world, client_id)?,
-                ServerEvent::ClientDisconnected { client_id, .. } => {
+                ServerEvent::ClientDisconnected { client_id, reason } => {
+                    if is_fault(reason) {
+                        self.drop_client(world, client_id, &connection_failed(reason));
+                    }
                     self.disconnect(world, client_id);
                 }
             }

@@ -53,15 +53,17 @@ fn lap(last: &mut Instant) -> Duration {
 
 /// Runs a transport's `update`, which reads every packet that has come.
 ///
-/// renet 2.0 indexes by a slice's number without checking it, so a peer can make it panic. That
-/// packet has been taken from the socket by then, and the other connections are untouched.
-fn read_packets<R>(mut elapsed: Duration, mut update: impl FnMut(Duration) -> R) -> R {
-    loop {
-        if let Ok(outcome) = catch_unwind(AssertUnwindSafe(|| update(elapsed))) {
-            return outcome;
-        }
-        elapsed = Duration::ZERO;
-    }
+/// A peer can make that panic: renet 2.0 trusts a slice's number, and netcode the length of a
+/// sequence number. The packet has left the socket by then, and other connections are untouched.
+/// Its sender is known only inside the transport, and so cannot be dropped.
+fn read_packets<E>(
+    mut elapsed: Duration,
+    mut update: impl FnMut(Duration) -> Result<(), E>,
+) -> Result<(), E> {
+    /// The rest waits for the next tick, so that panics without end cannot hang the game.
+    const MOST_PANICS: usize = 256;
+    let mut attempt = || catch_unwind(AssertUnwindSafe(|| update(std::mem::take(&mut elapsed))));
+    (0..MOST_PANICS).find_map(|_| attempt().ok()).unwrap_or(Ok(()))
 }
 
 /// A UDP socket that serves a [`Server`]'s clients. Dropping it disconnects them.

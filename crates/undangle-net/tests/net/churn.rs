@@ -46,14 +46,18 @@ impl Churn {
 
     fn spawn(&mut self, world: &mut World, place: usize) {
         let uid = Uid::named(&self.rng.range(0..=CHOSEN_IDS).to_string());
-        let entity = match self.below(8) {
-            0 if world.find(uid).is_none() => world.spawn_as(uid, ()).unwrap(),
-            _ => world.spawn(()),
-        };
+        // It fails for an id that is alive, or in a level that is out.
+        let chosen = (self.below(8) == 0).then(|| world.spawn_as(uid, ()).ok()).flatten();
+        let entity = chosen.unwrap_or_else(|| world.spawn(()));
         let next = self.labels.len() as u32;
         let label = *self.labels.get_or_insert_with(entity, || next);
         world.insert(entity, (Replicated, Label(label), self.position())).unwrap();
         self.places[place] = Some((entity, label));
+    }
+
+    /// One of so many that each stays small.
+    fn level(&mut self) -> String {
+        format!("level {}", self.below(self.places.len().div_ceil(24)))
     }
 
     fn position(&mut self) -> Position {
@@ -68,7 +72,7 @@ impl Churn {
     ) -> undangle::Result<()> {
         let clients: Vec<_> = world.query::<Entity>().with::<RemoteClient>().into_iter().collect();
         let client = clients.get(self.below(3)).copied().unwrap_or(other);
-        match self.below(20) {
+        match self.below(24) {
             0..=2 => world.despawn(entity),
             3 | 4 => world.insert_one(entity, self.position()),
             5 => world.remove_one::<Position>(entity).map(drop),
@@ -84,6 +88,13 @@ impl Churn {
             16 => toggle_link(world, entity, VISIBLE_TO, client),
             17 => toggle_link(world, entity, VISIBLE_TO, other),
             18 => toggle_link(world, client, SEES_AS, entity),
+            19 => world.set_level(entity, self.level().as_str()),
+            20 => world.unload_level(&self.level()),
+            21 => world.load_level(&self.level()),
+            22 => {
+                let own = *world.get::<Label>(entity)?;
+                world.recreate(entity, (Replicated, own, self.position()))
+            }
             _ => world.emit(entity, Exploded { victims: vec![other] }),
         }
     }

@@ -3,7 +3,7 @@
 use undangle::prelude::*;
 use undangle::reflect::Value;
 use undangle::{Despawn, EntityState};
-use undangle_net::{Concealed, Replicated};
+use undangle_net::{Concealed, Replicated, VISIBLE_TO};
 
 use crate::game::*;
 
@@ -51,6 +51,21 @@ fn an_event_comes_before_the_death_that_follows_it() {
     game.world.despawn(bomb).unwrap();
     game.tick();
     assert_eq!(heard.take(), ["Some(Label(2))", "despawn"]);
+}
+
+#[test]
+fn an_event_arrives_though_one_of_its_listeners_despawns_its_source() {
+    let mut game = Game::of(2);
+    game.players.iter_mut().for_each(|player| player.world.queue_events::<Exploded>());
+    let (bomb, owner) = (game.spawn(1), game.entity_of(0));
+    game.tick();
+    game.world.insert_one(bomb, Concealed).unwrap();
+    link(&mut game.world, bomb, VISIBLE_TO, owner);
+    game.world.on(bomb, move |world, _: &Exploded| world.despawn(bomb)).unwrap();
+    game.world.emit(bomb, Exploded { victims: Vec::new() }).unwrap();
+    game.tick();
+    let heard = [0, 1].map(|player| game.view(player).drain_events::<Exploded>().unwrap().len());
+    assert_eq!(heard, [1, 0]);
 }
 
 #[test]
@@ -120,4 +135,27 @@ fn an_event_that_the_server_would_not_take_is_reported_and_not_sent() {
 
     assert_eq!(game.world.drain_events::<Attack>().unwrap(), []);
     assert_eq!(game.dropped(), []);
+}
+
+#[test]
+fn an_event_on_what_is_hidden_and_ends_in_one_tick_stays_secret() {
+    let hidings: [fn(&mut World, Entity); 2] = [
+        |world, spy| world.insert_one(spy, Concealed).unwrap(),
+        |world, spy| _ = world.remove_one::<Replicated>(spy).unwrap(),
+    ];
+    let endings: [fn(&mut World, Entity); 2] = [
+        |world, spy| world.despawn(spy).unwrap(),
+        |world, spy| world.set_level(spy, "den").and_then(|()| world.unload_level("den")).unwrap(),
+    ];
+    for (hide, end) in hidings.into_iter().flat_map(|hide| endings.map(|end| (hide, end))) {
+        let mut game = Game::of(1);
+        game.view(0).queue_events::<Exploded>();
+        let spy = game.spawn(1);
+        game.tick();
+        hide(&mut game.world, spy);
+        game.world.emit(spy, Exploded { victims: Vec::new() }).unwrap();
+        end(&mut game.world, spy);
+        game.tick();
+        assert_eq!(game.view(0).drain_events::<Exploded>().unwrap(), []);
+    }
 }

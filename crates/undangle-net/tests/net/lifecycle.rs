@@ -1,6 +1,6 @@
 //! Joining, leaving and rejoining; restores and levels; a client's own changes.
 
-use undangle::EntityState::{Dead, Unloaded};
+use undangle::EntityState::{Alive, Dead, Unloaded};
 use undangle::prelude::*;
 use undangle_net::{ClientJoined, Concealed, RemoteClient, Replicated, Server};
 
@@ -29,7 +29,7 @@ fn leaving_despawns_the_clients_entity_and_despawning_it_drops_the_client() {
     assert_eq!(game.world.state(first), Dead);
 
     game.world.despawn(second).unwrap();
-    assert_mentions(game.try_tick().unwrap_err(), "the game has despawned its entity");
+    assert_mentions(game.try_tick().unwrap_err(), "the game has despawned or unloaded its entity");
     game.players[1].is_stalled = true;
     (0..61).for_each(|_| _ = game.tick());
     assert!(game.server.clients().is_empty());
@@ -161,6 +161,64 @@ fn a_replica_that_the_client_ends_comes_back() {
         assert_eq!(game.tick(), 0);
     }
     assert_eq!(labels(&game.world), [1, 2]);
+}
+
+#[test]
+fn a_clients_restore_brings_back_its_own_entities_and_no_past_replicas() {
+    let mut game = Game::of(1);
+    let [dies, hides, _stays] = [1, 2, 3].map(|label| game.spawn(label));
+    let hero = game.world.spawn_as("hero", (Replicated, Label(4))).unwrap();
+    game.tick();
+    let replicas = [1, 2, 3, 4].map(|label| game.replica(0, label));
+    game.view(0).spawn((Label(100),));
+    let save = game.view(0).save().unwrap();
+
+    game.world.despawn(dies).unwrap();
+    game.world.despawn(hero).unwrap();
+    game.world.insert_one(hides, Concealed).unwrap();
+    game.spawn(5);
+    game.tick();
+    game.view(0).restore(&save).unwrap();
+    game.settle();
+    assert_eq!(labels(game.view(0)), [3, 5, 100]);
+    assert_eq!(replicas.map(|it| game.view(0).state(it)), [Dead, Unloaded, Alive, Dead]);
+}
+
+#[test]
+fn a_clients_saved_reference_does_not_reach_the_heir_of_a_uid() {
+    for seed in [2, 1] {
+        let mut game = Game::new();
+        game.join_with(new_world(seed));
+        game.settle();
+        let before = game.world.save().unwrap();
+        game.spawn(1);
+        game.tick();
+        let replica = game.replica(0, 1);
+        let own = game.view(0).spawn((Follows(replica, 1),));
+        let save = game.view(0).save().unwrap();
+
+        game.world.restore(&before).unwrap();
+        game.tick();
+        game.spawn(2);
+        game.tick();
+        game.view(0).restore(&save).unwrap();
+        game.settle();
+        let Follows(target, _) = *game.view(0).get(own).unwrap();
+        assert_eq!(game.view(0).state(target), Dead, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_clients_rollback_does_not_bring_back_what_is_hidden() {
+    let mut game = Game::of(1);
+    let [hides, _stays] = [1, 2].map(|label| game.spawn(label));
+    game.tick();
+    let snapshot = game.view(0).snapshot().unwrap();
+    game.world.insert_one(hides, Concealed).unwrap();
+    game.tick();
+    game.view(0).roll_back(&snapshot).unwrap();
+    game.settle();
+    assert_eq!(labels(game.view(0)), [2]);
 }
 
 #[test]

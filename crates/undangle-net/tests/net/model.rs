@@ -15,6 +15,8 @@ fn play(seed: u64) {
     (0..PLAYERS as u64).for_each(|player| _ = game.join_with(new_world(player)));
     let mut witnesses: [Witness; PLAYERS] = Default::default();
     let (mut save, mut snapshot) = (game.world.save().unwrap(), game.world.snapshot().unwrap());
+    let mut local_saves = [0, 1].map(|player| game.view(player).save().unwrap());
+    let mut local_snapshots = [0, 1].map(|player| game.view(player).snapshot().unwrap());
 
     for tick in 1..=300 {
         churn.step(&mut game.world, 8);
@@ -34,6 +36,11 @@ fn play(seed: u64) {
                 let victim = view.query::<Entity>().with::<Replicated>().into_iter().nth(tick % 9);
                 victim.inspect(|&victim| view.despawn(victim).unwrap());
             }
+            11 => local_saves[player] = game.view(player).save().unwrap(),
+            12 => _ = game.view(player).restore(&local_saves[player]).unwrap(),
+            13 => local_snapshots[player] = game.view(player).snapshot().unwrap(),
+            // It is refused if one of the snapshot's replicas has gone for good.
+            14 => _ = game.view(player).roll_back(&local_snapshots[player]),
             _ => {}
         }
         game.tick();

@@ -135,6 +135,27 @@ fn the_sync_test_catches_state_outside_the_world() {
 }
 
 #[test]
+fn a_hook_gives_a_texture_to_an_entity_that_comes_back_and_the_order_stays() {
+    struct Texture;
+
+    let mut world = World::new();
+    world.mark_transient::<Texture>();
+    world.make_sparse::<Texture>().unwrap();
+    world.on_add::<Missile>(|world, missile, _| {
+        world.defer(move |world| world.insert_one(missile, Texture))
+    });
+    let position = Position { x: 0.0, y: 0.0 };
+    let entities = [world.spawn((position,)), world.spawn((position, Missile(None)))];
+    let snapshot = world.snapshot().unwrap();
+    assert!(snapshot.skipped().is_empty());
+
+    world.despawn(entities[1]).unwrap();
+    world.roll_back(&snapshot).unwrap();
+    assert!(world.has::<Texture>(entities[1]));
+    assert_eq!(world.query::<Entity>().into_iter().collect::<Vec<_>>(), entities);
+}
+
+#[test]
 fn state_that_cannot_be_rolled_back_is_an_error_or_else_a_warning() {
     struct Texture;
 

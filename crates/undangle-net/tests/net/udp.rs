@@ -10,7 +10,7 @@ use renet_netcode::{
     ServerAuthentication, ServerConfig,
 };
 use undangle::prelude::*;
-use undangle_net::{Client, Protocol, Replicated, Server, UdpClient, UdpServer};
+use undangle_net::{Client, ClientDropped, Protocol, Replicated, Server, UdpClient, UdpServer};
 
 use crate::churn::*;
 use crate::game::*;
@@ -250,27 +250,80 @@ fn an_authenticated_server_admits_only_its_own_tokens() {
 }
 
 #[test]
-fn a_slice_past_the_end_of_its_message_does_not_stop_the_server() {
+fn a_token_that_expires_before_it_was_made_does_not_hang_the_client() {
+    let host = authenticated_host();
+    let mut token = token(&host, 1, &KEY);
+    if let ClientAuthentication::Secure { connect_token } = &mut token {
+        connect_token.expire_timestamp = 0;
+    }
+    let mut guest = guest_with(&host, token);
+    _ = guest.update();
+    assert!(!guest.has_joined());
+}
+
+/// Client 1, whose packets a test writes itself.
+struct BareClient {
+    netcode: renetcode::NetcodeClient,
+    socket: UdpSocket,
+}
+
+impl BareClient {
+    fn of(host: &mut Host) -> Self {
+        let mut netcode = renetcode::NetcodeClient::new(now(), token(host, 1, &KEY)).unwrap();
+        let socket = UdpSocket::bind(LOOPBACK).unwrap();
+        socket.set_nonblocking(true).unwrap();
+        repeat_until(|| {
+            if let Some((packet, address)) = netcode.update(TICK) {
+                socket.send_to(packet, address).unwrap();
+            }
+            host.update();
+            let mut buffer = [0; 1400];
+            while let Ok(len) = socket.recv(&mut buffer) {
+                netcode.process_packet(&mut buffer[..len]);
+            }
+            netcode.is_connected()
+        });
+        Self { netcode, socket }
+    }
+
+    fn send_to_renet(&mut self, payload: &[u8]) {
+        let (address, packet) = self.netcode.generate_payload_packet(payload).unwrap();
+        self.socket.send_to(packet, address).unwrap();
+    }
+}
+
+#[test]
+fn packets_that_the_transport_panics_on_do_not_stop_the_server() {
     let mut host = authenticated_host();
-    let mut netcode = renetcode::NetcodeClient::new(now(), token(&host, 1, &KEY)).unwrap();
-    let socket = UdpSocket::bind(LOOPBACK).unwrap();
-    socket.set_nonblocking(true).unwrap();
-    repeat_until(|| {
-        if let Some((packet, address)) = netcode.update(TICK) {
-            socket.send_to(packet, address).unwrap();
-        }
-        host.update();
-        let mut buffer = [0; 1400];
-        while let Ok(len) = socket.recv(&mut buffer) {
-            netcode.process_packet(&mut buffer[..len]);
-        }
-        netcode.is_connected()
-    });
-    // A reliable slice on channel 0: the sixth of two, with a full payload.
-    let slice = [&[2, 0, 0, 0, 5, 2, 0x44, 0xb0][..], &[0; 1200]].concat();
-    let (address, packet) = netcode.generate_payload_packet(&slice).unwrap();
-    socket.send_to(packet, address).unwrap();
+    let mut sender = BareClient::of(&mut host);
+    // For renet, a reliable slice on channel 0: the sixth of two, with a full payload.
+    sender.send_to_renet(&[&[2, 0, 0, 0, 5, 2, 0x44, 0xb0][..], &[0; 1200]].concat());
+    // For netcode, a payload whose sequence number claims 15 bytes.
+    sender.socket.send_to(&[0xf5; 18], host.address()).unwrap();
 
     let mut guest = guest_with(&host, token(&host, 2, &KEY));
     host.serve_until(&mut guest, Guest::has_joined);
+}
+
+#[test]
+fn a_packet_that_renet_refuses_drops_that_client_alone_and_says_why() {
+    const TOO_MANY_SLICES: &[u8] = &[2, 0, 0, 0, 0, 0x7f, 0xff, 1, 0];
+    let cases: [(&[u8], &str); 3] =
+        [(&[9, 0], "packet type"), (&[0, 0, 7, 0, 0], "channel"), (TOO_MANY_SLICES, "memory")];
+    for (packet, words) in cases {
+        let mut host = authenticated_host();
+        host.world.queue_events::<ClientDropped>();
+        let mut guest = guest_with(&host, token(&host, 2, &KEY));
+        host.serve_until(&mut guest, Guest::has_joined);
+        BareClient::of(&mut host).send_to_renet(packet);
+        repeat_until(|| {
+            host.update();
+            host.server.clients() == [2]
+        });
+
+        let [(_, dropped)] =
+            host.world.drain_events::<ClientDropped>().unwrap().try_into().unwrap();
+        assert_eq!(dropped.id, 1);
+        assert_mentions(dropped.reason, words);
+    }
 }
