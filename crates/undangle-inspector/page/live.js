@@ -30,8 +30,9 @@ import { patch } from "./dom.js";
 
 // In milliseconds.
 const SHORTEST_REST = 200;
+const LONGEST_REST = 3000;
 const REST_AFTER_FAILURE = 1000;
-/** The rest after a search, in multiples of the time that it took. */
+/** Within those bounds, the rest after a search is this many times the time that it took. */
 const REST_RATIO = 2;
 
 /** @type {Map<string, Feed>} */
@@ -45,7 +46,7 @@ let isDrawingDue = false;
  * @param {Question} question - What to ask.
  * @returns {Promise<any>} Its answer.
  */
-export async function ask(question) {
+async function ask(question) {
   const response = await fetch("ask", { method: "POST", body: JSON.stringify(question) }).catch(() => {
     throw new Error("the game has ended");
   });
@@ -137,9 +138,8 @@ async function repeat(name, feed, update) {
     isFirst &&= feed.error !== undefined;
     redraw();
 
-    const rest = feed.error
-      ? REST_AFTER_FAILURE
-      : Math.max(SHORTEST_REST, (performance.now() - started) * REST_RATIO);
+    const earned = Math.min(LONGEST_REST, (performance.now() - started) * REST_RATIO);
+    const rest = feed.error ? REST_AFTER_FAILURE : Math.max(SHORTEST_REST, earned);
     await new Promise((resolve) => {
       feed.wake = () => resolve(undefined);
       setTimeout(resolve, rest);

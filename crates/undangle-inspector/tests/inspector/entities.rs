@@ -14,6 +14,10 @@ fn search(game: &mut Game, filter: Value) -> String {
     names(&game.list(json!({ "ask": "entities", "filter": filter }), 0, 10)).join(", ")
 }
 
+fn numbered(game: &mut Game, count: usize) -> Vec<Entity> {
+    (0..count).map(|number| game.spawn(&number.to_string(), ())).collect()
+}
+
 fn chain(parties: &Value) -> String {
     let names = parties.as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap_or("…"));
     names.collect::<Vec<_>>().join(" ")
@@ -87,7 +91,7 @@ fn a_death_that_has_been_shown_outlasts_the_memory_of_the_world() {
 #[test]
 fn a_shared_entity_says_why_it_is_alive() {
     let mut game = Game::new();
-    let line: Vec<_> = (0..20).map(|number| game.spawn(&number.to_string(), ())).collect();
+    let line = numbered(&mut game, 20);
     for pair in line.windows(2) {
         game.world.hold(pair[0], pair[1]).unwrap();
     }
@@ -105,7 +109,7 @@ fn a_shared_entity_says_why_it_is_alive() {
 #[test]
 fn an_entity_far_below_a_shared_one_shows_its_nearest_ancestors_and_its_root() {
     let mut game = Game::new();
-    let line: Vec<_> = (0..20).map(|number| game.spawn(&number.to_string(), ())).collect();
+    let line = numbered(&mut game, 20);
     for pair in line.windows(2) {
         game.world.set_parent(pair[1], pair[0]).unwrap();
     }
