@@ -108,7 +108,7 @@ impl Slots {
         grow_to(&mut self.notes, index, Note::default)
     }
 
-    #[inline]
+    #[inline(always)]
     fn mark(&self, index: usize) -> u32 {
         match self.slots.get(index).expect("the slot exists") {
             Slot::Alive { serial, .. } => serial.max(self.note(index).mark),
@@ -324,7 +324,7 @@ impl Slots {
     }
 
     /// As [`occupy`](Self::occupy), for a handle that may be older than its slot's mark.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reoccupy(&mut self, entity: Entity, location: Location) {
         let mark = self.mark(entity.index());
         if mark > entity.serial() {

@@ -2,6 +2,8 @@
 //!
 //! The cost is that of cloning the values. Slots are touched only for the rows that differ.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::archetypes::Archetypes;
@@ -111,22 +113,19 @@ impl Storage {
             tables.get(position).map_or(&[], Table::entities)
         }
         self.slots.recall_stock();
-        let mut unseated = Vec::new();
-        for (position, old) in old_tables.iter().enumerate() {
-            for_each_difference(old.entities(), rows(&image.archetypes, position), |_, entity| {
-                self.slots.suspend(entity);
-                unseated.push(entity);
+        let (mut unseated, mut arriving) = (Vec::new(), Vec::new());
+        for position in 0..old_tables.len().max(image.archetypes.len()) {
+            let (old, new) = (rows(old_tables, position), rows(&image.archetypes, position));
+            for_each_difference(old, new, |row| {
+                unseated.extend(old.get(row));
+                arriving.extend(new.get(row).map(|&entity| (entity, position, row as u32)));
             });
         }
-        for (&archetype, new) in self.archetypes.ids().iter().zip(&image.archetypes) {
-            for_each_difference(
-                new.entities(),
-                rows(old_tables, archetype.index()),
-                |row, entity| {
-                    self.slots.reoccupy(entity, Location { archetype, row: row as u32 });
-                    self.ids.set_birth(entity, image.birth(entity));
-                },
-            );
+        unseated.iter().for_each(|&entity| self.slots.suspend(entity));
+        for (entity, position, row) in arriving {
+            let archetype = self.archetypes.ids()[position];
+            self.slots.reoccupy(entity, Location { archetype, row });
+            self.ids.set_birth(entity, image.birth(entity));
         }
         unseated.retain(|&entity| !self.slots.is_alive(entity));
         unseated
@@ -174,20 +173,20 @@ impl Image {
     }
 }
 
-/// Visits each row of `these` that `others` has not the same, with its number.
+/// Visits the number of each row in which two lists differ, or that only one has.
 #[inline]
-fn for_each_difference(these: &[Entity], others: &[Entity], mut visit: impl FnMut(usize, Entity)) {
+fn for_each_difference(old: &[Entity], new: &[Entity], mut visit: impl FnMut(usize)) {
     /// Most runs of this length are the same, which is found without a branch for each row.
     const RUN: usize = 8;
-    let twins = others.as_chunks::<RUN>().0;
-    for (number, run) in these.chunks(RUN).enumerate() {
-        let bits = |(a, b): (&Entity, &Entity)| a.to_bits().get() ^ b.to_bits().get();
-        let is_same = |(run, twin): (&[Entity; RUN], &[Entity; RUN])| {
-            run.iter().zip(twin).map(bits).fold(0, |a, b| a | b) == 0
-        };
-        if !run.first_chunk().zip(twins.get(number)).is_some_and(is_same) {
-            let rows = (number * RUN..).zip(run).filter(|&(row, it)| others.get(row) != Some(it));
-            rows.for_each(|(row, &entity)| visit(row, entity));
+    let runs = old.as_chunks::<RUN>().0.iter().zip(new.as_chunks::<RUN>().0);
+    let (end_of_runs, end) = (runs.len() * RUN, old.len().max(new.len()));
+    let mut compare =
+        |rows: Range<usize>| rows.filter(|&it| old.get(it) != new.get(it)).for_each(&mut visit);
+    for (number, (a, b)) in runs.enumerate() {
+        let differing_bits = a.iter().zip(b).map(|(a, b)| a.to_bits().get() ^ b.to_bits().get());
+        if differing_bits.fold(0, |a, b| a | b) != 0 {
+            compare(number * RUN..(number + 1) * RUN);
         }
     }
+    compare(end_of_runs..end);
 }
