@@ -91,6 +91,11 @@ impl World {
         Ok(())
     }
 
+    /// Those of every unloaded level, in an order that is the same in twins.
+    pub(crate) fn unloaded_members(&self) -> Vec<Entity> {
+        self.with_descendants(self.levels.unloaded_roots().collect())
+    }
+
     /// Each comes after its parent.
     pub(super) fn members_of(&self, name: &str) -> Result<Vec<Entity>> {
         Ok(self.with_descendants(self.levels.get(name)?.roots.iter().collect()))

@@ -64,7 +64,7 @@ impl World {
             level.stage = unloaded_since.map_or(Stage::Loaded, |since| Stage::Unloaded { since });
             roots.iter().for_each(|&root| self.join_level(entities[root as usize], Some(name)));
         }
-        for member in self.with_descendants(self.levels.unloaded_roots().collect()) {
+        for member in self.unloaded_members() {
             self.shelve(member, panic);
         }
         let Levels { renewed, shelf, .. } = &mut self.levels;

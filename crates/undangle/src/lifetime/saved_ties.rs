@@ -82,7 +82,7 @@ impl World {
         if cascade.is_unused() {
             return Vec::new();
         }
-        let shelved = self.with_descendants(self.levels.unloaded_roots().collect());
+        let shelved = self.unloaded_members();
         self.storage.entities().chain(shelved).filter(|&it| cascade.is_entangled(it)).collect()
     }
 

@@ -4,12 +4,10 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
 use super::archetypes::Archetypes;
 use super::sparse::SparseSet;
 use super::table::Table;
-use super::{ComponentId, Key, Location, Storage, Store};
+use super::{ArchetypeId, ComponentId, Key, Location, Storage, Store};
 use crate::unwind::HeldPanic;
 use crate::{Entity, Error, Result};
 
@@ -34,24 +32,15 @@ impl Storage {
     /// archetypes that differ only in those.
     pub(crate) fn image(&self, wanted: impl Fn(ComponentId) -> bool) -> Image {
         let is_kept = |id: &ComponentId| self.stores[id.index()].cloner.is_some() && wanted(*id);
-        let mut groups: Vec<(Vec<ComponentId>, Vec<&Table>)> = Vec::new();
-        let mut positions = FxHashMap::default();
-        for &archetype in self.archetype_ids() {
-            let kept: Vec<_> = self.components_in(archetype).filter(is_kept).collect();
-            let position = *positions.entry(kept).or_insert_with_key(|kept| {
-                groups.push((kept.clone(), Vec::new()));
-                groups.len() - 1
-            });
-            groups[position].1.push(&self.archetypes[archetype]);
-        }
+        let merge = |(kept, alike): (Vec<ComponentId>, Vec<ArchetypeId>)| {
+            let tables: Vec<&Table> = alike.into_iter().map(|it| &self.archetypes[it]).collect();
+            self.clone_table(&kept, &tables)
+        };
         let sparse = self.sparse.iter().copied().filter(is_kept).filter_map(|id| {
             Some(self.clone_table(&[id], &[self.stores[id.index()].sparse.as_ref()?.table()]))
         });
         Image {
-            archetypes: groups
-                .iter()
-                .map(|(kept, tables)| self.clone_table(kept, tables))
-                .collect(),
+            archetypes: self.archetypes_alike(is_kept).into_iter().map(merge).collect(),
             sparse: sparse.collect(),
             epochs: self.stores.iter().map(|store| store.epochs.all().to_vec()).collect(),
             births: self.ids.births().to_vec(),

@@ -34,6 +34,8 @@ mod typed;
 use std::any::TypeId;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use rustc_hash::FxHashMap;
+
 pub(crate) use access::Caster;
 pub(crate) use archetypes::{ArchetypeId, Location};
 pub(crate) use bulk::{NewColumn, Values};
@@ -221,6 +223,25 @@ impl Storage {
         archetype: ArchetypeId,
     ) -> impl Iterator<Item = ComponentId> {
         self.archetypes.components(archetype)
+    }
+
+    /// Groups the archetypes that differ only in components that are not kept, oldest first. Each group
+    /// comes with the components that are.
+    pub(crate) fn archetypes_alike(
+        &self,
+        is_kept: impl Fn(&ComponentId) -> bool,
+    ) -> Vec<(Vec<ComponentId>, Vec<ArchetypeId>)> {
+        let mut groups: Vec<(Vec<ComponentId>, Vec<ArchetypeId>)> = Vec::new();
+        let mut positions = FxHashMap::default();
+        for &archetype in self.archetype_ids() {
+            let kept: Vec<_> = self.components_in(archetype).filter(&is_kept).collect();
+            let position = *positions.entry(kept).or_insert_with_key(|kept| {
+                groups.push((kept.clone(), Vec::new()));
+                groups.len() - 1
+            });
+            groups[position].1.push(archetype);
+        }
+        groups
     }
 
     pub(crate) fn stores(&self) -> &[Store] {

@@ -110,7 +110,7 @@ impl World {
         skipped
             .extend(list_callbacks(self.code_with_a_past(), "which is code, and does not go back"));
 
-        let shelved = self.with_descendants(self.levels.unloaded_roots().collect());
+        let shelved = self.unloaded_members();
         let values = |it| Some((it, self.clone_parts(self.levels.values_of(it)?)));
         let shelf: Vec<_> = shelved.into_iter().filter_map(values).collect();
         let shares = self.take_shares(&shelf, &mut callbacks)?;

@@ -7,7 +7,6 @@ mod values;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
 use twox_hash::XxHash3_128;
 
 pub(super) use self::callbacks::{WITHOUT_A_NAME, list_callbacks};
@@ -141,18 +140,9 @@ impl<'w> Writer<'w> {
         let (mut writer, storage) = (Self::new(world, false), &world.storage);
         let is_saved: Vec<bool> =
             storage.stores().iter().map(|it| world.treatment(it.id).is_saved()).collect();
-        let mut groups: Vec<Vec<ArchetypeId>> = Vec::new();
-        let mut positions = FxHashMap::default();
-        for &archetype in storage.archetype_ids() {
-            let saved: Vec<_> =
-                storage.components_in(archetype).filter(|id| is_saved[id.index()]).collect();
-            let position = *positions.entry(saved).or_insert_with_key(|saved| {
-                writer.archetypes.push(saved.clone());
-                groups.push(Vec::new());
-                groups.len() - 1
-            });
-            groups[position].push(archetype);
-        }
+        let groups: Vec<Vec<ArchetypeId>>;
+        (writer.archetypes, groups) =
+            storage.archetypes_alike(|id| is_saved[id.index()]).into_iter().unzip();
 
         writer.members.reserve_exact(world.len());
         for archetype in groups.into_iter().flatten() {
@@ -166,7 +156,7 @@ impl<'w> Writer<'w> {
             }
         }
         writer.living_count = writer.members.len();
-        let shelved = world.with_descendants(world.levels.unloaded_roots().collect());
+        let shelved = world.unloaded_members();
         writer.members.extend(&shelved);
         writer.encoder = Encoder::with_members(&writer.members, storage.slots().span());
         for store in storage.stores() {
