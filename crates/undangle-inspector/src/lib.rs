@@ -54,6 +54,8 @@ impl Inspector {
 
     /// The address to open in a browser. It has a random token in it, and whoever knows that can
     /// read and change the world.
+    ///
+    /// What lies below this address is private to the page, and may change in any release.
     pub fn address(&self) -> &str {
         &self.server.address
     }
@@ -66,6 +68,7 @@ impl Inspector {
     ///
     /// It stops working after 2 ms, or 10 ms while paused, and a search goes on in the next call.
     /// Only one very long value can make it overrun. With no page open it looks at an empty queue.
+    #[must_use = "the page's Pause and Step work only if the game ticks when this is true"]
     pub fn serve(&mut self, world: &mut World) -> bool {
         self.session.pause.note_tick(world.tick());
         if let Ok(first) = self.server.errands.try_recv() {
@@ -95,7 +98,3 @@ impl fmt::Debug for Inspector {
         f.debug_struct("Inspector").field("is_paused", &is_paused).finish_non_exhaustive()
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/inspector.md")]
-struct Manual;

@@ -1,6 +1,7 @@
 //! Answering the page's questions, on the game's thread. `page/protocol.js` has the same shapes.
 
 mod details;
+mod edits;
 mod entities;
 mod references;
 mod slice;

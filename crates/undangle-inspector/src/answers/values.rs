@@ -1,16 +1,15 @@
-//! The fields of components, resources and storage, and finding the one that an edit means.
+//! The fields of components, resources and storage.
 
 use std::ops::ControlFlow;
 
 use serde::Serialize;
+use undangle::Result;
 use undangle::inspect::{Leaf, Path, Subject};
-use undangle::reflect::Value;
-use undangle::{Error, ErrorKind, Result};
 
 use super::Reader;
 use super::slice::MOST_ROWS;
 use crate::parties::Party;
-use crate::question::{Edit, FieldPage, Values};
+use crate::question::{FieldPage, Values};
 use crate::text::{clip, is_whole};
 
 /// One page of the fields of one subject.
@@ -56,7 +55,7 @@ impl Reader<'_> {
     }
 
     /// An entity's components or, without one, what the world itself has.
-    fn subjects(&self, handle: Option<&str>) -> Result<Vec<(String, Subject)>> {
+    pub(super) fn subjects(&self, handle: Option<&str>) -> Result<Vec<(String, Subject)>> {
         let Some(handle) = handle else { return Ok(self.globals.to_vec()) };
         let (world, entity) = (self.world, self.find(handle)?);
         let ids = world.components_of(entity);
@@ -110,45 +109,10 @@ impl Reader<'_> {
         let editable = !matches!(kind, Kind::Other) && fits && !path.is_key();
         Field { path: clip(path), kind, text, editable, target: self.target(leaf) }
     }
-
-    /// The arguments for [`undangle::World::edit`].
-    pub(super) fn resolve_edit(&self, edit: &Edit) -> Result<(Subject, Path, Value)> {
-        let refusal = |kind, reason| {
-            Error::new(kind, reason).context(format_args!("cannot edit {}", edit.path))
-        };
-        let gone = || refusal(ErrorKind::Missing, "it is no longer there".to_owned());
-        let mut subjects = self.subjects(edit.entity.as_deref())?.into_iter().map(|(_, it)| it);
-        let subject = subjects.find(|&it| id_of(it) == edit.subject).ok_or_else(gone)?;
-
-        let mut namesakes = self.leaves_at(subject, &edit.path)?.into_iter();
-        let (path, leaf) = namesakes.next().ok_or_else(gone)?;
-        if namesakes.next().is_some() {
-            return Err(refusal(ErrorKind::Duplicate, "another field is shown alike".to_owned()));
-        }
-        let value =
-            parse(&edit.text, &leaf).map_err(|reason| refusal(ErrorKind::Invalid, reason))?;
-        Ok((subject, path, value))
-    }
-
-    /// The first two leaves whose path is shown as `shown`, which is enough to tell if one is meant.
-    fn leaves_at(&self, subject: Subject, shown: &str) -> Result<Vec<(Path, Leaf)>> {
-        let (mut found, mut left) = (Vec::new(), self.budget.longest_list);
-        self.world.visit(subject, |path, leaf| {
-            if clip(path) == shown {
-                found.push((path.clone(), leaf));
-            }
-            left -= 1;
-            match found.len() == 2 || left == 0 {
-                true => ControlFlow::Break(()),
-                false => ControlFlow::Continue(()),
-            }
-        })?;
-        Ok(found)
-    }
 }
 
 /// Tells a subject from the others of its entity, or of the world. Names may repeat.
-fn id_of(subject: Subject) -> String {
+pub(super) fn id_of(subject: Subject) -> String {
     match subject {
         Subject::Component(_, id) | Subject::Resource(id) => id.index().to_string(),
         Subject::State(number) => format!("state {number}"),
@@ -161,19 +125,4 @@ fn float_text(number: f64) -> String {
     let narrow = number as f32;
     let is_widened = number.fract() != 0.0 && f64::from(narrow) == number;
     if is_widened { format!("{narrow:?}") } else { format!("{number:?}") }
-}
-
-/// Reads `text` as a value of the same kind as `present`. A whole number may be given a fraction,
-/// which a script's field takes and a Rust integer refuses.
-fn parse(text: &str, present: &Leaf) -> Result<Value, String> {
-    let word = text.trim();
-    let float = || word.parse().map(Value::Float).ok();
-    let (value, expected) = match present {
-        Leaf::Text(_) => return Ok(Value::Text(text.to_owned())),
-        Leaf::Bool(_) => (word.parse().map(Value::Bool).ok(), "true or false"),
-        Leaf::Int(_) => (word.parse().map(Value::Int).ok().or_else(float), "a number"),
-        Leaf::Float(_) => (float(), "a number"),
-        _ => return Err("it is no number, boolean or text".to_owned()),
-    };
-    value.ok_or_else(|| format!("expected {expected}, got {text:?}"))
 }

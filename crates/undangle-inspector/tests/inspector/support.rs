@@ -49,7 +49,7 @@ impl Game {
         let stream = self.connect(request);
         let client = thread::spawn(|| read_response(stream));
         while !client.is_finished() {
-            self.inspector.serve(&mut self.world);
+            _ = self.inspector.serve(&mut self.world);
             thread::sleep(Duration::from_micros(200));
         }
         client.join().unwrap()
