@@ -52,7 +52,7 @@ fn serve(mut socket: UdpServer, is_over: impl Fn() -> bool) -> Result<()> {
     let mut world = World::with_seed(1);
     define_rules(&mut world);
     let mut server = Server::new(&mut world, &protocol())?;
-    println!("server: listening on {}", socket.transport().addresses()[0]);
+    println!("server: listening on {}", socket.address());
     while !is_over() {
         world.step(TICK.as_secs_f64())?;
         socket.update(&mut server, &mut world)?;
@@ -86,7 +86,7 @@ fn join(address: SocketAddr) -> Result<()> {
 
 fn run_both() -> Result<()> {
     let socket = UdpServer::bind(parse("127.0.0.1:0")?, &protocol())?;
-    let address = socket.transport().addresses()[0];
+    let address = socket.address();
     let client = thread::spawn(move || join(address));
     serve(socket, || client.is_finished())?;
     client.join().map_err(|_| Error::other("the client has panicked"))?

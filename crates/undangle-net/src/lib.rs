@@ -36,8 +36,10 @@
 //!
 //! | Feature, on by default | Adds |
 //! |---|---|
-//! | `renet` | `UdpServer` and `UdpClient`, and `exchange` for any other transport of renet's |
-//! | `ggrs` | `Rollback`, which serves a ggrs session from a world's snapshots |
+//! | `udp` | `UdpServer`, `UdpClient` and `ServerKey`. They are built on renet, and show none of its types |
+//! | `ggrs` | `Rollback`, which serves a ggrs session from a world's snapshots, and `ggrs` 0.13 itself |
+//!
+//! ggrs's types are part of this API, so a move to its next minor version is a breaking release.
 
 mod client;
 mod errors;
@@ -48,25 +50,22 @@ mod rollback;
 mod schema;
 mod server;
 mod tap;
-#[cfg(feature = "renet")]
-mod transport;
+#[cfg(feature = "udp")]
+mod udp;
 mod vocabulary;
 mod wire;
 
 pub use client::Client;
 pub use protocol::{Limits, Protocol};
 pub use server::Server;
+#[cfg(feature = "udp")]
+pub use udp::{ServerKey, UdpClient, UdpServer};
 pub use vocabulary::{
     ClientDropped, ClientJoined, Concealed, RemoteClient, Replicated, SEES_AS, VISIBLE_TO,
 };
 #[cfg(feature = "ggrs")]
 pub use {ggrs, rollback::Rollback};
-#[cfg(feature = "renet")]
-pub use {
-    renet, renet_netcode,
-    transport::{UdpClient, UdpServer},
-};
 
-#[cfg(all(doctest, feature = "ggrs", feature = "renet"))]
+#[cfg(all(doctest, feature = "ggrs", feature = "udp"))]
 #[doc = include_str!("../../../docs/network.md")]
 struct Manual;

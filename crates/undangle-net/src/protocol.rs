@@ -3,6 +3,7 @@
 use undangle::reflect::Value;
 use undangle::{Event, Payload, Result, World};
 
+use crate::errors::invalid;
 use crate::wire::MAX_ITEM;
 
 /// The components, relations and events that cross, by name, so Rust's and scripts' alike.
@@ -96,8 +97,7 @@ impl Protocol {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The most bytes that one `send` gives. What does not fit waits. 48,000 by default, which
-    /// leaves renet's default of 60,000 room to resend.
+    /// The most bytes that one `send` gives. What does not fit waits. 48,000 by default.
     pub bytes_per_tick: usize,
     /// The largest event that a client may send, in bytes: from 16 to 1 MiB, and 4,096 by default.
     pub event_bytes: usize,
@@ -106,6 +106,8 @@ pub struct Limits {
     pub events_per_second: u32,
     /// How many of the server's entities a client will keep track of. 4,000,000 by default.
     pub replicas: usize,
+    /// How many clients a `UdpServer` lets in at a time: from 1 to 1,024, and 64 by default.
+    pub udp_clients: usize,
 }
 
 impl Default for Limits {
@@ -115,13 +117,22 @@ impl Default for Limits {
             event_bytes: 4096,
             events_per_second: 200,
             replicas: 4_000_000,
+            udp_clients: 64,
         }
     }
 }
 
 impl Limits {
-    /// The largest frame of a client's. However small events must be, its other requests fit.
-    pub(crate) fn request_bytes(&self) -> usize {
-        self.event_bytes.clamp(16, MAX_ITEM)
+    pub(crate) fn check(&self) -> Result<()> {
+        /// `event_bytes` bounds every frame of a client's, and its other requests must fit.
+        const LARGEST_REQUEST: usize = 16;
+        if self.bytes_per_tick == 0 {
+            return Err(invalid("bytes_per_tick must be at least 1"));
+        }
+        if !(LARGEST_REQUEST..=MAX_ITEM).contains(&self.event_bytes) {
+            let reason = format_args!("event_bytes must be from {LARGEST_REQUEST} to {MAX_ITEM}");
+            return Err(invalid(reason));
+        }
+        Ok(())
     }
 }

@@ -38,7 +38,7 @@ use crate::errors::invalid;
 #[non_exhaustive]
 pub struct Rollback {
     /// Gives ggrs each saved frame's [`World::checksum`], which its sync test and its detection of
-    /// desyncs compare. That costs about as much as a save. On by default.
+    /// desyncs, once that is turned on, compare. That costs about as much as a save. On by default.
     pub checksums: bool,
     /// Makes state that cannot be rolled back a [warning](World::warn). By default it is an error,
     /// since peers would drift apart.
@@ -54,6 +54,8 @@ impl Default for Rollback {
 impl Rollback {
     /// Carries out a session's requests in order, up to the first that fails. `advance` applies the
     /// players' inputs and steps the world once.
+    ///
+    /// The session takes them all for done, so after an error it cannot go on.
     pub fn serve<C: Config<State = Arc<Snapshot>>>(
         &self,
         world: &mut World,

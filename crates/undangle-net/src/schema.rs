@@ -153,9 +153,7 @@ fn check(protocol: &Protocol) -> Result<()> {
     if let Some(name) = events.clone().find(|name| RUNTIME_EVENTS.contains(&name.as_str())) {
         return Err(invalid(format_args!("the event {name:?} is the runtime's own")));
     }
-    if protocol.limits.bytes_per_tick == 0 {
-        return Err(invalid("bytes_per_tick must be at least 1"));
-    }
+    protocol.limits.check()?;
     ensure_distinct("component", &protocol.components)?;
     ensure_distinct("relation", &protocol.relations)?;
     // One that went both ways would echo for ever.

@@ -1,36 +1,89 @@
 //! Collecting what a world's callbacks hear, for a server or a client that lives outside it.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use undangle::dynamic::Code;
 use undangle::reflect::Value;
-use undangle::{Call, Callback, Result, Scope, World};
+use undangle::{Call, Callback, Cause, Entity, Result, Scope, Token, World};
 
-/// The reading end of a queue.
-pub(crate) struct Tap<T>(Arc<Mutex<Vec<T>>>);
+use crate::Replicated;
 
-/// The end that callbacks keep. It does nothing once the tap has gone.
-pub(crate) struct Inlet<T>(Weak<Mutex<Vec<T>>>);
+/// The callbacks that fill the taps of one server or client.
+///
+/// That has no world at hand when it is dropped. So the first of them to find its tap gone cancels
+/// them all.
+#[derive(Clone, Default)]
+pub(crate) struct Wiring(Arc<Mutex<Vec<Token>>>);
 
-impl<T> Tap<T> {
-    pub(crate) fn new() -> Self {
-        Self(Arc::default())
+impl Wiring {
+    fn keep(&self, token: Token) {
+        lock(&self.0).push(token);
     }
 
-    pub(crate) fn inlet(&self) -> Inlet<T> {
-        Inlet(Arc::downgrade(&self.0))
-    }
-
-    pub(crate) fn drain(&self) -> Vec<T> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+    fn cancel(&self, world: &mut World) {
+        take(&self.0).into_iter().for_each(|token| _ = world.cancel(token));
     }
 }
 
+/// The reading end of a queue.
+pub(crate) struct Tap<T> {
+    queue: Arc<Mutex<Vec<T>>>,
+    wiring: Wiring,
+}
+
+/// The end that a callback keeps.
+struct Inlet<T> {
+    queue: Weak<Mutex<Vec<T>>>,
+    wiring: Wiring,
+}
+
 impl<T> Inlet<T> {
-    pub(crate) fn push(&self, item: T) {
-        if let Some(queue) = self.0.upgrade() {
-            queue.lock().unwrap_or_else(PoisonError::into_inner).push(item);
+    fn fill(
+        &self,
+        world: &mut World,
+        item: impl FnOnce(&World) -> Result<Option<T>>,
+    ) -> Result<()> {
+        match self.queue.upgrade() {
+            Some(queue) => item(world).map(|item| lock(&queue).extend(item))?,
+            None => self.wiring.cancel(world),
         }
+        Ok(())
+    }
+}
+
+pub(crate) enum Moment {
+    Added,
+    Removed,
+}
+
+impl<T: Send + 'static> Tap<T> {
+    pub(crate) fn new(wiring: &Wiring) -> Self {
+        Self { queue: Arc::default(), wiring: wiring.clone() }
+    }
+
+    pub(crate) fn drain(&self) -> Vec<T> {
+        take(&self.queue)
+    }
+
+    /// Keeps what `note` makes of each gain or each loss of [`Replicated`].
+    pub(crate) fn on_tag(
+        &self,
+        world: &mut World,
+        moment: Moment,
+        note: impl Fn(&World, Entity, Cause) -> Option<T> + Send + Sync + 'static,
+    ) {
+        let inlet = self.inlet();
+        let hook = move |world: &mut World, entity, cause| {
+            inlet.fill(world, |world| Ok(note(world, entity, cause)))
+        };
+        self.wiring.keep(as_code(world, |world| match moment {
+            Moment::Added => world.on_add::<Replicated>(hook),
+            Moment::Removed => world.on_remove::<Replicated>(hook),
+        }));
+    }
+
+    fn inlet(&self) -> Inlet<T> {
+        Inlet { queue: Arc::downgrade(&self.queue), wiring: self.wiring.clone() }
     }
 }
 
@@ -46,18 +99,20 @@ impl Tap<Heard> {
     /// Hears these events on the world and on every entity.
     pub(crate) fn on_events<'a>(
         world: &mut World,
+        wiring: &Wiring,
         names: impl IntoIterator<Item = &'a String>,
     ) -> Result<Self> {
-        let tap = Self::new();
+        let tap = Self::new(wiring);
         for (event, name) in names.into_iter().enumerate() {
             let inlet = tap.inlet();
-            let keep = Callback::new(move |world, call: Call<'_>| {
-                let heard = |data| Heard { event, source: call.subject, data };
-                call.data.to_value(world).map(|data| inlet.push(heard(data)))
+            let listener = Callback::new(move |world, call: Call<'_>| {
+                let heard = |data| Some(Heard { event, source: call.subject, data });
+                inlet.fill(world, |world| call.data.to_value(world).map(heard))
             });
-            as_code(world, |world| {
-                world.on_any_callback(name, keep.clone())?;
-                world.watch_callback(Scope::World, Scope::World, name, keep)
+            as_code(world, |world| -> Result<()> {
+                wiring.keep(world.on_any_callback(name, listener.clone())?);
+                wiring.keep(world.watch_callback(Scope::World, Scope::World, name, listener)?);
+                Ok(())
             })?;
         }
         Ok(tap)
@@ -67,4 +122,13 @@ impl Tap<Heard> {
 /// What `define` defines stays through restores and reloads, wherever it is called from.
 pub(crate) fn as_code<R>(world: &mut World, define: impl FnOnce(&mut World) -> R) -> R {
     world.with_code(Some(Code::unique()), define)
+}
+
+/// No code of the game's runs under these locks, so a poisoned one still holds sound data.
+fn lock<T>(list: &Mutex<Vec<T>>) -> MutexGuard<'_, Vec<T>> {
+    list.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn take<T>(list: &Mutex<Vec<T>>) -> Vec<T> {
+    std::mem::take(&mut lock(list))
 }

@@ -33,6 +33,7 @@ pub struct RemoteClient {
 /// Emitted on a client's entity: on the server before the client is sent anything, and on the
 /// client once it has caught up with the world. Scripts know it as "client_joined".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Event)]
+#[non_exhaustive]
 pub struct ClientJoined;
 
 /// Emitted on the server's world when it refuses or drops a client. Scripts know it as

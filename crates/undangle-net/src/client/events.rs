@@ -5,7 +5,7 @@ use std::sync::Arc;
 use undangle::save::{Data, Instance};
 use undangle::{Entity, EntityState, Result, Scope, World};
 
-use super::parts::{Context, Parts};
+use super::parts::{NoticeContext, Parts};
 use crate::errors::{invalid, over_limit};
 use crate::tap::Heard;
 use crate::wire::{Id, InstanceName, NOBODY, Naming, Request, encode};
@@ -13,7 +13,7 @@ use crate::wire::{Id, InstanceName, NOBODY, Naming, Request, encode};
 /// Names things as the server does.
 pub(super) struct Outgoing<'a> {
     pub(super) world: &'a World,
-    pub(super) context: Context<'a>,
+    pub(super) context: NoticeContext<'a>,
     pub(super) parts: &'a Parts,
 }
 
@@ -24,7 +24,7 @@ impl Outgoing<'_> {
         }
         let mut bytes = Request::Event(event).to_bytes();
         encode(&data.into(), self, &mut bytes)?;
-        let (len, limit) = (bytes.len(), self.context.schema.protocol.limits.request_bytes());
+        let (len, limit) = (bytes.len(), self.context.schema.protocol.limits.event_bytes);
         if len > limit {
             return Err(over_limit(format_args!("its {len} bytes are over the limit of {limit}")));
         }

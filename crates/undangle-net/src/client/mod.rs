@@ -12,13 +12,13 @@ use undangle::{Entity, Error, Result, World};
 
 use self::events::Outgoing;
 use self::meddling::Meddling;
-use self::parts::Context;
+use self::parts::NoticeContext;
 use self::replicas::Replicas;
 use self::session::{Applying, Session};
 use crate::Protocol;
 use crate::errors::over_limit;
 use crate::schema::Schema;
-use crate::tap::{Heard, Tap};
+use crate::tap::{Heard, Tap, Wiring};
 use crate::wire::{ACKNOWLEDGED, Greeting, Inbox, MAX_FRAME, MAX_ITEM, Outbox, Request};
 
 /// The most bytes that may wait for the transport before events are refused.
@@ -74,8 +74,9 @@ impl Client {
     pub fn new(world: &mut World, protocol: &Protocol) -> Result<Self> {
         let schema = Schema::new(world, protocol)?;
         let connection = Connection::new(world, &schema)?;
-        let events = Tap::on_events(world, protocol.client_events.iter().map(|it| &it.name))?;
-        let meddling = Meddling::watch(world);
+        let (wiring, names) = (Wiring::default(), protocol.client_events.iter().map(|it| &it.name));
+        let events = Tap::on_events(world, &wiring, names)?;
+        let meddling = Meddling::watch(world, &wiring);
         Ok(Self { schema, replicas: Replicas::default(), run: None, events, meddling, connection })
     }
 
@@ -100,6 +101,7 @@ impl Client {
 
     /// The next bytes for the server. Call it once a tick, and deliver all that it gives. An event
     /// that cannot be sent is [reported](World::report).
+    #[must_use]
     pub fn send(&mut self, world: &mut World) -> Vec<u8> {
         self.send_at_most(world, usize::MAX)
     }
@@ -160,7 +162,7 @@ impl Client {
         if outbox.len() > MAX_BACKLOG {
             return Err(over_limit(format_args!("over {MAX_BACKLOG} bytes wait to be sent")));
         }
-        let context = Context { schema: &self.schema, replicas: &self.replicas };
+        let context = NoticeContext { schema: &self.schema, replicas: &self.replicas };
         outbox.push(&[&Outgoing { world, context, parts: &session.parts }.request(heard)?]);
         Ok(())
     }

@@ -39,7 +39,7 @@ struct Kept {
 
 /// What gives the server's bytes their meaning.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
+pub(super) struct NoticeContext<'a> {
     pub(super) schema: &'a Schema,
     pub(super) replicas: &'a Replicas,
 }
@@ -70,7 +70,7 @@ impl Parts {
     pub(super) fn decode(
         &self,
         world: &World,
-        context: Context<'_>,
+        context: NoticeContext<'_>,
         reader: &mut Reader<'_>,
     ) -> Result<(Data, Vec<Target>)> {
         let mut known = Known { world, context, parts: self, targets: Vec::new() };
@@ -80,7 +80,7 @@ impl Parts {
     pub(super) fn set(
         &mut self,
         world: &mut World,
-        context: Context<'_>,
+        context: NoticeContext<'_>,
         place @ (id, number): Place,
         reader: &mut Reader<'_>,
     ) -> Result<()> {
@@ -108,7 +108,7 @@ impl Parts {
     pub(super) fn unset(
         &mut self,
         world: &mut World,
-        context: Context<'_>,
+        context: NoticeContext<'_>,
         place: Place,
     ) -> Result<()> {
         self.release(place);
@@ -131,7 +131,7 @@ impl Parts {
     }
 
     /// Applies again the values whose targets have arrived.
-    pub(super) fn settle(&mut self, world: &mut World, context: Context<'_>) -> Result<()> {
+    pub(super) fn settle(&mut self, world: &mut World, context: NoticeContext<'_>) -> Result<()> {
         let mut due = std::mem::take(&mut self.blocked);
         for target in std::mem::take(&mut self.arrived) {
             let holders = (target, (Id::MIN, 0))..=(target, (Id::MAX, PartNumber::MAX));
@@ -152,7 +152,7 @@ impl Parts {
     fn apply(
         &mut self,
         world: &mut World,
-        Context { schema, replicas }: Context<'_>,
+        NoticeContext { schema, replicas }: NoticeContext<'_>,
         place @ (id, number): Place,
         data: Option<Data>,
     ) -> Result<()> {
@@ -217,7 +217,7 @@ fn set_links(
 /// Lets the server name only what it has introduced, and so never one of the client's own entities.
 struct Known<'a> {
     world: &'a World,
-    context: Context<'a>,
+    context: NoticeContext<'a>,
     parts: &'a Parts,
     targets: Vec<Target>,
 }
@@ -229,7 +229,7 @@ impl Resolving for Known<'_> {
     }
 
     fn instance(&mut self, InstanceName { id, part, number }: InstanceName) -> Result<Instance> {
-        let Context { schema, replicas } = self.context;
+        let NoticeContext { schema, replicas } = self.context;
         let (entity, component) = (replicas.entity(id)?, schema.component(part)?);
         self.targets.push((id, Some(part)));
         let is_here = number.is_some() && self.parts.instance((id, part)) == number;

@@ -179,7 +179,9 @@ impl Replicas {
     fn remove(&mut self, id: Id) {
         if let Some(Replica { entity, uid, .. }) = self.by_id.remove(&id) {
             self.by_entity.remove(&entity);
-            uid.inspect(|uid| _ = self.by_uid.remove(uid));
+            if let Some(uid) = uid {
+                self.by_uid.remove(&uid);
+            }
         }
     }
 

@@ -4,7 +4,7 @@ use undangle::reflect::Value;
 use undangle::{Entity, Result, Scope, Uid, World};
 
 use super::meddling::Meddling;
-use super::parts::{Context, Parts};
+use super::parts::{NoticeContext, Parts};
 use super::replicas::Replicas;
 use crate::errors::{connection_failed, malformed, printable};
 use crate::schema::Schema;
@@ -51,7 +51,7 @@ impl Applying<'_> {
 
     fn notice(&mut self, notice: Notice<'_>, reader: &mut Reader<'_>) -> Result<()> {
         let Self { world, schema, replicas, session, .. } = self;
-        let context = Context { schema, replicas };
+        let context = NoticeContext { schema, replicas };
         match notice {
             Notice::Shape(names) => session.parts.shapes.add(names),
             Notice::Introduce { id, uid_change } => {
@@ -94,7 +94,7 @@ impl Applying<'_> {
     }
 
     fn settle(&mut self) -> Result<()> {
-        let context = Context { schema: self.schema, replicas: self.replicas };
+        let context = NoticeContext { schema: self.schema, replicas: self.replicas };
         self.session.parts.settle(self.world, context)?;
         for id in std::mem::take(&mut self.session.arriving) {
             let entity = self.replicas.entity(id)?;
@@ -130,7 +130,7 @@ impl Applying<'_> {
     fn emit(&mut self, event: usize, source: Id, reader: &mut Reader<'_>) -> Result<()> {
         let name = self.schema.protocol.server_events.get(event);
         let name = name.ok_or_else(|| malformed("it names an unknown event"))?;
-        let context = Context { schema: self.schema, replicas: self.replicas };
+        let context = NoticeContext { schema: self.schema, replicas: self.replicas };
         let (data, _) = self.session.parts.decode(self.world, context, reader)?;
         let source = match source {
             NOBODY => Scope::World,

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use undangle::{Cause, Entity, EntitySet, OnTargetDeath, Relation, Result, World};
 
-use crate::tap::{Tap, as_code};
+use crate::tap::{Moment, Tap, Wiring, as_code};
 use crate::{Concealed, Replicated, SEES_AS, VISIBLE_TO};
 
 #[derive(PartialEq)]
@@ -46,24 +46,21 @@ pub(super) struct Visibility {
 }
 
 impl Visibility {
-    pub(super) fn new(world: &mut World) -> Result<Self> {
+    pub(super) fn new(world: &mut World, wiring: &Wiring) -> Result<Self> {
         let mut relation = |name| {
             let define = |world: &mut World| world.define_relation(name, OnTargetDeath::Unlink);
             as_code(world, define).or_else(|_| world.find_relation(name))
         };
         let (visible_to, sees_as) = (relation(VISIBLE_TO)?, relation(SEES_AS)?);
 
-        let last_audiences = Tap::new();
-        let inlet = last_audiences.inlet();
-        let note_audience = move |world: &mut World, entity, cause| {
+        let last_audiences = Tap::new(wiring);
+        last_audiences.on_tag(world, Moment::Removed, move |world, entity, cause| {
             let audience = match cause {
                 Cause::Remove | Cause::Recreate => Audience::Nobody,
                 _ => Audience::of(world, entity, visible_to, None),
             };
-            inlet.push((entity, audience));
-            Ok(())
-        };
-        as_code(world, |world| world.on_remove::<Replicated>(note_audience));
+            Some((entity, audience))
+        });
         Ok(Self { visible_to, sees_as, clients: EntitySet::new(), last_audiences })
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use undangle::{Result, World};
 
-use super::member::{Context, Member};
+use super::member::{Member, RequestContext};
 use super::mirror::Mirror;
 use crate::Limits;
 use crate::errors::{invalid, malformed, over_limit};
@@ -31,7 +31,8 @@ enum Stage {
 pub(super) struct Connection {
     id: u64,
     stage: Stage,
-    time_in_stage: Duration,
+    /// `None` until its first update, whose elapsed time is mostly from before the stage.
+    time_in_stage: Option<Duration>,
     inbox: Inbox,
     outbox: Outbox,
     unacknowledged: usize,
@@ -44,7 +45,7 @@ impl Connection {
         Ok(Self {
             id,
             stage: Stage::Greeting(greeting),
-            time_in_stage: Duration::ZERO,
+            time_in_stage: None,
             inbox: Inbox::default(),
             outbox,
             unacknowledged: 0,
@@ -69,7 +70,7 @@ impl Connection {
     pub(super) fn receive(
         &mut self,
         world: &mut World,
-        context: Context<'_>,
+        context: RequestContext<'_>,
         bytes: &[u8],
     ) -> Result<()> {
         if self.is_closing() {
@@ -81,13 +82,18 @@ impl Connection {
             Greeting::ensure_agreement(own, &Greeting::from_bytes(&frame)?)?;
             self.stage = Stage::Joined(Box::new(Member::new(world, self.id)?));
         }
-        while let Some(frame) = self.inbox.pop(context.schema.protocol.limits.request_bytes())? {
+        while let Some(frame) = self.inbox.pop(context.schema.protocol.limits.event_bytes)? {
             self.serve(world, context, Reader::new(&frame))?;
         }
         Ok(())
     }
 
-    fn serve(&mut self, world: &mut World, context: Context<'_>, mut at: Reader<'_>) -> Result<()> {
+    fn serve(
+        &mut self,
+        world: &mut World,
+        context: RequestContext<'_>,
+        mut at: Reader<'_>,
+    ) -> Result<()> {
         let Stage::Joined(member) = &mut self.stage else { return Ok(()) };
         match Request::read(&mut at)? {
             Request::Event(event) => return member.receive_event(world, context, event, at),
@@ -109,9 +115,10 @@ impl Connection {
         elapsed: Duration,
         limits: &Limits,
     ) -> Result<()> {
-        self.time_in_stage = self.time_in_stage.saturating_add(elapsed);
+        let time = self.time_in_stage.map_or(Duration::ZERO, |time| time.saturating_add(elapsed));
+        self.time_in_stage = Some(time);
         match &mut self.stage {
-            Stage::Greeting(_) if self.time_in_stage > PATIENCE => {
+            Stage::Greeting(_) if time > PATIENCE => {
                 Err(over_limit(format_args!("it sent no greeting within {PATIENCE:?}")))
             }
             Stage::Joined(member) if !world.is_alive(member.entity) => {
@@ -144,7 +151,7 @@ impl Connection {
         let mut goodbye = Vec::new();
         Notice::Goodbye(reason).write(&mut goodbye);
         self.outbox.push(&[&goodbye]);
-        (self.inbox, self.time_in_stage) = (Inbox::default(), Duration::ZERO);
+        (self.inbox, self.time_in_stage) = (Inbox::default(), None);
         match std::mem::replace(&mut self.stage, Stage::Closing) {
             Stage::Joined(member) => Some(*member),
             _ => None,
@@ -156,6 +163,6 @@ impl Connection {
     }
 
     pub(super) fn is_over(&self) -> bool {
-        self.is_closing() && self.time_in_stage > LINGER
+        self.is_closing() && self.time_in_stage > Some(LINGER)
     }
 }

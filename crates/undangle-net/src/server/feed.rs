@@ -97,7 +97,8 @@ impl Feed {
         if old.is_empty() {
             mirror.slots().for_each(|slot| self.review_later(mirror, slot));
             let own = mirror.slot_of(client).map(|slot| mirror[slot].id);
-            return self.tasks.extend(own.map(Task::CatchUp));
+            self.tasks.extend(own.map(Task::CatchUp));
+            return;
         }
 
         let gained = self.roles.iter().filter(|&role| !old.contains(role));
@@ -108,7 +109,8 @@ impl Feed {
                 slots.for_each(|slot| self.review_later(mirror, slot));
             } else if world.state(role) == EntityState::Unloaded {
                 // Its links hold, but cannot be listed. Those of a dead role are among the changes.
-                return mirror.slots().for_each(|slot| self.review_later(mirror, slot));
+                mirror.slots().for_each(|slot| self.review_later(mirror, slot));
+                return;
             }
         }
     }

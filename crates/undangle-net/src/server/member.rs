@@ -43,7 +43,7 @@ impl Member {
     pub(super) fn receive_event(
         &mut self,
         world: &mut World,
-        context: Context<'_>,
+        context: RequestContext<'_>,
         event: usize,
         mut data: Reader<'_>,
     ) -> Result<()> {
@@ -75,7 +75,7 @@ fn spawn(world: &mut World, id: u64) -> Result<Entity> {
 
 /// What the server knows that gives a client's event its meaning.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
+pub(super) struct RequestContext<'a> {
     pub(super) schema: &'a Schema,
     pub(super) mirror: &'a Mirror,
     /// A handle that is dead for good.
@@ -86,13 +86,13 @@ pub(super) struct Context<'a> {
 /// offence, since it may have been hidden or despawned while the event was on its way.
 struct Shown<'a> {
     world: &'a World,
-    context: Context<'a>,
+    context: RequestContext<'a>,
     feed: &'a Feed,
 }
 
 impl Resolving for Shown<'_> {
     fn entity(&mut self, id: Id) -> Result<Entity> {
-        let Context { mirror, nobody, .. } = self.context;
+        let RequestContext { mirror, nobody, .. } = self.context;
         if !mirror.has_given(id) {
             return Err(malformed("it names an entity that there has never been"));
         }

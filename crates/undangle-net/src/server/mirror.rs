@@ -11,7 +11,7 @@ use undangle::{Entity, EntitySet, EntityState, Uid, World};
 
 use super::audience::Audience;
 use crate::schema::PartNumber;
-use crate::wire::{Id, Presence, SentShapes};
+use crate::wire::{Id, MAX_ITEM, Presence, SentShapes};
 
 /// A record's place. Unlike its id, this is used again.
 pub(super) type Slot = usize;
@@ -49,6 +49,12 @@ pub(super) struct Encoded {
 impl Record {
     pub(super) fn is_replicated(&self) -> bool {
         self.presence == Presence::Alive && self.audience != Audience::Nobody
+    }
+
+    /// The most bytes that a part may take, beside the others.
+    pub(super) fn room_for(&self, part: PartNumber) -> usize {
+        let others = self.cells.iter().filter(|cell| cell.part != part).flat_map(|it| &it.value);
+        MAX_ITEM - others.map(|value| value.bytes.len()).sum::<usize>()
     }
 
     pub(super) fn presence_for(&self, roles: &EntitySet) -> Presence {
@@ -156,12 +162,15 @@ impl Mirror {
             return;
         }
 
-        value.iter().for_each(|value| self.retain(&value.mentions));
+        if let Some(value) = &value {
+            self.retain(&value.mentions);
+        }
         let (cell, cells) = (Cell { part, changed, value }, &mut self[slot].cells);
         match position {
             Ok(position) => {
-                let old = std::mem::replace(&mut cells[position], cell);
-                old.value.iter().for_each(|old| self.release(&old.mentions));
+                if let Some(old) = std::mem::replace(&mut cells[position], cell).value {
+                    self.release(&old.mentions);
+                }
             }
             Err(position) => {
                 cells.reserve_exact(1);

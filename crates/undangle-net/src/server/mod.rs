@@ -16,13 +16,13 @@ use undangle::{Entity, Error, Result, Scope, World};
 
 use self::audience::Visibility;
 use self::connection::Connection;
-use self::member::{Context, Member};
+use self::member::{Member, RequestContext};
 use self::mirror::Mirror;
-use self::reading::Reading;
+use self::reading::{CrowdedOut, Reading};
 use crate::errors::printable;
 use crate::ids::{dead_handle, random_number};
 use crate::schema::Schema;
-use crate::tap::{Heard, Tap};
+use crate::tap::{Heard, Tap, Wiring};
 use crate::wire::Greeting;
 use crate::{ClientDropped, Concealed, Protocol, RemoteClient, Replicated};
 
@@ -42,7 +42,8 @@ pub struct Server {
     events: Tap<Heard>,
     visibility: Visibility,
     mirror: Mirror,
-    /// See [`Context::nobody`].
+    crowded_out: CrowdedOut,
+    /// See [`RequestContext::nobody`].
     nobody: Entity,
     connections: BTreeMap<u64, Connection>,
 }
@@ -57,14 +58,16 @@ impl Server {
         for component in schema.components().map(|(_, component)| component).chain(tags) {
             world.follow_component(&journal, component)?;
         }
+        let wiring = Wiring::default();
         Ok(Self {
             schema,
             run: random_number(),
             journal,
             is_new: true,
-            events: Tap::on_events(world, &protocol.server_events)?,
-            visibility: Visibility::new(world)?,
+            events: Tap::on_events(world, &wiring, &protocol.server_events)?,
+            visibility: Visibility::new(world, &wiring)?,
             mirror: Mirror::default(),
+            crowded_out: CrowdedOut::new(),
             nobody: dead_handle(world)?,
             connections: BTreeMap::new(),
         })
@@ -91,6 +94,11 @@ impl Server {
         self.connections.keys().copied().collect()
     }
 
+    #[cfg(feature = "udp")]
+    pub(crate) fn has_client(&self, id: u64) -> bool {
+        self.connections.contains_key(&id)
+    }
+
     /// The entity of a client that has joined.
     pub fn entity(&self, id: u64) -> Option<Entity> {
         Some(self.connections.get(&id)?.member()?.entity)
@@ -100,7 +108,8 @@ impl Server {
     /// too frequent, that client is dropped and [`ClientDropped`] says why.
     pub fn receive(&mut self, world: &mut World, id: u64, bytes: &[u8]) {
         let Some(connection) = self.connections.get_mut(&id) else { return };
-        let context = Context { schema: &self.schema, mirror: &self.mirror, nobody: self.nobody };
+        let context =
+            RequestContext { schema: &self.schema, mirror: &self.mirror, nobody: self.nobody };
         let outcome = connection.receive(world, context, bytes);
         if let Some(member) = connection.member() {
             self.visibility.clients.insert(member.entity);
@@ -116,8 +125,9 @@ impl Server {
     /// It fails only for a world that is not the server's.
     pub fn update(&mut self, world: &mut World, elapsed: Duration) -> Result<()> {
         let touched = self.read_journal(world)?;
-        let Self { schema, visibility, mirror, connections, .. } = self;
-        let mut reading = Reading { world, schema, visibility, mirror, scratch: Vec::new() };
+        let Self { schema, visibility, mirror, crowded_out, connections, .. } = self;
+        let mut reading =
+            Reading { world, schema, visibility, mirror, crowded_out, scratch: Vec::new() };
         reading.read(touched);
         let heard = self.events.drain().into_iter();
         let announcements: Vec<_> = heard.filter_map(|it| reading.announce(it)).collect();
@@ -137,6 +147,7 @@ impl Server {
 
     /// The next bytes for a client: at most [`bytes_per_tick`](crate::Limits::bytes_per_tick), and
     /// none while it has 512 KiB still to read. Call it once a tick, and deliver all that it gives.
+    #[must_use]
     pub fn send(&mut self, id: u64) -> Vec<u8> {
         self.send_at_most(id, usize::MAX)
     }

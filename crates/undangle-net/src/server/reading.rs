@@ -1,11 +1,12 @@
 //! Bringing the mirror up to date with the world.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 use undangle::dynamic::{DynamicQuery, Touched};
 use undangle::save::{Data, Instance};
-use undangle::{Entity, EntitySet, Result, Scope, World};
+use undangle::{Entity, EntitySet, Error, Result, Scope, World};
 
 use super::audience::{Audience, Visibility};
 use super::mirror::{Encoded, Mirror, Slot, presence_in};
@@ -37,12 +38,21 @@ impl Announcement {
     }
 }
 
+/// The parts that do not fit beside the rest of their entities, by id and part.
+pub(super) type CrowdedOut = BTreeMap<(Id, PartNumber), Excess>;
+
+pub(super) struct Excess {
+    bytes: usize,
+    is_reported: bool,
+}
+
 /// One pass over what has changed. What cannot be sent is reported, and clients keep what they had.
 pub(super) struct Reading<'a> {
     pub(super) world: &'a mut World,
     pub(super) schema: &'a Schema,
     pub(super) visibility: &'a Visibility,
     pub(super) mirror: &'a mut Mirror,
+    pub(super) crowded_out: &'a mut CrowdedOut,
     pub(super) scratch: Vec<u8>,
 }
 
@@ -77,6 +87,7 @@ impl Reading<'_> {
             }
         }
         self.compare_script_components();
+        self.retry_crowded_out();
         self.read_last_audiences();
     }
 
@@ -120,7 +131,8 @@ impl Reading<'_> {
         let record = &self.mirror[slot];
         let mut parts: SmallVec<[PartNumber; 16]> = record.cells.iter().map(|it| it.part).collect();
         if !record.is_replicated() {
-            return parts.into_iter().for_each(|part| self.mirror.set(slot, part, None));
+            parts.into_iter().for_each(|part| self.mirror.set(slot, part, None));
+            return;
         }
         let components = self.world.components_of(record.entity);
         parts.extend(components.filter_map(|component| self.schema.number_of(component)));
@@ -152,27 +164,47 @@ impl Reading<'_> {
         }
     }
 
-    fn read_part(&mut self, slot: Slot, part: PartNumber) {
-        match self.encode_part(slot, part) {
-            Ok(value) => self.mirror.set(slot, part, value),
-            Err(error) => {
-                let what = self.schema.describe(self.world, part);
-                let whose = self.world.describe(self.mirror[slot].entity);
-                self.world.report(error.context(format_args!("cannot send {what} of {whose}")));
+    /// The rest of an entity may have shrunk since, in this pass or in a later one.
+    fn retry_crowded_out(&mut self) {
+        for ((id, part), excess) in std::mem::take(self.crowded_out) {
+            let slot = self.mirror.slot_with(id).filter(|&slot| self.mirror[slot].is_replicated());
+            let Some(slot) = slot else { continue };
+            if excess.bytes <= self.mirror[slot].room_for(part) {
+                self.read_part(slot, part);
+                continue;
             }
+            if !excess.is_reported {
+                self.report(slot, part, too_large());
+            }
+            self.crowded_out.insert((id, part), Excess { is_reported: true, ..excess });
         }
     }
 
+    fn read_part(&mut self, slot: Slot, part: PartNumber) {
+        let place = (self.mirror[slot].id, part);
+        self.crowded_out.remove(&place);
+        match self.encode_part(slot, part) {
+            Ok(Some(value)) if value.bytes.len() > self.mirror[slot].room_for(part) => {
+                let excess = Excess { bytes: value.bytes.len(), is_reported: false };
+                self.crowded_out.insert(place, excess);
+            }
+            Ok(value) => self.mirror.set(slot, part, value),
+            Err(error) => self.report(slot, part, error),
+        }
+    }
+
+    fn report(&mut self, slot: Slot, part: PartNumber, error: Error) {
+        let what = self.schema.describe(self.world, part);
+        let whose = self.world.describe(self.mirror[slot].entity);
+        self.world.report(error.context(format_args!("cannot send {what} of {whose}")));
+    }
+
     fn encode_part(&mut self, slot: Slot, part: PartNumber) -> Result<Option<Encoded>> {
-        let (record, kind) = (&self.mirror[slot], self.schema.part(part)?);
-        let Some((instance, data)) = export(self.world, record.entity, kind)? else {
-            return Ok(None);
-        };
-        let others = record.cells.iter().filter(|cell| cell.part != part);
-        let taken = others.flat_map(|cell| &cell.value).map(|value| value.bytes.len()).sum();
+        let (entity, kind) = (self.mirror[slot].entity, self.schema.part(part)?);
+        let Some((instance, data)) = export(self.world, entity, kind)? else { return Ok(None) };
         self.scratch.clear();
         self.scratch.put_number(instance);
-        self.encode(&data, taken).map(Some)
+        self.encode(&data).map(Some)
     }
 
     /// Gives `None` for an event that no client can hear.
@@ -185,9 +217,12 @@ impl Reading<'_> {
             return None;
         }
         self.scratch.clear();
-        let encoded = self.encode(&heard.data.into(), 0);
+        let encoded = match self.encode(&heard.data.into()) {
+            Ok(data) if data.bytes.len() > MAX_ITEM => Err(too_large()),
+            encoded => encoded,
+        };
         let name = &self.schema.protocol.server_events[heard.event];
-        let report = |error: undangle::Error| {
+        let report = |error: Error| {
             self.world.report(error.context(format_args!("cannot send the event {name:?}")));
         };
         let mut data = encoded.map_err(report).ok()?;
@@ -196,17 +231,17 @@ impl Reading<'_> {
         Some(Arc::new(Announcement { event: heard.event, source, data }))
     }
 
-    /// Appends to the scratch. `taken` bytes of the limit are in use elsewhere.
-    fn encode(&mut self, data: &Data, taken: usize) -> Result<Encoded> {
+    /// Appends to the scratch.
+    fn encode(&mut self, data: &Data) -> Result<Encoded> {
         let Self { world, schema, mirror, scratch, .. } = self;
         let mut naming = Mentions { world, schema, mirror, slots: SmallVec::new() };
         encode(data, &mut naming, scratch)?;
-        if taken + scratch.len() > MAX_ITEM {
-            let reason = format_args!("an entity or an event may take at most {MAX_ITEM} bytes");
-            return Err(over_limit(reason));
-        }
         Ok(Encoded { bytes: SmallVec::from_slice(scratch), mentions: naming.slots })
     }
+}
+
+fn too_large() -> Error {
+    over_limit(format_args!("an entity or an event may take at most {MAX_ITEM} bytes"))
 }
 
 /// The number of the part's instance, and its value, if the entity has the part.

@@ -33,7 +33,11 @@ fn an_event_overtakes_the_backlog_of_a_join_and_brings_what_it_mentions() {
 
 #[test]
 fn a_stalled_client_holds_up_nobody_and_skips_what_it_missed() {
-    let mut game = Game::of(2);
+    let mut game = Game::new();
+    (0..2).for_each(|_| _ = game.join());
+    game.players[1].is_stalled = true;
+    let read_before = game.tick() - game.players[1].unread.len();
+    game.players[1].is_stalled = false;
     game.populate(1000);
     game.players[0].is_stalled = true;
     for _ in 0..60 {
@@ -42,7 +46,8 @@ fn a_stalled_client_holds_up_nobody_and_skips_what_it_missed() {
     }
     let is_current = |view: &mut World| view.query::<&Position>().into_iter().all(|it| it.x > 60.0);
     assert!(is_current(game.view(1)));
-    assert!((500_000..=512 << 10).contains(&game.players[0].unread.len()));
+    // What it had read before it stalled, and had not yet acknowledged, counts too.
+    assert_eq!(game.players[0].unread.len() + read_before, 512 << 10);
 
     game.players[0].is_stalled = false;
     let caught_up_in: usize = (0..10).map(|_| game.tick()).sum();

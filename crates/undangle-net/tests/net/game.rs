@@ -250,9 +250,13 @@ impl Game {
         panic!("the server never falls silent");
     }
 
-    /// Each with its reason.
     pub fn dropped(&mut self) -> Vec<(u64, String)> {
-        let events = self.world.drain_events::<ClientDropped>().unwrap();
-        events.into_iter().map(|(_, it)| (it.id, it.reason)).collect()
+        dropped(&mut self.world)
     }
+}
+
+/// The clients that a server has dropped, each with its reason.
+pub fn dropped(world: &mut World) -> Vec<(u64, String)> {
+    let events = world.drain_events::<ClientDropped>().unwrap();
+    events.into_iter().map(|(_, it)| (it.id, it.reason)).collect()
 }

@@ -2,7 +2,8 @@
 
 use undangle::EntityState::{Alive, Dead, Unloaded};
 use undangle::prelude::*;
-use undangle_net::{ClientJoined, Concealed, RemoteClient, Replicated, Server};
+use undangle::reflect::Value;
+use undangle_net::{Client, ClientJoined, Concealed, RemoteClient, Replicated, Server};
 
 use crate::game::*;
 
@@ -31,7 +32,7 @@ fn leaving_despawns_the_clients_entity_and_despawning_it_drops_the_client() {
     game.world.despawn(second).unwrap();
     assert_mentions(game.try_tick().unwrap_err(), "the game has despawned or unloaded its entity");
     game.players[1].is_stalled = true;
-    (0..61).for_each(|_| _ = game.tick());
+    (0..62).for_each(|_| _ = game.tick());
     assert!(game.server.clients().is_empty());
 }
 
@@ -117,9 +118,12 @@ fn a_restore_keeps_those_who_are_connected_and_no_others() {
     let entity = game.entity_of(1);
     let clients: Vec<_> = game.world.query::<Entity>().with::<RemoteClient>().into_iter().collect();
     assert_eq!(clients, [entity]);
-    assert_eq!(game.world.drain_events().unwrap(), [(entity.into(), ClientJoined)]);
+    let joined = |world: &mut World| -> Vec<Scope> {
+        world.drain_events::<ClientJoined>().unwrap().into_iter().map(|it| it.0).collect()
+    };
+    assert_eq!(joined(&mut game.world), [entity.into()]);
     let own = game.players[1].client.entity().unwrap();
-    assert_eq!(game.view(1).drain_events().unwrap(), [(own.into(), ClientJoined)]);
+    assert_eq!(joined(game.view(1)), [own.into()]);
 }
 
 #[test]
@@ -209,6 +213,30 @@ fn a_clients_saved_reference_does_not_reach_the_heir_of_a_uid() {
 }
 
 #[test]
+fn a_clients_reference_to_a_replica_outlasts_a_rollback_and_only_with_a_chosen_id_a_save() {
+    let mut game = Game::of(1);
+    game.spawn(1);
+    game.world.spawn_as("hero", (Replicated, Label(2))).unwrap();
+    game.tick();
+    let replicas = [1, 2].map(|label| game.replica(0, label));
+    let holders = replicas.map(|replica| game.view(0).spawn((Follows(replica, 0),)));
+    let targets = |game: &mut Game| {
+        game.settle();
+        holders.map(|holder| game.view(0).get::<Follows>(holder).unwrap().0)
+    };
+
+    let snapshot = game.view(0).snapshot().unwrap();
+    game.view(0).roll_back(&snapshot).unwrap();
+    assert_eq!(targets(&mut game), replicas);
+
+    let save = game.view(0).save().unwrap();
+    game.view(0).restore(&save).unwrap();
+    let [generated, chosen] = targets(&mut game);
+    assert_eq!((game.view(0).state(generated), chosen), (Dead, replicas[1]));
+    assert_eq!([1, 2].map(|label| game.replica(0, label)), replicas);
+}
+
+#[test]
 fn a_clients_rollback_does_not_bring_back_what_is_hidden() {
     let mut game = Game::of(1);
     let [hides, _stays] = [1, 2].map(|label| game.spawn(label));
@@ -263,4 +291,27 @@ fn a_world_has_one_server_at_a_time() {
     let mut game = Game::with(world, protocol());
     game.tick();
     assert_eq!(game.world.len(), 0, "the first server's client has gone");
+}
+
+#[test]
+fn the_callbacks_of_a_dropped_server_or_client_end_when_one_is_next_called() {
+    let triggers: [fn(&mut World); 3] = [
+        |world| {
+            world.emit_named(Scope::World, "news", &Value::Nil).unwrap();
+            world.emit_named(Scope::World, "say", &Value::Nil).unwrap();
+        },
+        |world| world.clear(),
+        |world| world.save().and_then(|save| world.restore(&save)).map(drop).unwrap(),
+    ];
+    for trigger in triggers {
+        let mut world = new_world(1);
+        world.spawn((Replicated,));
+        for _ in 0..3 {
+            Server::new(&mut world, &protocol()).unwrap();
+            Client::new(&mut world, &protocol()).unwrap();
+        }
+        assert_ne!(world.callbacks(0).count(), 0);
+        trigger(&mut world);
+        assert_eq!(world.callbacks(0).count(), 0);
+    }
 }

@@ -1,4 +1,4 @@
-//! Replication on renet, over a bad network.
+//! Replication on a renet that the game drives, over a bad network.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::churn::*;
 use crate::game::*;
 
 /// One direction of a connection. Packets take from 1 to 12 ticks, and so overtake one another.
-struct Wire {
+pub struct Wire {
     rng: Rng,
     /// The chance that a packet is lost, and that it is doubled.
     faults: f64,
@@ -19,12 +19,12 @@ struct Wire {
 }
 
 impl Wire {
-    fn new(seed: u64, faults: f64) -> Self {
+    pub fn new(seed: u64, faults: f64) -> Self {
         Self { rng: Rng::new(seed), faults, by_arrival: BTreeMap::new() }
     }
 
     /// Takes a tick's packets, and gives those that arrive in it.
-    fn carry(&mut self, now: u64, packets: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+    pub fn carry(&mut self, now: u64, packets: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
         for packet in packets {
             let (is_lost, is_doubled) =
                 (self.rng.float() < self.faults, self.rng.float() < self.faults);
@@ -65,6 +65,7 @@ impl Network {
         let id = self.peers.len() as u64;
         let mut world = new_world(id);
         let client = Client::new(&mut world, &protocol()).unwrap();
+        self.server.connect(&mut self.world, id).unwrap();
         let (up, down) = (Wire::new(2 * id, faults), Wire::new(2 * id + 1, faults));
         self.peers.push(Peer { world, client, renet: self.renet.new_local_client(id), up, down });
     }
@@ -74,14 +75,21 @@ impl Network {
         let channel = u8::from(DefaultChannel::ReliableOrdered);
         self.now += 1;
         self.renet.update(TICK);
-        self.server.exchange(&mut self.world, &mut self.renet, channel, TICK).unwrap();
+        self.server.update(&mut self.world, TICK).unwrap();
         for (id, peer) in (0..).zip(&mut self.peers) {
+            self.renet.send_message(id, channel, self.server.send(id));
             peer.renet.update(TICK);
             let packets = peer.down.carry(self.now, self.renet.get_packets_to_send(id).unwrap());
             packets.iter().for_each(|packet| peer.renet.process_packet(packet));
-            peer.client.exchange(&mut peer.world, &mut peer.renet, channel).unwrap();
+            while let Some(bytes) = peer.renet.receive_message(channel) {
+                peer.client.receive(&mut peer.world, &bytes).unwrap();
+            }
+            peer.renet.send_message(channel, peer.client.send(&mut peer.world));
             for packet in peer.up.carry(self.now, peer.renet.get_packets_to_send()) {
                 self.renet.process_packet_from(&packet, id).unwrap();
+            }
+            while let Some(bytes) = self.renet.receive_message(id, channel) {
+                self.server.receive(&mut self.world, id, &bytes);
             }
             assert!(self.renet.is_connected(id));
         }

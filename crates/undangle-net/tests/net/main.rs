@@ -5,15 +5,20 @@ mod churn;
 mod events;
 mod game;
 mod lifecycle;
-#[cfg(feature = "renet")]
+mod limits;
+#[cfg(feature = "udp")]
+mod loopback;
+#[cfg(feature = "udp")]
 mod lossy;
 mod model;
+#[cfg(feature = "udp")]
+mod packets;
 mod references;
 mod refusals;
 #[cfg(feature = "ggrs")]
 mod rollback;
 mod scripts;
 mod state;
-#[cfg(feature = "renet")]
+#[cfg(feature = "udp")]
 mod udp;
 mod visibility;

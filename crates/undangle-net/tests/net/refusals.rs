@@ -27,6 +27,8 @@ fn a_protocol_that_cannot_work_is_refused_by_name() {
         (protocol().client_event("client_joined"), r#""client_joined" is the runtime's own"#),
         (protocol().server_event("restored"), r#""restored" is the runtime's own"#),
         (limited(|limits| limits.bytes_per_tick = 0), "bytes_per_tick"),
+        (limited(|limits| limits.event_bytes = 15), "event_bytes must be from 16 to 1048576"),
+        (limited(|limits| limits.event_bytes = (1 << 20) + 1), "event_bytes must be from 16"),
     ];
     for (protocol, words) in cases {
         assert_mentions(Server::new(&mut new_world(1), &protocol).unwrap_err(), words);
@@ -84,7 +86,9 @@ fn a_connection_that_does_not_greet_is_dropped() {
     (0..3).for_each(|id| game.connect(id));
     game.server.receive(&mut game.world, 0, b"\x0eGET / HTTP/1.1");
     game.server.receive(&mut game.world, 1, b"\x09undangle\x63");
-    game.server.update(&mut game.world, Duration::from_secs(11)).unwrap();
+    for elapsed in [TICK, Duration::from_secs(11)] {
+        game.server.update(&mut game.world, elapsed).unwrap();
+    }
     let reasons: Vec<_> = game.dropped().into_iter().map(|(_, reason)| reason).collect();
     assert_mentions(&reasons[0], "does not speak");
     assert_mentions(&reasons[1], "versions 99 and 1");

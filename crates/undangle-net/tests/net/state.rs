@@ -191,3 +191,27 @@ fn a_value_that_cannot_be_sent_is_reported_and_the_rest_goes_on() {
     let replica = game.replica(0, 2);
     assert_eq!(game.view(0).get::<Note>(replica).unwrap().0, "short");
 }
+
+#[test]
+fn a_component_that_did_not_fit_its_entity_is_sent_once_it_does() {
+    let (mut game, half) = (Game::of(1), "x".repeat(600_000));
+    let orc = game.world.spawn((Replicated, Label(1)));
+    game.world.set_name(orc, &*half).unwrap();
+    game.world.insert_one(orc, Note(half.clone())).unwrap();
+    game.settle();
+    let reports = game.world.take_reports();
+    assert_eq!(reports.iter().map(|report| report.count).sum::<u64>(), 1);
+    let replica = game.replica(0, 1);
+    assert!(!game.view(0).has::<Note>(replica));
+
+    game.world.remove_name(orc).unwrap();
+    game.settle();
+    assert!(game.view(0).get::<Note>(replica).unwrap().0 == half);
+
+    // The name is read first, while the note still takes its room.
+    game.world.set_name(orc, &*half).unwrap();
+    game.world.remove_one::<Note>(orc).unwrap();
+    game.settle();
+    assert!(game.view(0).name(replica).unwrap() == Some(&*half));
+    assert!(game.world.reports().is_empty());
+}

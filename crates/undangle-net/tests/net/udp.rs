@@ -1,98 +1,19 @@
-//! Real sockets, on loopback.
+//! Connections over UDP.
 
 use std::io::Read;
-use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
+use std::net::{SocketAddr, UdpSocket};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::Duration;
 
-use renet_netcode::{
-    ClientAuthentication, ConnectToken, NetcodeClientTransport, NetcodeServerTransport,
-    ServerAuthentication, ServerConfig,
-};
-use undangle::prelude::*;
-use undangle_net::{Client, ClientDropped, Protocol, Replicated, Server, UdpClient, UdpServer};
+use undangle_net::{Replicated, ServerKey, UdpClient, UdpServer};
 
 use crate::churn::*;
 use crate::game::*;
-
-const LOOPBACK: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
+use crate::loopback::*;
+use crate::lossy::Wire;
 
 /// Set to the server's address, it makes this program a client.
 const SERVER: &str = "UNDANGLE_TEST_SERVER";
-
-/// The deadline only keeps a failure from hanging.
-#[track_caller]
-fn repeat_until(mut is_done: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !is_done() {
-        assert!(Instant::now() < deadline, "it never happened");
-        std::thread::sleep(Duration::from_millis(2));
-    }
-}
-
-struct Host {
-    world: World,
-    server: Server,
-    socket: UdpServer,
-}
-
-impl Host {
-    fn new() -> Self {
-        Self::on(UdpServer::bind(LOOPBACK.into(), &protocol()).unwrap())
-    }
-
-    fn on(socket: UdpServer) -> Self {
-        let mut world = new_world(1);
-        let server = Server::new(&mut world, &protocol()).unwrap();
-        Self { world, server, socket }
-    }
-
-    fn address(&self) -> SocketAddr {
-        self.socket.transport().addresses()[0]
-    }
-
-    fn update(&mut self) {
-        self.socket.update(&mut self.server, &mut self.world).unwrap();
-    }
-
-    fn joined(&self) -> Vec<Entity> {
-        self.server.clients().into_iter().filter_map(|id| self.server.entity(id)).collect()
-    }
-
-    fn serve_until(&mut self, guest: &mut Guest, is_done: impl Fn(&Guest) -> bool) {
-        repeat_until(|| {
-            self.update();
-            guest.update().unwrap();
-            is_done(guest)
-        });
-    }
-}
-
-struct Guest {
-    world: World,
-    client: Client,
-    socket: UdpClient,
-}
-
-impl Guest {
-    fn new(server: SocketAddr, protocol: &Protocol) -> Self {
-        let mut world = new_world(2);
-        let client = Client::new(&mut world, protocol).unwrap();
-        Self { world, client, socket: UdpClient::connect(server, protocol).unwrap() }
-    }
-
-    fn update(&mut self) -> undangle::Result<()> {
-        self.socket.update(&mut self.client, &mut self.world)
-    }
-
-    fn has_joined(&self) -> bool {
-        self.client.entity().is_some()
-    }
-
-    fn has_note(&self) -> bool {
-        self.world.query_ref::<&Note>().first().is_some()
-    }
-}
 
 /// It is killed if the test fails.
 struct Process(Child);
@@ -170,8 +91,7 @@ fn two_client_processes_end_with_the_servers_state() {
 fn a_client_rejoins_with_its_handles() {
     let mut host = Host::new();
     host.world.spawn((Replicated, Label(1)));
-    let mut guest = Guest::new(host.address(), &protocol());
-    host.serve_until(&mut guest, Guest::has_joined);
+    let mut guest = host.welcome();
     let replica = labelled(&guest.world, 1);
 
     guest.socket = UdpClient::connect(host.address(), &protocol()).unwrap();
@@ -181,21 +101,30 @@ fn a_client_rejoins_with_its_handles() {
     assert_eq!(host.joined().len(), 1);
 
     drop(host);
-    repeat_until(|| guest.update().inspect_err(|it| assert_mentions(it, "has ended")).is_err());
+    assert_mentions(guest.end(|| ()), "has ended");
 }
 
 #[test]
 fn a_mismatch_is_named_and_its_connection_closed() {
     let mut host = Host::new();
     let mut guest = Guest::new(host.address(), &protocol().server_event("extra"));
+    assert_mentions(guest.end(|| host.update()), r#"server event "extra""#);
     repeat_until(|| {
         host.update();
-        guest.update().inspect_err(|it| assert_mentions(it, r#"server event "extra""#)).is_err()
+        host.server.clients().is_empty()
     });
-    repeat_until(|| {
-        host.update();
-        host.socket.transport().connected_clients() == 0
-    });
+    assert_mentions(&dropped(&mut host.world)[0].1, r#"server event "extra""#);
+}
+
+#[test]
+fn a_client_that_has_been_busy_still_learns_why_it_was_dropped() {
+    let mut host = Host::new();
+    let mut guest = host.welcome();
+    let id = host.server.clients()[0];
+    assert!(host.socket.address_of(id).is_some());
+    host.world.despawn(host.joined()[0]).unwrap();
+    host.serve_until_gone(id);
+    assert_mentions(guest.end(|| ()), "the game has despawned");
 }
 
 #[test]
@@ -205,125 +134,149 @@ fn a_port_in_use_is_named() {
     assert_mentions(error, &format!("cannot listen on {}", host.address()));
 }
 
-const GAME: u64 = 7;
-const KEY: [u8; 32] = [1; 32];
+#[test]
+fn a_server_lets_in_as_many_as_its_limit() {
+    let bind = |clients| UdpServer::bind(LOOPBACK.into(), &limited(|it| it.udp_clients = clients));
+    for clients in [0, 1025] {
+        assert_mentions(bind(clients).unwrap_err(), "udp_clients must be from 1 to 1024");
+    }
+    bind(1024).unwrap();
 
-fn now() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap()
-}
-
-fn authenticated_host() -> Host {
-    let socket = UdpSocket::bind(LOOPBACK).unwrap();
-    let config = ServerConfig {
-        current_time: now(),
-        max_clients: 4,
-        protocol_id: GAME,
-        public_addresses: vec![socket.local_addr().unwrap()],
-        authentication: ServerAuthentication::Secure { private_key: KEY },
-    };
-    Host::on(UdpServer::new(NetcodeServerTransport::new(config, socket).unwrap(), &protocol()))
-}
-
-fn token(host: &Host, id: u64, key: &[u8; 32]) -> ClientAuthentication {
-    let token = ConnectToken::generate(now(), GAME, 300, id, 60, vec![host.address()], None, key);
-    ClientAuthentication::Secure { connect_token: token.unwrap() }
-}
-
-fn guest_with(host: &Host, token: ClientAuthentication) -> Guest {
-    let transport = NetcodeClientTransport::new(now(), token, UdpSocket::bind(LOOPBACK).unwrap());
-    let socket = UdpClient::new(transport.unwrap(), &protocol());
-    Guest { socket, ..Guest::new(host.address(), &protocol()) }
+    let mut host = Host::on(bind(2).unwrap());
+    let _guests = [host.welcome(), host.welcome()];
+    assert_mentions(Guest::new(host.address(), &protocol()).end(|| host.update()), "it is full");
 }
 
 #[test]
-fn an_authenticated_server_admits_only_its_own_tokens() {
-    let mut host = authenticated_host();
-    let mut stranger = guest_with(&host, token(&host, 1, &[2; 32]));
-    let mut guest = guest_with(&host, token(&host, 2, &KEY));
+fn an_authenticated_server_admits_only_its_own_fresh_tickets() {
+    let key = ServerKey::random();
+    let mut host = Host::with_key(&ServerKey::from_bytes(key.to_bytes()));
+    let guest = |key: &ServerKey, id, lifetime| {
+        let ticket = key.ticket(id, host.address(), lifetime).unwrap();
+        Guest::on(UdpClient::authenticated(&ticket, &protocol()).unwrap(), &protocol())
+    };
+    let mut strangers =
+        [guest(&ServerKey::random(), 1, LIFETIME), Guest::new(host.address(), &protocol())];
+    let (mut late, mut guest) = (guest(&key, 2, Duration::ZERO), guest(&key, 3, Duration::MAX));
+    assert_mentions(late.end(|| host.update()), "expired");
     repeat_until(|| {
-        stranger.update().unwrap();
+        strangers.iter_mut().for_each(|stranger| _ = stranger.update());
         guest.update().unwrap();
         host.update();
         guest.has_joined()
     });
-    assert_eq!(host.server.clients(), [2]);
+    assert_eq!(host.server.clients(), [3]);
 }
 
 #[test]
-fn a_token_that_expires_before_it_was_made_does_not_hang_the_client() {
-    let host = authenticated_host();
-    let mut token = token(&host, 1, &KEY);
-    if let ClientAuthentication::Secure { connect_token } = &mut token {
-        connect_token.expire_timestamp = 0;
-    }
-    let mut guest = guest_with(&host, token);
-    _ = guest.update();
-    assert!(!guest.has_joined());
+fn what_cannot_authenticate_is_refused() {
+    let (host, key) = (Host::new(), ServerKey::random());
+    let serve =
+        |addresses, key| UdpServer::authenticated(new_socket(), addresses, key, &protocol());
+    assert_mentions(serve(&[], &key).unwrap_err(), "needs a public address");
+    let (addresses, zeros) = ([host.address()], ServerKey::from_bytes([0; 32]));
+    assert_mentions(serve(&addresses, &zeros).unwrap_err(), "all zeros");
+    assert_mentions(key.ticket(1, LOOPBACK.into(), LIFETIME).unwrap_err(), "no address");
+    assert_eq!(format!("{key:?}"), "ServerKey { .. }");
 }
 
-/// Client 1, whose packets a test writes itself.
-struct BareClient {
-    netcode: renetcode::NetcodeClient,
+#[test]
+fn a_damaged_ticket_is_refused() {
+    let host = Host::new();
+    let ticket = ServerKey::random().ticket(1, host.address(), LIFETIME).unwrap();
+    let damages: [fn(&mut renetcode::ConnectToken); 2] =
+        [|token| token.expire_timestamp = 0, |token| token.server_addresses = [None; 32]];
+    let damaged = damages.map(|damage| {
+        let (mut token, mut bytes) =
+            (renetcode::ConnectToken::read(&mut &ticket[..]).unwrap(), Vec::new());
+        damage(&mut token);
+        token.write(&mut bytes).unwrap();
+        bytes
+    });
+    for ticket in damaged.iter().map(Vec::as_slice).chain([&[], &ticket[..ticket.len() - 1]]) {
+        assert_mentions(UdpClient::authenticated(ticket, &protocol()).unwrap_err(), "damaged");
+    }
+}
+
+/// Stands between a host and one guest, which takes it for the host.
+struct Relay {
     socket: UdpSocket,
+    host: SocketAddr,
+    guest: Option<SocketAddr>,
 }
 
-impl BareClient {
-    fn of(host: &mut Host) -> Self {
-        let mut netcode = renetcode::NetcodeClient::new(now(), token(host, 1, &KEY)).unwrap();
-        let socket = UdpSocket::bind(LOOPBACK).unwrap();
-        socket.set_nonblocking(true).unwrap();
-        repeat_until(|| {
-            if let Some((packet, address)) = netcode.update(TICK) {
-                socket.send_to(packet, address).unwrap();
-            }
-            host.update();
-            let mut buffer = [0; 1400];
-            while let Ok(len) = socket.recv(&mut buffer) {
-                netcode.process_packet(&mut buffer[..len]);
-            }
-            netcode.is_connected()
-        });
-        Self { netcode, socket }
+type Datagrams = Vec<Vec<u8>>;
+
+impl Relay {
+    fn new(host: &Host) -> (Self, Guest) {
+        let relay = Self { socket: new_socket(), host: host.address(), guest: None };
+        let guest = Guest::new(relay.socket.local_addr().unwrap(), &protocol());
+        (relay, guest)
     }
 
-    fn send_to_renet(&mut self, payload: &[u8]) {
-        let (address, packet) = self.netcode.generate_payload_packet(payload).unwrap();
-        self.socket.send_to(packet, address).unwrap();
+    /// `meddle` is given what is on its way to the host, and to the guest.
+    fn pass_on(&mut self, meddle: impl FnOnce([Datagrams; 2]) -> [Datagrams; 2]) {
+        let [mut up, mut down] = [Vec::new(), Vec::new()];
+        for (sender, datagram) in datagrams(&self.socket) {
+            if sender == self.host {
+                down.push(datagram);
+            } else {
+                self.guest = Some(sender);
+                up.push(datagram);
+            }
+        }
+        let Some(guest) = self.guest else { return };
+        for (datagrams, receiver) in meddle([up, down]).into_iter().zip([self.host, guest]) {
+            datagrams.iter().for_each(|datagram| _ = self.socket.send_to(datagram, receiver));
+        }
     }
 }
 
 #[test]
-fn packets_that_the_transport_panics_on_do_not_stop_the_server() {
-    let mut host = authenticated_host();
-    let mut sender = BareClient::of(&mut host);
-    // For renet, a reliable slice on channel 0: the sixth of two, with a full payload.
-    sender.send_to_renet(&[&[2, 0, 0, 0, 5, 2, 0x44, 0xb0][..], &[0; 1200]].concat());
-    // For netcode, a payload whose sequence number claims 15 bytes.
-    sender.socket.send_to(&[0xf5; 18], host.address()).unwrap();
-
-    let mut guest = guest_with(&host, token(&host, 2, &KEY));
-    host.serve_until(&mut guest, Guest::has_joined);
+fn a_client_joins_though_the_end_of_the_handshake_is_lost() {
+    const KEEP_ALIVE: u8 = 4;
+    let (mut host, mut is_lost) = (Host::new(), false);
+    let (mut relay, mut guest) = Relay::new(&host);
+    repeat_until(|| {
+        host.update();
+        relay.pass_on(|[up, mut down]| {
+            down.retain(|it| it[0] & 0xf != KEEP_ALIVE || std::mem::replace(&mut is_lost, true));
+            [up, down]
+        });
+        guest.update().unwrap();
+        guest.has_joined()
+    });
+    assert!(is_lost);
 }
 
 #[test]
-fn a_packet_that_renet_refuses_drops_that_client_alone_and_says_why() {
-    const TOO_MANY_SLICES: &[u8] = &[2, 0, 0, 0, 0, 0x7f, 0xff, 1, 0];
-    let cases: [(&[u8], &str); 3] =
-        [(&[9, 0], "packet type"), (&[0, 0, 7, 0, 0], "channel"), (TOO_MANY_SLICES, "memory")];
-    for (packet, words) in cases {
-        let mut host = authenticated_host();
-        host.world.queue_events::<ClientDropped>();
-        let mut guest = guest_with(&host, token(&host, 2, &KEY));
-        host.serve_until(&mut guest, Guest::has_joined);
-        BareClient::of(&mut host).send_to_renet(packet);
-        repeat_until(|| {
-            host.update();
-            host.server.clients() == [2]
-        });
-
-        let [(_, dropped)] =
-            host.world.drain_events::<ClientDropped>().unwrap().try_into().unwrap();
-        assert_eq!(dropped.id, 1);
-        assert_mentions(dropped.reason, words);
+fn a_churning_world_converges_through_loss_duplication_and_delay() {
+    let (mut host, mut churn, mut witness) = (Host::new(), Churn::new(5, 2000), Witness::default());
+    let (mut relay, mut guest) = Relay::new(&host);
+    let ([mut to_host, mut to_guest], mut now) = ([1, 2].map(|seed| Wire::new(seed, 0.2)), 0);
+    let mut tick = |host: &mut Host, guest: &mut Guest| {
+        now += 1;
+        host.update();
+        relay.pass_on(|[up, down]| [to_host.carry(now, up), to_guest.carry(now, down)]);
+        guest.update().unwrap();
+        witness.check(&guest.world);
+    };
+    churn.fill(&mut host.world);
+    repeat_until(|| {
+        tick(&mut host, &mut guest);
+        !host.joined().is_empty()
+    });
+    for _ in 0..100 {
+        churn.step(&mut host.world, 50);
+        tick(&mut host, &mut guest);
     }
+    // Changes arrive in order, so this is the last.
+    host.world.spawn((Replicated, Note("the end".into())));
+    repeat_until(|| {
+        tick(&mut host, &mut guest);
+        guest.has_note()
+    });
+    let expected = sight_on_server(&host.world, host.joined()[0]);
+    assert!(expected.len() > 1000);
+    assert_same_sight(&sight_of_client(&guest.world), &expected);
 }

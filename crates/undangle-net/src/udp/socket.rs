@@ -1,0 +1,52 @@
+//! A socket that never waits, and gives only what netcode can bear.
+
+use std::io::{self, ErrorKind};
+use std::net::{SocketAddr, UdpSocket};
+
+use renetcode::NETCODE_MAX_PACKET_BYTES;
+
+use super::screen::is_safe_for_netcode;
+
+/// The most that one update reads, so that a flood cannot keep it from returning.
+const MAX_DATAGRAMS: usize = 4096;
+
+pub(super) struct Socket {
+    socket: UdpSocket,
+    pub(super) address: SocketAddr,
+}
+
+impl Socket {
+    pub(super) fn new(socket: UdpSocket) -> io::Result<Self> {
+        socket.set_nonblocking(true)?;
+        Ok(Self { address: socket.local_addr()?, socket })
+    }
+
+    /// The datagrams that have come, each with the address that it bears.
+    pub(super) fn receive(&self) -> Vec<(SocketAddr, Vec<u8>)> {
+        let (mut datagrams, mut buffer) = (Vec::new(), [0; NETCODE_MAX_PACKET_BYTES]);
+        for _ in 0..MAX_DATAGRAMS {
+            match self.socket.recv_from(&mut buffer) {
+                Ok((len, sender)) if is_safe_for_netcode(&buffer[..len]) => {
+                    datagrams.push((sender, buffer[..len].to_vec()));
+                }
+                Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+                // Any sender can cause an error: on Windows, by a datagram that is too long.
+                Ok(_) | Err(_) => {}
+            }
+        }
+        datagrams
+    }
+
+    /// A datagram that the system has no room for is lost, as it might be on its way.
+    pub(super) fn try_send(&self, datagram: &[u8], receiver: SocketAddr) -> io::Result<()> {
+        match self.socket.send_to(datagram, receiver) {
+            Err(error) if error.kind() != ErrorKind::WouldBlock => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes every failure for a loss. If they go on, the connection times out.
+    pub(super) fn send(&self, datagram: &[u8], receiver: SocketAddr) {
+        _ = self.try_send(datagram, receiver);
+    }
+}
