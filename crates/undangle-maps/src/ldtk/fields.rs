@@ -58,8 +58,7 @@ impl Reader<'_, '_> {
         let image = self.tilesets.get(&tileset_uid).and_then(|tileset| tileset.image.as_deref());
         let image = image.map_or(Property::Null, |path| Property::Text(path.to_owned()));
         self.files.budget.decode(image.size())?;
-        let mut entries =
-            numbers(&[("tilesetUid", tileset_uid), ("x", x), ("y", y), ("w", w), ("h", h)]);
+        let mut entries = numbers(&[("x", x), ("y", y), ("width", w), ("height", h)]);
         entries.push(("image".to_owned(), image));
         Properties::new(entries).map(Property::Record)
     }

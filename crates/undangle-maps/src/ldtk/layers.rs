@@ -42,15 +42,14 @@ impl Reader<'_, '_> {
             defined => defined,
         };
         let size = tileset.tile_size.unwrap_or(layer.grid_size);
+        let source = |[x, y]: [u32; 2]| Rect { x, y, width: size, height: size };
         let tiles = written_tiles(layer).map(|tile| Tile {
-            image: image.clone(),
-            source: Rect { x: tile.src[0], y: tile.src[1], width: size, height: size },
             x: tile.px[0].into(),
             y: tile.px[1].into(),
             flip_x: tile.flips & 1 != 0,
             flip_y: tile.flips & 2 != 0,
-            flip_diagonal: false,
             opacity: tile.opacity.unwrap_or(1.0),
+            ..Tile::plain(image.clone(), source(tile.src))
         });
         Ok(tiles.collect())
     }

@@ -9,6 +9,7 @@ use crate::{Properties, Tile};
 /// One layer of a [`Level`](crate::Level). In a Tiled group, its offset, opacity and visibility
 /// include the group's.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Layer {
     /// Its name, which Tiled does not keep unique.
     pub name: String,
@@ -79,14 +80,12 @@ impl Layer {
         self.cells.rows.clone()
     }
 
-    /// What to draw, the hindmost first; for Tiled, row by row from the top left. A cell whose
-    /// tile is in no tileset is left out.
+    /// What to draw, the hindmost first; for Tiled, row by row. A cell whose tile is in no tileset
+    /// is left out.
     pub fn tiles(&self) -> impl Iterator<Item = Tile> + Send + '_ {
         let tiles: Box<dyn Iterator<Item = Tile> + Send> = match &self.art {
             Art::Listed(tiles) => Box::new(tiles.iter().cloned()),
-            Art::OfCells(palette) => {
-                Box::new(self.cells.in_use().filter_map(|cell| palette.tile(cell)))
-            }
+            Art::OfCells(palette) => Box::new(palette.tiles(&self.cells)),
         };
         tiles.map(|tile| tile.moved(self.offset_x, self.offset_y))
     }

@@ -7,6 +7,7 @@ use undangle::Uid;
 use crate::Properties;
 
 /// An LDtk entity or a Tiled object. Lengths are in the level's pixels, as the file gives them.
+/// On an isometric or oblique Tiled map, that is along the grid's axes and not the screen's.
 ///
 /// It prints so that a designer can find it: `Door "cellar" at (128, 352)`.
 #[derive(Clone, Debug, PartialEq)]

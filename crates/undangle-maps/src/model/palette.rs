@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Cell;
+use super::{Cell, Cells};
 use crate::{Rect, Tile};
 
 const FLIP_X: u32 = 1 << 31;
 const FLIP_Y: u32 = 1 << 30;
 const FLIP_DIAGONAL: u32 = 1 << 29;
-/// Only hexagonal maps set it.
+/// Hexagonal maps have these two in place of the diagonal flip.
+const TURN_60: u32 = FLIP_DIAGONAL;
 const TURN_120: u32 = 1 << 28;
 
 /// The tilesets and the geometry that the layers of one level share.
@@ -18,6 +19,7 @@ pub(crate) struct Palette {
     /// Sorted by `first_id`.
     pub(crate) tilesets: Vec<Tileset>,
     pub(crate) lattice: Lattice,
+    pub(crate) is_hexagonal: bool,
 }
 
 #[derive(Debug, PartialEq)]
@@ -63,7 +65,20 @@ impl Palette {
         value & !(FLIP_X | FLIP_Y | FLIP_DIAGONAL | TURN_120)
     }
 
-    pub(crate) fn tile(&self, cell: Cell) -> Option<Tile> {
+    /// The tiles of these cells, the hindmost first.
+    pub(crate) fn tiles<'a>(&'a self, cells: &'a Cells) -> impl Iterator<Item = Tile> + Send + 'a {
+        let mut in_order = cells.in_use();
+        // Every other cell of a row is then lower, and so in front of both its neighbours.
+        if self.lattice.odd_column != 0.0 {
+            let is_lower = |cell: &Cell| (cell.cx & 1 == 1) == (self.lattice.odd_column > 0.0);
+            let mut sorted: Vec<_> = in_order.collect();
+            sorted.sort_by_key(|cell| (cell.cy, is_lower(cell)));
+            in_order = Box::new(sorted.into_iter());
+        }
+        in_order.filter_map(|cell| self.tile(cell))
+    }
+
+    fn tile(&self, cell: Cell) -> Option<Tile> {
         let global_id = Self::without_flips(cell.value);
         let after = self.tilesets.partition_point(|tileset| tileset.first_id <= global_id);
         let tileset = self.tilesets[..after].last()?;
@@ -72,15 +87,18 @@ impl Palette {
             Pictures::Sheet(sheet) => sheet.picture(id)?,
             Pictures::Collection(pictures) => pictures.get(&id)?.clone(),
         };
-        let flip_diagonal = cell.value & FLIP_DIAGONAL != 0;
+        let has = |flag: u32| cell.value & flag != 0;
+        let turn = |flag, degrees| if self.is_hexagonal && has(flag) { degrees } else { 0.0 };
+        let flip_diagonal = !self.is_hexagonal && has(FLIP_DIAGONAL);
         let height = if flip_diagonal { picture.source.width } else { picture.source.height };
         let (left, bottom) = self.lattice.corner(cell.cx, cell.cy);
         Some(Tile {
             x: left + tileset.offset.0,
             y: bottom - f64::from(height) + tileset.offset.1,
-            flip_x: cell.value & FLIP_X != 0,
-            flip_y: cell.value & FLIP_Y != 0,
+            flip_x: has(FLIP_X),
+            flip_y: has(FLIP_Y),
             flip_diagonal,
+            rotation: turn(TURN_60, 60.0) + turn(TURN_120, 120.0),
             ..picture
         })
     }

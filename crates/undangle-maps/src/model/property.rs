@@ -17,14 +17,14 @@ pub enum Property {
     /// A field of the editor's type for fractions, even when its value is whole.
     Float(f64),
     /// Text, an enum's value, a file's path or a colour, as the file has it. LDtk writes a colour
-    /// as `#rrggbb`, and Tiled as `#aarrggbb`.
+    /// as `#rrggbb`, and Tiled as `#aarrggbb`. A path starts from the file that it is written in.
     Text(String),
     /// A reference to the object with this id, which [may be missing](crate::Map::broken_links).
     Link(Uid),
     /// An LDtk array or a Tiled list.
     List(Vec<Property>),
     /// The members set in a value of a Tiled class; an LDtk point (`cx`, `cy`); or an LDtk tile
-    /// (`x`, `y`, `w`, `h`, `tilesetUid`, and `image` as in [`Tile`](crate::Tile)).
+    /// (`image` as in [`Tile`](crate::Tile), and the `x`, `y`, `width` and `height` of its part).
     Record(Properties),
 }
 

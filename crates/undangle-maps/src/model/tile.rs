@@ -19,8 +19,10 @@ pub struct Tile {
     pub flip_x: bool,
     /// Whether top and bottom are swapped.
     pub flip_y: bool,
-    /// Whether x and y are swapped, before the other flips. This is how Tiled turns a tile.
+    /// Whether x and y are swapped, before the other flips. This is how Tiled turns a square.
     pub flip_diagonal: bool,
+    /// Degrees clockwise about its centre, after the flips. This is how Tiled turns a hexagon.
+    pub rotation: f64,
     /// From 0 to 1, to be multiplied by the layer's.
     pub opacity: f64,
 }
@@ -50,6 +52,7 @@ impl Tile {
             flip_x: false,
             flip_y: false,
             flip_diagonal: false,
+            rotation: 0.0,
             opacity: 1.0,
         }
     }

@@ -8,12 +8,7 @@ use crate::model::Lattice;
 pub(super) fn lattice_and_size(map: &tiled::Map) -> (Lattice, (f64, f64)) {
     let (columns, rows) = (f64::from(map.width), f64::from(map.height));
     let (width, height) = (f64::from(map.tile_width), f64::from(map.tile_height));
-    let square = Lattice {
-        origin: (0.0, height),
-        per_column: (width, 0.0),
-        per_row: (0.0, height),
-        ..Lattice::default()
-    };
+    let square = squares(width, height);
     match map.orientation {
         Orientation::Orthogonal => (square, (columns * width, rows * height)),
         Orientation::Isometric => {
@@ -37,15 +32,30 @@ pub(super) fn lattice_and_size(map: &tiled::Map) -> (Lattice, (f64, f64)) {
             let total_width = columns * width + rows * skew_x.abs();
             (lattice, (total_width, rows * height + columns * skew_y.abs()))
         }
-        Orientation::Staggered => staggered(map, 0.0, square),
-        Orientation::Hexagonal => staggered(map, map.hex_side_length.unwrap_or(0).into(), square),
+        Orientation::Staggered => staggered(map, 0.0),
+        Orientation::Hexagonal => staggered(map, map.hex_side_length.unwrap_or(0).into()),
+    }
+}
+
+fn squares(width: f64, height: f64) -> Lattice {
+    Lattice {
+        origin: (0.0, height),
+        per_column: (width, 0.0),
+        per_row: (0.0, height),
+        ..Lattice::default()
     }
 }
 
 /// Every other row or column is moved by half a cell. A diamond is a hexagon whose `side` is 0.
-fn staggered(map: &tiled::Map, side: f64, mut lattice: Lattice) -> (Lattice, (f64, f64)) {
+fn staggered(map: &tiled::Map, side: f64) -> (Lattice, (f64, f64)) {
     let (columns, rows) = (f64::from(map.width), f64::from(map.height));
-    let (width, height) = (f64::from(map.tile_width), f64::from(map.tile_height));
+    // Tiled takes a pixel off a cell whose halves would not be whole.
+    let trimmed = |length: u32, side: f64| f64::from(length) - (f64::from(length) - side) % 2.0;
+    let (width, height) = match map.stagger_axis {
+        StaggerAxis::X => (trimmed(map.tile_width, side), trimmed(map.tile_height, 0.0)),
+        StaggerAxis::Y => (trimmed(map.tile_width, 0.0), trimmed(map.tile_height, side)),
+    };
+    let mut lattice = squares(width, height);
     let (even, odd) = match map.stagger_index {
         StaggerIndex::Odd => (0.0, 0.5),
         StaggerIndex::Even => (0.5, 0.0),

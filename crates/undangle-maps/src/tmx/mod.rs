@@ -52,11 +52,12 @@ fn level(
     let name = naming.level(naming.map)?;
     let tilesets = tilesets::convert(map, first_ids, budget)?;
     let (lattice, (width, height)) = geometry::lattice_and_size(map);
+    let is_hexagonal = map.orientation == tiled::Orientation::Hexagonal;
     let mut reader = Reader {
         naming,
         level: &name,
         budget,
-        palette: Arc::new(Palette { tilesets, lattice }),
+        palette: Arc::new(Palette { tilesets, lattice, is_hexagonal }),
         cells: cells.into_iter(),
         layers: Vec::new(),
         objects: Vec::new(),

@@ -3,6 +3,7 @@
 use tiled::{ObjectAlignment, ObjectShape, Orientation};
 use undangle::Result;
 
+use super::tilesets::tile_size;
 use super::{Reader, widen};
 use crate::{Object, Shape};
 
@@ -30,6 +31,9 @@ impl Reader<'_> {
             None => self.fields(&object.properties)?,
         };
         let (shape, width, height) = shape_and_size(&object.shape);
+        let (tile_width, tile_height) = object.get_tile().map_or((0, 0), |tile| tile_size(&tile));
+        // As in the editor, a tile object without a size has its tile's.
+        let or_tile = |own: f32, of_tile: u32| if own == 0.0 { of_tile.into() } else { widen(own) };
         self.objects.push(Object {
             uid,
             name: Some(object.name.clone()).filter(|name| !name.is_empty()),
@@ -37,8 +41,8 @@ impl Reader<'_> {
             layer: self.layers.len(),
             x: widen(object.x),
             y: widen(object.y),
-            width: widen(width),
-            height: widen(height),
+            width: or_tile(width, tile_width),
+            height: or_tile(height, tile_height),
             pivot_x,
             pivot_y,
             rotation: widen(object.rotation),

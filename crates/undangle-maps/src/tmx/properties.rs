@@ -22,6 +22,14 @@ pub(super) fn nests(element: &Element) -> bool {
 }
 
 pub(super) fn mend(element: &mut Element) -> Result<()> {
+    // A value that is left out is its type's zero.
+    if element.get("value") == Some("") {
+        match element.get("type") {
+            Some("int" | "float" | "object") => element.set("value", 0),
+            Some("bool") => element.set("value", false),
+            _ => {}
+        }
+    }
     let travels_as = match element.get("type").unwrap_or_default() {
         "bool" | "int" | "object" | "class" | "list" => return Ok(()),
         "float" => {

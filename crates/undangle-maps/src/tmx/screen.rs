@@ -3,7 +3,7 @@
 //! The crate trusts its input. It recurses without bound through groups, lists and templates,
 //! allocates what `tilecount` says, inflates cells without limit, and indexes past cells that are
 //! too few. So this pass bounds or removes each of those, and decodes the cells itself. It also
-//! mends what Tiled writes but the crate refuses or loses.
+//! mends what the format allows but the crate refuses or loses.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -198,6 +198,10 @@ impl Screen<'_, '_> {
                 // Tiled writes no size for an image that it could not find.
                 element.set_default("width", 0);
                 element.set_default("height", 0);
+            }
+            "tileoffset" => {
+                element.set_default("x", 0);
+                element.set_default("y", 0);
             }
             "object" => self.mend_object(draft, element)?,
             "property" | "item" => properties::mend(element)?,

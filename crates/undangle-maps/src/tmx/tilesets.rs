@@ -61,6 +61,13 @@ fn collection(tileset: &tiled::Tileset, budget: &mut Budget) -> Result<HashMap<u
     Ok(pictures)
 }
 
+pub(super) fn tile_size(tile: &tiled::ObjectTile) -> (u32, u32) {
+    match tile.get_tile().and_then(|tile| tile.image_rect) {
+        Some(own) => (pixels(own.width), pixels(own.height)),
+        None => (tile.get_tileset().tile_width, tile.get_tileset().tile_height),
+    }
+}
+
 pub(super) fn whole_image(image: &tiled::Image) -> Tile {
     let (width, height) = (pixels(image.width), pixels(image.height));
     Tile::plain(path(image), Rect { x: 0, y: 0, width, height })

@@ -55,7 +55,8 @@ fn every_type_of_field_is_read() {
     }
     let aim: Vec<_> = record(fields, "aim").iter().collect();
     assert_eq!(aim, [("cx", &Property::Int(2)), ("cy", &Property::Int(1))]);
-    assert_eq!(record(fields, "icon").get("x"), Some(&Property::Int(8)));
+    let part = ["x", "y", "width", "height"].map(|name| record(fields, "icon").get(name).cloned());
+    assert_eq!(part, [8, 0, 8, 8].map(|number| Some(Property::Int(number))));
     assert_eq!(record(fields, "icon").get("image"), Some(&text("art/stone.png")));
     let of_unknown_type =
         Property::List(vec![Property::Int(1), Property::Float(0.5), Property::Bool(false)]);

@@ -130,6 +130,41 @@ fn tiles_lie_as_the_orientation_says() {
     check(
         r#"orientation="hexagonal" hexsidelength="8" staggeraxis="x" staggerindex="even""#,
         [28.0, 20.0],
-        [[0.0, 4.0], [12.0, 0.0], [0.0, 12.0], [12.0, 8.0]],
+        [[12.0, 0.0], [0.0, 4.0], [12.0, 8.0], [0.0, 12.0]],
     );
+    check(
+        r#"orientation="hexagonal" hexsidelength="3" staggeraxis="y" staggerindex="odd""#,
+        [40.0, 12.0],
+        [[0.0, -1.0], [16.0, -1.0], [8.0, 4.0], [24.0, 4.0]],
+    );
+    check(
+        r#"orientation="oblique" skewx="2" skewy="1""#,
+        [36.0, 18.0],
+        [[2.0, 0.0], [18.0, 1.0], [4.0, 8.0], [20.0, 9.0]],
+    );
+}
+
+#[test]
+fn a_hexagon_turns_where_a_square_flips_on_its_diagonal() {
+    let cells = layer(&encodings(&[1, 0x2000_0001, 0x1000_0001, 0x3000_0001])[0]);
+    let turns = |orientation: &str| {
+        let map = read_tmx(tmx_with(orientation, &cells)).unwrap();
+        let tiles = map.levels()[0].layers[0].tiles();
+        tiles.map(|tile| (tile.flip_diagonal, tile.rotation, tile.y)).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        turns(r#"orientation="hexagonal" hexsidelength="4""#),
+        [(false, 0.0, 0.0), (false, 60.0, 0.0), (false, 120.0, 6.0), (false, 180.0, 6.0)]
+    );
+    assert_eq!(
+        turns(r#"orientation="orthogonal""#),
+        [(false, 0.0, 0.0), (true, 0.0, -8.0), (false, 0.0, 8.0), (true, 0.0, 0.0)]
+    );
+}
+
+#[test]
+fn a_tileset_s_offset_may_leave_out_an_axis() {
+    let cells =
+        layer(&encodings(&[1, 0, 0, 0])[0]).replace("<image", r#"<tileoffset y="3"/><image"#);
+    assert_eq!(places(&read_tmx(tmx(&cells)).unwrap()), [[0.0, 3.0]]);
 }

@@ -52,6 +52,31 @@ fn every_type_of_property_is_read() {
 }
 
 #[test]
+fn a_property_without_a_value_is_its_type_s_zero() {
+    for (kind, zero) in [
+        ("string", text("")),
+        ("int", Property::Int(0)),
+        ("float", Property::Float(0.0)),
+        ("bool", Property::Bool(false)),
+        ("object", Property::Null),
+    ] {
+        let map = read_tmx(tmx(&format!(
+            r#"<properties><property name="p" type="{kind}"/></properties>"#
+        )));
+        assert_eq!(map.unwrap().levels()[0].fields.get("p"), Some(&zero), "{kind}");
+    }
+}
+
+#[test]
+fn a_tile_object_without_a_size_has_its_tile_s() {
+    let objects = r#"<object gid="1"/><object gid="8" width="5"/></objectgroup>"#;
+    let folder = Folder::new().edit(YARD, "</objectgroup>", objects);
+    let map = folder.edit(PROPS, r#"height="24"/>"#, r#"height="20"/>"#).read(YARD).unwrap();
+    let sizes = map.levels()[0].objects[5..].iter().map(|object| [object.width, object.height]);
+    assert_eq!(sizes.collect::<Vec<_>>(), [[16.0, 16.0], [5.0, 20.0]]);
+}
+
+#[test]
 fn a_link_to_a_deleted_object_is_listed() {
     let map = Folder::new().edit(YARD, r#"value="1""#, r#"value="9""#).read(YARD).unwrap();
     let broken = map.broken_links();
