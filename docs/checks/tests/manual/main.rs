@@ -1,0 +1,6 @@
+//! The README and the manual say what is so.
+
+mod examples;
+mod links;
+mod page;
+mod reference;
