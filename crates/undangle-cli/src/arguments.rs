@@ -48,7 +48,7 @@ pub(crate) struct InspectArguments {
     pub(crate) json: bool,
 
     /// Print all of a save as JSON, in an order that diffs well
-    #[arg(long)]
+    #[arg(long, conflicts_with = "json")]
     pub(crate) dump: bool,
 }
 
@@ -66,7 +66,7 @@ pub(crate) struct RunArguments {
     #[arg(long, value_name = "SECONDS", default_value = "1/60", value_parser = tick_length)]
     pub(crate) dt: f64,
 
-    /// The seed of math.random
+    /// The seed of a new game's ids and of math.random
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) seed: u64,
 
@@ -74,7 +74,7 @@ pub(crate) struct RunArguments {
     #[arg(long, value_name = "FILE")]
     pub(crate) load: Option<PathBuf>,
 
-    /// Write a save when the game stops
+    /// Write a save when the game stops. Only another save is overwritten
     #[arg(long, value_name = "FILE")]
     pub(crate) save: Option<PathBuf>,
 

@@ -28,7 +28,7 @@ pub(crate) fn new(folder: &Path) -> Result<String> {
         let attempt = format!("cannot make a game in {}", folder.display());
         return Err(Error::new(ErrorKind::Io, error).context(attempt));
     }
-    Ok(format!("made a game in {}; play it with `undangle run`", folder.display()))
+    Ok(format!("made a game in {}; in that folder, `undangle run .` plays it", folder.display()))
 }
 
 fn starter_definitions() -> Result<String> {

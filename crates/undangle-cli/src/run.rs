@@ -65,7 +65,7 @@ fn start(
         .as_ref()
         .map(|path| Save::read_file(path).map(|save| (path, save)))
         .transpose()?;
-    arguments.save.as_deref().map_or(Ok(()), ensure_folder_of)?;
+    arguments.save.as_deref().map_or(Ok(()), ensure_can_save)?;
     // It begins before the scripts are read, so that no change is missed.
     let watch = (arguments.watch && arguments.path.exists())
         .then(|| Watcher::new(&arguments.path))
@@ -91,11 +91,16 @@ fn start(
     Ok((scripts, watch))
 }
 
-/// A long game should not find out at its end that it cannot be saved.
-fn ensure_folder_of(save: &Path) -> Result<()> {
+/// A long game should not find out at its end that it cannot be saved, and a slip of the hand should
+/// not cost a script or a map.
+fn ensure_can_save(save: &Path) -> Result<()> {
+    let has_content = save.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
     let folder = save.parent().filter(|folder| !folder.as_os_str().is_empty());
     let fault = match folder {
         _ if save.is_dir() => "it is a folder",
+        _ if has_content && Save::read_file(save).is_err() => {
+            "it exists and cannot be read as a save; delete it first, or choose another name"
+        }
         Some(folder) if !folder.is_dir() => "its folder does not exist",
         _ => return Ok(()),
     };
@@ -127,7 +132,14 @@ fn play(
     let mut pace = (watch.is_some() || inspector.is_some()).then(|| Pace::new(arguments.dt));
     let mut ticks = 0;
     while arguments.ticks.is_none_or(|limit| ticks < limit) {
-        if scripts.exit_code().is_some() || world.is_idle() || console.is_interrupted() {
+        if scripts.exit_code().is_some() || console.is_interrupted() {
+            break;
+        }
+        if world.is_idle() {
+            // Whoever watches or inspects a game expects it to stay.
+            if pace.is_some() {
+                console.say("stopped: no system, timer or task is left");
+            }
             break;
         }
         if watch.as_mut().is_some_and(Watcher::take_change) {

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
-use undangle::Uid;
 use undangle_maps::{BrokenLink, Map};
 
-use super::printable;
+use super::{Broken, References, write_entities};
 use crate::summary::counted;
 
 #[derive(Serialize)]
@@ -17,20 +16,8 @@ pub(super) struct Figures<'a> {
     entities: usize,
     /// How many objects there are of each kind.
     kinds: BTreeMap<&'a str, usize>,
-    references: usize,
-    broken: usize,
-    broken_references: Vec<Broken<'a>>,
-}
-
-#[derive(Serialize)]
-struct Broken<'a> {
-    level: &'a str,
-    holder: Option<Uid>,
-    object: Option<String>,
-    path: &'a str,
-    target: Uid,
-    #[serde(skip)]
-    link: BrokenLink<'a>,
+    #[serde(flatten)]
+    references: References<'a>,
 }
 
 impl<'a> Figures<'a> {
@@ -40,22 +27,18 @@ impl<'a> Figures<'a> {
             *kinds.entry(&*object.kind).or_default() += 1;
         }
         let describe = |link: BrokenLink<'a>| Broken {
-            level: &link.level.name,
+            level: Some(&link.level.name),
             holder: link.object.map(|object| object.uid),
-            object: link.object.map(ToString::to_string),
             path: link.field,
-            target: link.target,
-            link,
+            message: link.to_string(),
         };
-        let broken_references: Vec<_> = map.broken_links().into_iter().map(describe).collect();
+        let broken = map.broken_links().into_iter().map(describe).collect();
         Self {
             kind: "map",
             levels: map.levels().len(),
             entities: kinds.values().sum(),
             kinds,
-            references: map.reference_count(),
-            broken: broken_references.len(),
-            broken_references,
+            references: References::new(map.reference_count(), broken),
         }
     }
 
@@ -65,10 +48,7 @@ impl<'a> Figures<'a> {
             .kinds
             .iter()
             .map(|(&kind, &count)| (if kind.is_empty() { "(no class)" } else { kind }, count));
-        super::write_counts(out, self.entities, kinds, self.references, self.broken)?;
-        for broken in &self.broken_references {
-            writeln!(out, "  {}", printable(&broken.link.to_string()))?;
-        }
-        Ok(())
+        write_entities(out, self.entities, kinds)?;
+        self.references.write(out)
     }
 }

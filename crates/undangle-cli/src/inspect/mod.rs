@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use undangle::save::Inspection;
-use undangle::{Error, ErrorKind, Result, Save};
+use undangle::{Error, ErrorKind, Result, Save, Uid};
 use undangle_maps::Map;
 
 use crate::arguments::InspectArguments;
@@ -79,20 +79,51 @@ fn write_json(out: &mut dyn Write, value: &impl Serialize) -> io::Result<()> {
     writeln!(out)
 }
 
-/// The lines that a save and a map have in common.
-fn write_counts<'a>(
+/// What a save and a map both say of their references.
+#[derive(Serialize)]
+struct References<'a> {
+    references: usize,
+    broken: usize,
+    broken_references: Vec<Broken<'a>>,
+}
+
+#[derive(Serialize)]
+struct Broken<'a> {
+    /// Only in a map.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    level: Option<&'a str>,
+    holder: Option<Uid>,
+    path: &'a str,
+    /// For people to read, so its wording may change.
+    message: String,
+}
+
+impl<'a> References<'a> {
+    fn new(references: usize, broken_references: Vec<Broken<'a>>) -> Self {
+        Self { references, broken: broken_references.len(), broken_references }
+    }
+
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let references = counted(self.references as u64, "reference", "references");
+        writeln!(out, "{references}, {} broken", self.broken)?;
+        for broken in &self.broken_references {
+            writeln!(out, "  {}", printable(&broken.message))?;
+        }
+        Ok(())
+    }
+}
+
+fn write_entities<'a>(
     out: &mut dyn Write,
     entities: usize,
     counts: impl Iterator<Item = (&'a str, usize)>,
-    references: usize,
-    broken: usize,
 ) -> io::Result<()> {
     writeln!(out, "{}", counted(entities as u64, "entity", "entities"))?;
     let width = entities.to_string().len();
     for (name, count) in counts {
         writeln!(out, "  {count:width$}  {}", printable(name))?;
     }
-    writeln!(out, "{}, {broken} broken", counted(references as u64, "reference", "references"))
+    Ok(())
 }
 
 /// Names come from the file, and none may pass for a terminal's command.

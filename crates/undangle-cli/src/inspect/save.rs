@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde::Serialize;
+use undangle::Save;
 use undangle::save::{BrokenReference, Inspection};
-use undangle::{Save, Uid};
 
-use super::printable;
+use super::{Broken, References, write_entities};
 
 #[derive(Serialize)]
 pub(super) struct Figures<'a> {
@@ -17,27 +17,13 @@ pub(super) struct Figures<'a> {
     time: f64,
     entities: usize,
     components: BTreeMap<&'a str, usize>,
-    references: usize,
-    broken: usize,
-    broken_references: Vec<Broken<'a>>,
-}
-
-#[derive(Serialize)]
-struct Broken<'a> {
-    holder: Option<Uid>,
-    holder_name: Option<&'a str>,
-    path: &'a str,
-    target: &'a str,
+    #[serde(flatten)]
+    references: References<'a>,
 }
 
 impl<'a> Figures<'a> {
     pub(super) fn of(save: &Save, inspection: &'a Inspection<'_>) -> Self {
-        let describe = |broken: &'a BrokenReference| Broken {
-            holder: broken.holder,
-            holder_name: broken.holder_name.as_deref(),
-            path: &broken.path,
-            target: &broken.target,
-        };
+        let broken = inspection.broken().iter().map(describe).collect();
         Self {
             kind: if inspection.is_prefab() { "prefab" } else { "save" },
             version: save.version(),
@@ -45,25 +31,26 @@ impl<'a> Figures<'a> {
             time: inspection.time(),
             entities: inspection.entity_count(),
             components: inspection.component_counts(),
-            references: inspection.reference_count(),
-            broken: inspection.broken().len(),
-            broken_references: inspection.broken().iter().map(describe).collect(),
+            references: References::new(inspection.reference_count(), broken),
         }
     }
 
     pub(super) fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Self { kind, version, tick, time, broken, .. } = self;
+        let Self { kind, version, tick, time, .. } = self;
         writeln!(out, "a {kind} of game version {version}, from tick {tick} ({time:.2} s)")?;
         let components = self.components.iter().map(|(&name, &count)| (name, count));
-        super::write_counts(out, self.entities, components, self.references, *broken)?;
-        for Broken { holder, holder_name, path, target } in &self.broken_references {
-            let holder = match (holder, holder_name) {
-                (Some(uid), Some(name)) => format!("entity {name:?} ({uid})"),
-                (Some(uid), None) => format!("entity {uid}"),
-                (None, _) => "the world".to_owned(),
-            };
-            writeln!(out, "  {holder}: {} leads to {}", printable(path), printable(target))?;
-        }
-        Ok(())
+        write_entities(out, self.entities, components)?;
+        self.references.write(out)
     }
+}
+
+fn describe(broken: &BrokenReference) -> Broken<'_> {
+    let BrokenReference { holder, holder_name, path, target, .. } = broken;
+    let who = match (holder, holder_name) {
+        (Some(uid), Some(name)) => format!("entity {name:?} ({uid})"),
+        (Some(uid), None) => format!("entity {uid}"),
+        (None, _) => "the world".to_owned(),
+    };
+    let message = format!("{who}: {path} leads to {target}");
+    Broken { level: None, holder: *holder, path, message }
 }

@@ -15,10 +15,15 @@ fn inspect_lists_each_broken_link_with_its_level_and_object() {
     for piece in ["2 levels", "1  Lever", "3 references, 1 broken", "\"Hall\"", "opens", "00ff"] {
         assert!(text.contains(piece), "{text:?} lacks {piece:?}");
     }
-    let figures: Value = serde_json::from_str(&inspect(&keep, &["--json"]).stdout).unwrap();
-    let counts = ["levels", "entities", "references", "broken"].map(|key| &figures[key]);
-    assert_eq!(json!(counts), json!([2, 2, 3, 1]));
-    assert_eq!(figures["broken_references"][0]["level"], "Hall");
+    let mut figures: Value = serde_json::from_str(&inspect(&keep, &["--json"]).stdout).unwrap();
+    assert!(text.contains(figures["broken_references"][0]["message"].take().as_str().unwrap()));
+    let lever = "00000000-0000-1000-8000-00000000000a";
+    let expected = json!({
+        "kind": "map", "levels": 2, "entities": 2, "kinds": { "Gate": 1, "Lever": 1 },
+        "references": 3, "broken": 1,
+        "broken_references": [{ "level": "Hall", "holder": lever, "path": "opens", "message": null }],
+    });
+    assert_eq!(figures, expected);
 }
 
 #[test]

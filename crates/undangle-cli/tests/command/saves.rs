@@ -63,11 +63,12 @@ fn load_takes_the_place_of_a_new_game_and_what_is_left_out_is_a_warning() {
 #[test]
 fn a_run_that_fails_writes_no_save_over_an_earlier_one() {
     let folder = game(&format!("{HUNT} world:system('bad', function() assert(not arg[1]) end)"));
-    fs::write(folder.path().join("s"), "earlier").unwrap();
+    play(folder.path(), &["--ticks", "3", "--save", "s"]);
+    let earlier = fs::read(folder.path().join("s")).unwrap();
     assert_says(
-        &play(folder.path(), &["--load", "s", "--save", "s"]),
+        &play(folder.path(), &["--load", "main.lua", "--save", "s"]),
         1,
-        &["cannot read s", "not a save"],
+        &["cannot read main.lua", "not a save"],
     );
     assert_says(
         &play(folder.path(), &["--strict", "--save", "s", "--", "fail"]),
@@ -75,7 +76,23 @@ fn a_run_that_fails_writes_no_save_over_an_earlier_one() {
         &["assertion"],
     );
     assert_says(&play(folder.path(), &["--save", "no/s"]), 1, &["no/s", "folder"]);
-    assert_eq!(fs::read(folder.path().join("s")).unwrap(), b"earlier");
+    assert_eq!(fs::read(folder.path().join("s")).unwrap(), earlier);
+}
+
+#[test]
+fn save_overwrites_only_a_save_or_an_empty_file() {
+    let folder = game(HUNT);
+    let slip = play(folder.path(), &["--ticks", "1", "--save", "main.lua"]);
+    assert_says(&slip, 1, &["cannot write main.lua", "cannot be read as a save"]);
+    assert_eq!(slip.stdout, "");
+    assert_eq!(fs::read_to_string(folder.path().join("main.lua")).unwrap(), HUNT);
+
+    let file = folder.path().join("s");
+    fs::write(&file, "").unwrap();
+    for ticks in ["1", "2"] {
+        assert_says(&play(folder.path(), &["--ticks", ticks, "--save", "s"]), 0, &[]);
+        assert!(inspect(&file, &[]).stdout.contains(&format!("from tick {ticks}")));
+    }
 }
 
 /// A limit on the size of files fails a write halfway, as a full disk does; or, if its signal is not
@@ -142,13 +159,21 @@ fn inspect_counts_and_names_each_broken_reference_with_its_holder() {
     ] {
         assert!(text.contains(piece), "{text:?} lacks {piece:?}");
     }
-    let figures: Value = serde_json::from_str(&inspect(&one, &["--json"]).stdout).unwrap();
-    let counts = ["entities", "references", "broken", "components"].map(|key| &figures[key]);
-    assert_eq!(json!(counts), json!([2, 4, 2, { "Target": 2 }]));
-    assert_eq!(
-        figures["broken_references"][0]["holder"],
-        undangle::Uid::named("hunter").to_string()
-    );
+    let mut figures: Value = serde_json::from_str(&inspect(&one, &["--json"]).stdout).unwrap();
+    for broken in figures["broken_references"].as_array_mut().unwrap() {
+        assert!(text.contains(broken["message"].take().as_str().unwrap()));
+    }
+    let hunter = undangle::Uid::named("hunter");
+    let expected = json!({
+        "kind": "save", "version": 0, "tick": 1, "time": 1.0 / 60.0,
+        "entities": 2, "components": { "Target": 2 }, "references": 4, "broken": 2,
+        "broken_references": [
+            { "holder": hunter, "path": "Target.who", "message": null },
+            { "holder": null, "path": "storage.route[2]", "message": null },
+        ],
+    });
+    assert_eq!(figures, expected);
+    assert_says(&inspect(&one, &["--json", "--dump"]), 2, &["cannot be used with"]);
 
     let dumps = [&one, &two].map(|file| inspect(file, &["--dump"]).stdout);
     let changed = dumps[0].lines().zip(dumps[1].lines()).filter(|(a, b)| a != b);

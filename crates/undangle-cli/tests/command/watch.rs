@@ -2,7 +2,7 @@ use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
-use crate::{command, game};
+use crate::{assert_says, command, game, run};
 
 /// Each step waits for the game's own output. `--ticks` ends a game that never gives it.
 #[test]
@@ -36,4 +36,9 @@ fn a_saved_script_is_reloaded_however_the_editor_saves() {
         assert!(lines.any(|line| line == format!("{text}\ttrue\t1")));
     }
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_watched_game_with_nothing_to_do_says_why_it_stops() {
+    assert_says(&run("print('hello')", &["--watch"]), 0, &["no system, timer or task is left"]);
 }
