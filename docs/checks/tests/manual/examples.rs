@@ -45,9 +45,20 @@ fn play(folder: &Path, code: &str) -> Vec<String> {
     if let Err(error) = run() {
         output.send(error.to_string()).unwrap();
     }
-    // A page has two spaces where `print` writes a tab.
-    let first_line = |text: String| text.lines().next().unwrap_or_default().replace('\t', "  ");
-    lines.try_iter().map(first_line).collect()
+    lines.try_iter().map(|text| as_on_a_page(&text)).collect()
+}
+
+/// A page shows no traceback, and two spaces for a tab. Its handles have the serial 1, as in the
+/// first world of a process.
+fn as_on_a_page(text: &str) -> String {
+    let is_number = |text: &str| text.parse::<u32>().is_ok();
+    let pieces = text.lines().next().unwrap_or_default().split_inclusive(['(', ')']);
+    let shown =
+        pieces.map(|piece| match piece.strip_suffix(')').and_then(|it| it.split_once('v')) {
+            Some((slot, serial)) if is_number(slot) && is_number(serial) => format!("{slot}v1)"),
+            _ => piece.replace('\t', "  "),
+        });
+    shown.collect()
 }
 
 #[test]
