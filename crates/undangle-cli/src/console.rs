@@ -14,6 +14,11 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// The shell's code for a process that Ctrl-C has killed.
 const KILLED: i32 = 130;
 
+/// With stderr gone there is nobody left to tell, so a failure to write is ignored.
+pub(crate) fn say(text: impl Display) {
+    _ = writeln!(io::stderr(), "{text}");
+}
+
 #[derive(Clone)]
 pub(crate) struct Console {
     /// indicatif hides it unless stderr is a terminal.
@@ -68,9 +73,8 @@ impl Console {
         self.say(format_args!("warning: {warning}"));
     }
 
-    /// With stderr gone there is nobody left to tell, so a failure to write is ignored.
     pub(crate) fn say(&self, text: impl Display) {
-        self.progress.suspend(|| _ = writeln!(io::stderr(), "{text}"));
+        self.progress.suspend(|| say(text));
     }
 
     pub(crate) fn show_progress(&mut self, world: &World, ticks: u64, limit: Option<u64>) {

@@ -10,29 +10,21 @@ mod run;
 mod summary;
 mod types;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 
 use arguments::{Arguments, Command};
+use console::say;
 
 fn main() -> ExitCode {
-    match Arguments::parse().command {
-        Command::Run(arguments) => run::run(&arguments),
+    let outcome = match Arguments::parse().command {
+        Command::Run(arguments) => return run::run(&arguments),
         Command::Inspect(arguments) => inspect::inspect(&arguments),
-        Command::Types(arguments) => conclude(types::types(&arguments)),
-        Command::New { dir } => conclude(new::new(&dir)),
-    }
-}
-
-/// Says what has been done, or why not.
-fn conclude(outcome: undangle::Result<String>) -> ExitCode {
-    let (message, code) = match outcome {
-        Ok(done) => (done, ExitCode::SUCCESS),
-        Err(error) => (format!("error: {error}"), ExitCode::FAILURE),
+        Command::Types(arguments) => types::types(&arguments).map(say),
+        Command::New { dir } => new::new(&dir).map(say),
     };
-    // With stderr gone there is nobody left to tell.
-    _ = writeln!(io::stderr(), "{message}");
-    code
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    say(format_args!("error: {error}"));
+    ExitCode::FAILURE
 }

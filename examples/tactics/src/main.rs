@@ -68,7 +68,9 @@ fn play(arguments: &Arguments) -> Result<()> {
     let cannot_resume = |error: Error| error.context("cannot continue (--new starts afresh)");
     let is_resumed = !arguments.new && control::resume(&mut game.world).map_err(cannot_resume)?;
     let inspector = arguments.inspect.then(|| Inspector::listen(0)).transpose()?;
-    inspector.iter().for_each(|inspector| eprintln!("inspector: {}", inspector.address()));
+    if let Some(inspector) = &inspector {
+        eprintln!("inspector: {}", inspector.address());
+    }
     window::run(Session { game, is_resumed, watcher, inspector });
     Ok(())
 }

@@ -4,7 +4,6 @@ mod map;
 mod save;
 
 use std::io::{self, BufWriter, Write};
-use std::process::ExitCode;
 
 use serde::Serialize;
 use undangle::save::Inspection;
@@ -14,15 +13,8 @@ use undangle_maps::Map;
 use crate::arguments::InspectArguments;
 use crate::summary::counted;
 
-pub(crate) fn inspect(arguments: &InspectArguments) -> ExitCode {
-    let Err(error) = inspect_file(arguments) else { return ExitCode::SUCCESS };
-    // With stderr gone there is nobody left to tell.
-    _ = writeln!(io::stderr(), "error: {error}");
-    ExitCode::FAILURE
-}
-
 /// A save may have any name, so its first bytes decide. A map is known by its extension.
-fn inspect_file(arguments: &InspectArguments) -> Result<()> {
+pub(crate) fn inspect(arguments: &InspectArguments) -> Result<()> {
     match Save::read_file(&arguments.file) {
         Ok(save) => inspect_save(&save, arguments),
         Err(error) if error.kind() == ErrorKind::Io => Err(error),
