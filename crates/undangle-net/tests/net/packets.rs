@@ -10,13 +10,15 @@ use renetcode::{
 };
 use undangle::Rng;
 use undangle::prelude::*;
-use undangle_net::{Client, Replicated, ServerKey};
+use undangle_net::{Client, Replicated, ServerKey, UdpClient};
 
 use crate::game::*;
 use crate::loopback::*;
 use crate::refusals::damage;
 
 type Packet = Vec<u8>;
+
+const PROTOCOL: u64 = u64::from_le_bytes(*b"undangle");
 
 fn now() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap()
@@ -82,7 +84,7 @@ impl BareServer {
         let mut netcode = NetcodeServer::new(ServerConfig {
             current_time: now(),
             max_clients: 1,
-            protocol_id: u64::from_le_bytes(*b"undangle"),
+            protocol_id: PROTOCOL,
             public_addresses: Vec::new(),
             authentication: ServerAuthentication::Unsecure,
         });
@@ -299,6 +301,23 @@ fn an_update_returns_though_packets_keep_coming() {
             count == 1
         });
     }
+}
+
+#[test]
+fn silence_ends_a_connection_on_either_side() {
+    let (mut host, mut ticket) = (Host::new(), Vec::new());
+    assert_eq!(token(&host, 1).timeout_seconds, 15);
+    // Both sides take the timeout from the ticket, so a shorter one spares the wait.
+    let (addresses, key) = (vec![host.address()], [0; 32]);
+    let token = ConnectToken::generate(now(), PROTOCOL, 300, 1, 4, addresses, None, &key).unwrap();
+    token.write(&mut ticket).unwrap();
+    let mut guest = Guest::on(UdpClient::authenticated(&ticket, &protocol()).unwrap(), &protocol());
+    host.serve_until(&mut guest, Guest::has_joined);
+
+    // Without the host's update, it has nothing to hear.
+    assert_mentions(guest.end(|| ()), "has ended: connection timed out");
+    host.serve_until_gone(1);
+    assert_eq!(host.world.len(), 0);
 }
 
 #[test]
