@@ -69,7 +69,9 @@ impl Map {
             Property::Int(number) => Value::Int((*number).into()),
             Property::Float(number) => Value::Float(*number),
             Property::Text(text) => Value::Text(text.clone()),
-            Property::Link(uid) if self.find(*uid).is_some() => Value::Entity(world.refer(*uid)?),
+            Property::Link(uid) if self.find_object(*uid).is_some() => {
+                Value::Entity(world.refer(*uid)?)
+            }
             Property::Link(uid) => Value::Entity(world.refer_to_missing(*uid)?),
             Property::List(items) => {
                 Value::List(items.iter().map(|it| self.value(world, it)).collect::<Result<_>>()?)

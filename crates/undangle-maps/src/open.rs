@@ -33,8 +33,8 @@ impl Map {
 
     /// As [`open_with_prefix`](Self::open_with_prefix), with every file coming from `loader`.
     ///
-    /// The loader is given paths with `/` between folders, in which `.` and `..` are resolved as
-    /// text. To confine a map to a folder, refuse those that are absolute or begin with `..`.
+    /// The loader is given [normalised](crate::normalise_path) paths, with `/` between folders. To
+    /// confine a map to a folder, refuse those that are absolute or begin with `..`.
     pub fn read(
         path: &str,
         prefix: &str,

@@ -11,6 +11,12 @@ pub(crate) fn beside(from: &str, path: &str) -> String {
 
 /// A path as the loader of [`Map::read`](crate::Map::read) is given it: without `.`, empty parts and
 /// every `..` that can be resolved. A root or a leading `..` stays, so that a loader can refuse it.
+///
+/// It makes the keys of an archive, or of a cache of maps, agree with what is asked for.
+///
+/// ```
+/// assert_eq!(undangle_maps::normalise_path(r".\maps\kit/../yard.tmx"), "maps/yard.tmx");
+/// ```
 pub fn normalise(path: &str) -> String {
     let path = path.replace('\\', "/");
     let root = root(&path);

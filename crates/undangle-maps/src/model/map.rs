@@ -78,7 +78,7 @@ impl Map {
     }
 
     /// The object that a link leads to, and its level. Takes constant time.
-    pub fn find(&self, uid: Uid) -> Option<(&Level, &Object)> {
+    pub fn find_object(&self, uid: Uid) -> Option<(&Level, &Object)> {
         let &(level, index) = self.by_uid.get(&uid)?;
         let level = &self.levels[level];
         Some((level, &level.objects[index]))

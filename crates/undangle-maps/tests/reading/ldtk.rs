@@ -25,7 +25,7 @@ fn a_level_has_its_place_fields_and_neighbours() {
 #[test]
 fn an_entity_is_placed_as_the_file_says_under_its_iid() {
     let map = Folder::new().read(KEEP).unwrap();
-    let (hall, lever) = map.find(LEVER.into()).unwrap();
+    let (hall, lever) = map.find_object(LEVER.into()).unwrap();
     assert_eq!((&*lever.kind, &lever.name), ("Lever", &None));
     assert_eq!([lever.x, lever.y, lever.width, lever.height], [24.0, 32.0, 16.0, 8.0]);
     assert_eq!([lever.pivot_x, lever.pivot_y], [0.5, 1.0]);
@@ -67,7 +67,7 @@ fn every_type_of_field_is_read() {
 #[test]
 fn links_cross_files_and_a_broken_one_is_listed() {
     let map = Folder::new().read(KEEP).unwrap();
-    assert_eq!(map.find(GATE.into()).unwrap().0.name, "Crypt");
+    assert_eq!(map.find_object(GATE.into()).unwrap().0.name, "Crypt");
     assert_eq!(map.reference_count(), 3);
     let [broken] = map.broken_links()[..] else { panic!() };
     assert_eq!((broken.object.unwrap().uid, broken.target), (LEVER.into(), DELETED.into()));
