@@ -67,7 +67,7 @@ const ON_A_FEW: [(&str, Operation); 8] = [
 impl Scene {
     fn new(n: usize, archetypes: usize) -> Result<Self> {
         let mut world = World::new();
-        let entities = world.spawn_batch((0..n).map(body));
+        let entities: Vec<_> = world.spawn_batch((0..n).map(body)).collect();
         let likes = world.define_relation("Likes", undangle::OnTargetDeath::Unlink)?;
         for (number, &entity) in entities.iter().enumerate() {
             add_bits(&mut world, entity, number % archetypes)?;
@@ -141,7 +141,7 @@ fn column(n: usize, archetypes: usize) -> Result<Vec<(&'static str, f64)>> {
     let mut costs = costs.into_iter().collect::<Result<Vec<_>>>()?;
 
     let world = &mut scene.world;
-    world.on_warning(|_| {});
+    world.set_warning_handler(|_| {});
     let moving =
         timed(n, || world.query::<(&mut Position, &Velocity)>().for_each(|(p, v)| advance(p, v)));
     let (saving, save) = timed(n, || world.save());

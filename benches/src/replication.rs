@@ -34,7 +34,7 @@ impl Game {
         let mut world = World::with_seed(1);
         let mut server = Server::new(&mut world, &protocol)?;
         let bodies = (0..entities).map(body).map(|(a, b, c, d)| (a, b, c, d, Replicated));
-        let entities = world.spawn_batch(bodies);
+        let entities: Vec<_> = world.spawn_batch(bodies).collect();
         let join = |id| {
             let mut view = World::new();
             server.connect(&mut world, id)?;

@@ -20,10 +20,10 @@ pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     world.set_strict(arguments.strict);
     world.set_timing(true);
     let reporter = console.clone();
-    world.on_report(move |error| reporter.error(error));
+    world.set_report_handler(move |error| reporter.error(error));
 
     let reporter = console.clone();
-    world.on_warning(move |warning| reporter.warn(warning));
+    world.set_warning_handler(move |warning| reporter.warn(warning));
 
     let started = Instant::now();
     let (scripts, watch) = match start(&mut world, arguments, &console) {

@@ -54,8 +54,8 @@ fn main() -> undangle::Result<()> {
 }
 
 fn populate(world: &mut World) -> undangle::Result<()> {
-    let missiles =
-        world.spawn_batch((0..ENTITIES).map(|row| (Position { x: 0.0, y: row as f32 },)));
+    let missiles: Vec<_> =
+        world.spawn_batch((0..ENTITIES).map(|row| (Position { x: 0.0, y: row as f32 },))).collect();
     for (number, &missile) in missiles.iter().enumerate() {
         world.set_name(missile, format!("Missile {number}"))?;
         world.insert_one(missile, Homing { target: missiles[(number + 1) % ENTITIES] })?;

@@ -102,7 +102,7 @@ impl Blueprint for LevelOfMap {
         &self.level().name
     }
 
-    fn ids(&self) -> Vec<Uid> {
+    fn uids(&self) -> Vec<Uid> {
         self.level().objects.iter().map(|object| object.uid).collect()
     }
 

@@ -87,7 +87,7 @@ impl Schema {
             terms.push(term("relation", name, if is_fatal { "despawn" } else { "unlink" }));
         }
         for (_, component) in self.components() {
-            let definition = world.schema_of(component)?;
+            let definition = world.describe_component(component)?;
             terms.push(term("component", &world.component_name(component), &definition));
         }
         terms.extend(server_events.iter().map(|name| term("server event", name, "")));

@@ -63,6 +63,10 @@ pub enum ErrorKind {
     Limit,
     /// A file could not be read or written.
     Io,
+    /// The bytes are not a whole, sound save.
+    Damaged,
+    /// The save is from a later undangle, or from a later version of the game.
+    TooNew,
     /// A script failed.
     Script,
     /// An error of the game's own; see [`Error::other`].

@@ -36,6 +36,7 @@
 mod entity;
 mod error;
 mod exclusive;
+mod hint;
 pub mod inspect;
 mod level;
 mod lifetime;
@@ -49,7 +50,7 @@ mod storage;
 mod unwind;
 mod world;
 
-pub use entity::{Entity, EntityMap, EntitySet, EntityState, Ref, Uid};
+pub use entity::{Entity, EntityMap, EntitySet, EntityState, Ref, Spawned, Uid};
 pub use error::{Error, ErrorKind, Outcome, Result};
 pub use level::{LevelLoaded, LevelUnloading};
 pub use lifetime::{
@@ -73,14 +74,17 @@ pub mod dynamic {
     pub use crate::replication::{Journal, Touched};
     pub use crate::schedule::Code;
     pub use crate::site::Site;
-    pub use crate::storage::ComponentId;
+    pub use crate::storage::{ComponentId, Row};
     pub use crate::world::{DynamicBundle, Extension, ExtensionId, WorldId};
 }
 
 /// The names that most programs use.
 pub mod prelude {
+    // The macro alone: the trait's methods would hide a game's own, such as `view` on a `Box`.
+    pub use undangle_derive::Reflect;
+
     pub use crate::{
-        Commands, Entity, EntityMap, EntitySet, Event, Order, Ref, Reflect, Scope, System, World,
+        Commands, Entity, EntityMap, EntitySet, Event, Order, Ref, Scope, System, World,
     };
 }
 

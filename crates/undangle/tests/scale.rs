@@ -43,7 +43,7 @@ fn ends_with_the_first(
     let mut world = World::new();
     world.define_relation("Needs", OnTargetDeath::Despawn).unwrap();
     let bystander = world.spawn(());
-    let entities = world.spawn_batch((0..count).map(|_| ()));
+    let entities: Vec<_> = world.spawn_batch((0..count).map(|_| ())).collect();
     for position in 1..count {
         tie(&mut world, entities[position], entities[other(position)]).unwrap();
     }
@@ -126,7 +126,7 @@ fn churn_leaves_nothing_behind() {
 #[test]
 fn a_chain_a_million_deep_is_saved_restored_and_copied() {
     let mut world = World::new();
-    let entities = world.spawn_batch((0..MILLION).map(|_| ()));
+    let entities: Vec<_> = world.spawn_batch((0..MILLION).map(|_| ())).collect();
     entities.windows(2).for_each(|pair| world.set_parent(pair[1], pair[0]).unwrap());
     let (save, prefab) = (world.save().unwrap(), world.save_prefab(entities[0]).unwrap());
     world.clear();

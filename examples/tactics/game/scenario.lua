@@ -31,7 +31,7 @@ world:on("new_game", function()
 end)
 
 -- An object is rebuilt in place, so the designer's links to it still hold.
-world:on_any("placed", function(object)
+world:on_any("object_placed", function(object)
   local placed = object.Placed
   local kind, cell = placed.kind, { x = placed.x // placed.width, y = placed.y // placed.height }
   object:recreate(PROPS[kind] or units.components(kind), { Cell = cell, Fields = object.Fields })

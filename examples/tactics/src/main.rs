@@ -84,7 +84,7 @@ fn write_types(arguments: &Arguments) -> Result<()> {
 fn play_headless(arguments: &Arguments) -> Result<()> {
     let mut game = Game::load(&arguments.game, arguments.seed, Player::Autopilot)?;
     game.world.set_strict(true);
-    game.world.on_report(|_| {});
+    game.world.set_report_handler(|_| {});
     game.begin()?;
     let world = &mut game.world;
     while world.tick() < MAX_HEADLESS_TICKS {

@@ -51,7 +51,7 @@ fn systems_are_timed_only_while_a_page_is_open() {
 #[test]
 fn errors_come_newest_first_with_their_repeats_and_tracebacks() {
     let mut game = Game::new();
-    game.world.on_report(|_| {});
+    game.world.set_report_handler(|_| {});
     game.world.add_system("radar", |_: &mut World| Err(Error::other("no power")));
     run_frames(&mut game, 2);
     game.world.report(Error::other("lost").with_traceback("in function 'seek'"));

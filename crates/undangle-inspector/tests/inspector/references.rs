@@ -45,7 +45,7 @@ fn every_kind_of_reference_is_found_from_both_ends() {
 
     let world = &mut game.world;
     let serves = world.define_relation("Serves", OnTargetDeath::Unlink).unwrap();
-    world.set_handler("bow", |_: &mut World, _| {});
+    world.define_handler("bow", |_: &mut World, _| {});
     let bow = || Callback::named("bow");
     world.insert_resource(Aim { at: king });
     world.set_parent(squire, king).unwrap();
@@ -112,7 +112,8 @@ fn stale_references_come_with_their_causes_and_unloaded_ones_are_not_stale() {
 fn a_search_that_spans_frames_meets_each_referrer_once() {
     let mut game = Game::new();
     let bull = game.spawn("bull", ());
-    let archers = game.world.spawn_batch((0..200_000).map(|_| (Aim { at: bull },)));
+    let archers: Vec<_> =
+        game.world.spawn_batch((0..200_000).map(|_| (Aim { at: bull },))).collect();
     for &archer in &archers[..50_000] {
         let data = reflect::Value::Entity(bull);
         game.world.after_callback(archer, 1.0, Callback::new(|_, _| {}), data).unwrap();

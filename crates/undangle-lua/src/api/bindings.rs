@@ -16,7 +16,7 @@ use super::migration::Session;
 use super::names::NameMap;
 use super::reload::Game;
 use super::script_component::ScriptComponents;
-use super::{entity, world};
+use super::{absent, entity, world};
 use crate::Options;
 use crate::files::Loader;
 use crate::raw::{Anchor, Stack, Vm};
@@ -41,6 +41,8 @@ pub(super) const MODULES: Anchor = Anchor::fixed(6);
 pub(super) const CANCEL: Anchor = Anchor::fixed(7);
 /// The function of `tasks.lua` that runs a task.
 pub(super) const RESUME_TASK: Anchor = Anchor::fixed(8);
+/// Handles that are still to be put among the absent ones; weak too.
+pub(super) const UNFILED_HANDLES: Anchor = Anchor::fixed(9);
 
 type Output = dyn Fn(&[u8]) + Send;
 
@@ -117,14 +119,13 @@ impl Bindings {
 }
 
 pub(super) fn make_tables(stack: &mut Stack<'_>) {
-    for anchor in [ABSENT_HANDLES, SYSTEMS, RESOURCES, MAPS, MODULES] {
+    for anchor in [SYSTEMS, RESOURCES, MAPS, MODULES] {
         let table = stack.table(0, 0);
         stack.set_anchor(anchor, table);
     }
-    let (weak_values, mode) = (stack.table(0, 1), stack.string("v"));
-    stack.set_field(weak_values, "__mode", mode);
-    let absent_handles = stack.anchored_table(ABSENT_HANDLES);
-    stack.set_metatable(absent_handles, Some(weak_values));
+    for anchor in [ABSENT_HANDLES, UNFILED_HANDLES] {
+        absent::make_weak_table(stack, anchor, 0);
+    }
 
     let (globals, storage) = (stack.globals(), stack.table(0, 0));
     stack.set_field(globals, "storage", storage);

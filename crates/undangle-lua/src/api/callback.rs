@@ -15,6 +15,7 @@ pub(super) struct Kept {
 }
 
 impl Kept {
+    #[inline]
     pub(super) fn new<'v>(stack: &mut Stack<'_>, value: impl Into<Val<'v>>) -> Self {
         Self { vm: stack.bindings().vm(), anchor: stack.anchor(value) }
     }

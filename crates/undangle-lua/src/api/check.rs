@@ -52,6 +52,7 @@ pub(super) fn text<'v>(stack: &mut Stack<'_>, value: Val<'v>, role: &str) -> Res
     str::from_utf8(bytes).map_err(|_| invalid(format_args!("{role} must be UTF-8 text")))
 }
 
+#[inline]
 pub(super) fn number(stack: &mut Stack<'_>, value: Val<'_>, role: &str) -> Result<f64> {
     match stack.as_number(value) {
         Some(Number::Float(number)) => Ok(number),

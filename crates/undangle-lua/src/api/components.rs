@@ -1,6 +1,6 @@
 //! Components by name, whether Rust or a script defined them.
 
-use undangle::dynamic::{AnyRef, ComponentId};
+use undangle::dynamic::{AnyRef, ComponentId, Row};
 use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::{check, handles, script_component};
@@ -26,6 +26,19 @@ pub(super) fn named(
     Ok(component)
 }
 
+/// What scripts see of an instance, unless it is a Rust one that they have yet to be given.
+#[inline(always)]
+pub(super) fn known_instance(
+    stack: &Stack<'_>,
+    row: Row<'_>,
+    component: ComponentId,
+) -> Option<Anchor> {
+    match row.key(component) {
+        Some(key) => Some(Anchor::from_key(key)),
+        None => handles::current_proxy(stack, component, row.reference(component)?),
+    }
+}
+
 /// An entity's instance as scripts see it, if it has one. The component came from [`named`].
 #[inline(always)]
 pub(super) fn push_instance<'s>(
@@ -34,17 +47,17 @@ pub(super) fn push_instance<'s>(
     entity: Entity,
     component: ComponentId,
 ) -> Result<Option<Val<'s>>> {
-    if let Some(key) = world.key(entity, component) {
-        return Ok(Some(stack.anchored(Anchor::from_key(key))));
+    let Some(row) = world.row(entity) else { return Ok(None) };
+    match known_instance(stack, row, component) {
+        Some(known) => Ok(Some(stack.anchored(known))),
+        None if row.has(component) => {
+            handles::push_proxy(stack, world, entity, component).map(Some)
+        }
+        None => Ok(None),
     }
-    if !world.has_dynamic(entity, component) {
-        return Ok(None);
-    }
-    handles::push_proxy(stack, world, entity, component).map(Some)
 }
 
 /// As [`push_instance`], with nil for an entity that lacks it.
-#[inline(always)]
 pub(super) fn push_instance_or_nil<'s>(
     stack: &mut Stack<'s>,
     world: &World,

@@ -1,7 +1,7 @@
 //! Between Lua values and the core's [`Value`], which is how data reaches Rust types.
 
 use undangle::dynamic::AnyRef;
-use undangle::reflect::{MAX_DEPTH, Value};
+use undangle::reflect::{MAX_DEPTH, Value, View};
 use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
 
 use super::check::{describe, invalid};
@@ -27,6 +27,16 @@ impl From<Number> for Value {
             Number::Integer(number) => Self::Int(number.into()),
             Number::Float(number) => Self::Float(number),
         }
+    }
+}
+
+/// `None` also for an integer that Lua has no room for.
+#[inline(always)]
+pub(super) fn number_of(view: View<'_>) -> Option<Number> {
+    match view {
+        View::Float(number) => Some(Number::Float(number)),
+        View::Int(number) => number.try_into().ok().map(Number::Integer),
+        _ => None,
     }
 }
 

@@ -26,7 +26,7 @@ impl From<Anchor> for Member {
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Entity>("entity");
-    stack.metamethod("__index", index);
+    stack.metamethod_with_shortcut("__index", index_method, index);
     stack.metamethod("__newindex", assign);
     stack.metamethod("__tostring", to_string);
 
@@ -63,6 +63,13 @@ pub(crate) fn living_receiver(stack: &mut Stack<'_>, world: &World) -> Result<En
     let entity = receiver(stack)?;
     world.ensure_alive(entity)?;
     Ok(entity)
+}
+
+#[inline(always)]
+fn index_method(stack: &mut Stack<'_>, _: &mut World, _: Entity) -> Option<Returns> {
+    let members = &stack.bindings().entity_members;
+    let Member::Method(method) = members.get_recent(stack, stack.arg(2))? else { return None };
+    Some(stack.give_anchored(method))
 }
 
 #[inline(always)]
@@ -191,7 +198,8 @@ fn has(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 
 fn despawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let entity = receiver(stack)?;
-    let dies_now = world.state(entity) != EntityState::Dead && !world.is_dying(entity);
+    let dies_now = (world.is_alive(entity) || world.state(entity) != EntityState::Dead)
+        && !world.is_dying(entity);
     if dies_now {
         world.despawn_at(entity, stack.site())?;
     }

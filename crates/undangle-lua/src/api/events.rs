@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 use undangle::dynamic::ComponentId;
-use undangle::reflect::Value;
 use undangle::{Call, Callback, Cause, Entity, Result, Scope, Token, World};
 
 use super::bindings::CANCEL;
@@ -22,12 +21,8 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     });
     stack.set_anchor(CANCEL, cancel);
 
-    world::scope_method(stack, "after", |stack, world| {
-        set_timer(stack, world, World::after_callback, World::after_callback)
-    });
-    world::scope_method(stack, "every", |stack, world| {
-        set_timer(stack, world, World::every_callback, World::every_callback)
-    });
+    world::scope_method(stack, "after", after);
+    world::scope_method(stack, "every", every);
     world::scope_method(stack, "on", |stack, world| listen(stack, world, 1));
     world::scope_method(stack, "watch", |stack, world| listen(stack, world, 2));
     world::scope_method(stack, "emit", emit);
@@ -59,7 +54,11 @@ fn index_token(stack: &mut Stack<'_>, world: &mut World, token: Token) -> Result
     Ok(stack.give(member))
 }
 
+#[inline]
 pub(super) fn give_token(stack: &mut Stack<'_>, token: Token) -> Returns {
+    if !stack.is_result_wanted() {
+        return Returns::NOTHING;
+    }
     let object = stack.object(token);
     stack.give(object)
 }
@@ -99,25 +98,38 @@ pub(super) fn event_name<'s>(stack: &mut Stack<'s>, position: usize) -> Result<&
     check::text(stack, stack.arg(position), "an event's name")
 }
 
-type SetTimer<Data> = fn(&mut World, Scope, f64, Callback, Data) -> Result<Token>;
-
-/// `(owner, seconds, callback, data)`
+/// The owner and the seconds. An unloaded owner may have a timer, which waits for its level.
 #[inline(always)]
-fn set_timer(
-    stack: &mut Stack<'_>,
-    world: &mut World,
-    with_data: SetTimer<Parcel>,
-    without: SetTimer<Value>,
-) -> Result<Returns> {
-    // An unloaded owner may have a timer, which waits for its level.
-    let owner = world::receiving_scope(stack)?;
-    let seconds = check::number(stack, stack.arg(2), "a timer's seconds")?;
-    let (callback, data) = (callback(stack, world, stack.arg(3))?, stack.arg(4));
-    let token = match stack.is_nil(data) {
-        true => without(world, owner, seconds, callback, Value::Nil),
-        false => with_data(world, owner, seconds, callback, Parcel::new(stack, data)),
+fn timer_arguments(stack: &mut Stack<'_>) -> Result<(Scope, f64)> {
+    Ok((world::receiving_scope(stack)?, check::number(stack, stack.arg(2), "a timer's seconds")?))
+}
+
+/// `owner:after(seconds, callback, data)`
+fn after(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let ((owner, seconds), action, data) = (timer_arguments(stack)?, stack.arg(3), stack.arg(4));
+    // The commonest timer of all fits the world's own record, and so allocates nothing.
+    let token = if stack.type_of(action) == Type::Function && stack.is_nil(data) {
+        stack.ensure_room_in(world)?;
+        let function = Kept::new(stack, action);
+        world.after_at(owner, stack.site(), seconds, move |world, owner| {
+            function.call_back(world, |stack, world, function| {
+                let arguments = [push_scope(stack, world, owner), stack.nil()];
+                stack.call(world, function, &arguments).map(drop)
+            })
+        })
+    } else {
+        let callback = callback(stack, world, action)?;
+        world.after_callback(owner, seconds, callback, Parcel::new(stack, data))
     };
     Ok(give_token(stack, token?))
+}
+
+/// `owner:every(period, callback, data)`
+fn every(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let (owner, period) = timer_arguments(stack)?;
+    let (callback, data) = (callback(stack, world, stack.arg(3))?, stack.arg(4));
+    let token = world.every_callback(owner, period, callback, Parcel::new(stack, data))?;
+    Ok(give_token(stack, token))
 }
 
 /// The source is the argument at `at`, and the event and the callback follow it.
@@ -136,14 +148,14 @@ fn on_any(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 
 fn emit(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (source, event) = (living_scope(stack, world)?, event_name(stack, 2)?);
-    world.emit_named(source, event, &Parcel::new(stack, stack.arg(3))).map(|()| Returns::NOTHING)
+    world.emit_dynamic(source, event, &Parcel::new(stack, stack.arg(3))).map(|()| Returns::NOTHING)
 }
 
 fn define_handler(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let name = check::text(stack, stack.arg(2), "a handler's name")?;
     let function = check::function(stack, stack.arg(3), "a handler")?;
     tasks::define(world, name, Kept::new(stack, function));
-    world.set_handler(name, calling(Kept::new(stack, function)));
+    world.define_handler(name, calling(Kept::new(stack, function)));
     Ok(Returns::NOTHING)
 }
 

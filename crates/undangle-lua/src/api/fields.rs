@@ -5,14 +5,17 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
-use undangle::dynamic::ComponentId;
+use undangle::dynamic::{ComponentId, Row};
 use undangle::reflect::{Value, View};
 use undangle::{Entity, Error, Reflect, Result, World};
 
 use super::check::{self, invalid};
 use super::query::{self, MAX_TERMS};
 use super::{components, convert, proxy, script_component};
-use crate::raw::{Anchor, Returns, Stack, Val};
+use crate::raw::{Anchor, Number, Returns, Stack, Val};
+
+/// Where the values of `q:set` begin among its arguments.
+const FIRST_VALUE: usize = 3;
 
 pub(super) struct Field {
     component: ComponentId,
@@ -64,36 +67,31 @@ impl Field {
     }
 
     #[inline(always)]
-    fn get<'w>(&self, world: &'w World, entity: Entity) -> Result<&'w dyn Reflect> {
-        let component = world.reflect_component(entity, self.component);
-        let component =
-            component.ok_or_else(|| components::missing(world, entity, self.component))?;
+    fn get<'w>(&self, world: &World, row: Row<'w>) -> Result<&'w dyn Reflect> {
+        let missing = || components::missing(world, row.entity(), self.component);
+        let component = row.reflect(self.component).ok_or_else(missing)?;
         let mut positions = self.positions(component)?.iter();
         positions.try_fold(component, |value, &at| value.part(at)).ok_or_else(|| self.unreachable())
     }
 
-    /// [`get`](Self::get) has succeeded on this entity, but an earlier write may have come between.
+    /// `None` also until [`get`](Self::get) has found the way.
     #[inline(always)]
     fn get_mut<'w>(&self, world: &'w mut World, entity: Entity) -> Option<&'w mut dyn Reflect> {
-        let component = world.reflect_component_mut(entity, self.component)?;
-        self.positions.get()?.iter().try_fold(component, |value, &at| value.part_mut(at))
+        let positions = self.positions.get()?;
+        let component = world.try_reflect_component_mut(entity, self.component)?;
+        positions.iter().try_fold(component, |value, &at| value.part_mut(at))
     }
 
     /// A field that has parts comes as a copy.
     #[inline(always)]
-    pub(super) fn push<'s>(
-        &self,
-        stack: &mut Stack<'s>,
-        world: &World,
-        entity: Entity,
-    ) -> Result<Val<'s>> {
-        if let Some(key) = world.key(entity, self.component) {
+    fn push<'s>(&self, stack: &mut Stack<'s>, world: &World, row: Row<'_>) -> Result<Val<'s>> {
+        if let Some(key) = row.key(self.component) {
             return stack.build(|stack| {
                 let instance = stack.anchored_table(Anchor::from_key(key));
                 Ok(stack.get_field(instance, self.inner_path()))
             });
         }
-        let value = self.get(world, entity)?;
+        let value = self.get(world, row)?;
         match proxy::push_plain(stack, world, value.view())? {
             Some(plain) => Ok(plain),
             None => convert::push_value(stack, world, &Value::copy_of(value)?),
@@ -101,18 +99,34 @@ impl Field {
     }
 
     /// Writes to a Rust component, and returns what was there.
-    #[inline(always)]
     fn replace(&self, world: &mut World, entity: Entity, new: Value) -> Result<Value> {
-        let old = Value::copy_of(self.get(world, entity)?)?;
+        let old = Value::copy_of(self.get(world, world.row(entity).expect("it is alive"))?)?;
         let field = self.get_mut(world, entity).ok_or_else(|| self.unreachable())?;
         field.set(new).map_err(|error| error.in_field(&self.path))?;
         Ok(old)
+    }
+
+    /// The same for one number in place of another. If it declines, it has changed nothing.
+    #[inline(always)]
+    fn replace_number(&self, world: &mut World, entity: Entity, new: Number) -> Option<Number> {
+        let field = self.get_mut(world, entity)?;
+        convert::number_of(field.view()).filter(|_| convert::try_set_number(field, new))
     }
 
     #[cold]
     fn unreachable(&self) -> Error {
         invalid(format_args!("{:?} must lead through structs only, none of them nil", self.path))
     }
+}
+
+#[inline(never)]
+pub(super) fn push_all(
+    stack: &mut Stack<'_>,
+    world: &World,
+    fields: &[Field],
+    row: Row<'_>,
+) -> Result<()> {
+    fields.iter().try_for_each(|field| field.push(stack, world, row).map(drop))
 }
 
 /// `q:fields(...)`
@@ -131,7 +145,6 @@ pub(super) fn select(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns
 
 /// `q:set(e, ...)`: writes the first fields, all of them or none.
 pub(super) fn set(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    const FIRST_VALUE: usize = 3;
     let (query, _) = query::receiver(stack)?;
     let entity = check::entity(stack, stack.arg(2), "the first argument of set")?;
     world.ensure_alive(entity)?;
@@ -139,7 +152,36 @@ pub(super) fn set(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let fields = chosen.get(..given).ok_or_else(|| {
         invalid(format_args!("set got {given} values, but q:fields chose {}", chosen.len()))
     })?;
+    if !set_numbers(stack, world, entity, fields) {
+        set_values(stack, world, entity, fields)?;
+    }
+    Ok(Returns::NOTHING)
+}
 
+/// The common case: numbers for Rust's numbers. If it declines, it has changed nothing.
+#[inline(always)]
+fn set_numbers(stack: &Stack<'_>, world: &mut World, entity: Entity, fields: &[Field]) -> bool {
+    let mut replaced = SmallVec::<[Number; MAX_TERMS]>::new();
+    for (position, field) in (FIRST_VALUE..).zip(fields) {
+        let new = stack.as_number(stack.arg(position));
+        let Some(old) = new.and_then(|new| field.replace_number(world, entity, new)) else {
+            for (field, old) in fields.iter().zip(replaced).rev() {
+                field.replace_number(world, entity, old);
+            }
+            return false;
+        };
+        replaced.push(old);
+    }
+    true
+}
+
+#[inline(never)]
+fn set_values(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    entity: Entity,
+    fields: &[Field],
+) -> Result<()> {
     // Only a Rust field can refuse a value, so those go first, and are undone if one does.
     let mut replaced = SmallVec::<[(&Field, Value); MAX_TERMS]>::new();
     for (position, field) in (FIRST_VALUE..).zip(fields) {
@@ -170,5 +212,5 @@ pub(super) fn set(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
             script_component::set_checked(stack, world, instance, name, stack.arg(position))?;
         }
     }
-    Ok(Returns::NOTHING)
+    Ok(())
 }

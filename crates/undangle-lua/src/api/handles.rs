@@ -1,28 +1,23 @@
 //! One Lua object for each entity, and for each instance of a Rust component.
 //!
 //! Invariant: an entity has at most one handle. While it lives, the handle is anchored here; when
-//! it is not alive, the handle is in a weak table, and lasts only while a script mentions it.
+//! it is not alive, the handle is among the [`Absent`] ones.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 use smallvec::SmallVec;
 use undangle::dynamic::{AnyRef, ComponentId};
 use undangle::{Entity, Result, World};
 
-use super::bindings::ABSENT_HANDLES;
+use super::absent::Absent;
 use crate::raw::{Anchor, Returns, Stack, Table, Val};
 
 #[derive(Default)]
 pub(super) struct Handles {
-    by_slot: RefCell<Vec<Option<Cached>>>,
-    /// How many have ever been put in the weak table.
-    made_weak: Cell<u64>,
-}
-
-struct Cached {
-    entity: Entity,
-    handle: Anchor,
-    proxies: SmallVec<[Proxy; 2]>,
+    by_slot: RefCell<Vec<Option<(Entity, Anchor)>>>,
+    /// By slot, for the entity that `by_slot` names. Apart, since many have none.
+    proxies: RefCell<Vec<SmallVec<[Proxy; 2]>>>,
+    absent: Absent,
 }
 
 /// The object for the latest instance of a component that a script has seen on an entity.
@@ -33,28 +28,23 @@ struct Proxy {
     object: Anchor,
 }
 
-impl Cached {
-    #[inline(always)]
-    fn proxy(&self, component: ComponentId) -> Option<Proxy> {
-        self.proxies.iter().find(|proxy| proxy.component == component).copied()
-    }
-}
-
 impl Handles {
     #[inline(always)]
-    fn find<R>(&self, entity: Entity, read: impl FnOnce(&Cached) -> Option<R>) -> Option<R> {
-        self.by_slot
-            .borrow()
-            .get(entity.index())?
-            .as_ref()
-            .filter(|it| it.entity == entity)
-            .and_then(read)
+    fn handle(&self, entity: Entity) -> Option<Anchor> {
+        let (cached, handle) = (*self.by_slot.borrow().get(entity.index())?)?;
+        (cached == entity).then_some(handle)
+    }
+
+    #[inline(always)]
+    fn proxy(&self, living: Entity, component: ComponentId) -> Option<Proxy> {
+        let proxies = self.proxies.borrow();
+        proxies.get(living.index())?.iter().find(|proxy| proxy.component == component).copied()
     }
 }
 
 #[inline(always)]
 pub(super) fn push_handle<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Val<'s> {
-    match stack.bindings().handles.find(entity, |cached| Some(cached.handle)) {
+    match stack.bindings().handles.handle(entity) {
         Some(handle) => stack.anchored(handle),
         None => push_uncached(stack, world, entity),
     }
@@ -63,20 +53,22 @@ pub(super) fn push_handle<'s>(stack: &mut Stack<'s>, world: &World, entity: Enti
 #[inline(never)]
 fn push_uncached<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Val<'s> {
     let handle = stack.build(|stack| {
-        let absent = stack.anchored_table(ABSENT_HANDLES);
-        let known = stack.get_element(absent, weak_key(entity));
-        let handle = if stack.is_nil(known) { stack.object(entity) } else { known };
-        match world.is_alive(entity) {
-            true => cache_handle(stack, entity, handle),
-            false => make_weak(stack, entity, handle),
+        let absent = &stack.bindings().handles.absent;
+        let known = absent.find(stack, entity);
+        let is_new = stack.is_nil(known);
+        let handle = if is_new { stack.object(entity) } else { known };
+        if world.is_alive(entity) {
+            cache_handle(stack, entity, handle);
+        } else if is_new {
+            absent.add(stack, handle);
         }
         Ok(handle)
     });
     handle.expect("making a handle cannot fail")
 }
 
-/// Runs `spawn`, which makes an entity under a new id, and pushes its handle. That can be in the weak
-/// table only if one has been put there meanwhile, so a search is nearly always spared.
+/// Runs `spawn`, which makes an entity under a new id, and pushes its handle. That can be among the
+/// absent ones only if one has joined them meanwhile, so a search is nearly always spared.
 #[inline]
 pub(super) fn push_newborn<'s>(
     stack: &mut Stack<'s>,
@@ -84,9 +76,8 @@ pub(super) fn push_newborn<'s>(
     spawn: impl FnOnce(&mut World) -> Result<Entity>,
 ) -> Result<Val<'s>> {
     let handles = &stack.bindings().handles;
-    let (made_weak, entity) = (handles.made_weak.get(), spawn(world)?);
-    let is_unseen =
-        handles.made_weak.get() == made_weak && handles.find(entity, |_| Some(())).is_none();
+    let (absent, entity) = (handles.absent.ever_added(), spawn(world)?);
+    let is_unseen = handles.absent.ever_added() == absent && handles.handle(entity).is_none();
     if !(is_unseen && world.is_alive(entity)) {
         return Ok(push_handle(stack, world, entity));
     }
@@ -95,26 +86,20 @@ pub(super) fn push_newborn<'s>(
     Ok(handle)
 }
 
-fn make_weak(stack: &mut Stack<'_>, absent: Entity, handle: Val<'_>) {
-    let table = stack.anchored_table(ABSENT_HANDLES);
-    stack.set_element(table, weak_key(absent), handle);
-    stack.bindings().handles.made_weak.update(|count| count + 1);
+#[inline]
+fn cache_handle(stack: &mut Stack<'_>, living: Entity, handle: Val<'_>) {
+    let handle = stack.anchor(handle);
+    let mut by_slot = stack.bindings().handles.by_slot.borrow_mut();
+    let earlier = slot_of(&mut by_slot, living).replace((living, handle));
+    debug_assert!(earlier.is_none(), "the death of the slot's last entity has gone untold");
 }
 
 #[inline]
-fn cache_handle(stack: &mut Stack<'_>, living: Entity, handle: Val<'_>) {
-    let cached = Cached { entity: living, handle: stack.anchor(handle), proxies: SmallVec::new() };
-    let mut slots = stack.bindings().handles.by_slot.borrow_mut();
-    if slots.len() <= living.index() {
-        slots.resize_with(living.index() + 1, || None);
+fn slot_of<T: Default>(by_slot: &mut Vec<T>, entity: Entity) -> &mut T {
+    if by_slot.len() <= entity.index() {
+        by_slot.resize_with(entity.index() + 1, T::default);
     }
-    slots[living.index()] = Some(cached);
-}
-
-/// Mixed, because Lua places an integer by a remainder, which handles' regular bits defeat.
-fn weak_key(entity: Entity) -> i64 {
-    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
-    entity.to_bits().get().wrapping_mul(ODD).rotate_left(29) as i64
+    &mut by_slot[entity.index()]
 }
 
 /// A new array of handles.
@@ -143,8 +128,18 @@ pub(super) fn give_handles(
     stack.give(array)
 }
 
-/// The object for an instance that `entity` has now.
+/// The object that scripts have been given for an instance that is there now, if any.
 #[inline(always)]
+pub(super) fn current_proxy(
+    stack: &Stack<'_>,
+    component: ComponentId,
+    reference: AnyRef,
+) -> Option<Anchor> {
+    let proxy = stack.bindings().handles.proxy(reference.entity(), component)?;
+    (proxy.instance == reference.number()).then_some(proxy.object)
+}
+
+/// The object for an instance that `entity` has now.
 pub(super) fn push_proxy<'s>(
     stack: &mut Stack<'s>,
     world: &World,
@@ -152,11 +147,7 @@ pub(super) fn push_proxy<'s>(
     component: ComponentId,
 ) -> Result<Val<'s>> {
     let reference = world.reference_dynamic(entity, component)?;
-    let cached = stack.bindings().handles.find(entity, |cached| {
-        let proxy = cached.proxy(component)?;
-        (proxy.instance == reference.instance()).then_some(proxy.object)
-    });
-    Ok(match cached {
+    Ok(match current_proxy(stack, component, reference) {
         Some(object) => stack.anchored(object),
         None => {
             let object = stack.object(reference);
@@ -176,10 +167,10 @@ fn cache_proxy(
 ) {
     let entity = reference.entity();
     stack.scope(|stack| _ = push_handle(stack, world, entity));
-    let proxy = Proxy { component, instance: reference.instance(), object: stack.anchor(object) };
+    let proxy = Proxy { component, instance: reference.number(), object: stack.anchor(object) };
 
-    let mut slots = stack.bindings().handles.by_slot.borrow_mut();
-    let proxies = &mut slots[entity.index()].as_mut().expect("cached just above").proxies;
+    let mut by_slot = stack.bindings().handles.proxies.borrow_mut();
+    let proxies = slot_of(&mut by_slot, entity);
     match proxies.iter_mut().find(|earlier| earlier.component == component) {
         Some(earlier) => stack.release(std::mem::replace(earlier, proxy).object),
         None => proxies.push(proxy),
@@ -187,9 +178,9 @@ fn cache_proxy(
 }
 
 /// The object that scripts have been given for one of an entity's Rust components, if any.
-#[inline(always)]
 pub(super) fn known_proxy(stack: &Stack<'_>, entity: Entity, id: ComponentId) -> Option<Anchor> {
-    stack.bindings().handles.find(entity, |cached| Some(cached.proxy(id)?.object))
+    let handles = &stack.bindings().handles;
+    handles.handle(entity).and(handles.proxy(entity, id)).map(|proxy| proxy.object)
 }
 
 /// The object for a reference, which may be stale. Stale ones are equal, but not the same object.
@@ -207,7 +198,7 @@ pub(super) fn push_reference<'s>(
 /// The component of a reference that is not stale.
 fn current_component(world: &World, reference: AnyRef) -> Option<ComponentId> {
     let entity = reference.entity();
-    world.component_of(reference).filter(|&component| {
+    world.component_of_reference(reference).filter(|&component| {
         world.has_dynamic(entity, component)
             && world.reference_dynamic(entity, component).is_ok_and(|now| now == reference)
     })
@@ -224,22 +215,20 @@ pub(super) fn adopt_proxy(stack: &mut Stack<'_>, world: &World, object: Val<'_>)
 
 /// The objects of all the Rust components that scripts have been given.
 pub(super) fn known_proxies(stack: &Stack<'_>) -> Vec<Anchor> {
-    let slots = stack.bindings().handles.by_slot.borrow();
-    slots.iter().flatten().flat_map(|cached| &cached.proxies).map(|proxy| proxy.object).collect()
+    stack.bindings().handles.proxies.borrow().iter().flatten().map(|proxy| proxy.object).collect()
 }
 
 /// Stops keeping the objects of an entity that has died.
 pub(super) fn let_go(stack: &mut Stack<'_>, entity: Entity) {
-    let cached = stack
-        .bindings()
-        .handles
-        .by_slot
-        .borrow_mut()
-        .get_mut(entity.index())
-        .and_then(Option::take);
-    let Some(Cached { handle, proxies, .. }) = cached else { return };
+    let Handles { by_slot, proxies, absent } = &stack.bindings().handles;
+    let cached = by_slot.borrow_mut().get_mut(entity.index()).and_then(Option::take);
+    let Some((_, handle)) = cached else { return };
     let object = stack.anchored(handle);
-    make_weak(stack, entity, object);
+    absent.add(stack, object);
     stack.release(handle);
-    proxies.into_iter().for_each(|proxy| stack.release(proxy.object));
+    if let Some(proxies) = proxies.borrow_mut().get_mut(entity.index()) {
+        while let Some(proxy) = proxies.pop() {
+            stack.release(proxy.object);
+        }
+    }
 }

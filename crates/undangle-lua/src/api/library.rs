@@ -22,7 +22,9 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World, options: &Option
     let arguments = [
         stack.function(write),
         stack.function(find_module),
-        stack.function(|stack, _| Ok(stack.give_boolean(stack.check_interrupt().is_err()))),
+        stack.function(|stack, _| {
+            Ok(stack.give_boolean(stack.check_interrupt().is_err() || !stack.is_guarded()))
+        }),
         stack.boolean(options.system_access),
         stack.anchored(MODULES),
         stack.function(run_as_code),

@@ -71,21 +71,29 @@ fn begin(
 #[inline(always)]
 fn next(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Result<Returns> {
     let query = &*state.query;
-    let predicates = query.has_predicates.then(|| {
-        let object = stack.upvalue();
-        stack.attached(object)
-    });
-    let predicates = predicates.and_then(|predicates| stack.as_table(predicates));
     while let Some(entity) = state.take_turn(stack, world) {
-        let matches = match predicates {
-            None => query.filter.still_matches(world, entity),
-            Some(_) => query.admits(stack, world, predicates, entity)?,
-        };
-        if matches {
-            return stack.give_pushed(|stack| query.push_row(stack, world, entity));
+        if query.has_predicates && !passes_predicates(stack, world, query, entity)? {
+            continue;
+        }
+        if let Some(row) = query.filter.recheck(world, entity) {
+            return stack.give_pushed(|stack| query.push_row(stack, world, row));
         }
     }
     Ok(state.finish(stack))
+}
+
+#[inline(never)]
+fn passes_predicates(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    query: &Query,
+    entity: Entity,
+) -> Result<bool> {
+    stack.scope(|stack| {
+        let object = stack.upvalue();
+        let predicates = stack.attached(object);
+        query.admits(stack, world, stack.as_table(predicates), entity)
+    })
 }
 
 impl Loop {

@@ -116,8 +116,8 @@ fn run(
         Interlude { storage: Kept::new(stack, storage), fields: Kept::new(stack, aside) };
     stack.clear(storage);
 
-    let mut state = std::mem::take(migration.state(&name));
-    let ids = TableIds::new(migration.tables().len());
+    let mut state = std::mem::take(migration.state_mut(&name));
+    let ids = TableIds::new(migration.tables_mut().len());
     let mut session = Session { migration: std::mem::take(migration), ids };
     session.import(stack, world, |stack, import| {
         saved::import_storage(stack, import, &mut state, [storage; 2])
@@ -129,7 +129,7 @@ fn run(
 
     let mut session = stack.bindings().migration.take().expect("only this ends it");
     let storage = globals::saved_storage(stack)?;
-    *session.migration.state(&name) =
+    *session.migration.state_mut(&name) =
         saved::state_with(Export(&mut session.ids).value(stack, storage.into())?);
     session
         .export_tables(stack)
@@ -146,7 +146,8 @@ impl Session {
         work: impl FnOnce(&mut Stack<'s>, &mut Import<'_>) -> Result<R>,
     ) -> Result<R> {
         let objects = stack.table(0, 0);
-        let mut import = Import::new(world, self.migration.tables(), &mut self.ids, objects, false);
+        let mut import =
+            Import::new(world, self.migration.tables_mut(), &mut self.ids, objects, false);
         let result = work(stack, &mut import)?;
         import.finish(stack).map(|()| result)
     }
@@ -190,7 +191,7 @@ impl Session {
         let mut done = 0;
         while let Some(&id) = self.ids.met.get(done) {
             let content = stack.scope(|stack| Export(&mut self.ids).table(stack, id))?;
-            let tables = self.migration.tables();
+            let tables = self.migration.tables_mut();
             tables.resize(tables.len().max(id as usize + 1), Data::Nil);
             tables[id as usize] = content;
             done += 1;
@@ -246,7 +247,7 @@ fn update(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let change = check::function(stack, stack.arg(3), "the change")?;
     let mut values = Vec::new();
     with_session(stack, |_, session| {
-        session.migration.edit(name, |owner, value| {
+        session.migration.update(name, |owner, value| {
             values.push((owner, value.clone()));
             Ok(())
         })
@@ -270,7 +271,7 @@ fn update(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     }
 
     with_session(stack, |_, session| {
-        session.migration.edit(name, |owner, value| {
+        session.migration.update(name, |owner, value| {
             *value = changed.remove(&owner).unwrap_or_else(|| std::mem::take(value));
             Ok(())
         })

@@ -1,6 +1,7 @@
 //! What scripts see: `world`, entities, components, queries and the restricted library. It is all
 //! safe Rust, on the `raw` layer below and the core's public API beside it.
 
+mod absent;
 mod bindings;
 mod callback;
 mod check;

@@ -23,11 +23,16 @@ pub(super) struct NameMap<V> {
 impl<V: Copy> NameMap<V> {
     #[inline(always)]
     pub(super) fn get(&self, stack: &Stack<'_>, name: Val<'_>) -> Option<V> {
+        self.get_recent(stack, name)
+            .or_else(|| self.get_uncached(stack.address(name), stack.as_bytes(name)?))
+    }
+
+    /// As [`get`](Self::get), but it may miss a name that has not been asked for lately.
+    #[inline(always)]
+    pub(super) fn get_recent(&self, stack: &Stack<'_>, name: Val<'_>) -> Option<V> {
         let address = stack.address(name);
-        match self.place_in_cache(address).get() {
-            Some((cached, value)) if cached == address => Some(value),
-            _ => self.get_uncached(address, stack.as_bytes(name)?),
-        }
+        let (cached, value) = self.place_in_cache(address).get()?;
+        (cached == address).then_some(value)
     }
 
     #[inline(never)]

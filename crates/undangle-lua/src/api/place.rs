@@ -128,7 +128,7 @@ impl Place {
     #[cold]
     pub(super) fn blame(&self, world: &World, error: Error) -> Error {
         let component = match self.root {
-            Root::Component(reference) => world.component_of(reference),
+            Root::Component(reference) => world.component_of_reference(reference),
             Root::Resource(id) => Some(id),
         };
         let error = self.path.iter().rev().fold(error, |error, step| step.blame(error));

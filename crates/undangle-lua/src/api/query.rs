@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
-use undangle::dynamic::{ComponentId, DynamicQuery};
+use undangle::dynamic::{ComponentId, DynamicQuery, Row};
 use undangle::{Entity, Error, ErrorKind, Relation, Result, World};
 
 use super::check::{self, wrong_receiver};
@@ -30,8 +30,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
         let (methods, key) = (&stack.bindings().query_methods, stack.arg(2));
         let method =
             methods.get(stack, key).ok_or_else(|| methods.unknown(stack, "query method", key))?;
-        let method = stack.anchored(method);
-        Ok(stack.give(method))
+        Ok(stack.give_anchored(method))
     });
     for event in ["__call", "__pairs"] {
         stack.metamethod(event, |_: &mut Stack<'_>, _: &mut World, _: Rc<Query>| {
@@ -73,27 +72,28 @@ impl Query {
         &self,
         stack: &mut Stack<'_>,
         world: &World,
-        entity: Entity,
+        row: Row<'_>,
     ) -> Result<()> {
-        handles::push_handle(stack, world, entity);
+        handles::push_handle(stack, world, row.entity());
         if let Some(fields) = &self.fields {
-            return fields.iter().try_for_each(|field| field.push(stack, world, entity).map(drop));
+            return fields::push_all(stack, world, fields, row);
         }
         for &term in &self.terms {
-            components::push_instance_or_nil(stack, world, entity, term)?;
+            match components::known_instance(stack, row, term) {
+                Some(known) => stack.anchored(known),
+                None => components::push_instance_or_nil(stack, world, row.entity(), term)?,
+            };
         }
         Ok(())
     }
 
-    /// Components lie all over Lua's heap. Fetching those of several entities at once overlaps the
-    /// cache misses, which a loop would otherwise wait for one by one.
+    /// Scripts' components lie all over Lua's heap. Fetching those of several entities at once
+    /// overlaps the cache misses, which a loop would otherwise wait for one by one.
     #[inline(never)]
     pub(super) fn prefetch(&self, stack: &Stack<'_>, world: &World, entities: &[Entity]) {
-        for &term in self.terms.iter().filter(|_| self.fields.is_none()) {
-            stack.prefetch(entities.iter().filter_map(|&entity| match world.key(entity, term) {
-                Some(key) => Some(Anchor::from_key(key)),
-                None => handles::known_proxy(stack, entity, term),
-            }));
+        for &term in self.terms.iter().filter(|&&term| world.reflected_type(term).is_none()) {
+            let keys = entities.iter().filter_map(|&entity| world.key(entity, term));
+            stack.prefetch(keys.map(Anchor::from_key));
         }
     }
 
@@ -105,11 +105,10 @@ impl Query {
         predicates: Option<Table<'_>>,
         entity: Entity,
     ) -> Result<bool> {
-        let Some(predicates) = predicates else {
-            return Ok(self.filter.still_matches(world, entity));
-        };
+        let fits = |world: &World| self.filter.recheck(world, entity).is_some();
+        let Some(predicates) = predicates else { return Ok(fits(world)) };
         for index in 1..=stack.len(predicates) {
-            let holds = self.filter.still_matches(world, entity)
+            let holds = fits(world)
                 && stack.scope(|stack| {
                     let predicate = stack.get_element(predicates, index);
                     let mut row = SmallVec::<[_; MAX_TERMS + 1]>::new();
@@ -123,7 +122,7 @@ impl Query {
                 return Ok(false);
             }
         }
-        Ok(self.filter.still_matches(world, entity))
+        Ok(fits(world))
     }
 
     /// Fills `list` with the matches.
@@ -275,8 +274,10 @@ fn first(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (query, predicates) = receiver(stack)?;
     let needed = if predicates.is_some() { usize::MAX } else { 1 };
     for entity in query.filter.entities(world).take(needed).collect::<SmallVec<[_; 1]>>() {
-        if query.admits(stack, world, predicates, entity)? {
-            return stack.give_pushed(|stack| query.push_row(stack, world, entity));
+        if query.admits(stack, world, predicates, entity)?
+            && let Some(row) = world.row(entity)
+        {
+            return stack.give_pushed(|stack| query.push_row(stack, world, row));
         }
     }
     let nil = stack.nil();

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use undangle::dynamic::{ComponentId, DynamicBundle};
-use undangle::reflect::Value;
+use undangle::reflect::{ReflectedType, Value};
 use undangle::{Entity, Error, Reflect, Result, World};
 
 use super::{check, components, convert, copy, entity, handles, proxy};
@@ -20,6 +20,7 @@ struct Draft {
 
 impl Draft {
     /// `layers` are tables of fields, each going over the one before.
+    #[inline(always)]
     fn add(
         &mut self,
         stack: &mut Stack<'_>,
@@ -27,8 +28,8 @@ impl Draft {
         component: ComponentId,
         layers: &[Val<'_>],
     ) -> Result<()> {
-        if world.reflected_type(component).is_some() {
-            self.bundle.add_value(component, build_rust(stack, world, component, layers)?);
+        if let Some(ty) = world.reflected_type(component) {
+            self.bundle.add_value(component, build_rust(stack, world, component, ty, layers)?);
         } else {
             let definition = stack.bindings().script_components.definition(world, component)?;
             let table = definition.build(stack, world, layers)?;
@@ -40,6 +41,7 @@ impl Draft {
     }
 
     /// False if `key` is none of the [`SETTINGS`].
+    #[inline(never)]
     fn set(&mut self, stack: &mut Stack<'_>, key: Val<'_>, value: Val<'_>) -> Result<bool> {
         if stack.type_of(value) == Type::None {
             return Ok(SETTINGS.iter().any(|it| stack.as_bytes(key) == Some(it.as_bytes())));
@@ -55,6 +57,7 @@ impl Draft {
     }
 
     /// Fills a draft and gives it to the world, or lets go of all of it.
+    #[inline(always)]
     fn submit<'s, R>(
         stack: &mut Stack<'s>,
         world: &mut World,
@@ -63,28 +66,39 @@ impl Draft {
     ) -> Result<R> {
         let mut draft = Self::default();
         let filled = fill(stack, world, &mut draft);
-        let Self { bundle, tables } = draft;
-        let result = filled.and_then(|()| give(stack, world, bundle));
-        result.inspect_err(|_| tables.into_iter().for_each(|table| stack.release(table)))
+        let result = filled.and_then(|()| give(stack, world, draft.bundle));
+        result.inspect_err(|_| draft.tables.iter().for_each(|&table| stack.release(table)))
     }
 }
 
+#[inline(always)]
 fn build_rust(
     stack: &mut Stack<'_>,
     world: &World,
     component: ComponentId,
+    ty: &ReflectedType,
     layers: &[Val<'_>],
 ) -> Result<Box<dyn Reflect>> {
-    let ty = world.reflected_type(component).expect("the caller has checked");
     if let Some(mut value) = ty.blank_struct()
         && layers.iter().all(|&layer| set_plain_fields(stack, world, &mut *value, layer))
     {
         return Ok(value);
     }
+    build_from_copies(stack, world, component, ty, layers)
+}
+
+#[inline(never)]
+fn build_from_copies(
+    stack: &mut Stack<'_>,
+    world: &World,
+    component: ComponentId,
+    ty: &ReflectedType,
+    layers: &[Val<'_>],
+) -> Result<Box<dyn Reflect>> {
     let mut merged = Value::List(Vec::new());
     for &layer in layers {
         let value = match convert::to_value(stack, world, layer) {
-            Ok(Value::Ref(source)) if world.component_of(source) == Some(component) => {
+            Ok(Value::Ref(source)) if world.component_of_reference(source) == Some(component) => {
                 Value::copy_of(world.reflect(source)?)
             }
             other => other,
@@ -123,6 +137,16 @@ fn set_plain(
     if let Some(number) = stack.as_number(value) {
         return convert::try_set_number(field, number);
     }
+    set_other_plain(stack, world, field, value)
+}
+
+#[inline(never)]
+fn set_other_plain(
+    stack: &mut Stack<'_>,
+    world: &World,
+    field: &mut dyn Reflect,
+    value: Val<'_>,
+) -> bool {
     let is_plain = matches!(stack.type_of(value), Type::Boolean | Type::String)
         || stack.as_object::<Entity>(value).is_some();
     is_plain && convert::to_value(stack, world, value).and_then(|value| field.set(value)).is_ok()
@@ -131,11 +155,16 @@ fn set_plain(
 /// `world:spawn(template, overrides)`
 pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     stack.ensure_room_in(world)?;
-    let handle = submit_arguments(stack, world, |stack, world, bundle| match bundle.uid() {
-        Some(_) => world.spawn_dynamic(bundle).map(|it| handles::push_handle(stack, world, it)),
-        None => handles::push_newborn(stack, world, |world| world.spawn_dynamic(bundle)),
-    })?;
-    Ok(stack.give(handle))
+    submit_arguments(stack, world, |stack, world, bundle| {
+        if !stack.is_result_wanted() {
+            return world.spawn_dynamic(bundle).map(|_| Returns::NOTHING);
+        }
+        let handle = match bundle.uid() {
+            Some(_) => world.spawn_dynamic(bundle).map(|it| handles::push_handle(stack, world, it)),
+            None => handles::push_newborn(stack, world, |world| world.spawn_dynamic(bundle)),
+        };
+        Ok(stack.give(handle?))
+    })
 }
 
 /// `e:recreate(template, overrides)`
@@ -173,21 +202,22 @@ fn draft_keys(
     first: usize,
 ) -> Result<()> {
     stack.for_each_pair(tables[first], |stack, key, value| {
-        let mut layers = SmallVec::<[Val<'_>; 2]>::new();
-        for (position, &table) in tables.iter().enumerate() {
-            let layer = if position == first { value } else { stack.get(table, key) };
-            match stack.is_nil(layer) {
+        let (mut layers, mut count) = ([value; 2], 1);
+        if let [template, overrides] = *tables {
+            let other = stack.get(if first == 0 { overrides } else { template }, key);
+            match stack.is_nil(other) {
                 true => {}
-                false if position < first => return Ok(()),
-                false => layers.push(layer),
+                false if first == 0 => (layers[1], count) = (other, 2),
+                false => return Ok(()),
             }
         }
-        if draft.set(stack, key, layers[layers.len() - 1])? {
-            return Ok(());
-        }
-        let component = components::named(stack, world, key);
-        let component = component.map_err(|error| explain_unknown(stack, key, error))?;
-        draft.add(stack, world, component, &layers)
+        let component = match stack.bindings().component_names.get_recent(stack, key) {
+            Some(component) => component,
+            None if draft.set(stack, key, layers[count - 1])? => return Ok(()),
+            None => components::named(stack, world, key)
+                .map_err(|error| explain_unknown(stack, key, error))?,
+        };
+        draft.add(stack, world, component, &layers[..count])
     })
 }
 

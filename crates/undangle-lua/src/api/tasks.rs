@@ -32,7 +32,7 @@ fn start(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (body, data, site) = (stack.arg(2), stack.arg(3), stack.site());
     let token = if stack.type_of(body) == Type::String {
         let name = check::text(stack, body, "a handler's name")?;
-        world.task_named_at(owner, site, name, Parcel::new(stack, data))?
+        world.task_named_at(owner, name, Parcel::new(stack, data), site)?
     } else {
         check::function(stack, body, "a task that is no handler's name")?;
         let task = new_task(stack, world, body, owner, data);

@@ -30,7 +30,7 @@ pub(super) struct TheWorld;
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<TheWorld>("world");
-    stack.metamethod("__index", index);
+    stack.metamethod_with_shortcut("__index", index_method, index);
     stack.metamethod("__newindex", assign);
     let (globals, object) = (stack.globals(), stack.object(TheWorld));
     stack.set_field(globals, "world", object);
@@ -80,6 +80,7 @@ where
     stack.bindings().entity_members.method(stack, name, body);
 }
 
+#[inline]
 pub(super) fn ensure_receiver(stack: &mut Stack<'_>) -> Result<()> {
     stack
         .as_object(stack.arg(1))
@@ -87,6 +88,7 @@ pub(super) fn ensure_receiver(stack: &mut Stack<'_>) -> Result<()> {
         .ok_or_else(|| wrong_receiver(stack, "the world"))
 }
 
+#[inline(always)]
 fn as_scope(stack: &Stack<'_>, value: Val<'_>) -> Option<Scope> {
     stack
         .as_object(value)
@@ -101,6 +103,7 @@ pub(super) fn scope(stack: &mut Stack<'_>, value: Val<'_>, role: &str) -> Result
 }
 
 /// The world, or the entity in any state, that a method was called on.
+#[inline]
 pub(super) fn receiving_scope(stack: &mut Stack<'_>) -> Result<Scope> {
     as_scope(stack, stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "an entity"))
 }
@@ -111,6 +114,7 @@ pub(super) fn living_scope(stack: &mut Stack<'_>, world: &World) -> Result<Scope
     scope.entity().map_or(Ok(()), |entity| world.ensure_alive(entity)).map(|()| scope)
 }
 
+#[inline]
 pub(super) fn push_scope<'s>(stack: &mut Stack<'s>, world: &World, scope: Scope) -> Val<'s> {
     match scope {
         Scope::World => stack.anchored(WORLD),
@@ -121,6 +125,13 @@ pub(super) fn push_scope<'s>(stack: &mut Stack<'s>, world: &World, scope: Scope)
 fn member(stack: &mut Stack<'_>) -> Result<Member> {
     let (members, key) = (&stack.bindings().world_members, stack.arg(2));
     members.get(stack, key).ok_or_else(|| members.unknown(stack, "world member", key))
+}
+
+#[inline(always)]
+fn index_method(stack: &mut Stack<'_>, _: &mut World, _: TheWorld) -> Option<Returns> {
+    let members = &stack.bindings().world_members;
+    let Member::Method(method) = members.get_recent(stack, stack.arg(2))? else { return None };
+    Some(stack.give_anchored(method))
 }
 
 fn index(stack: &mut Stack<'_>, world: &mut World, _: TheWorld) -> Result<Returns> {

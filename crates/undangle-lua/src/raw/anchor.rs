@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use mlua::ffi;
 
 use super::layout::{self, Raw};
-use super::{Stack, Table, Val};
+use super::{Returns, Stack, Table, Val};
 
 /// An integer key of the registry. It is released by hand; using one afterwards would find the
 /// wrong value, but no undefined behaviour.
@@ -46,6 +46,7 @@ impl Anchors {
         Self { values: vec![Raw::NIL; (FIRST + FIXED) as usize].into(), free: RefCell::default() }
     }
 
+    #[inline]
     fn allocate(&self) -> Anchor {
         self.free.borrow_mut().pop().unwrap_or_else(|| {
             let mut values = self.values.borrow_mut();
@@ -80,8 +81,9 @@ impl<'s> Stack<'s> {
     /// As for `push_raw`.
     #[inline]
     unsafe fn store(&mut self, anchor: Anchor, value: Raw) {
-        self.context.anchors.values.borrow_mut()[anchor.0 as usize] = value;
+        // This can unwind, so it comes while the registry and its mirror still agree.
         self.reserve(0);
+        self.context.anchors.values.borrow_mut()[anchor.0 as usize] = value;
         // SAFETY: there is room for the temporary, and the key is neither Lua's nor mlua's.
         unsafe {
             layout::push(self.state, value);
@@ -94,6 +96,12 @@ impl<'s> Stack<'s> {
         let value = self.context.anchors.values.borrow().get(anchor.0 as usize).copied();
         // SAFETY: the registry keeps the value alive.
         unsafe { self.push_raw(value.unwrap_or(Raw::NIL)) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn give_anchored(&mut self, anchor: Anchor) -> Returns {
+        let value = self.anchored(anchor);
+        self.give(value)
     }
 
     /// Asks the processor for the memory of some objects, and of the fields of those that are tables.

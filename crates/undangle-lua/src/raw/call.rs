@@ -154,7 +154,10 @@ fn nested_too_deeply() -> Error {
 unsafe extern "C-unwind" fn add_traceback(state: *mut ffi::lua_State) -> c_int {
     // SAFETY: these calls may raise, and this frame owns nothing that a jump would skip.
     unsafe {
-        ffi::luaL_tolstring(state, 1, ptr::null_mut());
+        // The guards raise strings, and are off in here: a `__tostring` of strings could loop.
+        if ffi::lua_type(state, 1) != ffi::LUA_TSTRING {
+            ffi::luaL_tolstring(state, 1, ptr::null_mut());
+        }
         ffi::lua_pushstring(state, c"\n".as_ptr());
         ffi::luaL_traceback(state, state, ptr::null(), 1);
         ffi::lua_concat(state, 3);

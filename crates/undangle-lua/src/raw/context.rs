@@ -7,12 +7,12 @@ use std::rc::Rc;
 
 use mlua::ffi;
 use undangle::World;
-use undangle::dynamic::Site;
 
 use super::anchor::Anchors;
 use super::interrupt::Interrupt;
 use super::memory::Memory;
 use super::object::Classes;
+use super::sites::Sites;
 use crate::api::Bindings;
 
 pub(super) struct Context {
@@ -29,8 +29,7 @@ pub(super) struct Context {
     pub(super) classes: Classes,
     /// The host's closures, which Lua functions point to. They last as long as the VM.
     pub(super) closures: RefCell<Vec<Rc<dyn Any + Send>>>,
-    /// The file that was blamed last, which is nearly always the next one too, and a line of it.
-    pub(super) last_file: Cell<(&'static str, Site)>,
+    pub(super) sites: Sites,
     pub(super) bindings: Bindings,
 }
 

@@ -15,7 +15,7 @@ use mlua::ffi;
 use undangle::{Error, ErrorKind, Result};
 
 use super::native::native;
-use super::{Returns, Stack};
+use super::{Returns, Stack, layout};
 
 /// What the watchdog's thread and the signal handler may touch.
 #[derive(Default)]
@@ -159,6 +159,13 @@ impl Stack<'_> {
     #[inline]
     pub(crate) fn check_interrupt(&self) -> Result<()> {
         self.context.interrupt.check()
+    }
+
+    /// False in a message handler for an error that the hook has raised: nothing could stop a
+    /// script there.
+    pub(crate) fn is_guarded(&self) -> bool {
+        // SAFETY: the thread is alive.
+        unsafe { layout::allows_hooks(self.state) }
     }
 
     /// Stops every script on the call stack, for a cause that has been reported already.

@@ -15,6 +15,9 @@ use undangle::{Error, ErrorKind, Result, World};
 use super::Stack;
 use super::context::Context;
 
+/// `LUA_TPROTO`, a kind of object that the C API has no name for.
+const COMPILED_FUNCTION: usize = 10;
+
 pub(super) struct Memory {
     used: Cell<usize>,
     limit: usize,
@@ -101,6 +104,9 @@ unsafe extern "C" fn allocate(
     let memory = &context.memory;
     // For a new block, `old_size` says what kind of object it is.
     let freed = if block.is_null() { 0 } else { old_size };
+    if block.is_null() && old_size == COMPILED_FUNCTION {
+        context.sites.forget_addresses();
+    }
     let used = memory.used.get().saturating_sub(freed).saturating_add(new_size);
     if used > memory.limit && new_size > freed {
         if context.world.get().is_some() {

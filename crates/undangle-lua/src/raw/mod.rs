@@ -19,6 +19,7 @@ mod layout;
 mod memory;
 mod native;
 mod object;
+mod sites;
 mod stack;
 mod table;
 mod vm;

@@ -1,17 +1,15 @@
 //! Rust functions that Lua calls.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 use std::rc::Rc;
-use std::{mem, ptr};
 
 use mlua::ffi;
-use undangle::dynamic::Site;
 use undangle::{Error, ErrorKind, Result, World};
 
 use super::stack::StackOverflow;
-use super::{OWN_CHUNK, Stack, Val, layout};
+use super::{Stack, Val, layout};
 
 /// How many of the values on top of the stack a native function returns.
 pub(crate) struct Returns(c_int);
@@ -38,6 +36,13 @@ impl<'s> Stack<'s> {
     #[inline(always)]
     pub(crate) fn arg_count(&self) -> usize {
         self.arguments as usize
+    }
+
+    /// False if the running function is called as a statement, so that it need not make its result.
+    #[inline(always)]
+    pub(crate) fn is_result_wanted(&self) -> bool {
+        // SAFETY: the thread is alive.
+        unsafe { layout::wants_results(self.state) }
     }
 
     /// The running function's upvalue; nil if it has none.
@@ -126,40 +131,6 @@ impl<'s> Stack<'s> {
             upvalues.iter().for_each(|upvalue| ffi::lua_pushvalue(state, upvalue.index));
             ffi::lua_pushcclosure(state, function, count);
         })
-    }
-
-    /// The innermost line of a script on this thread's call stack.
-    pub(crate) fn script_site(&self) -> Option<Site> {
-        // SAFETY: all zeros is a valid `lua_Debug`.
-        let mut frame: ffi::lua_Debug = unsafe { mem::zeroed() };
-        // SAFETY: the thread is alive.
-        let first_level = c_int::from(unsafe { layout::runs_c_function(self.state) });
-        for level in first_level.. {
-            // SAFETY: `frame` is asked about only after `lua_getstack` has filled it, and "Sl"
-            // pushes nothing and leaves `short_src` terminated.
-            let file = unsafe {
-                if ffi::lua_getstack(self.state, level, &mut frame) == 0 {
-                    break;
-                }
-                ffi::lua_getinfo(self.state, c"Sl".as_ptr(), &mut frame);
-                CStr::from_ptr(frame.short_src.as_ptr()).to_bytes()
-            };
-            if frame.currentline > 0 && file != OWN_CHUNK.as_bytes() {
-                let last_file = &self.context.last_file;
-                if last_file.get().0.as_bytes() != file {
-                    let site = Site::script(&String::from_utf8_lossy(file), 0);
-                    last_file.set((site.file(), site));
-                }
-                return Some(last_file.get().1.at_line(frame.currentline as u32));
-            }
-        }
-        None
-    }
-
-    /// The line to hold responsible for what the running native function does.
-    #[track_caller]
-    pub(crate) fn site(&self) -> Site {
-        self.script_site().unwrap_or(Site::caller())
     }
 
     /// An error as a script sees it: a string that blames the script's own line.

@@ -7,10 +7,12 @@
 use std::any::TypeId;
 use std::cell::Cell;
 use std::ffi::c_int;
+use std::hash::BuildHasher;
 use std::mem::needs_drop;
 
 use mlua::ffi;
-use undangle::{Result, World};
+use rustc_hash::FxBuildHasher;
+use undangle::{Entity, Result, Token, World};
 
 use super::layout::{self, Raw};
 use super::native::{Returns, conjure, native};
@@ -18,8 +20,9 @@ use super::{Stack, Type, Val};
 
 /// The metatable of each payload type. It is locked and out of scripts' reach, which is why a
 /// metamethod need not check its first argument.
-#[derive(Default)]
-pub(super) struct Classes([Cell<Option<Class>>; 12]);
+pub(super) struct Classes([Cell<Option<Class>>; PLACES]);
+
+const PLACES: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Class {
@@ -29,15 +32,33 @@ struct Class {
 }
 
 impl Classes {
+    pub(super) fn new() -> Self {
+        Self([const { Cell::new(None) }; PLACES])
+    }
+
+    /// Where the class of `T` is or belongs. The search begins at a constant, and mostly ends there.
+    #[inline(always)]
+    fn place_of<T: 'static>(&self) -> &Cell<Option<Class>> {
+        let first = FxBuildHasher.hash_one(TypeId::of::<T>()) as usize % PLACES;
+        let is_own = self.0[first].get().is_some_and(|class| class.payload == TypeId::of::<T>());
+        if is_own { &self.0[first] } else { self.search(first, TypeId::of::<T>()) }
+    }
+
+    #[cold]
+    fn search(&self, first: usize, payload: TypeId) -> &Cell<Option<Class>> {
+        let mut places = self.0[first..].iter().chain(&self.0);
+        let place = places.find(|place| place.get().is_none_or(|class| class.payload == payload));
+        place.expect("room for every class")
+    }
+
     #[inline(always)]
     fn of<T: 'static>(&self) -> Class {
-        let mut classes = self.0.iter().map_while(Cell::get);
-        classes.find(|class| class.payload == TypeId::of::<T>()).expect("the class is defined")
+        self.place_of::<T>().get().expect("the class is defined")
     }
 }
 
 impl<'s> Stack<'s> {
-    /// Makes the metatable for objects with a `T`. Define the busiest first: lookup is linear.
+    /// Makes the metatable for objects with a `T`.
     pub(crate) fn define_class<T: Clone + 'static>(&mut self, name: &str) {
         const { assert!(align_of::<Option<T>>() <= align_of::<f64>(), "Lua aligns no further") };
         let metatable = self.table(0, 8);
@@ -55,9 +76,8 @@ impl<'s> Stack<'s> {
             layout::push(self.state, metatable);
             ffi::lua_rawsetp(self.state, ffi::LUA_REGISTRYINDEX, metatable.object());
         }
-        let vacant = self.context.classes.0.iter().find(|class| class.get().is_none());
         let class = Class { payload: TypeId::of::<T>(), metatable };
-        vacant.expect("room for every class").set(Some(class));
+        self.context.classes.place_of::<T>().set(Some(class));
     }
 
     /// Sets a metamethod whose first argument is always the object: no binary operator.
@@ -66,10 +86,25 @@ impl<'s> Stack<'s> {
         T: Clone + 'static,
         F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy + 'static,
     {
+        self.set_unary::<T>(event, with_payload::<T, F, false>);
+    }
+
+    /// As [`metamethod`](Self::metamethod), with a `shortcut` that is tried first. That is compiled
+    /// apart, so the common case pays nothing for the code of the others.
+    pub(crate) fn metamethod_with_shortcut<T, S, F>(&mut self, event: &str, _shortcut: S, _: F)
+    where
+        T: Clone + 'static,
+        S: Fn(&mut Stack<'_>, &mut World, T) -> Option<Returns> + Copy + 'static,
+        F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy + 'static,
+    {
+        self.set_unary::<T>(event, with_shortcut::<T, S, F>);
+    }
+
+    fn set_unary<T: 'static>(&mut self, event: &str, function: ffi::lua_CFunction) {
         const UNARY: [&str; 7] =
             ["__index", "__newindex", "__len", "__pairs", "__tostring", "__close", "__call"];
         assert!(UNARY.contains(&event), "{event} may get another first argument");
-        let function = self.c_function(with_payload::<T, F, false>, &[]);
+        let function = self.c_function(function, &[]);
         self.set_in_class::<T>(event, function);
     }
 
@@ -88,14 +123,13 @@ impl<'s> Stack<'s> {
         self.set_field(self.as_table(metatable).expect("a metatable is a table"), event, function);
     }
 
-    /// A new object. It can keep one Lua value; see [`attach`](Self::attach).
     #[inline]
     pub(crate) fn object<T: Clone + 'static>(&mut self, payload: T) -> Val<'s> {
         let metatable = self.context.classes.of::<T>().metatable;
         // SAFETY: `pushed` makes room, the block has the size and alignment of its payload, and
         // it gets the metatable that stands for that type only once it is filled.
         self.pushed(|state| unsafe {
-            let block = ffi::lua_newuserdatauv(state, size_of::<Option<T>>(), 1);
+            let block = ffi::lua_newuserdatauv(state, size_of::<Option<T>>(), attachments::<T>());
             block.cast::<Option<T>>().write(Some(payload));
             layout::push(state, metatable);
             ffi::lua_setmetatable(state, -2);
@@ -148,24 +182,38 @@ impl<'s> Stack<'s> {
     }
 }
 
+/// How many Lua values an object can keep; see [`Stack::attach`]. The two that come by the thousand
+/// keep none, which makes them smaller and quicker to collect.
+#[inline(always)]
+fn attachments<T: 'static>() -> c_int {
+    let is_bare =
+        TypeId::of::<T>() == TypeId::of::<Entity>() || TypeId::of::<T>() == TypeId::of::<Token>();
+    if is_bare { 0 } else { 1 }
+}
+
 /// `None` once the object has been finalized.
 ///
 /// # Safety
 /// `object` is a living object with a `T`.
 #[inline(always)]
-unsafe fn payload<T: Clone>(object: Raw) -> Option<T> {
-    // SAFETY: the caller's promise. Cloning calls nothing in Lua, so no finalizer can interfere.
-    unsafe { (*object.userdata_block().cast::<Option<T>>()).clone() }
+unsafe fn payload<T: Clone + 'static>(object: Raw) -> Option<T> {
+    // SAFETY: the caller's promise. Cloning calls nothing in Lua, so no finalizer can interfere, and
+    // a payload that needs no dropping has none.
+    unsafe {
+        let payload = (*object.userdata_block(attachments::<T>()).cast::<Option<T>>()).clone();
+        if needs_drop::<T>() { payload } else { Some(payload.unwrap_unchecked()) }
+    }
 }
 
 /// # Safety
 /// Lua calls it with an object with a `T` as its upvalue or else as its first argument, and an `F`
 /// has been seen to exist.
+#[inline(never)]
 unsafe extern "C-unwind" fn with_payload<T, F, const IN_UPVALUE: bool>(
     state: *mut ffi::lua_State,
 ) -> c_int
 where
-    T: Clone,
+    T: Clone + 'static,
     F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy,
 {
     // SAFETY: the caller's promises.
@@ -175,6 +223,30 @@ where
             Some(payload) => conjure::<F>()(stack, world, payload),
             None => Err(undangle::Error::other("this object has been collected")),
         })
+    }
+}
+
+/// # Safety
+/// Lua calls it with an object with a `T` as its first argument, and an `S` and an `F` have been
+/// seen to exist.
+unsafe extern "C-unwind" fn with_shortcut<T, S, F>(state: *mut ffi::lua_State) -> c_int
+where
+    T: Clone + 'static,
+    S: Fn(&mut Stack<'_>, &mut World, T) -> Option<Returns> + Copy,
+    F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy,
+{
+    const DECLINED: c_int = -1;
+    // SAFETY: the caller's promises. A shortcut that declines leaves only the arguments.
+    unsafe {
+        let object = layout::read(state, 1);
+        let count = native(state, |stack, world| {
+            let returns = payload::<T>(object).and_then(|it| conjure::<S>()(stack, world, it));
+            Ok(returns.unwrap_or_else(|| {
+                layout::pop_to(state, stack.arguments);
+                Returns::last(DECLINED)
+            }))
+        });
+        if count == DECLINED { with_payload::<T, F, false>(state) } else { count }
     }
 }
 

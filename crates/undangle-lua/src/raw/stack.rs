@@ -233,8 +233,14 @@ impl<'s> Stack<'s> {
 
     #[inline(always)]
     pub(crate) fn as_bytes<'v>(&self, value: Val<'v>) -> Option<&'v [u8]> {
+        self.as_short_bytes(value).or_else(|| self.as_long_bytes(value))
+    }
+
+    /// For a string of up to 40 bytes.
+    #[inline(always)]
+    pub(crate) fn as_short_bytes<'v>(&self, value: Val<'v>) -> Option<&'v [u8]> {
         // SAFETY: a string is immutable, and stays on the stack for `'v`.
-        unsafe { self.raw(value).as_short_string() }.or_else(|| self.as_long_bytes(value))
+        unsafe { self.raw(value).as_short_string() }
     }
 
     fn as_long_bytes<'v>(&self, value: Val<'v>) -> Option<&'v [u8]> {
@@ -243,7 +249,7 @@ impl<'s> Stack<'s> {
             return None;
         }
         let mut len = 0;
-        // SAFETY: as in `as_bytes`.
+        // SAFETY: as in `as_short_bytes`.
         unsafe {
             let start = ffi::lua_tolstring(self.state, value.index, &mut len);
             Some(slice::from_raw_parts(start.cast(), len))

@@ -6,7 +6,6 @@ use std::rc::Rc;
 
 use mlua::{Lua, LuaOptions, StdLib, ffi};
 use parking_lot::ReentrantMutex;
-use undangle::dynamic::Site;
 use undangle::{Error, Result, World};
 
 use super::anchor::{self, Anchors};
@@ -15,6 +14,7 @@ use super::interrupt::Interrupt;
 use super::memory::Memory;
 use super::native::stack_overflow;
 use super::object::Classes;
+use super::sites::Sites;
 use super::stack::StackOverflow;
 use super::watchdog::Watchdog;
 use super::{Stack, layout};
@@ -54,7 +54,7 @@ impl Vm {
             | StdLib::UTF8;
         // SAFETY: `debug` is cut down to `traceback` before any script runs.
         let lua = unsafe { Lua::unsafe_new_with(libraries, LuaOptions::new()) };
-        let main = lua.state();
+        let main = lua.current_thread().state();
         let idle = lua.create_function(|_, ()| Ok(())).and_then(|idle| lua.create_thread(idle));
         let scratch_owner = idle.map_err(Error::other)?;
         let scratch = scratch_owner.state();
@@ -79,9 +79,9 @@ impl Vm {
             interrupt,
             memory,
             anchors: Anchors::new(),
-            classes: Classes::default(),
+            classes: Classes::new(),
             closures: RefCell::default(),
-            last_file: Cell::new(("", Site::script("", 0))),
+            sites: Sites::new(),
             bindings,
         });
         // SAFETY: the context stays in its `Rc` until the state has been closed.

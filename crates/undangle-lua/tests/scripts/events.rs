@@ -46,7 +46,7 @@ fn events_cross_both_ways_with_their_references() {
 #[test]
 fn handlers_serve_both_sides() {
     let mut game = Game::new();
-    game.world.set_handler("count", |world, call: Call<'_>| {
+    game.world.define_handler("count", |world, call: Call<'_>| {
         call.data.read::<u8>(world).map(|number| _ = world.insert_resource(number))
     });
     game.run("world:after(0, 'count', 7); world:step()");
@@ -56,7 +56,7 @@ fn handlers_serve_both_sides() {
 /// Each entity's death despawns the next, by a Rust listener and by a script's in turn.
 fn dominoes() -> (Game, Entity) {
     let mut game = Game::new();
-    let row = game.world.spawn_batch((0..300).map(|_| ()));
+    let row: Vec<_> = game.world.spawn_batch((0..300).map(|_| ())).collect();
     game.scripts.set_global(&game.world, "row", &row).unwrap();
     game.scripts
         .add_function("despawn_in_rust", |world, (entity,): (Entity,)| world.despawn(entity))

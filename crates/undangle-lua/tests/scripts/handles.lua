@@ -64,3 +64,24 @@ for _, value in ipairs { 1, "text", {}, print, world, world.none, false } do
   same(world:valid(value), false)
 end
 same(world:valid(), false)
+
+do -- the handle of each of many dead entities is found again, among those that have been collected
+  local holders, kept = {}, {}
+  for number = 1, 3000 do
+    local target = world:spawn {}
+    if number % 3 == 0 then holders[number], kept[number] = world:spawn { Homing = { target } }, target end
+    target:despawn()
+    if number % 500 == 0 then collectgarbage() end
+    if number == 1700 then assert(rawequal(holders[3].Homing[1], kept[3])) end
+  end
+  for number, holder in pairs(holders) do assert(rawequal(holder.Homing[1], kept[number])) end
+end
+
+do -- a line is blamed rightly, though its code lies where other code has been
+  for line = 1, 50 do
+    local e = world:spawn {}
+    assert(load(("\n"):rep(line - 1) .. "(...):despawn()", "@made.lua"))(e)
+    raises(function() return e.name end, ("despawned at made.lua:%d "):format(line))
+    collectgarbage()
+  end
+end

@@ -91,7 +91,7 @@ fn a_script_s_component_is_exported_as_a_tree_and_imported_in_place() {
         "#,
     );
     let (id, source) = (game.world.find_component("Bag").unwrap(), game.entity("source"));
-    assert_eq!(game.world.schema_of(id).unwrap(), "{items, owner}");
+    assert_eq!(game.world.describe_component(id).unwrap(), "{items, owner}");
     let data = game.world.export_component(source, id).unwrap();
     for target in ["kept", "new"].map(|name| game.entity(name)) {
         game.world.import_component(target, id, &data).unwrap();

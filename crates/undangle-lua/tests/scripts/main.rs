@@ -99,8 +99,8 @@ impl Game {
         let saves = tempfile::tempdir().unwrap();
         options.saves = Some(saves.path().into());
         adjust(&mut options);
-        world.on_report(|_| {});
-        world.on_warning(|_| {});
+        world.set_report_handler(|_| {});
+        world.set_warning_handler(|_| {});
         let scripts = Scripts::with_options(&mut world, &options).unwrap();
         let mut game = Self { world, scripts, _saves: saves };
         game.scripts.run(&mut game.world, "expect.lua", include_str!("expect.lua")).unwrap();

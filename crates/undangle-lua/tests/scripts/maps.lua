@@ -130,9 +130,9 @@ do -- An unloaded entity can be given a timer, which counts from its level's ret
   raises(function() world:refer("never spawned"):after(1, "ring") end, "handle is not valid")
 end
 
-do -- "placed" is for an object that has been built, not for one that comes back.
+do -- "object_placed" is for an object that has been built, not for one that comes back.
   local placed = {}
-  local listener = world:on_any("placed", function(e) placed[#placed + 1] = e.Placed.kind end)
+  local listener = world:on_any("object_placed", function(e) placed[#placed + 1] = e.Placed.kind end)
   map:unload("Crypt")
   map:load("Crypt")
   same(take(placed), "")

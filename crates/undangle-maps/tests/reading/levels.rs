@@ -13,7 +13,7 @@ const GATE: &str = "00000000-0000-1000-8000-00000000000b";
 /// With the map's warnings as a resource.
 fn world_with(folder: &Folder, path: &str) -> World {
     let (mut world, (sender, warnings)) = (World::new(), std::sync::mpsc::channel());
-    world.on_warning(move |warning| _ = sender.send(warning.to_owned()));
+    world.set_warning_handler(move |warning| _ = sender.send(warning.to_owned()));
     folder.read(path).unwrap().add_to(&mut world).unwrap();
     world.insert_resource(Vec::from_iter(warnings.try_iter()));
     world
@@ -112,7 +112,7 @@ fn a_map_may_be_added_after_the_restore_that_needs_it() {
     old.despawn(gate).unwrap();
 
     let mut new = World::new();
-    new.on_warning(|_| {});
+    new.set_warning_handler(|_| {});
     new.restore(&old.save().unwrap()).unwrap();
     Folder::new().read(KEEP).unwrap().add_to(&mut new).unwrap();
     new.load_level("Crypt").unwrap();
@@ -124,7 +124,7 @@ fn a_map_may_be_added_after_the_restore_that_needs_it() {
 #[test]
 fn a_level_is_found_in_any_map_of_a_world_and_through_a_restore() {
     let (folder, mut world) = (Folder::new(), World::new());
-    world.on_warning(|_| {});
+    world.set_warning_handler(|_| {});
     assert_eq!(Level::find(&world, "Hall").unwrap_err().kind(), ErrorKind::UnknownName);
     for path in [KEEP, YARD] {
         folder.read(path).unwrap().add_to(&mut world).unwrap();

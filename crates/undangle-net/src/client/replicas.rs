@@ -102,7 +102,7 @@ impl Replicas {
         }
         // An id that is derived from a generated one would pass to another entity as that does,
         // and this world's saves would take the two for one.
-        if uid.is_generated() && world.chosen_id(entity) != Some(uid) {
+        if uid.is_generated() && world.chosen_uid(entity) != Some(uid) {
             world.forget_replica(entity)?;
             return self.new_handle(world, None);
         }
@@ -198,7 +198,7 @@ impl Replicas {
         // A save has each replica under a chosen id, and can give it back as a mere copy.
         let tagged = world.query_ref::<Entity>().with::<Replicated>().into_iter();
         let unknown = tagged.filter(|&entity| !self.contains(entity));
-        let copies: Vec<_> = unknown.filter_map(|it| Some((it, world.chosen_id(it)?))).collect();
+        let copies: Vec<_> = unknown.filter_map(|it| Some((it, world.chosen_uid(it)?))).collect();
         for (copy, uid) in copies {
             // These fail if it has gone with its parent, and if its id may still be the server's.
             _ = world.despawn(copy);

@@ -137,7 +137,7 @@ impl Applying<'_> {
             id => Scope::Entity(self.replicas.entity(id)?),
         };
         // This fails if the game has despawned the source, or for a listener, which is reported.
-        _ = self.world.emit_named(source, name, &Value::try_from(data)?);
+        _ = self.world.emit_dynamic(source, name, &Value::try_from(data)?);
         Ok(())
     }
 

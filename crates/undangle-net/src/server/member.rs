@@ -61,7 +61,7 @@ impl Member {
             .and_then(|value| data.finish().and((event.check)(world, &value)).map(|()| value))
             .map_err(|error| error.context(format_args!("the event {:?}", event.name)))?;
         // This fails if the game has despawned the client, or for a listener, which is reported.
-        _ = world.emit_named(self.entity, &event.name, &value);
+        _ = world.emit_dynamic(self.entity, &event.name, &value);
         Ok(())
     }
 }

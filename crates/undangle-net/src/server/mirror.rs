@@ -88,7 +88,7 @@ pub(super) fn presence_in(world: &World, entity: Entity) -> Presence {
     match world.state(entity) {
         EntityState::Alive => Presence::Alive,
         EntityState::Unloaded => Presence::Unloaded,
-        EntityState::Dead if world.chosen_id(entity).is_some() => Presence::Dead,
+        EntityState::Dead if world.chosen_uid(entity).is_some() => Presence::Dead,
         EntityState::Dead => Presence::Gone,
     }
 }
@@ -133,7 +133,7 @@ impl Mirror {
         self.records[slot] = Some(Record {
             entity,
             id: self.last_id,
-            uid: world.uid(entity).ok().or_else(|| world.chosen_id(entity)),
+            uid: world.uid(entity).ok().or_else(|| world.chosen_uid(entity)),
             presence: presence_in(world, entity),
             audience: Audience::Nobody,
             cells: Vec::new(),

@@ -62,7 +62,7 @@ fn a_client_whose_events_pile_up_is_dropped_alone() {
     game.players[0].is_stalled = true;
     let news = Value::Text("x".repeat(40_000));
     for _ in 0..250 {
-        game.world.emit_named(Scope::World, "news", &news).unwrap();
+        game.world.emit_dynamic(Scope::World, "news", &news).unwrap();
         game.tick();
     }
     assert_eq!(game.dropped(), [(0, "over 8388608 bytes of events wait for it".to_owned())]);

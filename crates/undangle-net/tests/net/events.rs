@@ -125,11 +125,11 @@ fn an_event_that_the_server_would_not_take_is_reported_and_not_sent() {
     game.tick();
     assert_mentions(report(game.view(0)), "is the client's own");
 
-    game.view(0).emit_named(own, "say", &Value::Nil).unwrap();
+    game.view(0).emit_dynamic(own, "say", &Value::Nil).unwrap();
     game.tick();
     assert_mentions(report(game.view(0)), "on the world, not on an entity");
 
-    game.view(0).emit_named(Scope::World, "say", &Value::Text("x".repeat(5000))).unwrap();
+    game.view(0).emit_dynamic(Scope::World, "say", &Value::Text("x".repeat(5000))).unwrap();
     game.tick();
     assert_mentions(report(game.view(0)), "over the limit of 4096");
 

@@ -66,7 +66,7 @@ pub fn new_world(seed: u64) -> World {
     let mut world = World::with_seed(seed);
     world.define_relation("Guards", OnTargetDeath::Unlink).unwrap();
     world.define_relation("SummonedBy", OnTargetDeath::Despawn).unwrap();
-    world.on_report(|_| {});
+    world.set_report_handler(|_| {});
     world
 }
 
@@ -194,7 +194,9 @@ impl Game {
 
     pub fn populate(&mut self, count: u32) -> Vec<Entity> {
         let position = Position { x: 0.1, y: 0.2 };
-        self.world.spawn_batch((0..count).map(|label| (Replicated, Label(label), position)))
+        self.world
+            .spawn_batch((0..count).map(|label| (Replicated, Label(label), position)))
+            .collect()
     }
 
     pub fn view(&mut self, player: usize) -> &mut World {

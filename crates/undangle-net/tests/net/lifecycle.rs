@@ -297,8 +297,8 @@ fn a_world_has_one_server_at_a_time() {
 fn the_callbacks_of_a_dropped_server_or_client_end_when_one_is_next_called() {
     let triggers: [fn(&mut World); 3] = [
         |world| {
-            world.emit_named(Scope::World, "news", &Value::Nil).unwrap();
-            world.emit_named(Scope::World, "say", &Value::Nil).unwrap();
+            world.emit_dynamic(Scope::World, "news", &Value::Nil).unwrap();
+            world.emit_dynamic(Scope::World, "say", &Value::Nil).unwrap();
         },
         |world| world.clear(),
         |world| world.save().and_then(|save| world.restore(&save)).map(drop).unwrap(),

@@ -28,7 +28,7 @@ fn text(len: usize) -> Value {
 }
 
 fn emit(world: &mut World, event: &str, data: &Value) {
-    world.emit_named(Scope::World, event, data).unwrap();
+    world.emit_dynamic(Scope::World, event, data).unwrap();
 }
 
 #[test]

@@ -148,7 +148,7 @@ fn events_may_come_at_the_rate_and_in_a_burst_but_no_faster() {
     game.join();
     let say = |game: &mut Game, times| {
         for _ in 0..times {
-            game.view(0).emit_named(Scope::World, "say", &Value::Nil).unwrap();
+            game.view(0).emit_dynamic(Scope::World, "say", &Value::Nil).unwrap();
         }
         game.try_tick()
     };
@@ -203,7 +203,7 @@ fn damaged_bytes_from_a_client_never_panic_or_change_the_world() {
     let (target, Player { world: view, client, .. }) = (game.replica(0, 1), &mut game.players[0]);
     view.emit(Scope::World, Attack { target, aim: view.reference(target).ok() }).unwrap();
     let words = Value::from_serde(&("hello", [1.5, 0.1], -7, target)).unwrap();
-    view.emit_named(Scope::World, "say", &words).unwrap();
+    view.emit_dynamic(Scope::World, "say", &words).unwrap();
     let bytes = client.send(view);
 
     let (mut rng, mut dropped) = (Rng::new(1), 0);

@@ -62,9 +62,9 @@ fn duel() -> (World, Scripts) {
     options.deterministic = true;
     let scripts = Scripts::with_options(&mut world, &options).unwrap();
     scripts.run(&mut world, "duel.lua", SCRIPT).unwrap();
-    world.set_handler("burst", |world, call: Call| {
+    world.define_handler("burst", |world, call: Call| {
         let missile = call.subject.entity().unwrap();
-        world.emit_named(missile, "burst", &Value::Nil)?;
+        world.emit_dynamic(missile, "burst", &Value::Nil)?;
         world.despawn(missile)
     });
     world.add_system("fly", |world: &mut World| {
@@ -161,7 +161,7 @@ fn state_that_cannot_be_rolled_back_is_an_error_or_else_a_warning() {
 
     let (mut world, warnings) = (World::new(), Log::new());
     let log = warnings.clone();
-    world.on_warning(move |warning| log.push(warning.to_owned()));
+    world.set_warning_handler(move |warning| log.push(warning.to_owned()));
     let sprite = world.spawn((Texture,));
     world.after(sprite, 9.0, |_| {}).unwrap();
     let mut serve = |rollback: Rollback| {

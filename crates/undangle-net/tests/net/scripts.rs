@@ -17,7 +17,7 @@ const SHARED: &str = r#"
 
 fn scripted(seed: u64, source: &str) -> (World, Scripts) {
     let mut world = World::with_seed(seed);
-    world.on_report(|_| {});
+    world.set_report_handler(|_| {});
     let scripts = Scripts::new(&mut world).unwrap();
     scripts.run(&mut world, "shared.lua", source).unwrap();
     (world, scripts)
@@ -129,7 +129,7 @@ fn keys_that_lua_cannot_hold_fail_the_listener_and_nothing_more() {
     play.server(r#"hits = 0 world:on_any("hit", function() hits = hits + 1 end)"#);
     for key in [Value::Nil, Value::Float(f64::NAN), Value::Int(1)] {
         let data = Value::Map(vec![(key, Value::Bool(true))]);
-        play.game.view(0).emit_named(Scope::World, "hit", &data).unwrap();
+        play.game.view(0).emit_dynamic(Scope::World, "hit", &data).unwrap();
         play.game.tick();
     }
     play.server("assert(hits == 1)");

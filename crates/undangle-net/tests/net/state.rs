@@ -53,7 +53,7 @@ fn adding_writing_and_removing_arrive() {
 fn only_changes_are_sent_and_compactly() {
     let mut game = Game::of(1);
     let units = (0..1000).map(|n| (Replicated, Label(n), Position { x: 0.5, y: 0.5 }));
-    let units = game.world.spawn_batch(units);
+    let units: Vec<_> = game.world.spawn_batch(units).collect();
     game.settle();
 
     game.world.query::<&mut Position>().into_iter().for_each(|it| it.x = 0.5);

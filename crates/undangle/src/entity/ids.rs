@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use super::{Entity, Lineage, Uid, grow_to};
+use super::{Entity, Lineage, Spawned, Uid, grow_to};
 
 /// Stands in for the birth number of a chosen id.
 pub(crate) const CHOSEN: u64 = u64::MAX;
@@ -69,13 +69,14 @@ impl Ids {
         }
     }
 
-    /// As [`note_birth`](Self::note_birth), for entities in the last slots, which have had none before.
-    pub(crate) fn note_births(&mut self, neighbours: &[Entity]) {
-        let Some(first) = neighbours.first() else { return };
+    /// As [`note_birth`](Self::note_birth), for a batch. Its new slots are the last.
+    pub(crate) fn note_births(&mut self, batch: &Spawned) {
+        batch.in_old_slots().iter().for_each(|&newborn| self.note_birth(newborn));
+        let Some(first) = batch.in_new_slots().next() else { return };
         if self.by_birth.get().is_some() {
-            return neighbours.iter().for_each(|&newborn| self.note_birth(newborn));
+            return batch.in_new_slots().for_each(|newborn| self.note_birth(newborn));
         }
-        let births = self.next_birth..self.next_birth + neighbours.len() as u64;
+        let births = self.next_birth..self.next_birth + batch.in_new_slots().len() as u64;
         self.next_birth = births.end;
         self.births.resize(first.index(), 0);
         self.births.extend(births);
@@ -170,7 +171,7 @@ impl Ids {
         }
     }
 
-    #[cfg(feature = "testing")]
+    #[cfg(feature = "_testing")]
     pub(crate) fn awaited(&self) -> impl Iterator<Item = Entity> {
         self.choices.iter().filter(|(_, choice)| !choice.has_lived).map(|(&entity, _)| entity)
     }

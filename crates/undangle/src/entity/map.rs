@@ -199,6 +199,7 @@ impl<'a, V> IntoIterator for &'a EntityMap<V> {
     }
 }
 
+#[derive(Clone, Debug)]
 pub struct IntoIter<V>(iter::Flatten<vec::IntoIter<Option<(Entity, V)>>>);
 
 impl<V> Iterator for IntoIter<V> {
@@ -209,6 +210,7 @@ impl<V> Iterator for IntoIter<V> {
     }
 }
 
+#[derive(Clone, Debug)]
 pub struct Iter<'a, V>(iter::Flatten<slice::Iter<'a, Option<(Entity, V)>>>);
 
 impl<'a, V> Iterator for Iter<'a, V> {
@@ -310,6 +312,7 @@ impl<'a> IntoIterator for &'a EntitySet {
     }
 }
 
+#[derive(Clone, Debug)]
 pub struct Keys<I>(I);
 
 impl<I: Iterator<Item = (Entity, V)>, V> Iterator for Keys<I> {

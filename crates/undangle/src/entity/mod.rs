@@ -8,6 +8,7 @@ mod reference;
 mod reserve;
 mod slot_table;
 mod slots;
+mod spawned;
 mod uid;
 
 use std::fmt;
@@ -21,6 +22,7 @@ pub(crate) use names::Names;
 pub use reference::{AnyRef, Ref};
 pub(crate) use reserve::{Abandoned, Reserver};
 pub(crate) use slots::{Absence, Slots};
+pub use spawned::Spawned;
 pub use uid::Uid;
 pub(crate) use uid::{Lineage, MAX_BIRTH};
 
@@ -38,8 +40,9 @@ pub struct Entity(NonZeroU64);
 pub enum EntityState {
     /// It is here.
     Alive,
-    /// It is known but not here now: a chosen id that has only been
-    /// [referred to](crate::World::refer), or one whose [`Commands`](crate::Commands) still wait.
+    /// It is known but not here now: its level is unloaded, it is a replica that has not come or a
+    /// chosen id that has only been [referred to](crate::World::refer), or its
+    /// [`Commands`](crate::Commands) still wait.
     Unloaded,
     /// It has been despawned, or belongs to another world.
     Dead,

@@ -92,7 +92,7 @@ impl AnyRef {
 
     /// Tells this instance from the others of its type that the entity has had.
     #[inline]
-    pub fn instance(self) -> u32 {
+    pub fn number(self) -> u32 {
         self.epoch
     }
 

@@ -51,8 +51,17 @@ impl Reserver {
 
     /// Takes between one and `count` indices that have never been used.
     pub(super) fn claim(&self, count: u32) -> Result<Range<u32>> {
-        let end_from = |start: u32| start.saturating_add(count).min(MAX_SLOTS);
-        let advance = |start| (start < MAX_SLOTS).then(|| end_from(start));
+        self.claim_between(1, count)
+    }
+
+    pub(super) fn claim_exactly(&self, count: usize) -> Result<Range<u32>> {
+        let count = u32::try_from(count).unwrap_or(u32::MAX);
+        self.claim_between(count, count)
+    }
+
+    fn claim_between(&self, fewest: u32, most: u32) -> Result<Range<u32>> {
+        let end_from = |start: u32| start.saturating_add(most).min(MAX_SLOTS);
+        let advance = |start| (fewest <= MAX_SLOTS - start).then(|| end_from(start));
         match self.claimed.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance) {
             Ok(start) => Ok(start..end_from(start)),
             Err(_) => Err(Error::new(

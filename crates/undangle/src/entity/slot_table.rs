@@ -82,9 +82,4 @@ impl SlotTable {
         self.serials.extend(slots.clone().map(|slot| slot.split().0));
         self.details.extend(slots.map(|slot| slot.split().1));
     }
-
-    pub(super) fn reserve(&mut self, more: usize) {
-        self.serials.reserve(more);
-        self.details.reserve(more);
-    }
 }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::slot_table::{Slot, SlotTable};
-use super::{Entity, Reserver, grow_to};
+use super::{Entity, Reserver, Spawned, grow_to};
 use crate::Result;
 use crate::storage::Location;
 
@@ -179,38 +179,36 @@ impl Slots {
         self.living += 1;
     }
 
-    /// Gives the rows from `first` on new handles, and adds those to `entities`: first the ones in
-    /// free slots, whose number it returns, and then neighbours in fresh slots. It stops early if
-    /// the world is full.
-    pub(crate) fn occupy_rows(
+    /// Gives the rows from `first` on new handles.
+    pub(crate) fn occupy_rows(&mut self, first: Location, count: usize) -> Result<Spawned> {
+        let alive = |serial, offset: usize| Slot::Alive {
+            serial,
+            location: Location { row: first.row + offset as u32, ..first },
+        };
+        self.take_handles(count, alive).inspect(|_| self.living += count)
+    }
+
+    /// Takes `count` new handles, or none: first ones in free slots, and then neighbours in fresh
+    /// slots. `slot` says what each slot becomes, from its serial and its place among them.
+    #[inline(always)]
+    fn take_handles(
         &mut self,
-        first: Location,
         count: usize,
-        entities: &mut Vec<Entity>,
-    ) -> usize {
-        let (reused, serial) = (count.min(self.free.len()), self.reserver.first_serial());
-        let location = move |offset: usize| Location { row: first.row + offset as u32, ..first };
-        for (offset, entity) in self.free.drain(self.free.len() - reused..).rev().enumerate() {
-            self.slots.set(
-                entity.index(),
-                Slot::Alive { serial: entity.serial(), location: location(offset) },
-            );
-            entities.push(entity);
+        slot: impl Fn(u32, usize) -> Slot + Copy,
+    ) -> Result<Spawned> {
+        let fresh = match count.saturating_sub(self.free.len()) {
+            0 => 0..0,
+            lacking => self.reserver.claim_exactly(lacking)?,
+        };
+        let reused: Vec<Entity> =
+            self.free.drain(self.free.len().saturating_sub(count)..).rev().collect();
+        for (offset, entity) in reused.iter().enumerate() {
+            self.slots.set(entity.index(), slot(entity.serial(), offset));
         }
-        self.living += reused;
-        if let Ok(lacking @ 1..) = u32::try_from(count - reused)
-            && let Ok(fresh) = self.reserver.claim(lacking)
-        {
-            self.cover(fresh.start as usize);
-            let offsets = reused..reused + fresh.len();
-            self.slots.extend(
-                offsets
-                    .map(|offset| Slot::Alive { serial: serial.get(), location: location(offset) }),
-            );
-            self.living += fresh.len();
-            entities.extend(fresh.map(|index| Entity::new(index, serial)));
-        }
-        reused
+        let serial = self.reserver.first_serial();
+        self.cover(fresh.start as usize);
+        self.slots.extend((reused.len()..count).map(move |offset| slot(serial.get(), offset)));
+        Ok(Spawned::new(reused, fresh, serial))
     }
 
     #[inline]
@@ -286,19 +284,9 @@ impl Slots {
         self.reserver.restock(stock);
     }
 
-    /// A handle that has never been given before, to be occupied or cancelled later.
-    #[inline]
-    pub(crate) fn reserve(&mut self) -> Result<Entity> {
-        self.allocate()
-            .inspect(|entity| self.slots.set(entity.index(), Slot::reserved(entity.serial())))
-    }
-
-    /// Makes room for so many more entities, as far as there are no free slots for them.
-    /// Returns how many slots there will then be.
-    pub(crate) fn make_room(&mut self, count: usize) -> usize {
-        let more = count.saturating_sub(self.free.len()).next_multiple_of(CLAIM as usize);
-        self.slots.reserve(more);
-        self.slots.len() + more
+    /// Handles that have never been given before, to be occupied or cancelled later.
+    pub(crate) fn reserve(&mut self, count: usize) -> Result<Spawned> {
+        self.take_handles(count, |serial, _| Slot::reserved(serial))
     }
 
     /// Whether this world has ever given `entity` under a generated id, or reserved it.
@@ -366,7 +354,7 @@ impl Slots {
         matches!(self.slots.get(entity.index()), Some(Slot::Vacant { .. }))
     }
 
-    #[cfg(feature = "testing")]
+    #[cfg(feature = "_testing")]
     pub(crate) fn check(&self) {
         let alive =
             (0..self.span()).filter(|&at| matches!(self.slots.get(at), Some(Slot::Alive { .. })));

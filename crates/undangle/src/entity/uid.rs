@@ -93,6 +93,12 @@ impl From<&str> for Uid {
     }
 }
 
+impl From<&String> for Uid {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
 impl fmt::Display for Uid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Uuid::from_u128(self.0).fmt(f)

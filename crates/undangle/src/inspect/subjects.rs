@@ -30,13 +30,9 @@ enum Found<'w> {
 }
 
 /// # Inspecting values
-///
-/// Derived types can be looked into once [`subjects`](Self::subjects) or
-/// [`find_component`](Self::find_component) has been called.
 impl World {
     /// The reflected resources and the extensions' states, with their names.
-    pub fn subjects(&mut self) -> Vec<(String, Subject)> {
-        self.link_types();
+    pub fn subjects(&self) -> Vec<(String, Subject)> {
         let states = (0..self.extensions.len()).filter_map(|position| {
             let (name, _) = self.extensions.viewer(position)?.state()?;
             Some((name.to_owned(), Subject::State(position)))
@@ -106,7 +102,7 @@ impl World {
             }
         }
         let root = match subject {
-            Subject::Component(entity, id) => self.reflect_component_mut(entity, id),
+            Subject::Component(entity, id) => self.try_reflect_component_mut(entity, id),
             Subject::Resource(id) => self.reflect_resource_mut(id).ok(),
             Subject::State(_) | Subject::Data(_) => None,
         };
@@ -141,7 +137,7 @@ impl World {
             return Err(self.explain_missing(entity, self.component_name(id)));
         }
         let Some(key) = self.key(entity, id) else {
-            let value = self.reflect_component(entity, id);
+            let value = self.try_reflect_component(entity, id);
             return Ok(value.map_or(Found::Opaque("a type without `Reflect`"), Found::Rust));
         };
         Ok(match self.extensions.owner(id).and_then(|owner| owner.viewer()) {

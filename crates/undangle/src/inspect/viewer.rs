@@ -32,6 +32,7 @@ pub trait Viewer {
 
 /// One of an extension's values.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Node {
     /// One with no others inside.
     Leaf(Leaf),

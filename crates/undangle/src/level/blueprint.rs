@@ -12,7 +12,7 @@ pub trait Blueprint: Send + Sync + 'static {
     fn name(&self) -> &str;
 
     /// The chosen id of each object.
-    fn ids(&self) -> Vec<Uid>;
+    fn uids(&self) -> Vec<Uid>;
 
     /// The components of the object at this position, and its name. It may
     /// [refer](World::refer) to entities, but not change any.
@@ -40,7 +40,7 @@ impl World {
         &mut self,
         blueprints: impl IntoIterator<Item = Arc<dyn Blueprint>>,
     ) -> Result<()> {
-        let plan = |blueprint: Arc<dyn Blueprint>| Plan { ids: blueprint.ids().into(), blueprint };
+        let plan = |blueprint: Arc<dyn Blueprint>| Plan { ids: blueprint.uids().into(), blueprint };
         let plans: Vec<Plan> = blueprints.into_iter().map(plan).collect();
         let duplicate = |reason| Err(Error::new(ErrorKind::Duplicate, reason));
         let (mut names, mut ids) = (HashSet::new(), HashSet::new());

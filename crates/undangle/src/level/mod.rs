@@ -148,7 +148,7 @@ impl Levels {
     }
 }
 
-#[cfg(feature = "testing")]
+#[cfg(feature = "_testing")]
 impl crate::World {
     /// Panics if any invariant of this module is broken.
     pub(crate) fn check_levels(&self) {

@@ -24,11 +24,12 @@ impl World {
     }
 
     fn reset(&mut self, name: &str, site: Site, panic: &mut HeldPanic) -> Result<()> {
-        let objects = self.build_objects(name, |_, _| true)?;
+        let (id, objects) = (self.id(), self.build_objects(name, |_, _| true)?);
         let placed: EntitySet = objects.iter().map(|object| object.entity).collect();
         let mut others = self.members_of(name)?;
         others.retain(|&member| !placed.contains(member));
         panic.catch(|| self.despawn_all(others, site));
+        self.ensure_is(id)?;
 
         // The dead come first, so that the hooks of the others find their links whole.
         let (existing, dead): (Vec<Built>, _) =
@@ -66,7 +67,9 @@ impl World {
             self.discard_values(entity, old, panic);
             self.levels.shelf.insert(entity, bundle.parts);
             self.levels.renewed.insert(entity);
-            bundle.extras.name.into_iter().for_each(|name| self.names.set(entity, name.into()));
+            if let Some(name) = bundle.settings.and_then(|settings| settings.name) {
+                self.names.set(entity, name.into());
+            }
         }
     }
 }

@@ -29,13 +29,13 @@ pub struct Call<'a> {
 
 /// A function for a timer or a listener, or the name of one.
 ///
-/// A name is looked up at each call, so [`World::set_handler`] changes what existing timers and
+/// A name is looked up at each call, so [`World::define_handler`] changes what existing timers and
 /// listeners run. Only named ones are saved.
 ///
 /// ```
 /// # use undangle::{prelude::*, reflect::Value, Call, Callback};
 /// let mut world = World::new();
-/// world.set_handler("explode", |world, call: Call| {
+/// world.define_handler("explode", |world, call: Call| {
 ///     let size: u32 = call.data.read(world)?;
 ///     world.insert_resource(size);
 ///     Ok(())
@@ -142,7 +142,7 @@ impl Calls {
 impl World {
     /// Gives a function a name for [`Callback::named`], or replaces the one that had it. Scripts
     /// can use the name too.
-    pub fn set_handler<O: Outcome>(
+    pub fn define_handler<O: Outcome>(
         &mut self,
         name: &str,
         function: impl Fn(&mut Self, Call<'_>) -> O + Send + Sync + 'static,
@@ -164,7 +164,8 @@ impl World {
             self.lifetimes.calls.depth += 1;
             let outcome = panic.catch(|| callback(self));
             let calls = &mut self.lifetimes.calls;
-            calls.depth -= 1;
+            // The callback may have put another world in this one's place.
+            calls.depth = calls.depth.saturating_sub(1);
             calls.has_run_away &= calls.depth > 0;
             outcome.unwrap_or(Ok(()))
         });

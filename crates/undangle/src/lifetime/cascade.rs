@@ -35,22 +35,32 @@ pub(crate) enum Fate {
 pub(super) struct Cascade {
     /// By slot.
     standings: Vec<Standing>,
-    queue: VecDeque<Doom>,
+    /// The entities of each of `dooms` in turn, each run ending with its top.
+    queue: VecDeque<Entity>,
+    dooms: VecDeque<Doom>,
     is_running: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Standing {
-    /// In none of this module's tables, so that its death concerns only storage.
-    #[default]
-    Loose,
-    Entangled,
-    Doomed,
+#[derive(Clone, Copy, Default)]
+struct Standing {
+    bonds: Bonds,
+    is_doomed: bool,
 }
 
+/// Which of this module's tables an entity may be in.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Bonds {
+    /// None, so that its death concerns only storage.
+    #[default]
+    None,
+    Hierarchy,
+    Any,
+}
+
+/// The end of one subtree.
 #[derive(Clone, Copy)]
 struct Doom {
-    entity: Entity,
+    top: Entity,
     fate: Fate,
     site: Option<Site>,
 }
@@ -68,15 +78,19 @@ impl Cascade {
 
     #[inline]
     pub(super) fn entangle(&mut self, living: Entity) {
-        let standing = self.standing_mut(living);
-        if *standing == Standing::Loose {
-            *standing = Standing::Entangled;
-        }
+        self.standing_mut(living).bonds = Bonds::Any;
+    }
+
+    /// As [`entangle`](Self::entangle), for no table but the hierarchy.
+    #[inline]
+    pub(super) fn entangle_kin(&mut self, living: Entity) {
+        let bonds = &mut self.standing_mut(living).bonds;
+        *bonds = Bonds::Hierarchy.max(*bonds);
     }
 
     pub(super) fn loosen(&mut self, absent: Entity) {
         if self.is_entangled(absent) {
-            *self.standing_mut(absent) = Standing::Loose;
+            *self.standing_mut(absent) = Standing::default();
         }
     }
 
@@ -84,22 +98,30 @@ impl Cascade {
         self.standings.is_empty()
     }
 
+    #[inline]
     pub(super) fn is_doomed(&self, existing: Entity) -> bool {
-        self.standing(existing) == Standing::Doomed
+        self.standing(existing).is_doomed
     }
 
     #[inline]
     pub(super) fn is_entangled(&self, living: Entity) -> bool {
-        self.standing(living) != Standing::Loose
+        let Standing { bonds, is_doomed } = self.standing(living);
+        bonds != Bonds::None || is_doomed
     }
 
-    #[cfg(feature = "testing")]
+    #[cfg(feature = "_testing")]
     pub(super) fn check(&self, living: &[Entity]) {
-        let count = |wanted| self.standings.iter().filter(|&&standing| standing == wanted).count();
-        let entangled =
-            living.iter().filter(|&&it| self.standing(it) == Standing::Entangled).count();
-        assert_eq!(count(Standing::Entangled), entangled, "a dead entity is entangled");
-        assert!(self.is_running || (self.queue.is_empty() && count(Standing::Doomed) == 0));
+        let has_bonds = |standing: &Standing| standing.bonds != Bonds::None;
+        let bound = living.iter().map(|&it| self.standing(it)).filter(has_bonds).count();
+        assert_eq!(
+            self.standings.iter().filter(|it| has_bonds(it)).count(),
+            bound,
+            "a dead entity is entangled"
+        );
+        let is_any_doomed = self.standings.iter().any(|standing| standing.is_doomed);
+        assert!(
+            self.is_running || (self.queue.is_empty() && self.dooms.is_empty() && !is_any_doomed)
+        );
     }
 }
 
@@ -162,12 +184,12 @@ impl World {
     /// running. It can be read, but not despawned, reparented or added to.
     #[inline]
     pub fn is_dying(&self, entity: Entity) -> bool {
-        self.lifetimes.cascade.standing(entity) == Standing::Doomed && self.is_alive(entity)
+        self.lifetimes.cascade.is_doomed(entity) && self.is_alive(entity)
     }
 
     /// Fails for an entity that is dying or not alive.
     #[inline]
-    pub fn ensure_not_dying(&self, entity: Entity) -> Result<()> {
+    pub(crate) fn ensure_not_dying(&self, entity: Entity) -> Result<()> {
         self.ensure_alive(entity)?;
         if self.is_dying(entity) { Err(self.dying(entity)) } else { Ok(()) }
     }
@@ -189,7 +211,7 @@ impl World {
         let lifetimes = &self.lifetimes;
         self.is_alive(entity)
             && !self.is_frozen()
-            && lifetimes.cascade.standing(entity) == Standing::Loose
+            && !lifetimes.cascade.is_entangled(entity)
             && !lifetimes.cascade.is_running
             && !lifetimes.listeners.hear_every_despawn()
             && (lifetimes.hooks.are_unused() || !self.is_hooked(entity))
@@ -203,20 +225,21 @@ impl World {
     /// Queues a subtree, children first, without the parts of it that are doomed already.
     pub(super) fn doom(&mut self, top: Entity, fate: Fate, site: Option<Site>) {
         let (tree, cascade) = (&self.lifetimes.tree, &mut self.lifetimes.cascade);
+        if cascade.is_doomed(top) {
+            return;
+        }
+        cascade.dooms.push_back(Doom { top, fate, site });
         let mut current = top;
         loop {
-            while cascade.standing(current) != Standing::Doomed
+            while !cascade.is_doomed(current)
                 && let Some(child) = tree.first_child(current)
             {
                 current = child;
             }
             // Up from here, until there is a sibling to go down into.
             loop {
-                if std::mem::replace(cascade.standing_mut(current), Standing::Doomed)
-                    != Standing::Doomed
-                {
-                    let fate = if current == top { fate } else { Fate::WithAncestor(top) };
-                    cascade.queue.push_back(Doom { entity: current, fate, site });
+                if !std::mem::replace(&mut cascade.standing_mut(current).is_doomed, true) {
+                    cascade.queue.push_back(current);
                 }
                 if current == top {
                     return;
@@ -238,25 +261,38 @@ impl World {
         }
         let (mut panic, mut ended) = (HeldPanic::default(), Vec::new());
         let (limit, mut deaths) = (self.len() + self.levels.shelved_count() + MAX_GROWTH, 0);
-        while let Some(doom) = self.lifetimes.cascade.queue.pop_front() {
-            deaths += 1;
-            if deaths <= limit {
-                self.announce_despawn(doom.entity, &mut panic);
-                self.run_despawn_hooks(doom.entity, &mut panic);
-            }
-            self.disentangle(doom, &mut ended);
-            match self.is_alive(doom.entity) {
-                true => self.bury(doom.entity, doom.fate, doom.site, &mut panic),
-                false => self.bury_shelved(doom.entity, doom.fate, doom.site, &mut panic),
-            }
-            if !ended.is_empty() {
-                ended
-                    .drain(..)
-                    .for_each(|record| self.dispose(record, deaths <= limit, &mut panic));
+        while let Some(Doom { top, fate, site }) = self.lifetimes.cascade.dooms.pop_front() {
+            self.storage.warm_up(self.lifetimes.cascade.queue.iter().copied());
+            while let Some(dying) = self.lifetimes.cascade.queue.pop_front() {
+                deaths += 1;
+                if deaths <= limit {
+                    self.announce_despawn(dying, &mut panic);
+                    self.run_despawn_hooks(dying, &mut panic);
+                }
+                self.lifetimes.tree.detach(dying);
+                if self.lifetimes.cascade.standing(dying).bonds == Bonds::Any {
+                    self.disentangle(dying, site, &mut ended);
+                }
+                *self.lifetimes.cascade.standing_mut(dying) = Standing::default();
+                let fate = if dying == top { fate } else { Fate::WithAncestor(top) };
+                match self.is_alive(dying) {
+                    true => self.bury(dying, fate, site, &mut panic),
+                    false => self.bury_shelved(dying, fate, site, &mut panic),
+                }
+                if !ended.is_empty() {
+                    ended.drain(..).for_each(|it| self.dispose(it, deaths <= limit, &mut panic));
+                }
+                if dying == top {
+                    break;
+                }
             }
         }
-        self.lifetimes.cascade.is_running = false;
-        self.lifetimes.cascade.queue.shrink_to(KEPT_CAPACITY);
+        let cascade = &mut self.lifetimes.cascade;
+        cascade.is_running = false;
+        if deaths > KEPT_CAPACITY {
+            cascade.queue.shrink_to(KEPT_CAPACITY);
+            cascade.dooms.shrink_to(KEPT_CAPACITY);
+        }
         if deaths > limit {
             let reason = format_args!(
                 "the callbacks of one despawn may spawn and despawn at most {MAX_GROWTH} entities"
@@ -267,12 +303,10 @@ impl World {
         Some(deaths)
     }
 
-    /// Takes an entity out of every table, and dooms the sources of links that depend on it. No
-    /// code of a user's runs here: the records that end go to `ended`.
-    #[inline(always)]
-    fn disentangle(&mut self, doom: Doom, ended: &mut Vec<Record>) {
-        let dying = doom.entity;
-        self.lifetimes.tree.detach(dying);
+    /// Takes an entity out of every table but the hierarchy, and dooms the sources of links that
+    /// depend on it. No code of a user's runs here: the records that end go to `ended`.
+    #[inline(never)]
+    fn disentangle(&mut self, dying: Entity, site: Option<Site>, ended: &mut Vec<Record>) {
         self.levels.remove_root(dying);
         self.lifetimes.holds.cut(dying);
         if self.log.is_some() {
@@ -281,11 +315,10 @@ impl World {
         let mut dependants = Vec::new();
         self.lifetimes.relations.cut(dying, |source, relation| dependants.push((source, relation)));
         for (source, relation) in dependants {
-            self.doom(source, Fate::WithTarget(relation, dying), doom.site);
+            self.doom(source, Fate::WithTarget(relation, dying), site);
         }
         self.end_owned(dying, ended);
         self.end_listeners_on(dying, ended);
-        *self.lifetimes.cascade.standing_mut(dying) = Standing::Loose;
     }
 
     /// Takes a childless entity out of every table, as its death would. Nothing follows it, and

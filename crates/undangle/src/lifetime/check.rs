@@ -21,18 +21,17 @@ impl World {
         let is_shared = |target| holds.shared.contains_key(target);
         assert!(living.iter().flat_map(|&holder| holds.graph.targets(holder)).all(is_shared));
 
+        for &owner in &living {
+            assert!(records.owned_by(owner).is_sorted_by_key(|token| token.serial));
+        }
         let (mut timer_count, mut task_count, mut paused_count) = (0, 0, 0);
         for (token, record) in records.slab.iter() {
             assert!(exists(record.owner), "a record has outlived its owner");
             assert_eq!(record.is_paused, !is_alive(record.owner));
             paused_count += usize::from(record.is_paused && record.kind.keeps_game_going());
-            assert!(
-                record.owner == Scope::World
-                    || records
-                        .owned
-                        .get(record.owner)
-                        .is_some_and(|list| list.tokens().contains(&token))
-            );
+            if let Some(owner) = record.owner.entity() {
+                assert!(records.owned_by(owner).any(|owned| owned == token));
+            }
             match &record.kind {
                 Kind::Timer(timer) => {
                     timer_count += 1;
@@ -50,7 +49,11 @@ impl World {
                             .is_none_or(|it| self.can_be_watched(it)),
                         "a listener has outlived its source"
                     );
-                    assert!(listeners.tokens(listener.source, &listener.event).contains(&token));
+                    let listed = match listener.is_tap {
+                        true => listeners.taps(&listener.event),
+                        false => listeners.tokens(listener.source, &listener.event),
+                    };
+                    assert!(listed.contains(&token));
                 }
                 Kind::Task(task) => {
                     task_count += 1;

@@ -106,7 +106,7 @@ impl DueQueue {
         self.sorted.drain(..).chain(self.heap.drain())
     }
 
-    #[cfg(feature = "testing")]
+    #[cfg(feature = "_testing")]
     pub(super) fn iter(&self) -> impl Iterator<Item = &Due> {
         self.sorted.iter().chain(&self.heap)
     }

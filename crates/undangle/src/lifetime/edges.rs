@@ -61,7 +61,7 @@ impl Graph {
         Some(edges)
     }
 
-    #[cfg(feature = "testing")]
+    #[cfg(feature = "_testing")]
     pub(super) fn check(&self, living: &[Entity]) {
         let in_use = living.iter().filter_map(|&entity| self.edges(entity)).count();
         assert_eq!(self.0.slots.iter().flatten().count(), in_use, "the dead have edges");

@@ -64,7 +64,7 @@ runtime_events! {
     Reloaded = "reloaded";
     /// Emitted on a map's object whenever it has been built anew, by a first load or a reset: the
     /// moment to give it the game's own components.
-    ObjectPlaced = "placed";
+    ObjectPlaced = "object_placed";
 }
 
 struct Typed<E>(E);
@@ -140,7 +140,7 @@ impl World {
     /// Calls the listeners at once, in the order made, skipping any that end meanwhile. It fails if
     /// the source is dead, if events nest too deeply, or, in strict mode, if a listener fails.
     pub fn emit<E: Event>(&mut self, source: impl Into<Scope>, event: E) -> Result<()> {
-        self.emit_named(source, E::NAME, &Typed(event))
+        self.emit_dynamic(source, E::NAME, &Typed(event))
     }
 
     /// From now on keeps each `E`, on any entity or on the world, for

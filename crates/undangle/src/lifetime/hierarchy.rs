@@ -86,7 +86,7 @@ impl Tree {
         (node.parent, node.previous, node.next) = (None, None, None);
     }
 
-    #[cfg(feature = "testing")]
+    #[cfg(feature = "_testing")]
     pub(super) fn check(&self, living: &[Entity]) {
         let in_use = living.iter().filter(|&&entity| *self.node(entity) != Node::ALONE).count();
         assert_eq!(self.0.iter().filter(|&node| *node != Node::ALONE).count(), in_use);
@@ -154,13 +154,16 @@ impl World {
                 .is_none()
                 .then(|| self.levels.of_root(self.root_of(child)).cloned())
                 .flatten();
+            if level.is_some() {
+                self.entangle_root(child);
+            }
             self.levels.move_root(child, level);
         }
         let lifetimes = &mut self.lifetimes;
         lifetimes.tree.detach(child);
         if let Some(parent) = parent {
-            lifetimes.cascade.entangle(child);
-            lifetimes.cascade.entangle(parent);
+            lifetimes.cascade.entangle_kin(child);
+            lifetimes.cascade.entangle_kin(parent);
             lifetimes.tree.attach(child, parent);
         }
         lifetimes.holds.suspect(child);

@@ -14,6 +14,7 @@ use crate::{Entity, EntityMap, Error, Result, World};
 /// It is always a root, even inside a component, so two entities that own each other's `Strong`
 /// leak, as `Arc`s do. Between entities use [`World::hold`], or a plain [`Entity`] for one side.
 #[derive(Clone)]
+#[must_use = "the entity is despawned at the end of the tick unless something keeps this"]
 pub struct Strong(Arc<Claim>);
 
 /// Shared by every `Strong` of one entity.

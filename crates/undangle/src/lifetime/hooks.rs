@@ -138,7 +138,8 @@ impl Hooks {
 
 /// # Hooks
 ///
-/// Hooks run at once, in the order that their components were defined and then as made. The value
+/// Hooks run at once, in the order that their components were defined and then as made; types with
+/// `#[derive(Reflect)]` come first, by name, and the others as first used. The value
 /// can be read in both kinds. An error that one returns is [reported](Self::report).
 impl World {
     /// Calls `hook` for each new instance of `T`.

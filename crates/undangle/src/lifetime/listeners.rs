@@ -12,11 +12,13 @@ use super::{ByScope, Call, Callback, Despawn, Event, Payload, Scope, Token, Wake
 use crate::reflect::Value;
 use crate::site::Site;
 use crate::unwind::HeldPanic;
-use crate::{Entity, Error, Result, World};
+use crate::{Entity, Error, Outcome, Result, World};
 
 pub(super) struct Listener {
     /// `None` listens on every entity.
     pub(super) source: Option<Scope>,
+    /// Whether it is a [tap](World::tap_event), which also hears the world.
+    pub(super) is_tap: bool,
     pub(super) event: Arc<str>,
     pub(super) action: Action,
 }
@@ -34,6 +36,7 @@ type ByEvent = FxHashMap<Arc<str>, TokenList>;
 pub(super) struct Listeners {
     by_source: ByScope<ByEvent>,
     on_any: ByEvent,
+    taps: ByEvent,
 }
 
 impl Listeners {
@@ -46,12 +49,22 @@ impl Listeners {
     /// Whether every despawn must be announced, also that of an entity with no listener of its own.
     #[inline]
     pub(super) fn hear_every_despawn(&self) -> bool {
-        !self.on_any.is_empty() && self.on_any.contains_key(Despawn::NAME)
+        let hears =
+            |by_event: &ByEvent| !by_event.is_empty() && by_event.contains_key(Despawn::NAME);
+        hears(&self.on_any) || hears(&self.taps)
+    }
+
+    #[inline]
+    pub(super) fn taps(&self, event: &str) -> &[Token] {
+        self.taps.get(event).map_or(&[], TokenList::tokens)
     }
 
     pub(super) fn note_ended(&mut self, listener: &Listener, slab: &Slab<Record>) {
-        let by_event =
-            listener.source.map_or(Some(&mut self.on_any), |source| self.by_source.get_mut(source));
+        let by_event = match listener.source {
+            Some(source) => self.by_source.get_mut(source),
+            None if listener.is_tap => Some(&mut self.taps),
+            None => Some(&mut self.on_any),
+        };
         let Some(by_event) = by_event else { return };
         let Some(list) = by_event.get_mut(&listener.event) else { return };
         list.note_ended(slab);
@@ -84,6 +97,22 @@ impl World {
             Action::Callback(callback.target),
             callback.site,
         )
+    }
+
+    /// Hears an event on the world and on every entity, before any listener does. So a recorder
+    /// gets events in the order emitted, even where a listener emits the next.
+    #[track_caller]
+    pub fn tap_event<O: Outcome>(
+        &mut self,
+        event: &str,
+        tap: impl Fn(&mut Self, Call<'_>) -> O + Send + Sync + 'static,
+    ) -> Token {
+        let (Callback { target, site }, event) = (Callback::new(tap), Arc::<str>::from(event));
+        let action = Action::Callback(target);
+        let listener = Listener { source: None, is_tap: true, event: event.clone(), action };
+        let token = self.add_record(Scope::World, site, Kind::Listener(listener));
+        self.lifetimes.listeners.taps.entry(event).or_default().push(token);
+        token
     }
 
     fn add_listener(
@@ -133,9 +162,9 @@ impl World {
         action: Action,
         site: Site,
     ) -> Token {
-        let listener = Listener { source, event: event.clone(), action };
+        let listener = Listener { source, is_tap: false, event: event.clone(), action };
         let token = self.add_record(owner, site, Kind::Listener(listener));
-        let Listeners { by_source, on_any } = &mut self.lifetimes.listeners;
+        let Listeners { by_source, on_any, .. } = &mut self.lifetimes.listeners;
         source
             .map_or(on_any, |source| by_source.entry(source))
             .entry(event)
@@ -145,7 +174,7 @@ impl World {
     }
 
     /// As [`emit`](Self::emit), for an event's name and data in any form.
-    pub fn emit_named(
+    pub fn emit_dynamic(
         &mut self,
         source: impl Into<Scope>,
         event: &str,
@@ -194,7 +223,8 @@ impl World {
     #[inline]
     fn listeners_of(&self, living: Scope, event: &str) -> SmallVec<[Token; 4]> {
         let listeners = &self.lifetimes.listeners;
-        let mut tokens = SmallVec::from_slice(listeners.tokens(Some(living), event));
+        let mut tokens = SmallVec::from_slice(listeners.taps(event));
+        tokens.extend_from_slice(listeners.tokens(Some(living), event));
         if living != Scope::World {
             tokens.extend_from_slice(listeners.tokens(None, event));
         }

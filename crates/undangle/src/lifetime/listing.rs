@@ -58,7 +58,7 @@ impl World {
                 Kind::Task(task) => (CallbackKind::Task, task.waits),
             };
             let mut info = CallbackInfo {
-                position: token.position(),
+                position: token.position as usize,
                 token,
                 kind,
                 owner: record.owner,

@@ -6,7 +6,7 @@
 
 mod callback;
 mod cascade;
-#[cfg(feature = "testing")]
+#[cfg(feature = "_testing")]
 mod check;
 mod collect;
 mod due_queue;
@@ -18,9 +18,11 @@ mod hooks;
 mod listeners;
 mod listing;
 mod named;
+mod owned;
 mod payload;
 mod records;
 mod relations;
+mod rephase;
 mod saved_callbacks;
 mod saved_ties;
 mod slab;
@@ -45,6 +47,7 @@ pub use tasks::{Wait, Wake};
 pub(crate) use timers::Repeat;
 
 use crate::entity::grow_to;
+use crate::storage::ComponentId;
 use crate::{Entity, Result, World};
 
 /// An entity or the world itself: the owner of a timer, the source of an event, a holder.
@@ -99,6 +102,16 @@ impl Lifetimes {
             listeners: listeners::Listeners::default(),
             timers: timers::Timers::default(),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_hooks(&self) -> bool {
+        !self.hooks.are_unused()
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_hooks_on(&self, component: ComponentId) -> bool {
+        self.has_hooks() && self.hooks.are_on(component)
     }
 }
 

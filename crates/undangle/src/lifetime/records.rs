@@ -6,20 +6,21 @@ use rustc_hash::FxHashMap;
 
 use super::hooks::Hook;
 use super::listeners::{self, Listener};
-use super::slab::{Slab, TokenList};
+use super::owned::{Owned, Siblings};
+use super::slab::Slab;
 use super::tasks::Task;
 use super::timers::{self, Timer};
-use super::{ByScope, Payload, Scope, Token};
+use super::{Payload, Scope, Token};
 use crate::schedule::Code;
 use crate::site::Site;
 use crate::unwind::HeldPanic;
 use crate::{Entity, World};
 
-/// Invariant: an entity lists the tokens of the records that it owns, and is alive unless they are
-/// paused. The world never ends, so it needs no list.
+/// Invariant: an entity lists the records that it owns, and is alive unless they are paused.
+/// The world never ends, so it needs no list.
 pub(super) struct Records {
     pub(super) slab: Slab<Record>,
-    pub(super) owned: ByScope<TokenList>,
+    pub(super) owned: Owned,
     /// A snapshot's components may hold tokens. This leads from those to the callbacks that the last
     /// rollback has brought back.
     pub(super) renewed: FxHashMap<Token, Token>,
@@ -36,6 +37,7 @@ pub(super) struct Record {
     pub(super) code: Option<Code>,
     /// Whether its owner is unloaded.
     pub(super) is_paused: bool,
+    pub(super) siblings: Siblings,
     pub(super) kind: Kind,
 }
 
@@ -53,11 +55,21 @@ impl Records {
         let first_serial = (world << WORLD_SHIFT) % (1 << 63);
         Self {
             slab: Slab::new(first_serial),
-            owned: ByScope::default(),
+            owned: Owned::default(),
             renewed: FxHashMap::default(),
             task_count: 0,
             paused_count: 0,
         }
+    }
+
+    #[inline]
+    fn first_owned(&self, owner: Entity) -> Option<Token> {
+        self.owned.first(&self.slab, owner)
+    }
+
+    /// In the order made.
+    pub(super) fn owned_by(&self, owner: Entity) -> impl Iterator<Item = Token> {
+        self.owned.tokens(&self.slab, owner)
     }
 
     fn current(&self, token: Token) -> Token {
@@ -116,16 +128,32 @@ impl World {
     }
 
     /// The owner has been entangled.
-    #[inline(always)]
     pub(super) fn add_record(&mut self, owner: Scope, site: Site, kind: Kind) -> Token {
-        let code = if owner == Scope::World { self.code_of(&kind) } else { None };
+        self.add_record_with(owner, site, || kind)
+    }
+
+    /// The same for a timer, which is large and comes often: it is made in its place.
+    #[inline(always)]
+    pub(super) fn add_record_with(
+        &mut self,
+        owner: Scope,
+        site: Site,
+        kind: impl FnOnce() -> Kind,
+    ) -> Token {
         let is_paused = owner.entity().is_some_and(|owner| !self.is_alive(owner));
-        let records = &mut self.lifetimes.records;
-        records.paused_count += usize::from(is_paused && kind.keeps_game_going());
-        records.task_count += usize::from(matches!(kind, Kind::Task(_)));
-        let token = records.slab.insert(Record { owner, site, code, is_paused, kind });
-        if let Scope::Entity(owner) = owner {
-            records.owned.entry(owner).push(token);
+        let siblings = Siblings::default();
+        let record = || Record { owner, site, code: None, is_paused, siblings, kind: kind() };
+        let token = self.lifetimes.records.slab.insert_with(record);
+
+        let kind = &self.lifetimes.records.slab.get(token).expect("it is new").kind;
+        let code = if owner == Scope::World { self.code_of(kind) } else { None };
+        let (is_task, keeps_game_going) = (matches!(kind, Kind::Task(_)), kind.keeps_game_going());
+        let Records { slab, owned, task_count, paused_count, .. } = &mut self.lifetimes.records;
+        *paused_count += usize::from(is_paused && keeps_game_going);
+        *task_count += usize::from(is_task);
+        match owner {
+            Scope::Entity(owner) => owned.push(slab, owner, token),
+            Scope::World => slab.get_mut(token).expect("it is new").code = code,
         }
         token
     }
@@ -148,9 +176,7 @@ impl World {
         let Records { slab, owned, task_count, paused_count, .. } = &mut lifetimes.records;
         let record = slab.remove(token)?;
         *paused_count -= usize::from(record.is_paused && record.kind.keeps_game_going());
-        if let Some(list) = owned.get_mut(record.owner) {
-            list.note_ended(slab);
-        }
+        owned.remove(slab, token, &record);
         match &record.kind {
             Kind::Timer(_) => lifetimes.timers.note_ended(slab),
             Kind::Listener(listener) => lifetimes.listeners.note_ended(listener, slab),
@@ -166,8 +192,8 @@ impl World {
     /// Ends all that an entity owns, and gives the records to `ended`.
     #[inline]
     pub(super) fn end_owned(&mut self, owner: Entity, ended: &mut Vec<Record>) {
-        if let Some(list) = self.lifetimes.records.owned.take(owner) {
-            ended.extend(list.tokens().iter().filter_map(|&token| self.end_record(token)));
+        while let Some(token) = self.lifetimes.records.first_owned(owner) {
+            ended.extend(self.end_record(token));
         }
     }
 
@@ -190,8 +216,9 @@ impl World {
 
     /// Pauses all that an entity owns, as it is unloaded.
     pub(crate) fn pause_owned(&mut self, owner: Entity) {
-        let Records { slab, owned, paused_count, .. } = &mut self.lifetimes.records;
-        for &token in owned.get(owner).map_or(&[][..], TokenList::tokens) {
+        let tokens: Vec<Token> = self.lifetimes.records.owned_by(owner).collect();
+        let Records { slab, paused_count, .. } = &mut self.lifetimes.records;
+        for token in tokens {
             if let Some(record) = slab.get_mut(token) {
                 record.is_paused = true;
                 *paused_count += usize::from(record.kind.keeps_game_going());
@@ -201,8 +228,9 @@ impl World {
 
     /// Lets it go on, after a pause of so many seconds.
     pub(crate) fn resume_owned(&mut self, owner: Entity, seconds: f64) {
-        let Records { slab, owned, paused_count, .. } = &mut self.lifetimes.records;
-        for &token in owned.get(owner).map_or(&[][..], TokenList::tokens) {
+        let tokens: Vec<Token> = self.lifetimes.records.owned_by(owner).collect();
+        let Records { slab, paused_count, .. } = &mut self.lifetimes.records;
+        for token in tokens {
             let Some(record) = slab.get_mut(token) else { continue };
             record.is_paused = false;
             *paused_count -= usize::from(record.kind.keeps_game_going());

@@ -121,7 +121,7 @@ impl Relations {
         }
     }
 
-    #[cfg(feature = "testing")]
+    #[cfg(feature = "_testing")]
     pub(super) fn check(&self, living: &[Entity]) {
         self.definitions.iter().for_each(|definition| definition.graph.check(living));
     }

@@ -44,7 +44,9 @@ impl Trigger {
     pub(crate) fn delay(&mut self, seconds: f64) {
         if let Self::Timer { due, repeat } = self {
             *due = (*due + seconds).max(0.0);
-            repeat.iter_mut().for_each(|repeat| repeat.start += seconds);
+            if let Some(repeat) = repeat {
+                repeat.start += seconds;
+            }
         }
     }
 }
@@ -120,9 +122,8 @@ impl World {
         let mut found: Vec<(Token, &Record)> = match group {
             None => records.slab.iter().collect(),
             Some(group) => {
-                let lists = group.iter().filter_map(|&member| records.owned.get(member));
-                let tokens = lists.flat_map(|list| list.tokens());
-                tokens.filter_map(|&token| Some((token, records.slab.get(token)?))).collect()
+                let tokens = group.iter().flat_map(|&member| records.owned_by(member));
+                tokens.filter_map(|token| Some((token, records.slab.get(token)?))).collect()
             }
         };
         found.retain(|(_, record)| record.code.is_none() && record.kind.waiting_task().is_none());
@@ -184,7 +185,7 @@ impl World {
         entities.into_iter().flatten().for_each(|entity| self.lifetimes.cascade.entangle(entity));
         Some(match trigger {
             Trigger::Timer { due, repeat } => {
-                let action = timers::Action::Callback(Target::Handler(handler), Some(data));
+                let action = || timers::Action::Callback(Target::Handler(handler), Some(data));
                 self.queue_timer(owner, due, repeat, action, site)
             }
             Trigger::Listener { source, event } => {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 /// Small enough that a few survivors pin little memory.
-const PAGE: usize = 64;
+const PAGE: usize = u64::BITS as usize;
 
 /// Names one timer, listener, hook or task for ever. Dropping it cancels nothing; see
 /// [`World::cancel`](crate::World::cancel).
@@ -11,7 +11,7 @@ const PAGE: usize = 64;
 pub struct Token {
     /// Never given twice, and higher for a later token.
     pub(super) serial: u64,
-    position: u32,
+    pub(super) position: u32,
 }
 
 /// In pages, so that memory goes back as entries end, wherever the survivors are.
@@ -24,15 +24,21 @@ pub(super) struct Slab<T> {
 }
 
 struct Page<T> {
-    entries: Vec<Option<(u64, T)>>,
-    free: Vec<u8>,
+    entries: Option<Box<Entries<T>>>,
+    /// A bit for each entry that is in use.
+    used: u64,
 }
 
-impl<T> Page<T> {
-    const EMPTY: Self = Self { entries: Vec::new(), free: Vec::new() };
+/// Each with its serial.
+type Entries<T> = [Option<(u64, T)>; PAGE];
 
-    fn len(&self) -> usize {
-        self.entries.len() - self.free.len()
+impl<T> Page<T> {
+    const EMPTY: Self = Self { entries: None, used: 0 };
+
+    #[cold]
+    fn allocate() -> Box<Entries<T>> {
+        let entries: Box<[_]> = (0..PAGE).map(|_| None).collect();
+        entries.try_into().ok().expect("it has the length of a page")
     }
 }
 
@@ -50,41 +56,56 @@ impl<T> Slab<T> {
         self.next_serial
     }
 
+    /// The value is made last, so that it is written straight to its place.
     #[inline(always)]
-    pub(super) fn insert(&mut self, value: T) -> Token {
-        let number = self.with_room.pop().unwrap_or_else(|| {
-            self.pages.push(Page::EMPTY);
-            self.pages.len() - 1
-        });
+    pub(super) fn insert_with(&mut self, value: impl FnOnce() -> T) -> Token {
+        if self.with_room.is_empty() {
+            self.add_page();
+        }
+        let number = self.with_room[self.with_room.len() - 1];
         let page = &mut self.pages[number];
-        let offset = page.free.pop().map(usize::from).unwrap_or_else(|| {
-            page.entries.reserve_exact(PAGE - page.entries.len());
-            page.entries.push(None);
-            page.entries.len() - 1
-        });
-        let serial = self.next_serial;
+        let (offset, serial) = (page.used.trailing_ones() as usize % PAGE, self.next_serial);
+        page.entries.get_or_insert_with(Page::allocate)[offset]
+            .get_or_insert_with(|| (serial, value()));
+        page.used |= 1 << offset;
+        if page.used == u64::MAX {
+            self.with_room.pop();
+        }
         self.next_serial += 1;
         self.len += 1;
-        page.entries[offset] = Some((serial, value));
-        if page.len() < PAGE {
-            self.with_room.push(number);
-        }
-        let position = u32::try_from(number * PAGE + offset).expect("fewer than 2^32 callbacks");
-        Token { serial, position }
+        Token { serial, position: (number * PAGE + offset) as u32 }
+    }
+
+    #[cold]
+    fn add_page(&mut self) {
+        assert!((self.pages.len() + 1) * PAGE < u32::MAX as usize, "too many callbacks");
+        self.with_room.push(self.pages.len());
+        self.pages.push(Page::EMPTY);
+    }
+
+    /// The entry at a position, with its token.
+    #[inline(always)]
+    pub(super) fn at(&self, position: u32) -> Option<(Token, &T)> {
+        let entries = self.pages.get(position as usize / PAGE)?.entries.as_ref()?;
+        let (serial, value) = entries[position as usize % PAGE].as_ref()?;
+        Some((Token { serial: *serial, position }, value))
+    }
+
+    #[inline(always)]
+    pub(super) fn at_mut(&mut self, position: u32) -> Option<(Token, &mut T)> {
+        let entries = self.pages.get_mut(position as usize / PAGE)?.entries.as_mut()?;
+        let (serial, value) = entries[position as usize % PAGE].as_mut()?;
+        Some((Token { serial: *serial, position }, value))
     }
 
     #[inline]
     pub(super) fn get(&self, token: Token) -> Option<&T> {
-        let (number, offset) = token.place();
-        let (serial, value) = self.pages.get(number)?.entries.get(offset)?.as_ref()?;
-        (*serial == token.serial).then_some(value)
+        self.at(token.position).and_then(|(found, value)| (found == token).then_some(value))
     }
 
     #[inline]
     pub(super) fn get_mut(&mut self, token: Token) -> Option<&mut T> {
-        let (number, offset) = token.place();
-        let (serial, value) = self.pages.get_mut(number)?.entries.get_mut(offset)?.as_mut()?;
-        (*serial == token.serial).then_some(value)
+        self.at_mut(token.position).and_then(|(found, value)| (found == token).then_some(value))
     }
 
     #[inline]
@@ -94,18 +115,18 @@ impl<T> Slab<T> {
 
     #[inline(always)]
     pub(super) fn remove(&mut self, token: Token) -> Option<T> {
-        let (number, offset) = token.place();
+        let (number, offset) = (token.position as usize / PAGE, token.position as usize % PAGE);
         let page = self.pages.get_mut(number)?;
-        let (_, value) =
-            page.entries.get_mut(offset)?.take_if(|(serial, _)| *serial == token.serial)?;
-        if page.len() == PAGE {
+        let entry = &mut page.entries.as_mut()?[offset];
+        let (_, value) = entry.take_if(|(serial, _)| *serial == token.serial)?;
+        if page.used == u64::MAX {
             self.with_room.push(number);
         }
-        page.free.push(offset as u8);
+        page.used &= !(1 << offset);
         self.len -= 1;
         // The first page stays, or a lone timer would allocate a page at every turn.
-        if page.len() == 0 && number > 0 {
-            *page = Page::EMPTY;
+        if page.used == 0 && number > 0 {
+            page.entries = None;
         }
         Some(value)
     }
@@ -118,22 +139,9 @@ impl<T> Slab<T> {
     pub(super) fn iter_from(&self, first: usize) -> impl Iterator<Item = (Token, &T)> {
         let pages = self.pages.iter().enumerate().skip(first / PAGE);
         pages.flat_map(move |(number, page)| {
-            (number * PAGE..).zip(&page.entries).filter_map(move |(position, entry)| {
-                let (serial, value) = entry.as_ref().filter(|_| position >= first)?;
-                Some((Token { serial: *serial, position: position as u32 }, value))
-            })
+            let end = if page.used == 0 { 0 } else { (number + 1) * PAGE };
+            (first.max(number * PAGE)..end).filter_map(|position| self.at(position as u32))
         })
-    }
-}
-
-impl Token {
-    pub(super) fn position(self) -> usize {
-        self.position as usize
-    }
-
-    #[inline]
-    fn place(self) -> (usize, usize) {
-        (self.position as usize / PAGE, self.position as usize % PAGE)
     }
 }
 

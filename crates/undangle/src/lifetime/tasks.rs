@@ -79,6 +79,7 @@ impl fmt::Debug for Wake<'_> {
 
 /// What a task waits for next.
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Wait {
     event: Option<(Scope, Box<str>)>,
     seconds: Option<f64>,
@@ -179,16 +180,16 @@ impl World {
         name: &str,
         data: impl Payload,
     ) -> Result<Token> {
-        self.task_named_at(owner, Site::caller(), name, data)
+        self.task_named_at(owner, name, data, Site::caller())
     }
 
     /// As [`task_named`](Self::task_named), on behalf of another line, such as a script's.
     pub fn task_named_at(
         &mut self,
         owner: impl Into<Scope>,
-        site: Site,
         name: &str,
         data: impl Payload,
+        site: Site,
     ) -> Result<Token> {
         let owner = owner.into();
         self.lifetimes.calls.starters.get(name).map_err(cannot_start)?;
@@ -252,7 +253,7 @@ impl World {
         let Some((owner, site, task)) = self.task_record(token) else { return };
         let waits = std::mem::take(&mut task.waits);
         self.end_waits(waits);
-        let timer = self.queue_timer(owner, 0.0, None, timers::Action::Wake(token, wake), site);
+        let timer = self.queue_timer(owner, 0.0, None, || timers::Action::Wake(token, wake), site);
         if let Some((.., task)) = self.task_record(token) {
             task.waits = [None, Some(timer)];
         }
@@ -267,7 +268,9 @@ impl World {
         let Some((owner, site, _)) = self.task_record(task) else { return Waits::default() };
         let at_the_end = if wait.event.is_some() { Wake::Timeout } else { Wake::Elapsed };
         let listener = wait.event.map(|(source, event)| {
-            source.entity().inspect(|&source| self.lifetimes.cascade.entangle(source));
+            if let Some(source) = source.entity() {
+                self.lifetimes.cascade.entangle(source);
+            }
             self.enlist(owner, Some(source), event.into(), listeners::Action::Wake(task), site)
         });
         let timer = wait.seconds.map(|seconds| {
@@ -275,7 +278,7 @@ impl World {
                 owner,
                 self.time() + seconds,
                 None,
-                timers::Action::Wake(task, at_the_end),
+                || timers::Action::Wake(task, at_the_end),
                 site,
             )
         });

@@ -19,13 +19,13 @@ use crate::unwind::HeldPanic;
 use crate::{Entity, Error, ErrorKind, Outcome, Result, World};
 
 /// A timer due this little after a tick's time fires in it, so that rounding costs no tick.
-const TOLERANCE: f64 = 1e-6;
+pub(super) const TOLERANCE: f64 = 1e-6;
 const SHORTEST_PERIOD: f64 = 1e-4;
 /// The most periods that a timer makes up in one tick, so that a vast tick cannot hang the game.
 const MAX_CATCH_UP: f64 = 1e6;
 
 /// One that captures a handle or two needs no allocation.
-type Closure = SmallBox<dyn FnMut(&mut World) -> Result<()> + Send, space::S2>;
+type Closure = SmallBox<dyn FnMut(&mut World, Scope) -> Result<()> + Send, space::S2>;
 
 pub(super) struct Timer {
     pub(super) due: f64,
@@ -55,9 +55,9 @@ pub(super) enum Action {
 /// until they outnumber the rest.
 #[derive(Default)]
 pub(super) struct Timers {
-    queue: DueQueue,
+    pub(super) queue: DueQueue,
     /// Made since timers last began to fire, and so not to fire before the next tick.
-    fresh: Vec<Due>,
+    pub(super) fresh: Vec<Due>,
     active: usize,
 }
 
@@ -66,42 +66,55 @@ impl Timers {
         self.active
     }
 
+    #[inline]
     pub(super) fn note_ended(&mut self, slab: &Slab<Record>) {
         const SLACK: usize = 64;
         self.active -= 1;
         let limit = 2 * self.active + SLACK;
         if self.queue.len() + self.fresh.len() > limit {
-            self.queue.retain(|due| slab.contains(due.token));
-            self.fresh.retain(|due| slab.contains(due.token));
+            self.shed_ended(slab);
         }
         if self.queue.capacity() + self.fresh.capacity() > 8 * limit {
-            self.queue.shrink_to_fit();
-            self.fresh.shrink_to(limit);
+            self.shrink(limit);
         }
+    }
+
+    #[cold]
+    fn shed_ended(&mut self, slab: &Slab<Record>) {
+        self.queue.retain(|due| slab.contains(due.token));
+        self.fresh.retain(|due| slab.contains(due.token));
+    }
+
+    #[cold]
+    fn shrink(&mut self, spare: usize) {
+        self.queue.shrink_to_fit();
+        self.fresh.shrink_to(spare);
     }
 
     /// Moves a timer that has been paused for so many seconds.
     pub(super) fn resume(&mut self, token: Token, timer: &mut Timer, seconds: f64) {
         timer.due += seconds;
-        timer.repeat.iter_mut().for_each(|repeat| repeat.start += seconds);
+        if let Some(repeat) = &mut timer.repeat {
+            repeat.start += seconds;
+        }
         if !std::mem::replace(&mut timer.is_queued, true) {
             self.fresh.push(Due { time: timer.due, token });
         }
     }
 
-    #[cfg(feature = "testing")]
+    #[cfg(feature = "_testing")]
     pub(super) fn tokens(&self) -> impl Iterator<Item = Token> {
         self.queue.iter().chain(&self.fresh).map(|due| due.token)
     }
 }
 
 #[derive(Clone, Copy)]
-enum Schedule {
+enum Timing {
     After(f64),
     Every(f64),
 }
 
-impl Schedule {
+impl Timing {
     /// The first delay, and the repetition if there is one.
     #[inline]
     fn plan(self, start: f64) -> Result<(f64, Option<Repeat>)> {
@@ -142,10 +155,23 @@ impl World {
         seconds: f64,
         action: impl FnOnce(&mut Self) -> O + Send + 'static,
     ) -> Result<Token> {
+        self.after_at(owner, Site::caller(), seconds, move |world, _| action(world))
+    }
+
+    /// As [`after`](Self::after), on behalf of `site`. `action` is also given its owner.
+    #[inline]
+    pub fn after_at<O: Outcome>(
+        &mut self,
+        owner: impl Into<Scope>,
+        site: Site,
+        seconds: f64,
+        action: impl FnOnce(&mut Self, Scope) -> O + Send + 'static,
+    ) -> Result<Token> {
         let mut action = Some(action);
-        let once =
-            move |world: &mut Self| action.take().map_or(Ok(()), |act| act(world).into_result());
-        self.add_timer(owner.into(), Schedule::After(seconds), closure(once), Site::caller())
+        let once = move |world: &mut Self, owner| {
+            action.take().map_or(Ok(()), |action| action(world, owner).into_result())
+        };
+        self.add_timer(owner.into(), Timing::After(seconds), || closure(once), site)
     }
 
     /// Runs `action` once for each `period` that passes, without drift. The period is at least
@@ -157,8 +183,8 @@ impl World {
         period: f64,
         mut action: impl FnMut(&mut Self) -> O + Send + 'static,
     ) -> Result<Token> {
-        let action = closure(move |world| action(world).into_result());
-        self.add_timer(owner.into(), Schedule::Every(period), action, Site::caller())
+        let action = || closure(move |world, _| action(world).into_result());
+        self.add_timer(owner.into(), Timing::Every(period), action, Site::caller())
     }
 
     /// As [`after`](Self::after), with a [`Callback`] and data for it.
@@ -169,8 +195,7 @@ impl World {
         callback: Callback,
         data: impl Payload,
     ) -> Result<Token> {
-        let action = Action::Callback(callback.target, share_unless_nil(data));
-        self.add_timer(owner.into(), Schedule::After(seconds), action, callback.site)
+        self.add_callback_timer(owner.into(), Timing::After(seconds), callback, data)
     }
 
     /// As [`every`](Self::every), with a [`Callback`] and data for it.
@@ -181,28 +206,34 @@ impl World {
         callback: Callback,
         data: impl Payload,
     ) -> Result<Token> {
-        let action = Action::Callback(callback.target, share_unless_nil(data));
-        self.add_timer(owner.into(), Schedule::Every(period), action, callback.site)
+        self.add_callback_timer(owner.into(), Timing::Every(period), callback, data)
+    }
+
+    fn add_callback_timer(
+        &mut self,
+        owner: Scope,
+        timing: Timing,
+        Callback { target, site }: Callback,
+        data: impl Payload,
+    ) -> Result<Token> {
+        self.lifetimes.calls.ensure_known(&target).map_err(cannot_set)?;
+        self.add_timer(owner, timing, || Action::Callback(target, share_unless_nil(data)), site)
     }
 
     #[inline(always)]
     fn add_timer(
         &mut self,
         owner: Scope,
-        schedule: Schedule,
-        action: Action,
+        timing: Timing,
+        action: impl FnOnce() -> Action,
         site: Site,
     ) -> Result<Token> {
-        let cannot = |error: Error| error.context("cannot set a timer");
         let start = match owner {
             Scope::Entity(owner) if !self.is_alive(owner) => self.admit_unloaded(owner),
             _ => self.entangle(owner).map(|()| self.time()),
         };
-        let start = start.map_err(cannot)?;
-        let (delay, repeat) = schedule.plan(start).map_err(cannot)?;
-        if let Action::Callback(target, _) = &action {
-            self.lifetimes.calls.ensure_known(target).map_err(cannot)?;
-        }
+        let start = start.map_err(cannot_set)?;
+        let (delay, repeat) = timing.plan(start).map_err(cannot_set)?;
         Ok(self.queue_timer(owner, start + delay, repeat, action, site))
     }
 
@@ -223,80 +254,15 @@ impl World {
         owner: Scope,
         time: f64,
         repeat: Option<Repeat>,
-        action: Action,
+        action: impl FnOnce() -> Action,
         site: Site,
     ) -> Token {
-        let timer = Timer { due: time, is_queued: true, repeat: repeat.map(Box::new), action };
-        let token = self.add_record(owner, site, Kind::Timer(timer));
+        let repeat = repeat.map(Box::new);
+        let timer = || Kind::Timer(Timer { due: time, is_queued: true, repeat, action: action() });
+        let token = self.add_record_with(owner, site, timer);
         self.lifetimes.timers.fresh.push(Due { time, token });
         self.lifetimes.timers.active += 1;
         token
-    }
-
-    /// Fits the timers that a restore has kept to the time that it has brought. A repeating one keeps
-    /// its phase, and a task's wait what was left of it. One whose moment the saved game had passed
-    /// ends.
-    pub(super) fn rephase_timers(&mut self, earlier_time: f64, panic: &mut HeldPanic) {
-        let timers = &mut self.lifetimes.timers;
-        timers.fresh.extend(timers.queue.drain());
-        self.rephase_fresh(earlier_time, |_, _| true, panic);
-    }
-
-    /// The same for those that `init` makes, as if it had run at `earlier_time`, before a restore.
-    pub(crate) fn backdating<R>(
-        &mut self,
-        earlier_time: f64,
-        init: impl FnOnce(&mut Self) -> R,
-    ) -> R {
-        let first_serial = self.lifetimes.records.slab.next_serial();
-        let result = init(self);
-        let (lead, mut panic) = (self.time() - earlier_time, HeldPanic::default());
-        let backdate = |token: Token, timer: &mut Timer| {
-            let is_new = token.serial >= first_serial && !matches!(timer.action, Action::Wake(..));
-            if is_new {
-                timer.due -= lead;
-                timer.repeat.iter_mut().for_each(|repeat| repeat.start = earlier_time);
-            }
-            is_new
-        };
-        self.rephase_fresh(earlier_time, backdate, &mut panic);
-        panic.resume();
-        result
-    }
-
-    fn rephase_fresh(
-        &mut self,
-        earlier_time: f64,
-        mut choose: impl FnMut(Token, &mut Timer) -> bool,
-        panic: &mut HeldPanic,
-    ) {
-        let (now, mut passed) = (self.time(), Vec::new());
-        for entry in self.lifetimes.timers.fresh.iter_mut().filter(|_| now != earlier_time) {
-            let record = self.lifetimes.records.slab.get_mut(entry.token);
-            let Some(Record { code: Some(_), kind: Kind::Timer(timer), .. }) = record else {
-                continue;
-            };
-            if !choose(entry.token, timer) {
-                continue;
-            }
-            match (&mut timer.repeat, &timer.action) {
-                (Some(repeat), _) => {
-                    repeat.periods =
-                        ((now + TOLERANCE - repeat.start) / repeat.period).floor() + 1.0;
-                    timer.due = repeat.start + repeat.periods * repeat.period;
-                }
-                (None, Action::Wake(..)) => timer.due += now - earlier_time,
-                (None, _) if timer.due <= now + TOLERANCE && now > earlier_time => {
-                    passed.push(entry.token)
-                }
-                (None, _) => {}
-            }
-            timer.due = timer.due.max(0.0);
-            entry.time = timer.due;
-        }
-        for token in passed {
-            panic.catch(|| self.cancel(token));
-        }
     }
 
     /// An idle timer costs nothing here: only the next one due is looked at.
@@ -310,7 +276,11 @@ impl World {
         while let Some(due) = self.lifetimes.timers.queue.pop_until(now + TOLERANCE) {
             // Records lie in the order made. Fetching several at once overlaps the cache misses.
             for next in self.lifetimes.timers.queue.next_batch() {
-                black_box(self.lifetimes.records.slab.get(next.token).map(|it| it.is_paused));
+                if let Some(Record { is_paused, kind: Kind::Timer(timer), .. }) =
+                    self.lifetimes.records.slab.get(next.token)
+                {
+                    black_box((*is_paused, timer.due));
+                }
             }
             let mut panic = HeldPanic::default();
             self.fire(due, &mut panic);
@@ -334,8 +304,13 @@ impl World {
         if timer.due > time {
             return self.lifetimes.timers.queue.push(Due { time: timer.due, token });
         }
-        let Some(repeat) = &mut timer.repeat else { return self.fire_once(token, panic) };
-        let (owner, site, mut action) = (*owner, *site, timer.action.lend());
+        let (owner, site) = (*owner, *site);
+        let Some(repeat) = &mut timer.repeat else {
+            let action = std::mem::take(&mut timer.action);
+            self.end_record(token);
+            return self.fire_once(owner, site, action, panic);
+        };
+        let mut action = timer.action.lend();
         match repeat.advance(now) {
             Ok(time) => {
                 timer.due = time;
@@ -358,13 +333,8 @@ impl World {
         }
     }
 
-    #[inline]
-    fn fire_once(&mut self, token: Token, panic: &mut HeldPanic) {
-        let Some(Record { owner, site, kind: Kind::Timer(Timer { mut action, .. }), .. }) =
-            self.end_record(token)
-        else {
-            return;
-        };
+    #[inline(always)]
+    fn fire_once(&mut self, owner: Scope, site: Site, mut action: Action, panic: &mut HeldPanic) {
         if let Action::Wake(task, wake) = action {
             _ = self.wake(task, wake, panic);
         } else {
@@ -374,14 +344,25 @@ impl World {
     }
 }
 
-#[inline]
-fn closure(action: impl FnMut(&mut World) -> Result<()> + Send + 'static) -> Action {
+#[cold]
+fn cannot_set(error: Error) -> Error {
+    error.context("cannot set a timer")
+}
+
+#[inline(always)]
+fn closure(action: impl FnMut(&mut World, Scope) -> Result<()> + Send + 'static) -> Action {
     Action::Closure(Exclusive::new(smallbox!(action)))
 }
 
 fn share_unless_nil(data: impl Payload) -> Option<Arc<dyn Payload>> {
     let is_nil = matches!((&data as &dyn Any).downcast_ref(), Some(Value::Nil));
     if is_nil { None } else { Some(Arc::new(data)) }
+}
+
+impl Default for Action {
+    fn default() -> Self {
+        Self::Closure(Exclusive::default())
+    }
 }
 
 impl Action {
@@ -401,9 +382,12 @@ impl Action {
         }
     }
 
+    #[inline]
     fn run(&mut self, world: &mut World, owner: Scope) -> Result<()> {
         match self {
-            Self::Closure(closure) => closure.get_mut().as_mut().map_or(Ok(()), |run| run(world)),
+            Self::Closure(closure) => {
+                closure.get_mut().as_mut().map_or(Ok(()), |run| run(world, owner))
+            }
             Self::Callback(target, data) => {
                 let data = data.as_deref().unwrap_or(&Value::Nil);
                 target.call(world, Call { subject: owner, source: None, data })

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::slice;
 
+use crate::hint::rarely;
 use crate::storage::{ArchetypeId, Location, Storage, Store};
 use crate::{Entity, EntitySet};
 
@@ -25,6 +26,7 @@ impl<'w> Candidates<'w> {
     #[inline(always)]
     pub(super) fn require(&mut self, store: &'w Store) {
         if let Some(entities) = store.sparse_entities() {
+            rarely();
             // The caller's own list stays, because its order is promised.
             let is_shorter = match &self.listed {
                 None => true,

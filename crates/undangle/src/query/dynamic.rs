@@ -2,7 +2,7 @@
 
 use super::candidates::{Candidates, among};
 use crate::lifetime::LinkFilter;
-use crate::storage::{ComponentId, Location, Storage, Store};
+use crate::storage::{ComponentId, Row, Storage, Store};
 use crate::{Entity, Relation, World};
 
 /// A query that borrows nothing and stays current for ever. It finds entities; the caller reads
@@ -101,23 +101,23 @@ impl DynamicQuery {
             false => walk.next_archetype(may_match),
         });
         spans
-            .filter(move |span| !by_row || self.fits(world, span.entities[0], span.at))
+            .filter(move |span| !by_row || self.recheck(world, span.entities[0]).is_some())
             .flat_map(|span| span.entities.iter().copied())
     }
 
-    /// Whether an entity that [`entities`](Self::entities) gave earlier is a match still.
-    #[inline]
-    pub fn still_matches(&self, world: &World, entity: Entity) -> bool {
-        let location = world.storage.slots().locate(entity);
-        location.is_some_and(|location| self.fits(world, entity, location))
+    /// The row of an entity that [`entities`](Self::entities) gave earlier, if it is a match still.
+    #[inline(always)]
+    pub fn recheck<'w>(&self, world: &'w World, entity: Entity) -> Option<Row<'w>> {
+        let row = world.row(entity)?;
+        let fits = self.with.iter().all(|&id| row.has(id))
+            && !self.without.iter().any(|&id| row.has(id))
+            && (self.links.is_empty() || self.has_links(world, entity));
+        fits.then_some(row)
     }
 
-    #[inline]
-    fn fits(&self, world: &World, living: Entity, location: Location) -> bool {
-        let has = |&id: &ComponentId| world.storage.has_at(living, location, id);
-        self.with.iter().all(has)
-            && !self.without.iter().any(has)
-            && self.links.iter().all(|link| link.admits(world, living))
+    #[inline(never)]
+    fn has_links(&self, world: &World, living: Entity) -> bool {
+        self.links.iter().all(|link| link.admits(world, living))
     }
 }
 

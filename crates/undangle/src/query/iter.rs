@@ -1,5 +1,7 @@
 //! A query as an iterator.
 
+use std::fmt;
+
 use super::runs::{Run, Runs};
 use super::{Filter, Query, Terms};
 
@@ -40,5 +42,11 @@ impl<'w, Q: Terms, F: Filter<Q>> Iterator for QueryIter<'w, Q, F> {
             accumulator = run.fold(accumulator, |accumulator, _, item| f(accumulator, item));
         }
         accumulator
+    }
+}
+
+impl<Q: Terms, F> fmt::Debug for QueryIter<'_, Q, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QueryIter").finish_non_exhaustive()
     }
 }

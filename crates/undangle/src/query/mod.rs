@@ -15,6 +15,7 @@ mod terms;
 
 use std::any::TypeId;
 use std::borrow::Borrow;
+use std::fmt;
 
 pub use dynamic::DynamicQuery;
 pub use filter::Filter;
@@ -62,19 +63,12 @@ impl World {
     /// The entities that have the components in `Q`; see [`Query`].
     ///
     /// # Panics
-    /// If `Q` borrows one type mutably and once more. [`try_query`](Self::try_query) does not.
+    /// If `Q` borrows one type mutably and once more.
     #[inline(always)]
     #[track_caller]
     pub fn query<Q: Terms>(&mut self) -> Query<'_, Q> {
         or_panic(self.prepare_query::<Q>());
         Query::new(self)
-    }
-
-    /// As [`query`](Self::query), with an error in place of the panic.
-    #[inline(always)]
-    pub fn try_query<Q: Terms>(&mut self) -> Result<Query<'_, Q>> {
-        self.prepare_query::<Q>()?;
-        Ok(Query::new(self))
     }
 
     /// A query that only reads. Any number can run at once.
@@ -121,6 +115,12 @@ impl World {
             }
         });
         self.explain_missing(entity, lacking.join(" and no ")).context("cannot query")
+    }
+}
+
+impl<Q: Terms, F> fmt::Debug for Query<'_, Q, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Query").finish_non_exhaustive()
     }
 }
 
@@ -273,7 +273,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
         // `body` must take any lifetime, so neither its item nor what it reads outlives one call.
         let world = self.world;
         for run in Runs::new(self) {
-            run.fold((), |(), entity, item| body(item, &Others::new::<Q>(world, Some(entity))));
+            run.fold((), |(), row, item| body(item, &Others::new::<Q>(world, Some(row))));
         }
     }
 

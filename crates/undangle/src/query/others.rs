@@ -1,11 +1,12 @@
 //! Reading the rest of the world from inside a loop.
 
 use std::any::TypeId;
+use std::fmt;
 use std::ops::Index;
 
 use super::Terms;
 use super::terms::writes;
-use crate::storage::TypeInfo;
+use crate::storage::{Location, TypeInfo};
 use crate::{Component, Entity, Error, ErrorKind, Ref, Relation, Result, World};
 
 /// The world as a loop's body may read it: everything but what the loop has lent mutably.
@@ -13,14 +14,14 @@ use crate::{Component, Entity, Error, ErrorKind, Ref, Relation, Result, World};
 pub struct Others<'w> {
     /// Never handed out: it would reach the rows that are lent.
     world: &'w World,
-    /// The one entity whose row is lent, or `None` if other threads have rows too.
-    current: Option<Entity>,
+    /// The one row that is lent, or `None` if other threads have rows too.
+    current: Option<Location>,
     is_written: fn(TypeId) -> bool,
 }
 
 impl<'w> Others<'w> {
     #[inline(always)]
-    pub(super) fn new<Q: Terms>(world: &'w World, current: Option<Entity>) -> Self {
+    pub(super) fn new<Q: Terms>(world: &'w World, current: Option<Location>) -> Self {
         Self { world, current, is_written: writes::<Q> }
     }
 
@@ -109,7 +110,8 @@ impl<'w> Others<'w> {
 
     #[inline(always)]
     fn is_lent<T: Component>(&self, entity: Entity) -> bool {
-        self.current.is_none_or(|current| current == entity) && (self.is_written)(TypeId::of::<T>())
+        (self.is_written)(TypeId::of::<T>())
+            && (self.current.is_none() || self.current == self.world.storage.slots().locate(entity))
     }
 
     #[inline(always)]
@@ -137,5 +139,11 @@ impl<T: Component> Index<Ref<T>> for Others<'_> {
     #[track_caller]
     fn index(&self, reference: Ref<T>) -> &T {
         crate::error::or_panic(self.resolve(reference))
+    }
+}
+
+impl fmt::Debug for Others<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Others").finish_non_exhaustive()
     }
 }

@@ -8,13 +8,15 @@ use super::candidates::{Span, Walk};
 use super::filter::{Condition, Row};
 use super::terms::Fetch;
 use super::{Query, Terms};
-use crate::storage::{ArchetypeId, ChangeMark};
+use crate::hint::rarely;
+use crate::storage::{ArchetypeId, ChangeMark, Location};
 use crate::{Entity, World};
 
 /// The right to borrow some rows as `Q` says. No two runs of one query share a row.
 pub(super) struct Run<'w, Q: Fetch> {
     entities: &'w [Entity],
     start: Q::Start,
+    at: Location,
     /// How many rows from `start` on have been lent or split off already.
     offset: usize,
 }
@@ -40,12 +42,13 @@ impl<'w, Q: Fetch> Run<'w, Q> {
     }
 
     #[inline(always)]
-    pub(super) fn fold<A>(self, init: A, mut f: impl FnMut(A, Entity, Q::Item<'w>) -> A) -> A {
+    pub(super) fn fold<A>(self, init: A, mut f: impl FnMut(A, Location, Q::Item<'w>) -> A) -> A {
         let mut accumulator = init;
         for row in self.offset..self.entities.len() {
             // SAFETY: the row is within the run, which this loop consumes, lending each row once.
             let item = unsafe { Q::item(self.start, row) };
-            accumulator = f(accumulator, self.entities[row], item);
+            accumulator =
+                f(accumulator, Location { row: self.at.row + row as u32, ..self.at }, item);
         }
         accumulator
     }
@@ -62,7 +65,7 @@ impl<'w, Q: Fetch> Run<'w, Q> {
     pub(super) fn split_off_front(&mut self, rows: usize) -> Self {
         let offset = self.offset;
         self.offset += rows.min(self.len());
-        Self { entities: &self.entities[..self.offset], start: self.start, offset }
+        Self { entities: &self.entities[..self.offset], start: self.start, at: self.at, offset }
     }
 }
 
@@ -116,10 +119,15 @@ impl<'w, Q: Terms, F: Condition<Q>> Iterator for Runs<'w, Q, F> {
     fn next(&mut self) -> Option<Run<'w, Q>> {
         let stores = self.stores?;
         if self.by_row {
+            rarely();
             return self.next_row(stores);
         }
-        let span = self.walk.next_archetype(|id| may_match::<Q>(stores, &self.filter, id))?;
-        Run::over(stores, span)
+        loop {
+            let span = self.walk.next_archetype(|id| self.filter.may_admit(id))?;
+            if let Some(run) = Run::over(stores, span) {
+                return Some(run);
+            }
+        }
     }
 }
 
@@ -129,7 +137,7 @@ impl<'w, Q: Fetch> Run<'w, Q> {
     fn over(stores: Q::Stores<'w>, span: Span<'w>) -> Option<Self> {
         // SAFETY: a span is a part of an archetype's entities, not empty, with its location.
         let start = unsafe { Q::start(stores, span.entities, span.at)? };
-        Some(Self { entities: span.entities, start, offset: 0 })
+        Some(Self { entities: span.entities, start, at: span.at, offset: 0 })
     }
 }
 

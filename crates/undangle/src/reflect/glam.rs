@@ -4,7 +4,7 @@ use super::derive_support::Given;
 use super::{Fields, Kind, Reflect, Schema, Value, View};
 use crate::Result;
 
-fn schema_of<T: Reflect>(_: &T) -> Schema {
+fn describe_component<T: Reflect>(_: &T) -> Schema {
     Schema::of::<T>()
 }
 
@@ -41,7 +41,7 @@ macro_rules! reflect_vectors {
                 }
 
                 fn schema_kind() -> Kind {
-                    Kind::Struct(&FIELDS, vec![$(schema_of(&Self::default().$field)),*])
+                    Kind::Struct(&FIELDS, vec![$(describe_component(&Self::default().$field)),*])
                 }
 
                 fn from_value(value: Value) -> Result<Self> {

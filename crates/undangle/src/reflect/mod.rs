@@ -5,7 +5,7 @@
 //! and a [`Value`] carries data in and out. A [`Schema`] describes a type with no value at hand.
 //!
 //! ```
-//! use undangle::prelude::*;
+//! use undangle::Reflect;
 //! use undangle::reflect::{Value, View};
 //!
 //! #[derive(Reflect)]
@@ -24,7 +24,7 @@
 pub(crate) mod derive_support;
 mod deserializer;
 mod free_form;
-#[cfg(feature = "glam")]
+#[cfg(feature = "glam034")]
 mod glam;
 mod handles;
 mod maps;
@@ -39,7 +39,7 @@ use std::any::Any;
 
 pub(crate) use handles::{TicketScope, issue_ticket, redeem_ticket};
 pub use registry::ReflectedType;
-pub(crate) use registry::{Registry, linked_types};
+pub(crate) use registry::Registry;
 pub use schema::{Kind, Schema};
 pub use shape::{Enum, Fields};
 pub(crate) use value::deeper;
@@ -52,7 +52,7 @@ use crate::{Entity, Error, Result, Uid};
 ///
 /// It is there for numbers, `bool`, `String`, [`Entity`], [`Ref`](crate::Ref), [`Uid`], `Option`,
 /// `Box`, `Vec`, `VecDeque`, arrays, tuples of up to 4, std's and this crate's maps and sets and,
-/// with the `glam` feature, glam's vectors. The hidden methods are not a stable API, so do not
+/// with the `glam034` feature, glam's vectors. The hidden methods are not a stable API, so do not
 /// implement it by hand.
 pub trait Reflect: Any + Send + Sync {
     /// What this value is now. An `Option` shows as its content, or as [`View::Nil`].

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{Reflect, Schema, Value};
 use crate::entity::grow_to;
 use crate::save::Codec;
-use crate::storage::{Caster, Cloner, ComponentId, TypeInfo};
+use crate::storage::{Caster, Cloner, ComponentId, Storage, TypeInfo};
 use crate::{Error, ErrorKind, Result};
 
 /// A Rust type that is known by name.
@@ -121,7 +121,7 @@ impl Linked {
 inventory::collect!(Linked);
 
 /// Every derived type in the program, sorted, since link order must not matter.
-pub(crate) fn linked_types() -> Vec<ReflectedType> {
+fn linked_types() -> Vec<ReflectedType> {
     let complete = |linked: &Linked| {
         let (codec, cloner) = (linked.abilities)();
         ReflectedType { codec, cloner, ..linked.ty }
@@ -137,19 +137,20 @@ pub(crate) struct Registry {
     /// since nobody is there to be told at link time.
     by_name: FxHashMap<Box<str>, Vec<ComponentId>>,
     by_component: Vec<Option<ReflectedType>>,
-    linked: bool,
 }
 
 impl Registry {
-    pub(crate) fn is_linked(&self) -> bool {
-        self.linked
-    }
-
-    pub(crate) fn link(&mut self, types: impl Iterator<Item = (ReflectedType, ComponentId)>) {
-        self.linked = true;
-        for (ty, id) in types {
-            self.insert(ty, id);
+    /// Gives every derived type its id, in the order of their names. So no id, and no order of hooks,
+    /// depends on link order or on what is mentioned first.
+    pub(crate) fn of_derived_types(storage: &mut Storage) -> Self {
+        let mut registry = Self::default();
+        for ty in linked_types() {
+            if let Some(cloner) = ty.cloner {
+                storage.add_cloner(cloner);
+            }
+            registry.insert(ty, storage.add_caster(ty.caster));
         }
+        registry
     }
 
     pub(crate) fn add_reflected(&mut self, ty: ReflectedType, id: ComponentId) -> Result<()> {
@@ -174,6 +175,11 @@ impl Registry {
     }
 
     pub(crate) fn ensure_free(&self, name: &str) -> Result<()> {
+        if !name.starts_with(char::is_uppercase) {
+            let reason =
+                format_args!("a component's name must start with a capital letter: {name:?}");
+            return Err(Error::invalid(reason));
+        }
         let Some(ids) = self.by_name.get(name) else { return Ok(()) };
         let by = match self.of_component(ids[0]) {
             Some(ty) => format!(", by the Rust type {}", ty.info.full_name()),
@@ -184,7 +190,9 @@ impl Registry {
     }
 
     pub(crate) fn set_codec(&mut self, reflected: ComponentId, codec: Codec) {
-        self.by_component[reflected.index()].iter_mut().for_each(|ty| ty.codec = Some(codec));
+        if let Some(ty) = &mut self.by_component[reflected.index()] {
+            ty.codec = Some(codec);
+        }
     }
 
     pub(crate) fn types(&self) -> impl Iterator<Item = &ReflectedType> {

@@ -83,8 +83,7 @@ pub enum Kind {
 
 impl World {
     /// Every Rust type that this world knows by name: those derived, and those registered.
-    pub fn reflected_types(&mut self) -> impl Iterator<Item = &ReflectedType> {
-        self.link_types();
+    pub fn reflected_types(&self) -> impl Iterator<Item = &ReflectedType> {
         self.registry.types()
     }
 }

@@ -8,6 +8,7 @@ use crate::world::Extension;
 use crate::{Entity, EntitySet, Error, ErrorKind, Result, World};
 
 /// The right to read a world's changes; see [`World::open_journal`]. Dropping it ends their recording.
+#[must_use]
 pub struct Journal(Arc<Log>);
 
 /// What has changed since a [`Journal`] was last read. Nothing is listed twice.

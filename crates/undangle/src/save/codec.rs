@@ -35,23 +35,31 @@ impl Codec {
                     encoder.serialize(value).map_err(|error| (row, error))
                 })
             },
-            read_rows: |decoder, rows| {
-                // The count is the file's claim, so only so much is taken on trust.
-                const TRUSTED_BYTES: usize = 64 << 20;
-                let mut values =
-                    Vec::<T>::with_capacity(rows.min(TRUSTED_BYTES / size_of::<T>().max(1)));
-                for row in 0..rows {
-                    values.push(decoder.deserialize().map_err(|error| (row, error))?);
-                }
-                Ok(Values::new(values))
-            },
+            read_rows: |decoder, rows| read_values::<T>(decoder, rows).map(Values::new),
             write_one: |value, encoder| {
                 encoder.serialize(value.downcast_ref::<T>().expect(OWN_TYPE))
             },
-            read_one: |decoder| Ok(Box::new(decoder.deserialize::<T>()?)),
+            read_one: |decoder| match read_values::<T>(decoder, 1) {
+                Ok(mut values) => Ok(Box::new(values.remove(0))),
+                Err((_, error)) => Err(error),
+            },
             default: || Data::from_serde(&T::blank()?).ok(),
         }
     }
+}
+
+#[inline(never)]
+fn read_values<T: DeserializeOwned>(
+    decoder: &mut Decoder<'_>,
+    rows: usize,
+) -> Result<Vec<T>, RowError> {
+    // The count is the file's claim, so only so much is taken on trust.
+    const TRUSTED_BYTES: usize = 64 << 20;
+    let mut values = Vec::with_capacity(rows.min(TRUSTED_BYTES / size_of::<T>().max(1)));
+    for row in 0..rows {
+        values.push(decoder.deserialize().map_err(|error| (row, error))?);
+    }
+    Ok(values)
 }
 
 /// What a save does with the instances of a component, or with a resource.

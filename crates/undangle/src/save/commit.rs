@@ -7,12 +7,14 @@ use super::contents::{Absent, Contents};
 use super::extension::Commit;
 use super::handles::Plan;
 use super::staging::Staged;
+use super::strangers::Strangers;
 use crate::entity::{CHOSEN, DEATHS_KEPT, Death, Names};
 use crate::lifetime::{Aftermath, Fate};
+use crate::schedule::Clock;
 use crate::site::Site;
-use crate::storage::ComponentId;
+use crate::storage::{BoxedValue, ComponentId, TypeInfo};
 use crate::unwind::HeldPanic;
-use crate::{Cause, Entity, Error, Restored, Result, Rng, Scope, World};
+use crate::{Cause, Entity, Error, ErrorKind, Restored, Result, Rng, Scope, World};
 
 /// Where a save and the program that has restored it differ.
 #[derive(Clone, Debug, Default)]
@@ -45,6 +47,15 @@ pub(super) struct Past {
     pub(super) entities: Vec<Entity>,
     pub(super) names: Names,
     pub(super) keys: Vec<KeyOf>,
+}
+
+/// The state that belongs to no entity.
+pub(super) struct Globals {
+    pub(super) clock: Clock,
+    pub(super) rng: Rng,
+    pub(super) strangers: Strangers,
+    /// `None` removes one.
+    pub(super) resources: Vec<(&'static TypeInfo, Option<BoxedValue>)>,
 }
 
 /// An instance of a component defined at run time, and its key.
@@ -142,15 +153,18 @@ impl World {
     ) -> Result<(Contents<'s>, Plan, Staged)> {
         let (saved, current) = (save.version(), self.save_version());
         if saved > current {
-            return Err(Error::invalid(format_args!(
-                "the save has version {saved}, from a newer game; this one reads up to {current}"
-            )));
+            return Err(Error::new(
+                ErrorKind::TooNew,
+                format_args!(
+                    "the save has version {saved}, from a newer game; this one reads up to {current}"
+                ),
+            ));
         }
         let mut contents = Contents::parse(save)?;
         match (contents.is_prefab, as_prefab) {
             (true, false) => return Err(Error::invalid("it is a prefab, not the save of a world")),
             (false, true) => return Err(Error::invalid("it is the save of a world, not a prefab")),
-            _ => self.link_types(),
+            _ => {}
         }
         let ((plan, epochs), mut panic) = (Plan::new(self, &contents)?, HeldPanic::default());
         let staged = panic.catch(|| self.stage(save, &mut contents, &plan, epochs));
@@ -188,19 +202,30 @@ impl World {
         }
 
         self.bury_past(past, &mut staged.keys, site, panic);
-        let earlier_time = self.time();
-        (self.clock, self.rng) = (contents.clock, Rng::new(contents.rng));
-        self.saves.strangers = std::mem::take(&mut staged.strangers);
-        for (info, value) in staged.resources.drain(..) {
-            let old = self.resources.replace(info, value);
-            panic.catch(|| drop(old));
-        }
-        self.clear_ties();
-        let mut aftermath = self.clear_callbacks(earlier_time, panic);
+        let globals = Globals {
+            clock: contents.clock,
+            rng: Rng::new(contents.rng),
+            strangers: std::mem::take(&mut staged.strangers),
+            resources: std::mem::take(&mut staged.resources),
+        };
+        let mut aftermath = self.start_over_with(globals, panic);
         let levels = std::mem::take(&mut staged.levels);
         self.settle_staged(contents, plan, staged, &mut aftermath, panic);
         self.add_levels(&levels, &plan.entities, panic);
         aftermath
+    }
+
+    /// Puts `globals` in place, and ends every tie and every callback that is state.
+    pub(super) fn start_over_with(&mut self, globals: Globals, panic: &mut HeldPanic) -> Aftermath {
+        let earlier_time = self.time();
+        (self.clock, self.rng) = (globals.clock, globals.rng);
+        self.saves.strangers = globals.strangers;
+        for (info, value) in globals.resources {
+            let old = self.resources.replace(info, value);
+            panic.catch(|| drop(old));
+        }
+        self.clear_ties();
+        self.clear_callbacks(earlier_time, panic)
     }
 
     fn take_past(&mut self) -> Past {

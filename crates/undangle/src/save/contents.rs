@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::decoder::{Decoder, Legend};
 use super::file::HEADER_LEN;
 use super::shapes::Shape;
-use super::wire::{Input, damaged, unzigzag};
+use super::wire::{Input, absence, damaged, policy, stage, trigger, unzigzag};
 use super::{Data, Save};
 use crate::entity::{CHOSEN, Lineage, MAX_BIRTH};
 use crate::level::SavedLevel;
@@ -15,30 +15,6 @@ use crate::lifetime::{Edges, Links, Repeat, SavedCallback, Ties, Trigger};
 use crate::schedule::Clock;
 use crate::site::Site;
 use crate::{OnTargetDeath, Result, Scope, Uid};
-
-/// Why an entity that is referred to is not in the save.
-pub(super) mod absence {
-    pub(in crate::save) const DEAD: u8 = 0;
-    pub(in crate::save) const UNLOADED: u8 = 1;
-    pub(in crate::save) const DEAD_CHOSEN: u8 = 2;
-    pub(in crate::save) const OUTSIDE: u8 = 3;
-}
-
-/// The codes of what a level is.
-pub(super) mod stage {
-    pub(in crate::save) const LOADED: u8 = 0;
-    pub(in crate::save) const UNLOADED: u8 = 1;
-    /// Unloaded, with objects that a reset has built anew.
-    pub(in crate::save) const RESET: u8 = 2;
-}
-
-/// What sets a callback off.
-pub(super) mod trigger {
-    pub(in crate::save) const AFTER: u8 = 0;
-    pub(in crate::save) const EVERY: u8 = 1;
-    pub(in crate::save) const EVENT: u8 = 2;
-    pub(in crate::save) const TASK: u8 = 3;
-}
 
 #[derive(Default)]
 pub(super) struct Contents<'a> {
@@ -106,7 +82,10 @@ impl<'a> Contents<'a> {
         for section in &mut sections {
             *section = body.block()?;
         }
-        body.finish()?;
+        // A later release may add sections that a restore can do without.
+        while !body.0.is_empty() {
+            body.block()?;
+        }
         let [
             world,
             entities,
@@ -343,8 +322,11 @@ fn read_ties(input: &mut Input<'_>, members: usize, entities: usize) -> Result<T
     ensure_forest(&children, members)?;
     let links = input.list(|input| {
         let relation = input.text()?.to_owned();
-        let on_target_death =
-            if input.flag()? { OnTargetDeath::Despawn } else { OnTargetDeath::Unlink };
+        let on_target_death = match input.byte()? {
+            policy::UNLINK => OnTargetDeath::Unlink,
+            policy::DESPAWN => OnTargetDeath::Despawn,
+            other => return Err(damaged(format_args!("no relation has the policy {other}"))),
+        };
         Ok(Links { relation, on_target_death, edges: edges(input)? })
     })?;
     let holds = edges(input)?;

@@ -1,15 +1,13 @@
 //! Saved values whose types are not known.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Instance;
 use super::encoder::{Encoded, Encoder};
-use crate::entity::AnyRef;
 use crate::reflect::Value;
-use crate::storage::{ComponentId, TypeInfo};
 use crate::{Entity, Error, Result};
 
 /// A value as a save has it.
@@ -58,6 +56,13 @@ impl Data {
     }
 
     /// Converts to a serde type. Fields that this lacks are zero, empty or `None`.
+    ///
+    /// ```
+    /// # use undangle::save::Data;
+    /// let pair = Data::List(vec![Data::Int(3), Data::Text("axes".into())]);
+    /// assert_eq!(pair.to_serde::<(u8, String)>()?, (3, "axes".to_owned()));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn to_serde<T: DeserializeOwned>(&self) -> Result<T> {
         Encoded::of(self, None)?.deserialize()
     }
@@ -122,97 +127,5 @@ impl TryFrom<Data> for Value {
             Data::Map(entries) => Self::Map(entries.into_iter().map(entry).collect::<Result<_>>()?),
             _ => return Err(Error::invalid("it is not the data of an event, a timer or a task")),
         })
-    }
-}
-
-/// A reference to one instance of a component of any kind, which may have gone.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Instance {
-    pub(super) entity: Entity,
-    pub(super) epoch: u32,
-    pub(super) of: Of,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Of {
-    Rust(RustType),
-    Keyed(ComponentId),
-    /// Known by name alone. If `is_kept`, the world has the instance among its strangers.
-    Unknown {
-        name: Arc<str>,
-        is_kept: bool,
-    },
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct RustType(pub(super) &'static TypeInfo);
-
-/// The type of a stale reference whose own is not known. It passes for any `Ref<T>`.
-pub(crate) enum UnknownComponent {}
-
-impl Instance {
-    /// An instance of an extension's component, as
-    /// [`key_added`](crate::dynamic::Extension::key_added) has described it.
-    pub fn keyed(entity: Entity, component: ComponentId, number: u32) -> Self {
-        Self { entity, epoch: number, of: Of::Keyed(component) }
-    }
-
-    /// The entity that has, or had, it.
-    pub fn entity(&self) -> Entity {
-        self.entity
-    }
-
-    /// Tells it from the entity's other instances of this component.
-    pub fn number(&self) -> u32 {
-        self.epoch
-    }
-
-    /// The component, if an extension has defined it.
-    pub fn keyed_component(&self) -> Option<ComponentId> {
-        match self.of {
-            Of::Keyed(component) => Some(component),
-            _ => None,
-        }
-    }
-
-    /// The reference, if the component is a Rust type.
-    pub fn rust_reference(&self) -> Option<AnyRef> {
-        let Of::Rust(RustType(info)) = self.of else { return None };
-        Some(AnyRef { entity: self.entity, epoch: self.epoch, info })
-    }
-
-    pub(super) fn for_rust(&self) -> AnyRef {
-        let info = match self.of {
-            Of::Rust(RustType(info)) => info,
-            Of::Keyed(_) => TypeInfo::of::<crate::storage::Key>(),
-            Of::Unknown { .. } => TypeInfo::of::<UnknownComponent>(),
-        };
-        AnyRef { entity: self.entity, epoch: self.epoch, info }
-    }
-}
-
-impl From<AnyRef> for Instance {
-    fn from(AnyRef { entity, epoch, info }: AnyRef) -> Self {
-        Self { entity, epoch, of: Of::Rust(RustType(info)) }
-    }
-}
-
-impl PartialEq for RustType {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.id == other.0.id
-    }
-}
-
-impl Eq for RustType {}
-
-impl Hash for RustType {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.id.hash(state);
-    }
-}
-
-impl std::fmt::Debug for RustType {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        std::fmt::Display::fmt(self.0, f)
     }
 }

@@ -10,7 +10,7 @@ use super::shapes::Shape;
 use super::wire::{Input, damaged, tag};
 use super::{Data, Instance};
 use crate::reflect::{TicketScope, deeper};
-use crate::{Entity, Result};
+use crate::{Entity, Error, Result};
 
 /// What the numbers in values stand for.
 #[derive(Default)]
@@ -54,26 +54,33 @@ impl<'a> Decoder<'a> {
         Self { defaults, ..self }
     }
 
-    /// Reads one value.
+    /// Reads one value. serde tells which fields have no default of their own only by failing, so
+    /// a failure may be followed by another try.
+    // `T::deserialize` is called in one place only, which lets it be inlined.
     #[inline(always)]
     pub(super) fn deserialize<T: DeserializeOwned>(&mut self) -> Result<T> {
-        let (start, _scope) = (self.input, TicketScope::open());
-        T::deserialize(&mut *self).or_else(|_| self.try_again(start))
-    }
-
-    /// serde tells which fields have no default of their own only by failing. So each failure that
-    /// has shown a new gap is followed by another try.
-    #[cold]
-    fn try_again<T: DeserializeOwned>(&mut self, start: Input<'a>) -> Result<T> {
-        self.is_careful = true;
+        let (start, _scope, mut known_gaps) = (self.input, TicketScope::open(), None);
         loop {
-            let known_gaps = self.gaps.len();
-            self.input = start;
-            let outcome = T::deserialize(&mut *self);
-            if outcome.is_ok() || self.gaps.len() == known_gaps {
-                return outcome;
+            match T::deserialize(&mut *self) {
+                Ok(value) => return Ok(value),
+                Err(error) => known_gaps = Some(self.rewind(start, known_gaps, error)?),
             }
         }
+    }
+
+    /// Prepares a careful try, unless the last was one and has shown no new gap.
+    #[cold]
+    fn rewind(
+        &mut self,
+        start: Input<'a>,
+        known_gaps: Option<usize>,
+        error: Error,
+    ) -> Result<usize> {
+        if known_gaps == Some(self.gaps.len()) {
+            return Err(error);
+        }
+        (self.input, self.is_careful) = (start, true);
+        Ok(self.gaps.len())
     }
 
     #[inline(always)]

@@ -42,30 +42,7 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_> {
 
     #[inline(never)]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.input.byte()? {
-            tag::NIL => visitor.visit_unit(),
-            tag::FALSE => visitor.visit_bool(false),
-            tag::TRUE => visitor.visit_bool(true),
-            tag::WHOLE => visit_integer(self.input.number()?, visitor),
-            tag::NEGATIVE => visit_integer(!self.input.number::<i128>()?, visitor),
-            tag::F32 => visitor.visit_f32(f32::from_le_bytes(self.input.array()?)),
-            tag::F64 => visitor.visit_f64(self.input.float()?),
-            tag::TEXT => visitor.visit_str(self.input.text()?),
-            tag::BYTES => visitor.visit_bytes(self.input.bytes()?),
-            tag::SOME => self.nested(|this| visitor.visit_some(this)),
-            tag::LIST => self.list(visitor),
-            tag::MAP => self.entries(Keys::Listed, None, visitor),
-            tag::RECORD => {
-                let (_, names) = self.shape()?;
-                self.entries(Keys::Named(names), None, visitor)
-            }
-            tag::ENTITY => visitor.visit_bytes(&issue_ticket(Value::Entity(self.entity()?))),
-            tag::INSTANCE => {
-                visitor.visit_bytes(&issue_ticket(Value::Ref(self.instance()?.for_rust())))
-            }
-            tag::TABLE => Err(Error::invalid("a script's table is in the place of a Rust value")),
-            other => Err(damaged(format_args!("no value begins with the byte {other}"))),
-        }
+        self.deserialize_seq(visitor)
     }
 
     deserialize_floats! {
@@ -112,9 +89,9 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_> {
         self.nested(|this| visitor.visit_newtype_struct(this))
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        if self.input.eat(tag::LIST) { self.list(visitor) } else { self.deserialize_any(visitor) }
+        if self.input.eat(tag::LIST) { self.list(visitor) } else { self.other_than_list(visitor) }
     }
 
     #[inline]
@@ -204,6 +181,34 @@ fn not_a_variant() -> Error {
 }
 
 impl Decoder<'_> {
+    /// Any value but a list. Those are read in one place only, which lets their visitors be inlined.
+    #[inline(never)]
+    fn other_than_list<'de, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
+        match self.input.byte()? {
+            tag::NIL => visitor.visit_unit(),
+            tag::FALSE => visitor.visit_bool(false),
+            tag::TRUE => visitor.visit_bool(true),
+            tag::WHOLE => visit_integer(self.input.number()?, visitor),
+            tag::NEGATIVE => visit_integer(!self.input.number::<i128>()?, visitor),
+            tag::F32 => visitor.visit_f32(f32::from_le_bytes(self.input.array()?)),
+            tag::F64 => visitor.visit_f64(self.input.float()?),
+            tag::TEXT => visitor.visit_str(self.input.text()?),
+            tag::BYTES => visitor.visit_bytes(self.input.bytes()?),
+            tag::SOME => self.nested(|this| visitor.visit_some(this)),
+            tag::MAP => self.entries(Keys::Listed, None, visitor),
+            tag::RECORD => {
+                let (_, names) = self.shape()?;
+                self.entries(Keys::Named(names), None, visitor)
+            }
+            tag::ENTITY => visitor.visit_bytes(&issue_ticket(Value::Entity(self.entity()?))),
+            tag::INSTANCE => {
+                visitor.visit_bytes(&issue_ticket(Value::Ref(self.instance()?.for_rust())))
+            }
+            tag::TABLE => Err(Error::invalid("a script's table is in the place of a Rust value")),
+            other => Err(damaged(format_args!("no value begins with the byte {other}"))),
+        }
+    }
+
     /// A float with no fraction counts too, as it does in Lua.
     #[inline]
     fn integer<'de, V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {

@@ -54,7 +54,7 @@ impl Serialize for Dump<'_, '_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (save, listed) = (self.0, std::cell::RefCell::default());
         let (contents, mut map) = (&save.contents, serializer.serialize_map(None)?);
-        map.serialize_entry("kind", if contents.is_prefab { "prefab" } else { "world" })?;
+        map.serialize_entry("kind", if contents.is_prefab { "prefab" } else { "save" })?;
         map.serialize_entry("version", &save.version)?;
         map.serialize_entry("tick", &contents.clock.tick)?;
         map.serialize_entry("time", &contents.clock.time)?;

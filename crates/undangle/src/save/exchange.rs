@@ -1,16 +1,21 @@
 //! Single components as plain data, for sending to another world.
 
-use super::codec::Treatment;
-use super::data::{Of, RustType};
+use super::codec::{Codec, Treatment};
 use super::encoder::{Encoded, Encoder};
 use super::tables::Tables;
-use super::{Data, Incoming, Instance};
+use super::{Data, Incoming};
 use crate::reflect::deeper;
-use crate::storage::{ComponentId, GONE, Key, Part};
+use crate::storage::{ComponentId, Key, Part};
 use crate::{Entity, Error, ErrorKind, Result, World};
 
 /// Tables that share their parts can be few in a script and vast as a tree.
 const MAX_VALUES: usize = 1 << 22;
+
+/// The [`Treatment`]s that let a component leave its world.
+enum Exchanged {
+    Rust(Codec),
+    Keyed(usize),
+}
 
 /// # Components as data
 ///
@@ -36,20 +41,18 @@ impl World {
             return Err(self.explain_missing(entity, self.component_name(component)));
         }
         let mut encoder = Encoder::default();
-        let data = match (self.exchanged(component)?, self.key(entity, component)) {
-            (Treatment::Rust(codec), _) => {
-                (codec.write_rows)(&self.storage, &[entity], &mut encoder)
-                    .map_err(|(_, error)| error)
-                    .and_then(|()| encoder.into_encoded().data())
-            }
-            (Treatment::Keyed(owner), Some(key)) => {
+        let data = match self.exchanged(component)? {
+            Exchanged::Rust(codec) => (codec.write_rows)(&self.storage, &[entity], &mut encoder)
+                .map_err(|(_, error)| error)
+                .and_then(|()| encoder.into_encoded().data()),
+            Exchanged::Keyed(owner) => {
+                let key = self.key(entity, component).expect("the entity has the component");
                 encoder.source = Some(owner);
                 let tables = Tables::new(self);
                 let mut tree = Tree { world: self, holder: entity, tables, encoder, values: 0 };
                 let root = tree.tables.saver(owner).component(self, component, key);
                 root.and_then(|mut root| tree.expand(&mut root, 0).map(|()| root))
             }
-            _ => unreachable!("only those two are saved"),
         };
         data.map_err(|it| {
             it.in_field(self.component_name(component)).context(self.describe(entity))
@@ -66,14 +69,14 @@ impl World {
     ) -> Result<()> {
         self.ensure_alive(entity).and_then(|()| self.ensure_may_gain(entity))?;
         let (part, commit) = match self.exchanged(component)? {
-            Treatment::Rust(codec) => {
+            Exchanged::Rust(codec) => {
                 let encoded = Encoded::of(data, Some(&[]))?;
                 let value = (codec.read_one)(&mut encoded.decoder());
                 let value =
                     value.map_err(|error| error.in_field(self.component_name(component)))?;
                 (Part::Boxed(value), None)
             }
-            Treatment::Keyed(owner) => {
+            Exchanged::Keyed(owner) => {
                 let known = self.instance(entity, component);
                 let instance = known.unwrap_or_else(|| self.ended_instance(entity, component));
                 let instances = vec![(instance, data.clone())];
@@ -82,84 +85,41 @@ impl World {
                 let prepared = self.prepare_share(owner, incoming)?;
                 (Part::Key(Key(prepared.keys[0])), Some(prepared.commit))
             }
-            _ => unreachable!("only those two are saved"),
         };
         let is_new = !self.has_dynamic(entity, component);
         let is_refilled = !is_new && commit.is_some();
         let overwritten = (!is_refilled).then(|| self.insert_part(entity, component, part));
-        commit.into_iter().for_each(|commit| commit(self));
+        if let Some(commit) = commit {
+            commit(self);
+        }
         self.welcome(entity, is_new.then_some(component).into_iter().collect(), overwritten);
         Ok(())
     }
 
     /// A description of a component, which is equal where two programs define it alike.
-    pub fn schema_of(&self, component: ComponentId) -> Result<String> {
-        match (self.exchanged(component)?, self.reflected_type(component)) {
-            (_, Some(ty)) => Ok(ty.schema().to_string()),
-            (Treatment::Keyed(owner), _) => {
+    pub fn describe_component(&self, component: ComponentId) -> Result<String> {
+        match self.exchanged(component)? {
+            Exchanged::Rust(_) => {
+                let ty = self.reflected_type(component).expect("a type that is saved is reflected");
+                Ok(ty.schema().to_string())
+            }
+            Exchanged::Keyed(owner) => {
                 let saved = self.extensions.saved(owner).expect("its components are saved");
                 Ok(format!("{{{}}}", saved.field_names(self, component)?.join(", ")))
             }
-            _ => unreachable!("only those two are saved"),
         }
     }
 
-    fn exchanged(&self, component: ComponentId) -> Result<Treatment> {
+    fn exchanged(&self, component: ComponentId) -> Result<Exchanged> {
         let why = match self.storage.store(component).map(|_| self.treatment(component)) {
-            Some(treatment @ (Treatment::Rust(_) | Treatment::Keyed(_))) => return Ok(treatment),
+            Some(Treatment::Rust(codec)) => return Ok(Exchanged::Rust(codec)),
+            Some(Treatment::Keyed(owner)) => return Ok(Exchanged::Keyed(owner)),
             Some(Treatment::Skipped(why)) => why,
             Some(Treatment::Transient) => "it is transient",
             None => "it is another world's",
         };
         let name = self.component_name(component);
         Err(Error::invalid(format_args!("{name} cannot leave its world, since {why}")))
-    }
-}
-
-/// # Instances of any component
-impl World {
-    /// A reference to an entity's instance of a component, Rust's or an extension's, if it has one.
-    pub fn instance(&self, entity: Entity, component: ComponentId) -> Option<Instance> {
-        let store =
-            self.storage.store(component).filter(|_| self.has_dynamic(entity, component))?;
-        let is_distinct = store.holds_keys || store.can_be_referenced(entity);
-        let epoch = if is_distinct { store.epoch(entity) } else { GONE };
-        Some(Instance { epoch, ..self.ended_instance(entity, component) })
-    }
-
-    /// A reference to a component of this entity that is stale for good.
-    pub fn ended_instance(&self, entity: Entity, component: ComponentId) -> Instance {
-        let of = match self.storage.store(component) {
-            Some(store) if !store.holds_keys => Of::Rust(RustType(store.info)),
-            _ => Of::Keyed(component),
-        };
-        Instance { entity, epoch: GONE, of }
-    }
-
-    /// The component that a reference is to, if this world knows it.
-    pub fn component_of_instance(&self, instance: &Instance) -> Option<ComponentId> {
-        match instance.of {
-            Of::Keyed(component) => Some(component),
-            Of::Rust(RustType(info)) => self.storage.store_of(info.id).map(|store| store.id),
-            Of::Unknown { .. } => None,
-        }
-    }
-
-    /// Whether a reference still reaches its instance.
-    pub fn has_instance(&self, instance: &Instance) -> bool {
-        self.component_of_instance(instance).is_some_and(|id| {
-            self.has_dynamic(instance.entity, id)
-                && self.epoch(instance.entity, id) == instance.epoch
-        })
-    }
-
-    /// As [`has_instance`](Self::has_instance), with the reason if it does not.
-    pub fn ensure_instance(&self, instance: &Instance) -> Result<()> {
-        match self.component_of_instance(instance) {
-            _ if self.has_instance(instance) => Ok(()),
-            Some(id) => Err(self.explain_removal(instance.entity, id, instance.epoch)),
-            None => Err(Error::new(ErrorKind::Stale, "this program does not know the component")),
-        }
     }
 }
 

@@ -12,7 +12,7 @@ pub trait SavedExtension {
     /// What its state is filed under, in every release.
     fn name(&self) -> &str;
 
-    /// The sorted names of the fields of one of its components, for [`World::schema_of`].
+    /// The sorted names of the fields of one of its components, for [`World::describe_component`].
     fn field_names(&self, _world: &World, _component: ComponentId) -> Result<Vec<Arc<str>>> {
         Ok(Vec::new())
     }

@@ -30,6 +30,7 @@ const MAX_BODY_LEN: usize = (2 << 30) - HEADER_LEN;
 /// # Ok::<(), undangle::Error>(())
 /// ```
 #[derive(Clone)]
+#[must_use = "a save is only in memory until it is written"]
 pub struct Save {
     bytes: Arc<Vec<u8>>,
     version: u32,
@@ -45,10 +46,10 @@ struct Header {
 impl Header {
     fn parse(bytes: &[u8]) -> Result<Self> {
         if bytes.is_empty() {
-            return Err(Error::invalid("the save is empty"));
+            return Err(Error::new(ErrorKind::Damaged, "the save is empty"));
         }
         if !MAGIC.starts_with(&bytes[..bytes.len().min(MAGIC.len())]) {
-            return Err(Error::invalid("it is not a save"));
+            return Err(Error::new(ErrorKind::Damaged, "it is not a save"));
         }
         let header = bytes.get(MAGIC.len()..HEADER_LEN);
         let mut input = Input(header.ok_or_else(|| cut_short(bytes.len(), HEADER_LEN))?);
@@ -56,9 +57,12 @@ impl Header {
             FORMAT => {}
             0 => return Err(damaged("there is no format 0")),
             newer => {
-                return Err(Error::invalid(format_args!(
-                    "the save has format {newer}, from a newer undangle; this one reads up to {FORMAT}"
-                )));
+                return Err(Error::new(
+                    ErrorKind::TooNew,
+                    format_args!(
+                        "the save has format {newer}, from a newer undangle; this one reads up to {FORMAT}"
+                    ),
+                ));
             }
         }
         let hash = u128::from_le_bytes(input.array()?);
@@ -76,7 +80,10 @@ fn allowed_len(body_len: u64) -> Result<usize> {
 }
 
 fn cut_short(len: usize, expected: usize) -> Error {
-    Error::invalid(format_args!("the save is truncated: it has {len} bytes of at least {expected}"))
+    Error::new(
+        ErrorKind::Damaged,
+        format_args!("the save is truncated: it has {len} bytes of at least {expected}"),
+    )
 }
 
 impl Save {

@@ -71,28 +71,11 @@ impl Draft {
 
         self.entities.reserve_exact(contents.entity_count());
         self.handles.reserve_exact(contents.entity_count());
-        if contents.is_prefab || !is_own {
-            world.storage.make_room_for_handles(contents.births.len());
-        }
-        let mut chosen = contents.chosen.iter();
-        for &birth in &contents.births {
-            let uid = if birth == CHOSEN { chosen.next() } else { None };
-            match (next_saved()?, uid) {
-                _ if contents.is_prefab => {
-                    self.push(world.storage.plan_handle()?, Handle::Reserved)
-                }
-                (saved, Some(&uid)) => self.push_chosen(world.storage.choose(uid)?, saved),
-                (None, None) => self.push(world.storage.plan_handle()?, Handle::Reserved),
-                (Some(saved), None) if world.storage.slots().has_generated(saved) => {
-                    self.push(saved, Handle::Same);
-                }
-                (Some(_), None) => {
-                    return Err(damaged("it has a handle that this world never gave"));
-                }
-            }
-        }
-        if is_own && !are_apart(&self.entities) {
-            return Err(damaged("two entities have one slot"));
+        if is_own && !contents.is_prefab {
+            self.reuse_handles(world, contents, &mut next_saved)?;
+        } else {
+            contents.births.iter().try_for_each(|_| next_saved().map(drop))?;
+            self.make_handles(world, contents)?;
         }
 
         for &absent in &contents.absent {
@@ -104,9 +87,10 @@ impl Draft {
                     self.push(saved, Handle::Same)
                 }
                 _ => {
-                    let spent = world.storage.plan_handle()?;
-                    world.storage.cancel_reservation(spent);
-                    self.push(spent, Handle::Other);
+                    for spent in world.storage.plan_handles(1)? {
+                        world.storage.cancel_reservation(spent);
+                        self.push(spent, Handle::Other);
+                    }
                 }
             }
         }
@@ -115,6 +99,42 @@ impl Draft {
         } else {
             Ok(Epochs::default())
         }
+    }
+
+    /// For the members of this world's own save.
+    fn reuse_handles(
+        &mut self,
+        world: &mut World,
+        contents: &Contents<'_>,
+        mut next_saved: impl FnMut() -> Result<Option<Entity>>,
+    ) -> Result<()> {
+        let mut chosen = contents.chosen.iter();
+        for &birth in &contents.births {
+            let uid = if birth == CHOSEN { chosen.next() } else { None };
+            match (next_saved()?, uid) {
+                (saved, Some(&uid)) => self.push_chosen(world.storage.choose(uid)?, saved),
+                (Some(saved), None) if world.storage.slots().has_generated(saved) => {
+                    self.push(saved, Handle::Same);
+                }
+                _ => return Err(damaged("it has a handle that this world never gave")),
+            }
+        }
+        if are_apart(&self.entities) { Ok(()) } else { Err(damaged("two entities have one slot")) }
+    }
+
+    /// For the members of any other save. A prefab's lose their chosen ids.
+    fn make_handles(&mut self, world: &mut World, contents: &Contents<'_>) -> Result<()> {
+        let uids = if contents.is_prefab { &[] } else { &contents.chosen[..] };
+        let chosen = uids.iter().map(|&uid| world.storage.choose(uid));
+        let mut chosen = chosen.collect::<Result<Vec<Entity>>>()?.into_iter();
+        let mut reserved = world.storage.plan_handles(contents.births.len() - uids.len())?;
+        for &birth in &contents.births {
+            match if birth == CHOSEN { chosen.next() } else { None } {
+                Some(entity) => self.push(entity, Handle::Other),
+                None => self.push(reserved.next().expect("one for each"), Handle::Reserved),
+            }
+        }
+        Ok(())
     }
 
     #[inline]

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::contents::{Callback, Contents};
-use super::data::Of;
 use super::decoder::{Decoder, Legend};
+use super::instance::Of;
 use super::wire::Input;
 use super::writer::extend_runs;
 use super::{Data, Instance, Save};
@@ -62,7 +62,7 @@ impl Column {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Shelf {
+pub(super) enum Section {
     Components,
     Resources,
 }
@@ -111,36 +111,36 @@ impl Loaded {
         };
         for (position, saved) in contents.columns.iter().enumerate() {
             loaded.add(
-                Shelf::Components,
+                Section::Components,
                 saved.name,
                 column(saved.runs.clone(), saved.values, position),
             )?;
         }
         for &(name, value) in &contents.resources {
-            loaded.add(Shelf::Resources, name, column(Vec::new(), value, 0))?;
+            loaded.add(Section::Resources, name, column(Vec::new(), value, 0))?;
         }
         Ok(loaded)
     }
 
-    pub(super) fn shelf(&mut self, shelf: Shelf) -> &mut BTreeMap<String, Column> {
-        match shelf {
-            Shelf::Components => &mut self.components,
-            Shelf::Resources => &mut self.resources,
+    pub(super) fn section(&mut self, section: Section) -> &mut BTreeMap<String, Column> {
+        match section {
+            Section::Components => &mut self.components,
+            Section::Resources => &mut self.resources,
         }
     }
 
     /// Joins the column to one of that name, if there is any. A resource replaces the other.
-    pub(super) fn add(&mut self, shelf: Shelf, name: &str, mut column: Column) -> Result<()> {
+    pub(super) fn add(&mut self, section: Section, name: &str, mut column: Column) -> Result<()> {
         if let Some(mut earlier) =
-            self.shelf(shelf).remove(name).filter(|_| shelf == Shelf::Components)
+            self.section(section).remove(name).filter(|_| section == Section::Components)
         {
-            self.decode(shelf, &mut earlier)?;
-            self.decode(shelf, &mut column)?;
+            self.decode(section, &mut earlier)?;
+            self.decode(section, &mut column)?;
             column.runs.into_iter().for_each(|run| extend_runs(&mut earlier.runs, run));
             earlier.decoded.append(&mut column.decoded);
             column = earlier;
         }
-        self.shelf(shelf).insert(name.to_owned(), column);
+        self.section(section).insert(name.to_owned(), column);
         Ok(())
     }
 
@@ -148,10 +148,10 @@ impl Loaded {
         Decoder::new(self.save.as_ref().map_or(&[], |save| &save.bytes()[bytes]), &self.legend)
     }
 
-    pub(super) fn decode(&self, shelf: Shelf, column: &mut Column) -> Result<()> {
+    pub(super) fn decode(&self, section: Section, column: &mut Column) -> Result<()> {
         let Some((bytes, _)) = column.encoded.clone() else { return Ok(()) };
         let mut decoder = self.decoder(bytes);
-        let rows = if shelf == Shelf::Resources { 1 } else { column.rows() };
+        let rows = if section == Section::Resources { 1 } else { column.rows() };
         column.decoded = (0..rows).map(|_| decoder.data()).collect::<Result<_>>()?;
         column.encoded = None;
         decoder.input.finish()

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::Data;
 use super::encoder::Encoded;
-use super::loaded::{Column, Loaded, Shelf};
+use super::loaded::{Column, Loaded, Section};
 use crate::schedule::Code;
 use crate::{Entity, Error, ErrorKind, Result, Scope, World};
 
@@ -49,11 +49,16 @@ impl World {
     /// assert_eq!(world.save()?.version(), 1);
     /// # Ok::<(), undangle::Error>(())
     /// ```
+    ///
+    /// # Panics
+    /// If `version` is 0, which no save is older than.
+    #[track_caller]
     pub fn add_migration(
         &mut self,
         version: u32,
         step: impl Fn(&mut Self, &mut Migration) -> Result<()> + Send + Sync + 'static,
     ) {
+        assert!(version > 0, "a migration's version counts from 1");
         let (code, steps) = (self.defining_code(), &mut self.saves.migrations.0);
         steps.insert(
             steps.partition_point(|(other, ..)| *other <= version),
@@ -97,7 +102,7 @@ pub struct Migration {
     numbers: FxHashMap<Entity, u32>,
 }
 
-const SHELVES: [Shelf; 2] = [Shelf::Components, Shelf::Resources];
+const SECTIONS: [Section; 2] = [Section::Components, Section::Resources];
 
 impl Migration {
     /// The entities of the save.
@@ -108,9 +113,9 @@ impl Migration {
     /// Renames a component, a resource or a relation. References to the component follow.
     pub fn rename(&mut self, old: &str, new: &str) -> Result<()> {
         let loaded = &mut self.loaded;
-        for shelf in SHELVES {
-            if let Some(column) = loaded.shelf(shelf).remove(old) {
-                loaded.add(shelf, new, column)?;
+        for section in SECTIONS {
+            if let Some(column) = loaded.section(section).remove(old) {
+                loaded.add(section, new, column)?;
             }
         }
         let relations = loaded.ties.links.iter_mut().map(|links| &mut links.relation);
@@ -122,7 +127,7 @@ impl Migration {
     /// Renames a field of a component or of a resource.
     pub fn rename_field(&mut self, name: &str, old: &str, new: &str) -> Result<()> {
         let new = Arc::<str>::from(new);
-        self.edit(name, |_, value| {
+        self.update(name, |_, value| {
             if let Data::Fields(fields) = value
                 && fields.iter().any(|(field, _)| **field == *old)
             {
@@ -160,7 +165,7 @@ impl Migration {
 
     /// Drops a component, a resource or a relation, which would otherwise be kept as unknown.
     pub fn remove(&mut self, name: &str) {
-        SHELVES.into_iter().for_each(|shelf| _ = self.loaded.shelf(shelf).remove(name));
+        SECTIONS.into_iter().for_each(|section| _ = self.loaded.section(section).remove(name));
         self.loaded.ties.links.retain(|links| links.relation != name);
     }
 
@@ -171,7 +176,7 @@ impl Migration {
         mut change: impl FnMut(Old) -> New,
     ) -> Result<()> {
         let tables = std::mem::take(&mut self.loaded.tables);
-        let converted = self.edit(name, |_, value| {
+        let converted = self.update(name, |_, value| {
             *value = Data::from_serde(&change(Encoded::of(value, Some(&tables))?.deserialize()?))?;
             Ok(())
         });
@@ -181,21 +186,21 @@ impl Migration {
 
     /// Lets `change` alter each value in place. It is also given the value's entity or, for a
     /// resource, the world.
-    pub fn edit(
+    pub fn update(
         &mut self,
         name: &str,
         mut change: impl FnMut(Scope, &mut Data) -> Result<()>,
     ) -> Result<()> {
-        for shelf in SHELVES {
-            let Some(mut column) = self.loaded.shelf(shelf).remove(name) else { continue };
-            let changed = self.loaded.decode(shelf, &mut column).and_then(|()| {
+        for section in SECTIONS {
+            let Some(mut column) = self.loaded.section(section).remove(name) else { continue };
+            let changed = self.loaded.decode(section, &mut column).and_then(|()| {
                 let numbers = column.runs.iter().cloned().flatten();
                 let entities =
                     numbers.map(|it| Scope::Entity(self.loaded.legend.entities[it as usize]));
                 let owners = entities.chain([Scope::World]);
                 owners.zip(&mut column.decoded).try_for_each(|(owner, value)| change(owner, value))
             });
-            self.loaded.shelf(shelf).insert(name.to_owned(), column);
+            self.loaded.section(section).insert(name.to_owned(), column);
             changed.map_err(|error| error.in_field(name))?;
         }
         Ok(())
@@ -205,7 +210,7 @@ impl Migration {
     pub fn add(&mut self, owner: impl Into<Scope>, name: &str, value: Data) -> Result<()> {
         let mut column = Column { decoded: vec![value], ..Column::default() };
         let Scope::Entity(entity) = owner.into() else {
-            return self.loaded.add(Shelf::Resources, name, column);
+            return self.loaded.add(Section::Resources, name, column);
         };
         if self.numbers.is_empty() {
             self.numbers = self.entities().iter().copied().zip(0..).collect();
@@ -217,16 +222,16 @@ impl Migration {
             )
         })?;
         column.runs.push(number..number + 1);
-        self.loaded.add(Shelf::Components, name, column)
+        self.loaded.add(Section::Components, name, column)
     }
 
     /// The content of each [`Data::Table`], by its number. More may be added at the end.
-    pub fn tables(&mut self) -> &mut Vec<Data> {
+    pub fn tables_mut(&mut self) -> &mut Vec<Data> {
         &mut self.loaded.tables
     }
 
     /// The state of an extension, which is nil if the save has none.
-    pub fn state(&mut self, extension: &str) -> &mut Data {
+    pub fn state_mut(&mut self, extension: &str) -> &mut Data {
         let states = &mut self.loaded.states;
         let position = states.iter().position(|(name, _)| name == extension).unwrap_or_else(|| {
             states.push((extension.to_owned(), Data::Nil));

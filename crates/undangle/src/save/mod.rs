@@ -19,6 +19,7 @@ mod filler;
 mod folder;
 mod handles;
 mod inspect;
+mod instance;
 mod loaded;
 mod migration;
 mod serializer;
@@ -37,12 +38,13 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use codec::Codec;
 pub use commit::RestoreReport;
-pub(crate) use data::UnknownComponent;
-pub use data::{Data, Instance};
+pub use data::Data;
 pub use extension::{Incoming, Prepared, SavedExtension, Saver};
 pub use file::Save;
 pub use folder::{SaveEntry, SaveFolder};
 pub use inspect::{BrokenReference, Inspection};
+pub use instance::Instance;
+pub(crate) use instance::UnknownComponent;
 pub use migration::Migration;
 pub use snapshot::Snapshot;
 

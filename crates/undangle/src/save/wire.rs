@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// The first byte of each value.
 pub(super) mod tag {
@@ -25,9 +25,39 @@ pub(super) mod tag {
     pub(in crate::save) const TABLE: u8 = 16;
 }
 
+/// Why an entity that is referred to is not in the save.
+pub(super) mod absence {
+    pub(in crate::save) const DEAD: u8 = 0;
+    pub(in crate::save) const UNLOADED: u8 = 1;
+    pub(in crate::save) const DEAD_CHOSEN: u8 = 2;
+    pub(in crate::save) const OUTSIDE: u8 = 3;
+}
+
+/// The codes of what a level is.
+pub(super) mod stage {
+    pub(in crate::save) const LOADED: u8 = 0;
+    pub(in crate::save) const UNLOADED: u8 = 1;
+    /// Unloaded, with objects that a reset has built anew.
+    pub(in crate::save) const RESET: u8 = 2;
+}
+
+/// What sets a callback off.
+pub(super) mod trigger {
+    pub(in crate::save) const AFTER: u8 = 0;
+    pub(in crate::save) const EVERY: u8 = 1;
+    pub(in crate::save) const EVENT: u8 = 2;
+    pub(in crate::save) const TASK: u8 = 3;
+}
+
+/// What a relation does when a target dies.
+pub(super) mod policy {
+    pub(in crate::save) const UNLINK: u8 = 0;
+    pub(in crate::save) const DESPAWN: u8 = 1;
+}
+
 #[cold]
 pub(super) fn damaged(reason: impl Display) -> Error {
-    Error::invalid(format_args!("the save is damaged: {reason}"))
+    Error::new(ErrorKind::Damaged, format_args!("the save is damaged: {reason}"))
 }
 
 /// Small differences in either direction become small numbers.

@@ -23,7 +23,7 @@ use crate::{Outcome, Result, World};
 /// world.add_system("breed", |world: &mut World| { world.spawn(()); });
 /// world.add_system("census", Census { most: 0 });
 /// world.step(1.0 / 60.0)?;
-/// assert_eq!(world.system::<Census>()?.most, 1);
+/// assert_eq!(world.system_mut::<Census>()?.most, 1);
 /// # Ok::<(), undangle::Error>(())
 /// ```
 pub trait System: Any + Send {

@@ -195,7 +195,7 @@ impl World {
     }
 
     /// The first system of type `S`. One system can fetch another, but not itself.
-    pub fn system<S: System>(&mut self) -> Result<&mut S> {
+    pub fn system_mut<S: System>(&mut self) -> Result<&mut S> {
         let mut systems =
             self.schedule.entries.iter_mut().filter_map(|e| e.system().as_deref_mut());
         systems.find_map(|system| (system as &mut dyn Any).downcast_mut()).ok_or_else(|| {

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::clock::non_negative;
 use super::systems::Stage;
+use crate::hint::rarely;
 use crate::unwind::{HeldPanic, finally};
 use crate::{Result, System, World};
 
@@ -59,6 +60,7 @@ impl World {
         self.reports.stop_if_strict()
     }
 
+    #[inline(never)]
     fn run_systems(&mut self) -> Result<()> {
         let mut next = 0;
         while let Some(&position) = self.schedule.sorted.get(next) {
@@ -112,16 +114,17 @@ impl World {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("system", name = entry.name).entered();
         self.changes_since = entry.last_run;
-        let started = self.schedule.timing.then(Instant::now);
+        let started = self.schedule.timing.then(now);
 
         let mut panic = HeldPanic::default();
         let outcome = panic.catch(|| call(&mut *system, self));
         if let Some(entry) = self.schedule.ready_entry(position) {
-            *entry.system() = Some(system);
+            entry.system().get_or_insert(system);
             if turn == Turn::Run {
                 entry.last_run = self.storage.mark_changes();
             }
             if let Some(started) = started {
+                rarely();
                 entry.time += started.elapsed();
             }
         }
@@ -131,4 +134,9 @@ impl World {
             self.report(error.context(format_args!("system {name:?} failed")));
         }
     }
+}
+
+#[cold]
+fn now() -> Instant {
+    Instant::now()
 }

@@ -5,7 +5,8 @@
 use std::any::TypeId;
 use std::ptr::NonNull;
 
-use super::{Component, ComponentId, Key, Location, Storage, Store, TypeInfo};
+use super::{ChangeMark, Component, ComponentId, Location, Storage, Store, TypeInfo};
+use crate::entity::AnyRef;
 use crate::{Entity, Reflect};
 
 /// Turns the address of a value of one type into a reflected borrow.
@@ -21,10 +22,40 @@ impl Caster {
     }
 }
 
+impl Store {
+    /// # Safety
+    /// `location` is where `living` is now.
+    #[inline(always)]
+    pub(super) unsafe fn reflected(
+        &self,
+        living: Entity,
+        location: Location,
+    ) -> Option<NonNull<dyn Reflect>> {
+        // SAFETY: the caller's promise.
+        Some((self.caster?.cast)(unsafe { self.untyped(living, location)? }))
+    }
+
+    /// # Safety
+    /// As for [`reflected`](Self::reflected).
+    #[inline(always)]
+    unsafe fn reflect_mut(
+        &mut self,
+        living: Entity,
+        location: Location,
+        now: ChangeMark,
+    ) -> Option<&mut dyn Reflect> {
+        // SAFETY: the caller's promise.
+        let mut value = unsafe { self.reflected(living, location)? };
+        self.changes.note_changed(living, now);
+        // SAFETY: a store is borrowed exclusively only with all of its storage.
+        Some(unsafe { value.as_mut() })
+    }
+}
+
 impl Storage {
     #[inline(always)]
     pub(crate) fn get<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
-        let (store, location) = self.instance::<T>(entity, epoch)?;
+        let (store, location) = self.instance(entity, TypeId::of::<T>(), epoch)?;
         // SAFETY: the store is `T`'s and the location is current. Nothing writes the value while
         // storage is shared, but for a running query, whose `Others` refuses the rows it lends.
         unsafe { Some(store.typed::<T>(entity, location)?.as_ref()) }
@@ -36,20 +67,12 @@ impl Storage {
         entity: Entity,
         epoch: Option<u32>,
     ) -> Option<&mut T> {
-        let (store, location) = self.instance::<T>(entity, epoch)?;
+        let (store, location) = self.instance(entity, TypeId::of::<T>(), epoch)?;
         // SAFETY: the store is `T`'s and the location is current.
         let mut value = unsafe { store.typed::<T>(entity, location)? };
         self.note_changed(store.id, entity);
         // SAFETY: storage is borrowed exclusively for as long as the value is.
         Some(unsafe { value.as_mut() })
-    }
-
-    #[inline(always)]
-    pub(crate) fn key(&self, entity: Entity, id: ComponentId) -> Option<Key> {
-        let store = self.store(id).filter(|store| store.holds_keys)?;
-        let location = self.slots.locate(entity)?;
-        // SAFETY: the store holds keys and the location is current.
-        unsafe { Some(store.typed::<Key>(entity, location)?.read()) }
     }
 
     /// Lets the values of the caster's type be reflected.
@@ -60,51 +83,44 @@ impl Storage {
     }
 
     #[inline(always)]
-    pub(crate) fn reflect(
-        &self,
-        entity: Entity,
-        id: ComponentId,
-        epoch: Option<u32>,
-    ) -> Option<&dyn Reflect> {
+    pub(crate) fn reflect(&self, reference: AnyRef) -> Option<&dyn Reflect> {
+        let AnyRef { entity, epoch, info } = reference;
+        let (store, location) = self.instance(entity, info.id, Some(epoch))?;
         // SAFETY: as in `get`.
-        Some(unsafe { self.reflected(entity, id, epoch)?.as_ref() })
+        unsafe { Some(store.reflected(entity, location)?.as_ref()) }
     }
 
     #[inline(always)]
-    pub(crate) fn reflect_mut(
+    pub(crate) fn reflect_mut(&mut self, reference: AnyRef) -> Option<&mut dyn Reflect> {
+        let AnyRef { entity, epoch, info } = reference;
+        let location = self.slots.locate(entity)?;
+        let store = self.types.find_mut(info.id, &mut self.stores)?;
+        let store = Some(store).filter(|store| store.epoch(entity) == epoch)?;
+        // SAFETY: the location is current.
+        unsafe { store.reflect_mut(entity, location, self.now) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn try_reflect_component_mut(
         &mut self,
         entity: Entity,
         id: ComponentId,
-        epoch: Option<u32>,
     ) -> Option<&mut dyn Reflect> {
-        let mut value = self.reflected(entity, id, epoch)?;
-        self.note_changed(id, entity);
-        // SAFETY: storage is borrowed exclusively for as long as the value is.
-        Some(unsafe { value.as_mut() })
-    }
-
-    #[inline(always)]
-    fn reflected(
-        &self,
-        entity: Entity,
-        id: ComponentId,
-        epoch: Option<u32>,
-    ) -> Option<NonNull<dyn Reflect>> {
-        let (store, location) = (self.store(id)?, self.slots.locate(entity)?);
-        let caster = store.caster.filter(|_| epoch.is_none_or(|it| it == store.epoch(entity)))?;
+        let location = self.slots.locate(entity)?;
         // SAFETY: the location is current.
-        Some((caster.cast)(unsafe { store.untyped(entity, location)? }))
+        unsafe { self.stores.get_mut(id.index())?.reflect_mut(entity, location, self.now) }
     }
 
     /// The slot comes first, since a dead handle is the likeliest miss and the least predictable.
     #[inline(always)]
-    fn instance<T: Component>(
+    fn instance(
         &self,
         entity: Entity,
+        ty: TypeId,
         epoch: Option<u32>,
     ) -> Option<(&Store, Location)> {
         let location = self.slots.locate(entity)?;
-        let store = self.store_of(TypeId::of::<T>())?;
+        let store = self.store_of(ty)?;
         epoch.is_none_or(|epoch| epoch == store.epoch(entity)).then_some((store, location))
     }
 

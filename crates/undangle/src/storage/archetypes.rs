@@ -45,6 +45,8 @@ pub(super) struct Archetypes {
     tables: Vec<Table>,
     ids: Vec<ArchetypeId>,
     by_components: FxHashMap<Box<[ComponentId]>, ArchetypeId>,
+    /// Where the last entity that was put together at run time went.
+    last_cradle: ArchetypeId,
 }
 
 impl Archetypes {
@@ -62,7 +64,12 @@ impl Archetypes {
     }
 
     fn without_any() -> Self {
-        Self { tables: Vec::new(), ids: Vec::new(), by_components: FxHashMap::default() }
+        Self {
+            tables: Vec::new(),
+            ids: Vec::new(),
+            by_components: FxHashMap::default(),
+            last_cradle: ArchetypeId::EMPTY,
+        }
     }
 
     pub(super) fn into_tables(self) -> Vec<Table> {
@@ -90,6 +97,19 @@ impl Archetypes {
         components.sort_unstable();
         components.dedup();
         self.find_or_make(&components, stores)
+    }
+
+    /// Where a new entity with these components, which are sorted, goes. Spawns come in runs of one kind.
+    #[inline]
+    pub(super) fn of_newborn<I: Iterator<Item = ComponentId>>(
+        &mut self,
+        sorted: impl Fn() -> I,
+        stores: &mut [Store],
+    ) -> ArchetypeId {
+        if !self.components(self.last_cradle).eq(sorted()) {
+            self.last_cradle = self.with(ArchetypeId::EMPTY, sorted(), stores);
+        }
+        self.last_cradle
     }
 
     /// Where an entity of `source` goes when it loses `removed`.

@@ -8,9 +8,9 @@ use rustc_hash::FxHashMap;
 
 use super::archetypes::Archetypes;
 use super::{ArchetypeId, Component, ComponentId, Location, Storage, TypeInfo};
-use crate::Entity;
 use crate::entity::are_apart;
 use crate::unwind::HeldPanic;
+use crate::{Entity, Spawned};
 
 /// A `Vec` of components whose type is known only at run time.
 pub struct Values {
@@ -110,15 +110,11 @@ impl Storage {
         self.slots.replace_stock();
     }
 
-    pub(crate) fn make_room_for_handles(&mut self, count: usize) {
-        let slots = self.slots.make_room(count);
-        self.ids.make_room(slots);
-    }
-
-    /// Reserves a handle that [`populate`](Self::populate) is to bring to life.
-    #[inline]
-    pub(crate) fn plan_handle(&mut self) -> crate::Result<Entity> {
-        self.slots.reserve()
+    /// Reserves handles that [`populate`](Self::populate) is to bring to life: all, or none.
+    pub(crate) fn plan_handles(&mut self, count: usize) -> crate::Result<Spawned> {
+        let planned = self.slots.reserve(count)?;
+        self.ids.make_room(self.slots.span());
+        Ok(planned)
     }
 
     /// Brings entities to life with the epochs that their slots have. Each handle is reserved, is
@@ -139,16 +135,24 @@ impl Storage {
         assert!(are_apart(entities) && entities.iter().all(|&entity| self.slots.is_vacant(entity)));
         let archetypes = self.make_room_for(&sets);
 
-        for (&entity, &set) in entities.iter().zip(&sets.of_entity) {
-            let archetype = archetypes[set as usize];
-            // SAFETY: there is room. Each column of the archetype is one of `columns` and lists this
-            // entity, so the loop below fills the row, and nothing can panic until then.
-            let row = unsafe { self.archetypes[archetype].push(entity) } as u32;
-            self.slots.reoccupy(entity, Location { archetype, row });
+        // Neighbours in the list that have the same components become neighbours in their archetype.
+        let mut ends: Vec<usize> = Vec::new();
+        for alike in sets.of_entity.chunk_by(u32::eq) {
+            let (archetype, start) =
+                (archetypes[alike[0] as usize], ends.last().map_or(0, |&it| it));
+            let (neighbours, table) =
+                (&entities[start..][..alike.len()], &mut self.archetypes[archetype]);
+            for (row, &entity) in (table.entities().len() as u32..).zip(neighbours) {
+                self.slots.reoccupy(entity, Location { archetype, row });
+            }
+            // SAFETY: there is room. Each column of the archetype is one of `columns` and lists these
+            // entities, so the loop below fills their rows, and nothing can panic until then.
+            unsafe { table.push_all(neighbours.iter().copied()) };
+            ends.push(start + alike.len());
         }
         for mut column in columns {
             // SAFETY: the checks above have passed, and each entity has its row.
-            unsafe { self.move_in(entities, &mut column) };
+            unsafe { self.move_in(entities, &ends, &mut column) };
         }
     }
 
@@ -174,8 +178,9 @@ impl Storage {
 
     /// # Safety
     /// The values are of the component's type, one for each position. Those entities are alive, each
-    /// once, and have a vacant cell for the component unless it is sparse.
-    unsafe fn move_in(&mut self, entities: &[Entity], column: &mut NewColumn) {
+    /// once, and have a vacant cell for the component unless it is sparse. The rows of the
+    /// entities between two of `ends` lie side by side.
+    unsafe fn move_in(&mut self, entities: &[Entity], ends: &[usize], column: &mut NewColumn) {
         let (store, size) =
             (&mut self.stores[column.component.index()], column.values.info.layout.size());
         let mut source = column.values.start;
@@ -184,10 +189,9 @@ impl Storage {
             let mut rest = &entities[run.start as usize..run.end as usize];
             while let Some(&first) = rest.first() {
                 let at = self.slots.locate(first).expect("it has just come to life");
-                // Neighbours in the list that share an archetype are neighbours there too.
-                let rows = &self.archetypes[at.archetype].entities()[at.row as usize..];
-                let together = rest.iter().zip(rows).take_while(|(a, b)| a == b);
-                let count = if store.is_sparse() { 1 } else { together.count() };
+                let position = run.end as usize - rest.len();
+                let together = ends[ends.partition_point(|&end| end <= position)] - position;
+                let count = if store.is_sparse() { 1 } else { together.min(rest.len()) };
                 // SAFETY: `count` values are left, and their cells are vacant and side by side.
                 unsafe {
                     let cell = match &mut store.sparse {

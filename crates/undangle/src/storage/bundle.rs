@@ -103,7 +103,7 @@ pub(super) struct BundleLayout {
 
 #[derive(Default)]
 pub(super) struct Bundles {
-    by_type: TypeMap<u32>,
+    by_type: TypeMap,
     layouts: Vec<BundleLayout>,
 }
 

@@ -67,7 +67,9 @@ impl Changes {
     #[inline(never)]
     fn grow(&mut self, slots: usize) {
         self.stamps.resize_with(slots, Stamps::default);
-        self.dirty.iter_mut().for_each(|dirty| dirty.cover(slots));
+        if let Some(dirty) = &mut self.dirty {
+            dirty.cover(slots);
+        }
     }
 
     /// Also lists the slots that change from now on. The type is tracked.
@@ -91,7 +93,9 @@ impl Changes {
     pub(crate) fn note_lent(&self, entity: Entity, now: ChangeMark) {
         if let Some(stamps) = self.stamps.get(entity.index()) {
             stamps.changed.store(now.0, Relaxed);
-            self.dirty.iter().for_each(|dirty| dirty.insert(entity.index()));
+            if let Some(dirty) = &self.dirty {
+                dirty.insert(entity.index());
+            }
         }
     }
 
@@ -114,7 +118,9 @@ impl Changes {
     #[inline(never)]
     fn stamps_to_change(&mut self, slot: usize) -> &mut Stamps {
         self.cover(slot + 1);
-        self.dirty.iter().for_each(|dirty| dirty.insert(slot));
+        if let Some(dirty) = &self.dirty {
+            dirty.insert(slot);
+        }
         &mut self.stamps[slot]
     }
 }

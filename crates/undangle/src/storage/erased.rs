@@ -27,7 +27,7 @@ impl Part {
 }
 
 /// Parts that fit their components in one storage, sorted by component, without repeats.
-pub(crate) struct CheckedParts(Vec<(ComponentId, Part)>);
+pub(crate) struct CheckedParts(pub(super) Vec<(ComponentId, Part)>);
 
 impl CheckedParts {
     pub(crate) fn iter(&self) -> impl Iterator<Item = &(ComponentId, Part)> {
@@ -81,6 +81,7 @@ impl CheckedParts {
 
 impl Storage {
     /// `name` is for the error. The result is for this storage only.
+    #[inline]
     pub(crate) fn check_parts(
         &self,
         mut parts: Vec<(ComponentId, Part)>,
@@ -91,17 +92,26 @@ impl Storage {
             let reason = format!("the bundle has {} twice", name(pair[0].0));
             return Err(Error::new(ErrorKind::Duplicate, reason));
         }
-        for (id, part) in &parts {
-            if self.store(*id).is_none_or(|store| store.info.id != part.value_type()) {
-                return Err(Error::invalid(format_args!("the value is not a {}", name(*id))));
-            }
+        if let Some((id, _)) = parts.iter().find(|part| !self.fits(part)) {
+            return Err(Error::invalid(format_args!("the value is not a {}", name(*id))));
         }
         Ok(CheckedParts(parts))
     }
 
+    #[inline]
+    fn fits(&self, (id, part): &(ComponentId, Part)) -> bool {
+        self.store(*id).is_some_and(|store| store.info.id == part.value_type())
+    }
+
+    /// A callback may have put another world in the place of the one that they were checked against.
+    #[inline]
+    fn assert_fit(&self, parts: &CheckedParts) {
+        assert!(parts.iter().all(|part| self.fits(part)), "these values are another world's");
+    }
+
     pub(crate) fn spawn_parts(&mut self, parts: CheckedParts) -> Result<Entity> {
-        let archetype =
-            self.archetypes.with(ArchetypeId::EMPTY, parts.components(), &mut self.stores);
+        self.assert_fit(&parts);
+        let archetype = self.archetypes.of_newborn(|| parts.components(), &mut self.stores);
         let entity = self.newborn(None)?;
         // SAFETY: the archetype has exactly the dense parts, which `write_parts` fills.
         unsafe {
@@ -117,6 +127,7 @@ impl Storage {
         entity: Entity,
         parts: CheckedParts,
     ) -> Option<Vec<BoxedValue>> {
+        self.assert_fit(&parts);
         let from = self.slots.locate(entity)?;
         let archetype = self.archetypes.with(from.archetype, parts.components(), &mut self.stores);
         // SAFETY: the columns gained are among the parts, which `write_parts` fills.
@@ -142,47 +153,9 @@ impl Storage {
         }
     }
 
-    /// Takes all the values of an entity, which stops being alive but keeps its slot.
-    pub(crate) fn shelve(&mut self, entity: Entity) -> Option<CheckedParts> {
-        let at = self.slots.locate(entity)?;
-        let mut components: Vec<ComponentId> = self.components_of(entity).collect();
-        components.sort_unstable();
-        let take = |id: ComponentId| {
-            let store = &mut self.stores[id.index()];
-            // SAFETY: `at` is current. The copy that stays behind is forgotten by `end_instance`, or
-            // with the row below.
-            let value = unsafe {
-                (store.info.move_to_box)(store.untyped(entity, at).expect("it is listed"))
-            };
-            store.end_instance(entity);
-            (id, value.downcast().map_or_else(Part::Boxed, |key| Part::Key(*key)))
-        };
-        let parts = CheckedParts(components.into_iter().map(take).collect());
-        if let Some(moved) = self.archetypes[at.archetype].forget_row(at.row as usize) {
-            self.slots.relocate(moved, at);
-        }
-        self.slots.suspend(entity);
-        Some(parts)
-    }
-
-    /// Brings a shelved entity back. Its values become new instances.
-    pub(crate) fn unshelve(&mut self, entity: Entity, parts: CheckedParts) {
-        assert!(self.slots.is_vacant(entity), "the slot of a shelved entity is kept for it");
-        self.archetypes.make_room(ArchetypeId::EMPTY, 1, &mut self.stores);
-        // SAFETY: there is room, and this archetype has no columns.
-        let row = unsafe { self.archetypes[ArchetypeId::EMPTY].push(entity) } as u32;
-        self.slots.reoccupy(entity, Location { archetype: ArchetypeId::EMPTY, row });
-        self.insert_parts(entity, parts);
-    }
-
-    pub(crate) fn end_shelved(&mut self, entity: Entity) {
-        if self.slots.is_vacant(entity) {
-            self.slots.end(entity);
-        }
-    }
-
     /// # Safety
     /// As for `Store::place`, for each part.
+    #[inline]
     unsafe fn write_parts(
         &mut self,
         parts: CheckedParts,

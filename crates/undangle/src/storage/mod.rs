@@ -14,7 +14,7 @@ mod archetypes;
 mod bulk;
 mod bundle;
 mod changes;
-#[cfg(feature = "testing")]
+#[cfg(feature = "_testing")]
 mod check;
 mod cloning;
 mod column;
@@ -22,11 +22,14 @@ mod dirty;
 mod epochs;
 mod erased;
 mod image;
+mod row;
 mod rows;
+mod shelving;
 mod sparse;
 mod spawning;
 mod store;
 mod table;
+mod toggling;
 mod type_info;
 mod type_map;
 mod typed;
@@ -46,8 +49,10 @@ pub use cloning::Cloner;
 pub(crate) use epochs::GONE;
 pub(crate) use erased::{CheckedParts, Key, Part};
 pub(crate) use image::{Image, Tables as ImageTables};
+pub use row::Row;
 pub use store::ComponentId;
 pub(crate) use store::Store;
+pub(crate) use toggling::Toggle;
 pub use type_info::Component;
 pub(crate) use type_info::{BoxedValue, TypeInfo};
 pub(crate) use type_map::TypeMap;
@@ -62,7 +67,7 @@ pub struct Storage {
     slots: Slots,
     pub(crate) ids: Ids,
     stores: Vec<Store>,
-    types: TypeMap<u32>,
+    types: TypeMap,
     sparse: Vec<ComponentId>,
     archetypes: Archetypes,
     bundles: Bundles,
@@ -122,8 +127,13 @@ impl Storage {
     }
 
     #[inline(always)]
+    pub(crate) fn id_of(&self, ty: TypeId) -> Option<ComponentId> {
+        self.types.get(ty).map(ComponentId)
+    }
+
+    #[inline(always)]
     pub(crate) fn store_of(&self, ty: TypeId) -> Option<&Store> {
-        self.store(ComponentId(self.types.get(ty)?))
+        self.types.find(ty, &self.stores)
     }
 
     pub(crate) fn component_count(&self) -> usize {

@@ -100,6 +100,19 @@ impl Storage {
         self.take_row(entity, panic, |storage| storage.slots.vacate(entity));
     }
 
+    /// Has the processor fetch the rows of the first few entities, which are about to change. In a
+    /// large world that overlaps the cache misses, which would otherwise come one by one.
+    #[inline(always)]
+    pub(crate) fn warm_up(&self, entities: impl Iterator<Item = Entity>) {
+        const LARGE: usize = 1 << 15;
+        const FEW: usize = 16;
+        if self.slots.span() >= LARGE {
+            for location in entities.take(FEW).filter_map(|entity| self.slots.locate(entity)) {
+                self.archetypes[location.archetype].warm_up(location.row as usize);
+            }
+        }
+    }
+
     /// Drops every value of an entity, which lives on.
     pub(crate) fn strip(&mut self, entity: Entity, panic: &mut HeldPanic) {
         self.archetypes.make_room(ArchetypeId::EMPTY, 1, &mut self.stores);

@@ -69,9 +69,10 @@ impl SparseSet {
         }
     }
 
-    #[inline]
-    pub(super) fn contains(&self, living: Entity) -> bool {
-        self.row(living).is_some()
+    /// `entity` may be in any state: the table has only living ones.
+    #[inline(always)]
+    pub(super) fn has_living(&self, entity: Entity) -> bool {
+        self.row(entity).and_then(|row| self.entities().get(row)) == Some(&entity)
     }
 
     /// Returns the value that it replaces.
@@ -135,7 +136,7 @@ impl SparseSet {
         }
     }
 
-    #[cfg(feature = "testing")]
+    #[cfg(feature = "_testing")]
     pub(super) fn check(&self) {
         for (row, &entity) in self.entities().iter().enumerate() {
             assert_eq!(self.row(entity), Some(row), "a sparse set misplaces {entity}");

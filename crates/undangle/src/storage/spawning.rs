@@ -3,11 +3,12 @@
 use std::ptr::NonNull;
 
 use super::bundle::{MAX_LEN, Sink};
+use super::rows::Place;
 use super::table::Table;
 use super::{ArchetypeId, Bundle, BundleId, Component, Location, Storage};
 use crate::error::or_panic;
 use crate::unwind::HeldPanic;
-use crate::{Entity, Result};
+use crate::{Entity, Result, Spawned};
 
 /// Where a bundle without sparse components is spawned.
 #[derive(Clone, Copy)]
@@ -26,7 +27,10 @@ impl Storage {
         reserved: Option<Entity>,
     ) -> Result<Entity> {
         let Some(archetype) = self.cradle(id).map(|cradle| cradle.archetype) else {
-            return self.spawn_with_sparse(id, bundle, reserved);
+            // SAFETY: the writer is given the bundle at once.
+            let (entity, mut writer) = unsafe { self.make_scattered_row(id, reserved)? };
+            bundle.give(&mut writer);
+            return Ok(entity);
         };
         let entity = self.newborn(reserved)?;
         // SAFETY: the cradle is this bundle's, so the writer fills every column of the new row.
@@ -36,38 +40,50 @@ impl Storage {
             bundle.give(&mut RowWriter::new::<B>(&self.archetypes[archetype], cradle, row));
         }
         if self.is_any_tracked() {
-            self.note_spawned(id, &[entity]);
+            self.note_spawned(id, archetype, 1);
         }
         Ok(entity)
     }
 
+    /// For a bundle with a sparse component. It is not given the values, which would keep them
+    /// out of registers at every spawn.
+    ///
+    /// # Safety
+    /// The caller gives the writer one `B` before anything else is done with the storage.
     #[inline(never)]
-    fn spawn_with_sparse<B: Bundle>(
+    unsafe fn make_scattered_row<B: Bundle>(
         &mut self,
         id: BundleId<B>,
-        bundle: B,
         reserved: Option<Entity>,
-    ) -> Result<Entity> {
+    ) -> Result<(Entity, RowWriter)> {
         let archetype = self.archetype_after_insert(id, ArchetypeId::EMPTY);
         let entity = self.newborn(reserved)?;
-        // SAFETY: the archetype has exactly the bundle's dense components, which `write` fills.
+        let mut bases = [NonNull::dangling(); MAX_LEN];
+        // SAFETY: the archetype has exactly the bundle's dense components, and the writer fills the
+        // place of each component.
         unsafe {
-            let location = self.add_row(entity, archetype);
-            self.write(id, bundle, entity, None, location);
+            let at = self.add_row(entity, archetype);
+            for (base, component) in bases.iter_mut().zip(&self.bundles[id].components) {
+                let store = &mut self.stores[component.index()];
+                let size = store.info.layout.size();
+                let (Place::Vacant(place) | Place::Occupied(place)) =
+                    store.place(entity, None, at, size, self.now, &mut self.slots);
+                *base = place;
+            }
         }
-        Ok(entity)
+        Ok((entity, RowWriter { bases, row: 0 }))
     }
 
     /// Spawns as many bundles as the iterator promises, values first and then all their handles,
-    /// or none if one of the components is sparse. Values for which no slot is left are leaked.
+    /// or none if one of the components is sparse. If the world is too full for them, the values are leaked.
     #[inline]
     pub(crate) fn spawn_promised<B: Bundle>(
         &mut self,
         id: BundleId<B>,
         bundles: &mut impl Iterator<Item = B>,
-    ) -> Vec<Entity> {
+    ) -> Spawned {
         let promised = bundles.size_hint().0;
-        let Some(&cradle) = self.cradle(id) else { return Vec::with_capacity(promised) };
+        let Some(&cradle) = self.cradle(id) else { return Spawned::listing(Vec::new()) };
         self.archetypes.make_room(cradle.archetype, promised, &mut self.stores);
         let table = &mut self.archetypes[cradle.archetype];
         let first = table.entities().len();
@@ -84,23 +100,19 @@ impl Storage {
                 count = writer.row - first;
             }
         });
-        let (mut entities, start) = (
-            Vec::with_capacity(count),
-            Location { archetype: cradle.archetype, row: first as u32 },
-        );
-        let reused = self.slots.occupy_rows(start, count, &mut entities);
+        let start = Location { archetype: cradle.archetype, row: first as u32 };
+        let spawned = or_panic(self.slots.occupy_rows(start, count));
         // SAFETY: that many rows have been written.
-        unsafe { table.push_all(&entities) };
-        entities[..reused].iter().for_each(|&newborn| self.ids.note_birth(newborn));
-        self.ids.note_births(&entities[reused..]);
+        unsafe {
+            table.push_all(spawned.in_old_slots().iter().copied());
+            table.push_all(spawned.in_new_slots());
+        }
+        self.ids.note_births(&spawned);
         if self.is_any_tracked() {
-            self.note_spawned(id, &entities);
+            self.note_spawned(id, cradle.archetype, spawned.len());
         }
         panic.resume();
-        if entities.len() < count {
-            or_panic(self.slots.allocate());
-        }
-        entities
+        spawned
     }
 
     #[inline(always)]
@@ -121,8 +133,11 @@ impl Storage {
         Some(Cradle { archetype, columns })
     }
 
+    /// For the last `count` rows of the archetype.
     #[inline(never)]
-    fn note_spawned<B>(&mut self, id: BundleId<B>, entities: &[Entity]) {
+    fn note_spawned<B>(&mut self, id: BundleId<B>, archetype: ArchetypeId, count: usize) {
+        let rows = self.archetypes[archetype].entities();
+        let entities = &rows[rows.len() - count..];
         for component in &self.bundles[id].components {
             let changes = &mut self.stores[component.index()].changes;
             entities.iter().for_each(|&entity| changes.note_added(entity, self.now));

@@ -10,6 +10,7 @@ use super::sparse::SparseSet;
 use super::{ArchetypeId, Caster, Cloner, Key, Location, TypeInfo};
 use crate::Entity;
 use crate::entity::grow_to;
+use crate::hint::rarely;
 
 /// Names a component within one world: a Rust type, or one defined at run time.
 /// Ids are ordered as their components were defined.
@@ -110,7 +111,10 @@ impl Store {
     pub(crate) fn cell(&self, living: Entity, location: Location) -> Option<(Base, usize)> {
         match self.base_in(location.archetype) {
             Some(base) => Some((base, location.row as usize)),
-            None => self.sparse.as_ref()?.cell(living),
+            None => {
+                rarely();
+                self.sparse.as_ref()?.cell(living)
+            }
         }
     }
 
@@ -155,6 +159,7 @@ impl Store {
     }
 
     /// Whether a reference with this epoch could be told from those to later instances.
+    #[inline]
     pub(crate) fn can_refer_to(&self, epoch: u32) -> bool {
         !self.epochs.is_limit(epoch)
     }

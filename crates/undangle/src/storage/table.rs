@@ -1,5 +1,8 @@
 //! Rows of entities by columns of components: an archetype, or the dense half of a sparse set.
 
+use std::hint::black_box;
+use std::mem::MaybeUninit;
+
 use super::column::{Column, array_layout};
 use crate::Entity;
 use crate::unwind::HeldPanic;
@@ -59,8 +62,18 @@ impl Table {
 
     /// # Safety
     /// The caller has written every column of as many rows past the end.
-    pub(super) unsafe fn push_all(&mut self, entities: &[Entity]) {
-        self.entities.extend_from_slice(entities);
+    pub(super) unsafe fn push_all(&mut self, entities: impl Iterator<Item = Entity>) {
+        self.entities.extend(entities);
+    }
+
+    /// Reads a little of each value of a row, to bring it into the processor's cache.
+    #[inline]
+    pub(super) fn warm_up(&self, row: usize) {
+        black_box(self.entities[row]);
+        for column in self.columns.iter().filter(|column| column.info.layout.size() > 0) {
+            // SAFETY: the row is in use, as its entity shows, and any byte may be read as this type.
+            black_box(unsafe { column.at(row).cast::<MaybeUninit<u8>>().read() });
+        }
     }
 
     /// Removes a row without dropping its values, and returns the entity that moved into it.

@@ -11,36 +11,56 @@ const PLACES: usize = 512;
 /// The key of a place that is not taken. Nothing outside this file can name it.
 struct Vacant;
 
-pub(crate) struct TypeMap<V> {
-    places: Box<[(TypeId, V); PLACES]>,
+/// The position of a type that is not in the map. No list is that long.
+const ABSENT: u32 = u32::MAX;
+
+/// From types to positions in some list.
+pub(crate) struct TypeMap {
+    places: Box<[(TypeId, u32); PLACES]>,
     /// Those whose place another type had taken.
-    others: FxHashMap<TypeId, V>,
+    others: FxHashMap<TypeId, u32>,
 }
 
-impl<V: Copy> TypeMap<V> {
+impl TypeMap {
     #[inline(always)]
-    pub(crate) fn get(&self, key: TypeId) -> Option<V> {
-        let (found, value) = &self.places[place_of(key)];
-        if *found == key { Some(*value) } else { self.get_other(key) }
+    pub(crate) fn get(&self, key: TypeId) -> Option<u32> {
+        Some(self.position(key)).filter(|&position| position != ABSENT)
+    }
+
+    /// The type's element of the list. Its bounds check also tells whether there is one.
+    #[inline(always)]
+    pub(crate) fn find<'a, T>(&self, key: TypeId, list: &'a [T]) -> Option<&'a T> {
+        list.get(self.position(key) as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn find_mut<'a, T>(&self, key: TypeId, list: &'a mut [T]) -> Option<&'a mut T> {
+        list.get_mut(self.position(key) as usize)
+    }
+
+    #[inline(always)]
+    fn position(&self, key: TypeId) -> u32 {
+        let (found, position) = &self.places[place_of(key)];
+        if *found == key { *position } else { self.position_of_other(key) }
     }
 
     #[cold]
     #[inline(never)]
-    fn get_other(&self, key: TypeId) -> Option<V> {
-        self.others.get(&key).copied()
+    fn position_of_other(&self, key: TypeId) -> u32 {
+        self.others.get(&key).copied().unwrap_or(ABSENT)
     }
 
-    pub(crate) fn insert_new(&mut self, key: TypeId, value: V) {
+    pub(crate) fn insert_new(&mut self, key: TypeId, position: u32) {
         match &mut self.places[place_of(key)] {
-            place if place.0 == TypeId::of::<Vacant>() => *place = (key, value),
-            _ => _ = self.others.insert(key, value),
+            place if place.0 == TypeId::of::<Vacant>() => *place = (key, position),
+            _ => _ = self.others.insert(key, position),
         }
     }
 }
 
-impl<V: Copy + Default> Default for TypeMap<V> {
+impl Default for TypeMap {
     fn default() -> Self {
-        let places = Box::new([(TypeId::of::<Vacant>(), V::default()); PLACES]);
+        let places = Box::new([(TypeId::of::<Vacant>(), ABSENT); PLACES]);
         Self { places, others: FxHashMap::default() }
     }
 }

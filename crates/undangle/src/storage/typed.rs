@@ -1,6 +1,6 @@
 //! Inserting and removing bundles whose types are known at compile time.
 
-use super::bundle::{BundleLayout, Sink, Source};
+use super::bundle::{Sink, Source};
 use super::rows::Place;
 use super::{
     ArchetypeId, Bundle, BundleId, ChangeMark, Component, ComponentId, Location, Storage, Store,
@@ -17,12 +17,6 @@ impl Storage {
         id: BundleId<B>,
         bundle: B,
     ) -> Option<B::Replaced> {
-        if let Some(store) = lone_sparse(&self.bundles[id], B::TYPES.len(), &mut self.stores) {
-            let slots = &mut self.slots;
-            return slots
-                .is_alive(entity)
-                .then(|| bundle.give(&mut Sparse { store, slots, entity, now: self.now }));
-        }
         let from = self.slots.locate(entity)?;
         let archetype = self.archetype_after_insert(id, from.archetype);
         // SAFETY: the columns gained are among the bundle's, which `write` fills.
@@ -35,12 +29,6 @@ impl Storage {
     /// Takes the whole bundle, or nothing if the entity is not alive or lacks a part of it.
     #[inline(always)]
     pub(crate) fn remove<B: Bundle>(&mut self, entity: Entity, id: BundleId<B>) -> Option<B> {
-        if let Some(store) = lone_sparse(&self.bundles[id], B::TYPES.len(), &mut self.stores) {
-            let is_there = self.slots.is_alive(entity) && store.sparse.as_ref()?.contains(entity);
-            return is_there.then(|| {
-                B::take(&mut Sparse { store, slots: &mut self.slots, entity, now: self.now })
-            });
-        }
         let from = self.slots.locate(entity)?;
         let components = &self.bundles[id].components[..B::TYPES.len()];
         if !components.iter().all(|&component| self.has_at(entity, from, component)) {
@@ -62,7 +50,7 @@ impl Storage {
     /// # Safety
     /// As for [`Store::place`], for each component of the bundle.
     #[inline(always)]
-    pub(super) unsafe fn write<B: Bundle>(
+    unsafe fn write<B: Bundle>(
         &mut self,
         id: BundleId<B>,
         bundle: B,
@@ -166,46 +154,5 @@ impl Source for Reader<'_> {
         };
         store.end_instance(self.entity);
         value
-    }
-}
-
-/// The store of a bundle's only component, if that is sparse. Such a change concerns no archetype.
-#[inline(always)]
-fn lone_sparse<'a>(
-    layout: &BundleLayout,
-    len: usize,
-    stores: &'a mut [Store],
-) -> Option<&'a mut Store> {
-    (len == 1).then(|| &mut stores[layout.components[0].index()]).filter(|store| store.is_sparse())
-}
-
-/// Made only with the store that [`lone_sparse`] has found, for a living entity.
-struct Sparse<'a> {
-    store: &'a mut Store,
-    slots: &'a mut Slots,
-    entity: Entity,
-    now: ChangeMark,
-}
-
-impl Sink for Sparse<'_> {
-    #[inline(always)]
-    fn put<T: Component>(&mut self, _: usize, value: T) -> Option<T> {
-        let set = self.store.sparse.as_mut().expect("the store is sparse");
-        // SAFETY: the bundle's only component is `T`.
-        let replaced = unsafe { set.put(self.entity, value) };
-        match replaced {
-            Some(_) => self.store.changes.note_changed(self.entity, self.now),
-            None => self.store.begin_instance(self.entity, true, self.now, self.slots),
-        }
-        replaced
-    }
-}
-
-impl Source for Sparse<'_> {
-    #[inline(always)]
-    fn take<T: Component>(&mut self, _: usize) -> T {
-        // SAFETY: the bundle's only component is `T`.
-        let value = self.store.sparse.as_mut().and_then(|set| unsafe { set.take(self.entity) });
-        value.expect("checked to be there")
     }
 }

@@ -5,7 +5,7 @@ use std::any::TypeId;
 use crate::entity::Removal;
 use crate::lifetime::Components;
 use crate::site::Site;
-use crate::storage::{BundleId, ComponentId, TypeInfo};
+use crate::storage::{BundleId, ComponentId, Toggle, TypeInfo};
 use crate::unwind::HeldPanic;
 use crate::{Bundle, Cause, ChangeMark, Component, Entity, Error, Result, World};
 
@@ -14,7 +14,11 @@ impl World {
     /// Adds a tuple of components. One that is there already is overwritten, and a
     /// [`Ref`](crate::Ref) to it goes on working.
     #[inline]
-    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, mut bundle: B) -> Result<()> {
+        if let Some(toggle) = self.quiet_toggle(entity) {
+            let Err(refused) = toggle.insert(bundle) else { return Ok(()) };
+            bundle = refused;
+        }
         let cannot = |error| cannot("insert", B::TYPES, error);
         let id = self.storage.bundle_id::<B>().map_err(cannot)?;
         self.ensure_may_gain(entity).map_err(cannot)?;
@@ -26,6 +30,16 @@ impl World {
             self.welcome(entity, added, overwritten);
         }
         Ok(())
+    }
+
+    /// The short way for one sparse component, if nothing but storage is concerned with its change.
+    #[inline(always)]
+    fn quiet_toggle<B: Bundle>(&mut self, entity: Entity) -> Option<Toggle<'_, B>> {
+        if self.is_guarded() || self.log.is_some() {
+            return None;
+        }
+        let toggle = self.storage.toggle(entity)?;
+        (!self.lifetimes.has_hooks_on(toggle.component())).then_some(toggle)
     }
 
     #[inline(never)]
@@ -64,6 +78,14 @@ impl World {
 
     #[inline(always)]
     pub(super) fn remove_at<B: Bundle>(&mut self, entity: Entity, site: Site) -> Result<B> {
+        let tick = self.tick();
+        if let Some(toggle) = self.quiet_toggle(entity)
+            && let component = toggle.component()
+            && let Some((bundle, epoch)) = toggle.remove()
+        {
+            self.history.removals.push(Removal { entity, component, epoch, tick, site });
+            return Ok(bundle);
+        }
         let cannot = |error| cannot("remove", B::TYPES, error);
         self.ensure_thawed().map_err(cannot)?;
         let id = self.storage.bundle_id::<B>().map_err(cannot)?;
@@ -108,8 +130,7 @@ impl World {
 
     #[inline(always)]
     pub(super) fn remember_removal(&mut self, entity: Entity, component: ComponentId, site: Site) {
-        let epoch = self.epoch(entity, component);
-        let (tick, site) = (self.tick(), site);
+        let (epoch, tick) = (self.epoch(entity, component), self.tick());
         self.history.removals.push(Removal { entity, component, epoch, tick, site });
         if self.log.is_some() {
             self.storage.note_changed(component, entity);

@@ -2,13 +2,12 @@
 
 use std::fmt;
 
-use smallvec::SmallVec;
-
 use super::ExtensionId;
 use super::entities::cannot_spawn;
 use super::extension::Keys;
+use crate::lifetime::Components;
 use crate::site::Site;
-use crate::storage::{BoxedValue, CheckedParts, ComponentId, Key, Part, TypeInfo};
+use crate::storage::{BoxedValue, CheckedParts, ComponentId, Key, Part, Row, TypeInfo};
 use crate::unwind::HeldPanic;
 use crate::{Cause, Component, Entity, Error, ErrorKind, Reflect, Result, Uid, World};
 
@@ -18,10 +17,21 @@ pub struct DynamicBundle {
     parts: Vec<(ComponentId, Part)>,
     /// Who says that each key is theirs to give.
     claims: Claims,
-    name: Option<String>,
+    /// Apart, since most bundles have none, and a small one is quicker to hand on.
+    settings: Option<Box<Settings>>,
+}
+
+/// What an entity is given beside its components.
+#[derive(Default)]
+pub(crate) struct Settings {
+    pub(crate) name: Option<String>,
     parent: Option<Entity>,
     level: Option<String>,
     uid: Option<Uid>,
+}
+
+impl Settings {
+    const NONE: &Self = &Self { name: None, parent: None, level: None, uid: None };
 }
 
 impl DynamicBundle {
@@ -31,39 +41,42 @@ impl DynamicBundle {
     }
 
     /// Adds an instance of a component that `owner` has defined.
+    #[inline]
     pub fn add_key(&mut self, owner: ExtensionId, component: ComponentId, key: u32) {
         self.claims.push((owner, component));
         self.parts.push((component, Part::Key(Key(key))));
     }
 
     /// Adds a Rust value, which must be of the component's type.
+    #[inline]
     pub fn add_value(&mut self, component: ComponentId, value: Box<dyn Reflect>) {
         self.parts.push((component, Part::Boxed(value)));
     }
 
     /// Names the entity as well.
     pub fn set_name(&mut self, name: impl Into<String>) {
-        self.name = Some(name.into());
+        self.settings.get_or_insert_default().name = Some(name.into());
     }
 
     /// Gives the entity a parent as well, before any hook runs.
     pub fn set_parent(&mut self, parent: Entity) {
-        self.parent = Some(parent);
+        self.settings.get_or_insert_default().parent = Some(parent);
     }
 
     /// Puts the entity in a level as well. With a parent, it must be the parent's.
     pub fn set_level(&mut self, level: impl Into<String>) {
-        self.level = Some(level.into());
+        self.settings.get_or_insert_default().level = Some(level.into());
     }
 
     /// Has the entity spawned under a chosen id, as [`World::spawn_as`] does.
     pub fn set_uid(&mut self, uid: impl Into<Uid>) {
-        self.uid = Some(uid.into());
+        self.settings.get_or_insert_default().uid = Some(uid.into());
     }
 
     /// The chosen id, if one has been set.
+    #[inline]
     pub fn uid(&self) -> Option<Uid> {
-        self.uid
+        self.settings.as_ref()?.uid
     }
 }
 
@@ -73,31 +86,30 @@ impl fmt::Debug for DynamicBundle {
     }
 }
 
-type Claims = SmallVec<[(ExtensionId, ComponentId); 4]>;
+type Claims = Vec<(ExtensionId, ComponentId)>;
 
 /// A [`DynamicBundle`] that fits one world.
 pub(crate) struct CheckedBundle {
     pub(crate) parts: CheckedParts,
-    pub(crate) extras: Extras,
-    uid: Option<Uid>,
-}
-
-/// What an entity is given beside its values.
-pub(crate) struct Extras {
-    keys: Keys,
-    pub(crate) name: Option<String>,
-    parent: Option<Entity>,
-    level: Option<String>,
+    pub(crate) settings: Option<Box<Settings>>,
 }
 
 impl CheckedBundle {
     /// Only the components and the name.
     pub(crate) fn without_place(self) -> Self {
-        Self { extras: Extras { parent: None, level: None, ..self.extras }, uid: None, ..self }
+        let only_name = |all: Box<Settings>| Settings { name: all.name, ..Settings::default() };
+        Self { settings: self.settings.map(only_name).map(Box::new), ..self }
+    }
+
+    #[inline]
+    fn settings(&self) -> &Settings {
+        self.settings.as_deref().unwrap_or(Settings::NONE)
     }
 
     pub(super) fn ensure_no_uid(&self) -> Result<()> {
-        self.uid.map_or(Ok(()), |_| Err(Error::invalid("an id is given only at a spawn")))
+        self.settings()
+            .uid
+            .map_or(Ok(()), |_| Err(Error::invalid("an id is given only at a spawn")))
     }
 }
 
@@ -133,6 +145,12 @@ impl World {
         self.storage.components_of(entity)
     }
 
+    /// Finds an entity once for several lookups, if it is alive.
+    #[inline(always)]
+    pub fn row(&self, entity: Entity) -> Option<Row<'_>> {
+        self.storage.row(entity)
+    }
+
     /// As [`has`](Self::has), by id.
     #[inline]
     pub fn has_dynamic(&self, entity: Entity, component: ComponentId) -> bool {
@@ -142,20 +160,27 @@ impl World {
     /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
     pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
         self.ensure_thawed().map_err(cannot_spawn)?;
-        let CheckedBundle { parts, extras, uid } =
-            self.check_bundle(bundle).map_err(cannot_spawn)?;
-        extras.parent.map_or(Ok(()), |parent| self.ensure_staying(parent)).map_err(cannot_spawn)?;
-        if let Some(level) = &extras.level {
-            self.ensure_may_join(extras.parent, Some(level)).map_err(cannot_spawn)?;
+        let bundle = self.check_bundle(bundle).map_err(cannot_spawn)?;
+        let Settings { parent, ref level, uid, .. } = *bundle.settings();
+        parent.map_or(Ok(()), |parent| self.ensure_staying(parent)).map_err(cannot_spawn)?;
+        if let Some(level) = level {
+            self.ensure_may_join(parent, Some(level)).map_err(cannot_spawn)?;
         }
-        let added = parts.components().collect();
+        let CheckedBundle { parts, settings } = bundle;
+        let (mut keys, mut hooked) = (Keys::new(), Components::new());
+        parts.keys().for_each(|key| keys.push(key));
+        if self.lifetimes.has_hooks() {
+            hooked.extend(parts.components());
+        }
         let entity = match uid {
             Some(uid) => self.revive(uid).inspect(|&it| _ = self.storage.insert_parts(it, parts)),
             None => self.storage.spawn_parts(parts),
         };
         let entity = entity.map_err(cannot_spawn)?;
-        self.settle(entity, extras);
-        self.welcome(entity, added, ());
+        self.settle(entity, settings, &keys);
+        if !hooked.is_empty() {
+            self.welcome(entity, hooked, ());
+        }
         Ok(entity)
     }
 
@@ -167,8 +192,7 @@ impl World {
         let bundle = self.check_bundle(bundle).map_err(cannot)?;
         bundle.ensure_no_uid().and_then(|()| self.ensure_may_gain(entity)).map_err(cannot)?;
         self.ensure_may_place(entity, &bundle).map_err(cannot)?;
-        if let Some(&(taken, _)) =
-            bundle.extras.keys.iter().find(|(id, _)| self.has_dynamic(entity, *id))
+        if let Some((taken, _)) = bundle.parts.keys().find(|&(id, _)| self.has_dynamic(entity, id))
         {
             let (who, what) = (self.describe(entity), self.component_name(taken));
             let reason = format_args!("{who} has a {what} already");
@@ -182,7 +206,7 @@ impl World {
 
     /// Fails if `entity` is dying or not alive, or may not have the bundle's parent or level.
     pub(super) fn ensure_may_place(&self, entity: Entity, bundle: &CheckedBundle) -> Result<()> {
-        let Extras { parent, ref level, .. } = bundle.extras;
+        let Settings { parent, ref level, .. } = *bundle.settings();
         if parent.is_none() && level.is_none() {
             return self.ensure_not_dying(entity);
         }
@@ -198,8 +222,9 @@ impl World {
         living: Entity,
         bundle: CheckedBundle,
     ) -> Vec<BoxedValue> {
+        let keys: Keys = bundle.parts.keys().collect();
         let overwritten = self.storage.insert_parts(living, bundle.parts);
-        self.settle(living, bundle.extras);
+        self.settle(living, bundle.settings, &keys);
         overwritten.unwrap_or_default()
     }
 
@@ -241,8 +266,9 @@ impl World {
         Ok(true)
     }
 
+    #[inline]
     pub(crate) fn check_bundle(&self, bundle: DynamicBundle) -> Result<CheckedBundle> {
-        let DynamicBundle { parts, claims, name, parent, level, uid } = bundle;
+        let DynamicBundle { parts, claims, settings } = bundle;
         let parts = self.storage.check_parts(parts, |id| self.component_name(id))?;
         if let Some(&(_, id)) =
             claims.iter().find(|&&(owner, id)| !self.extensions.is_owner(owner, id))
@@ -252,12 +278,21 @@ impl World {
                 self.component_name(id)
             )));
         }
-        let extras = Extras { keys: parts.keys().collect(), name, parent, level };
-        Ok(CheckedBundle { parts, extras, uid })
+        Ok(CheckedBundle { parts, settings })
     }
 
     /// All that hooks must find in place.
-    fn settle(&mut self, entity: Entity, Extras { keys, name, parent, level }: Extras) {
+    #[inline]
+    fn settle(&mut self, entity: Entity, settings: Option<Box<Settings>>, keys: &Keys) {
+        if let Some(settings) = settings {
+            self.apply_settings(entity, *settings);
+        }
+        for &(component, key) in keys {
+            self.announce_key(entity, component, key);
+        }
+    }
+
+    fn apply_settings(&mut self, entity: Entity, Settings { name, parent, level, .. }: Settings) {
         if parent.is_some() {
             self.reparent(entity, parent);
         }
@@ -267,9 +302,6 @@ impl World {
         if let Some(name) = name {
             self.names.set(entity, name.into());
             self.touch(entity);
-        }
-        for (component, key) in keys {
-            self.announce_key(entity, component, key);
         }
     }
 }

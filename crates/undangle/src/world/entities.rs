@@ -6,7 +6,7 @@ use crate::error::or_panic;
 use crate::lifetime::{Components, Fate};
 use crate::site::Site;
 use crate::unwind::HeldPanic;
-use crate::{Bundle, Cause, Entity, EntityState, Result, World};
+use crate::{Bundle, Cause, Entity, EntityState, Result, Spawned, World};
 
 /// # Entities
 impl World {
@@ -36,21 +36,32 @@ impl World {
 
     /// Spawns an entity for each bundle. If the iterator panics, those made so far stay.
     ///
+    /// ```
+    /// # let mut world = undangle::World::new();
+    /// let crowd: Vec<_> = world.spawn_batch((0..100_u32).map(|seat| (seat,))).collect();
+    /// assert_eq!(*world.get::<u32>(crowd[7])?, 7);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    ///
     /// # Panics
     /// As [`spawn`](Self::spawn) does.
     #[inline]
     #[track_caller]
-    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Spawned {
         let mut bundles = bundles.into_iter().fuse();
         let id = or_panic(self.storage.bundle_id::<B>().map_err(cannot_spawn));
         let is_plain =
             !self.is_frozen() && !self.has_hooks(|world| world.storage.bundle_components(id));
-        let mut entities =
-            if is_plain { self.storage.spawn_promised(id, &mut bundles) } else { Vec::new() };
-        for bundle in bundles {
+        let promised = match is_plain {
+            true => self.storage.spawn_promised(id, &mut bundles),
+            false => Spawned::listing(Vec::new()),
+        };
+        let Some(next) = bundles.next() else { return promised };
+        let mut entities: Vec<Entity> = promised.collect();
+        for bundle in [next].into_iter().chain(bundles) {
             entities.push(self.spawn(bundle));
         }
-        entities
+        Spawned::listing(entities)
     }
 
     #[inline(always)]

@@ -123,7 +123,6 @@ impl Extensions {
 impl World {
     /// Adds an extension, which stays for the life of the world.
     pub fn add_extension(&mut self, extension: Arc<dyn Extension>) -> ExtensionId {
-        self.link_types();
         self.extensions.all.push(extension);
         ExtensionId(self.id(), self.extensions.all.len() - 1)
     }
@@ -161,9 +160,9 @@ impl World {
         Ok(id)
     }
 
-    /// What an extension's state is filed under in saves, for [`Migration::state`].
+    /// What an extension's state is filed under in saves, for [`Migration::state_mut`].
     ///
-    /// [`Migration::state`]: crate::save::Migration::state
+    /// [`Migration::state_mut`]: crate::save::Migration::state_mut
     pub fn saved_name(&self, extension: ExtensionId) -> Option<String> {
         let mut names = self.extensions.saved_names().into_iter();
         names
@@ -174,16 +173,18 @@ impl World {
     /// The key of an entity's instance of a component defined at run time.
     #[inline]
     pub fn key(&self, entity: Entity, component: ComponentId) -> Option<u32> {
-        self.storage.key(entity, component).map(|key| key.0)
+        self.row(entity)?.key(component)
     }
 
     pub(crate) fn keys_of(&self, entity: Entity) -> Keys {
         let mut keys = Keys::new();
-        self.storage.components_of(entity).for_each(|id| {
-            if let Some(key) = self.key(entity, id) {
-                keys.push((id, key));
-            }
-        });
+        if let Some(row) = self.row(entity) {
+            self.storage.components_of(entity).for_each(|id| {
+                if let Some(key) = row.key(id) {
+                    keys.push((id, key));
+                }
+            });
+        }
         keys
     }
 

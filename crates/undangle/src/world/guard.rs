@@ -74,7 +74,13 @@ impl World {
     /// Fails if `entity` may not gain components now. It may be in any state.
     #[inline(always)]
     pub(crate) fn ensure_may_gain(&mut self, entity: Entity) -> Result<()> {
-        if self.guard.is_up || self.is_in_cascade() { self.refuse_to_add(entity) } else { Ok(()) }
+        if self.is_guarded() { self.refuse_to_add(entity) } else { Ok(()) }
+    }
+
+    /// Whether some change may be refused now.
+    #[inline(always)]
+    pub(super) fn is_guarded(&self) -> bool {
+        self.guard.is_up || self.is_in_cascade()
     }
 
     #[inline(never)]

@@ -105,7 +105,7 @@ impl World {
     }
 
     /// The chosen id of a handle in any state. An entity that has one may come back after its death.
-    pub fn chosen_id(&self, entity: Entity) -> Option<Uid> {
+    pub fn chosen_uid(&self, entity: Entity) -> Option<Uid> {
         self.storage.ids.choice(entity).map(|choice| choice.uid)
     }
 

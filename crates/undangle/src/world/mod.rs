@@ -78,19 +78,25 @@ impl World {
 
     /// An empty world. The same seed and the same inputs give the same game.
     pub fn with_seed(seed: u64) -> Self {
+        Self::with_seed_and_limit(seed, u32::MAX)
+    }
+
+    fn with_seed_and_limit(seed: u64, counter_limit: u32) -> Self {
         static WORLDS: AtomicU64 = AtomicU64::new(0);
         let number = WORLDS.fetch_add(1, Ordering::Relaxed);
+        let mut storage = Storage::new(Lineage::of_seed(seed), counter_limit);
+        let registry = Registry::of_derived_types(&mut storage);
         Self {
             id: WorldId(number),
             lifetimes: Lifetimes::new(number),
-            storage: Storage::new(Lineage::of_seed(seed), u32::MAX),
+            storage,
             names: Names::default(),
             history: History::default(),
             levels: Levels::default(),
             guard: Guard::default(),
             resources: Resources::default(),
             extensions: Extensions::default(),
-            registry: Registry::default(),
+            registry,
             reports: Reports::default(),
             schedule: Schedule::default(),
             author: Author::HOST,
@@ -121,12 +127,12 @@ impl World {
     }
 }
 
-#[cfg(feature = "testing")]
+#[cfg(feature = "_testing")]
 #[doc(hidden)]
 impl World {
     /// A world whose slots retire after `limit` serials or epochs, so that tests reach that path.
     pub fn with_counter_limit(limit: u32) -> Self {
-        Self { storage: Storage::new(Lineage::of_seed(0), limit), ..Self::new() }
+        Self::with_seed_and_limit(0, limit)
     }
 
     /// Panics if any invariant of the world is broken.

@@ -1,7 +1,7 @@
 //! Reaching components and resources by name, through [`Reflect`].
 
 use crate::entity::AnyRef;
-use crate::reflect::{ReflectedType, linked_types};
+use crate::reflect::ReflectedType;
 use crate::storage::ComponentId;
 use crate::{Entity, Error, ErrorKind, Reflect, Result, World};
 
@@ -21,7 +21,6 @@ impl World {
     /// # Ok::<(), undangle::Error>(())
     /// ```
     pub fn register<T: Reflect>(&mut self, name: &'static str) -> Result<()> {
-        self.link_types();
         let ty = ReflectedType::of::<T>(name);
         self.registry.add_reflected(ty, self.storage.register(ty.info))?;
         self.storage.add_caster(ty.caster);
@@ -30,22 +29,8 @@ impl World {
 
     /// The component called `name`: a reflected type, or one defined at run time. The error
     /// suggests the nearest name.
-    pub fn find_component(&mut self, name: &str) -> Result<ComponentId> {
-        self.link_types();
+    pub fn find_component(&self, name: &str) -> Result<ComponentId> {
         self.registry.find(name)
-    }
-
-    /// Gives every derived type its id, in the order of their names, so that no id depends on
-    /// link order or on which name a script mentions first.
-    pub(crate) fn link_types(&mut self) {
-        if self.registry.is_linked() {
-            return;
-        }
-        let types = linked_types().into_iter().map(|ty| {
-            ty.cloner.inspect(|&cloner| self.storage.add_cloner(cloner));
-            (ty, self.storage.add_caster(ty.caster))
-        });
-        self.registry.link(types);
     }
 
     /// The type of a component that [`find_component`](Self::find_component) can find, if it is
@@ -66,38 +51,36 @@ impl World {
 
     /// The component that a reference is to, if this world has ever seen its type.
     #[inline(always)]
-    pub fn component_of(&self, reference: AnyRef) -> Option<ComponentId> {
-        Some(self.storage.store_of(reference.info.id)?.id)
+    pub fn component_of_reference(&self, reference: AnyRef) -> Option<ComponentId> {
+        self.storage.id_of(reference.info.id)
     }
 
     /// As [`try_get`](Self::try_get), through reflection.
     #[inline]
-    pub fn reflect_component(&self, entity: Entity, id: ComponentId) -> Option<&dyn Reflect> {
-        self.storage.reflect(entity, id, None)
+    pub fn try_reflect_component(&self, entity: Entity, id: ComponentId) -> Option<&dyn Reflect> {
+        self.row(entity)?.reflect(id)
     }
 
     /// As [`try_get_mut`](Self::try_get_mut), through reflection.
     #[inline]
-    pub fn reflect_component_mut(
+    pub fn try_reflect_component_mut(
         &mut self,
         entity: Entity,
         id: ComponentId,
     ) -> Option<&mut dyn Reflect> {
-        self.storage.reflect_mut(entity, id, None)
+        self.storage.try_reflect_component_mut(entity, id)
     }
 
     /// As [`try_resolve`](Self::try_resolve), through reflection.
     #[inline(always)]
     pub fn try_reflect(&self, reference: AnyRef) -> Option<&dyn Reflect> {
-        let id = self.component_of(reference)?;
-        self.storage.reflect(reference.entity, id, Some(reference.epoch))
+        self.storage.reflect(reference)
     }
 
     /// As [`try_resolve_mut`](Self::try_resolve_mut), through reflection.
     #[inline(always)]
     pub fn try_reflect_mut(&mut self, reference: AnyRef) -> Option<&mut dyn Reflect> {
-        let id = self.component_of(reference)?;
-        self.storage.reflect_mut(reference.entity, id, Some(reference.epoch))
+        self.storage.reflect_mut(reference)
     }
 
     /// As [`resolve`](Self::resolve), through reflection.
@@ -132,7 +115,7 @@ impl World {
 
     #[cold]
     fn cannot_reflect(&self, reference: AnyRef) -> Error {
-        match self.component_of(reference).and_then(|id| self.reflected_type(id)) {
+        match self.component_of_reference(reference).and_then(|id| self.reflected_type(id)) {
             Some(_) => self.explain_stale(reference),
             None => self.not_reflected(reference.info.to_string()),
         }

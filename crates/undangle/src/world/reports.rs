@@ -62,7 +62,7 @@ impl Reports {
 /// # Reports
 impl World {
     /// Records a failure and goes on. The first of its kind is printed to stderr, unless
-    /// [`on_report`](Self::on_report) says otherwise; repeats are only counted.
+    /// [`set_report_handler`](Self::set_report_handler) says otherwise; repeats are only counted.
     #[cold]
     pub fn report(&mut self, mut error: Error) {
         let tick = self.tick();
@@ -96,7 +96,7 @@ impl World {
     /// ```
     /// # use undangle::{prelude::*, Error};
     /// let mut world = World::new();
-    /// world.on_report(|_| {});
+    /// world.set_report_handler(|_| {});
     /// world.add_system("radar", |_: &mut World| Err(Error::other("no power")));
     /// world.step(0.1)?;
     /// world.step(0.1)?;
@@ -112,12 +112,12 @@ impl World {
     }
 
     /// Sends each new failure to `announce` in place of stderr.
-    pub fn on_report(&mut self, announce: impl Fn(&Error) + Send + Sync + 'static) {
+    pub fn set_report_handler(&mut self, announce: impl Fn(&Error) + Send + Sync + 'static) {
         self.reports.announce = Box::new(announce);
     }
 
     /// Says something that is no failure, once: on stderr, unless
-    /// [`on_warning`](Self::on_warning) says otherwise.
+    /// [`set_warning_handler`](Self::set_warning_handler) says otherwise.
     pub fn warn(&mut self, warning: impl Into<String>) {
         let (warning, reports) = (warning.into(), &mut self.reports);
         if reports.warned.len() < MOST_KEPT && reports.warned.insert(warning.clone()) {
@@ -129,7 +129,7 @@ impl World {
     }
 
     /// Sends each new warning to `announce` in place of stderr.
-    pub fn on_warning(&mut self, announce: impl Fn(&str) + Send + Sync + 'static) {
+    pub fn set_warning_handler(&mut self, announce: impl Fn(&str) + Send + Sync + 'static) {
         self.reports.announce_warning = Box::new(announce);
     }
 

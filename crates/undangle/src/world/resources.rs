@@ -7,7 +7,7 @@ use crate::{Component, Error, ErrorKind, Result, World};
 
 #[derive(Default)]
 pub(crate) struct Resources {
-    positions: TypeMap<usize>,
+    positions: TypeMap,
     values: Vec<Option<BoxedValue>>,
     types: Vec<&'static TypeInfo>,
 }
@@ -15,13 +15,14 @@ pub(crate) struct Resources {
 impl Resources {
     #[inline]
     pub(super) fn get(&self, info: &TypeInfo) -> Result<&dyn Any> {
-        let value = self.positions.get(info.id).and_then(|at| self.values[at].as_deref());
+        let value = self.positions.find(info.id, &self.values).and_then(Option::as_deref);
         Ok(value.ok_or_else(|| missing(info))?)
     }
 
     #[inline]
     pub(super) fn get_mut(&mut self, info: &TypeInfo) -> Result<&mut dyn Any> {
-        let value = self.positions.get(info.id).and_then(|at| self.values[at].as_deref_mut());
+        let value =
+            self.positions.find_mut(info.id, &mut self.values).and_then(Option::as_deref_mut);
         Ok(value.ok_or_else(|| missing(info))?)
     }
 
@@ -30,13 +31,13 @@ impl Resources {
         info: &'static TypeInfo,
         value: Option<BoxedValue>,
     ) -> Option<BoxedValue> {
-        let position = self.positions.get(info.id).unwrap_or_else(|| {
-            self.positions.insert_new(info.id, self.values.len());
-            self.values.push(None);
-            self.types.push(info);
-            self.values.len() - 1
-        });
-        std::mem::replace(&mut self.values[position], value)
+        if let Some(place) = self.positions.find_mut(info.id, &mut self.values) {
+            return std::mem::replace(place, value);
+        }
+        self.positions.insert_new(info.id, self.values.len() as u32);
+        self.values.push(value);
+        self.types.push(info);
+        None
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&'static TypeInfo, &dyn Any)> {

@@ -7,7 +7,7 @@ use crate::assert_fails;
 
 fn quiet_world() -> World {
     let mut world = World::new();
-    world.on_report(|_| {});
+    world.set_report_handler(|_| {});
     world
 }
 

@@ -53,10 +53,10 @@ fn every_truncation_is_refused() {
     let save = world.save().unwrap();
     for len in 0..save.bytes().len() {
         let cause = if len == 0 { "empty" } else { "truncated" };
-        assert_fails(restore(&mut world, &save.bytes()[..len]), ErrorKind::Invalid, &[cause]);
+        assert_fails(restore(&mut world, &save.bytes()[..len]), ErrorKind::Damaged, &[cause]);
         if len >= HEADER_LEN {
             let cut = resealed(save.bytes()[..len].to_vec());
-            assert_fails(restore(&mut world, &cut), ErrorKind::Invalid, &["damaged"]);
+            assert_fails(restore(&mut world, &cut), ErrorKind::Damaged, &["damaged"]);
         }
     }
 }
@@ -78,7 +78,7 @@ fn flips_under_a_right_hash_give_an_error_or_a_sound_world() {
     let (mut accepted, mut refused) = (0, 0);
     for round in 0..6000 {
         let mut world = busy_world();
-        world.on_warning(|_| {});
+        world.set_warning_handler(|_| {});
         let root = world.query::<Entity>().into_iter().last().unwrap();
         let save = match round % 3 {
             0 => world.save(),
@@ -103,7 +103,7 @@ fn flips_under_a_right_hash_give_an_error_or_a_sound_world() {
         *if outcome.is_ok() { &mut accepted } else { &mut refused } += 1;
         _ = world.step(0.0);
         world.check_invariants();
-        world.save().unwrap();
+        _ = world.save().unwrap();
         world.clear();
     }
     assert!(accepted > 500 && refused > 500, "{accepted} accepted, {refused} refused");
@@ -113,10 +113,10 @@ fn flips_under_a_right_hash_give_an_error_or_a_sound_world() {
 fn what_is_no_save_or_is_too_new_says_so() {
     let mut world = empty_game();
     let save = world.save().unwrap();
-    assert_fails(restore(&mut world, b"{\"entities\": []}"), ErrorKind::Invalid, &["not a save"]);
+    assert_fails(restore(&mut world, b"{\"entities\": []}"), ErrorKind::Damaged, &["not a save"]);
     assert_fails(
         restore(&mut world, &[save.bytes(), b"\n"].concat()),
-        ErrorKind::Invalid,
+        ErrorKind::Damaged,
         &["past its end"],
     );
     let changed = |position: usize| {
@@ -126,12 +126,12 @@ fn what_is_no_save_or_is_too_new_says_so() {
     };
     assert_fails(
         restore(&mut world, &changed(8)),
-        ErrorKind::Invalid,
+        ErrorKind::TooNew,
         &["format 2", "newer undangle"],
     );
     assert_fails(
         restore(&mut world, &changed(36)),
-        ErrorKind::Invalid,
+        ErrorKind::TooNew,
         &["version 2", "newer game"],
     );
 }
@@ -148,7 +148,7 @@ fn absurd_claims_are_refused_before_anything_is_allocated() {
     for section in [2, 3, 4, 6, 7, 8, 9, 11, 12] {
         assert_fails(
             restore(&mut world, &with_section(&save, section, HUGE)),
-            ErrorKind::Invalid,
+            ErrorKind::Damaged,
             &["claims"],
         );
     }
@@ -164,16 +164,33 @@ fn absurd_claims_are_refused_before_anything_is_allocated() {
     assert_eq!(world.query::<&Life>().into_iter().map(|life| life.0).collect::<Vec<_>>(), [8, 9]);
     assert_fails(
         restore(&mut world, &column(&[2, 0, 1, 0, 1], &[3, 8, 3, 9])),
-        ErrorKind::Invalid,
+        ErrorKind::Damaged,
         &["Life twice"],
     );
     assert_fails(
         restore(&mut world, &column(&[1, 0, 2], &[3, 8, 2])),
-        ErrorKind::Invalid,
+        ErrorKind::Damaged,
         &["Life", "expected u32"],
     );
     let deep = Save::from_bytes(column(&[1, 0, 1], &[10; 100_000])).unwrap();
     assert_fails(Inspection::of(&deep), ErrorKind::Limit, &["128"]);
     let cycle = with_section(&save, 4, &[2, 0, 1, 1, 0, 0, 0, 0, 0]);
-    assert_fails(restore(&mut world, &cycle), ErrorKind::Invalid, &["own ancestor"]);
+    assert_fails(restore(&mut world, &cycle), ErrorKind::Damaged, &["own ancestor"]);
+}
+
+#[test]
+fn a_section_from_a_later_release_is_passed_over() {
+    let mut world = empty_game();
+    world.spawn((Life(3),));
+    let (save, checksum) = (world.save().unwrap(), world.checksum().unwrap());
+    let with = |extra: &[u8]| resealed([save.bytes(), extra].concat());
+
+    let mut other = empty_game();
+    restore(&mut other, &with(b"\x05\0\0\0title")).unwrap();
+    assert_eq!(other.checksum().unwrap(), checksum);
+    assert_fails(
+        restore(&mut other, &with(b"\x09\0\0\0title")),
+        ErrorKind::Damaged,
+        &["ends early"],
+    );
 }

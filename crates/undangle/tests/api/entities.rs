@@ -137,7 +137,7 @@ fn values_of_every_size_survive_moves() {
     fn check<const N: usize>() {
         let value = |seed: u8| std::array::from_fn::<u8, N, _>(|at| seed ^ at as u8);
         let mut world = World::new();
-        let entities = world.spawn_batch((0..9).map(|seed| (value(seed),)));
+        let entities: Vec<_> = world.spawn_batch((0..9).map(|seed| (value(seed),))).collect();
         entities.iter().step_by(2).for_each(|&entity| world.insert_one(entity, ()).unwrap());
         for (seed, entity) in (0..).zip(entities) {
             assert_eq!(world.get::<[u8; N]>(entity).unwrap(), &value(seed), "size {N}");
@@ -173,7 +173,7 @@ fn many_types_keep_their_own_values() {
 #[test]
 fn an_entity_map_keeps_insertion_order_through_removals() {
     let mut world = World::new();
-    let entities = world.spawn_batch((0..40).map(|_| ()));
+    let entities: Vec<_> = world.spawn_batch((0..40).map(|_| ())).collect();
     let (mut map, mut naive) = (EntityMap::new(), Vec::<(Entity, u32)>::new());
     for step in 0..5000 {
         let entity = entities[world.rng().range(0..=39) as usize];

@@ -124,7 +124,7 @@ fn an_unload_hook_cannot_leave_the_level_half_in() {
 #[test]
 fn timers_listeners_and_tasks_pause_while_their_level_is_out_also_through_a_save() {
     let game = |world: &mut World| {
-        world.set_handler("tick", |world, _: Call| note(world, world.time()));
+        world.define_handler("tick", |world, _: Call| note(world, world.time()));
         world.define_task("idle", |_, _| {
             Ok(|world: &mut World, _: Wake| {
                 note(world, format!("task at {}", world.time()));
@@ -140,7 +140,7 @@ fn timers_listeners_and_tasks_pause_while_their_level_is_out_also_through_a_save
     world.task_named(bat, "idle", Value::Nil).unwrap();
     let pass = |world: &mut World, seconds| (0..seconds).for_each(|_| world.step(1.0).unwrap());
     pass(&mut world, 4);
-    world.unload_level("cave").and(world.emit_named(Scope::World, "noise", &Value::Nil)).unwrap();
+    world.unload_level("cave").and(world.emit_dynamic(Scope::World, "noise", &Value::Nil)).unwrap();
     pass(&mut world, 10);
     assert!(world.is_idle() && notes(&mut world) == "task at 0, 3");
 
@@ -148,7 +148,10 @@ fn timers_listeners_and_tasks_pause_while_their_level_is_out_also_through_a_save
     game(&mut other);
     other.restore(&world.save().unwrap()).unwrap();
     for (world, expected) in [(&mut world, "14, 16, 19"), (&mut other, "14, task at 15, 16, 19")] {
-        world.load_level("cave").and(world.emit_named(Scope::World, "noise", &Value::Nil)).unwrap();
+        world
+            .load_level("cave")
+            .and(world.emit_dynamic(Scope::World, "noise", &Value::Nil))
+            .unwrap();
         pass(world, 5);
         assert_eq!(notes(world), expected);
         pass(world, 41);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use undangle::prelude::*;
 use undangle::reflect::Value;
-use undangle::{Callback, Despawn, Error, ErrorKind, OnTargetDeath, Root, Wait, Wake};
+use undangle::{Call, Callback, Despawn, Error, ErrorKind, OnTargetDeath, Root, Wait, Wake};
 
 use crate::assert_fails;
 
@@ -19,7 +19,7 @@ struct Body(u8);
 
 fn new_world() -> World {
     let mut world = World::new();
-    world.on_report(|_| {});
+    world.set_report_handler(|_| {});
     world.insert_resource(Vec::<String>::new());
     world
 }
@@ -142,7 +142,7 @@ fn bad_timers_are_refused() {
         assert_fails(Wait::seconds(bad), ErrorKind::Invalid, &["a wait"]);
     }
     assert_fails(world.every(Scope::World, 0.0, |_| {}), ErrorKind::Invalid, &["at least 0.0001"]);
-    world.set_handler("explode", |_, _| {});
+    world.define_handler("explode", |_, _| {});
     let misspelt = world.after_callback(Scope::World, 1.0, Callback::named("explod"), Value::Nil);
     assert_fails(misspelt, ErrorKind::UnknownName, &["did you mean \"explode\""]);
     assert!(world.is_idle());
@@ -279,7 +279,9 @@ fn hooks_see_the_value_and_the_cause_in_the_order_of_definition() {
     world.on_add::<u8>(|world, entity, _| {
         world.remove_one::<u8>(entity).map(|byte| log(world, byte))
     });
-    let [a, b, c] = world.spawn_batch((1..=3).map(|id| (id * 10, Body(id))))[..] else {
+    let [a, b, c] =
+        world.spawn_batch((1..=3).map(|id| (id * 10, Body(id)))).collect::<Vec<_>>()[..]
+    else {
         unreachable!()
     };
     assert_eq!(logged(world), "add:1 10 add:2 20 add:3 30");
@@ -305,7 +307,7 @@ fn a_shared_entity_lives_while_held_and_cycles_are_collected() {
     assert_fails(world.name(texture), ErrorKind::Dead, &["on tick 2, since nothing held it"]);
 
     let make_ring = |world: &mut World| {
-        let ring = world.spawn_batch((0..100).map(|_| ()));
+        let ring: Vec<_> = world.spawn_batch((0..100).map(|_| ())).collect();
         (0..100).for_each(|at| world.hold(ring[at], ring[(at + 1) % 100]).unwrap());
         ring
     };
@@ -342,4 +344,62 @@ fn the_last_strong_may_drop_on_any_thread_and_a_held_child_survives() {
     std::thread::spawn(move || drop(second)).join().unwrap();
     step(world, 1);
     assert_eq!((world.len(), world.parent(music).unwrap()), (1, None));
+}
+
+#[test]
+fn a_tap_hears_events_in_the_order_emitted_on_entities_and_on_the_world() {
+    let mut world = World::new();
+    world.insert_resource(Vec::<(&str, Scope)>::new());
+    let orc = world.spawn(());
+    let die = Callback::new(move |world, _| world.emit_dynamic(Scope::World, "died", &Value::Nil));
+    world.watch_callback(orc, orc, "hit", die).unwrap();
+    let taps = ["hit", "died", "despawn"].map(|event| {
+        world.tap_event(event, move |world, call: Call| {
+            world.resource_mut::<Vec<(&str, Scope)>>().map(|log| log.push((event, call.subject)))
+        })
+    });
+
+    world.emit_dynamic(orc, "hit", &Value::Nil).unwrap();
+    world.cancel(taps[1]);
+    world.emit_dynamic(Scope::World, "died", &Value::Nil).unwrap();
+    let loner = world.spawn(());
+    world.despawn(loner).unwrap();
+    world.check_invariants();
+    assert_eq!(
+        world.resource::<Vec<(&str, Scope)>>().unwrap(),
+        &[("hit", orc.into()), ("died", Scope::World), ("despawn", loner.into())]
+    );
+}
+
+#[test]
+fn the_hooks_of_derived_types_run_by_name_whatever_has_looked_at_the_world() {
+    #[derive(Reflect)]
+    struct Zebra;
+    #[derive(Reflect)]
+    struct Aardvark;
+
+    for looks_first in [false, true] {
+        let mut world = World::new();
+        if looks_first {
+            world.checksum().unwrap();
+        }
+        world.insert_resource(String::new());
+        world.on_add::<Zebra>(|world, _, _| world.resource_mut::<String>().map(|it| it.push('z')));
+        world.on_add::<Aardvark>(|world, _, _| {
+            world.resource_mut::<String>().map(|it| it.push('a'))
+        });
+        world.spawn((Zebra, Aardvark));
+        assert_eq!(world.resource::<String>().unwrap(), "az");
+    }
+}
+
+#[test]
+fn a_tree_dies_whole_in_a_world_large_enough_to_fetch_its_rows_ahead() {
+    let mut world = World::new();
+    let all: Vec<_> = world.spawn_batch((0..40_000_u32).map(|number| (number, ()))).collect();
+    all[1..30].iter().for_each(|&child| world.set_parent(child, all[0]).unwrap());
+    world.despawn(all[0]).unwrap();
+    for (number, &entity) in (0..).zip(&all) {
+        assert_eq!(world.try_get::<u32>(entity), (number >= 30).then_some(&number));
+    }
 }

@@ -12,6 +12,7 @@ mod reflect;
 mod replication;
 mod saves;
 mod snapshots;
+mod swapped_worlds;
 mod systems;
 mod versions;
 

@@ -15,9 +15,9 @@ fn a_query_that_aliases_is_refused() {
     let mut world = World::new();
     let entity = world.spawn((Position(0),));
     let names = ["Position twice"];
-    assert_fails(world.try_query::<(&mut Position, &Position)>(), ErrorKind::Aliased, &names);
+    assert_fails(world.query_one::<(&mut Position, &Position)>(entity), ErrorKind::Aliased, &names);
     assert_fails(
-        world.try_query::<(&Position, (Option<&mut Position>,))>(),
+        world.query_one::<(&Position, (Option<&mut Position>,))>(entity),
         ErrorKind::Aliased,
         &names,
     );
@@ -31,7 +31,7 @@ fn a_query_that_aliases_is_refused() {
 
 #[test]
 #[should_panic = "the query borrows Position twice"]
-fn query_panics_where_try_query_fails() {
+fn a_loop_that_aliases_panics() {
     World::new().query::<(&mut Position, &mut Position)>().count();
 }
 

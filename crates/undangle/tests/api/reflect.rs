@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use undangle::ErrorKind;
+use undangle::Reflect;
 use undangle::dynamic::{DynamicBundle, Extension};
 use undangle::prelude::*;
 use undangle::reflect::{Value, View};
@@ -194,4 +195,31 @@ fn the_trait_hides_no_method_of_std_s_collections() {
     counts.entry(1).or_default().push(2);
     assert_eq!(counts.get_mut(&1).unwrap().pop(), Some(2));
     assert!(matches!(Reflect::view(&counts), View::Map(1)));
+}
+
+#[test]
+fn a_name_that_scripts_could_not_reach_is_refused() {
+    let outcome = World::new().register::<Vec<u8>>("name");
+    assert_fails(outcome, ErrorKind::Invalid, &["capital letter", "\"name\""]);
+}
+
+mod with_the_prelude_alone {
+    use undangle::prelude::*;
+
+    #[derive(Reflect)]
+    struct Camera {
+        zoom: f32,
+    }
+
+    impl Camera {
+        fn view(&self) -> f32 {
+            self.zoom
+        }
+    }
+
+    #[test]
+    fn reflection_hides_no_method_of_a_games_own() {
+        let boxed = Box::new(Camera { zoom: 2.0 });
+        assert_eq!(boxed.view(), 2.0);
+    }
 }

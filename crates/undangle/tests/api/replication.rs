@@ -16,7 +16,7 @@ struct Cargo {
 #[test]
 fn a_journal_lists_what_a_parallel_loop_has_written_and_nothing_else() {
     let mut world = World::new();
-    let all = world.spawn_batch((0..10_000_u32).map(|number| (number,)));
+    let all: Vec<_> = world.spawn_batch((0..10_000_u32).map(|number| (number,))).collect();
     let (journal, id) = (world.open_journal().unwrap(), world.component_id::<u32>());
     world.follow_component(&journal, id).unwrap();
     assert_fails(world.open_journal(), ErrorKind::Duplicate, &["open journal"]);
@@ -48,9 +48,9 @@ fn an_import_keeps_the_instance_or_changes_nothing() {
     assert_fails(world.import_component(empty, id, &data), ErrorKind::Invalid, &["Cargo.tons"]);
     assert_eq!(world[kept], Cargo { tons: 9, buyer: Some(buyer) });
 
-    assert_eq!(world.schema_of(id).unwrap(), "{tons: int, buyer: entity?}");
+    assert_eq!(world.describe_component(id).unwrap(), "{tons: int, buyer: entity?}");
     let plain = world.component_id::<u8>();
-    assert_fails(world.schema_of(plain), ErrorKind::Invalid, &["u8", "lacks `Reflect`"]);
+    assert_fails(world.describe_component(plain), ErrorKind::Invalid, &["u8", "lacks `Reflect`"]);
 }
 
 #[test]

@@ -85,9 +85,9 @@ pub fn busy_world() -> World {
 
 pub fn empty_game() -> World {
     let mut world = World::new();
-    world.on_report(|_| {});
+    world.set_report_handler(|_| {});
     world.define_relation("Needs", OnTargetDeath::Despawn).unwrap();
-    world.set_handler("note", |_, _: Call| {});
+    world.define_handler("note", |_, _: Call| {});
     world
 }
 
@@ -104,7 +104,7 @@ fn references_reach_their_targets_in_a_fresh_process() {
     assert!(writer.env(FILE, &file).output().unwrap().status.success());
 
     let mut world = empty_game();
-    let bystanders = world.spawn_batch((0..10).map(|_| (Life(9),)));
+    let bystanders: Vec<_> = world.spawn_batch((0..10).map(|_| (Life(9),))).collect();
     world.restore(&Save::read_file(file).unwrap()).unwrap();
     let [a, b, holder] = ["a", "b", "holder"].map(|name| named(&world, name));
     assert_eq!(*world.get::<Web>(holder).unwrap(), web(a, b, &world));
@@ -171,7 +171,7 @@ fn each_instance_of_a_prefab_points_within_itself() {
 #[test]
 fn a_prefab_s_timers_count_from_each_instance_s_birth() {
     let mut world = World::new();
-    world.set_handler("fade", |world, call: Call| world.despawn(call.subject.entity().unwrap()));
+    world.define_handler("fade", |world, call: Call| world.despawn(call.subject.entity().unwrap()));
     let spark = world.spawn(());
     world.after_callback(spark, 2.0, Callback::named("fade"), Value::Nil).unwrap();
     let prefab = world.save_prefab(spark).unwrap();
@@ -470,4 +470,13 @@ fn links_keep_their_order_at_both_ends_and_released_entities_die_in_one_order() 
         order.eq([c, d, hub, b, a].map(Scope::Entity))
     };
     assert!(deaths(false) && deaths(true));
+}
+
+#[test]
+fn a_prefab_says_nothing_of_the_random_generator() {
+    let mut world = World::new();
+    let root = world.spawn(());
+    let before = world.save_prefab(root).unwrap();
+    world.rng().range(1..=6);
+    assert_eq!(world.save_prefab(root).unwrap().bytes(), before.bytes());
 }

@@ -83,7 +83,9 @@ fn queued_events_go_back_too() {
 fn a_token_in_a_component_goes_on_naming_its_timer() {
     let mut world = World::new();
     world.register_cloned::<undangle::Token>();
-    world.set_handler("explode", |world, call: Call| world.despawn(call.subject.entity().unwrap()));
+    world.define_handler("explode", |world, call: Call| {
+        world.despawn(call.subject.entity().unwrap())
+    });
     let bomb = world.spawn(());
     let fuse = world.after_callback(bomb, 1.0, Callback::named("explode"), Value::Nil).unwrap();
     world.insert_one(bomb, fuse).unwrap();
@@ -150,7 +152,8 @@ fn a_rollback_that_cannot_be_done_changes_nothing() {
 fn neither_rollbacks_nor_restores_use_up_slots() {
     for is_by_save in [false, true] {
         let mut world = World::new();
-        let mut doomed = world.spawn_batch((0..100).map(|number| (Ammo(number),)));
+        let mut doomed: Vec<_> =
+            world.spawn_batch((0..100).map(|number| (Ammo(number),))).collect();
         for _ in 0..100 {
             let (snapshot, save) = (world.snapshot().unwrap(), world.save().unwrap());
             doomed.iter().take(50).for_each(|&entity| world.despawn(entity).unwrap());

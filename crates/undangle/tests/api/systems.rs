@@ -22,7 +22,7 @@ impl System for Logger {
 fn logging_world() -> World {
     let mut world = World::new();
     world.insert_resource(Log::new());
-    world.on_report(|_| {});
+    world.set_report_handler(|_| {});
     world
 }
 
@@ -76,9 +76,9 @@ fn a_running_system_may_change_the_schedule() {
 #[test]
 fn one_system_fetches_another() {
     let mut world = logging_world();
-    assert_fails(world.system::<Logger>(), ErrorKind::Missing, &["Logger"]);
+    assert_fails(world.system_mut::<Logger>(), ErrorKind::Missing, &["Logger"]);
     world.add_system("rename", |world: &mut World| {
-        world.system::<Logger>().map(|it| it.0 = "renamed")
+        world.system_mut::<Logger>().map(|it| it.0 = "renamed")
     });
     world.add_system("log", Logger("log"));
     assert_eq!(step(&mut world), "init-log renamed");

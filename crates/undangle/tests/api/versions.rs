@@ -3,6 +3,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use undangle::Reflect;
 use undangle::prelude::*;
 use undangle::save::Data;
 use undangle::{Error, ErrorKind, Save};

@@ -35,7 +35,7 @@ impl Trial {
     pub fn new() -> Self {
         tracked::reset();
         let mut world = World::with_counter_limit(COUNTER_LIMIT);
-        world.on_report(|_| {});
+        world.set_report_handler(|_| {});
         world.make_sparse::<Sparse>().unwrap();
         world.track_changes::<Plain>();
         world.track_changes::<Sparse>();
@@ -123,7 +123,8 @@ impl Trial {
         let values: Vec<[u32; 2]> = (0..count).map(|_| self.values()).collect();
         let bundles = values.iter().map(|&[a, b]| (Dense::new(a), Plain::new(b)));
         let ending = std::iter::from_fn(|| panics.then(|| std::panic::panic_any(PlannedPanic)));
-        let returned = surviving(|| self.world.spawn_batch(bundles.chain(ending)));
+        let returned =
+            surviving(|| self.world.spawn_batch(bundles.chain(ending)).collect::<Vec<_>>());
 
         let mut spawned = Vec::new();
         for [a, b] in values {

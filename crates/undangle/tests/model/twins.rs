@@ -35,13 +35,13 @@ impl Blueprint for Room {
         LEVELS[self.0]
     }
 
-    fn ids(&self) -> Vec<Uid> {
+    fn uids(&self) -> Vec<Uid> {
         (0..2).map(|number| Uid::named(&format!("{} {number}", self.0))).collect()
     }
 
     fn build(&self, world: &mut World, position: usize) -> Result<DynamicBundle> {
         let (mut bundle, at) =
-            (DynamicBundle::new(), world.refer(Self(1 - self.0).ids()[position])?);
+            (DynamicBundle::new(), world.refer(Self(1 - self.0).uids()[position])?);
         bundle.add_value(world.component_id::<Aim>(), Box::new(Aim { at, points: None }));
         Ok(bundle)
     }
@@ -56,16 +56,16 @@ pub fn moves() -> impl Strategy<Value = Vec<Move>> {
 
 pub fn new_game() -> World {
     let mut world = World::with_counter_limit(1000);
-    world.on_report(|_| {});
+    world.set_report_handler(|_| {});
     world.define_levels([0, 1].map(|it| Arc::new(Room(it)) as Arc<dyn Blueprint>)).unwrap();
     world.make_sparse::<Marked>().unwrap();
     world.define_relation("Likes", OnTargetDeath::Unlink).unwrap();
     world.define_relation("Needs", OnTargetDeath::Despawn).unwrap();
-    world.set_handler("score", |world, call: Call| {
+    world.define_handler("score", |world, call: Call| {
         let (target, roll): (Entity, _) = (call.data.read(world)?, world.rng().range(0..=999));
         world.insert_one(target, Points(roll))
     });
-    world.set_handler("mourn", |world, call: Call| {
+    world.define_handler("mourn", |world, call: Call| {
         let roll = world.rng().range(0..=999);
         world.insert_one(call.subject.entity().unwrap(), Points(roll))
     });

@@ -33,7 +33,7 @@ fn play(folder: &Path, code: &str) -> Vec<String> {
 
     let mut world = World::new();
     world.set_strict(true);
-    world.on_warning(move |warning| warned.send(format!("warning: {warning}")).unwrap());
+    world.set_warning_handler(move |warning| warned.send(format!("warning: {warning}")).unwrap());
     let scripts = Scripts::new(&mut world).unwrap();
     scripts.on_print(move |line| printed.send(String::from_utf8_lossy(line).into()).unwrap());
 

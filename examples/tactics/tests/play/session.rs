@@ -19,7 +19,7 @@ pub fn click(x: i32, y: i32) -> Input {
 pub fn load(folder: impl AsRef<Path>, seed: u64, player: Player) -> Game {
     let mut game = Game::load(folder, seed, player).unwrap();
     game.world.set_strict(true);
-    game.world.on_warning(|warning| panic!("{warning}"));
+    game.world.set_warning_handler(|warning| panic!("{warning}"));
     game
 }
 

@@ -67,8 +67,8 @@ impl Inside {
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<AnyRef>("component");
     stack.compare_payloads::<AnyRef>();
-    stack.metamethod("__index", read::index_component);
-    stack.metamethod("__newindex", write::assign_component);
+    stack.metamethod_with_shortcut("__index", read::index_number, read::index_component);
+    stack.metamethod_with_shortcut("__newindex", write::assign_number, write::assign_component);
     install_common::<AnyRef>(stack);
 
     stack.define_class::<Rc<Part>>("field");

@@ -12,21 +12,23 @@ use crate::api::place::{Place, Step};
 use crate::api::{convert, handles};
 use crate::raw::{Returns, Stack, Val};
 
-/// The common case, a number for a field of a struct, goes without building a place. If it fails,
-/// it has changed nothing, and the general path says why.
+/// If it declines, it has changed nothing, and the general path says why.
 #[inline(always)]
+pub(super) fn assign_number(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    reference: AnyRef,
+) -> Option<Returns> {
+    let (name, number) = (stack.as_short_bytes(stack.arg(2))?, stack.as_number(stack.arg(3))?);
+    let field = world.try_reflect_mut(reference)?.try_field_mut(name)?;
+    convert::try_set_number(field, number).then_some(Returns::NOTHING)
+}
+
 pub(super) fn assign_component(
     stack: &mut Stack<'_>,
     world: &mut World,
     reference: AnyRef,
 ) -> Result<Returns> {
-    if let Some(number) = stack.as_number(stack.arg(3))
-        && let Some(name) = stack.as_bytes(stack.arg(2))
-        && let Some(value) = world.try_reflect_mut(reference)
-        && value.try_field_mut(name).is_some_and(|field| convert::try_set_number(field, number))
-    {
-        return Ok(Returns::NOTHING);
-    }
     assign(stack, world, &Place::component(reference))
 }
 

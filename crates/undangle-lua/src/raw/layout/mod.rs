@@ -5,13 +5,17 @@
 //! the stack, which needs no write barrier. [`matches_linked_lua`] compares every
 //! assumption with the C API before a VM is used.
 
+mod call;
 mod table;
 
 use std::ffi::{c_int, c_void};
+use std::mem::offset_of;
 use std::{ptr, slice};
 
 use mlua::ffi;
 
+use call::CallInfo;
+pub(super) use call::{return_address, wants_results};
 pub(super) use table::{entry_from, metatable_of, nodes_of};
 
 /// The low four bits are the basic type, the next two its variant, and 64 marks an object.
@@ -56,11 +60,6 @@ struct State {
 }
 
 #[repr(C)]
-struct CallInfo {
-    function: *mut Raw,
-}
-
-#[repr(C)]
 struct ShortString {
     next: *mut c_void,
     header: [u8; 3],
@@ -70,7 +69,7 @@ struct ShortString {
     bytes: [u8; 0],
 }
 
-/// With one user value, as every object of ours has. Others share the fields up to `metatable`.
+/// With one user value. Without any, the block begins at `gray`.
 #[repr(C)]
 struct Userdata {
     next: *mut c_void,
@@ -94,6 +93,16 @@ struct CClosure {
 
 impl Raw {
     pub(super) const NIL: Self = Self { payload: Payload { integer: 0 }, tag: tag::NIL };
+
+    /// Lua writes the two halves one by one, and reading them as a whole would wait for both writes.
+    ///
+    /// # Safety
+    /// `place` holds a value.
+    #[inline(always)]
+    unsafe fn load(place: *const Self) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self { payload: (*place).payload, tag: (*place).tag } }
+    }
 
     #[inline(always)]
     pub(super) fn boolean(boolean: bool) -> Self {
@@ -182,11 +191,15 @@ impl Raw {
     }
 
     /// # Safety
-    /// The value is a living userdata with one user value.
+    /// The value is a living userdata with so many user values, 0 or 1.
     #[inline(always)]
-    pub(super) unsafe fn userdata_block(self) -> *mut c_void {
-        // SAFETY: the caller's promise.
-        unsafe { (&raw mut (*self.payload.object.cast::<Userdata>()).block).cast() }
+    pub(super) unsafe fn userdata_block(self, user_values: c_int) -> *mut c_void {
+        let offset = match user_values {
+            0 => offset_of!(Userdata, gray),
+            _ => offset_of!(Userdata, block),
+        };
+        // SAFETY: the caller's promise, and the block lies within the object.
+        unsafe { self.payload.object.byte_add(offset) }
     }
 }
 
@@ -249,7 +262,7 @@ pub(super) unsafe fn pop_to(state: *mut ffi::lua_State, index: c_int) {
 #[inline(always)]
 pub(super) unsafe fn runs_c_function(state: *mut ffi::lua_State) -> bool {
     // SAFETY: the caller's promise.
-    unsafe { frame(state).read().tag != tag::LUA_FUNCTION }
+    unsafe { (*frame(state)).tag != tag::LUA_FUNCTION }
 }
 
 /// # Safety
@@ -257,7 +270,7 @@ pub(super) unsafe fn runs_c_function(state: *mut ffi::lua_State) -> bool {
 #[inline(always)]
 pub(super) unsafe fn read(state: *mut ffi::lua_State, index: c_int) -> Raw {
     // SAFETY: the caller's promise.
-    unsafe { frame(state).add(index as usize).read() }
+    unsafe { Raw::load(frame(state).add(index as usize)) }
 }
 
 /// # Safety
@@ -266,9 +279,9 @@ pub(super) unsafe fn read(state: *mut ffi::lua_State, index: c_int) -> Raw {
 pub(super) unsafe fn push(state: *mut ffi::lua_State, value: Raw) {
     // SAFETY: the caller's promise.
     unsafe {
-        let top = &raw mut (*state.cast::<State>()).top;
-        top.read().write(value);
-        top.write(top.read().add(1));
+        let top = (*state.cast::<State>()).top;
+        ((*top).payload, (*top).tag) = (value.payload, value.tag);
+        (*state.cast::<State>()).top = top.add(1);
     }
 }
 
@@ -277,7 +290,9 @@ pub(super) unsafe fn push(state: *mut ffi::lua_State, value: Raw) {
 #[inline(always)]
 pub(super) unsafe fn first_upvalue(state: *mut ffi::lua_State) -> Raw {
     // SAFETY: the caller's promise.
-    unsafe { (*frame(state).read().payload.object.cast::<CClosure>()).first_upvalue }
+    unsafe {
+        Raw::load(&raw const (*(*frame(state)).payload.object.cast::<CClosure>()).first_upvalue)
+    }
 }
 
 /// Whether the structures here are those of the Lua that has been linked.
@@ -299,20 +314,22 @@ pub(super) unsafe fn matches_linked_lua(state: *mut ffi::lua_State) -> bool {
         ffi::lua_setmetatable(state, -2);
         ffi::lua_pushinteger(state, 9);
         ffi::lua_pushcclosure(state, ffi::luaopen_base, 1);
+        let bare_block = ffi::lua_newuserdatauv(state, 8, 0);
 
         let at = |offset| read(state, base + offset);
         let matches = ffi::lua_version(state) == 504.0
             && allows_hooks(state)
-            && top(state) == base + 7
+            && top(state) == base + 8
             && at(1).as_integer() == Some(-7)
             && at(2).as_float() == Some(0.5)
             && (at(3).tag, at(4).tag) == (tag::TRUE, tag::FALSE)
             && at(5).as_short_string() == Some(b"text")
             && at(6).userdata_metatable() == metatable
-            && at(6).userdata_block() == block
-            && at(7).object().cast_const() == ffi::lua_topointer(state, -1)
+            && at(6).userdata_block(1) == block
+            && at(8).userdata_block(0) == bare_block
+            && at(7).object().cast_const() == ffi::lua_topointer(state, -2)
             && (*at(7).object().cast::<CClosure>()).first_upvalue.as_integer() == Some(9);
         ffi::lua_settop(state, base);
-        matches && table::matches_linked_lua(state)
+        matches && table::matches_linked_lua(state) && call::matches_linked_lua(state)
     }
 }

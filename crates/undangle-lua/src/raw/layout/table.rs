@@ -46,7 +46,7 @@ pub(in crate::raw) unsafe fn entry_from(table: Raw, position: usize) -> Option<(
             size => size,
         };
         for at in position..elements {
-            let value = table.array.add(at).read();
+            let value = Raw::load(table.array.add(at));
             if value.basic_type() != ffi::LUA_TNIL {
                 return Some((at, Raw::integer(at as i64 + 1), value));
             }

@@ -23,6 +23,7 @@ use crate::world::WorldId;
 use crate::{Component, Entity, Error, Result, Rng, Token, Uid, World};
 
 /// The state of one world at one moment; see [`World::snapshot`].
+#[must_use]
 pub struct Snapshot {
     world: WorldId,
     image: Image,
@@ -93,7 +94,6 @@ impl World {
     /// ```
     pub fn snapshot(&mut self) -> Result<Snapshot> {
         self.ensure_at_rest("take a snapshot")?;
-        self.link_types();
         // A save meets the same fault, and knows the path to it.
         let explained = |world: &mut Self, error: Error| world.checksum().err().unwrap_or(error);
         self.take_snapshot()

@@ -3,7 +3,7 @@
 use super::Snapshot;
 use crate::lifetime::{Aftermath, SavedCallback};
 use crate::save::codec::Treatment;
-use crate::save::commit::{KeyOf, Past};
+use crate::save::commit::{Globals, KeyOf, Past};
 use crate::save::extension::Commit;
 use crate::site::Site;
 use crate::storage::{BoxedValue, CheckedParts, ImageTables, TypeInfo};
@@ -55,7 +55,7 @@ impl World {
             return Err(Error::invalid("the snapshot is another world's"));
         }
         let mut existing = snapshot.chosen.iter().filter(|(.., exists)| *exists);
-        match existing.find(|(_, entity, _)| self.chosen_id(*entity).is_none()) {
+        match existing.find(|(_, entity, _)| self.chosen_uid(*entity).is_none()) {
             Some((uid, ..)) => Err(Error::invalid(format_args!("the id {uid} has been forgotten"))),
             None => Ok(()),
         }
@@ -105,15 +105,13 @@ impl World {
             .for_each(|&(entity, component, key)| self.storage.set_key(entity, component, key));
         self.bury_past(past, &mut keys, site, panic);
 
-        let earlier_time = self.time();
-        (self.clock, self.rng) = (snapshot.clock, snapshot.rng.clone());
-        self.saves.strangers = snapshot.strangers.clone();
-        for (info, value) in resources {
-            let old = self.resources.replace(info, value);
-            panic.catch(|| drop(old));
-        }
-        self.clear_ties();
-        let mut aftermath = self.clear_callbacks(earlier_time, panic);
+        let globals = Globals {
+            clock: snapshot.clock,
+            rng: snapshot.rng.clone(),
+            strangers: snapshot.strangers.clone(),
+            resources,
+        };
+        let mut aftermath = self.start_over_with(globals, panic);
         self.add_ties(&snapshot.ties, &snapshot.numbered);
         for (callback, &(first_token, _)) in callbacks.into_iter().zip(&snapshot.callbacks) {
             if let Some(token) = self.add_saved_callback(callback, &mut aftermath) {

@@ -12,13 +12,14 @@ use self::shares::Share;
 use crate::level::SavedLevel;
 use crate::lifetime::{SavedCallback, Ties};
 use crate::save::codec::{Codec, RowError, Treatment};
+use crate::save::commit::KeyOf;
 use crate::save::contents::Contents;
 use crate::save::decoder::Decoder;
 use crate::save::encoder::Encoder;
 use crate::save::extension::Commit;
 use crate::save::filler::Defaults;
 use crate::save::handles::{Epochs, Plan};
-use crate::save::loaded::{Column, Loaded, Shelf};
+use crate::save::loaded::{Column, Loaded, Section};
 use crate::save::strangers::Strangers;
 use crate::save::{Data, Instance, Save};
 use crate::storage::{BoxedValue, ComponentId, NewColumn, TypeInfo, Values};
@@ -31,7 +32,7 @@ pub(super) struct Staged {
     /// The instances whose epoch is not the one that their slot has now.
     pub(super) epochs: Vec<(Entity, ComponentId, u32)>,
     /// The components whose values are keys, with each instance and its key.
-    pub(super) keys: Vec<(Entity, ComponentId, u32)>,
+    pub(super) keys: Vec<KeyOf>,
     /// `None` removes one.
     pub(super) resources: Vec<(&'static TypeInfo, Option<BoxedValue>)>,
     pub(super) archetypes: Vec<Vec<ComponentId>>,
@@ -114,7 +115,7 @@ impl Staging<'_> {
     }
 
     fn take_rows(&self, column: &mut Column) -> Result<Vec<(Entity, Data)>> {
-        self.loaded.decode(Shelf::Components, column)?;
+        self.loaded.decode(Section::Components, column)?;
         let values = std::mem::take(&mut column.decoded);
         Ok(column.numbers().map(|number| self.plan.entities[number as usize]).zip(values).collect())
     }
@@ -127,8 +128,8 @@ impl Staging<'_> {
         column: &mut Column,
     ) -> Result<Values> {
         let rows = column.rows();
-        let values =
-            self.read(world, Shelf::Components, column, |decoder| (codec.read_rows)(decoder, rows));
+        let values = self
+            .read(world, Section::Components, column, |decoder| (codec.read_rows)(decoder, rows));
         values.map_err(|(row, error)| {
             let number = column.numbers().nth(row).unwrap_or_default();
             error.in_field(name).context(self.describe(number))
@@ -140,7 +141,7 @@ impl Staging<'_> {
     fn read<T>(
         &mut self,
         world: &World,
-        shelf: Shelf,
+        section: Section,
         column: &mut Column,
         read: impl Fn(&mut Decoder<'_>) -> Result<T, RowError>,
     ) -> Result<T, RowError> {
@@ -160,7 +161,7 @@ impl Staging<'_> {
             if outcome.is_ok() || self.loaded.tables.is_empty() {
                 return outcome;
             }
-            self.loaded.decode(shelf, column).map_err(|error| (0, error))?;
+            self.loaded.decode(section, column).map_err(|error| (0, error))?;
         }
         let mut encoder = Encoder::default();
         for (row, data) in column.decoded.iter().enumerate() {
@@ -185,7 +186,7 @@ impl Staging<'_> {
         for (name, mut column) in std::mem::take(&mut self.loaded.resources) {
             let found: Result<_> = rust_type(&name);
             let Some((info, codec)) = found? else {
-                self.loaded.decode(Shelf::Resources, &mut column)?;
+                self.loaded.decode(Section::Resources, &mut column)?;
                 self.staged
                     .strangers
                     .resources
@@ -194,7 +195,7 @@ impl Staging<'_> {
             };
             let read =
                 |decoder: &mut Decoder<'_>| (codec.read_one)(decoder).map_err(|error| (0, error));
-            let value = self.read(world, Shelf::Resources, &mut column, read);
+            let value = self.read(world, Section::Resources, &mut column, read);
             self.staged
                 .resources
                 .push((info, Some(value.map_err(|(_, error)| error.in_field(&name))?)));

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::Writer;
 use crate::lifetime::{SavedCallback, Trigger};
 use crate::save::Data;
-use crate::save::contents::trigger;
 use crate::save::encoder::Source;
 use crate::save::strangers::StrangePayload;
+use crate::save::wire::trigger;
 use crate::site::Site;
 use crate::{Error, Payload, Result, Scope};
 

@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::Result;
-use crate::save::contents::absence;
+use crate::save::wire::absence;
 use crate::save::wire::{Output, zigzag};
 
 impl Writer<'_> {

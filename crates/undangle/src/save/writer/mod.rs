@@ -12,12 +12,11 @@ use twox_hash::XxHash3_128;
 pub(super) use self::callbacks::{WITHOUT_A_NAME, list_callbacks};
 use crate::entity::Id;
 use crate::lifetime::Edges;
-use crate::save::contents::stage;
-use crate::save::data::Of;
 use crate::save::encoder::Encoder;
 use crate::save::file::HEADER_LEN;
+use crate::save::instance::Of;
 use crate::save::tables::Tables;
-use crate::save::wire::{Output, zigzag};
+use crate::save::wire::{Output, policy, stage, zigzag};
 use crate::save::{Instance, Save};
 use crate::site::Site;
 use crate::storage::{ArchetypeId, ComponentId};
@@ -49,13 +48,11 @@ impl World {
     /// ```
     pub fn save(&mut self) -> Result<Save> {
         self.ensure_at_rest("save")?;
-        self.link_types();
         Writer::of_world(self).save().map_err(|error| error.context("cannot save"))
     }
 
     /// Saves an entity and its subtree, for [`instantiate`](Self::instantiate).
     pub fn save_prefab(&mut self, root: Entity) -> Result<Save> {
-        self.link_types();
         let saved = Writer::of_subtree(self, root).and_then(Writer::save);
         saved.map_err(|error| error.context("cannot save a prefab"))
     }
@@ -66,7 +63,6 @@ impl World {
         if self.levels.is_any_leaving() {
             return Err(Error::invalid("cannot make a checksum while a level is half unloaded"));
         }
-        self.link_types();
         let mut writer = Writer::of_world(self);
         writer.write_state().map_err(|error| error.context("cannot make a checksum"))?;
         Ok(XxHash3_128::oneshot(&writer.encoder.output.0[HEADER_LEN..]))
@@ -237,9 +233,9 @@ impl<'w> Writer<'w> {
         [clock.time, clock.excess, clock.dt, clock.scale]
             .into_iter()
             .for_each(|it| output.float(it));
-        [world.rng.state, ids.lineage.0, ids.next_birth]
-            .into_iter()
-            .for_each(|it| output.number(it));
+        // Whoever is given a prefab must not learn the game's dice from it.
+        let dice = if self.is_prefab { 0 } else { world.rng.state };
+        [dice, ids.lineage.0, ids.next_birth].into_iter().for_each(|it| output.number(it));
         Ok(())
     }
 
@@ -287,7 +283,10 @@ impl<'w> Writer<'w> {
         write_pairs(output, &ties.children);
         output.list(&ties.links, |output, links| {
             output.text(&links.relation);
-            output.byte((links.on_target_death == OnTargetDeath::Despawn).into());
+            output.byte(match links.on_target_death {
+                OnTargetDeath::Unlink => policy::UNLINK,
+                OnTargetDeath::Despawn => policy::DESPAWN,
+            });
             write_edges(output, &links.edges);
         });
         write_edges(output, &ties.holds);

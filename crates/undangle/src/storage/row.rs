@@ -1,0 +1,71 @@
+//! Several lookups on one entity, for a scripting language's loops.
+
+use std::fmt;
+
+use super::{ComponentId, Key, Location, Storage};
+use crate::entity::AnyRef;
+use crate::{Entity, Reflect};
+
+/// A living entity that has been found once, for lookups by id; see [`World::row`](crate::World::row).
+// Invariant: `location` is where the entity is, since the storage stays borrowed.
+#[derive(Clone, Copy)]
+pub struct Row<'w> {
+    storage: &'w Storage,
+    entity: Entity,
+    location: Location,
+}
+
+impl Storage {
+    #[inline(always)]
+    pub(crate) fn row(&self, entity: Entity) -> Option<Row<'_>> {
+        Some(Row { storage: self, entity, location: self.slots.locate(entity)? })
+    }
+}
+
+impl<'w> Row<'w> {
+    /// Whose row it is.
+    #[inline(always)]
+    pub fn entity(self) -> Entity {
+        self.entity
+    }
+
+    /// Whether it has the component.
+    #[inline(always)]
+    pub fn has(self, component: ComponentId) -> bool {
+        self.storage.has_at(self.entity, self.location, component)
+    }
+
+    /// The key of its instance of a component defined at run time.
+    #[inline(always)]
+    pub fn key(self, component: ComponentId) -> Option<u32> {
+        let store = self.storage.store(component).filter(|store| store.holds_keys)?;
+        // SAFETY: the store holds keys and the location is current.
+        unsafe { Some(store.typed::<Key>(self.entity, self.location)?.read().0) }
+    }
+
+    /// As [`World::reference_dynamic`](crate::World::reference_dynamic), without the cost of an error.
+    #[inline(always)]
+    pub fn reference(self, component: ComponentId) -> Option<AnyRef> {
+        let store = self.storage.store(component).filter(|store| !store.holds_keys)?;
+        let (entity, epoch) = (self.entity, store.epoch(self.entity));
+        (store.contains(entity, self.location) && store.can_refer_to(epoch)).then_some(AnyRef {
+            entity,
+            epoch,
+            info: store.info,
+        })
+    }
+
+    /// Its value of a Rust type that has [`Reflect`].
+    #[inline(always)]
+    pub fn reflect(self, component: ComponentId) -> Option<&'w dyn Reflect> {
+        let store = self.storage.store(component)?;
+        // SAFETY: the location is current, and nothing writes the value while the world is shared.
+        unsafe { Some(store.reflected(self.entity, self.location)?.as_ref()) }
+    }
+}
+
+impl fmt::Debug for Row<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Row({})", self.entity)
+    }
+}
