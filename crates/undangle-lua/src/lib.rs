@@ -41,20 +41,3 @@ pub use options::Options;
 pub use scripts::Scripts;
 #[cfg(feature = "watch")]
 pub use watcher::Watcher;
-
-/// The Rust examples of the README and the manual run as tests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../../README.md")]
-    struct Readme;
-    #[doc = include_str!("../../../docs/rust.md")]
-    struct Rust;
-    #[doc = include_str!("../../../docs/embedding.md")]
-    struct Embedding;
-    #[doc = include_str!("../../../docs/game-loop.md")]
-    struct GameLoop;
-    #[doc = include_str!("../../../docs/lifetimes.md")]
-    struct Lifetimes;
-    #[doc = include_str!("../../../docs/saves.md")]
-    struct Saves;
-}

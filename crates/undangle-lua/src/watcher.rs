@@ -5,13 +5,16 @@ use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Config, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use undangle::{Error, ErrorKind, Result};
 
 /// An editor saves in several steps, so a change counts once the folder has been still this long.
 const SETTLING: Duration = Duration::from_millis(100);
 
 /// Tells a game loop when to [reload](crate::Scripts::reload). It needs the feature `watch`.
+///
+/// It relies on the system's notices. Those may never come for a network drive, or under WSL for a
+/// Windows drive, and they end if the game's folder itself is replaced.
 ///
 /// ```no_run
 /// # let mut world = undangle::World::new();
@@ -65,7 +68,10 @@ impl Watcher {
         };
         // A misspelt folder would otherwise pass for a script, and its parent would be watched.
         game.metadata().map_err(|error| cannot(&error))?;
-        let mut watcher = notify::recommended_watcher(handle).map_err(|error| cannot(&error))?;
+        // `require` follows no link out of the folder, and one could lead to a whole disk.
+        let config = Config::default().with_follow_symlinks(false);
+        let mut watcher =
+            RecommendedWatcher::new(handle, config).map_err(|error| cannot(&error))?;
         // The folder, not its files: many editors save by renaming a new file over the old one.
         watcher.watch(folder, RecursiveMode::Recursive).map_err(|error| cannot(&error))?;
         Ok(Self { _watcher: watcher, changes, last_change: None })

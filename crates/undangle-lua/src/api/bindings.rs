@@ -7,9 +7,9 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use undangle::dynamic::{ComponentId, ExtensionId, WorldId};
-use undangle::{Entity, Error, ErrorKind, Result, SaveFolder, Wait, World};
+use undangle::{Entity, Error, ErrorKind, Result, SaveFolder, Token, Wait, World};
 
 use super::handles::Handles;
 use super::migration::Session;
@@ -68,6 +68,10 @@ pub(crate) struct Bindings {
     pub(super) planned_wait: Cell<Option<Wait>>,
     /// The save that a script's step is upgrading.
     pub(super) migration: RefCell<Option<Session>>,
+    /// While a reload runs a top level: what is to be cancelled if that succeeds.
+    pub(super) cancelled_by_reload: RefCell<Option<FxHashSet<Token>>>,
+    /// Each save or restore that waits for its turn holds a clone.
+    pub(super) waiting_saves: Arc<()>,
     /// Lists that finished loops have given back.
     pub(super) spare_lists: RefCell<Vec<Vec<Entity>>>,
 }
@@ -93,6 +97,8 @@ impl Bindings {
             type_methods: RefCell::default(),
             planned_wait: Cell::default(),
             migration: RefCell::default(),
+            cancelled_by_reload: RefCell::default(),
+            waiting_saves: Arc::default(),
             spare_lists: RefCell::default(),
         }
     }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use undangle::{Entity, Error, ErrorKind, Result};
 
+use super::world::TheWorld;
 use crate::raw::{Number, Stack, Table, Type, Val};
 
 pub(super) fn invalid(reason: impl Display) -> Error {
@@ -27,6 +28,7 @@ pub(super) fn describe(stack: &mut Stack<'_>, value: Val<'_>) -> String {
         Type::Thread => "a coroutine".to_owned(),
         Type::Object => match stack.as_object::<Entity>(value) {
             Some(entity) => format!("entity {entity}"),
+            None if stack.as_object::<TheWorld>(value).is_some() => "the world".to_owned(),
             None => "an object of another kind".to_owned(),
         },
     }

@@ -1,4 +1,4 @@
-//! Copying plain tables: those without a metatable.
+//! Copying tables. A plain one is one without a metatable.
 
 use undangle::Result;
 
@@ -55,4 +55,54 @@ pub(super) fn deepen(stack: &mut Stack<'_>, root: Table<'_>) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// The fields that some tables have now, and those of every table that they reach through values.
+pub(super) struct Backup<'s> {
+    /// A shallow copy of each, by the original.
+    copies: Table<'s>,
+}
+
+impl<'s> Backup<'s> {
+    pub(super) fn of(stack: &mut Stack<'s>, roots: &[Table<'_>]) -> Self {
+        let (copies, unvisited) = (stack.table(0, 0), stack.table(roots.len(), 0));
+        let mut pending = 0;
+        for &root in roots {
+            pending += 1;
+            stack.set_element(unvisited, pending, root);
+        }
+        while pending > 0 {
+            stack.scope(|stack| {
+                let value = stack.get_element(unvisited, pending);
+                pending -= 1;
+                let known = stack.get(copies, value);
+                let Some(table) = stack.as_table(value).filter(|_| stack.is_nil(known)) else {
+                    return;
+                };
+                let copy = shallow(stack, table);
+                stack.set(copies, value, copy);
+                stack.visit_pairs(copy, |stack, _, value| {
+                    if stack.as_table(value).is_some() {
+                        pending += 1;
+                        stack.set_element(unvisited, pending, value);
+                    }
+                });
+            });
+        }
+        Self { copies }
+    }
+
+    /// A table that has not changed keeps its layout, so a task that waits in `pairs` can go on.
+    pub(super) fn put_back(&self, stack: &mut Stack<'_>) {
+        stack.visit_pairs(self.copies, |stack, table, copy| {
+            let (Some(table), Some(copy)) = (stack.as_table(table), stack.as_table(copy)) else {
+                return;
+            };
+            stack.visit_pairs(table, |stack, key, _| {
+                let earlier = stack.get(copy, key);
+                stack.set(table, key, earlier);
+            });
+            copy_fields(stack, copy, table);
+        });
+    }
 }

@@ -166,7 +166,7 @@ fn name<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Result<Val<
 
 fn set_name(stack: &mut Stack<'_>, world: &mut World, entity: Entity, name: Val<'_>) -> Result<()> {
     match check::optional(stack, name, "a name", check::text)? {
-        Some(name) => world.set_name(entity, name),
+        Some(name) => stack.ensure_room_in(world).and_then(|()| world.set_name(entity, name)),
         None => world.remove_name(entity).map(drop),
     }
 }

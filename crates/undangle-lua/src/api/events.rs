@@ -8,7 +8,7 @@ use super::bindings::CANCEL;
 use super::callback::{Kept, Parcel, push_payload};
 use super::check::{self, wrong_receiver};
 use super::world::{self, living_scope, push_scope};
-use super::{components, handles, names, tasks};
+use super::{components, handles, names, reload, tasks};
 use crate::raw::{Returns, Stack, Type, Val};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -17,7 +17,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     let cancel = stack.function(|stack, world| {
         let token =
             stack.as_object(stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "a token"))?;
-        Ok(stack.give_boolean(world.cancel(token)))
+        Ok(stack.give_boolean(reload::cancel(stack, world, token)))
     });
     stack.set_anchor(CANCEL, cancel);
 
@@ -40,7 +40,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 
 fn index_token(stack: &mut Stack<'_>, world: &mut World, token: Token) -> Result<Returns> {
     let member = match stack.as_bytes(stack.arg(2)) {
-        Some(b"active") => stack.boolean(world.is_active(token)),
+        Some(b"active") => stack.boolean(reload::is_active(stack, world, token)),
         Some(b"cancel") => stack.anchored(CANCEL),
         _ => {
             return Err(names::unknown_key(

@@ -10,8 +10,6 @@ local modules, run_as_code, sorted_keys = table.unpack({ ... }, 5, 7)
 
 local error, select, setmetatable, tostring, type = error, select, setmetatable, tostring, type
 local concat, lua_load, lua_xpcall = table.concat, load, xpcall
-local match, lua_move, lua_rep, pcall = string.match, table.move, string.rep, pcall
-local maxinteger, min, tointeger = math.maxinteger, math.min, math.tointeger
 local create, close, resume, status = coroutine.create, coroutine.close, coroutine.resume, coroutine.status
 
 ---@type table<string, any>
@@ -79,54 +77,6 @@ function globals.coroutine.wrap(body)
     if status(thread) == "dead" then error("cannot resume dead coroutine", 2) end
     return results_or_error(thread, resume(thread, ...))
   end
-end
-
----Has an error of one of Lua's own functions blame the script that called its wrapper.
----@param name string
----@param ok boolean
----@param result any
----@return any
-local function blame_caller(name, ok, result)
-  if ok then return result end
-  local complaint = type(result) == "string" and match(result, "^(bad argument #%d+) to '[^']*'")
-  if not complaint then error(result, 0) end
-  -- A tail call has taken the wrapper's place, so the script is one level up.
-  error(complaint .. " to '" .. name .. "'" .. match(result, "'[^']*'(.*)"), 2)
-end
-
----Lua's own would copy nothing for as many times as it is told to, unseen by the time budget.
----@param text string
----@param count integer
----@param separator? string
----@return string
-function globals.string.rep(text, count, separator)
-  if text == "" and (separator or "") == "" and tointeger(count) then return "" end
-  return blame_caller("rep", pcall(lua_rep, text, count, separator))
-end
-
----Moves a piece at a time, so that the time budget can stop it in between.
----@param source table
----@param first integer
----@param last integer
----@param to integer
----@param target? table
----@return table
-function globals.table.move(source, first, last, to, target)
-  local PIECE <const> = 1 << 16
-  local from, final, place = tointeger(first), tointeger(last), tointeger(to)
-  -- It is negative too for a range that Lua's own refuses, whose length or end would wrap around.
-  local span = from and final and place and final >= from and final - from or -1
-  if span < PIECE or span == maxinteger or place > maxinteger - span then
-    return blame_caller("move", pcall(lua_move, source, first, last, to, target))
-  end
-  local backwards = place > from and place <= final and (target == nil or target == source)
-  for done = 0, span, PIECE do
-    local extent = min(PIECE - 1, span - done)
-    local offset = backwards and span - done - extent or done
-    local ok, message = pcall(lua_move, source, from + offset, from + offset + extent, place + offset, target)
-    if not ok then return blame_caller("move", ok, message) end
-  end
-  return target or source
 end
 
 if sorted_keys then

@@ -16,6 +16,7 @@ mod globals;
 mod handles;
 mod levels;
 mod library;
+mod long_loops;
 mod loops;
 #[cfg(feature = "maps")]
 mod maps;
@@ -76,6 +77,7 @@ pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Res
         saved::install(stack);
         migration::install(stack);
         library::install(stack, world, options)?;
+        long_loops::install(stack, world)?;
         tasks::install(stack, world)
     })
 }

@@ -6,12 +6,19 @@ use std::time::UNIX_EPOCH;
 
 use undangle::dynamic::Site;
 use undangle::reflect::Value;
-use undangle::{Error, Result, Save, SaveFolder, World};
+use undangle::{Error, ErrorKind, Result, Save, SaveFolder, World};
 
 use super::callback::Kept;
 use super::check::{self, invalid};
 use super::{convert, handles, world};
 use crate::raw::{Returns, Stack, Type};
+
+/// They run when the script has returned, where no budget would stop a loop's worth of them.
+const MAX_WAITING: usize = 64;
+
+/// The payload of a prefab's object. Its bytes are an attached string, which the memory limit counts.
+#[derive(Clone, Copy)]
+struct Prefab;
 
 /// What `done` is given, as lists under their names, and what is said if there is no `done`.
 struct Report {
@@ -20,7 +27,7 @@ struct Report {
 }
 
 pub(super) fn install(stack: &mut Stack<'_>) {
-    stack.define_class::<Save>("prefab");
+    stack.define_class::<Prefab>("prefab");
     world::method(stack, "save", |stack, world| defer(stack, world, save));
     world::method(stack, "restore", |stack, world| defer(stack, world, restore));
     world::method(stack, "saves", list);
@@ -75,9 +82,11 @@ fn defer(
         // Said now, it can be blamed on the script's line.
         folder.clone()?.path_of(&name)?;
     }
+    let ticket = take_ticket(stack)?;
     let has_returned = Arc::new(AtomicBool::new(false));
     let is_late = has_returned.clone();
     let deferred = world.defer(move |world| {
+        drop(ticket);
         let outcome = folder.and_then(|folder| job(world, &folder, &name, site));
         let Some(done) = done else {
             // An error that is raised gets its line there.
@@ -94,6 +103,15 @@ fn defer(
     });
     has_returned.store(true, Relaxed);
     deferred.map(|()| Returns::NOTHING)
+}
+
+fn take_ticket(stack: &Stack<'_>) -> Result<Arc<()>> {
+    let waiting = &stack.bindings().waiting_saves;
+    if Arc::strong_count(waiting) > MAX_WAITING {
+        let reason = format_args!("at most {MAX_WAITING} saves and restores may wait at once");
+        return Err(Error::new(ErrorKind::Limit, reason));
+    }
+    Ok(waiting.clone())
 }
 
 fn call_done(world: &mut World, done: &Kept, outcome: Result<Report>) -> Result<()> {
@@ -151,8 +169,9 @@ fn prefab_argument(stack: &mut Stack<'_>, world: &mut World, position: usize) ->
 /// `world:prefab(root)`
 fn prefab(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let prefab = prefab_argument(stack, world, 2)?;
-    stack.add_pressure(prefab.bytes().len());
-    let object = stack.object(prefab);
+    let (bytes, object) = (stack.string(prefab.bytes()), stack.object(Prefab));
+    stack.attach(object, bytes);
+    stack.enforce_memory_limit()?;
     Ok(stack.give(object))
 }
 
@@ -166,8 +185,11 @@ fn save_prefab(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 fn instantiate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     check::at_most_arguments(stack, 1)?;
     let given = stack.arg(2);
-    let prefab = match stack.as_object::<Save>(given) {
-        Some(prefab) => prefab,
+    let prefab = match stack.as_object(given) {
+        Some(Prefab) => {
+            let bytes = stack.attached(given);
+            Save::from_bytes(stack.as_bytes(bytes).unwrap_or_default())?
+        }
         None if stack.type_of(given) == Type::String => {
             folder(stack)?.read(name_argument(stack)?)?
         }

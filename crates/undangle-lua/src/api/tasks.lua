@@ -8,8 +8,11 @@ local close, create, resume, status = coroutine.close, coroutine.create, corouti
 local isyieldable, running, yield = coroutine.isyieldable, coroutine.running, coroutine.yield
 
 ---The coroutines that the world is resuming right now. A task may start or wake another.
----@type table<thread, true?>
+---@type table<thread, Task?>
 local resumed = setmetatable({}, { __mode = "k" })
+
+---Each return from the world renews the budget, so a task must not be able to make them for ever.
+local MAX_VAIN_WAITS <const> = 64
 
 local exports = {}
 
@@ -18,6 +21,7 @@ local exports = {}
 ---@field [2] any its owner
 ---@field [3] any its data
 ---@field thread thread?
+---@field vain_waits integer? how many waits in a row were for something dead already
 
 ---Returns whether the task waits, or else its error with a traceback.
 ---@param task Task
@@ -30,7 +34,7 @@ function exports.resume(task, first, second)
     thread, first, second = create(task[1]), task[2], task[3]
     task.thread, task[1], task[2], task[3] = thread, nil, nil, nil
   end
-  resumed[thread] = true
+  resumed[thread] = task
   local ok, message = resume(thread, first, second)
   resumed[thread] = nil
   if ok then return status(thread) == "suspended" end
@@ -40,24 +44,36 @@ function exports.resume(task, first, second)
 end
 
 ---@param name string
-local function ensure_in_task(name)
-  if not resumed[running()] then
+---@return Task
+local function running_task(name)
+  local task = resumed[running()]
+  if not task then
     error(name .. " works only inside a task; start one with world:task or e:task", 3)
   elseif not isyieldable() then
     error(name .. " works only inside a task, not in a callback that the task has set off", 3)
   end
+  return task
 end
 
 function exports.wait(...)
-  ensure_in_task("world:wait")
+  running_task("world:wait").vain_waits = nil
   plan_wait(...)
   yield()
 end
 
+---A wait for something dead yields too, since only the world knows whether the task has been ended.
 ---@return boolean, any
-function exports.wait_for(...)
-  ensure_in_task("world:wait_for")
-  if not plan_wait_for(...) then return false, "dead" end
+function exports.wait_for(world, ...)
+  local task = running_task("world:wait_for")
+  if plan_wait_for(world, ...) then
+    task.vain_waits = nil
+  elseif task.vain_waits == MAX_VAIN_WAITS then
+    -- As if nothing had been planned.
+    plan_wait(world)
+    return false, "dead"
+  else
+    task.vain_waits = (task.vain_waits or 0) + 1
+  end
   return yield()
 end
 

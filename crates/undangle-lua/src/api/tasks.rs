@@ -110,6 +110,6 @@ fn plan_wait_for(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
         check::optional(stack, stack.arg(4), "a timeout", check::number)?,
     )?;
     let is_there = source.entity().is_none_or(|entity| world.state(entity) != EntityState::Dead);
-    stack.bindings().planned_wait.set(is_there.then_some(wait));
+    stack.bindings().planned_wait.set(Some(wait));
     Ok(stack.give_boolean(is_there))
 }

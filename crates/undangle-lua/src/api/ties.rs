@@ -79,6 +79,7 @@ fn link_arguments(stack: &mut Stack<'_>, world: &World) -> Result<(Entity, Relat
 
 fn link(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (source, relation, target) = link_arguments(stack, world)?;
+    stack.ensure_room_in(world)?;
     world.link(source, relation, target).map(|()| Returns::NOTHING)
 }
 
@@ -99,6 +100,7 @@ fn linked_by(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 
 fn hold(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let holder = world::living_scope(stack, world)?;
+    stack.ensure_room_in(world)?;
     world
         .hold(holder, check::entity(stack, stack.arg(2), "what is held")?)
         .map(|()| Returns::NOTHING)

@@ -6,7 +6,7 @@ use std::ptr::{self, NonNull};
 use mlua::ffi;
 use undangle::{Error, ErrorKind, Result, World};
 
-use super::{Returns, Stack, Type, Val, layout};
+use super::{OWN_CHUNK, Returns, Stack, Type, Val, layout};
 
 /// Each level holds Rust frames, which are large in a debug build. Lua's own limit, 200, would let
 /// them come near the end of a thread's stack.
@@ -122,7 +122,7 @@ impl<'s> Stack<'s> {
         match status {
             // A `pcall` that ends the function can return before the hook raises again.
             ffi::LUA_OK => self.context.interrupt.check_stopped(),
-            ffi::LUA_ERRMEM => Err(self.context.memory.exhausted()),
+            ffi::LUA_ERRMEM => Err(self.context.memory.refusal()),
             _ => Err(self.script_error(message)),
         }
     }
@@ -132,8 +132,12 @@ impl<'s> Stack<'s> {
     pub(crate) fn script_error(&self, message: Val<'_>) -> Error {
         let text = String::from_utf8_lossy(self.as_bytes(message).unwrap_or(b"error without text"));
         match text.rsplit_once(&format!("\n{TRACEBACK_HEADING}")) {
-            Some((reason, frames)) => Error::new(ErrorKind::Script, reason)
-                .with_traceback(format!("{TRACEBACK_HEADING}{frames}")),
+            Some((reason, frames)) => {
+                let is_own = |frame: &str| frame.trim_start().starts_with(OWN_CHUNK);
+                let frames: Vec<&str> = frames.lines().filter(|frame| !is_own(frame)).collect();
+                Error::new(ErrorKind::Script, reason)
+                    .with_traceback(format!("{TRACEBACK_HEADING}{}", frames.join("\n")))
+            }
             None => Error::new(ErrorKind::Script, text),
         }
     }

@@ -198,7 +198,7 @@ unsafe extern "C-unwind" fn hook(state: *mut ffi::lua_State, _: *mut ffi::lua_De
                 stack.context.interrupt.reason.take();
                 return Err(stack.context.interrupt.stop(placed));
             }
-            stack.enforce_memory_limit()?;
+            stack.enforce_memory_ceiling()?;
             Ok(Returns::NOTHING)
         });
     }

@@ -1,19 +1,26 @@
 //! The limit on the scripts' memory.
 //!
-//! A script that allocates past the limit gets Lua's own error. Rust code is never refused, since
-//! that error would jump over its frames; when it passes the limit, the hook raises the error at
-//! the script's next instruction instead. Any one native function allocates in proportion to its
-//! arguments, so the overshoot is bounded.
+//! A script that allocates past the limit gets Lua's own error, and may not add to the world. It
+//! must still be able to free memory, so calls, loops and handles may draw on a reserve beyond the
+//! limit.
+//!
+//! Rust code is never refused, since that error would jump over its frames; when it passes the
+//! reserve, the hook raises the error at the script's next instruction instead. Any one native
+//! function allocates in proportion to its arguments, so the overshoot is bounded.
 
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 
 use mlua::ffi;
+use undangle::dynamic::Site;
 use undangle::{Error, ErrorKind, Result, World};
 
-use super::Stack;
 use super::context::Context;
+use super::{Stack, layout};
+
+/// The largest block that a script is given from the reserve: enough for a few calls' stack.
+const SMALL_BLOCK: usize = 8 << 10;
 
 /// `LUA_TPROTO`, a kind of object that the C API has no name for.
 const COMPILED_FUNCTION: usize = 10;
@@ -21,6 +28,10 @@ const COMPILED_FUNCTION: usize = 10;
 pub(super) struct Memory {
     used: Cell<usize>,
     limit: usize,
+    /// The limit and the reserve.
+    ceiling: usize,
+    /// Lua's own error calls no handler, so its line is noted when the block is refused.
+    refused_at: Cell<Option<Site>>,
     /// mlua's allocator and its state, which do the allocating.
     inner: (ffi::lua_Alloc, *mut c_void),
 }
@@ -36,7 +47,14 @@ impl Memory {
             (allocate, ffi::lua_gc(main, ffi::LUA_GCCOUNT), ffi::lua_gc(main, ffi::LUA_GCCOUNTB))
         };
         let used = kibibytes as usize * 1024 + bytes as usize;
-        Self { used: used.into(), limit: limit.unwrap_or(usize::MAX), inner: (allocate, data) }
+        let limit = limit.unwrap_or(usize::MAX);
+        Self {
+            used: used.into(),
+            limit,
+            ceiling: limit.saturating_add(limit / 4),
+            refused_at: Cell::new(None),
+            inner: (allocate, data),
+        }
     }
 
     /// # Safety
@@ -56,8 +74,14 @@ impl Memory {
         unsafe { ffi::lua_setallocf(main, self.inner.0, self.inner.1) }
     }
 
+    /// For Lua's own error.
     #[cold]
-    pub(super) fn exhausted(&self) -> Error {
+    pub(super) fn refusal(&self) -> Error {
+        self.refused_at.take().into_iter().fold(self.exhausted(), Error::context)
+    }
+
+    #[cold]
+    fn exhausted(&self) -> Error {
         let mebibytes = self.limit as f64 / f64::from(1 << 20);
         let reason = format_args!("not enough memory: scripts may use {mebibytes} MiB");
         Error::new(ErrorKind::Limit, reason)
@@ -75,19 +99,33 @@ impl Stack<'_> {
     pub(crate) fn ensure_room_in(&self, world: &World) -> Result<()> {
         let memory = &self.context.memory;
         if world.nominal_size() < memory.limit {
-            return Ok(());
+            return self.enforce_memory_limit();
         }
-        Err(memory.exhausted().context("the world has too many entities, timers and listeners"))
+        Err(memory.exhausted().context("the world has too many entities, names, links or timers"))
     }
 
     /// For a native function that makes more than its arguments have paid for.
-    pub(crate) fn enforce_memory_limit(&mut self) -> Result<()> {
+    #[inline]
+    pub(crate) fn enforce_memory_limit(&self) -> Result<()> {
         let memory = &self.context.memory;
-        if memory.used.get() > memory.limit {
-            // SAFETY: a collection runs no script code, and does not raise.
-            unsafe { ffi::lua_gc(self.state, ffi::LUA_GCCOLLECT) };
+        if memory.used.get() > memory.limit { self.collect_down_to(memory.limit) } else { Ok(()) }
+    }
+
+    pub(super) fn enforce_memory_ceiling(&self) -> Result<()> {
+        let memory = &self.context.memory;
+        if memory.used.get() > memory.ceiling {
+            self.collect_down_to(memory.ceiling)
+        } else {
+            Ok(())
         }
-        if memory.used.get() > memory.limit { Err(memory.exhausted()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn collect_down_to(&self, most: usize) -> Result<()> {
+        // SAFETY: a collection runs no script code, and does not raise.
+        unsafe { ffi::lua_gc(self.state, ffi::LUA_GCCOLLECT) };
+        let memory = &self.context.memory;
+        if memory.used.get() > most { Err(memory.exhausted()) } else { Ok(()) }
     }
 }
 
@@ -109,10 +147,16 @@ unsafe extern "C" fn allocate(
     }
     let used = memory.used.get().saturating_sub(freed).saturating_add(new_size);
     if used > memory.limit && new_size > freed {
-        if context.world.get().is_some() {
+        let is_object = block.is_null() && old_size != 0;
+        let fits_reserve = !is_object && new_size <= SMALL_BLOCK && used <= memory.ceiling;
+        if context.world.get().is_some() && !fits_reserve {
+            // SAFETY: the VM is locked, and this is its allocator.
+            unsafe { note_refusal(context, block) };
             return ptr::null_mut();
         }
-        context.interrupt.arm();
+        if used > memory.ceiling {
+            context.interrupt.arm();
+        }
     }
     // SAFETY: the arguments are Lua's own.
     let result = unsafe { (memory.inner.0)(memory.inner.1, block, old_size, new_size) };
@@ -120,4 +164,18 @@ unsafe extern "C" fn allocate(
         memory.used.set(used);
     }
     result
+}
+
+/// # Safety
+/// Lua has called its allocator for `block`.
+#[cold]
+unsafe fn note_refusal(context: &Context, block: *mut c_void) {
+    let thread = context.interrupt.running();
+    // SAFETY: the running thread is alive, and its frames are only read. They are whole at every
+    // allocation but that of its own stack, during which they hold offsets for pointers.
+    let site = unsafe {
+        let is_whole = layout::stack_block(thread) != block;
+        is_whole.then(|| Stack::new(thread, 0, 0).script_site())
+    };
+    context.memory.refused_at.set(site.flatten());
 }

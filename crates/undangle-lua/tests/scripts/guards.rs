@@ -4,102 +4,201 @@ use crate::{Game, assert_fails};
 
 fn hurried_game() -> Game {
     // Long enough that no ordinary call is stopped on a busy machine.
-    Game::with(|options| options.budget = Some(Duration::from_millis(300)))
+    let mut game = Game::with(|options| options.budget = Some(Duration::from_millis(300)));
+    game.run("function spin() while true do end end");
+    game
+}
+
+fn cramped_game(mebibytes: usize) -> Game {
+    let mut game = Game::with(|options| options.memory = Some(mebibytes << 20));
+    game.run("world:component('Bag', { items = { 1, 2, 3 } }) world:relation('Likes')");
+    game
+}
+
+/// Runs `body` in a system for one tick. It must fail with each piece, and the next system run.
+#[track_caller]
+fn assert_stopped(game: &mut Game, body: &str, pieces: &[&str]) {
+    let systems = format!(
+        "ticked = false
+         world:system('runaway', function() {body} end)
+         world:system('next', function() ticked = true end)"
+    );
+    game.scripts.run(&mut game.world, "test.lua", systems).unwrap();
+    game.world.step(1.0).unwrap();
+    let reports = game.world.take_reports();
+    let has_all = |text: String| pieces.iter().all(|piece| text.contains(piece));
+    assert!(reports.iter().any(|it| has_all(it.error.to_string())), "{body}: {reports:?}");
+    assert!(game.scripts.global::<bool>(&game.world, "ticked").unwrap(), "{body}");
 }
 
 #[test]
 fn the_budget_stops_endless_loops_that_try_to_survive() {
     let mut game = hurried_game();
-    game.run("function spin() while true do end end");
-    for source in [
-        "spin()",
+    assert_stopped(&mut game, "while true do end", &["runaway", "test.lua:2:", "budget"]);
+    for body in [
         "while true do pcall(spin) end",
         "return pcall(spin)",
         "while true do coroutine.resume(coroutine.create(spin)) end",
         "coroutine.wrap(function() while true do pcall(coroutine.wrap(spin)) end end)()",
+        "while true do world:task(spin) end",
         "xpcall(spin, spin)",
         "xpcall(error, spin)",
         "error(setmetatable({}, { __tostring = spin }))",
         "local _ <close> = setmetatable({}, { __close = spin }); spin()",
-        "world:step(math.maxinteger)",
-        "table.move({}, 1, 1 << 60, 2)",
-        "table.move({}, -(1 << 60), 0, 1, {})",
-        "while true do assert((''):rep(1 << 60) == '') end",
         "world:spawn {}; world:query():where(spin):count()",
     ] {
-        assert_fails(game.try_run(source), &["budget"]);
-        game.run("for _ = 1, 1000 do end");
+        assert_stopped(&mut game, body, &["budget"]);
     }
+}
+
+#[test]
+fn the_budget_stops_a_top_level_and_every_kind_of_callback() {
+    let mut game = hurried_game();
+    for source in ["spin()", "world:step(math.maxinteger)"] {
+        assert_fails(game.try_run(source), &["budget"]);
+    }
+    game.run("gone = world:spawn {} gone:despawn()");
+    for setting in [
+        "world:after(0, spin)",
+        "world:task(function() world:wait() spin() end)",
+        "world:task(function() world:wait() while true do world:wait_for(gone, 'x') end end)",
+        "local e = world:spawn {} e:on('despawn', spin) world:hold(e) world:release(e)",
+    ] {
+        game.run(setting);
+        assert_stopped(&mut game, "", &["budget"]);
+        game.run("same(world:count(), 0)");
+    }
+}
+
+#[test]
+fn the_budget_stops_the_loops_of_lua_s_own_library() {
+    let mut game = hurried_game();
+    game.run(
+        "function list(length)
+           return setmetatable({}, { __len = function() return length end, __index = rawlen })
+         end
+         local keys = {}
+         for power = 0, 60 do keys[#keys + 1] = ('[%d] = 1'):format(1 << power) end
+         scattered = load('return {' .. table.concat(keys, ',') .. '}')()
+         same(#scattered, 1 << 60)",
+    );
+    for body in [
+        "table.move({}, 1, 1 << 60, 2)",
+        "table.move({}, -(1 << 60), 0, 1, {})",
+        "table.move({}, 1, '1e18', 2)",
+        "while true do assert((''):rep(1 << 60) == (''):rep('1e18', '')) end",
+        "table.insert(list(1 << 60), 1, 1)",
+        "table.insert(scattered, 1, 1)",
+        "table.remove(scattered, 1)",
+        "table.sort(list(1 << 30))",
+        "table.concat(setmetatable({}, { __index = table.concat }), '', 1, 1 << 60)",
+    ] {
+        assert_stopped(&mut game, body, &["budget"]);
+    }
+    assert_stopped(&mut game, "table.unpack(list(1 << 60))", &["too many results"]);
 }
 
 #[test]
 fn a_coroutine_that_the_budget_has_stopped_runs_no_more() {
     let mut game = hurried_game();
-    let source = "local function spin() while true do end end
-        stopped = coroutine.create(function() local _ <close> = setmetatable({}, { __close = spin }); spin() end)
+    let source = "stopped = coroutine.create(function() local _ <close> = setmetatable({}, { __close = spin }); spin() end)
         coroutine.resume(stopped)";
     assert_fails(game.try_run(source), &["budget"]);
     game.run("same(coroutine.close(stopped), false)");
 }
 
 #[test]
-fn the_game_goes_on_after_a_system_runs_out_of_time() {
-    let mut game = hurried_game();
-    game.run("world:system('stuck', function()\n while true do end\n end)");
-    game.run("world:system('next', function() ran = true end)");
-    game.world.step(1.0).unwrap();
-    assert_fails::<()>(
-        Err(game.world.reports()[0].error.clone()),
-        &["stuck", "test.lua:2:", "budget"],
-    );
-    game.run("assert(ran)");
+fn the_memory_limit_stops_a_script_at_its_line() {
+    let mut game = cramped_game(2);
+    for body in [
+        "local t = {} while true do t[#t + 1] = true end",
+        "local t = {} while true do table.insert(t, {}) end",
+        "local t while true do t = { t } end",
+        "local text = 'x' while true do text = text .. text end",
+        "return ('x'):rep(1 << 30)",
+        "local e, t = world:spawn { name = ('x'):rep(1e5) }, {} for i = 1, 1e9 do t[i] = world:prefab(e) end",
+    ] {
+        assert_stopped(&mut game, body, &["test.lua:2:", "not enough memory", "2 MiB"]);
+    }
+    assert_stopped(&mut game, "local function f() return 1 + f() end f()", &["not enough memory"]);
 }
 
 #[test]
-fn the_memory_limit_stops_scripts_and_the_runtimes_own_allocations() {
-    let mut game = Game::with(|options| options.memory = Some(4 << 20));
-    game.run("world:component('Bag', { items = { 1, 2, 3 } })");
-    for source in [
-        "local t = {} while true do t[#t + 1] = {} end",
-        "return ('x'):rep(1 << 30)",
-        "local bag = { Bag = {} } while true do world:spawn(bag) end",
-    ] {
-        assert_fails(game.try_run(source), &["not enough memory", "4 MiB"]);
-        game.world.clear();
-        game.run("collectgarbage(); world:spawn { Bag = {} }");
+fn a_script_at_the_memory_limit_can_free_memory() {
+    let cases = [
+        ("world:spawn { Bag = {} }", "for e in world:each('Bag') do e:despawn() end"),
+        ("world:spawn {}", "for e in world:each() do e:despawn() end"),
+        ("storage.chain = { storage.chain }", "storage.chain = nil"),
+        ("owner:after(9, print, {})", "owner:despawn()"),
+    ];
+    for (growing, freeing) in cases {
+        let mut game = cramped_game(1);
+        game.run("owner = world:spawn {}");
+        let body = format!("while true do {growing} end");
+        assert_stopped(&mut game, &body, &["test.lua:2:", "not enough memory"]);
+        for source in [freeing, "world:spawn { Bag = {}, name = ('x'):rep(1e4) }"] {
+            let outcome = game.try_run(source);
+            assert!(outcome.is_ok(), "{source} after {growing}: {outcome:?}");
+        }
     }
 }
 
 #[test]
 fn what_a_script_adds_to_the_world_is_bounded_though_it_is_not_on_the_lua_heap() {
-    let mut game = Game::with(|options| options.memory = Some(1 << 20));
-    game.run("world:handler('idle', function() world:wait(9) end)");
+    let mut game = cramped_game(1);
+    game.run("world:handler('idle', function() world:wait(9) end) long = ('x'):rep(1e4)");
     game.run("local root = world:spawn {} for _ = 1, 99 do world:spawn { parent = root } end crowd = world:prefab(root)");
     for making in [
         "e:after(9, 'idle')",
         "e:on('never', 'idle')",
         "world:instantiate(crowd)",
+        "world:spawn { name = long }",
+        "others[n].name = long",
+        "others[n // 200 + 1]:link('Likes', others[n % 200 + 1])",
+        "others[n // 200 + 1]:hold(others[n % 200 + 1])",
         "world:refer(tostring(n))",
     ] {
-        let source = format!("local e = world:spawn {{}} for n = 1, 1e9 do {making} end");
-        let outcome = game.scripts.run(&mut game.world, "test.lua", source);
-        assert_fails(outcome, &["too many entities, timers", "1 MiB"]);
+        let body = format!(
+            "local e, others = world:spawn {{}}, {{}} \
+             for n = 1, 200 do others[n] = world:spawn {{}} end \
+             for n = 1, 1e9 do {making} end"
+        );
+        assert_stopped(&mut game, &body, &["test.lua:2:", "the world has too many", "1 MiB"]);
         game.world.clear();
+    }
+}
+
+#[test]
+fn saves_that_wait_for_the_end_of_a_tick_are_bounded() {
+    let mut game = Game::new();
+    let body = "done = 0 while true do world:restore('none', function() done = done + 1 end) end";
+    for _ in 0..2 {
+        assert_stopped(&mut game, body, &["at most 64 saves and restores may wait"]);
+        game.run("same(done, 64)");
     }
 }
 
 #[test]
 fn runaway_recursion_is_an_error() {
     let mut game = Game::new();
-    game.run("e = world:spawn { Health = {} }");
-    assert_fails(
-        game.try_run("local function f() return e.Health.hp + f() end f()"),
-        &["stack overflow"],
-    );
-    assert_fails(
-        game.try_run("local q q = world:query():where(function() q:count() end) q:count()"),
-        &["overflow"],
-    );
+    game.run("e = world:spawn { Health = {} } world:component('Echo')");
+    for body in [
+        "local function f() return 1 + f() end f()",
+        "local function f() return e.Health.hp + f() end f()",
+        "local function f() coroutine.wrap(f)() end f()",
+        "local function f() return ('x'):gsub('.', f) end f()",
+        "local function f() table.sort({ 1, 2 }, f) end f()",
+        "local q q = world:query():where(function() q:count() end) q:count()",
+    ] {
+        assert_stopped(&mut game, body, &["stack overflow"]);
+    }
+    for body in [
+        "e:on('echo', function() e:emit('echo') e:emit('echo') end) e:emit('echo')",
+        "local function f() world:task(f) end f()",
+        "world:on_add('Echo', function() world:spawn { Echo = {} } end) e:add('Echo')",
+    ] {
+        assert_stopped(&mut game, body, &["nest at most 64 deep"]);
+    }
 }
 
 #[test]

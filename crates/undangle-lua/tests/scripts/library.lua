@@ -46,10 +46,26 @@ do -- `rep` and `move` behave as Lua's own, though they can be stopped
   raises(function() table.move({}, 1, math.maxinteger, 2) end, "wrap around")
   raises(function() table.move({}, -1, math.maxinteger, 2) end, "too many")
   raises(function() table.move(nil, 1, 1 << 20, 2) end, "bad argument #1 to 'move'")
-  for _, shift in ipairs { -70000, -1, 1, 70000 } do
-    local numbers = {}
-    for i = 1, 150000 do numbers[i] = i end
-    same(table.move(numbers, 1, 150000, 1 + shift), numbers)
-    for i = 1, 150000 do assert(numbers[i + shift] == i) end
+  raises(function() string.rep("x", math.maxinteger) end, "too large")
+  local far = 1 << 40
+  for _, shift in ipairs { -2, -1, 1, 2 } do
+    local numbers = { [far + 1] = 1, [far + 2] = 2, [far + 3] = 3 }
+    same(table.move(numbers, far + 1, far + 3, far + 1 + shift), numbers)
+    for i = 1, 3 do same(numbers[far + i + shift], i) end
+    same(table.concat(table.move(numbers, far + 1 + shift, far + 3 + shift, 1, {})), "123")
   end
+end
+
+do -- so do the functions of lists, also for one whose length is a method's
+  local items = { "c", "a" }
+  local list = setmetatable({}, { __index = items, __newindex = items, __len = function() return #items end })
+  table.insert(list, 2, "b")
+  table.insert(list, "d")
+  same(table.remove(list, 1), "c")
+  table.sort(list, function(a, b) return a > b end)
+  same(table.concat(list, ","), "d,b,a")
+  raises(function() table.insert(list, 9, "x") end, "bad argument #2 to 'insert' (position out of bounds)")
+  raises(function() table.insert(list, 1, "x", "y") end, "wrong number of arguments")
+  raises(function() return table.remove(nil, 1) end, "bad argument #1 to 'remove' (table expected, got nil)")
+  same(select(2, pcall(table.sort, list, function() error(items) end)), items)
 end

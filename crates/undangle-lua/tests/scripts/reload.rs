@@ -140,6 +140,39 @@ fn a_reload_that_fails_late_or_changes_entities_leaves_all_as_it_was() {
 }
 
 #[test]
+fn only_a_reload_that_succeeds_changes_nested_tables_and_cancels_tokens() {
+    let main = |version, ending| {
+        format!(
+            "Rules = Rules or {{ costs = {{}} }}
+             function Rules.version() return {version} end
+             Rules.costs[{version}], Rules.costs.all = true, Rules
+             if alarm then assert(alarm:cancel() and not alarm.active and not alarm:cancel()) end
+             {ending}"
+        )
+    };
+    let mut editor = Editor::start(&main(1, ""), "");
+    editor.game.run("alarm = world:spawn {}:every(1, print)");
+
+    assert_fails(
+        editor.reload("main.lua", &main(2, "Rules.costs[1] = nil error('late')")),
+        &["late"],
+    );
+    editor.game.run("assert(Rules.version() == 1 and #Rules.costs == 1 and alarm.active)");
+    editor.reload("main.lua", &main(2, "")).unwrap();
+    editor.game.run("assert(Rules.version() == 2 and #Rules.costs == 2 and not alarm.active)");
+    assert!(editor.game.world.is_idle());
+}
+
+#[test]
+fn a_traceback_shows_the_game_s_own_lines_only() {
+    let mut editor = Editor::start("\nrequire 'rules'", "");
+    let error = editor.reload("rules.lua", "\n\nerror('wrong')").unwrap_err();
+    let traceback = error.traceback().unwrap();
+    assert!(traceback.contains("rules.lua:3:") && traceback.contains("main.lua:2:"), "{traceback}");
+    assert!(!traceback.contains("[undangle]"), "{traceback}");
+}
+
+#[test]
 fn systems_take_the_order_of_the_new_source_among_the_host_s() {
     let system = |name| format!("world:system('{name}', function() end) ");
     let mut editor = Editor::start(&(system("a") + &system("c")), "");

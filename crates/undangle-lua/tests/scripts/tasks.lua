@@ -37,7 +37,25 @@ do -- a task that is ended while it runs goes on to its next wait, which never r
   end)
   same(world:spawn {}:task("doomed").active, false)
   same(after_steps(2), "still here")
+  world:spawn {}:task(function(self)
+    self:despawn()
+    note(world:wait_for(self, "anything"))
+  end)
+  same(after_steps(2), "")
   raises(function() world:task("domed") end, 'did you mean "doomed"')
+end
+
+do -- any number of waits for the dead end at once
+  local gone = world:spawn {}
+  gone:despawn()
+  world:task(function()
+    for _ = 1, 200 do same(select(2, world:wait_for(gone, "anything")), "dead") end
+    note("at once")
+    coroutine.yield()
+    note("later")
+  end)
+  same(after_steps(0), "at once")
+  same(after_steps(1), "later")
 end
 
 do -- tasks start and wake one another, and loops yield

@@ -37,11 +37,12 @@ impl World {
         counts.filter(|&(_, count)| count > 0)
     }
 
-    /// A measure in bytes, for quotas: 64 for each entity, loaded or not, 64 for each chosen id, and 256
-    /// for each timer, listener, hook and task. It does not look at values.
+    /// A measure in bytes, for quotas: 64 for each entity, loaded or not, chosen id, link and hold; 256
+    /// for each timer, listener, hook and task; and the length of entities' names. It does not look at
+    /// values.
     pub fn nominal_size(&self) -> usize {
         let entities = self.len() + self.levels.shelved_count() + self.storage.ids.chosen_count();
-        64 * entities + 256 * self.record_count()
+        64 * (entities + self.tie_count()) + 256 * self.record_count() + self.names.bytes()
     }
 
     /// The last death of an entity that is not alive, if it is among the latest 4,096.

@@ -5,7 +5,10 @@ use crate::{Entity, EntitySet};
 
 /// Invariant: `b` is among `a`'s targets exactly if `a` is among `b`'s sources, and both live.
 #[derive(Default)]
-pub(super) struct Graph(ByScope<Edges>);
+pub(super) struct Graph {
+    ends: ByScope<Edges>,
+    len: usize,
+}
 
 #[derive(Default)]
 pub(super) struct Edges {
@@ -14,34 +17,41 @@ pub(super) struct Edges {
 }
 
 impl Graph {
+    /// The number of edges.
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
     pub(super) fn targets(&self, living: Entity) -> impl Iterator<Item = Entity> {
-        self.0.get(living).into_iter().flat_map(|edges| &edges.targets)
+        self.ends.get(living).into_iter().flat_map(|edges| &edges.targets)
     }
 
     pub(super) fn sources(&self, living: Entity) -> impl Iterator<Item = Entity> {
-        self.0.get(living).into_iter().flat_map(|edges| &edges.sources)
+        self.ends.get(living).into_iter().flat_map(|edges| &edges.sources)
     }
 
     #[inline]
     pub(super) fn edges(&self, living: Entity) -> Option<&Edges> {
-        self.0.get(living)
+        self.ends.get(living)
     }
 
     /// Both are alive.
     pub(super) fn insert(&mut self, source: Entity, target: Entity) {
-        self.0.entry(source).targets.insert(target);
-        self.0.entry(target).sources.insert(source);
+        self.len += usize::from(self.ends.entry(source).targets.insert(target));
+        self.ends.entry(target).sources.insert(source);
     }
 
     /// `target` may be in any state. Says whether the edge was there.
     pub(super) fn remove(&mut self, living: Entity, target: Entity) -> bool {
-        self.0.get_mut(living).is_some_and(|edges| edges.targets.remove(target))
-            && self.0.entry(target).sources.remove(living)
+        let was_there = self.ends.get_mut(living).is_some_and(|edges| edges.targets.remove(target))
+            && self.ends.entry(target).sources.remove(living);
+        self.len -= usize::from(was_there);
+        was_there
     }
 
     /// Makes `source` the last of `living`'s sources, if it is one.
     pub(super) fn move_source_last(&mut self, living: Entity, source: Entity) {
-        if let Some(edges) = self.0.get_mut(living)
+        if let Some(edges) = self.ends.get_mut(living)
             && edges.sources.remove(source)
         {
             edges.sources.insert(source);
@@ -51,12 +61,14 @@ impl Graph {
     /// Takes a dying entity out of the graph, and returns the edges that it had.
     #[inline]
     pub(super) fn isolate(&mut self, dying: Entity) -> Option<Box<Edges>> {
-        let edges = self.0.take(dying)?;
+        let edges = self.ends.take(dying)?;
+        self.len -= edges.targets.len();
         for target in edges.targets.iter().filter(|&target| target != dying) {
-            self.0.entry(target).sources.remove(dying);
+            self.ends.entry(target).sources.remove(dying);
         }
         for source in edges.sources.iter().filter(|&source| source != dying) {
-            self.0.entry(source).targets.remove(dying);
+            self.ends.entry(source).targets.remove(dying);
+            self.len -= 1;
         }
         Some(edges)
     }
@@ -64,7 +76,8 @@ impl Graph {
     #[cfg(feature = "_testing")]
     pub(super) fn check(&self, living: &[Entity]) {
         let in_use = living.iter().filter_map(|&entity| self.edges(entity)).count();
-        assert_eq!(self.0.slots.iter().flatten().count(), in_use, "the dead have edges");
+        assert_eq!(self.ends.slots.iter().flatten().count(), in_use, "the dead have edges");
+        assert_eq!(living.iter().flat_map(|&entity| self.targets(entity)).count(), self.len);
         for &entity in living {
             for target in self.targets(entity) {
                 assert!(living.contains(&target) && self.sources(target).any(|it| it == entity));

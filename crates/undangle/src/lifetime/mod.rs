@@ -116,6 +116,11 @@ impl Lifetimes {
 }
 
 impl World {
+    /// The links, and the holds between entities.
+    pub(crate) fn tie_count(&self) -> usize {
+        self.lifetimes.relations.link_count + self.lifetimes.holds.graph.len()
+    }
+
     /// Has the death of a level's root take it out of that level.
     pub(crate) fn entangle_root(&mut self, living: Entity) {
         self.lifetimes.cascade.entangle(living);

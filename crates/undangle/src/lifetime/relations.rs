@@ -30,6 +30,8 @@ pub(super) struct Relations {
     /// The relations that each entity has taken part in, so that its death visits no others. They
     /// are in the order defined, which a save need not record.
     joined: ByScope<SmallVec<[Relation; 4]>>,
+    /// In all relations together.
+    pub(super) link_count: usize,
 }
 
 struct Definition {
@@ -73,7 +75,7 @@ impl Relations {
 
     /// Both have been entangled.
     pub(super) fn link(&mut self, source: Entity, relation: Relation, target: Entity) {
-        self.graph_mut(relation).insert(source, target);
+        self.change(relation, |graph| graph.insert(source, target));
         for entity in [source, target] {
             let joined = self.joined.entry(entity);
             if let Err(position) = joined.binary_search_by_key(&relation.0, |it| it.0) {
@@ -94,12 +96,20 @@ impl Relations {
         numbered.map(|(relation, it)| (relation, &*it.name, it.on_target_death))
     }
 
-    pub(super) fn graph_mut(&mut self, relation: Relation) -> &mut Graph {
-        &mut self.definitions[relation.0 as usize].graph
+    pub(super) fn change<R>(
+        &mut self,
+        relation: Relation,
+        work: impl FnOnce(&mut Graph) -> R,
+    ) -> R {
+        let graph = &mut self.definitions[relation.0 as usize].graph;
+        self.link_count -= graph.len();
+        let result = work(graph);
+        self.link_count += graph.len();
+        result
     }
 
     pub(super) fn clear(&mut self) {
-        self.joined = ByScope::default();
+        (self.joined, self.link_count) = (ByScope::default(), 0);
         self.definitions.iter_mut().for_each(|definition| definition.graph = Graph::default());
     }
 
@@ -113,9 +123,8 @@ impl Relations {
     pub(super) fn cut(&mut self, dying: Entity, mut doom: impl FnMut(Entity, Relation)) {
         let Some(joined) = self.joined.take(dying) else { return };
         for relation in *joined {
-            let definition = &mut self.definitions[relation.0 as usize];
-            let Some(edges) = definition.graph.isolate(dying) else { continue };
-            if definition.on_target_death == OnTargetDeath::Despawn {
+            let Some(edges) = self.change(relation, |graph| graph.isolate(dying)) else { continue };
+            if self.definitions[relation.0 as usize].on_target_death == OnTargetDeath::Despawn {
                 edges.sources.iter().for_each(|source| doom(source, relation));
             }
         }
@@ -218,7 +227,7 @@ impl World {
         self.graph_at(source, relation, "cannot unlink")?;
         self.ensure_thawed().map_err(|error| error.context("cannot unlink"))?;
         self.touch(source);
-        Ok(self.lifetimes.relations.graph_mut(relation).remove(source, target))
+        Ok(self.lifetimes.relations.change(relation, |graph| graph.remove(source, target)))
     }
 
     /// What `source` is linked to, in the order made.

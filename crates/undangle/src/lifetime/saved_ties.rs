@@ -111,7 +111,9 @@ impl World {
                 self.lifetimes.relations.link(source, relation, target);
             }
             for [source, target] in self.entangle_pairs(&links.edges.by_target, entities) {
-                self.lifetimes.relations.graph_mut(relation).move_source_last(target, source);
+                self.lifetimes
+                    .relations
+                    .change(relation, |graph| graph.move_source_last(target, source));
             }
         }
         for &(number, by_world) in &ties.shared {

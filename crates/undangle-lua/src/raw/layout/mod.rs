@@ -57,6 +57,8 @@ struct State {
     top: *mut Raw,
     global: *mut c_void,
     call: *mut CallInfo,
+    stack_last: *mut Raw,
+    stack: *mut Raw,
 }
 
 #[repr(C)]
@@ -234,6 +236,15 @@ pub(super) unsafe fn allows_hooks(state: *mut ffi::lua_State) -> bool {
     unsafe { (*state.cast::<State>()).allows_hooks != 0 }
 }
 
+/// The allocation that holds a thread's stack.
+///
+/// # Safety
+/// `state` is a thread that has not been collected.
+pub(super) unsafe fn stack_block(state: *mut ffi::lua_State) -> *mut c_void {
+    // SAFETY: the caller's promise.
+    unsafe { (*state.cast::<State>()).stack.cast() }
+}
+
 /// `lua_gettop`.
 ///
 /// # Safety
@@ -320,6 +331,7 @@ pub(super) unsafe fn matches_linked_lua(state: *mut ffi::lua_State) -> bool {
         let matches = ffi::lua_version(state) == 504.0
             && allows_hooks(state)
             && top(state) == base + 8
+            && stack_block(state) == frame(state).cast()
             && at(1).as_integer() == Some(-7)
             && at(2).as_float() == Some(0.5)
             && (at(3).tag, at(4).tag) == (tag::TRUE, tag::FALSE)
