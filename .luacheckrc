@@ -4,6 +4,6 @@ exclude_files = { "target", "benches", "fuzz/target", ".ci/editor" }
 globals = { "world", "storage" }
 
 files["crates/undangle-lua/definitions"] = { unused = false, unused_args = false }
-files["crates/undangle-lua/tests"] = { globals = { "same", "raises" } }
+files["crates/undangle-lua/tests"] = { globals = { "same", "raises", "famine" } }
 files["fuzz/src/lua_api"] = { allow_defined_top = true, ignore = { "131" }, read_globals = { "host" } }
 files["examples/tactics/game"] = { read_globals = { "battle" } }

@@ -63,8 +63,8 @@ struct Weather {
 /// A world whose failures are not printed.
 pub fn quiet_world() -> World {
     let mut world = World::with_seed(1);
-    world.on_report(|_| {});
-    world.on_warning(|_| {});
+    world.set_report_handler(|_| {});
+    world.set_warning_handler(|_| {});
     world
 }
 

@@ -145,7 +145,7 @@ fn check(input: &[u8]) -> bool {
 fn plain_world() -> World {
     let mut world = quiet_world();
     world.define_relation("Follows", OnTargetDeath::Despawn).unwrap();
-    world.set_handler("ring", |_, _: Call| {});
+    world.define_handler("ring", |_, _: Call| {});
     world.add_migration(2, |_, save| {
         save.rename_field("Weather", "breeze", "wind")?;
         save.convert("Health", |health: Health| health)

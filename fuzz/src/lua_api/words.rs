@@ -18,7 +18,7 @@ pub const COMPONENTS: &[&str] = &[
 ];
 pub const RELATIONS: &[&str] = &["Follows", "Likes", "A"];
 pub const EVENTS: &[&str] =
-    &["alarm", "despawn", "restored", "reloaded", "placed", "level_loaded", "level_unloading"];
+    &["alarm", "despawn", "restored", "reloaded", "object_placed", "level_loaded", "level_unloading"];
 pub const IDS: &[&str] = &["king", "dog", "heir", "fallen", "old/A/#1"];
 pub const HANDLERS: &[&str] = &["ring", "patrol", "A"];
 pub const MAPS: &[&str] = &["old.ldtk", "./old.ldtk", "../old.ldtk", "game.lua"];

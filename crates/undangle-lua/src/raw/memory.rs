@@ -28,8 +28,8 @@ const COMPILED_FUNCTION: usize = 10;
 pub(super) struct Memory {
     used: Cell<usize>,
     limit: usize,
-    /// The limit and the reserve.
-    ceiling: usize,
+    #[cfg(feature = "_testing")]
+    pub(super) famine: super::famine::Famine,
     /// Lua's own error calls no handler, so its line is noted when the block is refused.
     refused_at: Cell<Option<Site>>,
     /// mlua's allocator and its state, which do the allocating.
@@ -47,11 +47,11 @@ impl Memory {
             (allocate, ffi::lua_gc(main, ffi::LUA_GCCOUNT), ffi::lua_gc(main, ffi::LUA_GCCOUNTB))
         };
         let used = kibibytes as usize * 1024 + bytes as usize;
-        let limit = limit.unwrap_or(usize::MAX);
         Self {
             used: used.into(),
-            limit,
-            ceiling: limit.saturating_add(limit / 4),
+            limit: limit.unwrap_or(usize::MAX),
+            #[cfg(feature = "_testing")]
+            famine: Default::default(),
             refused_at: Cell::new(None),
             inner: (allocate, data),
         }
@@ -72,6 +72,20 @@ impl Memory {
     pub(super) unsafe fn uninstall(&self, main: *mut ffi::lua_State) {
         // SAFETY: the old allocator made every block.
         unsafe { ffi::lua_setallocf(main, self.inner.0, self.inner.1) }
+    }
+
+    #[inline(always)]
+    fn limit(&self) -> usize {
+        #[cfg(feature = "_testing")]
+        if self.famine.is_on() {
+            return 0;
+        }
+        self.limit
+    }
+
+    /// The limit and the reserve.
+    fn ceiling(&self) -> usize {
+        self.limit().saturating_add(self.limit() / 4)
     }
 
     /// For Lua's own error.
@@ -98,7 +112,7 @@ impl Stack<'_> {
     #[inline]
     pub(crate) fn ensure_room_in(&self, world: &World) -> Result<()> {
         let memory = &self.context.memory;
-        if world.nominal_size() < memory.limit {
+        if world.nominal_size() < memory.limit() {
             return self.enforce_memory_limit();
         }
         Err(memory.exhausted().context("the world has too many entities, names, links or timers"))
@@ -108,13 +122,17 @@ impl Stack<'_> {
     #[inline]
     pub(crate) fn enforce_memory_limit(&self) -> Result<()> {
         let memory = &self.context.memory;
-        if memory.used.get() > memory.limit { self.collect_down_to(memory.limit) } else { Ok(()) }
+        if memory.used.get() > memory.limit() {
+            self.collect_down_to(memory.limit())
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn enforce_memory_ceiling(&self) -> Result<()> {
         let memory = &self.context.memory;
-        if memory.used.get() > memory.ceiling {
-            self.collect_down_to(memory.ceiling)
+        if memory.used.get() > memory.ceiling() {
+            self.collect_down_to(memory.ceiling())
         } else {
             Ok(())
         }
@@ -145,16 +163,18 @@ unsafe extern "C" fn allocate(
     if block.is_null() && old_size == COMPILED_FUNCTION {
         context.sites.forget_addresses();
     }
+    #[cfg(feature = "_testing")]
+    memory.famine.count(new_size > freed);
     let used = memory.used.get().saturating_sub(freed).saturating_add(new_size);
-    if used > memory.limit && new_size > freed {
+    if used > memory.limit() && new_size > freed {
         let is_object = block.is_null() && old_size != 0;
-        let fits_reserve = !is_object && new_size <= SMALL_BLOCK && used <= memory.ceiling;
+        let fits_reserve = !is_object && new_size <= SMALL_BLOCK && used <= memory.ceiling();
         if context.world.get().is_some() && !fits_reserve {
             // SAFETY: the VM is locked, and this is its allocator.
             unsafe { note_refusal(context, block) };
             return ptr::null_mut();
         }
-        if used > memory.ceiling {
+        if used > memory.ceiling() {
             context.interrupt.arm();
         }
     }

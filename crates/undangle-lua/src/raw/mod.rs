@@ -14,6 +14,8 @@
 mod anchor;
 mod call;
 mod context;
+#[cfg(feature = "_testing")]
+mod famine;
 mod interrupt;
 mod layout;
 mod memory;

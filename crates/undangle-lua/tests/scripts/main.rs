@@ -4,6 +4,7 @@ mod definitions;
 mod drift;
 mod embedding;
 mod events;
+mod famine;
 mod files;
 mod format;
 mod guards;

@@ -39,7 +39,7 @@ impl World {
 
     /// A measure in bytes, for quotas: 64 for each entity, loaded or not, chosen id, link and hold; 256
     /// for each timer, listener, hook and task; and the length of entities' names. It does not look at
-    /// values.
+    /// values, and its weights may change in a later release.
     pub fn nominal_size(&self) -> usize {
         let entities = self.len() + self.levels.shelved_count() + self.storage.ids.chosen_count();
         64 * (entities + self.tie_count()) + 256 * self.record_count() + self.names.bytes()

@@ -164,12 +164,12 @@ fn absurd_claims_are_refused_before_anything_is_allocated() {
     assert_eq!(world.query::<&Life>().into_iter().map(|life| life.0).collect::<Vec<_>>(), [8, 9]);
     assert_fails(
         restore(&mut world, &column(&[2, 0, 1, 0, 1], &[3, 8, 3, 9])),
-        ErrorKind::Damaged,
+        ErrorKind::Invalid,
         &["Life twice"],
     );
     assert_fails(
         restore(&mut world, &column(&[1, 0, 2], &[3, 8, 2])),
-        ErrorKind::Damaged,
+        ErrorKind::Invalid,
         &["Life", "expected u32"],
     );
     let deep = Save::from_bytes(column(&[1, 0, 1], &[10; 100_000])).unwrap();
