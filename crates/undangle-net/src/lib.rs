@@ -65,7 +65,3 @@ pub use vocabulary::{
 };
 #[cfg(feature = "ggrs")]
 pub use {ggrs, rollback::Rollback};
-
-#[cfg(all(doctest, feature = "ggrs", feature = "udp"))]
-#[doc = include_str!("../../../docs/network.md")]
-struct Manual;

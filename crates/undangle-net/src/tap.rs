@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use undangle::dynamic::Code;
 use undangle::reflect::Value;
-use undangle::{Call, Callback, Cause, Entity, Result, Scope, Token, World};
+use undangle::{Call, Cause, Entity, Result, Scope, Token, World};
 
 use crate::Replicated;
 
@@ -96,26 +96,22 @@ pub(crate) struct Heard {
 }
 
 impl Tap<Heard> {
-    /// Hears these events on the world and on every entity.
+    /// Hears these events on the world and on every entity, in the order emitted.
     pub(crate) fn on_events<'a>(
         world: &mut World,
         wiring: &Wiring,
         names: impl IntoIterator<Item = &'a String>,
-    ) -> Result<Self> {
+    ) -> Self {
         let tap = Self::new(wiring);
         for (event, name) in names.into_iter().enumerate() {
             let inlet = tap.inlet();
-            let listener = Callback::new(move |world, call: Call<'_>| {
+            let keep = move |world: &mut World, call: Call<'_>| {
                 let heard = |data| Some(Heard { event, source: call.subject, data });
                 inlet.fill(world, |world| call.data.to_value(world).map(heard))
-            });
-            as_code(world, |world| -> Result<()> {
-                wiring.keep(world.on_any_callback(name, listener.clone())?);
-                wiring.keep(world.watch_callback(Scope::World, Scope::World, name, listener)?);
-                Ok(())
-            })?;
+            };
+            wiring.keep(as_code(world, |world| world.tap_event(name, keep)));
         }
-        Ok(tap)
+        tap
     }
 }
 

@@ -75,7 +75,7 @@ impl Client {
         let schema = Schema::new(world, protocol)?;
         let connection = Connection::new(world, &schema)?;
         let (wiring, names) = (Wiring::default(), protocol.client_events.iter().map(|it| &it.name));
-        let events = Tap::on_events(world, &wiring, names)?;
+        let events = Tap::on_events(world, &wiring, names);
         let meddling = Meddling::watch(world, &wiring);
         Ok(Self { schema, replicas: Replicas::default(), run: None, events, meddling, connection })
     }

@@ -64,7 +64,7 @@ impl Server {
             run: random_number(),
             journal,
             is_new: true,
-            events: Tap::on_events(world, &wiring, &protocol.server_events)?,
+            events: Tap::on_events(world, &wiring, &protocol.server_events),
             visibility: Visibility::new(world, &wiring)?,
             mirror: Mirror::default(),
             crowded_out: CrowdedOut::new(),

@@ -69,6 +69,46 @@ fn an_event_arrives_though_one_of_its_listeners_despawns_its_source() {
 }
 
 #[test]
+fn an_event_that_a_listener_emits_arrives_after_its_cause_in_either_direction() {
+    fn note_order(world: &mut World, heard: &Log<&'static str>, events: [&'static str; 2]) {
+        for event in events {
+            let log = heard.clone();
+            world.tap_event(event, move |_, _| log.push(event));
+        }
+    }
+
+    // These listeners are older than the client, or on the source itself, and so run early.
+    let (mut game, mut view, heard) = (Game::new(), new_world(2), Log::new());
+    let say = |world: &mut World, _: &Attack| world.emit_dynamic(Scope::World, "say", &Value::Nil);
+    view.on(Scope::World, say).unwrap();
+    game.join_with(view);
+    let bomb = game.spawn(1);
+    let tell = move |world: &mut World, _: &Exploded| world.emit_dynamic(bomb, "news", &Value::Nil);
+    game.world.on(bomb, tell).unwrap();
+    game.settle();
+    note_order(game.view(0), &heard, [Exploded::NAME, "news"]);
+    note_order(&mut game.world, &heard, [Attack::NAME, "say"]);
+
+    let target = game.replica(0, 1);
+    game.view(0).emit(Scope::World, Attack { target, aim: None }).unwrap();
+    game.world.emit(bomb, Exploded { victims: Vec::new() }).unwrap();
+    game.tick();
+    assert_eq!(heard.take(), [Attack::NAME, "say", Exploded::NAME, "news"]);
+}
+
+#[test]
+fn an_event_arrives_though_one_of_its_listeners_fails_in_strict_mode() {
+    let mut game = Game::of(1);
+    game.view(0).queue_events::<Exploded>();
+    let bomb = game.spawn(1);
+    game.world.set_strict(true);
+    game.world.on(bomb, |_, _: &Exploded| Err(undangle::Error::other("a dud"))).unwrap();
+    game.world.emit(bomb, Exploded { victims: Vec::new() }).unwrap_err();
+    game.tick();
+    assert_eq!(game.view(0).drain_events::<Exploded>().unwrap().len(), 1);
+}
+
+#[test]
 fn an_event_on_a_clients_entity_reaches_that_client_alone() {
     let mut game = Game::of(2);
     game.players.iter_mut().for_each(|player| player.world.queue_events::<Exploded>());
