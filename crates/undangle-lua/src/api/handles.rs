@@ -42,9 +42,15 @@ impl Handles {
     }
 }
 
+/// The handle of a living entity that scripts have been given.
+#[inline(always)]
+pub(super) fn known_handle(stack: &Stack<'_>, entity: Entity) -> Option<Anchor> {
+    stack.bindings().handles.handle(entity)
+}
+
 #[inline(always)]
 pub(super) fn push_handle<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Val<'s> {
-    match stack.bindings().handles.handle(entity) {
+    match known_handle(stack, entity) {
         Some(handle) => stack.anchored(handle),
         None => push_uncached(stack, world, entity),
     }

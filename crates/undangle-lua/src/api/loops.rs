@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use undangle::{Entity, Result, World};
 
-use super::check;
 use super::query::{self, Query};
+use super::{check, components, handles};
 use crate::raw::{Returns, Stack, Table};
 
 /// How many finished loops' lists are kept for the next ones.
@@ -17,13 +17,15 @@ const SPARE_LISTS: usize = 8;
 
 /// Shorter lists are likely to be in the processor's cache.
 const LONG_LIST: usize = 4096;
-/// How many turns' components a long loop fetches at once.
-const BATCH: usize = 32;
+/// How many turns ahead a long loop fetches the fields of scripts' components; their tables come twice
+/// as early. They lie all over Lua's heap, and the loop would otherwise wait for each.
+const LEAD: usize = 4;
 
 struct Loop {
     query: Rc<Query>,
     entities: RefCell<Vec<Entity>>,
     turn: Cell<usize>,
+    prefetches: bool,
 }
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -58,14 +60,29 @@ fn begin(
     // A loop that is never closed frees its list only when collected.
     stack.add_pressure((entities.capacity() - reused) * size_of::<Entity>());
 
-    let state = Rc::new(Loop { query, entities: entities.into(), turn: Cell::new(0) });
-    let (object, next) = stack.object_with_function(state, next);
+    let prefetches = entities.len() >= LONG_LIST && query.yields_tables(world);
+    let state = Rc::new(Loop { query, entities: entities.into(), turn: Cell::new(0), prefetches });
+    let (object, next) = stack.object_with_function(state, next_of_known, next);
     if let Some(predicates) = predicates {
         stack.attach(object, predicates);
     }
     // `for` closes its fourth value however the loop ends.
     let nil = stack.nil();
     Ok(stack.give_all(&[next, nil, nil, object]))
+}
+
+/// The common turn: scripts have been given the entity and its components before, and having those is
+/// all that it takes to match.
+#[inline(always)]
+fn next_of_known(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Option<Returns> {
+    let (query, turn) = (Some(&*state.query).filter(|query| query.is_bare)?, state.turn.get());
+    let row = world.row(*state.entities.borrow().get(turn)?)?;
+    stack.anchored(handles::known_handle(stack, row.entity())?);
+    for &term in &query.terms {
+        stack.anchored(components::known_instance(stack, row, term)?);
+    }
+    state.take_turn(stack, world);
+    Some(stack.give_all_pushed())
 }
 
 #[inline(always)]
@@ -102,8 +119,12 @@ impl Loop {
         let (entities, turn) = (self.entities.borrow(), self.turn.get());
         let entity = *entities.get(turn)?;
         self.turn.set(turn + 1);
-        if turn.is_multiple_of(BATCH) && entities.len() >= LONG_LIST {
-            self.query.prefetch(stack, world, &entities[turn..entities.len().min(turn + BATCH)]);
+        if self.prefetches
+            && let Some(&later) = entities.get(turn + 2 * LEAD)
+        {
+            let soon = entities[turn + LEAD];
+            self.query.for_each_table(world, later, |table| stack.prefetch(table));
+            self.query.for_each_table(world, soon, |table| stack.prefetch_fields(table));
         }
         Some(entity)
     }

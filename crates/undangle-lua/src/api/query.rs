@@ -18,10 +18,12 @@ pub(super) const MAX_TERMS: usize = 12;
 #[derive(Clone, Default)]
 pub(super) struct Query {
     pub(super) filter: DynamicQuery,
-    terms: Vec<ComponentId>,
+    pub(super) terms: Vec<ComponentId>,
     /// What it yields in place of the terms, after `q:fields(...)`.
     pub(super) fields: Option<Rc<[Field]>>,
     pub(super) has_predicates: bool,
+    /// Whether it has come straight from `world:query`, and so asks for nothing but its terms.
+    pub(super) is_bare: bool,
 }
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -63,7 +65,7 @@ impl Query {
             return Err(Error::new(ErrorKind::Duplicate, reason));
         }
         let filter = terms.iter().copied().fold(DynamicQuery::new(), DynamicQuery::with);
-        Ok(Rc::new(Self { filter, terms, ..Self::default() }))
+        Ok(Rc::new(Self { filter, terms, is_bare: true, ..Self::default() }))
     }
 
     /// Pushes the handle of an entity that matches, and one value for each term or field.
@@ -87,14 +89,20 @@ impl Query {
         Ok(())
     }
 
-    /// Scripts' components lie all over Lua's heap. Fetching those of several entities at once
-    /// overlaps the cache misses, which a loop would otherwise wait for one by one.
-    #[inline(never)]
-    pub(super) fn prefetch(&self, stack: &Stack<'_>, world: &World, entities: &[Entity]) {
-        for &term in self.terms.iter().filter(|&&term| world.reflected_type(term).is_none()) {
-            let keys = entities.iter().filter_map(|&entity| world.key(entity, term));
-            stack.prefetch(keys.map(Anchor::from_key));
+    /// Visits the terms of an entity that are scripts' components.
+    #[inline(always)]
+    pub(super) fn for_each_table(&self, world: &World, entity: Entity, visit: impl FnMut(Anchor)) {
+        if let Some(row) = world.row(entity) {
+            self.terms
+                .iter()
+                .filter_map(|&term| row.key(term))
+                .map(Anchor::from_key)
+                .for_each(visit);
         }
+    }
+
+    pub(super) fn yields_tables(&self, world: &World) -> bool {
+        self.terms.iter().any(|&term| world.reflected_type(term).is_none())
     }
 
     /// Whether an entity that was listed earlier matches now. Predicates may change the world.
@@ -179,7 +187,7 @@ pub(super) fn give_query(
     predicates: Option<Table<'_>>,
 ) -> Returns {
     stack.add_pressure(query.filter.heap_size());
-    let object = stack.object(Rc::new(query));
+    let object = stack.object(Rc::new(Query { is_bare: false, ..query }));
     if let Some(predicates) = predicates {
         stack.attach(object, predicates);
     }

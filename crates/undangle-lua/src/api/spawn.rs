@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use undangle::dynamic::{ComponentId, DynamicBundle};
 use undangle::reflect::{ReflectedType, Value};
-use undangle::{Entity, Error, Reflect, Result, World};
+use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
 
 use super::{check, components, convert, copy, entity, handles, proxy};
 use crate::raw::{Anchor, Returns, Stack, Table, Type, Val};
@@ -165,6 +165,19 @@ pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns>
         };
         Ok(stack.give(handle?))
     })
+    .map_err(|error| with_given_uid(stack, error))
+}
+
+/// The world knows only the UUID that a name has become.
+#[cold]
+fn with_given_uid(stack: &mut Stack<'_>, error: Error) -> Error {
+    for table in [3, 2].map(|position| stack.as_table(stack.arg(position))).into_iter().flatten() {
+        let uid = stack.get_field(table, "uid");
+        if let Some(uid) = stack.as_bytes(uid).filter(|_| error.kind() == ErrorKind::Duplicate) {
+            return error.context(format_args!("uid {:?}", String::from_utf8_lossy(uid)));
+        }
+    }
+    error
 }
 
 /// `e:recreate(template, overrides)`

@@ -174,7 +174,9 @@ fn refer(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 }
 
 fn forget(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let was_known = world.forget(uid_argument(stack)?)?;
+    let uid = uid_argument(stack)?;
+    let was_known =
+        world.forget(uid).map_err(|error| error.context(format_args!("uid {uid:?}")))?;
     Ok(stack.give_boolean(was_known))
 }
 

@@ -46,6 +46,11 @@ impl Anchors {
         Self { values: vec![Raw::NIL; (FIRST + FIXED) as usize].into(), free: RefCell::default() }
     }
 
+    #[inline(always)]
+    fn get(&self, anchor: Anchor) -> Raw {
+        *self.values.borrow().get(anchor.0 as usize).unwrap_or(&Raw::NIL)
+    }
+
     #[inline]
     fn allocate(&self) -> Anchor {
         self.free.borrow_mut().pop().unwrap_or_else(|| {
@@ -93,9 +98,8 @@ impl<'s> Stack<'s> {
 
     #[inline(always)]
     pub(crate) fn anchored(&mut self, anchor: Anchor) -> Val<'s> {
-        let value = self.context.anchors.values.borrow().get(anchor.0 as usize).copied();
         // SAFETY: the registry keeps the value alive.
-        unsafe { self.push_raw(value.unwrap_or(Raw::NIL)) }
+        unsafe { self.push_raw(self.context.anchors.get(anchor)) }
     }
 
     #[inline(always)]
@@ -104,20 +108,17 @@ impl<'s> Stack<'s> {
         self.give(value)
     }
 
-    /// Asks the processor for the memory of some objects, and of the fields of those that are tables.
+    /// Asks the processor for the memory of an object.
     #[inline(always)]
-    pub(crate) fn prefetch(&self, anchors: impl Iterator<Item = Anchor>) {
-        const MOST: usize = 32;
-        let values = self.context.anchors.values.borrow();
-        let mut objects = [Raw::NIL; MOST];
-        for (object, anchor) in objects.iter_mut().zip(anchors) {
-            *object = values.get(anchor.0 as usize).copied().unwrap_or(Raw::NIL);
-            layout::prefetch(object.object());
-        }
-        // SAFETY: the registry keeps them alive.
-        objects
-            .into_iter()
-            .for_each(|object| layout::prefetch(unsafe { layout::nodes_of(object) }));
+    pub(crate) fn prefetch(&self, anchor: Anchor) {
+        layout::prefetch(self.context.anchors.get(anchor).object());
+    }
+
+    /// The same for the fields of a table, which had best have been fetched itself by now.
+    #[inline(always)]
+    pub(crate) fn prefetch_fields(&self, anchor: Anchor) {
+        // SAFETY: the registry keeps the value alive.
+        layout::prefetch(unsafe { layout::nodes_of(self.context.anchors.get(anchor)) });
     }
 
     /// For an anchor that the runtime itself gave a table.

@@ -79,6 +79,12 @@ impl<'s> Stack<'s> {
         Ok(Returns(self.top - base))
     }
 
+    /// Returns all that the running function has pushed.
+    #[inline(always)]
+    pub(crate) fn give_all_pushed(&self) -> Returns {
+        Returns(self.top - self.arguments)
+    }
+
     /// Returns several values.
     #[inline]
     pub(crate) fn give_all(&mut self, values: &[Val<'s>]) -> Returns {

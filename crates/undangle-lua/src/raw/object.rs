@@ -97,7 +97,7 @@ impl<'s> Stack<'s> {
         S: Fn(&mut Stack<'_>, &mut World, T) -> Option<Returns> + Copy + 'static,
         F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy + 'static,
     {
-        self.set_unary::<T>(event, with_shortcut::<T, S, F>);
+        self.set_unary::<T>(event, with_shortcut::<T, S, F, false>);
     }
 
     fn set_unary<T: 'static>(&mut self, event: &str, function: ffi::lua_CFunction) {
@@ -137,14 +137,20 @@ impl<'s> Stack<'s> {
     }
 
     /// A new object, and a function that is given its payload at each call. The object is that
-    /// function's first upvalue.
-    pub(crate) fn object_with_function<T, F>(&mut self, payload: T, _: F) -> (Val<'s>, Val<'s>)
+    /// function's first upvalue. The shortcut is as for a [metamethod](Self::metamethod_with_shortcut).
+    pub(crate) fn object_with_function<T, S, F>(
+        &mut self,
+        payload: T,
+        _shortcut: S,
+        _: F,
+    ) -> (Val<'s>, Val<'s>)
     where
         T: Clone + 'static,
+        S: Fn(&mut Stack<'_>, &mut World, T) -> Option<Returns> + Copy + 'static,
         F: Fn(&mut Stack<'_>, &mut World, T) -> Result<Returns> + Copy + 'static,
     {
         let object = self.object(payload);
-        (object, self.c_function(with_payload::<T, F, true>, &[object]))
+        (object, self.c_function(with_shortcut::<T, S, F, true>, &[object]))
     }
 
     #[inline(always)]
@@ -227,9 +233,10 @@ where
 }
 
 /// # Safety
-/// Lua calls it with an object with a `T` as its first argument, and an `S` and an `F` have been
-/// seen to exist.
-unsafe extern "C-unwind" fn with_shortcut<T, S, F>(state: *mut ffi::lua_State) -> c_int
+/// As for [`with_payload`], and an `S` has been seen to exist.
+unsafe extern "C-unwind" fn with_shortcut<T, S, F, const IN_UPVALUE: bool>(
+    state: *mut ffi::lua_State,
+) -> c_int
 where
     T: Clone + 'static,
     S: Fn(&mut Stack<'_>, &mut World, T) -> Option<Returns> + Copy,
@@ -238,7 +245,7 @@ where
     const DECLINED: c_int = -1;
     // SAFETY: the caller's promises. A shortcut that declines leaves only the arguments.
     unsafe {
-        let object = layout::read(state, 1);
+        let object = if IN_UPVALUE { layout::first_upvalue(state) } else { layout::read(state, 1) };
         let count = native(state, |stack, world| {
             let returns = payload::<T>(object).and_then(|it| conjure::<S>()(stack, world, it));
             Ok(returns.unwrap_or_else(|| {
@@ -246,7 +253,7 @@ where
                 Returns::last(DECLINED)
             }))
         });
-        if count == DECLINED { with_payload::<T, F, false>(state) } else { count }
+        if count == DECLINED { with_payload::<T, F, IN_UPVALUE>(state) } else { count }
     }
 }
 

@@ -29,3 +29,11 @@ same(table.concat(causes, " "), "recreate5 recreate2")
 assert(orc.name == "reborn" and orc.Health ~= health and not timer.active)
 raises(function() return mood.level end, "handle is not valid", "ids.lua:")
 raises(function() return health.hp end, "handle is not valid")
+
+do -- an error quotes the name that the script has given
+  world:spawn { uid = "twin" }
+  raises(function() world:spawn { uid = "twin" } end, 'uid "twin"', "is alive")
+  raises(function() world:spawn({ uid = "other" }, { uid = "twin" }) end, 'uid "twin"')
+  raises(function() world:forget("twin") end, 'uid "twin"')
+  raises(function() world:resource("Nope") end, 'unknown resource "Nope"')
+end

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use super::Entity;
 use crate::Component;
-use crate::storage::TypeInfo;
+use crate::storage::{ComponentId, TypeInfo};
 
 /// A weak reference to one instance of a component: 12 bytes, `Copy`, and free to take.
 ///
@@ -81,9 +81,15 @@ pub struct AnyRef {
     pub(crate) entity: Entity,
     pub(crate) epoch: u32,
     pub(crate) info: &'static TypeInfo,
+    /// The id that its type had in the world that gave it. It spares a lookup, and is checked.
+    pub(crate) likely_component: ComponentId,
 }
 
 impl AnyRef {
+    pub(crate) fn new(entity: Entity, epoch: u32, info: &'static TypeInfo) -> Self {
+        Self { entity, epoch, info, likely_component: ComponentId::NONE }
+    }
+
     /// The entity that has, or had, this instance.
     #[inline]
     pub fn entity(self) -> Entity {
@@ -104,7 +110,7 @@ impl AnyRef {
 
 impl<T: Component> From<Ref<T>> for AnyRef {
     fn from(reference: Ref<T>) -> Self {
-        Self { entity: reference.entity, epoch: reference.epoch, info: TypeInfo::of::<T>() }
+        Self::new(reference.entity, reference.epoch, TypeInfo::of::<T>())
     }
 }
 

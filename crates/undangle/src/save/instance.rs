@@ -60,7 +60,7 @@ impl Instance {
     /// The reference, if the component is a Rust type.
     pub fn rust_reference(&self) -> Option<AnyRef> {
         let Of::Rust(RustType(info)) = self.of else { return None };
-        Some(AnyRef { entity: self.entity, epoch: self.epoch, info })
+        Some(AnyRef::new(self.entity, self.epoch, info))
     }
 
     pub(super) fn for_rust(&self) -> AnyRef {
@@ -69,12 +69,12 @@ impl Instance {
             Of::Keyed(_) => TypeInfo::of::<crate::storage::Key>(),
             Of::Unknown { .. } => TypeInfo::of::<UnknownComponent>(),
         };
-        AnyRef { entity: self.entity, epoch: self.epoch, info }
+        AnyRef::new(self.entity, self.epoch, info)
     }
 }
 
 impl From<AnyRef> for Instance {
-    fn from(AnyRef { entity, epoch, info }: AnyRef) -> Self {
+    fn from(AnyRef { entity, epoch, info, .. }: AnyRef) -> Self {
         Self { entity, epoch, of: Of::Rust(RustType(info)) }
     }
 }

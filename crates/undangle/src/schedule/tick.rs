@@ -1,11 +1,12 @@
 //! Running one tick.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::thread;
 use std::time::Instant;
 
 use super::clock::non_negative;
 use super::systems::Stage;
-use crate::hint::rarely;
-use crate::unwind::{HeldPanic, finally};
+use crate::unwind::finally;
 use crate::{Result, System, World};
 
 #[derive(PartialEq)]
@@ -116,20 +117,29 @@ impl World {
         self.changes_since = entry.last_run;
         let started = self.schedule.timing.then(now);
 
-        let mut panic = HeldPanic::default();
-        let outcome = panic.catch(|| call(&mut *system, self));
-        if let Some(entry) = self.schedule.ready_entry(position) {
-            entry.system().get_or_insert(system);
-            if turn == Turn::Run {
-                entry.last_run = self.storage.mark_changes();
+        let outcome = catch_unwind(AssertUnwindSafe(|| call(&mut *system, self)));
+        match self.schedule.ready_entry(position) {
+            Some(entry) => {
+                if let Some(other) = entry.system().replace(system) {
+                    discard(other);
+                }
+                if turn == Turn::Run {
+                    entry.last_run = self.storage.mark_changes();
+                }
+                if let Some(started) = started {
+                    entry.time += now() - started;
+                }
             }
-            if let Some(started) = started {
-                rarely();
-                entry.time += started.elapsed();
-            }
+            None => discard(system),
         }
-        panic.resume();
-        if let Some(Err(error)) = outcome {
+        if !matches!(outcome, Ok(Ok(()))) {
+            self.pass_on_failure(position, outcome);
+        }
+    }
+
+    #[cold]
+    fn pass_on_failure(&mut self, position: usize, outcome: thread::Result<Result<()>>) {
+        if let Err(error) = outcome.unwrap_or_else(|panic| resume_unwind(panic)) {
             let name = self.schedule.entries.get(position).map_or("", |entry| &entry.name);
             self.report(error.context(format_args!("system {name:?} failed")));
         }
@@ -139,4 +149,10 @@ impl World {
 #[cold]
 fn now() -> Instant {
     Instant::now()
+}
+
+#[cold]
+#[inline(never)]
+fn discard(system: Box<dyn System>) {
+    drop(system);
 }

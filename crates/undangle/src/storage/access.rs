@@ -3,7 +3,7 @@
 //! `epoch` narrows a lookup to one instance; `None` takes whichever is there.
 
 use std::any::TypeId;
-use std::ptr::NonNull;
+use std::ptr::{self, NonNull};
 
 use super::{ChangeMark, Component, ComponentId, Location, Storage, Store, TypeInfo};
 use crate::entity::AnyRef;
@@ -55,7 +55,7 @@ impl Store {
 impl Storage {
     #[inline(always)]
     pub(crate) fn get<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
-        let (store, location) = self.instance(entity, TypeId::of::<T>(), epoch)?;
+        let (store, location) = self.instance::<T>(entity, epoch)?;
         // SAFETY: the store is `T`'s and the location is current. Nothing writes the value while
         // storage is shared, but for a running query, whose `Others` refuses the rows it lends.
         unsafe { Some(store.typed::<T>(entity, location)?.as_ref()) }
@@ -67,7 +67,7 @@ impl Storage {
         entity: Entity,
         epoch: Option<u32>,
     ) -> Option<&mut T> {
-        let (store, location) = self.instance(entity, TypeId::of::<T>(), epoch)?;
+        let (store, location) = self.instance::<T>(entity, epoch)?;
         // SAFETY: the store is `T`'s and the location is current.
         let mut value = unsafe { store.typed::<T>(entity, location)? };
         self.note_changed(store.id, entity);
@@ -83,19 +83,34 @@ impl Storage {
     }
 
     #[inline(always)]
+    pub(crate) fn component_of(&self, reference: AnyRef) -> Option<ComponentId> {
+        let AnyRef { info, likely_component: likely, .. } = reference;
+        if self.store(likely).is_some_and(|store| ptr::eq(store.info, info)) {
+            return Some(likely);
+        }
+        self.look_up_component(info)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn look_up_component(&self, info: &TypeInfo) -> Option<ComponentId> {
+        self.types.get(info.id).map(ComponentId)
+    }
+
+    #[inline(always)]
     pub(crate) fn reflect(&self, reference: AnyRef) -> Option<&dyn Reflect> {
-        let AnyRef { entity, epoch, info } = reference;
-        let (store, location) = self.instance(entity, info.id, Some(epoch))?;
+        let (entity, location) = (reference.entity, self.slots.locate(reference.entity)?);
+        let id = self.component_of(reference)?;
+        let store = self.store(id).filter(|store| store.epoch(entity) == reference.epoch)?;
         // SAFETY: as in `get`.
         unsafe { Some(store.reflected(entity, location)?.as_ref()) }
     }
 
     #[inline(always)]
     pub(crate) fn reflect_mut(&mut self, reference: AnyRef) -> Option<&mut dyn Reflect> {
-        let AnyRef { entity, epoch, info } = reference;
-        let location = self.slots.locate(entity)?;
-        let store = self.types.find_mut(info.id, &mut self.stores)?;
-        let store = Some(store).filter(|store| store.epoch(entity) == epoch)?;
+        let (entity, location) = (reference.entity, self.slots.locate(reference.entity)?);
+        let index = self.component_of(reference)?.index();
+        let store = self.stores.get_mut(index).filter(|it| it.epoch(entity) == reference.epoch)?;
         // SAFETY: the location is current.
         unsafe { store.reflect_mut(entity, location, self.now) }
     }
@@ -113,14 +128,13 @@ impl Storage {
 
     /// The slot comes first, since a dead handle is the likeliest miss and the least predictable.
     #[inline(always)]
-    fn instance(
+    fn instance<T: Component>(
         &self,
         entity: Entity,
-        ty: TypeId,
         epoch: Option<u32>,
     ) -> Option<(&Store, Location)> {
         let location = self.slots.locate(entity)?;
-        let store = self.store_of(ty)?;
+        let store = self.store_of(TypeId::of::<T>())?;
         epoch.is_none_or(|epoch| epoch == store.epoch(entity)).then_some((store, location))
     }
 

@@ -127,11 +127,6 @@ impl Storage {
     }
 
     #[inline(always)]
-    pub(crate) fn id_of(&self, ty: TypeId) -> Option<ComponentId> {
-        self.types.get(ty).map(ComponentId)
-    }
-
-    #[inline(always)]
     pub(crate) fn store_of(&self, ty: TypeId) -> Option<&Store> {
         self.types.find(ty, &self.stores)
     }

@@ -43,16 +43,22 @@ impl<'w> Row<'w> {
         unsafe { Some(store.typed::<Key>(self.entity, self.location)?.read().0) }
     }
 
+    /// Gives `visit` each of its keys. A component defined at run time is never sparse.
+    #[inline]
+    pub(crate) fn for_each_key(self, mut visit: impl FnMut(ComponentId, u32)) {
+        for component in self.storage.components_in(self.location.archetype) {
+            if let Some(key) = self.key(component) {
+                visit(component, key);
+            }
+        }
+    }
+
     /// As [`World::reference_dynamic`](crate::World::reference_dynamic), without the cost of an error.
     #[inline(always)]
     pub fn reference(self, component: ComponentId) -> Option<AnyRef> {
         let store = self.storage.store(component).filter(|store| !store.holds_keys)?;
-        let (entity, epoch) = (self.entity, store.epoch(self.entity));
-        (store.contains(entity, self.location) && store.can_refer_to(epoch)).then_some(AnyRef {
-            entity,
-            epoch,
-            info: store.info,
-        })
+        let is_there = store.contains(self.entity, self.location);
+        (is_there && store.can_be_referenced(self.entity)).then(|| store.reference(self.entity))
     }
 
     /// Its value of a Rust type that has [`Reflect`].

@@ -9,7 +9,7 @@ use super::epochs::Epochs;
 use super::sparse::SparseSet;
 use super::{ArchetypeId, Caster, Cloner, Key, Location, TypeInfo};
 use crate::Entity;
-use crate::entity::grow_to;
+use crate::entity::{AnyRef, grow_to};
 use crate::hint::rarely;
 
 /// Names a component within one world: a Rust type, or one defined at run time.
@@ -18,6 +18,9 @@ use crate::hint::rarely;
 pub struct ComponentId(pub(super) u32);
 
 impl ComponentId {
+    /// No world has it.
+    pub(crate) const NONE: Self = Self(u32::MAX);
+
     /// A small number for side tables: the first component is 0, the next 1, and so on.
     #[inline]
     pub fn index(self) -> usize {
@@ -148,6 +151,13 @@ impl Store {
     #[inline]
     pub(crate) fn epoch(&self, entity: Entity) -> u32 {
         self.epochs.current(entity)
+    }
+
+    /// A reference to the instance that a living entity has.
+    #[inline]
+    pub(crate) fn reference(&self, living: Entity) -> AnyRef {
+        let (epoch, info) = (self.epoch(living), self.info);
+        AnyRef { entity: living, epoch, info, likely_component: self.id }
     }
 
     pub(crate) fn has_epochs(&self) -> bool {

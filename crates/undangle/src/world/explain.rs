@@ -79,7 +79,7 @@ impl World {
     /// For a reference that does not resolve.
     #[cold]
     pub(crate) fn explain_stale(&self, reference: AnyRef) -> Error {
-        let AnyRef { entity, epoch, info } = reference;
+        let AnyRef { entity, epoch, info, .. } = reference;
         let error = match self.storage.store_of(info.id) {
             Some(store) => self.explain_removal(entity, store.id, epoch),
             None => self.explain_missing(entity, info),

@@ -176,14 +176,11 @@ impl World {
         self.row(entity)?.key(component)
     }
 
+    #[inline]
     pub(crate) fn keys_of(&self, entity: Entity) -> Keys {
         let mut keys = Keys::new();
         if let Some(row) = self.row(entity) {
-            self.storage.components_of(entity).for_each(|id| {
-                if let Some(key) = row.key(id) {
-                    keys.push((id, key));
-                }
-            });
+            row.for_each_key(|component, key| keys.push((component, key)));
         }
         keys
     }

@@ -27,7 +27,7 @@ impl World {
         if !store.can_be_referenced(entity) {
             return Err(self.out_of_epochs(store.info, entity));
         }
-        Ok(AnyRef { entity, epoch: store.epoch(entity), info: store.info })
+        Ok(store.reference(entity))
     }
 
     #[cold]

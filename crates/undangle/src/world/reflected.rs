@@ -52,7 +52,7 @@ impl World {
     /// The component that a reference is to, if this world has ever seen its type.
     #[inline(always)]
     pub fn component_of_reference(&self, reference: AnyRef) -> Option<ComponentId> {
-        self.storage.id_of(reference.info.id)
+        self.storage.component_of(reference)
     }
 
     /// As [`try_get`](Self::try_get), through reflection.

@@ -12,6 +12,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use undangle::dynamic::AnyRef;
+use undangle::inspect::Subject;
 use undangle::reflect::{Enum, Fields, View};
 use undangle::{Error, ErrorKind, Reflect, Result, World};
 
@@ -19,8 +20,8 @@ pub(super) use read::push_plain;
 pub(super) use write::{end_elements_in, end_elements_of};
 
 use super::bindings::RESOURCES;
-use super::components;
 use super::place::{Place, Step};
+use super::{components, names};
 use crate::raw::{Returns, Stack, Table, Val};
 
 struct Part {
@@ -132,7 +133,14 @@ pub(crate) fn add_type_method(stack: &mut Stack<'_>, ty: TypeId, name: &str, met
 
 /// `world:resource(name)`
 pub(super) fn resource(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let id = components::named(stack, world, stack.arg(2))?;
+    let id = components::named(stack, world, stack.arg(2)).map_err(|error| match error.kind() {
+        ErrorKind::UnknownName => {
+            let known = world.subjects().into_iter();
+            let resources = known.filter(|(_, subject)| matches!(subject, Subject::Resource(_)));
+            names::unknown_key(stack, "resource", stack.arg(2), resources.map(|(name, _)| name))
+        }
+        _ => error,
+    })?;
     world.reflect_resource(id)?;
     let resources = stack.anchored_table(RESOURCES);
     let object = cached_part(stack, resources, id.index() as i64, || Place::resource(id));
