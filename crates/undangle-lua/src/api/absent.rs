@@ -47,7 +47,7 @@ impl Absent {
         stack.get_element(filed, key(entity))
     }
 
-    /// Closes the gaps that the collector has left, and leaves as many places free as are in use.
+    /// Closes the gaps that the collector has left, and leaves at least half of the places free.
     #[cold]
     fn make_room(&self, stack: &mut Stack<'_>) {
         let (array, mut kept) = (stack.anchored_table(UNFILED_HANDLES), 0);
@@ -56,8 +56,13 @@ impl Absent {
             stack.set_element(array, kept, handle);
         });
         self.unfiled.set(kept);
-        let needed = FEWEST_PLACES.max(2 * kept);
-        if !(needed..4 * needed).contains(&self.places.get()) {
+        // The number kept swings with the collector's cycle, so the array shrinks only by steps.
+        let needed = match self.places.get() {
+            places if 2 * kept >= places => FEWEST_PLACES.max(2 * places),
+            places if 16 * kept < places => FEWEST_PLACES.max(places / 2),
+            places => places,
+        };
+        if needed != self.places.get() {
             let resized = make_weak_table(stack, UNFILED_HANDLES, needed as usize);
             let mut index = 0;
             visit_array(stack, array, kept, |stack, handle| {

@@ -58,7 +58,7 @@ pub(super) fn text<'v>(stack: &mut Stack<'_>, value: Val<'v>, role: &str) -> Res
 pub(super) fn number(stack: &mut Stack<'_>, value: Val<'_>, role: &str) -> Result<f64> {
     match stack.as_number(value) {
         Some(Number::Float(number)) => Ok(number),
-        Some(Number::Integer(number)) => Ok(number as f64),
+        Some(Number::Int(number)) => Ok(number as f64),
         None => Err(mismatch(stack, value, role, "a number")),
     }
 }

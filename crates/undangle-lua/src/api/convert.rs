@@ -1,12 +1,12 @@
 //! Between Lua values and the core's [`Value`], which is how data reaches Rust types.
 
 use undangle::dynamic::AnyRef;
-use undangle::reflect::{MAX_DEPTH, Value, View};
-use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
+use undangle::reflect::{MAX_DEPTH, Value};
+use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::check::{describe, invalid};
 use super::{handles, proxy, script_component};
-use crate::raw::{Number, Stack, Table, Type, Val};
+use crate::raw::{Stack, Table, Type, Val};
 
 /// A table that shares its parts can be small in Lua and vast as a tree, so a copy is bounded.
 const MAX_BYTES: usize = 256 << 20;
@@ -17,34 +17,6 @@ pub(crate) fn to_value(stack: &mut Stack<'_>, world: &World, value: Val<'_>) -> 
     match stack.as_number(value) {
         Some(number) => Ok(number.into()),
         None => Reader { world, bytes_left: MAX_BYTES }.read(stack, value, 0),
-    }
-}
-
-impl From<Number> for Value {
-    #[inline(always)]
-    fn from(number: Number) -> Self {
-        match number {
-            Number::Integer(number) => Self::Int(number.into()),
-            Number::Float(number) => Self::Float(number),
-        }
-    }
-}
-
-/// `None` also for an integer that Lua has no room for.
-#[inline(always)]
-pub(super) fn number_of(view: View<'_>) -> Option<Number> {
-    match view {
-        View::Float(number) => Some(Number::Float(number)),
-        View::Int(number) => number.try_into().ok().map(Number::Integer),
-        _ => None,
-    }
-}
-
-#[inline(always)]
-pub(super) fn try_set_number(field: &mut dyn Reflect, number: Number) -> bool {
-    match number {
-        Number::Integer(number) => field.try_set_int(number),
-        Number::Float(number) => field.try_set_float(number),
     }
 }
 

@@ -110,7 +110,7 @@ impl Field {
     #[inline(always)]
     fn replace_number(&self, world: &mut World, entity: Entity, new: Number) -> Option<Number> {
         let field = self.get_mut(world, entity)?;
-        convert::number_of(field.view()).filter(|_| convert::try_set_number(field, new))
+        field.view().as_number().filter(|_| field.try_set_number(new))
     }
 
     #[cold]

@@ -140,7 +140,7 @@ fn sorted_keys(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
                 .and_then(|it| world.uid(it).ok())
         };
         let rank = match (stack.as_number(key), stack.as_bytes(key)) {
-            (Some(Number::Integer(number)), _) => Rank::Number(number as f64, number),
+            (Some(Number::Int(number)), _) => Rank::Number(number as f64, number),
             (Some(Number::Float(number)), _) => Rank::Number(number, i64::MAX),
             (_, Some(text)) => Rank::Text(text.to_owned()),
             _ if stack.type_of(key) == Type::Boolean => Rank::Bool(stack.is_truthy(key)),

@@ -110,6 +110,7 @@ fn build_from_copies(
 
 /// The common case, which copies nothing on the way. False for fields that nest, and for any
 /// mistake: the general path deals with those.
+#[inline(always)]
 fn set_plain_fields(
     stack: &mut Stack<'_>,
     world: &World,
@@ -119,37 +120,34 @@ fn set_plain_fields(
     let Some(fields) = stack.as_table(layer).filter(|&it| stack.metatable(it).is_none()) else {
         return false;
     };
+    // Numbers have a pass of their own, which calls nothing else and so stays in registers.
     let mut are_set = true;
     stack.visit_pairs(fields, |stack, name, value| {
-        let field = stack.as_bytes(name).and_then(|name| target.try_field_mut(name));
-        are_set = are_set && field.is_some_and(|field| set_plain(stack, world, field, value));
+        let number = stack.as_number(value);
+        let field = stack.as_short_bytes(name).and_then(|name| target.try_field_mut(name));
+        are_set &= field.zip(number).is_some_and(|(field, it)| field.try_set_number(it));
     });
-    are_set
-}
-
-#[inline(always)]
-fn set_plain(
-    stack: &mut Stack<'_>,
-    world: &World,
-    field: &mut dyn Reflect,
-    value: Val<'_>,
-) -> bool {
-    if let Some(number) = stack.as_number(value) {
-        return convert::try_set_number(field, number);
-    }
-    set_other_plain(stack, world, field, value)
+    are_set || set_mixed_fields(stack, world, target, fields)
 }
 
 #[inline(never)]
-fn set_other_plain(
+fn set_mixed_fields(
     stack: &mut Stack<'_>,
     world: &World,
-    field: &mut dyn Reflect,
-    value: Val<'_>,
+    target: &mut dyn Reflect,
+    fields: Table<'_>,
 ) -> bool {
-    let is_plain = matches!(stack.type_of(value), Type::Boolean | Type::String)
-        || stack.as_object::<Entity>(value).is_some();
-    is_plain && convert::to_value(stack, world, value).and_then(|value| field.set(value)).is_ok()
+    let mut are_set = true;
+    stack.visit_pairs(fields, |stack, name, value| {
+        let is_plain = matches!(stack.type_of(value), Type::Number | Type::Boolean | Type::String)
+            || stack.as_object::<Entity>(value).is_some();
+        let field = stack.as_bytes(name).and_then(|name| target.try_field_mut(name));
+        are_set &= is_plain
+            && field.is_some_and(|field| {
+                convert::to_value(stack, world, value).and_then(|value| field.set(value)).is_ok()
+            });
+    });
+    are_set
 }
 
 /// `world:spawn(template, overrides)`

@@ -29,8 +29,9 @@ mod watchdog;
 
 pub(crate) use anchor::Anchor;
 pub(crate) use native::Returns;
-pub(crate) use stack::{Number, Stack, Type, Val};
+pub(crate) use stack::{Stack, Type, Val};
 pub(crate) use table::Table;
+pub(crate) use undangle::reflect::Number;
 pub(crate) use vm::Vm;
 
 /// The chunk name of the runtime's own Lua code, whose lines are never blamed for an error.

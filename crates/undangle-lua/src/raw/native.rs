@@ -12,13 +12,15 @@ use super::stack::StackOverflow;
 use super::{Stack, Val, layout};
 
 /// How many of the values on top of the stack a native function returns.
-pub(crate) struct Returns(c_int);
+// As wide as an `Error`, so that a `Result` of it stays in two registers.
+pub(crate) struct Returns(isize);
 
 impl Returns {
     pub(crate) const NOTHING: Self = Self(0);
 
+    #[inline(always)]
     pub(super) fn last(count: c_int) -> Self {
-        Self(count)
+        Self(count as isize)
     }
 }
 
@@ -76,13 +78,13 @@ impl<'s> Stack<'s> {
     ) -> Result<Returns> {
         let base = self.top;
         push(self)?;
-        Ok(Returns(self.top - base))
+        Ok(Returns::last(self.top - base))
     }
 
     /// Returns all that the running function has pushed.
     #[inline(always)]
     pub(crate) fn give_all_pushed(&self) -> Returns {
-        Returns(self.top - self.arguments)
+        Returns::last(self.top - self.arguments)
     }
 
     /// Returns several values.
@@ -91,7 +93,7 @@ impl<'s> Stack<'s> {
         for &value in values {
             self.copy(value);
         }
-        Returns(values.len() as c_int)
+        Returns::last(values.len() as c_int)
     }
 
     /// A Lua function for a Rust one that captures nothing.
@@ -196,7 +198,7 @@ pub(super) unsafe fn native(
     match outcome {
         Ok(Ok(Returns(count))) => {
             context.world.set(lent);
-            count
+            count as c_int
         }
         // SAFETY: the body has finished, and this frame owns nothing more.
         failure => unsafe { raise(state, arguments, lent, failure) },

@@ -61,7 +61,8 @@ impl<'s> Stack<'s> {
     /// Makes the metatable for objects with a `T`.
     pub(crate) fn define_class<T: Clone + 'static>(&mut self, name: &str) {
         const { assert!(align_of::<Option<T>>() <= align_of::<f64>(), "Lua aligns no further") };
-        let metatable = self.table(0, 8);
+        // With room to spare, Lua finds `__index` at the first place that it looks.
+        let metatable = self.table(0, 128);
         let name = self.string(name);
         self.set_field(metatable, "__name", name);
         self.set_field(metatable, "__metatable", name);

@@ -9,6 +9,7 @@ use std::{ptr, slice};
 
 use mlua::ffi;
 use undangle::Result;
+use undangle::reflect::Number;
 
 use super::context::Context;
 use super::layout::{self, Raw};
@@ -55,12 +56,6 @@ pub(crate) enum Type {
     /// `world.none`, the only light userdata that scripts can reach.
     None,
     Thread,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Number {
-    Integer(i64),
-    Float(f64),
 }
 
 /// Unwinds to the nearest native function or entry, which turns it into an ordinary error. That
@@ -172,6 +167,14 @@ impl<'s> Stack<'s> {
         unsafe { self.push_raw(Raw::float(number)) }
     }
 
+    #[inline(always)]
+    pub(crate) fn number(&mut self, number: Number) -> Val<'s> {
+        match number {
+            Number::Int(number) => self.integer(number),
+            Number::Float(number) => self.float(number),
+        }
+    }
+
     #[inline]
     pub(crate) fn string(&mut self, text: impl AsRef<[u8]>) -> Val<'s> {
         let bytes = text.as_ref();
@@ -218,14 +221,14 @@ impl<'s> Stack<'s> {
     #[inline(always)]
     pub(crate) fn as_number(&self, value: Val<'_>) -> Option<Number> {
         let raw = self.raw(value);
-        raw.as_float().map(Number::Float).or_else(|| raw.as_integer().map(Number::Integer))
+        raw.as_float().map(Number::Float).or_else(|| raw.as_integer().map(Number::Int))
     }
 
     /// An integer, or a float that equals one.
     #[inline]
     pub(crate) fn as_integer(&self, value: Val<'_>) -> Option<i64> {
         match self.as_number(value)? {
-            Number::Integer(whole) => Some(whole),
+            Number::Int(whole) => Some(whole),
             Number::Float(float) if float.fract() == 0.0 => (float as i128).try_into().ok(),
             Number::Float(_) => None,
         }

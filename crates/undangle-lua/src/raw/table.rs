@@ -166,7 +166,7 @@ impl<'s> Stack<'s> {
     }
 
     /// As [`for_each_pair`](Self::for_each_pair), for a visit that cannot fail.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn visit_pairs(
         &mut self,
         table: Table<'_>,

@@ -28,6 +28,7 @@ mod free_form;
 mod glam;
 mod handles;
 mod maps;
+mod number;
 mod registry;
 mod schema;
 mod serializer;
@@ -38,6 +39,7 @@ mod value;
 use std::any::Any;
 
 pub(crate) use handles::{TicketScope, issue_ticket, redeem_ticket};
+pub use number::Number;
 pub use registry::ReflectedType;
 pub(crate) use registry::Registry;
 pub use schema::{Kind, Schema};
@@ -82,14 +84,9 @@ pub trait Reflect: Any + Send + Sync {
     /// Replaces the whole value, or fails and changes nothing.
     fn set(&mut self, value: Value) -> Result<()>;
 
-    /// A shortcut for [`set`](Self::set) with a float, which builds no value and no error. If it
+    /// A shortcut for [`set`](Self::set) with a number, which builds no value and no error. If it
     /// returns false, nothing has changed, and `set` may still succeed.
-    fn try_set_float(&mut self, _number: f64) -> bool {
-        false
-    }
-
-    /// As [`try_set_float`](Self::try_set_float), with an integer.
-    fn try_set_int(&mut self, _number: i64) -> bool {
+    fn try_set_number(&mut self, _number: Number) -> bool {
         false
     }
 

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::collections::VecDeque;
 
 use super::derive_support::Given;
-use super::{Fields, Kind, Reflect, Schema, Value, View};
+use super::{Fields, Kind, Number, Reflect, Schema, Value, View};
 use crate::save::UnknownComponent;
 use crate::storage::TypeInfo;
 use crate::{Component, Entity, Error, Ref, Result, Uid};
@@ -33,7 +33,8 @@ macro_rules! reflect_integers {
             }
 
             #[inline]
-            fn try_set_int(&mut self, number: i64) -> bool {
+            fn try_set_number(&mut self, number: Number) -> bool {
+                let Number::Int(number) = number else { return false };
                 Self::try_from(number).map(|number| *self = number).is_ok()
             }
 
@@ -67,17 +68,16 @@ macro_rules! reflect_floats {
             }
 
             #[inline]
-            fn try_set_float(&mut self, number: f64) -> bool {
+            fn try_set_number(&mut self, number: Number) -> bool {
+                let number = match number {
+                    Number::Int(whole) => whole as f64,
+                    Number::Float(number) => number,
+                };
                 let fits = (number as Self).is_finite() || !number.is_finite();
                 if fits {
                     *self = number as Self;
                 }
                 fits
-            }
-
-            #[inline]
-            fn try_set_int(&mut self, number: i64) -> bool {
-                self.try_set_float(number as f64)
             }
 
             fn schema_kind() -> Kind {
@@ -88,7 +88,9 @@ macro_rules! reflect_floats {
                 let mut result = 0.0;
                 match value {
                     Value::Int(number) => Ok(number as Self),
-                    Value::Float(number) if Self::try_set_float(&mut result, number) => Ok(result),
+                    Value::Float(number) if Self::try_set_number(&mut result, Number::Float(number)) => {
+                        Ok(result)
+                    }
                     Value::Float(_) => Err(value.mismatch(concat!("an ", stringify!($float)))),
                     _ => Err(value.mismatch("a number")),
                 }

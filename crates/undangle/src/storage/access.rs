@@ -5,8 +5,9 @@
 use std::any::TypeId;
 use std::ptr::{self, NonNull};
 
-use super::{ChangeMark, Component, ComponentId, Location, Storage, Store, TypeInfo};
+use super::{Component, ComponentId, Location, Storage, Store, TypeInfo};
 use crate::entity::AnyRef;
+use crate::reflect::Number;
 use crate::{Entity, Reflect};
 
 /// Turns the address of a value of one type into a reflected borrow.
@@ -14,12 +15,35 @@ use crate::{Entity, Reflect};
 pub struct Caster {
     info: &'static TypeInfo,
     cast: fn(NonNull<u8>) -> NonNull<dyn Reflect>,
+    /// These reach a field in one call, where going through `cast` takes two or three.
+    read_number: unsafe fn(NonNull<u8>, &[u8]) -> Option<Number>,
+    write_number: unsafe fn(NonNull<u8>, &[u8], Number) -> bool,
 }
 
 impl Caster {
     pub(crate) const fn of<T: Reflect>() -> Self {
-        Self { info: TypeInfo::of::<T>(), cast: |value| value.cast::<T>() }
+        Self {
+            info: TypeInfo::of::<T>(),
+            cast: |value| value.cast::<T>(),
+            read_number: read_number::<T>,
+            write_number: write_number::<T>,
+        }
     }
+}
+
+/// # Safety
+/// `value` points to a `T` that nothing is writing.
+unsafe fn read_number<T: Reflect>(value: NonNull<u8>, field: &[u8]) -> Option<Number> {
+    // SAFETY: the caller's promise.
+    unsafe { value.cast::<T>().as_ref() }.try_view_field(field)?.as_number()
+}
+
+/// # Safety
+/// `value` points to a `T` that nothing else is using.
+unsafe fn write_number<T: Reflect>(value: NonNull<u8>, field: &[u8], number: Number) -> bool {
+    // SAFETY: the caller's promise.
+    let value = unsafe { value.cast::<T>().as_mut() };
+    value.try_field_mut(field).is_some_and(|field| field.try_set_number(number))
 }
 
 impl Store {
@@ -33,22 +57,6 @@ impl Store {
     ) -> Option<NonNull<dyn Reflect>> {
         // SAFETY: the caller's promise.
         Some((self.caster?.cast)(unsafe { self.untyped(living, location)? }))
-    }
-
-    /// # Safety
-    /// As for [`reflected`](Self::reflected).
-    #[inline(always)]
-    unsafe fn reflect_mut(
-        &mut self,
-        living: Entity,
-        location: Location,
-        now: ChangeMark,
-    ) -> Option<&mut dyn Reflect> {
-        // SAFETY: the caller's promise.
-        let mut value = unsafe { self.reflected(living, location)? };
-        self.changes.note_changed(living, now);
-        // SAFETY: a store is borrowed exclusively only with all of its storage.
-        Some(unsafe { value.as_mut() })
     }
 }
 
@@ -83,47 +91,74 @@ impl Storage {
     }
 
     #[inline(always)]
-    pub(crate) fn component_of(&self, reference: AnyRef) -> Option<ComponentId> {
-        let AnyRef { info, likely_component: likely, .. } = reference;
-        if self.store(likely).is_some_and(|store| ptr::eq(store.info, info)) {
-            return Some(likely);
-        }
-        self.look_up_component(info)
+    fn store_of_reference(&self, reference: AnyRef) -> Option<&Store> {
+        let likely = self.store(reference.likely_component);
+        likely
+            .filter(|store| ptr::eq(store.info, reference.info))
+            .or_else(|| self.search(reference.info))
     }
 
     #[cold]
     #[inline(never)]
-    fn look_up_component(&self, info: &TypeInfo) -> Option<ComponentId> {
-        self.types.get(info.id).map(ComponentId)
+    fn search(&self, info: &TypeInfo) -> Option<&Store> {
+        self.store_of(info.id)
+    }
+
+    /// The store of an instance that is still there, the caster of its type, and its address.
+    #[inline(always)]
+    fn resolve(&self, reference: AnyRef) -> Option<(&Store, &Caster, NonNull<u8>)> {
+        let (entity, location) = (reference.entity, self.slots.locate(reference.entity)?);
+        let store = self.store_of_reference(reference)?;
+        let caster = store.caster.as_ref().filter(|_| store.epoch(entity) == reference.epoch)?;
+        // SAFETY: the location is current.
+        Some((store, caster, unsafe { store.untyped(entity, location)? }))
     }
 
     #[inline(always)]
     pub(crate) fn reflect(&self, reference: AnyRef) -> Option<&dyn Reflect> {
-        let (entity, location) = (reference.entity, self.slots.locate(reference.entity)?);
-        let id = self.component_of(reference)?;
-        let store = self.store(id).filter(|store| store.epoch(entity) == reference.epoch)?;
+        let (_, caster, value) = self.resolve(reference)?;
         // SAFETY: as in `get`.
-        unsafe { Some(store.reflected(entity, location)?.as_ref()) }
+        Some(unsafe { (caster.cast)(value).as_ref() })
     }
 
     #[inline(always)]
     pub(crate) fn reflect_mut(&mut self, reference: AnyRef) -> Option<&mut dyn Reflect> {
-        let (entity, location) = (reference.entity, self.slots.locate(reference.entity)?);
-        let index = self.component_of(reference)?.index();
-        let store = self.stores.get_mut(index).filter(|it| it.epoch(entity) == reference.epoch)?;
-        // SAFETY: the location is current.
-        unsafe { store.reflect_mut(entity, location, self.now) }
+        let (store, caster, value) = self.resolve(reference)?;
+        let mut value = (caster.cast)(value);
+        self.note_changed(store.id, reference.entity);
+        // SAFETY: storage is borrowed exclusively for as long as the value is.
+        Some(unsafe { value.as_mut() })
     }
 
     #[inline(always)]
-    pub(crate) fn try_reflect_component_mut(
+    pub(crate) fn reflect_component_mut(
         &mut self,
         entity: Entity,
         id: ComponentId,
     ) -> Option<&mut dyn Reflect> {
-        let location = self.slots.locate(entity)?;
         // SAFETY: the location is current.
-        unsafe { self.stores.get_mut(id.index())?.reflect_mut(entity, location, self.now) }
+        let mut value = unsafe { self.store(id)?.reflected(entity, self.slots.locate(entity)?)? };
+        self.note_changed(id, entity);
+        // SAFETY: storage is borrowed exclusively for as long as the value is.
+        Some(unsafe { value.as_mut() })
+    }
+
+    #[inline(always)]
+    pub(crate) fn read_number(&self, reference: AnyRef, field: &[u8]) -> Option<Number> {
+        let (_, caster, value) = self.resolve(reference)?;
+        // SAFETY: the caster is that of the value's type; and as in `get`.
+        unsafe { (caster.read_number)(value, field) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn write_number(&mut self, reference: AnyRef, field: &[u8], number: Number) -> bool {
+        let Some((store, caster, value)) = self.resolve(reference) else { return false };
+        let write = caster.write_number;
+        if store.changes.is_tracked() {
+            self.note_changed(store.id, reference.entity);
+        }
+        // SAFETY: the caster is that of the value's type, and storage is borrowed exclusively.
+        unsafe { write(value, field, number) }
     }
 
     /// The slot comes first, since a dead handle is the likeliest miss and the least predictable.

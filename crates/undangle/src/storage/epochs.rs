@@ -86,9 +86,17 @@ impl Epochs {
     /// Begins an epoch, and says whether a reference can be given to it.
     #[inline]
     pub(super) fn advance(&mut self, entity: Entity) -> bool {
-        let mark = self.marks.get(entity.index()).copied().unwrap_or(0);
-        let current = grow_to(&mut self.current, entity.index(), || 0);
-        *current = (mark.max(*current) + 1).min(self.limit);
-        *current < self.limit
+        match self.current.get_mut(entity.index()) {
+            Some(current) if self.marks.is_empty() && *current + 1 < self.limit => *current += 1,
+            _ => return self.advance_past_mark(entity),
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn advance_past_mark(&mut self, entity: Entity) -> bool {
+        let next = (self.mark(entity) + 1).min(self.limit);
+        *grow_to(&mut self.current, entity.index(), || 0) = next;
+        next < self.limit
     }
 }

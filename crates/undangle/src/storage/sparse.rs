@@ -15,11 +15,13 @@ const ABSENT: u32 = u32::MAX;
 pub(super) struct SparseSet {
     rows: Vec<u32>,
     table: Table,
+    /// That of the table's one column.
+    base: Base,
 }
 
 impl SparseSet {
     pub(super) fn new(column: Column) -> Self {
-        Self { rows: Vec::new(), table: Table::new([column].into()) }
+        Self::of_table(Table::new([column].into()))
     }
 
     /// The table has one column, and no slot twice.
@@ -28,7 +30,7 @@ impl SparseSet {
         for (row, entity) in (0..).zip(table.entities()) {
             *grow_to(&mut rows, entity.index(), || ABSENT) = row;
         }
-        Self { rows, table }
+        Self { rows, base: table.columns()[0].base(), table }
     }
 
     pub(super) fn table(&self) -> &Table {
@@ -47,8 +49,7 @@ impl SparseSet {
 
     #[inline]
     pub(super) fn cell(&self, living: Entity) -> Option<(Base, usize)> {
-        let row = self.row(living)?;
-        Some((self.table.columns()[0].base(), row))
+        Some((self.base, self.row(living)?))
     }
 
     /// Adds a row for an entity that has none, and returns where its value goes.
@@ -57,22 +58,43 @@ impl SparseSet {
     /// The caller writes the value before anything reads it.
     #[inline(always)]
     pub(super) unsafe fn push(&mut self, living: Entity) -> NonNull<u8> {
-        if !self.table.has_room(1) {
-            self.table.grow(1);
-        }
-        let entry = grow_to(&mut self.rows, living.index(), || ABSENT);
-        // SAFETY: there is room, so the new row is within capacity; the caller writes it.
+        // SAFETY: the caller's promise; the new row is within the capacity.
         unsafe {
-            let row = self.table.push(living);
-            *entry = row as u32;
+            let row = self.add_row(living);
             self.table.columns()[0].at(row)
         }
+    }
+
+    /// # Safety
+    /// As for [`push`](Self::push).
+    #[inline(always)]
+    unsafe fn add_row(&mut self, living: Entity) -> usize {
+        if !self.table.has_room(1) {
+            self.grow();
+        }
+        let entry = grow_to(&mut self.rows, living.index(), || ABSENT);
+        // SAFETY: there is room, and the caller writes the value.
+        let row = unsafe { self.table.push(living) };
+        *entry = row as u32;
+        row
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.table.grow(1);
+        self.base = self.table.columns()[0].base();
     }
 
     /// `entity` may be in any state: the table has only living ones.
     #[inline(always)]
     pub(super) fn has_living(&self, entity: Entity) -> bool {
-        self.row(entity).and_then(|row| self.entities().get(row)) == Some(&entity)
+        self.row_of_living(entity).is_some()
+    }
+
+    #[inline(always)]
+    fn row_of_living(&self, entity: Entity) -> Option<usize> {
+        let row = *self.rows.get(entity.index())? as usize;
+        (self.entities().get(row) == Some(&entity)).then_some(row)
     }
 
     /// Returns the value that it replaces.
@@ -86,7 +108,8 @@ impl SparseSet {
             match self.cell(living) {
                 Some((base, row)) => Some(base.0.cast::<T>().add(row).replace(value)),
                 None => {
-                    self.push(living).cast::<T>().write(value);
+                    let row = self.add_row(living);
+                    self.base.0.cast::<T>().add(row).write(value);
                     None
                 }
             }
@@ -97,8 +120,8 @@ impl SparseSet {
     /// The component is a `T`.
     #[inline(always)]
     pub(super) unsafe fn take<T>(&mut self, living: Entity) -> Option<T> {
-        let (base, row) = self.cell(living)?;
-        let (values, (last, moved)) = (base.0.cast::<T>(), self.table.remove_entity(row));
+        let row = self.row_of_living(living)?;
+        let (values, (last, moved)) = (self.base.0.cast::<T>(), self.table.remove_entity(row));
         self.reindex(living, row, moved);
         // SAFETY: both rows were in use, and the last one's value takes the place of that taken.
         unsafe {

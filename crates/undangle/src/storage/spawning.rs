@@ -65,7 +65,7 @@ impl Storage {
             let at = self.add_row(entity, archetype);
             for (base, component) in bases.iter_mut().zip(&self.bundles[id].components) {
                 let store = &mut self.stores[component.index()];
-                let size = store.info.layout.size();
+                let size = store.size;
                 let (Place::Vacant(place) | Place::Occupied(place)) =
                     store.place(entity, None, at, size, self.now, &mut self.slots);
                 *base = place;

@@ -33,6 +33,8 @@ impl ComponentId {
 pub struct Store {
     pub(crate) id: ComponentId,
     pub(crate) info: &'static TypeInfo,
+    /// That of one value, copied from `info` to save a load.
+    pub(super) size: usize,
     pub(crate) changes: Changes,
     bases: Vec<Option<Base>>,
     archetypes: Vec<ArchetypeId>,
@@ -51,6 +53,7 @@ impl Store {
         Self {
             id,
             info,
+            size: info.layout.size(),
             changes: Changes::default(),
             bases: Vec::new(),
             archetypes: Vec::new(),
@@ -145,7 +148,7 @@ impl Store {
     pub(super) unsafe fn untyped(&self, living: Entity, location: Location) -> Option<NonNull<u8>> {
         let (base, row) = self.cell(living, location)?;
         // SAFETY: the row is in use, so it lies within the column.
-        Some(unsafe { base.0.add(row * self.info.layout.size()) })
+        Some(unsafe { base.0.add(row * self.size) })
     }
 
     #[inline]

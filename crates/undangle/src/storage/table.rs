@@ -7,8 +7,8 @@ use super::column::{Column, array_layout};
 use crate::Entity;
 use crate::unwind::HeldPanic;
 
-/// Invariant: every column has room for `capacity` rows and holds a value in each row below
-/// `entities.len()`. Columns are sorted by component.
+/// Invariant: the entities and every column have room for `capacity` rows, and each column holds a
+/// value in each row below `entities.len()`. Columns are sorted by component.
 pub(super) struct Table {
     entities: Vec<Entity>,
     columns: Box<[Column]>,
@@ -56,8 +56,13 @@ impl Table {
     /// There is room, and the caller writes every column of the row before anything reads it.
     #[inline]
     pub(super) unsafe fn push(&mut self, entity: Entity) -> usize {
-        self.entities.push(entity);
-        self.entities.len() - 1
+        let row = self.entities.len();
+        // SAFETY: the entities have room for `capacity` rows too.
+        unsafe {
+            self.entities.as_mut_ptr().add(row).write(entity);
+            self.entities.set_len(row + 1);
+        }
+        row
     }
 
     /// # Safety
@@ -147,8 +152,11 @@ impl Table {
     /// The caller moves the values.
     #[inline]
     pub(super) fn remove_entity(&mut self, row: usize) -> (usize, Option<Entity>) {
-        self.entities.swap_remove(row);
-        (self.entities.len(), self.entities.get(row).copied())
+        let last = self.entities.len().wrapping_sub(1);
+        let moved = self.entities[last];
+        self.entities[row] = moved;
+        self.entities.truncate(last);
+        (last, (row != last).then_some(moved))
     }
 
     /// # Safety

@@ -42,7 +42,11 @@ impl<B: Bundle> Toggle<'_, B> {
     #[inline(always)]
     pub(crate) fn remove(mut self) -> Option<(B, u32)> {
         let is_there = self.store.sparse.as_ref()?.has_living(self.entity);
-        is_there.then(|| (B::take(&mut self), self.store.epoch(self.entity)))
+        is_there.then(|| {
+            let (bundle, epoch) = (B::take(&mut self), self.store.epoch(self.entity));
+            self.store.changes.note_changed(self.entity, self.now);
+            (bundle, epoch)
+        })
     }
 }
 

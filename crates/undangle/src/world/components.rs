@@ -15,7 +15,9 @@ impl World {
     /// [`Ref`](crate::Ref) to it goes on working.
     #[inline]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, mut bundle: B) -> Result<()> {
-        if let Some(toggle) = self.quiet_toggle(entity) {
+        if !self.is_guarded()
+            && let Some(toggle) = self.unhooked_toggle(entity)
+        {
             let Err(refused) = toggle.insert(bundle) else { return Ok(()) };
             bundle = refused;
         }
@@ -32,12 +34,9 @@ impl World {
         Ok(())
     }
 
-    /// The short way for one sparse component, if nothing but storage is concerned with its change.
+    /// The short way for one sparse component, if that has no hooks.
     #[inline(always)]
-    fn quiet_toggle<B: Bundle>(&mut self, entity: Entity) -> Option<Toggle<'_, B>> {
-        if self.is_guarded() || self.log.is_some() {
-            return None;
-        }
+    fn unhooked_toggle<B: Bundle>(&mut self, entity: Entity) -> Option<Toggle<'_, B>> {
         let toggle = self.storage.toggle(entity)?;
         (!self.lifetimes.has_hooks_on(toggle.component())).then_some(toggle)
     }
@@ -78,12 +77,18 @@ impl World {
 
     #[inline(always)]
     pub(super) fn remove_at<B: Bundle>(&mut self, entity: Entity, site: Site) -> Result<B> {
-        let tick = self.tick();
-        if let Some(toggle) = self.quiet_toggle(entity)
+        if !self.is_frozen()
+            && let Some(toggle) = self.unhooked_toggle(entity)
             && let component = toggle.component()
             && let Some((bundle, epoch)) = toggle.remove()
         {
-            self.history.removals.push(Removal { entity, component, epoch, tick, site });
+            self.history.removals.push(Removal {
+                entity,
+                component,
+                epoch,
+                tick: self.tick(),
+                site,
+            });
             return Ok(bundle);
         }
         let cannot = |error| cannot("remove", B::TYPES, error);
@@ -132,9 +137,7 @@ impl World {
     pub(super) fn remember_removal(&mut self, entity: Entity, component: ComponentId, site: Site) {
         let (epoch, tick) = (self.epoch(entity, component), self.tick());
         self.history.removals.push(Removal { entity, component, epoch, tick, site });
-        if self.log.is_some() {
-            self.storage.note_changed(component, entity);
-        }
+        self.storage.note_changed(component, entity);
     }
 
     #[inline(always)]

@@ -44,13 +44,22 @@ impl DynamicBundle {
     #[inline]
     pub fn add_key(&mut self, owner: ExtensionId, component: ComponentId, key: u32) {
         self.claims.push((owner, component));
-        self.parts.push((component, Part::Key(Key(key))));
+        self.add(component, Part::Key(Key(key)));
     }
 
     /// Adds a Rust value, which must be of the component's type.
     #[inline]
     pub fn add_value(&mut self, component: ComponentId, value: Box<dyn Reflect>) {
-        self.parts.push((component, Part::Boxed(value)));
+        self.add(component, Part::Boxed(value));
+    }
+
+    #[inline(always)]
+    fn add(&mut self, component: ComponentId, part: Part) {
+        const USUAL_LEN: usize = 8;
+        if self.parts.capacity() == 0 {
+            self.parts = Vec::with_capacity(USUAL_LEN);
+        }
+        self.parts.push((component, part));
     }
 
     /// Names the entity as well.

@@ -1,7 +1,7 @@
 //! Reaching components and resources by name, through [`Reflect`].
 
 use crate::entity::AnyRef;
-use crate::reflect::ReflectedType;
+use crate::reflect::{Number, ReflectedType};
 use crate::storage::ComponentId;
 use crate::{Entity, Error, ErrorKind, Reflect, Result, World};
 
@@ -52,7 +52,7 @@ impl World {
     /// The component that a reference is to, if this world has ever seen its type.
     #[inline(always)]
     pub fn component_of_reference(&self, reference: AnyRef) -> Option<ComponentId> {
-        self.storage.component_of(reference)
+        Some(self.storage.store_of(reference.info.id)?.id)
     }
 
     /// As [`try_get`](Self::try_get), through reflection.
@@ -68,7 +68,7 @@ impl World {
         entity: Entity,
         id: ComponentId,
     ) -> Option<&mut dyn Reflect> {
-        self.storage.try_reflect_component_mut(entity, id)
+        self.storage.reflect_component_mut(entity, id)
     }
 
     /// As [`try_resolve`](Self::try_resolve), through reflection.
@@ -81,6 +81,19 @@ impl World {
     #[inline(always)]
     pub fn try_reflect_mut(&mut self, reference: AnyRef) -> Option<&mut dyn Reflect> {
         self.storage.reflect_mut(reference)
+    }
+
+    /// A shortcut for reading a number in a struct, by the bytes of its field's name. If it returns
+    /// `None`, [`reflect`](Self::reflect) may still find one, or says why not.
+    #[inline(always)]
+    pub fn try_get_number(&self, reference: AnyRef, field: &[u8]) -> Option<Number> {
+        self.storage.read_number(reference, field)
+    }
+
+    /// The same for writing one. If it returns false, the value is as it was.
+    #[inline(always)]
+    pub fn try_set_number(&mut self, reference: AnyRef, field: &[u8], number: Number) -> bool {
+        self.storage.write_number(reference, field, number)
     }
 
     /// As [`resolve`](Self::resolve), through reflection.

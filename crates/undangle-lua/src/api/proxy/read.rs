@@ -11,7 +11,7 @@ use super::{field_position, named_position};
 use crate::api::bindings::NEXT;
 use crate::api::place::{Place, Step};
 use crate::api::{check, convert, handles};
-use crate::raw::{Number, Returns, Stack, Table, Val};
+use crate::raw::{Returns, Stack, Table, Val};
 
 /// The key that gives the name of an enum's variant.
 const VARIANT: &str = "variant";
@@ -45,11 +45,8 @@ pub(super) fn index_number(
     world: &mut World,
     reference: AnyRef,
 ) -> Option<Returns> {
-    let name = stack.as_short_bytes(stack.arg(2))?;
-    let number = match convert::number_of(world.try_reflect(reference)?.try_view_field(name)?)? {
-        Number::Float(number) => stack.float(number),
-        Number::Integer(number) => stack.integer(number),
-    };
+    let number = world.try_get_number(reference, stack.as_short_bytes(stack.arg(2))?)?;
+    let number = stack.number(number);
     Some(stack.give(number))
 }
 

@@ -20,8 +20,7 @@ pub(super) fn assign_number(
     reference: AnyRef,
 ) -> Option<Returns> {
     let (name, number) = (stack.as_short_bytes(stack.arg(2))?, stack.as_number(stack.arg(3))?);
-    let field = world.try_reflect_mut(reference)?.try_field_mut(name)?;
-    convert::try_set_number(field, number).then_some(Returns::NOTHING)
+    world.try_set_number(reference, name, number).then_some(Returns::NOTHING)
 }
 
 pub(super) fn assign_component(

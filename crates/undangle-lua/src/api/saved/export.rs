@@ -20,7 +20,7 @@ impl Export<'_> {
     pub(in crate::api) fn value(&mut self, stack: &mut Stack<'_>, value: Val<'_>) -> Result<Data> {
         if let Some(number) = stack.as_number(value) {
             return Ok(match number {
-                Number::Integer(number) => Data::Int(number.into()),
+                Number::Int(number) => Data::Int(number.into()),
                 Number::Float(number) => Data::Float(number),
             });
         }
