@@ -75,13 +75,14 @@ fn begin(
 /// all that it takes to match.
 #[inline(always)]
 fn next_of_known(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Option<Returns> {
-    let (query, turn) = (Some(&*state.query).filter(|query| query.is_bare)?, state.turn.get());
-    let row = world.row(*state.entities.borrow().get(turn)?)?;
+    let query = Some(&*state.query).filter(|query| query.is_bare)?;
+    let (entities, turn) = (state.entities.borrow(), state.turn.get());
+    let row = world.row(*entities.get(turn)?)?;
     stack.anchored(handles::known_handle(stack, row.entity())?);
     for &term in &query.terms {
         stack.anchored(components::known_instance(stack, row, term)?);
     }
-    state.take_turn(stack, world);
+    state.pass_turn(stack, world, &entities[turn..]);
     Some(stack.give_all_pushed())
 }
 
@@ -118,15 +119,18 @@ impl Loop {
     fn take_turn(&self, stack: &Stack<'_>, world: &World) -> Option<Entity> {
         let (entities, turn) = (self.entities.borrow(), self.turn.get());
         let entity = *entities.get(turn)?;
-        self.turn.set(turn + 1);
-        if self.prefetches
-            && let Some(&later) = entities.get(turn + 2 * LEAD)
-        {
-            let soon = entities[turn + LEAD];
-            self.query.for_each_table(world, later, |table| stack.prefetch(table));
-            self.query.for_each_table(world, soon, |table| stack.prefetch_fields(table));
-        }
+        self.pass_turn(stack, world, &entities[turn..]);
         Some(entity)
+    }
+
+    /// `rest` begins with the entity whose turn it is.
+    #[inline(always)]
+    fn pass_turn(&self, stack: &Stack<'_>, world: &World, rest: &[Entity]) {
+        self.turn.update(|turn| turn + 1);
+        if self.prefetches && rest.len() > 2 * LEAD {
+            self.query.for_each_table(world, rest[2 * LEAD], |table| stack.prefetch(table));
+            self.query.for_each_table(world, rest[LEAD], |table| stack.prefetch_fields(table));
+        }
     }
 
     fn finish(&self, stack: &Stack<'_>) -> Returns {

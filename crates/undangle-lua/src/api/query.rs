@@ -91,13 +91,17 @@ impl Query {
 
     /// Visits the terms of an entity that are scripts' components.
     #[inline(always)]
-    pub(super) fn for_each_table(&self, world: &World, entity: Entity, visit: impl FnMut(Anchor)) {
-        if let Some(row) = world.row(entity) {
-            self.terms
-                .iter()
-                .filter_map(|&term| row.key(term))
-                .map(Anchor::from_key)
-                .for_each(visit);
+    pub(super) fn for_each_table(
+        &self,
+        world: &World,
+        entity: Entity,
+        mut visit: impl FnMut(Anchor),
+    ) {
+        let Some(row) = world.row(entity) else { return };
+        for &term in &self.terms {
+            if let Some(key) = row.key(term) {
+                visit(Anchor::from_key(key));
+            }
         }
     }
 

@@ -79,12 +79,15 @@ fn build_rust(
     ty: &ReflectedType,
     layers: &[Val<'_>],
 ) -> Result<Box<dyn Reflect>> {
-    if let Some(mut value) = ty.blank_struct()
-        && layers.iter().all(|&layer| set_plain_fields(stack, world, &mut *value, layer))
-    {
-        return Ok(value);
+    let Some(mut value) = ty.blank_struct() else {
+        return build_from_copies(stack, world, component, ty, layers);
+    };
+    for &layer in layers {
+        if !set_plain_fields(stack, world, &mut *value, layer) {
+            return build_from_copies(stack, world, component, ty, layers);
+        }
     }
-    build_from_copies(stack, world, component, ty, layers)
+    Ok(value)
 }
 
 #[inline(never)]
@@ -120,12 +123,8 @@ fn set_plain_fields(
     let Some(fields) = stack.as_table(layer).filter(|&it| stack.metatable(it).is_none()) else {
         return false;
     };
-    // Numbers have a pass of their own, which calls nothing else and so stays in registers.
-    let mut are_set = true;
-    stack.visit_pairs(fields, |stack, name, value| {
-        let number = stack.as_number(value);
-        let field = stack.as_short_bytes(name).and_then(|name| target.try_field_mut(name));
-        are_set &= field.zip(number).is_some_and(|(field, it)| field.try_set_number(it));
+    let are_set = stack.all_named_numbers(fields, |name, number| {
+        target.try_field_mut(name).is_some_and(|field| field.try_set_number(number))
     });
     are_set || set_mixed_fields(stack, world, target, fields)
 }

@@ -48,7 +48,9 @@ impl Anchors {
 
     #[inline(always)]
     fn get(&self, anchor: Anchor) -> Raw {
-        *self.values.borrow().get(anchor.0 as usize).unwrap_or(&Raw::NIL)
+        // SAFETY: this borrow ends with the line, and nothing can begin another meanwhile.
+        let values = unsafe { self.values.try_borrow_unguarded() };
+        *values.ok().and_then(|values| values.get(anchor.0 as usize)).unwrap_or(&Raw::NIL)
     }
 
     #[inline]

@@ -220,8 +220,7 @@ impl<'s> Stack<'s> {
     /// A number; a string of digits is none.
     #[inline(always)]
     pub(crate) fn as_number(&self, value: Val<'_>) -> Option<Number> {
-        let raw = self.raw(value);
-        raw.as_float().map(Number::Float).or_else(|| raw.as_integer().map(Number::Int))
+        self.raw(value).as_number()
     }
 
     /// An integer, or a float that equals one.

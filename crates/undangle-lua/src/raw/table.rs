@@ -149,6 +149,33 @@ impl<'s> Stack<'s> {
         Ok(())
     }
 
+    /// Whether each key is a short string, each value a number, and `accept` takes both. It stops at the
+    /// first that is not so.
+    #[inline(always)]
+    pub(crate) fn all_named_numbers(
+        &mut self,
+        table: Table<'_>,
+        mut accept: impl FnMut(&[u8], Number) -> bool,
+    ) -> bool {
+        let (table, mut next) = (self.raw(table.0), 0);
+        self.reserve(1);
+        // SAFETY: the table is on the stack.
+        while let Some((position, key, value)) = unsafe { layout::entry_from(table, next) } {
+            next = position + 1;
+            // SAFETY: there is room for the key, which stays on the stack while its bytes are lent.
+            let is_accepted = self.scope(|stack| unsafe {
+                stack.push_raw(key);
+                key.as_short_string()
+                    .zip(value.as_number())
+                    .is_some_and(|(name, it)| accept(name, it))
+            });
+            if !is_accepted {
+                return false;
+            }
+        }
+        true
+    }
+
     /// The first entry at or after `position`, with its own position. Positions begin at 0, and hold
     /// until a field is added.
     pub(crate) fn pair_from(

@@ -81,7 +81,7 @@ impl CheckedParts {
 
 impl Storage {
     /// `name` is for the error. The result is for this storage only.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check_parts(
         &self,
         mut parts: Vec<(ComponentId, Part)>,
@@ -155,7 +155,7 @@ impl Storage {
 
     /// # Safety
     /// As for `Store::place`, for each part.
-    #[inline]
+    #[inline(always)]
     unsafe fn write_parts(
         &mut self,
         parts: CheckedParts,
@@ -166,11 +166,10 @@ impl Storage {
         let mut replaced = Vec::new();
         for (id, part) in parts.0 {
             let store = &mut self.stores[id.index()];
-            let info = store.info;
+            let (info, size) = (store.info, store.size);
             // SAFETY: each part was checked to have its column's type, and its place is filled
             // right after the old value, if any, has been moved out.
             unsafe {
-                let size = info.layout.size();
                 match (store.place(entity, from, to, size, self.now, &mut self.slots), part) {
                     (Place::Vacant(place) | Place::Occupied(place), Part::Key(key)) => {
                         place.cast::<Key>().write(key);

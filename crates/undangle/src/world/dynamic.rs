@@ -275,7 +275,7 @@ impl World {
         Ok(true)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn check_bundle(&self, bundle: DynamicBundle) -> Result<CheckedBundle> {
         let DynamicBundle { parts, claims, settings } = bundle;
         let parts = self.storage.check_parts(parts, |id| self.component_name(id))?;

@@ -13,6 +13,7 @@ use std::mem::offset_of;
 use std::{ptr, slice};
 
 use mlua::ffi;
+use undangle::reflect::Number;
 
 use call::CallInfo;
 pub(super) use call::{return_address, wants_results};
@@ -148,6 +149,11 @@ impl Raw {
             tag::FLOAT => Some(unsafe { self.payload.float }),
             _ => None,
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn as_number(self) -> Option<Number> {
+        self.as_float().map(Number::Float).or_else(|| self.as_integer().map(Number::Int))
     }
 
     /// Null for a value that is no object.
