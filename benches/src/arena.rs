@@ -11,7 +11,7 @@ pub fn play(soldiers: usize) -> Result<String, Box<dyn Error>> {
     let mut world = World::new();
     world.set_strict(true);
     let scripts = Scripts::new(&mut world)?;
-    scripts.on_print(|_| {});
+    scripts.set_print_handler(|_| {});
     scripts.set_global(&world, "arg", &[soldiers.to_string()])?;
     scripts.load(&mut world, concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/arena"))?;
     world.emit(Scope::World, NewGame)?;

@@ -5,6 +5,7 @@ mod chart;
 mod components;
 mod ecs;
 mod growth;
+mod guards;
 mod harness;
 mod heap;
 mod output;
@@ -55,6 +56,10 @@ struct Arguments {
     #[arg(long, exclusive = true)]
     replication: bool,
 
+    /// In place of the rows, show what the limits on scripts cost
+    #[arg(long, exclusive = true)]
+    guards: bool,
+
     /// In place of the rows, time the ticks of the arena with so many soldiers a side
     #[arg(long, value_name = "SOLDIERS", exclusive = true)]
     arena: Option<usize>,
@@ -68,6 +73,7 @@ fn main() -> ExitCode {
     let outcome = match Arguments::parse() {
         Arguments { growth: true, .. } => growth::table(100_000).map(|table| print!("{table}")),
         Arguments { replication: true, .. } => replication::table(100_000).map(|it| print!("{it}")),
+        Arguments { guards: true, .. } => guards::table(10_000).map(|table| print!("{table}")),
         Arguments { arena: Some(soldiers), .. } => arena::play(soldiers).map(|it| println!("{it}")),
         arguments => run_rows(&arguments),
     };
@@ -105,6 +111,7 @@ fn run_rows(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
     if arguments.check && arguments.rows.is_empty() {
         growth::table(TINY)?;
         replication::table(TINY)?;
+        guards::table(TINY)?;
         arena::play(TINY / 10)?;
     }
     if let Some(path) = &arguments.chart {

@@ -80,7 +80,7 @@ fn start(
     let scripts = Scripts::with_options(world, &options)?;
 
     let console = console.clone();
-    scripts.on_print(move |line| console.print(line));
+    scripts.set_print_handler(move |line| console.print(line));
     game::set_arg(&scripts, world, &arguments.path, &arguments.script_arguments)?;
 
     scripts.load(world, &arguments.path)?;

@@ -17,7 +17,7 @@ pub(crate) fn types(arguments: &TypesArguments) -> Result<String> {
     options.saves = Some(saves.path().to_owned());
 
     let scripts = Scripts::with_options(&mut world, &options)?;
-    scripts.on_print(|_| {});
+    scripts.set_print_handler(|_| {});
     game::set_arg(&scripts, &world, path, script_arguments)?;
     scripts.load(&mut world, path)?;
     let written = scripts.write_definitions(&mut world, game::folder_of(path))?;

@@ -124,7 +124,7 @@ impl Scripts {
     }
 
     /// Sends what scripts `print` to `output` in place of stdout, a line at a time with its newline.
-    pub fn on_print(&self, output: impl Fn(&[u8]) + Send + 'static) {
+    pub fn set_print_handler(&self, output: impl Fn(&[u8]) + Send + 'static) {
         self.vm.access(|stack| drop(stack.bindings().output.replace(Some(Rc::new(output)))));
     }
 }

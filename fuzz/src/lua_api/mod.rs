@@ -113,7 +113,7 @@ impl Host {
         let Game { world, scripts } = &mut game;
         let save = world.save().unwrap();
         let first_save = save.clone();
-        scripts.on_print(|_| {});
+        scripts.set_print_handler(|_| {});
         scripts.set_global(world, "foreign", &quiet_world().spawn(())).unwrap();
         let functions = [
             scripts.add_function("host.count", |_, (label, is_ok): (String, bool)| {

@@ -202,7 +202,7 @@ fn scripts_stay_with_their_world_and_move_with_it() {
     let mut game = Game::new();
     let printed = Arc::new(Mutex::new(Vec::new()));
     let sink = printed.clone();
-    game.scripts.on_print(move |line| sink.lock().unwrap().extend_from_slice(line));
+    game.scripts.set_print_handler(move |line| sink.lock().unwrap().extend_from_slice(line));
     game.run("world:system('count', function() print(world.tick, nil) end)");
     assert_fails(game.scripts.run(&mut World::new(), "x", ""), &["another world"]);
 

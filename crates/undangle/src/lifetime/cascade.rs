@@ -10,7 +10,7 @@
 use std::collections::VecDeque;
 
 use super::records::{Kind, Record};
-use super::{Relation, Wake, listeners};
+use super::{Wake, listeners};
 use crate::entity::grow_to;
 use crate::site::Site;
 use crate::unwind::HeldPanic;
@@ -25,7 +25,8 @@ const MAX_GROWTH: usize = 1_000_000;
 pub(crate) enum Fate {
     Despawned,
     WithAncestor(Entity),
-    WithTarget(Relation, Entity),
+    /// With the position of the relation.
+    WithTarget(u32, Entity),
     Unheld,
     /// A save that lacks it has been restored.
     Restored,

@@ -89,12 +89,12 @@ pub(crate) struct Lifetimes {
 }
 
 impl Lifetimes {
-    /// `world` numbers the world, so that another one's tokens are refused.
+    /// `world` numbers the world, so that another one's tokens and relations are refused.
     pub(crate) fn new(world: u64) -> Self {
         Self {
             cascade: cascade::Cascade::default(),
             tree: hierarchy::Tree::default(),
-            relations: relations::Relations::default(),
+            relations: relations::Relations::new(world),
             holds: holds::Holds::default(),
             records: records::Records::new(world),
             calls: callback::Calls::default(),

@@ -10,7 +10,11 @@ use crate::{Entity, Error, ErrorKind, Result, World};
 
 /// Names a relation within one world; see [`World::define_relation`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Relation(u32);
+pub struct Relation {
+    position: u32,
+    /// The low bits of its world's number.
+    world: u32,
+}
 
 /// What becomes of a link's source when its target dies.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,11 +29,12 @@ pub enum OnTargetDeath {
 
 #[derive(Default)]
 pub(super) struct Relations {
+    world: u32,
     definitions: Vec<Definition>,
     by_name: FxHashMap<Box<str>, Relation>,
     /// The relations that each entity has taken part in, so that its death visits no others. They
     /// are in the order defined, which a save need not record.
-    joined: ByScope<SmallVec<[Relation; 4]>>,
+    joined: ByScope<SmallVec<[Relation; 2]>>,
     /// In all relations together.
     pub(super) link_count: usize,
 }
@@ -46,6 +51,10 @@ struct Definition {
 pub(super) struct Claims(Vec<(Option<Code>, OnTargetDeath)>);
 
 impl Relations {
+    pub(super) fn new(world: u64) -> Self {
+        Self { world: world as u32, ..Self::default() }
+    }
+
     /// The relation called `name`, which is defined with this policy if there is none.
     pub(super) fn find_or_add(&mut self, name: &str, on_target_death: OnTargetDeath) -> Relation {
         *self.by_name.entry(name.into()).or_insert_with(|| {
@@ -56,7 +65,7 @@ impl Relations {
                 code: None,
                 graph,
             });
-            Relation(self.definitions.len() as u32 - 1)
+            Relation { position: self.definitions.len() as u32 - 1, world: self.world }
         })
     }
 
@@ -78,7 +87,8 @@ impl Relations {
         self.change(relation, |graph| graph.insert(source, target));
         for entity in [source, target] {
             let joined = self.joined.entry(entity);
-            if let Err(position) = joined.binary_search_by_key(&relation.0, |it| it.0) {
+            if let Err(position) = joined.binary_search_by_key(&relation.position, |it| it.position)
+            {
                 joined.insert(position, relation);
             }
         }
@@ -87,12 +97,13 @@ impl Relations {
     /// The relations that an entity has taken part in, with their names, policies and links.
     pub(super) fn of(&self, living: Entity) -> impl Iterator<Item = (&str, OnTargetDeath, &Graph)> {
         let joined = self.joined.get(living).into_iter().flatten();
-        let definitions = joined.map(|relation| &self.definitions[relation.0 as usize]);
+        let definitions = joined.map(|relation| &self.definitions[relation.position as usize]);
         definitions.map(|it| (&*it.name, it.on_target_death, &it.graph))
     }
 
     pub(super) fn list(&self) -> impl Iterator<Item = (Relation, &str, OnTargetDeath)> {
-        let numbered = (0..).map(Relation).zip(&self.definitions);
+        let numbered =
+            (0..).map(|position| Relation { position, world: self.world }).zip(&self.definitions);
         numbered.map(|(relation, it)| (relation, &*it.name, it.on_target_death))
     }
 
@@ -101,7 +112,7 @@ impl Relations {
         relation: Relation,
         work: impl FnOnce(&mut Graph) -> R,
     ) -> R {
-        let graph = &mut self.definitions[relation.0 as usize].graph;
+        let graph = &mut self.definitions[relation.position as usize].graph;
         self.link_count -= graph.len();
         let result = work(graph);
         self.link_count += graph.len();
@@ -114,18 +125,24 @@ impl Relations {
     }
 
     fn graph(&self, relation: Relation) -> Result<&Graph> {
-        let definition = self.definitions.get(relation.0 as usize);
+        let definition = self
+            .definitions
+            .get(relation.position as usize)
+            .filter(|_| relation.world == self.world);
         Ok(&definition.ok_or_else(|| Error::invalid("the relation is from another world"))?.graph)
     }
 
-    /// Cuts a dying entity's links, and gives `doom` each source that must follow it.
+    /// Cuts a dying entity's links, and gives `doom` each source that must follow it, with the
+    /// position of the relation.
     #[inline]
-    pub(super) fn cut(&mut self, dying: Entity, mut doom: impl FnMut(Entity, Relation)) {
+    pub(super) fn cut(&mut self, dying: Entity, mut doom: impl FnMut(Entity, u32)) {
         let Some(joined) = self.joined.take(dying) else { return };
         for relation in *joined {
             let Some(edges) = self.change(relation, |graph| graph.isolate(dying)) else { continue };
-            if self.definitions[relation.0 as usize].on_target_death == OnTargetDeath::Despawn {
-                edges.sources.iter().for_each(|source| doom(source, relation));
+            if self.definitions[relation.position as usize].on_target_death
+                == OnTargetDeath::Despawn
+            {
+                edges.sources.iter().for_each(|source| doom(source, relation.position));
             }
         }
     }
@@ -190,7 +207,7 @@ impl World {
     ) -> Result<Relation> {
         let (code, relations) = (self.defining_code(), &mut self.lifetimes.relations);
         let relation = relations.find_or_add(name, on_target_death);
-        let definition = &mut relations.definitions[relation.0 as usize];
+        let definition = &mut relations.definitions[relation.position as usize];
         if definition.code.is_some() {
             let reason = format_args!("relation {name:?} is defined already");
             return Err(Error::new(ErrorKind::Duplicate, reason));
@@ -208,8 +225,8 @@ impl World {
             .ok_or_else(|| Error::unknown_name("relation", name, by_name.keys()))
     }
 
-    pub(crate) fn relation_name(&self, relation: Relation) -> &str {
-        &self.lifetimes.relations.definitions[relation.0 as usize].name
+    pub(crate) fn relation_name(&self, position: u32) -> &str {
+        &self.lifetimes.relations.definitions[position as usize].name
     }
 
     /// Links `source` to `target`. Doing it twice is the same as once.

@@ -69,15 +69,12 @@ macro_rules! reflect_floats {
 
             #[inline]
             fn try_set_number(&mut self, number: Number) -> bool {
-                let number = match number {
-                    Number::Int(whole) => whole as f64,
-                    Number::Float(number) => number,
+                *self = match number {
+                    Number::Int(whole) => whole as Self,
+                    Number::Float(wide) if (wide as Self).is_finite() || !wide.is_finite() => wide as Self,
+                    Number::Float(_) => return false,
                 };
-                let fits = (number as Self).is_finite() || !number.is_finite();
-                if fits {
-                    *self = number as Self;
-                }
-                fits
+                true
             }
 
             fn schema_kind() -> Kind {

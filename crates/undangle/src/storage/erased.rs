@@ -5,6 +5,7 @@ use std::any::{Any, TypeId};
 use super::rows::Place;
 use super::{ArchetypeId, BoxedValue, ComponentId, Location, Storage};
 use crate::unwind::HeldPanic;
+use crate::world::WorldId;
 use crate::{Entity, Error, ErrorKind, Result};
 
 /// The value of a component defined at run time. Its meaning is up to whoever defined it.
@@ -27,11 +28,15 @@ impl Part {
 }
 
 /// Parts that fit their components in one storage, sorted by component, without repeats.
-pub(crate) struct CheckedParts(pub(super) Vec<(ComponentId, Part)>);
+pub(crate) struct CheckedParts {
+    pub(super) parts: Vec<(ComponentId, Part)>,
+    /// Whose storage that is.
+    pub(super) world: WorldId,
+}
 
 impl CheckedParts {
     pub(crate) fn iter(&self) -> impl Iterator<Item = &(ComponentId, Part)> {
-        self.0.iter()
+        self.parts.iter()
     }
 
     pub(crate) fn components(&self) -> impl Iterator<Item = ComponentId> {
@@ -46,7 +51,7 @@ impl CheckedParts {
     }
 
     pub(crate) fn keys_mut(&mut self) -> impl Iterator<Item = (ComponentId, &mut u32)> {
-        self.0.iter_mut().filter_map(|(id, part)| match part {
+        self.parts.iter_mut().filter_map(|(id, part)| match part {
             Part::Key(Key(key)) => Some((*id, key)),
             Part::Boxed(_) => None,
         })
@@ -57,7 +62,7 @@ impl CheckedParts {
     }
 
     pub(crate) fn get(&self, component: ComponentId) -> Option<&dyn Any> {
-        match &self.0[self.0.binary_search_by_key(&component, |(id, _)| *id).ok()?].1 {
+        match &self.parts[self.parts.binary_search_by_key(&component, |(id, _)| *id).ok()?].1 {
             Part::Key(key) => Some(key),
             Part::Boxed(value) => Some(&**value),
         }
@@ -70,12 +75,12 @@ impl CheckedParts {
             assert_eq!(copy.value_type(), part.value_type());
             Some((*id, copy))
         });
-        Self(parts.collect())
+        Self { parts: parts.collect(), world: self.world }
     }
 
     /// Each is dropped even if another's drop panics.
     pub(crate) fn discard(self, panic: &mut HeldPanic) {
-        self.0.into_iter().for_each(|part| _ = panic.catch(|| drop(part)));
+        self.parts.into_iter().for_each(|part| _ = panic.catch(|| drop(part)));
     }
 }
 
@@ -95,7 +100,7 @@ impl Storage {
         if let Some((id, _)) = parts.iter().find(|part| !self.fits(part)) {
             return Err(Error::invalid(format_args!("the value is not a {}", name(*id))));
         }
-        Ok(CheckedParts(parts))
+        Ok(CheckedParts { parts, world: self.world })
     }
 
     #[inline]
@@ -106,7 +111,7 @@ impl Storage {
     /// A callback may have put another world in the place of the one that they were checked against.
     #[inline]
     fn assert_fit(&self, parts: &CheckedParts) {
-        assert!(parts.iter().all(|part| self.fits(part)), "these values are another world's");
+        assert!(parts.world == self.world, "these values are another world's");
     }
 
     pub(crate) fn spawn_parts(&mut self, parts: CheckedParts) -> Result<Entity> {
@@ -164,7 +169,7 @@ impl Storage {
         to: Location,
     ) -> Vec<BoxedValue> {
         let mut replaced = Vec::new();
-        for (id, part) in parts.0 {
+        for (id, part) in parts.parts {
             let store = &mut self.stores[id.index()];
             let (info, size) = (store.info, store.size);
             // SAFETY: each part was checked to have its column's type, and its place is filled

@@ -58,12 +58,14 @@ pub(crate) use type_info::{BoxedValue, TypeInfo};
 pub(crate) use type_map::TypeMap;
 
 use crate::entity::{Ids, Lineage, Slots};
+use crate::world::WorldId;
 use crate::{Entity, Error, Result};
 use archetypes::Archetypes;
 use bundle::Bundles;
 use sparse::SparseSet;
 
 pub struct Storage {
+    world: WorldId,
     slots: Slots,
     pub(crate) ids: Ids,
     stores: Vec<Store>,
@@ -80,8 +82,9 @@ pub struct Storage {
 
 impl Storage {
     /// Storage whose serials and epochs each count `counter_limit` values.
-    pub(crate) fn new(lineage: Lineage, counter_limit: u32) -> Self {
+    pub(crate) fn new(world: WorldId, lineage: Lineage, counter_limit: u32) -> Self {
         Self {
+            world,
             slots: Slots::new(counter_limit),
             ids: Ids::new(lineage),
             stores: Vec::new(),

@@ -46,6 +46,9 @@ impl<'w> Row<'w> {
     /// Gives `visit` each of its keys. A component defined at run time is never sparse.
     #[inline]
     pub(crate) fn for_each_key(self, mut visit: impl FnMut(ComponentId, u32)) {
+        if !self.storage.archetypes[self.location.archetype].has_keys {
+            return;
+        }
         for component in self.storage.components_in(self.location.archetype) {
             if let Some(key) = self.key(component) {
                 visit(component, key);

@@ -19,7 +19,8 @@ impl Storage {
             store.end_instance(entity);
             (id, value.downcast().map_or_else(Part::Boxed, |key| Part::Key(*key)))
         };
-        let parts = CheckedParts(components.into_iter().map(take).collect());
+        let parts =
+            CheckedParts { parts: components.into_iter().map(take).collect(), world: self.world };
         if let Some(moved) = self.archetypes[at.archetype].forget_row(at.row as usize) {
             self.slots.relocate(moved, at);
         }

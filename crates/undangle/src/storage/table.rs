@@ -1,8 +1,10 @@
 //! Rows of entities by columns of components: an archetype, or the dense half of a sparse set.
 
+use std::any::TypeId;
 use std::hint::black_box;
 use std::mem::MaybeUninit;
 
+use super::Key;
 use super::column::{Column, array_layout};
 use crate::Entity;
 use crate::unwind::HeldPanic;
@@ -14,12 +16,14 @@ pub(super) struct Table {
     columns: Box<[Column]>,
     capacity: usize,
     needs_drop: bool,
+    pub(super) has_keys: bool,
 }
 
 impl Table {
     pub(super) fn new(columns: Box<[Column]>) -> Self {
         let needs_drop = columns.iter().any(|column| column.info.drop.is_some());
-        Self { entities: Vec::new(), columns, capacity: 0, needs_drop }
+        let has_keys = columns.iter().any(|column| column.info.id == TypeId::of::<Key>());
+        Self { entities: Vec::new(), columns, capacity: 0, needs_drop, has_keys }
     }
 
     #[inline]

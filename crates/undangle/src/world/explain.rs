@@ -41,7 +41,10 @@ impl World {
             Absence::Despawned if self.storage.ids.choice(entity).is_some() => {
                 (ErrorKind::Dead, "was despawned long ago, or is missing from its map")
             }
-            Absence::Despawned => (ErrorKind::Dead, "was despawned, too long ago to say where"),
+            Absence::Despawned => (
+                ErrorKind::Dead,
+                "was despawned, too long ago to say where, or in another timeline",
+            ),
             Absence::Reserved => (ErrorKind::Unloaded, "waits for its commands to be applied"),
             Absence::Foreign => (ErrorKind::Dead, "is not from this world"),
         };

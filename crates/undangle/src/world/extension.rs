@@ -176,7 +176,7 @@ impl World {
         self.row(entity)?.key(component)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn keys_of(&self, entity: Entity) -> Keys {
         let mut keys = Keys::new();
         if let Some(row) = self.row(entity) {

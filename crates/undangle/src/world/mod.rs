@@ -84,7 +84,7 @@ impl World {
     fn with_seed_and_limit(seed: u64, counter_limit: u32) -> Self {
         static WORLDS: AtomicU64 = AtomicU64::new(0);
         let number = WORLDS.fetch_add(1, Ordering::Relaxed);
-        let mut storage = Storage::new(Lineage::of_seed(seed), counter_limit);
+        let mut storage = Storage::new(WorldId(number), Lineage::of_seed(seed), counter_limit);
         let registry = Registry::of_derived_types(&mut storage);
         Self {
             id: WorldId(number),

@@ -403,3 +403,13 @@ fn a_tree_dies_whole_in_a_world_large_enough_to_fetch_its_rows_ahead() {
         assert_eq!(world.try_get::<u32>(entity), (number >= 30).then_some(&number));
     }
 }
+
+#[test]
+fn a_relation_of_another_world_is_refused() {
+    let (mut world, mut other) = (World::new(), World::new());
+    let own = world.define_relation("Likes", OnTargetDeath::Unlink).unwrap();
+    let foreign = other.define_relation("Hates", OnTargetDeath::Unlink).unwrap();
+    let orc = world.spawn(());
+    assert_fails(world.link(orc, foreign, orc), ErrorKind::Invalid, &["another world"]);
+    assert_eq!(world.links(orc, own).unwrap().count(), 0);
+}

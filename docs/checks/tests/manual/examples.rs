@@ -35,7 +35,8 @@ fn play(folder: &Path, code: &str) -> Vec<String> {
     world.set_strict(true);
     world.set_warning_handler(move |warning| warned.send(format!("warning: {warning}")).unwrap());
     let scripts = Scripts::new(&mut world).unwrap();
-    scripts.on_print(move |line| printed.send(String::from_utf8_lossy(line).into()).unwrap());
+    scripts
+        .set_print_handler(move |line| printed.send(String::from_utf8_lossy(line).into()).unwrap());
 
     let mut run = || -> Result<()> {
         scripts.load(&mut world, folder)?;
