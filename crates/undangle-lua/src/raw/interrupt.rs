@@ -8,7 +8,8 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
 use std::time::Duration;
 
 use mlua::ffi;
@@ -18,14 +19,35 @@ use super::native::native;
 use super::{Returns, Stack, layout};
 
 /// What the watchdog's thread and the signal handler may touch.
-#[derive(Default)]
 pub(super) struct Alarm {
-    pub(super) overdue: AtomicBool,
+    /// How many timed calls have begun and ended: odd during one, which it names.
+    boundaries: AtomicU64,
+    /// The call that has last been found overdue.
+    overdue: AtomicU64,
     /// The Lua thread that is executing, which something on the call stack keeps alive.
     running: AtomicPtr<ffi::lua_State>,
 }
 
 impl Alarm {
+    /// Only the thread that has the VM locked calls this.
+    #[inline]
+    pub(super) fn pass_call_boundary(&self) {
+        self.boundaries.store(self.boundaries.load(Relaxed) + 1, Release);
+    }
+
+    pub(super) fn call_in_progress(&self) -> Option<u64> {
+        Some(self.boundaries.load(Acquire)).filter(|count| count % 2 == 1)
+    }
+
+    pub(super) fn condemn(&self, call: u64) {
+        self.overdue.store(call, SeqCst);
+    }
+
+    #[inline]
+    pub(super) fn is_overdue(&self) -> bool {
+        self.overdue.load(SeqCst) == self.boundaries.load(Relaxed)
+    }
+
     /// # Safety
     /// This OS thread has the VM locked. It may be in a signal handler, as `lua_sethook` allows.
     pub(super) unsafe fn arm(&self) {
@@ -47,7 +69,11 @@ impl Interrupt {
     /// # Safety
     /// `main` is the VM's main thread, and this is used only with the VM locked.
     pub(super) unsafe fn new(main: *mut ffi::lua_State, budget: Option<Duration>) -> Self {
-        let alarm = Arc::new(Alarm { overdue: false.into(), running: main.into() });
+        let alarm = Arc::new(Alarm {
+            boundaries: 0.into(),
+            overdue: u64::MAX.into(),
+            running: main.into(),
+        });
         let interrupt = Self {
             alarm,
             budget,
@@ -81,7 +107,7 @@ impl Interrupt {
     /// Hooks are per thread, so a stop must follow each switch.
     fn switch_to(&self, thread: *mut ffi::lua_State) {
         self.alarm.running.store(thread, SeqCst);
-        if self.is_stopping() || self.alarm.overdue.load(SeqCst) {
+        if self.is_stopping() || self.alarm.is_overdue() {
             self.arm();
         }
     }
@@ -128,7 +154,7 @@ impl Interrupt {
     /// Fails if scripts are being stopped, or the budget has run out.
     #[inline]
     pub(super) fn check(&self) -> Result<()> {
-        if self.alarm.overdue.load(SeqCst) {
+        if self.alarm.is_overdue() {
             let seconds = self.budget.unwrap_or_default().as_secs_f64();
             let reason = format_args!("the script ran past its time budget of {seconds} s");
             return Err(self.stop(Error::new(ErrorKind::Limit, reason)));

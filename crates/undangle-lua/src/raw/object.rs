@@ -29,6 +29,7 @@ struct Class {
     payload: TypeId,
     /// The registry keeps it under its own address, which no anchor can name.
     metatable: Raw,
+    address: usize,
 }
 
 impl Classes {
@@ -77,7 +78,8 @@ impl<'s> Stack<'s> {
             layout::push(self.state, metatable);
             ffi::lua_rawsetp(self.state, ffi::LUA_REGISTRYINDEX, metatable.object());
         }
-        let class = Class { payload: TypeId::of::<T>(), metatable };
+        let class =
+            Class { payload: TypeId::of::<T>(), metatable, address: metatable.object().addr() };
         self.context.classes.place_of::<T>().set(Some(class));
     }
 
@@ -159,13 +161,7 @@ impl<'s> Stack<'s> {
         let (raw, class) = (self.raw(value), self.context.classes.of::<T>());
         // SAFETY: the value is on the stack. Only `object` gives a value that metatable, so a
         // match means that it holds a `T`.
-        unsafe {
-            if raw.userdata_metatable() == class.metatable.object().addr() {
-                payload(raw)
-            } else {
-                None
-            }
-        }
+        unsafe { if raw.userdata_metatable() == class.address { payload(raw) } else { None } }
     }
 
     /// Gives an object the one Lua value that it keeps.

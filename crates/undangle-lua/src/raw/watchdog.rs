@@ -1,12 +1,12 @@
 //! Noticing that a call from the host has outlasted its budget.
 //!
 //! A thread looks a few times per budget at which call is in progress, so a call itself never reads
-//! the clock. `lua_sethook` is safe from a signal handler, but not from another thread, since it
+//! the clock, and takes no lock. `lua_sethook` is safe from a signal handler, but not from another thread, since it
 //! walks the frames of a running script. So an overdue call's own thread is sent `SIGURG`, and
 //! arms the hook itself. No handler is installed until a budget is first exceeded.
 
+use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -17,46 +17,66 @@ use undangle::{Error, ErrorKind, Result};
 use super::interrupt::Alarm;
 
 pub(super) struct Watchdog {
-    calls: Arc<Mutex<Calls>>,
     alarm: Arc<Alarm>,
+    /// The thread that has made the latest call.
+    caller: Arc<Mutex<Option<Arc<Caller>>>>,
+    /// Its address, so that further calls from that thread need no lock.
+    known_caller: Cell<usize>,
     /// Dropping it ends the thread.
     _alive: Sender<()>,
 }
 
-#[derive(Default)]
-struct Calls {
-    begun: u64,
-    /// The thread of the call in progress. It cannot leave that call while this is locked.
-    caller: Option<signal::Thread>,
+/// Invariant: it holds a thread only until that ends.
+struct Caller(Mutex<Option<signal::Thread>>);
+
+struct ThisThread(Arc<Caller>);
+
+thread_local! {
+    static THIS_THREAD: ThisThread = ThisThread(Arc::new(Caller(Some(signal::this_thread()).into())));
+}
+
+impl Drop for ThisThread {
+    fn drop(&mut self) {
+        *self.0.0.lock() = None;
+    }
 }
 
 impl Watchdog {
     pub(super) fn start(budget: Duration, alarm: Arc<Alarm>) -> Result<Self> {
-        let calls = Arc::<Mutex<Calls>>::default();
+        let caller = Arc::<Mutex<_>>::default();
         let (alive, ended) = channel();
-        let (watched_calls, watched_alarm) = (calls.clone(), alarm.clone());
+        let (watched_caller, watched_alarm) = (caller.clone(), alarm.clone());
         thread::Builder::new()
             .name("undangle-budget".to_owned())
-            .spawn(move || watch(budget, &watched_calls, &watched_alarm, &ended))
+            .spawn(move || watch(budget, &watched_caller, &watched_alarm, &ended))
             .map_err(|error| {
                 Error::new(ErrorKind::Io, error).context("cannot start the watchdog")
             })?;
-        Ok(Self { calls, alarm, _alive: alive })
+        Ok(Self { alarm, caller, known_caller: Cell::new(0), _alive: alive })
     }
 
     /// Times a call until the guard drops. The caller has the VM locked for that long.
     #[inline]
     pub(super) fn begin_call(&self) -> TimedCall<'_> {
-        let outer = signal::listen_for(Arc::as_ptr(&self.alarm));
-        let mut calls = self.calls.lock();
-        calls.begun += 1;
-        calls.caller = Some(signal::this_thread());
-        TimedCall { watchdog: self, outer }
+        // It fails only on a thread that is ending, whose calls then go untimed.
+        _ = THIS_THREAD.try_with(|ThisThread(this)| {
+            if self.known_caller.get() != Arc::as_ptr(this).addr() {
+                self.change_caller(this);
+            }
+        });
+        self.alarm.pass_call_boundary();
+        TimedCall { alarm: &self.alarm, outer: signal::listen_for(Arc::as_ptr(&self.alarm)) }
+    }
+
+    #[cold]
+    fn change_caller(&self, caller: &Arc<Caller>) {
+        *self.caller.lock() = Some(caller.clone());
+        self.known_caller.set(Arc::as_ptr(caller).addr());
     }
 }
 
 pub(super) struct TimedCall<'a> {
-    watchdog: &'a Watchdog,
+    alarm: &'a Alarm,
     /// The alarm of another VM, whose script has called into this one.
     outer: *const Alarm,
 }
@@ -64,27 +84,32 @@ pub(super) struct TimedCall<'a> {
 impl Drop for TimedCall<'_> {
     #[inline]
     fn drop(&mut self) {
-        self.watchdog.calls.lock().caller = None;
-        let overdue = &self.watchdog.alarm.overdue;
-        if overdue.load(SeqCst) {
-            overdue.store(false, SeqCst);
-        }
+        self.alarm.pass_call_boundary();
         signal::listen_for(self.outer);
     }
 }
 
-fn watch(budget: Duration, calls: &Mutex<Calls>, alarm: &Alarm, ended: &Receiver<()>) {
+fn watch(
+    budget: Duration,
+    caller: &Mutex<Option<Arc<Caller>>>,
+    alarm: &Alarm,
+    ended: &Receiver<()>,
+) {
     let interval = (budget / 10).clamp(Duration::from_millis(1), Duration::from_millis(250));
     let (mut watched, mut first_seen) = (0, Instant::now());
     while ended.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
-        let calls = calls.lock();
-        let Some(caller) = calls.caller else { continue };
-        if calls.begun != watched {
-            (watched, first_seen) = (calls.begun, Instant::now());
+        let Some(call) = alarm.call_in_progress() else { continue };
+        if call != watched {
+            (watched, first_seen) = (call, Instant::now());
         } else if first_seen.elapsed() >= budget {
-            alarm.overdue.store(true, SeqCst);
-            // SAFETY: the caller is inside its call for as long as `calls` is locked.
-            unsafe { signal::send(caller) };
+            // If the call has just ended, neither this nor the signal has any effect.
+            alarm.condemn(call);
+            if let Some(caller) = &*caller.lock()
+                && let Some(thread) = &*caller.0.lock()
+            {
+                // SAFETY: the thread cannot end while its entry is locked.
+                unsafe { signal::send(*thread) };
+            }
         }
     }
 }
@@ -93,7 +118,6 @@ fn watch(budget: Duration, calls: &Mutex<Calls>, alarm: &Alarm, ended: &Receiver
 mod signal {
     use std::cell::Cell;
     use std::sync::OnceLock;
-    use std::sync::atomic::Ordering::SeqCst;
 
     use super::Alarm;
 
@@ -110,7 +134,6 @@ mod signal {
         ALARM.replace(alarm)
     }
 
-    #[inline]
     pub(super) fn this_thread() -> Thread {
         // SAFETY: `pthread_self` always succeeds.
         unsafe { libc::pthread_self() as Thread }
@@ -120,7 +143,7 @@ mod signal {
     /// `thread` has not ended.
     pub(super) unsafe fn send(thread: Thread) {
         static HANDLED: OnceLock<bool> = OnceLock::new();
-        // SAFETY: the handler reads a constant-initialised thread-local and two atomics, and calls
+        // SAFETY: the handler reads a constant-initialised thread-local and three atomics, and calls
         // `lua_sethook`, all of which a signal handler may do. Earlier handlers are kept.
         let install = || unsafe { signal_hook_registry::register(libc::SIGURG, on_signal) }.is_ok();
         if *HANDLED.get_or_init(install) {
@@ -133,7 +156,7 @@ mod signal {
         // SAFETY: `ALARM` is set only while this thread is in a call that keeps it alive and has
         // the VM locked.
         unsafe {
-            if let Some(alarm) = ALARM.get().as_ref().filter(|alarm| alarm.overdue.load(SeqCst)) {
+            if let Some(alarm) = ALARM.get().as_ref().filter(|alarm| alarm.is_overdue()) {
                 alarm.arm();
             }
         }

@@ -206,3 +206,13 @@ fn a_host_can_lift_the_restrictions() {
     Game::with(|options| options.system_access = true)
         .run("assert(os.getenv and getmetatable(io.stdout) == 'file')");
 }
+
+#[test]
+fn the_budget_follows_the_scripts_from_thread_to_thread() {
+    let mut game = hurried_game();
+    let spin = |game: &mut Game| assert_fails(game.try_run("while true do end"), &["budget"]);
+    for _ in 0..2 {
+        std::thread::scope(|scope| scope.spawn(|| spin(&mut game)).join().unwrap());
+        spin(&mut game);
+    }
+}
