@@ -35,6 +35,20 @@ pub(super) struct Applying<'a> {
 
 impl Applying<'_> {
     pub(super) fn frame(&mut self, frame: &[u8]) -> Result<()> {
+        self.notices(frame).inspect_err(|_| self.withdraw_arrivals())
+    }
+
+    /// They will never be whole, and without their tag would pass for the game's own entities.
+    fn withdraw_arrivals(&mut self) {
+        for id in std::mem::take(&mut self.session.arriving) {
+            if let Ok(Some(_)) = self.replicas.living(self.world, id) {
+                // The frame's own error is the one to tell.
+                _ = self.depart(id, Presence::Unloaded);
+            }
+        }
+    }
+
+    fn notices(&mut self, frame: &[u8]) -> Result<()> {
         self.answer_meddling()?;
         let (mut reader, mut has_settled) = (Reader::new(frame), false);
         while !reader.rest().is_empty() {
@@ -97,7 +111,8 @@ impl Applying<'_> {
         let context = NoticeContext { schema: self.schema, replicas: self.replicas };
         self.session.parts.settle(self.world, context)?;
         for id in std::mem::take(&mut self.session.arriving) {
-            let entity = self.replicas.entity(id)?;
+            // The same frame may have had it forgotten.
+            let Ok(entity) = self.replicas.entity(id) else { continue };
             if self.world.insert_one(entity, Replicated).is_err() {
                 self.lose(entity);
             }

@@ -187,12 +187,31 @@ fn damaged_bytes_from_a_server_never_panic_or_touch_the_clients_own() {
         let mut client = Client::new(&mut view, &protocol()).unwrap();
         let bytes = damage(&game.players[0].unread, greeting.len(), &mut rng);
         refused += usize::from(client.receive(&mut view, &bytes).is_err());
+        let untagged = view.query::<Entity>().without::<Replicated>().into_iter();
+        assert_eq!(untagged.collect::<Vec<_>>(), own);
         assert!(view.query::<&Follows>().into_iter().all(|it| !own.contains(&it.0)));
         client.reset(&mut view).unwrap();
         assert_eq!(view.query::<Entity>().into_iter().collect::<Vec<_>>(), own);
         view.check_invariants();
     }
     assert!((100..480).contains(&refused), "{refused} were refused");
+}
+
+#[test]
+fn a_refused_frame_leaves_no_replica_half_built() {
+    const ALIVE: u8 = 2;
+    const FORGET: u8 = 6;
+    // The uids 1, 2 and 3, as the ids 1, 2 and 3.
+    let arrivals = [1, 1, 1, ALIVE, 1, 1, 2, 3, ALIVE, 2, 1, 3, 1, ALIVE, 3];
+    for (tail, is_refused, replicas) in [([ALIVE, 99], true, 0), ([FORGET, 1], false, 2)] {
+        let mut view = new_world(2);
+        let mut client = Client::new(&mut view, &protocol()).unwrap();
+        let greeting = client.send(&mut view);
+        let bytes = [&greeting[..], &[17], &arrivals, &tail].concat();
+        assert_eq!(client.receive(&mut view, &bytes).is_err(), is_refused);
+        assert_eq!(view.len(), replicas);
+        assert_eq!(view.query::<Entity>().with::<Replicated>().into_iter().count(), replicas);
+    }
 }
 
 #[test]
