@@ -434,6 +434,7 @@ function world:is_level_loaded(name) end
 ---@field flip_x boolean
 ---@field flip_y boolean
 ---@field flip_diagonal boolean
+---@field rotation number degrees clockwise about its centre
 ---@field opacity number
 
 ---@class undangle.Layer

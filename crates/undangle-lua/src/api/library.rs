@@ -14,6 +14,7 @@ use crate::{Options, files};
 pub(super) fn install(stack: &mut Stack<'_>, world: &mut World, options: &Options) -> Result<()> {
     replace(stack, "rawset", rawset)?;
     replace(stack, "setmetatable", setmetatable)?;
+    replace(stack, "warn", warn)?;
     replace(stack, "math.random", random)?;
     replace(stack, "math.randomseed", randomseed)?;
     replace(stack, "coroutine.resume", switch_coroutine)?;
@@ -74,6 +75,17 @@ fn setmetatable(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     }
     stack.set_metatable(table, metatable);
     Ok(stack.give(table))
+}
+
+/// Lua's own has nowhere to write to. Warnings are always on, so `@on` and its kin do nothing.
+fn warn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let count = stack.arg_count().max(1);
+    let pieces = (1..=count).map(|position| check::text(stack, stack.arg(position), "a warning"));
+    let text = pieces.collect::<Result<String>>()?;
+    if count > 1 || !text.starts_with('@') {
+        world.warn(format!("{}: {text}", stack.site()));
+    }
+    Ok(Returns::NOTHING)
 }
 
 fn random(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {

@@ -128,7 +128,8 @@ fn why_alive(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let root = stack.string(match lifeline.root {
         Root::Unshared => "unshared",
         Root::World => "world",
-        _ => "host",
+        Root::Strong => "host",
+        _ => "unknown",
     });
     Ok(stack.give_all(&[path.into(), root]))
 }

@@ -4,7 +4,6 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use undangle::Error;
 use undangle::prelude::*;
-use undangle_lua::Scripts;
 
 use crate::{Game, Health, assert_fails};
 
@@ -185,19 +184,6 @@ fn a_panic_passes_through_pcall_and_leaves_the_scripts_usable() {
 }
 
 #[test]
-fn rust_and_scripts_call_each_other_until_the_stack_limit() {
-    let mut game = Game::new();
-    game.world.insert_resource(game.scripts.clone());
-    let down = |world: &mut World, (depth,): (u32,)| {
-        world.resource::<Scripts>()?.clone().call::<u32>(world, "descend", (depth,))
-    };
-    game.scripts.add_function("down", down).unwrap();
-    game.run("function descend(n) return n == 0 and 0 or 1 + down(n - 1) end");
-    game.run("same(coroutine.wrap(descend)(20), 20)");
-    assert_fails(game.try_run("descend(100000)"), &["overflow", "at most 100 deep"]);
-}
-
-#[test]
 fn scripts_stay_with_their_world_and_move_with_it() {
     let mut game = Game::new();
     let printed = Arc::new(Mutex::new(Vec::new()));
@@ -236,4 +222,12 @@ fn what_a_called_function_gives_the_world_ends_at_a_restore() {
     game.run("function begin() state = world:every(1, print) end code = world:every(1, print)");
     game.scripts.call::<()>(&mut game.world, "begin", ()).unwrap();
     game.run("world:save('s') world:restore('s') assert(code.active and not state.active)");
+}
+
+#[test]
+fn a_script_s_warnings_are_the_world_s() {
+    let (mut game, (sender, warnings)) = (Game::new(), std::sync::mpsc::channel());
+    game.world.set_warning_handler(move |text| sender.send(text.to_owned()).unwrap());
+    game.run("warn('@on') for _ = 1, 2 do warn('low ', 'fuel') end raises(function() warn() end, 'a string')");
+    assert_eq!(warnings.try_iter().collect::<Vec<_>>(), ["test.lua:1: low fuel"]);
 }

@@ -98,6 +98,25 @@ fn the_budget_stops_the_loops_of_lua_s_own_library() {
     assert_stopped(&mut game, "table.unpack(list(1 << 60))", &["too many results"]);
 }
 
+/// Lua turns hooks off while one runs, and the guards raise their errors from a hook.
+#[test]
+fn no_error_handler_loops_unseen_after_a_guard_has_struck() {
+    let mut game = hurried_game();
+    assert_stopped(&mut game, "getmetatable('').__tostring = spin spin()", &["budget"]);
+
+    // One spawn copies so much that the heap is past the limit and its reserve at once.
+    let mut game = cramped_game(1);
+    game.run(
+        "items = {} for i = 1, 30000 do items[i] = i end world:component('Sack', { items = {} })",
+    );
+    let source = "local both = { Bag = { items = items }, Sack = { items = items } }
+        xpcall(function() while true do world:spawn(both) end end, function() handled = true end)";
+    _ = game.try_run(source);
+    assert_eq!(game.world.len(), 1);
+    game.world.clear();
+    game.run("collectgarbage() same(handled, nil)");
+}
+
 #[test]
 fn a_coroutine_that_the_budget_has_stopped_runs_no_more() {
     let mut game = hurried_game();

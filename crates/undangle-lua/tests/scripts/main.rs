@@ -9,6 +9,7 @@ mod files;
 mod format;
 mod guards;
 mod inspect;
+mod limits;
 mod maps;
 mod reload;
 mod rollback;

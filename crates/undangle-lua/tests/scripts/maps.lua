@@ -53,6 +53,7 @@ do -- A level describes itself, loaded or not.
   assert(walls:get(3, 0) == nil and walls:get(math.mininteger, 0) == nil)
   local tile = hall.layers.Trim:tiles()[2]
   assert(tile.source.y == 24 and tile.flip_y and not tile.flip_x and tile.opacity == 0.25)
+  same(tile.rotation, 0.0)
   raises(function() return walls.colums end, 'did you mean "columns"')
 end
 

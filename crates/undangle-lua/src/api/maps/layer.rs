@@ -14,13 +14,13 @@ use crate::raw::{Returns, Stack};
 #[derive(Clone)]
 pub(super) struct LayerOfMap {
     pub(super) map: Arc<Map>,
-    pub(super) level: usize,
+    pub(super) level: Arc<str>,
     pub(super) position: usize,
 }
 
 impl LayerOfMap {
     fn layer(&self) -> &Layer {
-        &self.map.levels()[self.level].layers[self.position]
+        &self.map.level(&self.level).expect("it is one of the map's").layers[self.position]
     }
 }
 
@@ -30,8 +30,23 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 }
 
 fn index(stack: &mut Stack<'_>, world: &mut World, this: LayerOfMap) -> Result<Returns> {
-    const MEMBERS: &str = "get tiles name kind cell_width cell_height first_column first_row columns rows \
-                           offset_x offset_y opacity visible fields";
+    const MEMBERS: [&str; 15] = [
+        "get",
+        "tiles",
+        "name",
+        "kind",
+        "cell_width",
+        "cell_height",
+        "first_column",
+        "first_row",
+        "columns",
+        "rows",
+        "offset_x",
+        "offset_y",
+        "opacity",
+        "visible",
+        "fields",
+    ];
     let layer = this.layer();
     let member = match stack.as_bytes(stack.arg(2)).unwrap_or_default() {
         b"get" => stack.function(get),
@@ -41,7 +56,8 @@ fn index(stack: &mut Stack<'_>, world: &mut World, this: LayerOfMap) -> Result<R
             LayerKind::Grid => "grid",
             LayerKind::Tiles => "tiles",
             LayerKind::Image => "image",
-            _ => "objects",
+            LayerKind::Objects => "objects",
+            _ => "unknown",
         }),
         b"cell_width" => stack.integer(layer.cell_width.into()),
         b"cell_height" => stack.integer(layer.cell_height.into()),
@@ -54,14 +70,7 @@ fn index(stack: &mut Stack<'_>, world: &mut World, this: LayerOfMap) -> Result<R
         b"opacity" => stack.float(layer.opacity),
         b"visible" => stack.boolean(layer.visible),
         b"fields" => push_fields(stack, world, &this.map, &layer.fields)?,
-        _ => {
-            return Err(names::unknown_key(
-                stack,
-                "layer member",
-                stack.arg(2),
-                MEMBERS.split(' '),
-            ));
-        }
+        _ => return Err(names::unknown_key(stack, "layer member", stack.arg(2), MEMBERS)),
     };
     Ok(stack.give(member))
 }
@@ -107,6 +116,7 @@ fn describe(tile: &Tile) -> Value {
         ("flip_x", Value::Bool(tile.flip_x)),
         ("flip_y", Value::Bool(tile.flip_y)),
         ("flip_diagonal", Value::Bool(tile.flip_diagonal)),
+        ("rotation", Value::Float(tile.rotation)),
         ("opacity", Value::Float(tile.opacity)),
     ])
 }

@@ -76,13 +76,9 @@ fn index(stack: &mut Stack<'_>, _: &mut World, map: Arc<Map>) -> Result<Returns>
         b"loaded" => {
             stack.function(|stack, world| give_names(stack, |name| world.is_level_loaded(name)))
         }
-        b"load" => {
-            stack.function(|stack, world| own_level(stack).and_then(|_| levels::load(stack, world)))
-        }
-        b"unload" => stack
-            .function(|stack, world| own_level(stack).and_then(|_| levels::unload(stack, world))),
-        b"reset" => stack
-            .function(|stack, world| own_level(stack).and_then(|_| levels::reset(stack, world))),
+        b"load" => stack.function(|stack, world| on_own_level(stack, world, levels::load)),
+        b"unload" => stack.function(|stack, world| on_own_level(stack, world, levels::unload)),
+        b"reset" => stack.function(|stack, world| on_own_level(stack, world, levels::reset)),
         b"level" => stack.function(describe_level),
         _ => return Err(names::unknown_key(stack, "map member", stack.arg(2), MEMBERS)),
     };
@@ -93,13 +89,22 @@ fn receiver(stack: &mut Stack<'_>) -> Result<Arc<Map>> {
     stack.as_object(stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "a map"))
 }
 
-/// The map that a method was called on, and the position of the level that its argument names.
-fn own_level(stack: &mut Stack<'_>) -> Result<(Arc<Map>, usize)> {
-    let (map, name) = (receiver(stack)?, levels::name_argument(stack)?);
+/// The level that the argument after the receiver names.
+fn level_argument<'m>(stack: &mut Stack<'_>, map: &'m Map) -> Result<&'m Level> {
+    let name = levels::name_argument(stack)?;
     let names = || map.levels().iter().map(|level| &level.name);
-    let position =
-        map.position_of(name).ok_or_else(|| Error::unknown_name("level", name, names()))?;
-    Ok((map, position))
+    map.level(name).ok_or_else(|| Error::unknown_name("level", name, names()))
+}
+
+/// Does as the world's `method` does, for a level of this map only.
+fn on_own_level(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    method: fn(&mut Stack<'_>, &mut World) -> Result<Returns>,
+) -> Result<Returns> {
+    let map = receiver(stack)?;
+    level_argument(stack, &map)?;
+    method(stack, world)
 }
 
 fn give_names(stack: &mut Stack<'_>, wanted: impl Fn(&str) -> bool) -> Result<Returns> {
@@ -131,8 +136,8 @@ fn push_fields<'s>(
 
 /// `map:level(name)`: a new table each time.
 fn describe_level(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (map, position) = own_level(stack)?;
-    let level: &Level = &map.levels()[position];
+    let map = receiver(stack)?;
+    let level = level_argument(stack, &map)?;
     let neighbours = level.neighbours.iter().map(|it| {
         record([
             ("level", Value::Text(it.level.clone())),
@@ -151,18 +156,20 @@ fn describe_level(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let table = convert::push_value(stack, world, &plain)?;
     let table = check::table(stack, table, "a level")?;
     let (fields, layers) =
-        (push_fields(stack, world, &map, &level.fields)?, push_layers(stack, &map, position));
+        (push_fields(stack, world, &map, &level.fields)?, push_layers(stack, &map, level));
     stack.set_field(table, "fields", fields);
     stack.set_field(table, "layers", layers);
     Ok(stack.give(table))
 }
 
 /// An array, hindmost first, that also answers to the layers' names.
-fn push_layers<'s>(stack: &mut Stack<'s>, map: &Arc<Map>, level: usize) -> Table<'s> {
+fn push_layers<'s>(stack: &mut Stack<'s>, map: &Arc<Map>, level: &Level) -> Table<'s> {
     let (layers, by_name, metatable) = (stack.table(0, 0), stack.table(0, 0), stack.table(0, 1));
-    for (position, described) in map.levels()[level].layers.iter().enumerate().rev() {
+    let level_name = Arc::<str>::from(&*level.name);
+    for (position, described) in level.layers.iter().enumerate().rev() {
         stack.scope(|stack| {
-            let object = stack.object(layer::LayerOfMap { map: map.clone(), level, position });
+            let (map, level) = (map.clone(), level_name.clone());
+            let object = stack.object(layer::LayerOfMap { map, level, position });
             stack.set_element(layers, position as i64 + 1, object);
             stack.set_field(by_name, &described.name, object);
         });
@@ -184,6 +191,7 @@ fn word_for(direction: Direction) -> &'static str {
         Direction::NorthWest => "north_west",
         Direction::Above => "above",
         Direction::Below => "below",
-        _ => "overlapping",
+        Direction::Overlapping => "overlapping",
+        _ => "unknown",
     }
 }
