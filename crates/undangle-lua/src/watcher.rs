@@ -1,10 +1,11 @@
 //! Noticing that a script has been saved.
 
-use std::fmt;
 use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
+use std::{fmt, fs};
 
+use notify::event::ModifyKind;
 use notify::{Config, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use undangle::{Error, ErrorKind, Result};
 
@@ -43,13 +44,7 @@ impl Watcher {
         let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
         let folder = if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) };
         let main = game.file_name().filter(|_| !game.is_dir()).map(ToOwned::to_owned);
-        let is_script = move |path: &Path| {
-            let is_hidden =
-                path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-            let is_lua =
-                path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"));
-            is_lua && !is_hidden || path.file_name() == main.as_deref()
-        };
+        let is_main = move |path: &Path| main.is_some() && path.file_name() == main.as_deref();
 
         let (sender, changes) = channel();
         let handle = move |event: notify::Result<notify::Event>| {
@@ -58,7 +53,11 @@ impl Watcher {
             else {
                 return;
             };
-            if event.need_rescan() || event.paths.iter().any(|path| is_script(path)) {
+            // Nothing is said of the files in a folder that is moved into place.
+            let is_move = matches!(event.kind, EventKind::Modify(ModifyKind::Name(_)));
+            let matters =
+                |path: &Path| is_script(path) || is_main(path) || is_move && has_scripts(path);
+            if event.need_rescan() || event.paths.iter().any(|path| matters(path)) {
                 _ = sender.send(Instant::now());
             }
         };
@@ -83,6 +82,20 @@ impl Watcher {
         self.last_change = self.changes.try_iter().last().or(self.last_change);
         self.last_change.take_if(|change| change.elapsed() >= SETTLING).is_some()
     }
+}
+
+/// A hidden one is an editor's own.
+fn is_script(path: &Path) -> bool {
+    let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    !is_hidden && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"))
+}
+
+/// At any depth, but not through links.
+fn has_scripts(folder: &Path) -> bool {
+    fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| {
+        let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        if is_folder { has_scripts(&entry.path()) } else { is_script(&entry.path()) }
+    })
 }
 
 impl fmt::Debug for Watcher {

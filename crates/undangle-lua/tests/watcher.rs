@@ -1,6 +1,9 @@
-//! Starting a watcher. The tests of `undangle run --watch` save scripts under one.
+//! A watcher by itself. The tests of `undangle run --watch` save scripts under one.
 
 #![cfg(feature = "watch")]
+
+use std::time::Duration;
+use std::{fs, thread};
 
 use undangle::ErrorKind;
 use undangle_lua::Watcher;
@@ -12,4 +15,20 @@ fn a_game_that_is_not_there_cannot_be_watched() {
     assert_eq!(error.kind(), ErrorKind::Io);
     assert!(error.to_string().contains("gmae"), "{error}");
     assert!(!Watcher::new(&folder).unwrap().take_change());
+}
+
+#[test]
+fn a_folder_of_scripts_that_is_moved_in_is_a_change() {
+    let root = tempfile::tempdir().unwrap();
+    let (game, draft) = (root.path().join("game"), root.path().join("draft"));
+    fs::create_dir(&game).and_then(|()| fs::create_dir_all(draft.join("units"))).unwrap();
+    fs::write(draft.join("units/orc.lua"), "").unwrap();
+
+    let mut watcher = Watcher::new(&game).unwrap();
+    fs::rename(draft, game.join("rules")).unwrap();
+    // The count only ends a test that has failed.
+    assert!((0..6000).any(|_| {
+        thread::sleep(Duration::from_millis(10));
+        watcher.take_change()
+    }));
 }

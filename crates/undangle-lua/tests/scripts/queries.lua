@@ -90,14 +90,14 @@ end
 
 do -- a loop long enough to fetch ahead still meets each entity that matches at its turn, and only those
   world:component("Crowd", { seat = 0 })
-  local all, sum = {}, 0
-  for seat = 1, 5000 do all[seat] = world:spawn { Crowd = { seat = seat }, Health = {} } end
+  local seated, sum = {}, 0
+  for seat = 1, 5000 do seated[seat] = world:spawn { Crowd = { seat = seat }, Health = {} } end
   for e, crowd, health in world:each("Crowd", "Health") do
-    assert(e == all[crowd.seat] and health == e.Health)
+    assert(e == seated[crowd.seat] and health == e.Health)
     sum = sum + crowd.seat
-    all[crowd.seat + 1]:despawn()
-    all[crowd.seat + 2]:remove("Health")
-    all[crowd.seat + 3]:remove("Crowd")
+    seated[crowd.seat + 1]:despawn()
+    seated[crowd.seat + 2]:remove("Health")
+    seated[crowd.seat + 3]:remove("Crowd")
   end
   same(sum, 1250 * (1 + 4997) // 2)
 end
