@@ -28,6 +28,9 @@ other = pool(
   world:resource("Weather"), (query[2]:each()), {}
 )
 
+-- What a top level has in place of a callback's parameters.
+a, b, c = page, page.Quest, world
+
 long, cyclic, deep, thread = ("x"):rep(5000), {}, {}, coroutine.create(coroutine.yield)
 cyclic[1], cyclic.steps = cyclic, cyclic
 for _ = 1, 130 do deep = { Later = deep } end

@@ -27,7 +27,7 @@ impl<'a> Writer<'a> {
         self.input.choose_index(end).unwrap_or(0)
     }
 
-    fn one_of(&mut self, words: &[&'static str]) -> &'static str {
+    fn one_of<T: Copy>(&mut self, words: &[T]) -> T {
         words[self.below(words.len())]
     }
 
@@ -45,7 +45,9 @@ impl<'a> Writer<'a> {
             return Vec::new();
         }
         self.depth += 1;
-        let written = (0..self.below(most + 1)).map(|_| write(self)).collect();
+        let count = self.below(most + 1);
+        let written =
+            (0..count).map_while(|_| (!self.is_finished()).then(|| write(self))).collect();
         self.depth -= 1;
         written
     }
@@ -72,8 +74,14 @@ impl<'a> Writer<'a> {
 
     fn statement(&mut self) -> String {
         let (label, code) = match self.below(32) {
-            0..=18 => return self.any_call(false),
-            19..=22 => ("write", format!("{} = {}", self.field(), self.value())),
+            0..=15 => return self.any_call(false),
+            16..=18 => ("setting", self.in_setting()),
+            19 => ("write", format!("{} = {}", self.field(), self.value())),
+            20..=22 => {
+                let (field, fitting) = self.one_of(FIELDS);
+                let value = if self.below(2) == 0 { fitting.to_owned() } else { self.value() };
+                ("write", format!("{field} = {value}"))
+            }
             23 | 24 => ("read", format!("{} = {}", self.any_slot(), self.field())),
             25..=27 => ("loop", self.for_loop()),
             28..=30 => {
@@ -91,6 +99,12 @@ impl<'a> Writer<'a> {
             }
         };
         guarded(label, &code)
+    }
+
+    fn in_setting(&mut self) -> String {
+        let setting = self.one_of(SETTINGS);
+        let (entity, component) = (self.entity(), self.quoted(COMPONENTS));
+        format!("local e, name, f = {entity}, {component}, {}\n{setting}", self.function())
     }
 
     fn for_loop(&mut self) -> String {
@@ -198,7 +212,12 @@ impl<'a> Writer<'a> {
     }
 
     fn entity(&mut self) -> String {
-        if self.below(4) < 3 { self.slot("entity") } else { "a".to_owned() }
+        match self.below(4) {
+            // These are alive at first.
+            0 | 1 => format!("entity[{}]", self.below(4) + 1),
+            2 => self.slot("entity"),
+            _ => "a".to_owned(),
+        }
     }
 
     fn scope(&mut self) -> String {
@@ -222,6 +241,9 @@ impl<'a> Writer<'a> {
     }
 
     fn field(&mut self) -> String {
+        if self.below(2) == 0 {
+            return self.one_of(FIELDS).0.to_owned();
+        }
         let (object, key) = (self.object(), self.key());
         let further = self.several(1, |writer| format!("[{}]", writer.key()));
         format!("{object}[{key}]{}", further.concat())
