@@ -69,12 +69,7 @@ impl Map {
 
     /// The level with this name, prefix included. Takes constant time.
     pub fn level(&self, name: &str) -> Option<&Level> {
-        self.position_of(name).map(|index| &self.levels[index])
-    }
-
-    /// Where that level is among [`levels`](Self::levels).
-    pub fn position_of(&self, name: &str) -> Option<usize> {
-        self.by_name.get(name).copied()
+        self.by_name.get(name).map(|&index| &self.levels[index])
     }
 
     /// The object that a link leads to, and its level. Takes constant time.
