@@ -67,6 +67,7 @@ pub const SETTINGS: &[&str] = &[
     "e:after(0, f, e) world:step()",
     "world:system('A', f) world:step()",
     "e:task(f, e) world:step(2)",
+    "e:task(function() try('world:wait', function() world:wait(0) end) f(e) end) world:step()",
     "e:task(function() f(e, world:wait_for(e, 'alarm', 1)) end) e:emit('alarm')",
     "thread = coroutine.create(f) coroutine.resume(thread, e)",
     "local _ <close> = setmetatable({}, { __close = f }) e:despawn()",
