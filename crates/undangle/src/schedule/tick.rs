@@ -5,15 +5,11 @@ use std::thread;
 use std::time::Instant;
 
 use super::clock::non_negative;
-use super::systems::Stage;
+use super::systems::{Entry, Stage};
+use crate::hint::rarely;
+use crate::storage::Storage;
 use crate::unwind::finally;
-use crate::{Result, System, World};
-
-#[derive(PartialEq)]
-enum Turn {
-    Init,
-    Run,
-}
+use crate::{Error, Result, System, World};
 
 /// # Ticks
 impl World {
@@ -65,13 +61,20 @@ impl World {
     fn run_systems(&mut self) -> Result<()> {
         let mut next = 0;
         while let Some(&position) = self.schedule.sorted.get(next) {
-            if self.schedule.entries[position].stage == Stage::Ready {
-                self.call_system(position, Turn::Run, |system, world| system.run(world));
-                self.reports.stop_if_strict()?;
-            }
+            self.timed(position, |world| world.run_system(position));
+            self.reports.stop_if_strict()?;
             next += 1;
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn run_system(&mut self, position: usize) {
+        self.call_system(
+            position,
+            |system, world| system.run(world),
+            |entry, storage| entry.last_run = storage.mark_changes(),
+        );
     }
 
     /// A system that an `init` adds waits for the next tick, so that this always ends.
@@ -87,68 +90,82 @@ impl World {
             if entry.stage == Stage::AwaitsInit {
                 entry.stage = Stage::Ready;
                 let (code, overtaken_at) = (Some(entry.code), entry.overtaken_at);
-                self.call_system(position, Turn::Init, |system, world| {
+                let init = |system: &mut dyn System, world: &mut Self| {
                     let mut init =
                         |world: &mut Self| world.with_code(code, |world| system.init(world));
                     match overtaken_at {
                         Some(time) => world.backdating(time, init),
                         None => init(world),
                     }
-                });
+                };
+                self.timed(position, |world| world.call_system(position, init, |_, _| {}));
                 self.reports.stop_if_strict()?;
             }
         }
         Ok(())
     }
 
-    /// Takes the system out while it runs. It may replace or remove itself meanwhile, and then is
-    /// not put back.
+    #[inline(always)]
+    fn timed(&mut self, position: usize, work: impl FnOnce(&mut Self)) {
+        if !self.schedule.timing {
+            return work(self);
+        }
+        rarely();
+        let started = Instant::now();
+        work(self);
+        if let Some(entry) = self.schedule.ready_entry(position) {
+            entry.time += started.elapsed();
+        }
+    }
+
+    /// Takes a ready system out while it runs. It may replace or remove itself meanwhile, and then
+    /// is neither put back nor given to `on_return`.
     #[inline(always)]
     fn call_system(
         &mut self,
         position: usize,
-        turn: Turn,
         call: impl FnOnce(&mut dyn System, &mut Self) -> Result<()>,
+        on_return: impl FnOnce(&mut Entry, &mut Storage),
     ) {
-        let entry = &mut self.schedule.entries[position];
+        let Some(entry) = self.schedule.ready_entry(position) else { return };
         let Some(mut system) = entry.system().take() else { return };
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("system", name = entry.name).entered();
         self.changes_since = entry.last_run;
-        let started = self.schedule.timing.then(now);
 
-        let outcome = catch_unwind(AssertUnwindSafe(|| call(&mut *system, self)));
+        let failure = match catch_unwind(AssertUnwindSafe(|| call(&mut *system, self))) {
+            Ok(Ok(())) => None,
+            Ok(Err(error)) => Some(boxed(Ok(error))),
+            Err(panic) => Some(boxed(Err(panic))),
+        };
         match self.schedule.ready_entry(position) {
             Some(entry) => {
                 if let Some(other) = entry.system().replace(system) {
                     discard(other);
                 }
-                if turn == Turn::Run {
-                    entry.last_run = self.storage.mark_changes();
-                }
-                if let Some(started) = started {
-                    entry.time += now() - started;
-                }
+                on_return(entry, &mut self.storage);
             }
             None => discard(system),
         }
-        if !matches!(outcome, Ok(Ok(()))) {
-            self.pass_on_failure(position, outcome);
+        if let Some(failure) = failure {
+            self.pass_on_failure(position, failure);
         }
     }
 
     #[cold]
-    fn pass_on_failure(&mut self, position: usize, outcome: thread::Result<Result<()>>) {
-        if let Err(error) = outcome.unwrap_or_else(|panic| resume_unwind(panic)) {
-            let name = self.schedule.entries.get(position).map_or("", |entry| &entry.name);
-            self.report(error.context(format_args!("system {name:?} failed")));
-        }
+    fn pass_on_failure(&mut self, position: usize, failure: Failure) {
+        let error = failure.unwrap_or_else(|panic| resume_unwind(panic));
+        let name = self.schedule.entries.get(position).map_or("", |entry| &entry.name);
+        self.report(error.context(format_args!("system {name:?} failed")));
     }
 }
 
+/// A system's error or its panic. It is one word, so that a success need write no memory.
+type Failure = Box<thread::Result<Error>>;
+
 #[cold]
-fn now() -> Instant {
-    Instant::now()
+fn boxed(failure: thread::Result<Error>) -> Failure {
+    Box::new(failure)
 }
 
 #[cold]
