@@ -5,7 +5,7 @@ use undangle::Rng;
 
 use crate::components::{Body, Position, Velocity, body};
 use crate::ecs::{Bevy, Ecs, Hecs, Ours};
-use crate::harness::{Contender, Sample, timed};
+use crate::harness::{Contender, Role, Sample, timed};
 
 const MISSILES_FOR_A_SHIP: usize = 10;
 const TICKS: usize = 5;
@@ -39,9 +39,14 @@ impl FrameEcs for Ours {
     fn guidance(&mut self) -> impl FnMut(&mut Self) + use<> {
         |Self(world)| {
             let missiles = world.query::<(&mut Position, &mut Velocity, &Target<Self::Id>)>();
-            missiles.for_each_with(|(p, v, target), others| fly(p, v, others.try_get(target.0)));
+            missiles.for_each_following(|(.., target)| target.0, |(p, v, _), goal| fly(p, v, goal));
         }
     }
+}
+
+fn guide_in_row_order(Ours(world): &mut Ours) {
+    let missiles = world.query::<(&mut Position, &mut Velocity, &Target<undangle::Entity>)>();
+    missiles.for_each_with(|(p, v, target), others| fly(p, v, others.try_get(target.0)));
 }
 
 impl FrameEcs for Hecs {
@@ -94,12 +99,19 @@ impl FrameEcs for Bevy {
 /// The cost is for each missile in each tick.
 pub fn frame(n: usize) -> Vec<Contender> {
     fn round<E: FrameEcs>(n: usize) -> impl FnMut() -> Sample {
+        round_guided_by(n, E::guidance)
+    }
+
+    fn round_guided_by<E: FrameEcs, G: FnMut(&mut E)>(
+        n: usize,
+        guidance: fn(&mut E) -> G,
+    ) -> impl FnMut() -> Sample {
         let (mut ecs, mut ships) = super::populated(E::new(), n / MISSILES_FOR_A_SHIP);
         let mut rng = Rng::new(1);
         let mut below = move |count: usize| rng.range(0..=count as i64 - 1) as usize;
         let mut missiles: Vec<_> =
             (0..n).map(|at| ecs.launch(body(at), ships[below(ships.len())])).collect();
-        let mut guide = ecs.guidance();
+        let mut guide = guidance(&mut ecs);
         let mut tick = move |ecs: &mut E| {
             guide(ecs);
             for _ in 0..ships.len().div_ceil(100) {
@@ -120,5 +132,9 @@ pub fn frame(n: usize) -> Vec<Contender> {
             Sample::new(cost, ecs.checksum())
         }
     }
-    super::contenders!(round(n) for Ours, Hecs, Bevy)
+
+    let mut contenders = super::contenders!(round(n) for Ours, Hecs, Bevy);
+    let in_order = round_guided_by(n, |_| guide_in_row_order);
+    contenders.push(Contender::new("undangle, for_each_with", Role::Reference, in_order));
+    contenders
 }

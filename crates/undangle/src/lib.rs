@@ -33,6 +33,7 @@
 //! Start at [`World`]. The [`reflect`], [`dynamic`], [`save`] and [`inspect`] modules serve scripting
 //! languages, networking and tools; a game needs only `#[derive(Reflect)]` from them.
 
+mod bits;
 mod entity;
 mod error;
 mod exclusive;
@@ -57,7 +58,7 @@ pub use lifetime::{
     Call, Callback, Cause, Despawn, Event, Lifeline, NewGame, ObjectPlaced, OnTargetDeath, Payload,
     Relation, Reloaded, Restored, Root, Scope, Strong, Token, Wait, Wake,
 };
-pub use query::{Filter, Others, Query, QueryIter, ReadOnly, Terms};
+pub use query::{Filter, LeadsTo, Others, Query, QueryIter, ReadOnly, Terms};
 pub use reflect::Reflect;
 pub use save::{RestoreReport, Save, SaveFolder, Snapshot};
 pub use schedule::{Order, Rng, System, SystemTiming};

@@ -39,7 +39,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Iterator for QueryIter<'w, Q, F> {
     fn fold<A, G: FnMut(A, Self::Item) -> A>(mut self, init: A, mut f: G) -> A {
         let mut accumulator = init;
         while let Some(run) = self.current.take().or_else(|| self.runs.next()) {
-            accumulator = run.fold(accumulator, |accumulator, _, item| f(accumulator, item));
+            accumulator = run.fold_alone(accumulator, &mut f);
         }
         accumulator
     }

@@ -3,9 +3,11 @@
 //! There are no borrow flags. A query with mutable terms is made only from `&mut World` and only
 //! if its terms do not alias, and it is consumed by its one loop, which lends each row once.
 
+mod blocks;
 mod candidates;
 mod dynamic;
 mod filter;
+mod follow;
 mod iter;
 mod others;
 #[cfg(feature = "parallel")]
@@ -19,6 +21,7 @@ use std::fmt;
 
 pub use dynamic::DynamicQuery;
 pub use filter::Filter;
+pub use follow::LeadsTo;
 pub use iter::QueryIter;
 pub use others::Others;
 pub use terms::{ReadOnly, Terms};

@@ -35,7 +35,7 @@ impl<'w> Others<'w> {
     /// As [`World::try_get`]. It is `None` also for a component that the loop has lent.
     #[inline]
     pub fn try_get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        if self.is_lent::<T>(entity) { None } else { self.world.try_get(entity) }
+        self.instance(entity, None)
     }
 
     /// As [`World::resolve`].
@@ -48,7 +48,7 @@ impl<'w> Others<'w> {
     /// As [`World::try_resolve`]. It is `None` also for a component that the loop has lent.
     #[inline]
     pub fn try_resolve<T: Component>(&self, reference: Ref<T>) -> Option<&T> {
-        if self.is_lent::<T>(reference.entity()) { None } else { self.world.try_resolve(reference) }
+        self.instance(reference.entity, Some(reference.epoch))
     }
 
     /// As [`World::reference`].
@@ -106,6 +106,11 @@ impl<'w> Others<'w> {
     #[inline]
     pub fn resource<R: Component>(&self) -> Result<&R> {
         self.world.resource()
+    }
+
+    #[inline(always)]
+    pub(super) fn instance<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
+        if self.is_lent::<T>(entity) { None } else { self.world.storage.get(entity, epoch) }
     }
 
     #[inline(always)]

@@ -4,10 +4,12 @@
 //! look at each entity has runs of one row.
 #![allow(unsafe_code)]
 
+use super::blocks::{self, BLOCK};
 use super::candidates::{Span, Walk};
 use super::filter::{Condition, Row};
 use super::terms::Fetch;
 use super::{Query, Terms};
+use crate::bits::set_bits;
 use crate::hint::rarely;
 use crate::storage::{ArchetypeId, ChangeMark, Location};
 use crate::{Entity, World};
@@ -51,6 +53,45 @@ impl<'w, Q: Fetch> Run<'w, Q> {
                 f(accumulator, Location { row: self.at.row + row as u32, ..self.at }, item);
         }
         accumulator
+    }
+
+    /// As [`fold`](Self::fold), and faster, where `f` reaches the written columns only by its items.
+    #[inline(always)]
+    pub(super) fn fold_alone<A>(mut self, init: A, f: &mut impl FnMut(A, Q::Item<'w>) -> A) -> A {
+        let mut accumulator = init;
+        if blocks::suit::<Q>() && self.offset == 0 && self.len() >= BLOCK {
+            self.offset = self.len() / BLOCK * BLOCK;
+            // SAFETY: none of these rows has been lent, and `offset` has passed them.
+            accumulator = unsafe { Q::fold_blocks(self.start, self.offset, accumulator, f) };
+        }
+        self.fold(accumulator, |accumulator, _, item| f(accumulator, item))
+    }
+
+    /// Lends every row with the answer of `test`. Within each group of 64, the rows that pass come first.
+    #[inline(always)]
+    pub(super) fn partition(
+        self,
+        test: impl Fn(&Q::Item<'_>) -> bool,
+        mut visit: impl FnMut(Location, Q::Item<'w>, bool),
+    ) {
+        const GROUP: usize = u64::BITS as usize;
+        for first in (self.offset..self.entities.len()).step_by(GROUP) {
+            let len = GROUP.min(self.entities.len() - first);
+            let mut passed = 0;
+            for place in 0..len {
+                // SAFETY: the row is within the run, and this item ends before the row is lent.
+                passed |= u64::from(test(&unsafe { Q::item(self.start, first + place) })) << place;
+            }
+            let failed = !passed & (u64::MAX >> (GROUP - len));
+            for (places, answer) in [(passed, true), (failed, false)] {
+                for row in set_bits(places).map(|place| first + place) {
+                    // SAFETY: the row is within the run, which this loop consumes. It has either
+                    // passed or failed, so it is lent once.
+                    let item = unsafe { Q::item(self.start, row) };
+                    visit(Location { row: self.at.row + row as u32, ..self.at }, item, answer);
+                }
+            }
+        }
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ use std::any::TypeId;
 use std::ptr::NonNull;
 use std::slice;
 
+use super::blocks;
 use crate::storage::{ArchetypeId, ChangeMark, Location, Storage, Store, TypeInfo, for_each_tuple};
 use crate::{Component, Entity};
 
@@ -67,6 +68,25 @@ pub trait Fetch: Sized {
     /// # Safety
     /// As for [`item`](Self::item), for the first `len` rows.
     unsafe fn slice<'a>(start: Self::Start, len: usize) -> Self::Slice<'a>;
+
+    /// The reverse of [`slice`](Self::slice).
+    fn start_of(slice: Self::Slice<'_>) -> Self::Start;
+
+    /// Folds the first `len` rows with [`blocks::fold`], from a function that has each column as an
+    /// argument of its own. Only that tells the compiler that the columns do not overlap.
+    ///
+    /// # Safety
+    /// As for [`slice`](Self::slice).
+    #[inline(always)]
+    unsafe fn fold_blocks<'a, Total>(
+        start: Self::Start,
+        len: usize,
+        init: Total,
+        f: &mut impl FnMut(Total, Self::Item<'a>) -> Total,
+    ) -> Total {
+        // SAFETY: the caller's promise carries over.
+        unsafe { blocks::fold_one_column::<Self, _>(Self::slice(start, len), len, init, f) }
+    }
 }
 
 impl Terms for Entity {}
@@ -118,6 +138,11 @@ impl Fetch for Entity {
     unsafe fn slice<'a>(start: Self::Start, len: usize) -> &'a [Entity] {
         // SAFETY: `len` is within the run's entities, which stay put while the world is borrowed.
         unsafe { slice::from_raw_parts(start.as_ptr(), len) }
+    }
+
+    #[inline(always)]
+    fn start_of(slice: Self::Slice<'_>) -> Self::Start {
+        NonNull::from(slice).cast()
     }
 }
 
@@ -179,6 +204,11 @@ macro_rules! implement_borrow {
             unsafe fn slice<'a>(start: NonNull<T>, len: usize) -> Self::Slice<'a> {
                 // SAFETY: the rows hold `T`s, and the caller vouches for the borrow.
                 unsafe { &$($mut)? *NonNull::slice_from_raw_parts(start, len).as_ptr() }
+            }
+
+            #[inline(always)]
+            fn start_of(slice: Self::Slice<'_>) -> NonNull<T> {
+                NonNull::from(slice).cast()
             }
         }
     };
@@ -253,6 +283,11 @@ impl<Q: Terms> Fetch for Option<Q> {
         // SAFETY: the caller's promise carries over.
         start.map(|start| unsafe { Q::slice(start, len) })
     }
+
+    #[inline(always)]
+    fn start_of(slice: Self::Slice<'_>) -> Self::Start {
+        slice.map(Q::start_of)
+    }
 }
 
 macro_rules! implement_tuple {
@@ -318,6 +353,33 @@ macro_rules! implement_tuple {
             unsafe fn slice<'a>(start: Self::Start, len: usize) -> Self::Slice<'a> {
                 // SAFETY: the caller's promise carries over.
                 unsafe { ($($Q::slice(start.$position, len),)*) }
+            }
+
+            #[inline(always)]
+            fn start_of(slice: Self::Slice<'_>) -> Self::Start {
+                ($($Q::start_of(slice.$position),)*)
+            }
+
+            #[inline(always)]
+            unsafe fn fold_blocks<'a, Total>(
+                start: Self::Start,
+                len: usize,
+                init: Total,
+                f: &mut impl FnMut(Total, Self::Item<'a>) -> Total,
+            ) -> Total {
+                #[allow(non_snake_case, clippy::too_many_arguments, reason = "one for each term")]
+                #[inline(never)]
+                unsafe fn apart<'a, $($Q: Terms,)* Total>(
+                    $($Q: $Q::Slice<'a>,)*
+                    len: usize,
+                    init: Total,
+                    f: &mut impl FnMut(Total, ($($Q::Item<'a>,)*)) -> Total,
+                ) -> Total {
+                    // SAFETY: the slices, which are given up here, hold `len` rows for `'a`.
+                    unsafe { blocks::fold::<($($Q,)*), _>(($($Q::start_of($Q),)*), len, init, f) }
+                }
+                // SAFETY: the caller's promise carries over.
+                unsafe { apart::<$($Q,)* _>($($Q::slice(start.$position, len),)* len, init, f) }
             }
         }
     };

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use crate::bits::set_bits;
+
 const BITS: usize = u64::BITS as usize;
 
 /// A bit for each slot, and above those a bit for each word of them that is not zero.
@@ -39,9 +41,5 @@ impl DirtySlots {
 
 /// Clears the word with this number, and gives the numbers of the bits that were set.
 fn take_bits(word: &mut AtomicU64, number: usize) -> impl Iterator<Item = usize> + use<> {
-    let nonzero = |bits: u64| (bits != 0).then_some(bits);
-    let shrinking = std::iter::successors(nonzero(std::mem::take(word.get_mut())), move |it| {
-        nonzero(it & (it - 1))
-    });
-    shrinking.map(move |bits| number * BITS + bits.trailing_zeros() as usize)
+    set_bits(std::mem::take(word.get_mut())).map(move |bit| number * BITS + bit)
 }

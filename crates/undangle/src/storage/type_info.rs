@@ -17,7 +17,7 @@ pub(crate) type BoxedValue = Box<dyn Any + Send + Sync>;
 /// Displays as the type's name without module paths, which is for messages only.
 pub struct TypeInfo {
     pub(crate) id: TypeId,
-    pub(super) layout: Layout,
+    pub(crate) layout: Layout,
     /// Drops the value at a pointer. `None` if there is nothing to do.
     pub(super) drop: Option<unsafe fn(NonNull<u8>)>,
     /// Moves the value at a pointer into a box.

@@ -7,6 +7,7 @@ mod ids;
 mod inspect;
 mod levels;
 mod lifetimes;
+mod loops;
 mod queries;
 mod reflect;
 mod replication;
