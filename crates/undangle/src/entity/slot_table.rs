@@ -54,7 +54,7 @@ impl SlotTable {
         self.serials.get(entity.index()) == Some(&entity.serial())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn locate(&self, entity: Entity) -> Option<Location> {
         self.is_alive(entity).then(|| Location::from_words(self.details[entity.index()]))
     }

@@ -367,6 +367,8 @@ macro_rules! implement_tuple {
                 init: Total,
                 f: &mut impl FnMut(Total, Self::Item<'a>) -> Total,
             ) -> Total {
+                /// # Safety
+                /// Each column has `len` rows.
                 #[allow(non_snake_case, clippy::too_many_arguments, reason = "one for each term")]
                 #[inline(never)]
                 unsafe fn apart<'a, $($Q: Terms,)* Total>(

@@ -153,6 +153,7 @@ impl World {
     }
 
     #[cold]
+    #[allow(clippy::boxed_local, reason = "unboxing it is cold work too")]
     fn pass_on_failure(&mut self, position: usize, failure: Failure) {
         let error = failure.unwrap_or_else(|panic| resume_unwind(panic));
         let name = self.schedule.entries.get(position).map_or("", |entry| &entry.name);

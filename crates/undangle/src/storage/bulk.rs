@@ -147,7 +147,7 @@ impl Storage {
             }
             // SAFETY: there is room. Each column of the archetype is one of `columns` and lists these
             // entities, so the loop below fills their rows, and nothing can panic until then.
-            unsafe { table.push_all(neighbours.iter().copied()) };
+            unsafe { table.push_all(neighbours) };
             ends.push(start + alike.len());
         }
         for mut column in columns {

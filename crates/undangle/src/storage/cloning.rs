@@ -81,7 +81,7 @@ impl Storage {
                 unsafe { (cloner.rows)(from.at(0), column.at(start), count) };
             }
             // SAFETY: every column of those rows has just been written.
-            unsafe { table.push_all(source.entities().iter().copied()) };
+            unsafe { table.push_all(source.entities()) };
         }
         table
     }

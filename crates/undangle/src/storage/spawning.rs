@@ -104,7 +104,7 @@ impl Storage {
         let spawned = or_panic(self.slots.occupy_rows(start, count));
         // SAFETY: that many rows have been written.
         unsafe {
-            table.push_all(spawned.in_old_slots().iter().copied());
+            table.push_all(spawned.in_old_slots());
             table.push_all(spawned.in_new_slots());
         }
         self.ids.note_births(&spawned);

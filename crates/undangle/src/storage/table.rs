@@ -1,8 +1,6 @@
 //! Rows of entities by columns of components: an archetype, or the dense half of a sparse set.
 
 use std::any::TypeId;
-use std::hint::black_box;
-use std::mem::MaybeUninit;
 
 use super::Key;
 use super::column::{Column, array_layout};
@@ -69,19 +67,24 @@ impl Table {
         row
     }
 
+    /// It takes an iterator or a slice, which is copied faster.
+    ///
     /// # Safety
     /// The caller has written every column of as many rows past the end.
-    pub(super) unsafe fn push_all(&mut self, entities: impl Iterator<Item = Entity>) {
+    pub(super) unsafe fn push_all<E>(&mut self, entities: impl IntoIterator<Item = E>)
+    where
+        Vec<Entity>: Extend<E>,
+    {
         self.entities.extend(entities);
     }
 
-    /// Reads a little of each value of a row, to bring it into the processor's cache.
+    /// Asks the processor for the start of each value of a row.
     #[inline]
     pub(super) fn warm_up(&self, row: usize) {
-        black_box(self.entities[row]);
-        for column in self.columns.iter().filter(|column| column.info.layout.size() > 0) {
-            // SAFETY: the row is in use, as its entity shows, and any byte may be read as this type.
-            black_box(unsafe { column.at(row).cast::<MaybeUninit<u8>>().read() });
+        prefetch(&self.entities[row]);
+        for column in &self.columns {
+            // SAFETY: the row is in use, as its entity shows.
+            prefetch(unsafe { column.at(row) }.as_ptr());
         }
     }
 
@@ -190,4 +193,16 @@ impl Drop for Table {
             panic.resume();
         }
     }
+}
+
+/// It does not wait for the memory. Only x86 has a stable way to.
+#[inline(always)]
+fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch reads nothing, and never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+    _ = address;
 }

@@ -82,7 +82,7 @@ fn a_panic_keeps_the_writes_before_it_and_makes_none_after() {
 fn hunt(seed: u64) -> World {
     let mut rng = Rng::new(seed);
     let mut world = World::new();
-    if seed % 3 == 0 {
+    if seed.is_multiple_of(3) {
         world.make_sparse::<Position>().unwrap();
     }
     for number in 0..rng.range(0..=300) as i32 {
