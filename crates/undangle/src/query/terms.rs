@@ -370,6 +370,7 @@ macro_rules! implement_tuple {
                 /// # Safety
                 /// Each column has `len` rows.
                 #[allow(non_snake_case, clippy::too_many_arguments, reason = "one for each term")]
+                #[allow(clippy::extra_unused_lifetimes, reason = "the empty tuple borrows nothing")]
                 #[inline(never)]
                 unsafe fn apart<'a, $($Q: Terms,)* Total>(
                     $($Q: $Q::Slice<'a>,)*
