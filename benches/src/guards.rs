@@ -10,9 +10,19 @@ use crate::harness::{self, Contender, Role, Sample, timed};
 use crate::output::three_digits;
 
 /// Each defines `round()`, which does `N` operations.
-const JOBS: [(&str, &str); 5] = [
+const JOBS: [(&str, &str); 7] = [
     ("Arithmetic", "function round() local x = 0 for i = 1, N do x = x + i % 7 end end"),
     ("Make a table", "function round() for i = 1, N do local _ = { i } end end"),
+    (
+        "Append to a list and remove the last",
+        "local list = {}
+        function round() for i = 1, N do table.insert(list, i) table.remove(list) end end",
+    ),
+    (
+        "Append to a list of eight and remove the first",
+        "local list = { 1, 2, 3, 4, 5, 6, 7, 8 }
+        function round() for i = 1, N do table.insert(list, i) table.remove(list, 1) end end",
+    ),
     (
         "Spawn and despawn",
         "world:component('Bag', { size = 1 })

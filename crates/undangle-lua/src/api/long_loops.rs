@@ -16,34 +16,29 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let tamers = stack.call(world, chunk, &[])?;
     let tamers = check::table(stack, tamers, "the exports")?;
 
-    screen(stack, "string.rep", tamers, "rep", |stack| {
+    screen::<0>(stack, "string.rep", tamers, "rep", |stack| {
         stack.as_bytes(stack.arg(1)).is_some_and(<[u8]>::is_empty)
     })?;
-    screen(stack, "table.move", tamers, "move", |stack| is_far(stack, 2) || is_far(stack, 3))?;
-    screen(stack, "table.concat", tamers, "list", |stack| {
+    screen::<0>(stack, "table.move", tamers, "move", |stack| is_far(stack, 2) || is_far(stack, 3))?;
+    screen::<0>(stack, "table.concat", tamers, "list", |stack| {
         is_far(stack, 3) || is_far(stack, 4) || may_be_long(stack)
     })?;
-    screen(stack, "table.insert", tamers, "list", |stack| {
-        stack.arg_count() > 2 && may_be_long(stack)
-    })?;
-    screen(stack, "table.remove", tamers, "list", |stack| {
-        stack.arg_count() > 1 && may_be_long(stack)
-    })?;
-    screen(stack, "table.sort", tamers, "list", may_be_long)
+    // Without a position, these two work at the end of the list, and have no loop.
+    screen::<2>(stack, "table.insert", tamers, "list", may_be_long)?;
+    screen::<1>(stack, "table.remove", tamers, "list", may_be_long)?;
+    screen::<0>(stack, "table.sort", tamers, "list", may_be_long)
 }
 
-fn screen<F>(
+/// A call with at most `SAFE` arguments is never risky.
+fn screen<const SAFE: i32>(
     stack: &mut Stack<'_>,
     path: &str,
     tamers: Table<'_>,
     tamer: &str,
-    is_risky: F,
-) -> Result<()>
-where
-    F: Fn(&mut Stack<'_>) -> bool + Copy + 'static,
-{
+    is_risky: impl Fn(&mut Stack<'_>) -> bool + Copy + 'static,
+) -> Result<()> {
     let (original, tame) = (globals::global(stack, path), stack.get_field(tamers, tamer));
-    let screened = stack.screened(original, tame, is_risky);
+    let screened = stack.screened::<SAFE, _>(original, tame, is_risky);
     globals::set_global(stack, path, screened)
 }
 

@@ -77,7 +77,9 @@ pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Res
         saved::install(stack);
         migration::install(stack);
         library::install(stack, world, options)?;
-        long_loops::install(stack, world)?;
+        if options.budget.is_some() {
+            long_loops::install(stack, world)?;
+        }
         tasks::install(stack, world)
     })
 }

@@ -114,14 +114,20 @@ impl<'s> Stack<'s> {
 
     /// One of Lua's own C functions, which must have no upvalues, with a test before it. Arguments
     /// for which `is_risky` holds are first replaced by what the Lua function `tame` makes of them.
-    /// The original runs in the same frame, so its errors have their usual name and line.
-    pub(crate) fn screened<F>(&mut self, original: Val<'_>, tame: Val<'_>, _is_risky: F) -> Val<'s>
+    /// A call with at most `SAFE` arguments is not tested. The original runs in the same frame, so
+    /// its errors have their usual name and line.
+    pub(crate) fn screened<const SAFE: c_int, F>(
+        &mut self,
+        original: Val<'_>,
+        tame: Val<'_>,
+        _is_risky: F,
+    ) -> Val<'s>
     where
         F: Fn(&mut Stack<'_>) -> bool + Copy + 'static,
     {
         // SAFETY: the index is valid.
         assert!(unsafe { ffi::lua_iscfunction(self.state, original.index) } == 1);
-        self.c_function(screen::<F>, &[original, tame])
+        self.c_function(screen::<SAFE, F>, &[original, tame])
     }
 
     /// A Lua function for a closure of the host's, which is kept until the VM ends.
@@ -268,7 +274,7 @@ where
 /// # Safety
 /// Lua calls it, with a C function and another function as its upvalues, and an `F` has been seen
 /// to exist.
-unsafe extern "C-unwind" fn screen<F>(state: *mut ffi::lua_State) -> c_int
+unsafe extern "C-unwind" fn screen<const SAFE: c_int, F>(state: *mut ffi::lua_State) -> c_int
 where
     F: Fn(&mut Stack<'_>) -> bool + Copy,
 {
@@ -276,10 +282,12 @@ where
     // SAFETY: the caller's promises. Any of these calls may raise, and this frame owns nothing. The
     // original finds only its arguments on the stack, and the room that Lua gives each call.
     unsafe {
-        native(state, |stack, _| {
-            is_risky = stack.scope(conjure::<F>());
-            Ok(Returns::NOTHING)
-        });
+        if layout::top(state) > SAFE {
+            native(state, |stack, _| {
+                is_risky = stack.scope(conjure::<F>());
+                Ok(Returns::NOTHING)
+            });
+        }
         if is_risky {
             let count = layout::top(state);
             ffi::lua_pushvalue(state, ffi::lua_upvalueindex(2));
