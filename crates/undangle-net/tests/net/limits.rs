@@ -1,5 +1,6 @@
 //! Limits, each at the most that it allows and just past that.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::ser::SerializeStruct;
@@ -154,8 +155,9 @@ fn the_names_of_fields_may_take_1_mib() {
 
     impl<const N: usize> Serialize for Wordy<N> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            static LETTERS: LazyLock<String> = LazyLock::new(|| "x".repeat(MIB));
             let mut fields = serializer.serialize_struct("Wordy", 1)?;
-            fields.serialize_field("x".repeat(N).leak(), &self.field)?;
+            fields.serialize_field(&LETTERS[..N], &self.field)?;
             fields.end()
         }
     }
