@@ -73,17 +73,19 @@ impl Tree {
 
     #[inline(always)]
     pub(super) fn detach(&mut self, child: Entity) {
-        let Node { parent: Some(parent), previous, next, .. } = *self.node(child) else { return };
+        // Whatever a node names has a node, so nothing here has to grow.
+        let nodes = self.0.as_mut_slice();
+        let Some(node) = nodes.get_mut(child.index()) else { return };
+        let Some(parent) = node.parent.take() else { return };
+        let (previous, next) = (node.previous.take(), node.next.take());
         match previous {
-            Some(previous) => self.node_mut(previous).next = next,
-            None => self.node_mut(parent).first_child = next,
+            Some(previous) => nodes[previous.index()].next = next,
+            None => nodes[parent.index()].first_child = next,
         }
         match next {
-            Some(next) => self.node_mut(next).previous = previous,
-            None => self.node_mut(parent).last_child = previous,
+            Some(next) => nodes[next.index()].previous = previous,
+            None => nodes[parent.index()].last_child = previous,
         }
-        let node = self.node_mut(child);
-        (node.parent, node.previous, node.next) = (None, None, None);
     }
 
     #[cfg(feature = "_testing")]
