@@ -125,8 +125,7 @@ impl<'s> Stack<'s> {
     where
         F: Fn(&mut Stack<'_>) -> bool + Copy + 'static,
     {
-        // SAFETY: the index is valid.
-        assert!(unsafe { ffi::lua_iscfunction(self.state, original.index) } == 1);
+        assert!(self.raw(original).as_light_function().is_some());
         self.c_function(screen::<SAFE, F>, &[original, tame])
     }
 
@@ -272,22 +271,38 @@ where
 }
 
 /// # Safety
-/// Lua calls it, with a C function and another function as its upvalues, and an `F` has been seen
-/// to exist.
+/// Lua calls it, with a C function that has no upvalues and another function as its upvalues, and
+/// an `F` has been seen to exist.
 unsafe extern "C-unwind" fn screen<const SAFE: c_int, F>(state: *mut ffi::lua_State) -> c_int
 where
     F: Fn(&mut Stack<'_>) -> bool + Copy,
 {
-    let mut is_risky = false;
-    // SAFETY: the caller's promises. Any of these calls may raise, and this frame owns nothing. The
+    // SAFETY: the caller's promises. Either call may raise, and this frame owns nothing. The
     // original finds only its arguments on the stack, and the room that Lua gives each call.
     unsafe {
         if layout::top(state) > SAFE {
-            native(state, |stack, _| {
-                is_risky = stack.scope(conjure::<F>());
-                Ok(Returns::NOTHING)
-            });
+            tame_if_risky::<F>(state);
         }
+        layout::first_upvalue(state).as_light_function().map_or(0, |original| original(state))
+    }
+}
+
+/// Not inlined, so that a call which needs no test needs no frame either.
+///
+/// # Safety
+/// As for [`screen`], which calls it.
+#[inline(never)]
+unsafe fn tame_if_risky<F>(state: *mut ffi::lua_State)
+where
+    F: Fn(&mut Stack<'_>) -> bool + Copy,
+{
+    let mut is_risky = false;
+    // SAFETY: the caller's promises. Any of these calls may raise, and this frame owns nothing.
+    unsafe {
+        native(state, |stack, _| {
+            is_risky = stack.scope(conjure::<F>());
+            Ok(Returns::NOTHING)
+        });
         if is_risky {
             let count = layout::top(state);
             ffi::lua_pushvalue(state, ffi::lua_upvalueindex(2));
@@ -295,6 +310,5 @@ where
             ffi::lua_call(state, count, ffi::LUA_MULTRET);
             ffi::luaL_checkstack(state, ffi::LUA_MINSTACK, ptr::null());
         }
-        ffi::lua_tocfunction(state, ffi::lua_upvalueindex(1)).map_or(0, |original| original(state))
     }
 }

@@ -29,6 +29,7 @@ mod tag {
     pub(super) const SHORT_STRING: u8 = 4 | COLLECTABLE;
     pub(super) const TABLE: u8 = 5 | COLLECTABLE;
     pub(super) const LUA_FUNCTION: u8 = 6 | COLLECTABLE;
+    pub(super) const LIGHT_FUNCTION: u8 = 6 | 1 << 4;
     pub(super) const USERDATA: u8 = 7 | COLLECTABLE;
     pub(super) const COLLECTABLE: u8 = 64;
 }
@@ -39,6 +40,7 @@ union Payload {
     object: *mut c_void,
     integer: i64,
     float: f64,
+    function: ffi::lua_CFunction,
 }
 
 /// A Lua value (`TValue`). One that holds an object does not keep it alive.
@@ -154,6 +156,16 @@ impl Raw {
     #[inline(always)]
     pub(super) fn as_number(self) -> Option<Number> {
         self.as_float().map(Number::Float).or_else(|| self.as_integer().map(Number::Int))
+    }
+
+    /// A C function without upvalues.
+    #[inline(always)]
+    pub(super) fn as_light_function(self) -> Option<ffi::lua_CFunction> {
+        match self.tag {
+            // SAFETY: the tag says which field is set.
+            tag::LIGHT_FUNCTION => Some(unsafe { self.payload.function }),
+            _ => None,
+        }
     }
 
     /// Null for a value that is no object.
@@ -332,11 +344,12 @@ pub(super) unsafe fn matches_linked_lua(state: *mut ffi::lua_State) -> bool {
         ffi::lua_pushinteger(state, 9);
         ffi::lua_pushcclosure(state, ffi::luaopen_base, 1);
         let bare_block = ffi::lua_newuserdatauv(state, 8, 0);
+        ffi::lua_pushcfunction(state, ffi::luaopen_base);
 
         let at = |offset| read(state, base + offset);
         let matches = ffi::lua_version(state) == 504.0
             && allows_hooks(state)
-            && top(state) == base + 8
+            && top(state) == base + 9
             && stack_block(state) == frame(state).cast()
             && at(1).as_integer() == Some(-7)
             && at(2).as_float() == Some(0.5)
@@ -345,7 +358,9 @@ pub(super) unsafe fn matches_linked_lua(state: *mut ffi::lua_State) -> bool {
             && at(6).userdata_metatable() == metatable
             && at(6).userdata_block(1) == block
             && at(8).userdata_block(0) == bare_block
-            && at(7).object().cast_const() == ffi::lua_topointer(state, -2)
+            && at(7).object().cast_const() == ffi::lua_topointer(state, -3)
+            && at(9).as_light_function().map(|function| function as *const c_void)
+                == Some(ffi::lua_topointer(state, -1))
             && (*at(7).object().cast::<CClosure>()).first_upvalue.as_integer() == Some(9);
         ffi::lua_settop(state, base);
         matches && table::matches_linked_lua(state) && call::matches_linked_lua(state)
