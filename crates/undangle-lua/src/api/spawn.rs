@@ -194,8 +194,11 @@ fn submit_arguments<'s, R>(
 ) -> Result<R> {
     check::at_most_arguments(stack, 2)?;
     let mut tables = SmallVec::<[Table<'_>; 2]>::new();
-    tables.extend(check::optional(stack, stack.arg(2), "the components to spawn", check::table)?);
-    tables.extend(check::optional(stack, stack.arg(3), "the overrides", check::table)?);
+    for (position, role) in [(2, "the components to spawn"), (3, "the overrides")] {
+        if let Some(table) = check::optional(stack, stack.arg(position), role, check::table)? {
+            tables.push(table);
+        }
+    }
 
     let fill = |stack: &mut Stack<'_>, world: &mut World, draft: &mut Draft| {
         (0..tables.len()).try_for_each(|first| draft_keys(stack, world, draft, &tables, first))

@@ -84,7 +84,7 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_> {
         visitor.visit_unit()
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value> {
         self.nested(|this| visitor.visit_newtype_struct(this))
     }
@@ -94,7 +94,7 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_> {
         if self.input.eat(tag::LIST) { self.list(visitor) } else { self.other_than_list(visitor) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
         self.deserialize_seq(visitor)
     }

@@ -114,6 +114,7 @@ impl Storage {
         assert!(parts.world == self.world, "these values are another world's");
     }
 
+    #[inline]
     pub(crate) fn spawn_parts(&mut self, parts: CheckedParts) -> Result<Entity> {
         self.assert_fit(&parts);
         let archetype = self.archetypes.of_newborn(|| parts.components(), &mut self.stores);

@@ -167,6 +167,7 @@ impl World {
     }
 
     /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
+    #[inline]
     pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
         self.ensure_thawed().map_err(cannot_spawn)?;
         let bundle = self.check_bundle(bundle).map_err(cannot_spawn)?;
