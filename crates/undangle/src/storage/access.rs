@@ -161,15 +161,15 @@ impl Storage {
         unsafe { write(value, field, number) }
     }
 
-    /// The slot comes first, since a dead handle is the likeliest miss and the least predictable.
+    /// The store comes first, or the location would have to be kept across the search for it.
     #[inline(always)]
     fn instance<T: Component>(
         &self,
         entity: Entity,
         epoch: Option<u32>,
     ) -> Option<(&Store, Location)> {
-        let location = self.slots.locate(entity)?;
         let store = self.store_of(TypeId::of::<T>())?;
+        let location = self.slots.locate(entity)?;
         epoch.is_none_or(|epoch| epoch == store.epoch(entity)).then_some((store, location))
     }
 
