@@ -108,9 +108,13 @@ impl<'w> Others<'w> {
         self.world.resource()
     }
 
+    /// The slot comes first, since a dead handle is the likeliest miss and the least predictable.
     #[inline(always)]
     pub(super) fn instance<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
-        if self.is_lent::<T>(entity) { None } else { self.world.storage.get(entity, epoch) }
+        if !self.world.is_alive(entity) || self.is_lent::<T>(entity) {
+            return None;
+        }
+        self.world.storage.get(entity, epoch)
     }
 
     #[inline(always)]
