@@ -110,6 +110,12 @@ impl Changes {
         self.is_after(stamps.map(|stamps| stamps.changed.load(Relaxed)), mark)
     }
 
+    /// The moment of the last change, or of the start of tracking if that is later.
+    pub(crate) fn last_change(&self, entity: Entity) -> u64 {
+        let stamp = self.stamps.get(entity.index()).map(|stamps| stamps.changed.load(Relaxed));
+        stamp.unwrap_or(0).max(self.tracked_from.load(Relaxed))
+    }
+
     #[inline]
     fn is_after(&self, stamp: Option<u64>, mark: ChangeMark) -> bool {
         stamp.unwrap_or(0).max(self.tracked_from.load(Relaxed)) > mark.0

@@ -3,7 +3,7 @@
 use crate::entity::AnyRef;
 use crate::reflect::{Number, ReflectedType};
 use crate::storage::ComponentId;
-use crate::{Entity, Error, ErrorKind, Reflect, Result, World};
+use crate::{Entity, Error, ErrorKind, Reflect, Result, Scope, World};
 
 /// # Reflection
 impl World {
@@ -120,6 +120,18 @@ impl World {
     pub fn reflect_resource_mut(&mut self, id: ComponentId) -> Result<&mut dyn Reflect> {
         let ty = *self.require_reflected(id)?;
         Ok((ty.downcast_mut)(self.resources.get_mut(ty.info)?))
+    }
+
+    /// A number that grows when an entity's component, or the world's resource, is replaced or borrowed
+    /// mutably. A component's type is [tracked](Self::track_changes) from the first call, and its changes
+    /// count from the next [`mark_changes`](Self::mark_changes).
+    pub fn change_stamp(&self, owner: Scope, id: ComponentId) -> Option<u64> {
+        let Scope::Entity(entity) = owner else {
+            return self.resources.change_count(self.reflected_type(id)?.info);
+        };
+        let store = self.storage.store(id)?;
+        self.storage.track(store);
+        Some(store.changes.last_change(entity))
     }
 
     fn require_reflected(&self, id: ComponentId) -> Result<&ReflectedType> {

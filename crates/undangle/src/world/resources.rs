@@ -8,22 +8,39 @@ use crate::{Component, Error, ErrorKind, Result, World};
 #[derive(Default)]
 pub(crate) struct Resources {
     positions: TypeMap,
-    values: Vec<Option<BoxedValue>>,
+    values: Vec<Slot>,
     types: Vec<&'static TypeInfo>,
+}
+
+struct Slot {
+    value: Option<BoxedValue>,
+    /// How often it has been replaced or borrowed mutably.
+    changes: u64,
+}
+
+impl Slot {
+    #[inline]
+    fn change(&mut self) -> &mut Option<BoxedValue> {
+        self.changes += 1;
+        &mut self.value
+    }
 }
 
 impl Resources {
     #[inline]
     pub(super) fn get(&self, info: &TypeInfo) -> Result<&dyn Any> {
-        let value = self.positions.find(info.id, &self.values).and_then(Option::as_deref);
+        let value = self.positions.find(info.id, &self.values).and_then(|it| it.value.as_deref());
         Ok(value.ok_or_else(|| missing(info))?)
     }
 
     #[inline]
     pub(super) fn get_mut(&mut self, info: &TypeInfo) -> Result<&mut dyn Any> {
-        let value =
-            self.positions.find_mut(info.id, &mut self.values).and_then(Option::as_deref_mut);
-        Ok(value.ok_or_else(|| missing(info))?)
+        let slot = self.positions.find_mut(info.id, &mut self.values);
+        Ok(slot.and_then(|slot| slot.change().as_deref_mut()).ok_or_else(|| missing(info))?)
+    }
+
+    pub(super) fn change_count(&self, info: &TypeInfo) -> Option<u64> {
+        Some(self.positions.find(info.id, &self.values)?.changes)
     }
 
     pub(crate) fn replace(
@@ -32,17 +49,17 @@ impl Resources {
         value: Option<BoxedValue>,
     ) -> Option<BoxedValue> {
         if let Some(place) = self.positions.find_mut(info.id, &mut self.values) {
-            return std::mem::replace(place, value);
+            return std::mem::replace(place.change(), value);
         }
         self.positions.insert_new(info.id, self.values.len() as u32);
-        self.values.push(value);
+        self.values.push(Slot { value, changes: 0 });
         self.types.push(info);
         None
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&'static TypeInfo, &dyn Any)> {
         let entries = self.types.iter().zip(&self.values);
-        entries.filter_map(|(&info, value)| Some((info, value.as_deref()? as &dyn Any)))
+        entries.filter_map(|(&info, slot)| Some((info, slot.value.as_deref()? as &dyn Any)))
     }
 }
 
