@@ -289,8 +289,9 @@ impl World {
         }
     }
 
-    /// Runs the remove hooks of every entity, in a world that is frozen.
+    /// Ends the tasks that are state, and runs the remove hooks of every entity, in a world that is frozen.
     pub(crate) fn see_everything_off(&mut self, panic: &mut HeldPanic) {
+        self.end_state_tasks(panic);
         if !self.lifetimes.hooks.are_unused() {
             for entity in self.storage.entities().collect::<Vec<_>>() {
                 self.run_hooks(entity, self.hooked(entity), Moment::End, Cause::Restore, panic);

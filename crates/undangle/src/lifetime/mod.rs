@@ -86,6 +86,7 @@ pub(crate) struct Lifetimes {
     hooks: hooks::Hooks,
     listeners: listeners::Listeners,
     timers: timers::Timers,
+    tasks: tasks::Tasks,
 }
 
 impl Lifetimes {
@@ -101,6 +102,7 @@ impl Lifetimes {
             hooks: hooks::Hooks::default(),
             listeners: listeners::Listeners::default(),
             timers: timers::Timers::default(),
+            tasks: tasks::Tasks::default(),
         }
     }
 

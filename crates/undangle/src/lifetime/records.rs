@@ -183,6 +183,7 @@ impl World {
             Kind::Hook(hook) => lifetimes.hooks.note_ended(hook, slab),
             Kind::Task(task) => {
                 *task_count -= 1;
+                lifetimes.tasks.due.extend(task.cleanup.clone().map(|it| (record.site, it)));
                 self.end_waits(task.waits);
             }
         }

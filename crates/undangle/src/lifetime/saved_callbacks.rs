@@ -117,7 +117,7 @@ impl World {
     }
 
     /// In the order made. A task's waits are part of the task, and left out.
-    fn state_records(&self, group: Option<&[Entity]>) -> Vec<(Token, &Record)> {
+    pub(super) fn state_records(&self, group: Option<&[Entity]>) -> Vec<(Token, &Record)> {
         let records = &self.lifetimes.records;
         let mut found: Vec<(Token, &Record)> = match group {
             None => records.slab.iter().collect(),

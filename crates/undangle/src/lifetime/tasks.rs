@@ -15,11 +15,33 @@ use crate::{Error, Result, World};
 type Body = dyn FnMut(&mut World, Wake<'_>) -> Result<Wait> + Send;
 pub(super) type Starter = dyn Fn(&mut World, Call<'_>) -> Result<Box<Body>> + Send + Sync;
 type Waits = [Option<Token>; 2];
+type CleanupFn = dyn Fn(&mut World) -> Result<()> + Send + Sync;
+
+/// How often one call runs the clean-ups that others have made due. The rest wait for the next call.
+const CLEANUP_ROUNDS: usize = 8;
+
+#[derive(Clone)]
+pub(super) struct Cleanup(Arc<CleanupFn>);
+
+impl fmt::Debug for Cleanup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Cleanup")
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Tasks {
+    running: Option<Token>,
+    /// Of the tasks that have been ended while they waited.
+    pub(super) due: Vec<(Site, Cleanup)>,
+    is_cleaning: bool,
+}
 
 pub(super) struct Task {
     /// Taken out while it runs.
     body: Exclusive<Box<Body>>,
     pub(super) waits: Waits,
+    pub(super) cleanup: Option<Cleanup>,
     pub(super) origin: Option<Box<Origin>>,
 }
 
@@ -45,7 +67,7 @@ impl Task {
     }
 
     fn new(body: Box<Body>) -> Self {
-        Self { body: Exclusive::new(body), waits: Waits::default(), origin: None }
+        Self { body: Exclusive::new(body), waits: Waits::default(), cleanup: None, origin: None }
     }
 }
 
@@ -83,21 +105,28 @@ impl fmt::Debug for Wake<'_> {
 pub struct Wait {
     event: Option<(Scope, Box<str>)>,
     seconds: Option<f64>,
+    cleanup: Option<Cleanup>,
 }
 
 impl Wait {
     /// Nothing: the task has finished.
-    pub const DONE: Self = Self { event: None, seconds: None };
+    pub const DONE: Self = Self { event: None, seconds: None, cleanup: None };
 
     /// Game time, as a timer counts it.
     pub fn seconds(seconds: f64) -> Result<Self> {
-        Ok(Self { event: None, seconds: Some(non_negative("a wait", seconds)?) })
+        Ok(Self { seconds: Some(non_negative("a wait", seconds)?), ..Self::DONE })
     }
 
     /// An event on `source`, that entity's death, or else the timeout.
     pub fn event(source: impl Into<Scope>, event: &str, timeout: Option<f64>) -> Result<Self> {
         let seconds = timeout.map(|seconds| non_negative("a timeout", seconds)).transpose()?;
-        Ok(Self { event: Some((source.into(), event.into())), seconds })
+        Ok(Self { event: Some((source.into(), event.into())), seconds, cleanup: None })
+    }
+
+    /// Has `cleanup` run if the task is ended in this wait or fails after it, at the end of the call that ends
+    /// it. A restore or a rollback runs it first, on the state that is about to go.
+    pub fn with_cleanup(self, cleanup: Arc<CleanupFn>) -> Self {
+        Self { cleanup: Some(Cleanup(cleanup)), ..self }
     }
 }
 
@@ -196,6 +225,48 @@ impl World {
         self.start_task(owner, site, Task::named(owner, name.into(), Arc::new(data)))
     }
 
+    /// The innermost task that is running.
+    pub fn running_task(&self) -> Option<Token> {
+        self.lifetimes.tasks.running
+    }
+
+    /// Runs the [clean-ups](Wait::with_cleanup) that are due, unless entities may not change now. Every
+    /// call that can run callbacks ends with this; [`cancel`](Self::cancel) does not.
+    #[inline]
+    pub fn clean_up_tasks(&mut self) {
+        if !self.lifetimes.tasks.due.is_empty() && !self.is_frozen() && !self.is_in_cascade() {
+            let mut panic = HeldPanic::default();
+            self.run_cleanups(&mut panic);
+            panic.resume();
+        }
+    }
+
+    /// Ends the tasks that are state, so that their clean-ups cannot touch the state that comes next.
+    pub(super) fn end_state_tasks(&mut self, panic: &mut HeldPanic) {
+        if self.lifetimes.records.task_count > 0 {
+            let records = self.state_records(None).into_iter();
+            let tasks = records.filter(|(_, record)| matches!(record.kind, Kind::Task(_)));
+            for token in tasks.map(|(token, _)| token).collect::<Vec<_>>() {
+                panic.catch(|| self.cancel(token));
+            }
+        }
+        self.run_cleanups(panic);
+    }
+
+    #[cold]
+    fn run_cleanups(&mut self, panic: &mut HeldPanic) {
+        if std::mem::replace(&mut self.lifetimes.tasks.is_cleaning, true) {
+            return;
+        }
+        for _ in 0..CLEANUP_ROUNDS {
+            for (site, Cleanup(cleanup)) in std::mem::take(&mut self.lifetimes.tasks.due) {
+                // A failure has been reported, and is not that of the call that has ended the task.
+                _ = self.run_callback("task", site, panic, move |world| cleanup(world));
+            }
+        }
+        self.lifetimes.tasks.is_cleaning = false;
+    }
+
     fn start_task(&mut self, owner: Scope, site: Site, task: Task) -> Result<Token> {
         self.entangle(owner).map_err(cannot_start)?;
         self.lifetimes.calls.ensure_room().map_err(cannot_start)?;
@@ -225,23 +296,29 @@ impl World {
         let Some((_, site, task)) = self.task_record(token) else { return Ok(()) };
         let Some(mut body) = task.body.get_mut().take() else { return Ok(()) };
         let waits = std::mem::take(&mut task.waits);
+        // It stays due if the body fails.
+        let mut cleanup = task.cleanup.take();
         self.end_waits(waits);
 
         let mut waits = Waits::default();
+        let outer = self.lifetimes.tasks.running.replace(token);
         let outcome = self.run_callback("task", site, panic, |world| {
             let mut wait = body(world, wake)?;
             while world.is_active(token) && world.waits_on_the_dead(&wait) {
                 wait = body(world, Wake::Dead)?;
             }
+            cleanup = wait.cleanup.take();
             waits = world.begin_waits(token, wait);
             Ok(())
         });
+        self.lifetimes.tasks.running = outer;
         match self.task_record(token) {
             Some((.., task)) if waits != Waits::default() => {
-                (task.body, task.waits) = (Exclusive::new(body), waits);
+                (task.body, task.waits, task.cleanup) = (Exclusive::new(body), waits, cleanup);
             }
             _ => {
                 self.end_record(token);
+                self.lifetimes.tasks.due.extend(cleanup.map(|cleanup| (site, cleanup)));
                 panic.catch(|| drop(body));
             }
         }

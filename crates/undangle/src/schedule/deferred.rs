@@ -88,6 +88,7 @@ impl World {
     /// The last step of each public call that can run callbacks.
     #[inline]
     pub(crate) fn run_deferred(&mut self) {
+        self.clean_up_tasks();
         if !self.deferred.jobs.is_empty() && !self.deferred.is_running && self.is_at_rest() {
             self.deferred.is_running = true;
             finally(self, Self::run_jobs, |world| world.deferred.is_running = false);
