@@ -12,6 +12,8 @@ use super::{OWN_CHUNK, Returns, Stack, Type, Val, layout};
 /// them come near the end of a thread's stack.
 const MAX_NESTED_CALLS: usize = 100;
 const TRACEBACK_HEADING: &str = "stack traceback:";
+/// A static has one address for the function, by which it can be recognised.
+static MESSAGE_HANDLER: ffi::lua_CFunction = add_traceback;
 
 impl<'s> Stack<'s> {
     /// Compiles source text, never bytecode, into a function. `name` appears in messages.
@@ -48,7 +50,8 @@ impl<'s> Stack<'s> {
             return Err(nested_too_deeply());
         }
         // SAFETY: `pushed` makes room.
-        let handler = self.pushed(|state| unsafe { ffi::lua_pushcfunction(state, add_traceback) });
+        let handler =
+            self.pushed(|state| unsafe { ffi::lua_pushcfunction(state, MESSAGE_HANDLER) });
         self.copy(function);
         for &argument in arguments {
             self.copy(argument);
@@ -67,6 +70,30 @@ impl<'s> Stack<'s> {
         self.context.nested_calls.update(|calls| calls - 1);
         self.top = handler.index;
         self.outcome(status, handler).map(|()| handler)
+    }
+
+    /// Whether [`call`](Self::call) has called the running native function, and no script.
+    pub(crate) fn is_called_by_rust(&self) -> bool {
+        // SAFETY: the thread is alive, and runs a native function.
+        let below = unsafe { layout::below_function(self.state) }.as_light_function();
+        below.is_some_and(|it| ptr::fn_addr_eq(it, MESSAGE_HANDLER))
+    }
+
+    /// In an `__index`: the value in whose field the script is about to store the result, as in
+    /// `target.field = object.key`.
+    pub(crate) fn store_target(&mut self) -> Option<Val<'s>> {
+        self.reserve(2);
+        // SAFETY: the thread is alive, and runs a native function. Its caller's frame keeps either value,
+        // and there is room for the function and for the upvalue that its own code names.
+        unsafe {
+            Some(match layout::store_target(self.state)? {
+                layout::Target::Local(value) => self.push_raw(value),
+                layout::Target::Upvalue(function, number) => {
+                    let function = self.push_raw(function);
+                    self.pushed(|state| _ = ffi::lua_getupvalue(state, function.index, number))
+                }
+            })
+        }
     }
 
     /// The body of a wrapper for `coroutine.resume` or `close`: calls the original, which is the

@@ -16,7 +16,7 @@ use mlua::ffi;
 use undangle::reflect::Number;
 
 use call::CallInfo;
-pub(super) use call::{return_address, wants_results};
+pub(super) use call::{Target, below_function, return_address, store_target, wants_results};
 pub(super) use table::{entry_from, metatable_of, nodes_of};
 
 /// The low four bits are the basic type, the next two its variant, and 64 marks an object.
