@@ -88,7 +88,7 @@ impl Scripts {
         name: &str,
         method: impl Fn(&T, A) -> Result<R> + Send + 'static,
     ) {
-        self.add_type_method::<T, _, _>(name, move |world, place, arguments| {
+        self.add_type_method::<T, _, _>(name, move |_, world, place, arguments| {
             place.get(world)?.downcast_ref().map(|value| method(value, arguments)).transpose()
         });
     }
@@ -99,8 +99,14 @@ impl Scripts {
         name: &str,
         method: impl Fn(&mut T, A) -> Result<R> + Send + 'static,
     ) {
-        self.add_type_method::<T, _, _>(name, move |world, place, arguments| {
-            place.get_mut(world)?.downcast_mut().map(|value| method(value, arguments)).transpose()
+        self.add_type_method::<T, _, _>(name, move |stack, world, place, arguments| {
+            api::write_inside(stack, world, place, |world| {
+                place
+                    .get_mut(world)?
+                    .downcast_mut()
+                    .map(|value| method(value, arguments))
+                    .transpose()
+            })
         });
     }
 
@@ -108,14 +114,16 @@ impl Scripts {
     fn add_type_method<T: Reflect, A: FromArguments, R: Serialize>(
         &self,
         name: &str,
-        method: impl Fn(&mut World, &Place, A) -> Result<Option<R>> + Send + 'static,
+        method: impl Fn(&Stack<'_>, &mut World, &Place, A) -> Result<Option<R>> + Send + 'static,
     ) {
         self.vm.access(|stack| {
             let method = stack.host_function(move |stack, world| {
                 let wrong = |stack: &mut Stack<'_>| api::wrong_receiver(stack, type_name::<T>());
-                let place = api::as_place(stack, stack.arg(1))?.ok_or_else(|| wrong(stack))?;
+                let place =
+                    api::as_place(stack, world, stack.arg(1))?.ok_or_else(|| wrong(stack))?;
                 let arguments = read_arguments(stack, world, 2)?;
-                let result = method(world, &place, arguments)?.ok_or_else(|| wrong(stack))?;
+                let result =
+                    method(stack, world, &place, arguments)?.ok_or_else(|| wrong(stack))?;
                 give_result(stack, world, &result)
             });
             api::add_type_method(stack, TypeId::of::<T>(), name, method);

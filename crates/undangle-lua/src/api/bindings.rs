@@ -14,6 +14,7 @@ use undangle::{Entity, Error, ErrorKind, Result, SaveFolder, Token, Wait, World}
 use super::handles::Handles;
 use super::migration::Session;
 use super::names::NameMap;
+use super::proxy::parts::Parts;
 use super::reload::Game;
 use super::script_component::ScriptComponents;
 use super::{absent, entity, world};
@@ -58,6 +59,7 @@ pub(crate) struct Bindings {
     pub(crate) additions: RefCell<Additions>,
 
     pub(super) handles: Handles,
+    pub(super) parts: Parts,
     pub(super) script_components: ScriptComponents,
     pub(super) component_names: NameMap<ComponentId>,
     pub(super) entity_members: NameMap<entity::Member>,
@@ -68,6 +70,8 @@ pub(crate) struct Bindings {
     pub(super) planned_wait: Cell<Option<Wait>>,
     /// The save that a script's step is upgrading.
     pub(super) migration: RefCell<Option<Session>>,
+    /// Whether such a step is running.
+    pub(super) is_migrating: Cell<bool>,
     /// While a reload runs a top level: what is to be cancelled if that succeeds.
     pub(super) cancelled_by_reload: RefCell<Option<FxHashSet<Token>>>,
     /// Each save or restore that waits for its turn holds a clone.
@@ -89,6 +93,7 @@ impl Bindings {
             output: RefCell::default(),
             additions: RefCell::default(),
             handles: Handles::default(),
+            parts: Parts::default(),
             script_components: ScriptComponents::default(),
             component_names: NameMap::default(),
             entity_members: NameMap::default(),
@@ -97,6 +102,7 @@ impl Bindings {
             type_methods: RefCell::default(),
             planned_wait: Cell::default(),
             migration: RefCell::default(),
+            is_migrating: Cell::default(),
             cancelled_by_reload: RefCell::default(),
             waiting_saves: Arc::default(),
             spare_lists: RefCell::default(),

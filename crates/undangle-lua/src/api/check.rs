@@ -84,6 +84,12 @@ pub(super) fn entity(stack: &mut Stack<'_>, value: Val<'_>, role: &str) -> Resul
     stack.as_object(value).ok_or_else(|| mismatch(stack, value, role, "an entity"))
 }
 
+/// Whether it is nil, or `world.none`, which stands for nil.
+#[inline]
+pub(super) fn is_absent(stack: &Stack<'_>, value: Val<'_>) -> bool {
+    matches!(stack.type_of(value), Type::Nil | Type::None)
+}
+
 /// `None` for nil and `world.none`; otherwise what `read` makes of the value.
 #[inline]
 pub(super) fn optional<'s, 'v, T>(
@@ -92,10 +98,7 @@ pub(super) fn optional<'s, 'v, T>(
     role: &str,
     read: impl FnOnce(&mut Stack<'s>, Val<'v>, &str) -> Result<T>,
 ) -> Result<Option<T>> {
-    match stack.type_of(value) {
-        Type::Nil | Type::None => Ok(None),
-        _ => read(stack, value, role).map(Some),
-    }
+    if is_absent(stack, value) { Ok(None) } else { read(stack, value, role).map(Some) }
 }
 
 /// For a method where a further argument would look as if it counted. The receiver is not counted.

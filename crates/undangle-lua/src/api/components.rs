@@ -84,7 +84,7 @@ pub(super) fn owner(
     if let Some(table) = stack.as_table(value) {
         return Ok(script_component::instance_of(stack, world, table)?.map(|found| found.entity));
     }
-    let Some(place) = super::as_place(stack, value)? else { return Ok(None) };
+    let Some(place) = super::as_place(stack, world, value)? else { return Ok(None) };
     place.get(world)?;
     Ok(place.reference().map(AnyRef::entity))
 }

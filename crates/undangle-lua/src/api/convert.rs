@@ -43,32 +43,23 @@ impl Reader<'_> {
         match stack.type_of(value) {
             Type::Nil | Type::None => Ok(Value::Nil),
             Type::Boolean => Ok(Value::Bool(stack.is_truthy(value))),
-            _ => self.read_object(stack, value, depth),
+            _ => self.read_object(stack, value),
         }
     }
 
-    fn read_object(
-        &mut self,
-        stack: &mut Stack<'_>,
-        value: Val<'_>,
-        depth: usize,
-    ) -> Result<Value> {
+    fn read_object(&mut self, stack: &mut Stack<'_>, value: Val<'_>) -> Result<Value> {
         if let Some(entity) = stack.as_object::<Entity>(value) {
             return Ok(Value::Entity(entity));
         }
         if let Some(reference) = stack.as_object::<AnyRef>(value) {
             return Ok(Value::Ref(reference));
         }
-        if let Some(copy) = proxy::detached_copy(stack, value) {
-            return self.read_table(stack, copy, depth);
-        }
-        let Some(place) = proxy::as_place(stack, value)? else {
+        let Some(copy) = proxy::copy_of_part(stack, self.world, value).transpose()? else {
             return Err(invalid(format_args!(
                 "{} cannot be given to Rust",
                 describe(stack, value)
             )));
         };
-        let copy = place.copy(self.world)?;
         self.spend(weight(&copy))?;
         Ok(copy)
     }

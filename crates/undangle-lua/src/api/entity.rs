@@ -4,7 +4,7 @@ use undangle::dynamic::ComponentId;
 use undangle::{Entity, EntityState, Error, Result, World};
 
 use super::check::{self, invalid, wrong_receiver};
-use super::{components, spawn};
+use super::{components, migration, spawn};
 use crate::raw::{Anchor, Returns, Stack, Val};
 
 type Getter = for<'s> fn(&mut Stack<'s>, &World, Entity) -> Result<Val<'s>>;
@@ -55,6 +55,7 @@ pub(crate) fn add_entity_method(stack: &mut Stack<'_>, name: &str, method: Val<'
 /// The entity that a method was called on, in any state.
 #[inline(always)]
 pub(super) fn receiver(stack: &mut Stack<'_>) -> Result<Entity> {
+    migration::ensure_outside(stack)?;
     stack.as_object(stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "an entity"))
 }
 
@@ -76,8 +77,13 @@ fn index_method(stack: &mut Stack<'_>, _: &mut World, _: Entity) -> Option<Retur
 fn index(stack: &mut Stack<'_>, world: &mut World, entity: Entity) -> Result<Returns> {
     let value = match member(stack, world, entity)? {
         Member::Method(method) => stack.anchored(method),
-        Member::Property(get, _) => get(stack, world, entity)?,
+        Member::Property(get, None) => get(stack, world, entity)?,
+        // What can be written is the entity's state, and what cannot says only which entity it is.
+        Member::Property(get, Some(_)) => {
+            migration::ensure_outside(stack).and_then(|()| get(stack, world, entity))?
+        }
         Member::Component(component) => {
+            migration::ensure_outside(stack)?;
             match components::push_instance(stack, world, entity, component)? {
                 Some(instance) => instance,
                 None => world.ensure_alive(entity).map(|()| stack.nil())?,
@@ -88,6 +94,7 @@ fn index(stack: &mut Stack<'_>, world: &mut World, entity: Entity) -> Result<Ret
 }
 
 fn assign(stack: &mut Stack<'_>, world: &mut World, entity: Entity) -> Result<Returns> {
+    migration::ensure_outside(stack)?;
     let member = member(stack, world, entity)?;
     world.ensure_alive(entity)?;
     let name = check::text(stack, stack.arg(2), "a member's name")?;

@@ -8,7 +8,7 @@ use super::bindings::CANCEL;
 use super::callback::{Kept, Parcel, push_payload};
 use super::check::{self, wrong_receiver};
 use super::world::{self, living_scope, push_scope};
-use super::{components, handles, names, reload, tasks};
+use super::{components, handles, migration, names, reload, tasks};
 use crate::raw::{Returns, Stack, Type, Val};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -17,6 +17,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     let cancel = stack.function(|stack, world| {
         let token =
             stack.as_object(stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "a token"))?;
+        migration::ensure_outside(stack)?;
         Ok(stack.give_boolean(reload::cancel(stack, world, token)))
     });
     stack.set_anchor(CANCEL, cancel);

@@ -10,6 +10,8 @@ use undangle::reflect::{Value, View};
 use undangle::{Entity, Error, Reflect, Result, World};
 
 use super::check::{self, invalid};
+use super::place::{Place, Step};
+use super::proxy::parts;
 use super::query::{self, MAX_TERMS};
 use super::{components, convert, proxy, script_component};
 use crate::raw::{Anchor, Number, Returns, Stack, Val};
@@ -99,11 +101,30 @@ impl Field {
     }
 
     /// Writes to a Rust component, and returns what was there.
-    fn replace(&self, world: &mut World, entity: Entity, new: Value) -> Result<Value> {
+    fn replace(
+        &self,
+        stack: &Stack<'_>,
+        world: &mut World,
+        entity: Entity,
+        new: Value,
+    ) -> Result<Value> {
         let old = Value::copy_of(self.get(world, world.row(entity).expect("it is alive"))?)?;
-        let field = self.get_mut(world, entity).ok_or_else(|| self.unreachable())?;
-        field.set(new).map_err(|error| error.in_field(&self.path))?;
+        let place = self.place(world, entity)?;
+        parts::replace(stack, world, &place, |world| {
+            place.get_mut(world)?.set(new).map_err(|error| error.in_field(&self.path))
+        })?;
         Ok(old)
+    }
+
+    fn place(&self, world: &World, entity: Entity) -> Result<Place> {
+        let mut place = Place::component(world.reference_dynamic(entity, self.component)?);
+        for &position in self.positions(place.get(world)?)? {
+            let View::Struct(fields) = place.get(world)?.view() else {
+                return Err(self.unreachable());
+            };
+            place = place.join(&[Step::Field(fields, position)]);
+        }
+        Ok(place)
     }
 
     /// The same for one number in place of another. If it declines, it has changed nothing.
@@ -152,7 +173,8 @@ pub(super) fn set(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let fields = chosen.get(..given).ok_or_else(|| {
         invalid(format_args!("set got {given} values, but q:fields chose {}", chosen.len()))
     })?;
-    if !set_numbers(stack, world, entity, fields) {
+    let is_unwatched = parts::are_unwatched(stack, entity, fields.iter().map(|it| it.component));
+    if !(is_unwatched && set_numbers(stack, world, entity, fields)) {
         set_values(stack, world, entity, fields)?;
     }
     Ok(Returns::NOTHING)
@@ -189,19 +211,14 @@ fn set_values(
             continue;
         }
         let new = convert::to_value(stack, world, stack.arg(position));
-        match new.and_then(|new| field.replace(world, entity, new)) {
+        match new.and_then(|new| field.replace(stack, world, entity, new)) {
             Ok(old) => replaced.push((field, old)),
             Err(error) => {
                 for (field, old) in replaced.into_iter().rev() {
-                    field.replace(world, entity, old)?;
+                    field.replace(stack, world, entity, old)?;
                 }
                 return Err(error);
             }
-        }
-    }
-    for (field, old) in &replaced {
-        if matches!(old, Value::List(_) | Value::Map(_)) {
-            proxy::end_elements_of(stack, entity, field.component);
         }
     }
     if replaced.len() < fields.len() {

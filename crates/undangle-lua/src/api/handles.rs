@@ -183,12 +183,6 @@ fn cache_proxy(
     }
 }
 
-/// The object that scripts have been given for one of an entity's Rust components, if any.
-pub(super) fn known_proxy(stack: &Stack<'_>, entity: Entity, id: ComponentId) -> Option<Anchor> {
-    let handles = &stack.bindings().handles;
-    handles.handle(entity).and(handles.proxy(entity, id)).map(|proxy| proxy.object)
-}
-
 /// The object for a reference, which may be stale. Stale ones are equal, but not the same object.
 pub(super) fn push_reference<'s>(
     stack: &mut Stack<'s>,
@@ -217,11 +211,6 @@ pub(super) fn adopt_proxy(stack: &mut Stack<'_>, world: &World, object: Val<'_>)
     {
         cache_proxy(stack, world, component, reference, object);
     }
-}
-
-/// The objects of all the Rust components that scripts have been given.
-pub(super) fn known_proxies(stack: &Stack<'_>) -> Vec<Anchor> {
-    stack.bindings().handles.proxies.borrow().iter().flatten().map(|proxy| proxy.object).collect()
 }
 
 /// Stops keeping the objects of an entity that has died.

@@ -85,6 +85,15 @@ fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     Ok(Returns::NOTHING)
 }
 
+/// Fails inside a step. The handles that it sees are those that the save's entities are about to have,
+/// and until then they lead to the running game's.
+#[inline(always)]
+pub(super) fn ensure_outside(stack: &Stack<'_>) -> Result<()> {
+    const REASON: &str =
+        "a migration cannot use the running game; read and change the save with save:update";
+    if stack.bindings().is_migrating.get() { Err(invalid(REASON)) } else { Ok(()) }
+}
+
 /// Gives the running game its `storage` back and ends the session, however a step ends.
 struct Interlude {
     storage: Kept,
@@ -99,6 +108,7 @@ impl Drop for Interlude {
             let globals = stack.globals();
             stack.set_field(globals, "storage", storage);
             drop(stack.bindings().migration.take());
+            stack.bindings().is_migrating.set(false);
         });
     }
 }
@@ -115,6 +125,7 @@ fn run(
     let _interlude =
         Interlude { storage: Kept::new(stack, storage), fields: Kept::new(stack, aside) };
     stack.clear(storage);
+    stack.bindings().is_migrating.set(true);
 
     let mut state = std::mem::take(migration.state_mut(&name));
     let ids = TableIds::new(migration.tables_mut().len());

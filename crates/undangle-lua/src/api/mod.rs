@@ -48,6 +48,7 @@ pub(crate) use definition::Definition;
 pub(crate) use entity::{add_entity_method, living_receiver};
 pub(crate) use globals::{global, set_global};
 pub(crate) use place::Place;
+pub(crate) use proxy::parts::write_inside;
 pub(crate) use proxy::{add_type_method, as_place};
 pub(crate) use reload::{Game, reload};
 pub(crate) use script_component::{definitions, read_component};

@@ -10,7 +10,7 @@ use undangle::{Entity, Error, ErrorKind, Relation, Result, World};
 
 use super::check::{self, wrong_receiver};
 use super::fields::{self, Field};
-use super::{components, copy, handles, loops, ties};
+use super::{components, copy, handles, loops, migration, ties};
 use crate::raw::{Anchor, Returns, Stack, Table};
 
 pub(super) const MAX_TERMS: usize = 12;
@@ -57,6 +57,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 impl Query {
     /// From the arguments of `world:query` or `world:each`.
     pub(super) fn from_arguments(stack: &mut Stack<'_>, world: &mut World) -> Result<Rc<Self>> {
+        migration::ensure_outside(stack)?;
         let terms = named_arguments(stack, world)?;
         if let Some(&twice) =
             terms.iter().enumerate().find_map(|(at, id)| terms[..at].contains(id).then_some(id))
@@ -178,6 +179,7 @@ pub(super) fn ensure_few_terms(stack: &Stack<'_>) -> Result<()> {
 
 /// The query that a method was called on, and its predicates.
 pub(super) fn receiver<'s>(stack: &mut Stack<'s>) -> Result<(Rc<Query>, Option<Table<'s>>)> {
+    migration::ensure_outside(stack)?;
     let object = stack.arg(1);
     let query: Rc<Query> =
         stack.as_object(object).ok_or_else(|| wrong_receiver(stack, "a query"))?;

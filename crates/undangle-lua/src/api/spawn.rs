@@ -5,7 +5,7 @@ use undangle::dynamic::{ComponentId, DynamicBundle};
 use undangle::reflect::{ReflectedType, Value};
 use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
 
-use super::{check, components, convert, copy, entity, handles, proxy};
+use super::{check, components, convert, copy, entity, handles};
 use crate::raw::{Anchor, Returns, Stack, Table, Type, Val};
 
 /// The keys of a spawn table that are not components.
@@ -262,15 +262,10 @@ pub(crate) fn add_component(
         copy::refill(stack, instance, fresh);
         return Ok(());
     }
-    let overwrites = world.has_dynamic(entity, component);
     Draft::submit(
         stack,
         world,
         |stack, world, draft| draft.add(stack, world, component, layers),
         |_, world, bundle| world.insert_dynamic(entity, bundle),
-    )?;
-    if overwrites {
-        proxy::end_elements_of(stack, entity, component);
-    }
-    Ok(())
+    )
 }

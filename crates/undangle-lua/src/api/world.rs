@@ -5,7 +5,8 @@ use undangle::{Entity, Result, Scope, World};
 use super::bindings::WORLD;
 use super::check::{self, invalid, wrong_receiver};
 use super::{
-    components, definition, handles, loops, proxy, query, script_component, spawn, system,
+    components, definition, handles, loops, migration, proxy, query, script_component, spawn,
+    system,
 };
 use crate::raw::{Anchor, Returns, Stack, Val};
 
@@ -105,6 +106,7 @@ pub(super) fn scope(stack: &mut Stack<'_>, value: Val<'_>, role: &str) -> Result
 /// The world, or the entity in any state, that a method was called on.
 #[inline]
 pub(super) fn receiving_scope(stack: &mut Stack<'_>) -> Result<Scope> {
+    migration::ensure_outside(stack)?;
     as_scope(stack, stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "an entity"))
 }
 
@@ -147,6 +149,7 @@ fn assign(stack: &mut Stack<'_>, world: &mut World, _: TheWorld) -> Result<Retur
         let name = check::text(stack, stack.arg(2), "a member's name")?;
         return Err(invalid(format_args!("the world's {name:?} is read-only")));
     };
+    migration::ensure_outside(stack)?;
     set(stack, world, stack.arg(3)).map(|()| Returns::NOTHING)
 }
 

@@ -1,44 +1,28 @@
 //! Rust values as scripts see them.
 //!
 //! A component's object holds its reference. An object for something inside it, or for a resource,
-//! holds a [`Place`]. Each object keeps those for its own parts in an attached table, so that
+//! holds a [`Part`]. Each object keeps those for its own parts in an attached table, so that
 //! `e.Transform.pos` is the same object each time, and allocates only once.
 
+pub(super) mod parts;
 mod read;
 mod write;
 
 use std::any::TypeId;
-use std::cell::Cell;
 use std::rc::Rc;
 
 use undangle::dynamic::AnyRef;
 use undangle::inspect::Subject;
-use undangle::reflect::{Enum, Fields, View};
-use undangle::{Error, ErrorKind, Reflect, Result, World};
+use undangle::reflect::{Enum, Fields, Value, View};
+use undangle::{ErrorKind, Reflect, Result, Uid, World};
 
 pub(super) use read::push_plain;
-pub(super) use write::{end_elements_in, end_elements_of};
 
 use super::bindings::RESOURCES;
 use super::place::{Place, Step};
 use super::{components, names};
 use crate::raw::{Returns, Stack, Table, Val};
-
-struct Part {
-    place: Place,
-    fate: Cell<Fate>,
-}
-
-/// A list element's place is its position. Once a script puts another element there, the old
-/// one's objects must not reach the new one.
-#[derive(Clone, Copy, PartialEq)]
-enum Fate {
-    InPlace,
-    /// The attached table is now a copy of the old element, which can be read and stored again.
-    /// That is what lets swaps, `table.sort` and `table.remove` work.
-    Detached,
-    Ended,
-}
+use parts::Part;
 
 /// What the keys of a value mean.
 #[derive(Clone, Copy)]
@@ -75,6 +59,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Rc<Part>>("field");
     stack.metamethod("__index", read::index_part);
     stack.metamethod("__newindex", write::assign_part);
+    stack.compare_payloads::<Rc<Part>>();
     install_common::<Rc<Part>>(stack);
 }
 
@@ -90,40 +75,60 @@ fn install_common<T: Clone + 'static>(stack: &mut Stack<'_>) {
     });
 }
 
-impl Part {
-    fn new(place: Place) -> Rc<Self> {
-        Rc::new(Self { place, fate: Cell::new(Fate::InPlace) })
-    }
-
-    fn place(&self) -> Result<&Place> {
-        match self.fate.get() {
-            Fate::InPlace => Ok(&self.place),
-            _ => Err(Error::new(ErrorKind::Stale, "this element has been replaced in its list")),
-        }
-    }
-}
-
 /// `None` if the value is no Rust value's object.
-pub(crate) fn as_place(stack: &mut Stack<'_>, value: Val<'_>) -> Result<Option<Place>> {
+pub(crate) fn as_place(
+    stack: &Stack<'_>,
+    world: &World,
+    value: Val<'_>,
+) -> Result<Option<Rc<Place>>> {
     if let Some(reference) = stack.as_object::<AnyRef>(value) {
-        return Ok(Some(Place::component(reference)));
+        return Ok(Some(Rc::new(Place::component(reference))));
     }
-    stack.as_object::<Rc<Part>>(value).map(|part| part.place().cloned()).transpose()
+    stack.as_object::<Rc<Part>>(value).map(|part| part.place(world)).transpose()
 }
 
-/// The copy that a replaced list element keeps.
-pub(super) fn detached_copy<'s>(stack: &mut Stack<'s>, value: Val<'_>) -> Option<Table<'s>> {
-    stack.as_object::<Rc<Part>>(value).filter(|part| part.fate.get() == Fate::Detached)?;
-    let copy = stack.attached(value);
-    stack.as_table(copy)
+/// The place of the object whose metamethod is running.
+fn own_place(stack: &Stack<'_>, world: &World) -> Result<Rc<Place>> {
+    Ok(as_place(stack, world, stack.arg(1))?.expect("this is its metamethod"))
+}
+
+/// Whether it is the object of a resource, or of something inside a Rust value.
+pub(super) fn is_part(stack: &Stack<'_>, value: Val<'_>) -> bool {
+    stack.as_object::<Rc<Part>>(value).is_some()
+}
+
+/// A copy of what such an object stands for.
+pub(super) fn copy_of_part(
+    stack: &Stack<'_>,
+    world: &World,
+    value: Val<'_>,
+) -> Option<Result<Value>> {
+    stack.as_object::<Rc<Part>>(value).map(|part| part.value(world))
 }
 
 pub(super) fn is_valid(stack: &mut Stack<'_>, world: &World, value: Val<'_>) -> bool {
     if let Some(reference) = stack.as_object::<AnyRef>(value) {
         return world.try_reflect(reference).is_some();
     }
-    let Ok(Some(place)) = as_place(stack, value) else { return false };
-    place.get(world).and_then(|value| Inside::of(world, &place, value)).is_ok()
+    let Ok(Some(place)) = as_place(stack, world, value) else { return false };
+    place.root_id(world).is_some()
+        && place.get(world).and_then(|value| Inside::of(world, &place, value)).is_ok()
+}
+
+/// The key of an `entry` of `map`, spelt in one way however it was given, so that all paths to it are equal.
+fn own_key(map: &dyn Reflect, given: Value, entry: &dyn Reflect) -> Result<Value> {
+    let is_entry = |other: &dyn Reflect| std::ptr::addr_eq(other, entry) && size_of_val(entry) > 0;
+    Ok(match given {
+        Value::Int(_) | Value::Bool(_) | Value::Entity(_) => given,
+        Value::Text(ref text) => {
+            let as_uid = Value::Text(Uid::from(text).to_string());
+            if map.value_at(&as_uid).ok().flatten().is_some_and(is_entry) { as_uid } else { given }
+        }
+        _ => match map.entries().into_iter().find(|&(_, other)| is_entry(other)) {
+            Some((key, _)) => Value::copy_of(key)?,
+            None => given,
+        },
+    })
 }
 
 pub(crate) fn add_type_method(stack: &mut Stack<'_>, ty: TypeId, name: &str, method: Val<'_>) {
@@ -143,21 +148,25 @@ pub(super) fn resource(stack: &mut Stack<'_>, world: &mut World) -> Result<Retur
     })?;
     world.reflect_resource(id)?;
     let resources = stack.anchored_table(RESOURCES);
-    let object = cached_part(stack, resources, id.index() as i64, || Place::resource(id));
+    let object = cached_part(stack, world, resources, id.index() as i64, || Place::resource(id));
     Ok(stack.give(object))
 }
 
 fn cached_part<'s>(
     stack: &mut Stack<'s>,
+    world: &World,
     cache: Table<'_>,
     key: i64,
     place: impl FnOnce() -> Place,
 ) -> Val<'s> {
     let cached = stack.get_element(cache, key);
-    if !stack.is_nil(cached) {
+    let is_current = |part: Rc<Part>| {
+        part.is_in_place(world) && part.last_place().element().is_none_or(|at| at as i64 + 1 == key)
+    };
+    if stack.as_object(cached).is_some_and(is_current) {
         return cached;
     }
-    let object = stack.object(Part::new(place()));
+    let object = stack.object(Part::new(stack, world, place()));
     stack.set_element(cache, key, object);
     object
 }
@@ -173,9 +182,10 @@ fn cache_key(step: Step) -> i64 {
 }
 
 fn to_string(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let text = match as_place(stack, stack.arg(1)) {
-        Ok(Some(place)) => place.describe(world),
-        _ => "a replaced element".to_owned(),
+    let text = match stack.as_object::<Rc<Part>>(stack.arg(1)) {
+        Some(part) if part.is_in_place(world) => part.last_place().describe(world),
+        Some(_) => "a value that has been replaced".to_owned(),
+        None => own_place(stack, world)?.describe(world),
     };
     let text = stack.string(text);
     Ok(stack.give(text))

@@ -6,7 +6,7 @@ use undangle::dynamic::AnyRef;
 use undangle::reflect::{Enum, Value, View};
 use undangle::{Reflect, Result, World};
 
-use super::{Inside, Part, as_place, cache_key, cached_part, detached_copy};
+use super::{Inside, Part, cache_key, cached_part, own_key, own_place};
 use super::{field_position, named_position};
 use crate::api::bindings::NEXT;
 use crate::api::place::{Place, Step};
@@ -68,7 +68,7 @@ pub(super) fn index_component(
 }
 
 #[inline(never)]
-fn index_whole(stack: &mut Stack<'_>, world: &World, reference: AnyRef) -> Result<Returns> {
+fn index_whole(stack: &mut Stack<'_>, world: &mut World, reference: AnyRef) -> Result<Returns> {
     index(stack, world, &Place::component(reference))
 }
 
@@ -77,18 +77,19 @@ pub(super) fn index_part(
     world: &mut World,
     part: Rc<Part>,
 ) -> Result<Returns> {
-    match part.place() {
-        Ok(place) => index(stack, world, place),
-        Err(replaced) => {
-            let copy = detached_copy(stack, stack.arg(1)).ok_or(replaced)?;
-            let field = stack.get(copy, stack.arg(2));
-            Ok(stack.give(field))
-        }
-    }
+    let place = part.place(world)?;
+    index(stack, world, &place)
 }
 
 #[inline(never)]
-fn index(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Returns> {
+fn index(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
+    let found = look_up(stack, world, place);
+    // A new part must be able to tell every later change from those so far.
+    world.mark_changes();
+    found
+}
+
+fn look_up(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Returns> {
     let (value, key) = (place.get(world)?, stack.arg(2));
     let inside = Inside::of(world, place, value)?;
     let is_field =
@@ -110,7 +111,9 @@ fn index(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Returns>
         Inside::Map(_) => {
             let key = convert::to_value(stack, world, key)?;
             match value.value_at(&key).map_err(|error| place.blame(world, error))? {
-                Some(entry) => push_entry(stack, world, place, key, entry)?,
+                Some(entry) => {
+                    push_entry(stack, world, place, || own_key(value, key, entry), entry)?
+                }
                 None => stack.nil(),
             }
         }
@@ -146,7 +149,7 @@ fn push_variant<'s>(
     } else if fields.is_wrapper() {
         push_part(stack, world, place, value, &[variant, Step::Field(fields, 0)])
     } else {
-        Ok(push_object(stack, place, &[variant]))
+        Ok(push_object(stack, world, place, &[variant]))
     }
 }
 
@@ -164,22 +167,24 @@ fn push_part<'s>(
     {
         return Ok(plain);
     }
-    Ok(push_object(stack, place, steps))
+    Ok(push_object(stack, world, place, steps))
 }
 
-/// An entry's object names whatever is under its key. It is not cached, since keys come and go.
+/// An entry's object is not cached, since keys come and go.
 fn push_entry<'s>(
     stack: &mut Stack<'s>,
     world: &World,
     place: &Place,
-    key: Value,
+    key: impl FnOnce() -> Result<Value>,
     entry: &dyn Reflect,
 ) -> Result<Val<'s>> {
-    Ok(push_plain(stack, world, entry.view())?
-        .unwrap_or_else(|| stack.object(Part::new(place.join_entry(key)))))
+    Ok(match push_plain(stack, world, entry.view())? {
+        Some(plain) => plain,
+        None => stack.object(Part::new(stack, world, place.join_entry(key()?))),
+    })
 }
 
-fn push_object<'s>(stack: &mut Stack<'s>, place: &Place, steps: &[Step]) -> Val<'s> {
+fn push_object<'s>(stack: &mut Stack<'s>, world: &World, place: &Place, steps: &[Step]) -> Val<'s> {
     let parent = stack.arg(1);
     let attached = stack.attached(parent);
     let cache = stack.as_table(attached).unwrap_or_else(|| {
@@ -187,41 +192,30 @@ fn push_object<'s>(stack: &mut Stack<'s>, place: &Place, steps: &[Step]) -> Val<
         stack.attach(parent, cache);
         cache
     });
-    cached_part(stack, cache, cache_key(steps[0]), || place.join(steps))
-}
-
-fn own_place(stack: &mut Stack<'_>) -> Result<Place> {
-    Ok(as_place(stack, stack.arg(1))?.expect("this is its metamethod"))
+    cached_part(stack, world, cache, cache_key(steps[0]), || place.join(steps))
 }
 
 pub(super) fn len(stack: &mut Stack<'_>, world: &World) -> Result<Returns> {
-    let len = match detached_copy(stack, stack.arg(1)) {
-        Some(copy) => stack.len(copy),
-        None => {
-            let place = own_place(stack)?;
-            match Inside::of(world, &place, place.get(world)?)? {
-                Inside::List(len) | Inside::Map(len) => len as i64,
-                Inside::Fields(fields) if fields.names().is_empty() => fields.len() as i64,
-                _ => 0,
-            }
-        }
+    let place = own_place(stack, world)?;
+    let len = match Inside::of(world, &place, place.get(world)?)? {
+        Inside::List(len) | Inside::Map(len) => len,
+        Inside::Fields(fields) if fields.names().is_empty() => fields.len(),
+        _ => 0,
     };
-    let len = stack.integer(len);
+    let len = stack.integer(len as i64);
     Ok(stack.give(len))
 }
 
 /// Iterates over the parts as they are when the loop begins.
-pub(super) fn pairs(stack: &mut Stack<'_>, world: &World) -> Result<Returns> {
-    let parts = match detached_copy(stack, stack.arg(1)) {
-        Some(copy) => crate::api::copy::shallow(stack, copy),
-        None => all_parts(stack, world)?,
-    };
+pub(super) fn pairs(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let parts = all_parts(stack, world);
+    world.mark_changes();
     let next = stack.anchored(NEXT);
-    Ok(stack.give_all(&[next, parts.into()]))
+    Ok(stack.give_all(&[next, parts?.into()]))
 }
 
 fn all_parts<'s>(stack: &mut Stack<'s>, world: &World) -> Result<Table<'s>> {
-    let place = own_place(stack)?;
+    let place = own_place(stack, world)?;
     let (value, parts) = (place.get(world)?, stack.table(0, 0));
     let mut add = |step: Step, name: Option<&&str>| {
         stack.scope(|stack| {
@@ -244,7 +238,7 @@ fn all_parts<'s>(stack: &mut Stack<'s>, world: &World) -> Result<Table<'s>> {
             stack.scope(|stack| {
                 let key = Value::copy_of(key)?;
                 let lua_key = convert::push_value(stack, world, &key)?;
-                let entry = push_entry(stack, world, &place, key, entry)?;
+                let entry = push_entry(stack, world, &place, || Ok(key), entry)?;
                 stack.set(parts, lua_key, entry);
                 Ok(())
             })

@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use undangle::dynamic::{AnyRef, ComponentId};
-use undangle::reflect::Value;
-use undangle::{Entity, Result, World};
+use undangle::dynamic::AnyRef;
+use undangle::reflect::{Enum, Value, View};
+use undangle::{Reflect, Result, World};
 
-use super::{Fate, Inside, Part, cache_key, field_position};
+use super::{Inside, Part, field_position, own_key, parts};
 use crate::api::check::{self, invalid};
+use crate::api::convert;
 use crate::api::place::{Place, Step};
-use crate::api::{convert, handles};
-use crate::raw::{Returns, Stack, Val};
+use crate::raw::{Returns, Stack};
 
 /// If it declines, it has changed nothing, and the general path says why.
 #[inline(always)]
@@ -20,7 +20,9 @@ pub(super) fn assign_number(
     reference: AnyRef,
 ) -> Option<Returns> {
     let (name, number) = (stack.as_short_bytes(stack.arg(2))?, stack.as_number(stack.arg(3))?);
-    world.try_set_number(reference, name, number).then_some(Returns::NOTHING)
+    let is_set = parts::is_unwatched(stack, world, reference)
+        && world.try_set_number(reference, name, number);
+    is_set.then_some(Returns::NOTHING)
 }
 
 pub(super) fn assign_component(
@@ -36,7 +38,8 @@ pub(super) fn assign_part(
     world: &mut World,
     part: Rc<Part>,
 ) -> Result<Returns> {
-    assign(stack, world, part.place()?)
+    let place = part.place(world)?;
+    assign(stack, world, &place)
 }
 
 /// What an assignment does to the value that it is made on.
@@ -46,59 +49,92 @@ enum Change {
     Push(usize),
     Pop(usize),
     /// `state.Attack = {...}` makes the enum that variant.
-    Become(Step),
+    Become(&'static Enum, usize),
 }
 
 #[inline(never)]
 fn assign(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
     let Some(change) = plan(stack, world, place)? else { return assign_entry(stack, world, place) };
     let step = match change {
-        Change::Set(step, _) | Change::Become(step) => step,
+        Change::Set(step, _) => step,
+        Change::Become(shape, variant) => Step::Variant(shape, variant),
         Change::Push(position) | Change::Pop(position) => Step::Element(position),
     };
     let new = convert::to_value(stack, world, stack.arg(3));
     let new = new.map_err(|error| place.blame(world, step.blame(error)))?;
 
-    let displaced = cached_object(stack, stack.arg(1), step);
-    let old_element = match (displaced, step) {
-        (Some(_), Step::Element(_)) => place.join(&[step]).copy(world).ok(),
+    let old = match change {
+        Change::Set(_, position) | Change::Pop(position) => place.get(world)?.part(position),
         _ => None,
     };
-    let value = place.get_mut(world)?;
-    let applied = match change {
-        Change::Set(_, position) => {
-            value.part_mut(position).expect("planned").set(new).map_err(|error| step.blame(error))
-        }
-        Change::Push(_) => value.push_element(new),
-        Change::Pop(_) => value.pop_element(),
-        Change::Become(_) => {
-            let name =
-                Value::Text(check::text(stack, stack.arg(2), "a variant's name")?.to_owned());
-            let content = if new == Value::Bool(true) && !wraps(step) {
-                Value::List(Vec::new())
-            } else {
-                new
-            };
-            value.set(Value::Map(vec![(name, content)]))
-        }
+    let had_parts = old.is_some_and(|old| has_parts(old.view()));
+    let write = |world: &mut World| {
+        apply(place.get_mut(world)?, change, new).map_err(|error| place.blame(world, error))
     };
-    applied.map_err(|error| place.blame(world, error))?;
-
-    if let Some(object) = displaced {
-        displace(stack, world, object, step, old_element);
+    if let Change::Become(..) = change {
+        parts::replace_inside(stack, world, place, write)?;
+    } else if !had_parts && !super::is_part(stack, stack.arg(3)) {
+        parts::write_plain(stack, world, place, write)?;
+    } else {
+        replace(stack, world, &place.join(&[step]), write)?;
     }
     Ok(Returns::NOTHING)
 }
 
-fn assign_entry(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
-    let mut read = |position| convert::to_value(stack, world, stack.arg(position));
-    let set = read(2).and_then(|key| Ok((key, read(3)?)));
-    let set = set.and_then(|(key, value)| place.get_mut(world)?.set_entry(key, value));
-    set.map(|()| Returns::NOTHING).map_err(|error| place.blame(world, error))
+fn has_parts(view: View<'_>) -> bool {
+    matches!(view, View::List(_) | View::Map(_) | View::Struct(_) | View::Enum(..))
 }
 
-fn wraps(step: Step) -> bool {
-    matches!(step, Step::Variant(shape, variant) if shape.variants()[variant].is_wrapper())
+/// Runs `write`, which gives `target` the assigned value, unless that is what is there already.
+fn replace(
+    stack: &Stack<'_>,
+    world: &mut World,
+    target: &Place,
+    write: impl FnOnce(&mut World) -> Result<()>,
+) -> Result<()> {
+    let source = stack.as_object::<Rc<Part>>(stack.arg(3));
+    match target.element() {
+        _ if source.as_ref().is_some_and(|source| source.is_at(world, target)) => Ok(()),
+        Some(position) => parts::replace_element(stack, world, (target, position), source, write),
+        None => parts::replace(stack, world, target, write),
+    }
+}
+
+fn apply(value: &mut dyn Reflect, change: Change, new: Value) -> Result<()> {
+    match change {
+        Change::Set(step, position) => {
+            value.part_mut(position).expect("planned").set(new).map_err(|error| step.blame(error))
+        }
+        Change::Push(_) => value.push_element(new),
+        Change::Pop(_) => value.pop_element(),
+        Change::Become(shape, variant) => {
+            let fields = &shape.variants()[variant];
+            let is_bare = new == Value::Bool(true) && !fields.is_wrapper();
+            let content = if is_bare { Value::List(Vec::new()) } else { new };
+            value.set(Value::Map(vec![(Value::Text(fields.owner().to_owned()), content)]))
+        }
+    }
+}
+
+fn assign_entry(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
+    let mut read = |position| {
+        convert::to_value(stack, world, stack.arg(position))
+            .map_err(|error| place.blame(world, error))
+    };
+    let (key, new, map) = (read(2)?, read(3)?, place.get(world)?);
+    // A key that does not fit is refused below.
+    let displaced = match map.value_at(&key).ok().flatten().filter(|old| has_parts(old.view())) {
+        Some(old) => Some(place.join_entry(own_key(map, key.clone(), old)?)),
+        None => None,
+    };
+    let write = |world: &mut World| {
+        place.get_mut(world)?.set_entry(key, new).map_err(|error| place.blame(world, error))
+    };
+    match displaced {
+        Some(target) => replace(stack, world, &target, write)?,
+        None => parts::write_plain(stack, world, place, write)?,
+    }
+    Ok(Returns::NOTHING)
 }
 
 /// `None` for a map, which takes any key.
@@ -112,13 +148,15 @@ fn plan(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Option<Ch
         }
         Inside::Enum(shape, _) => {
             let variant = shape.position(check::text(stack, key, "a variant's name")?)?;
-            Change::Become(Step::Variant(shape, variant))
+            Change::Become(shape, variant)
         }
         Inside::List(len) => {
             let index = check::integer(stack, key, "a list's index")?;
             let position = usize::try_from(index).ok().and_then(|index| index.checked_sub(1));
             match position {
-                Some(last) if last + 1 == len && stack.is_nil(stack.arg(3)) => Change::Pop(last),
+                Some(last) if last + 1 == len && check::is_absent(stack, stack.arg(3)) => {
+                    Change::Pop(last)
+                }
                 Some(position) if position < len => Change::Set(Step::Element(position), position),
                 Some(position) if position == len => Change::Push(position),
                 _ => {
@@ -128,67 +166,4 @@ fn plan(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Option<Ch
             }
         }
     }))
-}
-
-fn cached_object<'s>(stack: &mut Stack<'s>, parent: Val<'_>, step: Step) -> Option<Val<'s>> {
-    let cache = stack.attached(parent);
-    let cache = stack.as_table(cache)?;
-    let object = stack.get_element(cache, cache_key(step));
-    (!stack.is_nil(object)).then_some(object)
-}
-
-/// Deals with the object of a part that has been replaced. A field's object stays, since it names
-/// the field; an element's is detached. Elements further inside end, either way.
-fn displace(
-    stack: &mut Stack<'_>,
-    world: &World,
-    object: Val<'_>,
-    step: Step,
-    old_element: Option<Value>,
-) {
-    let Step::Element(_) = step else { return end_elements_inside(stack, object, false) };
-    end_elements_inside(stack, object, true);
-    let (cache, nil) = (stack.attached(stack.arg(1)), stack.nil());
-    if let Some(cache) = stack.as_table(cache) {
-        stack.set_element(cache, cache_key(step), nil);
-    }
-    let Some(part) = stack.as_object::<Rc<Part>>(object) else { return };
-    part.fate.set(Fate::Ended);
-    if let Some(Ok(copy)) = old_element.map(|old| convert::push_value(stack, world, &old)) {
-        stack.attach(object, copy);
-        part.fate.set(Fate::Detached);
-    }
-}
-
-/// For a Rust component that has been overwritten other than through its object.
-pub(in crate::api) fn end_elements_of(
-    stack: &mut Stack<'_>,
-    entity: Entity,
-    component: ComponentId,
-) {
-    if let Some(object) = handles::known_proxy(stack, entity, component) {
-        let object = stack.anchored(object);
-        end_elements_in(stack, object);
-    }
-}
-
-/// The same for the object of a component or of a resource.
-pub(in crate::api) fn end_elements_in(stack: &mut Stack<'_>, object: Val<'_>) {
-    end_elements_inside(stack, object, false);
-}
-
-/// Ends the objects below `object` that lie in a list element, which all do if `in_element`.
-fn end_elements_inside(stack: &mut Stack<'_>, object: Val<'_>, in_element: bool) {
-    let cache = stack.attached(object);
-    let Some(cache) = stack.as_table(cache) else { return };
-    stack.visit_pairs(cache, |stack, key, inner| {
-        let Some(part) = stack.as_object::<Rc<Part>>(inner) else { return };
-        let ends = in_element || matches!(part.place.last_step(), Some(Step::Element(_)));
-        if ends {
-            part.fate.set(Fate::Ended);
-            let nil = stack.nil();
-            stack.set(cache, key, nil);
-        }
-        end_elements_inside(stack, inner, ends);
-    });
 }

@@ -99,9 +99,9 @@ impl Export<'_> {
 
 #[cold]
 pub(super) fn describe_unsaved(stack: &mut Stack<'_>, value: Val<'_>) -> String {
-    match (stack.as_object::<Token>(value), proxy::as_place(stack, value)) {
-        (Some(_), _) => "a token".to_owned(),
-        (_, Ok(Some(_)) | Err(_)) => "a resource or a part of a Rust component".to_owned(),
+    match stack.as_object::<Token>(value) {
+        Some(_) => "a token".to_owned(),
+        _ if proxy::is_part(stack, value) => "a resource or a part of a Rust component".to_owned(),
         _ => describe(stack, value),
     }
 }

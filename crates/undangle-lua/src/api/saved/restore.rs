@@ -11,11 +11,10 @@ use undangle::{Payload, Result, World};
 
 use super::import::{Import, existing};
 use super::{TableIds, import_storage};
-use crate::api::bindings::RESOURCES;
 use crate::api::callback::{Kept, Parcel};
 use crate::api::check::invalid;
 use crate::api::definition::Definition;
-use crate::api::{copy, globals, handles, proxy};
+use crate::api::{copy, globals, handles};
 use crate::raw::{Anchor, Stack, Table, Vm};
 
 /// What is let go of if the restore is called off.
@@ -145,7 +144,6 @@ impl Pending {
             if let Some(storage) = &self.storage {
                 let (globals, storage) = (stack.globals(), storage.push(stack));
                 stack.set_field(globals, "storage", storage);
-                end_list_elements(stack);
             }
             let Some(objects) = self.objects.as_ref().map(|objects| objects.push_table(stack))
             else {
@@ -195,16 +193,4 @@ fn fill_instance(
         set.map_err(|error| error.in_field(&name))?;
     }
     Ok(())
-}
-
-/// Rust's lists have all been replaced, so the objects of their elements must not reach the new ones.
-fn end_list_elements(stack: &mut Stack<'_>) {
-    for object in handles::known_proxies(stack) {
-        stack.scope(|stack| {
-            let object = stack.anchored(object);
-            proxy::end_elements_in(stack, object);
-        });
-    }
-    let resources = stack.anchored_table(RESOURCES);
-    stack.visit_pairs(resources, |stack, _, object| proxy::end_elements_in(stack, object));
 }
