@@ -16,6 +16,8 @@ pub(crate) mod sealed {
     use super::{Result, Value, World};
 
     pub trait Read: Sized {
+        const COUNT: usize;
+
         /// `argument` gives the one at a position from 0.
         fn read(world: &World, argument: impl FnMut(usize) -> Result<Value>) -> Result<Self>;
     }
@@ -42,6 +44,8 @@ macro_rules! implement_arguments {
         impl<$($T: Serialize),*> IntoArguments for ($($T,)*) {}
 
         impl<$($T: DeserializeOwned),*> sealed::Read for ($($T,)*) {
+            const COUNT: usize = <[usize]>::len(&[$($position),*]);
+
             #[inline]
             #[allow(unused_mut, unused_variables, reason = "the empty tuple")]
             fn read(world: &World, mut argument: impl FnMut(usize) -> Result<Value>) -> Result<Self> {

@@ -143,6 +143,7 @@ fn read_arguments<A: FromArguments>(
     world: &World,
     first: usize,
 ) -> Result<A> {
+    api::at_most_arguments(stack, first, A::COUNT)?;
     A::read(world, |position| convert::to_value(stack, world, stack.arg(first + position)))
 }
 

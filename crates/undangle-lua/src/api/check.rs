@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 
-use undangle::{Entity, Error, ErrorKind, Result};
+use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::world::TheWorld;
-use crate::raw::{Number, Stack, Table, Type, Val};
+use crate::raw::{Number, Returns, Stack, Table, Type, Val};
 
 pub(super) fn invalid(reason: impl Display) -> Error {
     Error::new(ErrorKind::Invalid, reason)
@@ -101,13 +101,43 @@ pub(super) fn optional<'s, 'v, T>(
     if is_absent(stack, value) { Ok(None) } else { read(stack, value, role).map(Some) }
 }
 
-/// For a method where a further argument would look as if it counted. The receiver is not counted.
-pub(super) fn at_most_arguments(stack: &Stack<'_>, most: usize) -> Result<()> {
-    match stack.is_nil(stack.arg(most + 2)) {
-        true => Ok(()),
-        false => Err(invalid(format_args!("too many arguments: this method takes {most}"))),
+/// The number of arguments of a method that takes any number.
+pub(super) const ANY: usize = usize::MAX;
+
+/// Fails if the running function has been given more than `most` arguments, from the position `first`
+/// on. Surplus nils lose nothing. Nor is it a slip to pass a method as a callback that ignores its data.
+#[inline(always)]
+pub(crate) fn at_most_arguments(stack: &Stack<'_>, first: usize, most: usize) -> Result<()> {
+    let given = (stack.arg_count() + 1).saturating_sub(first);
+    if given <= most { Ok(()) } else { refuse_surplus(stack, first, most) }
+}
+
+#[cold]
+fn refuse_surplus(stack: &Stack<'_>, first: usize, most: usize) -> Result<()> {
+    let last = (first + most..=stack.arg_count()).rfind(|&at| !is_absent(stack, stack.arg(at)));
+    match last.filter(|_| !stack.is_called_by_rust()) {
+        None => Ok(()),
+        Some(last) => {
+            let given = last + 1 - first;
+            Err(invalid(format_args!("too many arguments: this takes {most}, but got {given}")))
+        }
     }
 }
+
+/// The Lua function for a method that takes at most `MOST` arguments after its receiver.
+pub(super) fn method<'s, const MOST: usize>(stack: &mut Stack<'s>, body: impl Native) -> Val<'s> {
+    stack.function(move |stack, world| {
+        at_most_arguments(stack, 2, MOST).and_then(|()| body(stack, world))
+    })
+}
+
+/// A native function that captures nothing.
+pub(super) trait Native:
+    Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static
+{
+}
+
+impl<F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static> Native for F {}
 
 /// Reads each element of an array.
 pub(super) fn elements<T>(

@@ -35,12 +35,12 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     members.insert(stack, "state", Member::Property(state, None));
     members.insert(stack, "uid", Member::Property(uid, None));
     members.insert(stack, "name", Member::Property(name, Some(set_name)));
-    members.method(stack, "add", add);
-    members.method(stack, "remove", remove);
-    members.method(stack, "has", has);
-    members.method(stack, "despawn", despawn);
-    members.method(stack, "recreate", spawn::recreate);
-    members.method(stack, "components", all_components);
+    members.method::<2>(stack, "add", add);
+    members.method::<1>(stack, "remove", remove);
+    members.method::<1>(stack, "has", has);
+    members.method::<0>(stack, "despawn", despawn);
+    members.method::<2>(stack, "recreate", spawn::recreate);
+    members.method::<0>(stack, "components", all_components);
 }
 
 pub(crate) fn add_entity_method(stack: &mut Stack<'_>, name: &str, method: Val<'_>) -> Result<()> {
@@ -189,7 +189,6 @@ fn add(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 }
 
 fn remove(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    check::at_most_arguments(stack, 1)?;
     let entity = living_receiver(stack, world)?;
     let component = components::named(stack, world, stack.arg(2))?;
     let was_there = world.remove_dynamic(entity, component, stack.site())?;
@@ -197,7 +196,6 @@ fn remove(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 }
 
 fn has(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    check::at_most_arguments(stack, 1)?;
     let entity = living_receiver(stack, world)?;
     let component = components::named(stack, world, stack.arg(2))?;
     Ok(stack.give_boolean(world.has_dynamic(entity, component)))

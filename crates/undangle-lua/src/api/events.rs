@@ -14,7 +14,7 @@ use crate::raw::{Returns, Stack, Type, Val};
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Token>("token");
     stack.metamethod("__index", index_token);
-    let cancel = stack.function(|stack, world| {
+    let cancel = check::method::<0>(stack, |stack, world| {
         let token =
             stack.as_object(stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "a token"))?;
         migration::ensure_outside(stack)?;
@@ -22,18 +22,18 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     });
     stack.set_anchor(CANCEL, cancel);
 
-    world::scope_method(stack, "after", after);
-    world::scope_method(stack, "every", every);
-    world::scope_method(stack, "on", |stack, world| listen(stack, world, 1));
-    world::scope_method(stack, "watch", |stack, world| listen(stack, world, 2));
-    world::scope_method(stack, "emit", emit);
-    world::method(stack, "on_any", on_any);
-    world::method(stack, "handler", define_handler);
-    world::method(stack, "on_add", |stack, world| {
+    world::scope_method::<3>(stack, "after", after);
+    world::scope_method::<3>(stack, "every", every);
+    world::scope_method::<2>(stack, "on", |stack, world| listen(stack, world, 1));
+    world::scope_method::<3>(stack, "watch", |stack, world| listen(stack, world, 2));
+    world::scope_method::<2>(stack, "emit", emit);
+    world::method::<2>(stack, "on_any", on_any);
+    world::method::<2>(stack, "handler", define_handler);
+    world::method::<2>(stack, "on_add", |stack, world| {
         let (component, hook) = hook_arguments(stack, world)?;
         Ok(give_token(stack, world.on_add_dynamic(component, stack.site(), hook)))
     });
-    world::method(stack, "on_remove", |stack, world| {
+    world::method::<2>(stack, "on_remove", |stack, world| {
         let (component, hook) = hook_arguments(stack, world)?;
         Ok(give_token(stack, world.on_remove_dynamic(component, stack.site(), hook)))
     });

@@ -12,10 +12,10 @@ pub(super) fn install(stack: &mut Stack<'_>) {
         "level",
         Member::Property(level, Some(set_level)),
     );
-    world::method(stack, "load_level", load);
-    world::method(stack, "unload_level", unload);
-    world::method(stack, "reset_level", reset);
-    world::method(stack, "is_level_loaded", |stack, world| {
+    world::method::<1>(stack, "load_level", load);
+    world::method::<1>(stack, "unload_level", unload);
+    world::method::<1>(stack, "reset_level", reset);
+    world::method::<1>(stack, "is_level_loaded", |stack, world| {
         let is_loaded = world.is_level_loaded(name_argument(stack)?);
         Ok(stack.give_boolean(is_loaded))
     });
@@ -38,7 +38,6 @@ fn set_level(
 }
 
 pub(super) fn name_argument<'s>(stack: &mut Stack<'s>) -> Result<&'s str> {
-    check::at_most_arguments(stack, 1)?;
     check::text(stack, stack.arg(2), "a level's name")
 }
 

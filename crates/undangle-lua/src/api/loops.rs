@@ -9,7 +9,7 @@ use std::rc::Rc;
 use undangle::{Entity, Result, World};
 
 use super::query::{self, Query};
-use super::{check, components, handles};
+use super::{components, handles};
 use crate::raw::{Returns, Stack, Table};
 
 /// How many finished loops' lists are kept for the next ones.
@@ -37,7 +37,6 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 
 /// `q:each()`
 pub(super) fn each(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    check::at_most_arguments(stack, 0)?;
     let (query, predicates) = query::receiver(stack)?;
     begin(stack, world, query, predicates)
 }

@@ -27,7 +27,7 @@ struct TheSave;
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<TheSave>("save");
     stack.metamethod("__index", index);
-    world::method(stack, "migrate", define);
+    world::method::<2>(stack, "migrate", define);
 }
 
 fn index(stack: &mut Stack<'_>, _: &mut World, _: TheSave) -> Result<Returns> {
@@ -42,8 +42,8 @@ fn index(stack: &mut Stack<'_>, _: &mut World, _: TheSave) -> Result<Returns> {
         "update",
     ];
     let method = match stack.as_bytes(stack.arg(2)).unwrap_or_default() {
-        b"add" => stack.function(add),
-        b"entities" => stack.function(entities),
+        b"add" => check::method::<3>(stack, add),
+        b"entities" => check::method::<0>(stack, entities),
         b"remove" => stack.function(|stack, _| {
             with_names(stack, |save, [name]| {
                 save.remove(name);
@@ -64,7 +64,7 @@ fn index(stack: &mut Stack<'_>, _: &mut World, _: TheSave) -> Result<Returns> {
         }),
         b"rename_level" => stack
             .function(|stack, _| with_names(stack, |save, [old, new]| save.rename_level(old, new))),
-        b"update" => stack.function(update),
+        b"update" => check::method::<2>(stack, update),
         _ => return Err(names::unknown_key(stack, "save method", stack.arg(2), METHODS)),
     };
     Ok(stack.give(method))
@@ -226,7 +226,7 @@ fn with_names<const N: usize>(
     stack: &mut Stack<'_>,
     change: impl FnOnce(&mut Migration, [&str; N]) -> Result<()>,
 ) -> Result<Returns> {
-    check::at_most_arguments(stack, N)?;
+    check::at_most_arguments(stack, 2, N)?;
     let mut names = [""; N];
     for (position, name) in (2..).zip(&mut names) {
         *name = check::text(stack, stack.arg(position), "a name")?;

@@ -43,7 +43,7 @@ use undangle::save::{Incoming, Prepared, SavedExtension, Saver};
 use undangle::{Entity, Result, World};
 
 pub(crate) use bindings::Bindings;
-pub(crate) use check::wrong_receiver;
+pub(crate) use check::{at_most_arguments, wrong_receiver};
 pub(crate) use definition::Definition;
 pub(crate) use entity::{add_entity_method, living_receiver};
 pub(crate) use globals::{global, set_global};

@@ -3,10 +3,10 @@
 use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
-use undangle::{Error, Result, World};
+use undangle::Error;
 
-use super::check::describe;
-use crate::raw::{Anchor, Returns, Stack, Val};
+use super::check::{self, Native, describe};
+use crate::raw::{Anchor, Stack, Val};
 
 const RECENT: usize = 64;
 
@@ -74,13 +74,15 @@ impl<V: Copy> NameMap<V> {
 }
 
 impl<V: Copy + From<Anchor>> NameMap<V> {
-    /// Adds a native function.
-    pub(super) fn method<F>(&self, stack: &mut Stack<'_>, name: &str, method: F)
-    where
-        F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static,
-    {
+    /// Adds a method that takes at most `MOST` arguments after its receiver.
+    pub(super) fn method<const MOST: usize>(
+        &self,
+        stack: &mut Stack<'_>,
+        name: &str,
+        body: impl Native,
+    ) {
         let anchor = stack.scope(|stack| {
-            let function = stack.function(method);
+            let function = check::method::<MOST>(stack, body);
             stack.anchor(function)
         });
         self.insert(stack, name, anchor.into());

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use undangle::dynamic::{ComponentId, DynamicQuery, Row};
 use undangle::{Entity, Error, ErrorKind, Relation, Result, World};
 
-use super::check::{self, wrong_receiver};
+use super::check::{self, ANY, wrong_receiver};
 use super::fields::{self, Field};
 use super::{components, copy, handles, loops, migration, ties};
 use crate::raw::{Anchor, Returns, Stack, Table};
@@ -40,18 +40,23 @@ pub(super) fn install(stack: &mut Stack<'_>) {
         });
     }
     let methods = &stack.bindings().query_methods;
-    methods.method(stack, "with", |stack, world| narrow(stack, world, DynamicQuery::with));
-    methods.method(stack, "without", |stack, world| narrow(stack, world, DynamicQuery::without));
-    methods.method(stack, "linked", |stack, world| by_link(stack, world, DynamicQuery::linked));
-    methods.method(stack, "unlinked", |stack, world| by_link(stack, world, DynamicQuery::unlinked));
-    methods.method(stack, "where", filter);
-    methods.method(stack, "among", among);
-    methods.method(stack, "fields", fields::select);
-    methods.method(stack, "set", fields::set);
-    methods.method(stack, "each", loops::each);
-    methods.method(stack, "count", count);
-    methods.method(stack, "first", first);
-    methods.method(stack, "list", list);
+    methods.method::<ANY>(stack, "with", |stack, world| narrow(stack, world, DynamicQuery::with));
+    methods.method::<ANY>(stack, "without", |stack, world| {
+        narrow(stack, world, DynamicQuery::without)
+    });
+    methods
+        .method::<2>(stack, "linked", |stack, world| by_link(stack, world, DynamicQuery::linked));
+    methods.method::<2>(stack, "unlinked", |stack, world| {
+        by_link(stack, world, DynamicQuery::unlinked)
+    });
+    methods.method::<1>(stack, "where", filter);
+    methods.method::<1>(stack, "among", among);
+    methods.method::<ANY>(stack, "fields", fields::select);
+    methods.method::<ANY>(stack, "set", fields::set);
+    methods.method::<0>(stack, "each", loops::each);
+    methods.method::<0>(stack, "count", count);
+    methods.method::<0>(stack, "first", first);
+    methods.method::<0>(stack, "list", list);
 }
 
 impl Query {

@@ -28,14 +28,14 @@ struct Report {
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Prefab>("prefab");
-    world::method(stack, "save", |stack, world| defer(stack, world, save));
-    world::method(stack, "restore", |stack, world| defer(stack, world, restore));
-    world::method(stack, "saves", list);
-    world::method(stack, "delete_save", delete);
-    world::method(stack, "checksum", checksum);
-    world::method(stack, "prefab", prefab);
-    world::method(stack, "save_prefab", save_prefab);
-    world::method(stack, "instantiate", instantiate);
+    world::method::<2>(stack, "save", |stack, world| defer(stack, world, save));
+    world::method::<2>(stack, "restore", |stack, world| defer(stack, world, restore));
+    world::method::<0>(stack, "saves", list);
+    world::method::<1>(stack, "delete_save", delete);
+    world::method::<0>(stack, "checksum", checksum);
+    world::method::<1>(stack, "prefab", prefab);
+    world::method::<2>(stack, "save_prefab", save_prefab);
+    world::method::<1>(stack, "instantiate", instantiate);
 }
 
 fn folder(stack: &Stack<'_>) -> Result<SaveFolder> {
@@ -73,7 +73,6 @@ fn defer(
     world: &mut World,
     job: fn(&mut World, &SaveFolder, &str, Site) -> Result<Report>,
 ) -> Result<Returns> {
-    check::at_most_arguments(stack, 2)?;
     let (name, folder, site) = (name_argument(stack)?.to_owned(), folder(stack), stack.site());
     let done =
         check::optional(stack, stack.arg(3), "what is called when it is done", check::function)?;
@@ -183,7 +182,6 @@ fn save_prefab(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 
 /// `world:instantiate(prefab or name)`
 fn instantiate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    check::at_most_arguments(stack, 1)?;
     let given = stack.arg(2);
     let prefab = match stack.as_object(given) {
         Some(Prefab) => {

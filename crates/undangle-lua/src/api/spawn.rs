@@ -192,7 +192,6 @@ fn submit_arguments<'s, R>(
     world: &mut World,
     give: impl FnOnce(&mut Stack<'s>, &mut World, DynamicBundle) -> Result<R>,
 ) -> Result<R> {
-    check::at_most_arguments(stack, 2)?;
     let mut tables = SmallVec::<[Table<'_>; 2]>::new();
     for (position, role) in [(2, "the components to spawn"), (3, "the overrides")] {
         if let Some(table) = check::optional(stack, stack.arg(position), role, check::table)? {

@@ -38,7 +38,6 @@ impl System for ScriptSystem {
 
 /// `world:system(name, run)` or `world:system(name, table)`
 pub(super) fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    check::at_most_arguments(stack, 2)?;
     let (name, given) = (name_argument(stack)?, stack.arg(3));
     let table = stack.as_table(given);
     let (system, order) = match table {

@@ -9,8 +9,9 @@ use super::{check, events};
 use crate::raw::{OWN_CHUNK, Returns, Stack, Type, Val};
 
 pub(super) fn install(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
-    world::scope_method(stack, "task", start);
-    let (plan_wait, plan_wait_for) = (stack.function(plan_wait), stack.function(plan_wait_for));
+    world::scope_method::<2>(stack, "task", start);
+    let (plan_wait, plan_wait_for) =
+        (check::method::<1>(stack, plan_wait), check::method::<3>(stack, plan_wait_for));
     let chunk = stack.compile(OWN_CHUNK, include_bytes!("tasks.lua"))?;
     let exports = stack.call(world, chunk, &[plan_wait, plan_wait_for])?;
     let exports = check::table(stack, exports, "the exports")?;

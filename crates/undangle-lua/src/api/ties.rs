@@ -9,16 +9,16 @@ use crate::raw::{Returns, Stack, Val};
 pub(super) fn install(stack: &mut Stack<'_>) {
     let members = &stack.bindings().entity_members;
     members.insert(stack, "parent", Member::Property(parent, Some(set_parent)));
-    members.method(stack, "children", children);
-    members.method(stack, "link", link);
-    members.method(stack, "unlink", unlink);
-    members.method(stack, "links", links);
-    members.method(stack, "linked_by", linked_by);
-    members.method(stack, "why_alive", why_alive);
-    world::scope_method(stack, "hold", hold);
-    world::scope_method(stack, "release", release);
-    world::method(stack, "relation", define_relation);
-    world::method(stack, "collect", collect);
+    members.method::<0>(stack, "children", children);
+    members.method::<2>(stack, "link", link);
+    members.method::<2>(stack, "unlink", unlink);
+    members.method::<1>(stack, "links", links);
+    members.method::<1>(stack, "linked_by", linked_by);
+    members.method::<0>(stack, "why_alive", why_alive);
+    world::scope_method::<1>(stack, "hold", hold);
+    world::scope_method::<1>(stack, "release", release);
+    world::method::<2>(stack, "relation", define_relation);
+    world::method::<0>(stack, "collect", collect);
 }
 
 fn parent<'s>(stack: &mut Stack<'s>, world: &World, entity: Entity) -> Result<Val<'s>> {

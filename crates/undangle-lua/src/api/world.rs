@@ -3,7 +3,7 @@
 use undangle::{Entity, Result, Scope, World};
 
 use super::bindings::WORLD;
-use super::check::{self, invalid, wrong_receiver};
+use super::check::{self, ANY, Native, invalid, wrong_receiver};
 use super::{
     components, definition, handles, loops, migration, proxy, query, script_component, spawn,
     system,
@@ -44,41 +44,39 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     property("time", |stack, world| stack.float(world.time()), None);
     property("time_scale", |stack, world| stack.float(world.time_scale()), Some(set_time_scale));
 
-    method(stack, "component", definition::define);
-    method(stack, "spawn", spawn::spawn);
-    method(stack, "find", find);
-    method(stack, "refer", refer);
-    method(stack, "forget", forget);
-    method(stack, "valid", valid);
-    method(stack, "count", count);
-    method(stack, "owner", owner);
-    method(stack, "resource", proxy::resource);
-    method(stack, "query", query::new);
-    method(stack, "each", loops::each_of_world);
-    method(stack, "system", system::define);
-    method(stack, "get_system", system::get);
-    method(stack, "remove_system", system::remove);
-    method(stack, "step", step);
-    method(stack, "quit", quit);
+    method::<3>(stack, "component", definition::define);
+    method::<2>(stack, "spawn", spawn::spawn);
+    method::<1>(stack, "find", find);
+    method::<1>(stack, "refer", refer);
+    method::<1>(stack, "forget", forget);
+    method::<1>(stack, "valid", valid);
+    method::<0>(stack, "count", count);
+    method::<1>(stack, "owner", owner);
+    method::<1>(stack, "resource", proxy::resource);
+    method::<ANY>(stack, "query", query::new);
+    method::<ANY>(stack, "each", loops::each_of_world);
+    method::<2>(stack, "system", system::define);
+    method::<1>(stack, "get_system", system::get);
+    method::<1>(stack, "remove_system", system::remove);
+    method::<1>(stack, "step", step);
+    method::<1>(stack, "quit", quit);
 }
 
 /// Adds a method, which is called only if its first argument is the world.
-pub(super) fn method<F>(stack: &mut Stack<'_>, name: &str, body: F)
-where
-    F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static,
-{
-    stack.bindings().world_members.method(stack, name, move |stack, world| {
+pub(super) fn method<const MOST: usize>(stack: &mut Stack<'_>, name: &str, body: impl Native) {
+    stack.bindings().world_members.method::<MOST>(stack, name, move |stack, world| {
         ensure_receiver(stack).and_then(|()| body(stack, world))
     });
 }
 
 /// Adds a method that both entities and the world have.
-pub(super) fn scope_method<F>(stack: &mut Stack<'_>, name: &str, body: F)
-where
-    F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static,
-{
-    method(stack, name, body);
-    stack.bindings().entity_members.method(stack, name, body);
+pub(super) fn scope_method<const MOST: usize>(
+    stack: &mut Stack<'_>,
+    name: &str,
+    body: impl Native,
+) {
+    method::<MOST>(stack, name, body);
+    stack.bindings().entity_members.method::<MOST>(stack, name, body);
 }
 
 #[inline]

@@ -49,8 +49,8 @@ fn index(stack: &mut Stack<'_>, world: &mut World, this: LayerOfMap) -> Result<R
     ];
     let layer = this.layer();
     let member = match stack.as_bytes(stack.arg(2)).unwrap_or_default() {
-        b"get" => stack.function(get),
-        b"tiles" => stack.function(tiles),
+        b"get" => check::method::<2>(stack, get),
+        b"tiles" => check::method::<0>(stack, tiles),
         b"name" => stack.string(&layer.name),
         b"kind" => stack.string(match layer.kind {
             LayerKind::Grid => "grid",

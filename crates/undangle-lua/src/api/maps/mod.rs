@@ -18,7 +18,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Arc<Map>>("map");
     stack.metamethod("__index", index);
     layer::install(stack);
-    world::method(stack, "open_map", open);
+    world::method::<2>(stack, "open_map", open);
 }
 
 /// `world:open_map(path, { prefix = })`
@@ -72,14 +72,20 @@ fn index(stack: &mut Stack<'_>, _: &mut World, map: Arc<Map>) -> Result<Returns>
     const MEMBERS: [&str; 7] = ["level", "levels", "load", "loaded", "name", "reset", "unload"];
     let member = match stack.as_bytes(stack.arg(2)).unwrap_or_default() {
         b"name" => stack.string(map.name()),
-        b"levels" => stack.function(|stack, _| give_names(stack, |_| true)),
-        b"loaded" => {
-            stack.function(|stack, world| give_names(stack, |name| world.is_level_loaded(name)))
+        b"levels" => check::method::<0>(stack, |stack, _| give_names(stack, |_| true)),
+        b"loaded" => check::method::<0>(stack, |stack, world| {
+            give_names(stack, |name| world.is_level_loaded(name))
+        }),
+        b"load" => {
+            check::method::<1>(stack, |stack, world| on_own_level(stack, world, levels::load))
         }
-        b"load" => stack.function(|stack, world| on_own_level(stack, world, levels::load)),
-        b"unload" => stack.function(|stack, world| on_own_level(stack, world, levels::unload)),
-        b"reset" => stack.function(|stack, world| on_own_level(stack, world, levels::reset)),
-        b"level" => stack.function(describe_level),
+        b"unload" => {
+            check::method::<1>(stack, |stack, world| on_own_level(stack, world, levels::unload))
+        }
+        b"reset" => {
+            check::method::<1>(stack, |stack, world| on_own_level(stack, world, levels::reset))
+        }
+        b"level" => check::method::<1>(stack, describe_level),
         _ => return Err(names::unknown_key(stack, "map member", stack.arg(2), MEMBERS)),
     };
     Ok(stack.give(member))
