@@ -5,7 +5,7 @@ use std::sync::Arc;
 use undangle::reflect::Value;
 use undangle::{Error, Payload, Result, World};
 
-use super::convert;
+use super::{check, convert};
 use crate::raw::{Anchor, Stack, Table, Val, Vm};
 
 /// A Lua value that stays alive until this is dropped.
@@ -70,7 +70,7 @@ pub(super) struct Parcel(Option<Kept>);
 
 impl Parcel {
     pub(super) fn new(stack: &mut Stack<'_>, value: Val<'_>) -> Self {
-        Self((!stack.is_nil(value)).then(|| Kept::new(stack, value)))
+        Self((!check::is_absent(stack, value)).then(|| Kept::new(stack, value)))
     }
 
     /// The very value, if `data` is one of these scripts'.

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use undangle::{Entity, Error, ErrorKind, Result, World};
 
+use super::inherit;
 use super::world::TheWorld;
 use crate::raw::{Number, Returns, Stack, Table, Type, Val};
 
@@ -69,6 +70,13 @@ pub(super) fn integer(stack: &mut Stack<'_>, value: Val<'_>, role: &str) -> Resu
 
 pub(super) fn table<'v>(stack: &mut Stack<'_>, value: Val<'v>, role: &str) -> Result<Table<'v>> {
     stack.as_table(value).ok_or_else(|| mismatch(stack, value, role, "a table"))
+}
+
+/// A table of data, with all that it inherits.
+#[inline]
+pub(super) fn data<'s>(stack: &mut Stack<'s>, value: Val<'s>, role: &str) -> Result<Table<'s>> {
+    let table = table(stack, value, role)?;
+    inherit::data(stack, table).map_err(|error| error.context(role))
 }
 
 pub(super) fn function<'v>(stack: &mut Stack<'_>, value: Val<'v>, role: &str) -> Result<Val<'v>> {
@@ -145,6 +153,7 @@ pub(super) fn elements<T>(
     array: Table<'_>,
     mut read: impl FnMut(&mut Stack<'_>, Val<'_>) -> Result<T>,
 ) -> Result<Vec<T>> {
+    let array = inherit::data(stack, array)?;
     let mut read_at = |index| {
         stack.scope(|stack| {
             let element = stack.get_element(array, index);

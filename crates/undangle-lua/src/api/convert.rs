@@ -5,7 +5,7 @@ use undangle::reflect::{MAX_DEPTH, Value};
 use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::check::{describe, invalid};
-use super::{handles, proxy, script_component};
+use super::{handles, inherit, proxy, script_component};
 use crate::raw::{Stack, Table, Type, Val};
 
 /// A table that shares its parts can be small in Lua and vast as a tree, so a copy is bounded.
@@ -38,7 +38,7 @@ impl Reader<'_> {
             return Ok(Value::Text(text.to_owned()));
         }
         if let Some(table) = stack.as_table(value) {
-            return self.read_table(stack, table, depth);
+            return stack.scope(|stack| self.read_table(stack, table, depth));
         }
         match stack.type_of(value) {
             Type::Nil | Type::None => Ok(Value::Nil),
@@ -77,6 +77,7 @@ impl Reader<'_> {
         }
         script_component::instance_of(stack, self.world, table)?;
         let mut entries = Vec::new();
+        let table = inherit::data(stack, table)?;
         stack.for_each_pair(table, |stack, key, value| {
             let key = self.read(stack, key, depth + 1)?;
             let value = self.read(stack, value, depth + 1).map_err(|error| match &key {
@@ -99,7 +100,7 @@ impl Reader<'_> {
 }
 
 /// Roughly the bytes that a value takes.
-fn weight(value: &Value) -> usize {
+pub(super) fn weight(value: &Value) -> usize {
     size_of::<Value>()
         + match value {
             Value::Text(text) => text.len(),

@@ -1,12 +1,6 @@
 //! Copying tables. A plain one is one without a metatable.
 
-use undangle::Result;
-
-use crate::raw::{Stack, Table, Val};
-
-fn as_plain<'v>(stack: &mut Stack<'_>, value: Val<'v>) -> Option<Table<'v>> {
-    stack.as_table(value).filter(|&table| stack.scope(|stack| stack.metatable(table).is_none()))
-}
+use crate::raw::{Stack, Table, Type, Val};
 
 /// Copies the fields of `source` into another table.
 pub(super) fn copy_fields(stack: &mut Stack<'_>, source: Table<'_>, target: Table<'_>) {
@@ -27,34 +21,55 @@ pub(super) fn refill(stack: &mut Stack<'_>, target: Table<'_>, source: Table<'_>
     }
 }
 
-/// Replaces every plain table that `root` reaches through values with a copy. Tables that were
-/// shared or circular are so again. It works through a list, so any depth will do.
-pub(super) fn deepen(stack: &mut Stack<'_>, root: Table<'_>) -> Result<()> {
-    stack.scope(|stack| {
-        let (copies, unvisited) = (stack.table(0, 0), stack.table(1, 0));
-        stack.set_element(unvisited, 1, root);
-        let mut pending = 1;
-        while pending > 0 {
-            stack.scope(|stack| {
-                let table = stack.get_element(unvisited, pending);
-                let table = stack.as_table(table).expect("only tables are listed");
-                pending -= 1;
-                stack.for_each_pair(table, |stack, key, value| {
-                    let Some(original) = as_plain(stack, value) else { return Ok(()) };
-                    let mut copy = stack.get(copies, value);
-                    if stack.is_nil(copy) {
-                        copy = shallow(stack, original).into();
-                        stack.set(copies, value, copy);
-                        pending += 1;
-                        stack.set_element(unvisited, pending, copy);
-                    }
-                    stack.set(table, key, copy);
-                    Ok(())
-                })
-            })?;
-        }
-        Ok(())
-    })
+/// Replaces each table that `root` reaches through values with a copy: every plain one, and any other for
+/// which `copies_object(key, table)` holds. `world.none` becomes nil on the way. Tables that were shared or
+/// circular are so again. It works through a list, so any depth will do. Returns the copies by their originals.
+pub(super) fn deepen<'s>(
+    stack: &mut Stack<'s>,
+    root: Table<'_>,
+    copies_object: impl Fn(&mut Stack<'_>, Val<'_>, Table<'_>) -> bool,
+) -> Table<'s> {
+    let (copies, unvisited) = (stack.table(0, 0), stack.table(1, 0));
+    stack.set_element(unvisited, 1, root);
+    let mut pending = 1;
+    while pending > 0 {
+        stack.scope(|stack| {
+            let table = stack.get_element(unvisited, pending);
+            let table = stack.as_table(table).expect("only tables are listed");
+            pending -= 1;
+            stack.visit_pairs(table, |stack, key, value| {
+                if stack.type_of(value) == Type::None {
+                    let nil = stack.nil();
+                    stack.set(table, key, nil);
+                }
+                let Some(original) = stack.as_table(value) else { return };
+                let metatable = stack.metatable(original);
+                if metatable.is_some() && !copies_object(stack, key, original) {
+                    return;
+                }
+                let mut copy = stack.get(copies, value);
+                if stack.is_nil(copy) {
+                    let fresh = shallow(stack, original);
+                    metatable.into_iter().for_each(|it| share_metatable(stack, fresh, it));
+                    copy = fresh.into();
+                    stack.set(copies, value, copy);
+                    pending += 1;
+                    stack.set_element(unvisited, pending, copy);
+                }
+                stack.set(table, key, copy);
+            });
+        });
+    }
+    copies
+}
+
+/// Gives a copy its original's metatable. A script may have added `__gc` to that since, which Lua must not
+/// see now: it would run the finalizer, with nothing to stop it.
+fn share_metatable(stack: &mut Stack<'_>, copy: Table<'_>, metatable: Table<'_>) {
+    let (finalizer, nil) = (stack.get_field(metatable, "__gc"), stack.nil());
+    stack.set_field(metatable, "__gc", nil);
+    stack.set_metatable(copy, Some(metatable));
+    stack.set_field(metatable, "__gc", finalizer);
 }
 
 /// The fields that some tables have now, and those of every table that they reach through values.

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use undangle::dynamic::{ComponentId, DynamicQuery};
 use undangle::{Error, Result, World};
 
 use super::check::{self, invalid};
+use super::inherit::Field;
 use super::names::unknown_key;
-use super::{copy, script_component};
+use super::{copy, inherit, script_component};
 use crate::raw::{Anchor, Returns, Stack, Table, Type, Val};
 
 pub(crate) struct Definition {
@@ -21,6 +23,8 @@ pub(crate) struct Definition {
     members: Anchor,
     /// The defaults that are not nil.
     pub(crate) defaults: Anchor,
+    /// The addresses of the tables with metatables that lie in the defaults. No script has those.
+    default_objects: FxHashSet<usize>,
     pub(super) metatable: Anchor,
     /// Shared with its earlier versions.
     pub(super) ended_metatable: Anchor,
@@ -36,6 +40,7 @@ pub(super) fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns
     let (members, defaults) = (stack.table(0, 4), stack.table(0, 4));
     let fields = given_defaults.map(|given| declare_fields(stack, given, members, defaults));
     let fields = fields.transpose()?.unwrap_or_default();
+    let default_objects = copy_defaults(stack, defaults);
     let method_names = given_methods.map(|given| declare_methods(stack, given, members));
     let method_names = method_names.transpose()?.unwrap_or_default();
 
@@ -58,6 +63,7 @@ pub(super) fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns
         method_names,
         members: stack.anchor(members),
         defaults: stack.anchor(defaults),
+        default_objects,
         metatable: stack.anchor(metatable),
         ended_metatable,
         generation: all.generation.get(),
@@ -80,7 +86,8 @@ fn declare_fields(
     members: Table<'_>,
     defaults: Table<'_>,
 ) -> Result<Vec<Arc<str>>> {
-    let mut names = Vec::new();
+    let (mut names, given) =
+        (Vec::new(), inherit::flatten(stack, given, |_, _, kind| kind != Field::OfClass)?);
     stack.for_each_pair(given, |stack, field, default| {
         names.push(check::text(stack, field, "a field's name")?.into());
         let declared = stack.boolean(true);
@@ -91,7 +98,23 @@ fn declare_fields(
         Ok(())
     })?;
     names.sort_unstable();
-    copy::deepen(stack, defaults).map(|()| names)
+    Ok(names)
+}
+
+/// Replaces the tables in the defaults with copies, and returns the addresses of those with metatables.
+/// A component or a class is a reference to one thing, and stays.
+fn copy_defaults(stack: &mut Stack<'_>, defaults: Table<'_>) -> FxHashSet<usize> {
+    let copies = copy::deepen(stack, defaults, |stack, key, object| {
+        let is_class = inherit::is_class(stack, object) || stack.as_bytes(key) == Some(b"class");
+        !is_class && !script_component::is_or_was_instance(stack, object)
+    });
+    let mut objects = FxHashSet::default();
+    stack.visit_pairs(copies, |stack, _, copy| {
+        if stack.as_table(copy).is_some_and(|copy| stack.metatable(copy).is_some()) {
+            objects.insert(stack.address(copy));
+        }
+    });
+    objects
 }
 
 fn declare_methods(
@@ -100,6 +123,10 @@ fn declare_methods(
     members: Table<'_>,
 ) -> Result<Vec<Arc<str>>> {
     let mut names = Vec::new();
+    let given = inherit::flatten(stack, given, |stack, key, kind| {
+        let field = stack.get(members, key);
+        kind == Field::Function && stack.is_nil(field)
+    })?;
     stack.for_each_pair(given, |stack, key, method| {
         let name = check::text(stack, key, "a method's name")?;
         // A table that is written as a class has this.
@@ -244,11 +271,19 @@ impl Definition {
                 {
                     stack.clear(table);
                 }
+                let fields = inherit::flatten(stack, fields, |stack, key, kind| {
+                    kind == Field::Data || self.ensure_field(stack, key).is_ok()
+                })?;
                 stack.for_each_pair(fields, |stack, key, value| {
                     self.ensure_field(stack, key).map(|()| set(stack, key, value))
                 })?;
             }
-            if holds_tables { copy::deepen(stack, table) } else { Ok(()) }
+            if holds_tables {
+                copy::deepen(stack, table, |stack, _, it| {
+                    self.default_objects.contains(&stack.address(it))
+                });
+            }
+            Ok(())
         })?;
         Ok(table)
     }

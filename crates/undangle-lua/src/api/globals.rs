@@ -2,14 +2,14 @@
 
 use undangle::Result;
 
-use super::{check, copy, script_component};
+use super::{check, copy, inherit, script_component};
 use crate::raw::{Stack, Table, Val};
 
 /// The value at a path like `ai.choose`; nil if anything on the way is missing.
 pub(crate) fn global<'s>(stack: &mut Stack<'s>, path: &str) -> Val<'s> {
     let globals = stack.globals().into();
     path.split('.').fold(globals, |holder, name| match stack.as_table(holder) {
-        Some(table) => stack.get_field(table, name),
+        Some(table) => inherit::field(stack, table, name),
         None => stack.nil(),
     })
 }
@@ -43,7 +43,7 @@ pub(crate) fn set_global(stack: &mut Stack<'_>, path: &str, value: Val<'_>) -> R
     let last = names.next_back().unwrap_or(path);
     let mut holder = stack.globals();
     for name in names {
-        let mut inner = stack.get_field(holder, name);
+        let mut inner = inherit::field(stack, holder, name);
         if stack.is_nil(inner) {
             inner = stack.table(0, 1).into();
             stack.set_field(holder, name, inner);

@@ -14,6 +14,7 @@ mod events;
 mod fields;
 mod globals;
 mod handles;
+mod inherit;
 mod levels;
 mod library;
 mod long_loops;

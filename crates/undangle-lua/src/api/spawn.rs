@@ -5,7 +5,7 @@ use undangle::dynamic::{ComponentId, DynamicBundle};
 use undangle::reflect::{ReflectedType, Value};
 use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
 
-use super::{check, components, convert, copy, entity, handles};
+use super::{check, components, convert, copy, entity, handles, inherit};
 use crate::raw::{Anchor, Returns, Stack, Table, Type, Val};
 
 /// The keys of a spawn table that are not components.
@@ -169,7 +169,7 @@ pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns>
 #[cold]
 fn with_given_uid(stack: &mut Stack<'_>, error: Error) -> Error {
     for table in [3, 2].map(|position| stack.as_table(stack.arg(position))).into_iter().flatten() {
-        let uid = stack.get_field(table, "uid");
+        let uid = inherit::field(stack, table, "uid");
         if let Some(uid) = stack.as_bytes(uid).filter(|_| error.kind() == ErrorKind::Duplicate) {
             return error.context(format_args!("uid {:?}", String::from_utf8_lossy(uid)));
         }
@@ -194,7 +194,7 @@ fn submit_arguments<'s, R>(
 ) -> Result<R> {
     let mut tables = SmallVec::<[Table<'_>; 2]>::new();
     for (position, role) in [(2, "the components to spawn"), (3, "the overrides")] {
-        if let Some(table) = check::optional(stack, stack.arg(position), role, check::table)? {
+        if let Some(table) = check::optional(stack, stack.arg(position), role, check::data)? {
             tables.push(table);
         }
     }
@@ -225,6 +225,8 @@ fn draft_keys(
         }
         let component = match stack.bindings().component_names.get_recent(stack, key) {
             Some(component) => component,
+            // A template that others inherit from may be their metatable.
+            None if stack.as_bytes(key) == Some(b"__index") => return Ok(()),
             None if draft.set(stack, key, layers[count - 1])? => return Ok(()),
             None => components::named(stack, world, key)
                 .map_err(|error| explain_unknown(stack, key, error))?,
@@ -251,7 +253,7 @@ pub(crate) fn add_component(
     component: ComponentId,
     fields: Val<'_>,
 ) -> Result<()> {
-    let layers: &[Val<'_>] = if stack.is_nil(fields) { &[] } else { &[fields] };
+    let layers: &[Val<'_>] = if check::is_absent(stack, fields) { &[] } else { &[fields] };
     if let Some(key) = world.key(entity, component) {
         // Overwriting is allowed exactly where adding is.
         world.insert_dynamic(entity, DynamicBundle::new())?;

@@ -4,7 +4,7 @@ use undangle::{Order, Result, System, World};
 
 use super::bindings::SYSTEMS;
 use super::callback::Kept;
-use super::check;
+use super::{check, inherit};
 use crate::raw::{Returns, Stack, Table, Val};
 
 struct ScriptSystem {
@@ -57,7 +57,7 @@ pub(super) fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns
 
 fn from_table(stack: &mut Stack<'_>, table: Table<'_>) -> Result<ScriptSystem> {
     let mut function = |name: &str| -> Result<Option<Kept>> {
-        let value = inherited(stack, table, name);
+        let value = inherit::field(stack, table, name);
         let function =
             check::optional(stack, value, &format!("a system's {name}"), check::function)?;
         Ok(function.map(|function| Kept::new(stack, function)))
@@ -75,30 +75,15 @@ fn order_of(stack: &mut Stack<'_>, table: Table<'_>) -> Result<Order> {
         let read = |stack: &mut Stack<'_>, name: Val<'_>| {
             check::text(stack, name, &role).map(str::to_owned)
         };
-        let value = inherited(stack, table, key);
+        let value = inherit::field(stack, table, key);
         match stack.as_table(value) {
             Some(array) => check::elements(stack, array, read),
-            None if stack.is_nil(value) => Ok(Vec::new()),
+            None if check::is_absent(stack, value) => Ok(Vec::new()),
             None => Ok(vec![read(stack, value)?]),
         }
     };
     let order = names("before")?.into_iter().fold(Order::new(), Order::before);
     Ok(names("after")?.into_iter().fold(order, Order::after))
-}
-
-/// A field of the table or of its class, as far as `__index` tables lead.
-fn inherited<'s>(stack: &mut Stack<'s>, table: Table<'_>, name: &str) -> Val<'s> {
-    const LONGEST_CHAIN: usize = 32;
-    let mut holder = table;
-    for _ in 0..LONGEST_CHAIN {
-        let value = stack.get_field(holder, name);
-        let class = stack.metatable(holder).map(|metatable| stack.get_field(metatable, "__index"));
-        match class.and_then(|class| stack.as_table(class)) {
-            Some(class) if stack.is_nil(value) => holder = class,
-            _ => return value,
-        }
-    }
-    stack.nil()
 }
 
 fn name_argument<'s>(stack: &mut Stack<'s>) -> Result<&'s str> {

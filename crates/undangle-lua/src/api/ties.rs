@@ -47,12 +47,12 @@ fn define_relation(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> 
     const POLICIES: [&str; 2] = ["unlink", "despawn"];
     let name = check::capitalised(stack, stack.arg(2), "a relation's name")?;
     let mut policy = OnTargetDeath::Unlink;
-    if let Some(options) = check::optional(stack, stack.arg(3), "the options", check::table)? {
+    if let Some(options) = check::optional(stack, stack.arg(3), "the options", check::data)? {
         stack.for_each_pair(options, |stack, key, value| {
             if stack.as_bytes(key) != Some(POLICY.as_bytes()) {
                 return Err(names::unknown_key(stack, "relation option", key, [POLICY]));
             }
-            policy = match check::text(stack, value, POLICY)? {
+            policy = match check::optional(stack, value, POLICY, check::text)?.unwrap_or("unlink") {
                 "unlink" => OnTargetDeath::Unlink,
                 "despawn" => OnTargetDeath::Despawn,
                 other => {

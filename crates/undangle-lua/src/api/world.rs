@@ -39,7 +39,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 
     let members = &stack.bindings().world_members;
     let mut property = |name, get, set| members.insert(stack, name, Member::Property(get, set));
-    property("none", |stack, _| stack.none(), None);
+    property("none", none, None);
     property("tick", |stack, world| stack.integer(world.tick() as i64), None);
     property("time", |stack, world| stack.float(world.time()), None);
     property("time_scale", |stack, world| stack.float(world.time_scale()), Some(set_time_scale));
@@ -149,6 +149,15 @@ fn assign(stack: &mut Stack<'_>, world: &mut World, _: TheWorld) -> Result<Retur
     };
     migration::ensure_outside(stack)?;
     set(stack, world, stack.arg(3)).map(|()| Returns::NOTHING)
+}
+
+/// `world.none`. Lua calls no metamethod when a field that is set is assigned, so a component could not
+/// turn it into nil. That is done here, before the assignment.
+fn none<'s>(stack: &mut Stack<'s>, _: &World) -> Val<'s> {
+    match stack.store_target().and_then(|target| script_component::living_instance(stack, target)) {
+        Some(_) => stack.nil(),
+        None => stack.none(),
+    }
 }
 
 fn set_time_scale(stack: &mut Stack<'_>, world: &mut World, scale: Val<'_>) -> Result<()> {

@@ -57,11 +57,10 @@ fn open(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 
 fn prefix_option(stack: &mut Stack<'_>) -> Result<Option<String>> {
     let mut prefix = None;
-    if let Some(options) = check::optional(stack, stack.arg(3), "the options", check::table)? {
+    if let Some(options) = check::optional(stack, stack.arg(3), "the options", check::data)? {
         stack.for_each_pair(options, |stack, key, value| match stack.as_bytes(key) {
-            Some(b"prefix") => {
-                check::text(stack, value, "a prefix").map(|it| prefix = Some(it.to_owned()))
-            }
+            Some(b"prefix") => check::optional(stack, value, "a prefix", check::text)
+                .map(|it| prefix = it.map(str::to_owned)),
             _ => Err(names::unknown_key(stack, "map option", key, ["prefix"])),
         })?;
     }
