@@ -94,7 +94,9 @@ impl Scripts {
     /// If the new code fails, or tries to change entities, the old goes on and the error says why.
     /// It also fails inside a tick or a callback.
     pub fn reload(&self, world: &mut World) -> Result<()> {
-        self.vm.enter(world, api::reload).map_err(|error| error.context("cannot reload"))?;
+        let reloaded = self.vm.enter(world, api::reload);
+        world.clean_up_tasks();
+        reloaded.map_err(|error| error.context("cannot reload"))?;
         // A listener's failure has been reported, and the reload has happened all the same.
         _ = world.emit(Scope::World, Reloaded);
         Ok(())

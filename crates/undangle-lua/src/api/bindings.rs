@@ -44,6 +44,8 @@ pub(super) const CANCEL: Anchor = Anchor::fixed(7);
 pub(super) const RESUME_TASK: Anchor = Anchor::fixed(8);
 /// Handles that are still to be put among the absent ones; weak too.
 pub(super) const UNFILED_HANDLES: Anchor = Anchor::fixed(9);
+/// The function of `tasks.lua` that closes one.
+pub(super) const CLOSE_TASK: Anchor = Anchor::fixed(10);
 
 type Output = dyn Fn(&[u8]) + Send;
 

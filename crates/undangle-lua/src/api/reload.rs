@@ -80,7 +80,9 @@ pub(super) fn cancel(stack: &Stack<'_>, world: &mut World, token: Token) -> bool
     if let Some(cancelled) = &mut *stack.bindings().cancelled_by_reload.borrow_mut() {
         return world.is_active(token) && cancelled.insert(token);
     }
-    world.cancel(token)
+    let was_active = world.cancel(token);
+    world.clean_up_tasks();
+    was_active
 }
 
 pub(super) fn is_active(stack: &Stack<'_>, world: &World, token: Token) -> bool {

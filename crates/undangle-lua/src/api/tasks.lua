@@ -3,7 +3,7 @@
 ---@type fun(...), fun(...): boolean
 local plan_wait, plan_wait_for = ...
 
-local error, setmetatable, tostring, traceback = error, setmetatable, tostring, debug.traceback
+local error, rawequal, setmetatable, tostring, traceback = error, rawequal, setmetatable, tostring, debug.traceback
 local close, create, resume, status = coroutine.close, coroutine.create, coroutine.resume, coroutine.status
 local isyieldable, running, yield = coroutine.isyieldable, coroutine.running, coroutine.yield
 
@@ -13,6 +13,10 @@ local resumed = setmetatable({}, { __mode = "k" })
 
 ---Each return from the world renews the budget, so a task must not be able to make them for ever.
 local MAX_VAIN_WAITS <const> = 64
+
+---The token of each task, by its coroutine.
+---@type table<thread, { cancel: function }?>
+local tokens = setmetatable({}, { __mode = "k" })
 
 local exports = {}
 
@@ -25,13 +29,14 @@ local exports = {}
 
 ---Returns whether the task waits, or else its error with a traceback.
 ---@param task Task
----@param first any
+---@param first any at the start, the task's token
 ---@param second any
 ---@return boolean|string
 function exports.resume(task, first, second)
   local thread = task.thread
   if not thread then
-    thread, first, second = create(task[1]), task[2], task[3]
+    thread = create(task[1])
+    tokens[thread], first, second = first, task[2], task[3]
     task.thread, task[1], task[2], task[3] = thread, nil, nil, nil
   end
   resumed[thread] = task
@@ -39,9 +44,32 @@ function exports.resume(task, first, second)
   resumed[thread] = nil
   if ok then return status(thread) == "suspended" end
   local report = traceback(thread, tostring(message))
-  if status(thread) == "dead" then close(thread) end
-  return report
+  if status(thread) ~= "dead" then return report end
+  local _, closing_error = close(thread)
+  if closing_error == nil or rawequal(closing_error, message) then return report end
+  return tostring(closing_error) .. ", while closing after: " .. report
 end
+
+---Closes the variables of a task that has been ended while it waited.
+---@param task Task
+function exports.close(task)
+  if status(task.thread) ~= "suspended" then return end
+  local ok, message = close(task.thread)
+  if not ok then error(message, 0) end
+end
+
+---Ends the task, if any, whose coroutine a script has just closed or run to its end.
+---@param thread thread
+---@return any ...
+local function end_if_dead(thread, ...)
+  local token = tokens[thread]
+  if token and status(thread) == "dead" then token:cancel() end
+  return ...
+end
+
+function exports.coroutine_close(thread) return end_if_dead(thread, close(thread)) end
+
+function exports.coroutine_resume(thread, ...) return end_if_dead(thread, resume(thread, ...)) end
 
 ---@param name string
 ---@return Task

@@ -1,11 +1,13 @@
 //! Tasks: coroutines that the world resumes. Only Lua code can yield, so that half is `tasks.lua`.
 
+use std::sync::Arc;
+
 use undangle::{EntityState, Result, Scope, Wait, Wake, World};
 
-use super::bindings::RESUME_TASK;
+use super::bindings::{CLOSE_TASK, RESUME_TASK};
 use super::callback::{Kept, Parcel, push_payload};
 use super::world::{self, Member};
-use super::{check, events};
+use super::{check, events, globals};
 use crate::raw::{OWN_CHUNK, Returns, Stack, Type, Val};
 
 pub(super) fn install(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
@@ -16,8 +18,14 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let exports = stack.call(world, chunk, &[plan_wait, plan_wait_for])?;
     let exports = check::table(stack, exports, "the exports")?;
 
-    let resume = stack.get_field(exports, "resume");
-    stack.set_anchor(RESUME_TASK, resume);
+    for (name, anchor) in [("resume", RESUME_TASK), ("close", CLOSE_TASK)] {
+        let function = stack.get_field(exports, name);
+        stack.set_anchor(anchor, function);
+    }
+    for path in ["coroutine.close", "coroutine.resume"] {
+        let function = stack.get_field(exports, &path.replace('.', "_"));
+        globals::set_global(stack, path, function)?;
+    }
     for name in ["wait", "wait_for"] {
         let function = stack.get_field(exports, name);
         let method = Member::Method(stack.anchor(function));
@@ -37,7 +45,7 @@ fn start(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     } else {
         check::function(stack, body, "a task that is no handler's name")?;
         let task = new_task(stack, world, body, owner, data);
-        world.task_at(owner, site, move |world, wake| resume(world, &task, wake))?
+        world.task_at(owner, site, body_of(task))?
     };
     Ok(events::give_token(stack, token))
 }
@@ -49,7 +57,7 @@ pub(super) fn define(world: &mut World, name: &str, body: Kept) {
             let (body, data) = (body.push(stack), push_payload(stack, world, call.data)?);
             Ok(new_task(stack, world, body, call.subject, data))
         })?;
-        Ok(move |world: &mut World, wake: Wake<'_>| resume(world, &task, wake))
+        Ok(body_of(task))
     });
 }
 
@@ -62,14 +70,31 @@ fn new_task(
     data: Val<'_>,
 ) -> Kept {
     let task = stack.table(3, 1);
+    let data = if check::is_absent(stack, data) { stack.nil() } else { data };
     let arguments = [body, world::push_scope(stack, world, owner), data];
     (1..).zip(arguments).for_each(|(index, value)| stack.set_element(task, index, value));
     Kept::new(stack, task)
 }
 
-/// Runs the coroutine up to its next wait, which is given the two values that `wake` means.
-fn resume(world: &mut World, task: &Kept, wake: Wake<'_>) -> Result<Wait> {
-    let mut next = Wait::DONE;
+/// What the world runs for a task. Each of its waits says how to close it.
+fn body_of(task: Kept) -> impl FnMut(&mut World, Wake<'_>) -> Result<Wait> + Send + use<> {
+    let task = Arc::new(task);
+    let ended = task.clone();
+    let cleanup = Arc::new(move |world: &mut World| {
+        ended.call_back(world, |stack, world, task| {
+            let close = stack.anchored(CLOSE_TASK);
+            stack.call(world, close, &[task]).map(drop)
+        })
+    });
+    move |world, wake| {
+        let wait = resume(world, &task, wake)?;
+        Ok(wait.map_or(Wait::DONE, |wait| wait.with_cleanup(cleanup.clone())))
+    }
+}
+
+/// Runs the coroutine up to its next wait, which is given the two values that `wake` means. `None` if it has finished.
+fn resume(world: &mut World, task: &Kept, wake: Wake<'_>) -> Result<Option<Wait>> {
+    let mut next = None;
     task.call_back(world, |stack, world, task| {
         let (came, detail) = match wake {
             Wake::Event(data) => (true, push_payload(stack, world, data)?),
@@ -77,14 +102,20 @@ fn resume(world: &mut World, task: &Kept, wake: Wake<'_>) -> Result<Wait> {
             Wake::Timeout => (false, stack.string("timeout")),
             _ => (true, stack.nil()),
         };
-        let (resume, came) = (stack.anchored(RESUME_TASK), stack.boolean(came));
-        let state = stack.call(world, resume, &[task, came, detail]);
+        let first = match (wake, world.running_task()) {
+            (Wake::Start, Some(token)) => stack.object(token),
+            _ => stack.boolean(came),
+        };
+        let resume = stack.anchored(RESUME_TASK);
+        let state = stack.call(world, resume, &[task, first, detail]);
         let planned = stack.bindings().planned_wait.take();
         let state = state?;
         match stack.type_of(state) {
             Type::String => return Err(stack.script_error(state)),
             // A plain `coroutine.yield()` plans nothing, and waits for the next tick.
-            _ if stack.is_truthy(state) => next = planned.map_or_else(|| Wait::seconds(0.0), Ok)?,
+            _ if stack.is_truthy(state) => {
+                next = Some(planned.map_or_else(|| Wait::seconds(0.0), Ok)?)
+            }
             _ => {}
         }
         Ok(())
