@@ -11,7 +11,7 @@ use undangle::{Entity, Error, Reflect, Result, World};
 
 use super::check::{self, invalid};
 use super::place::{Place, Step};
-use super::proxy::parts;
+use super::proxy::parts::{self, Extent};
 use super::query::{self, MAX_TERMS};
 use super::{components, convert, proxy, script_component};
 use crate::raw::{Anchor, Number, Returns, Stack, Val};
@@ -103,14 +103,14 @@ impl Field {
     /// Writes to a Rust component, and returns what was there.
     fn replace(
         &self,
-        stack: &Stack<'_>,
+        stack: &mut Stack<'_>,
         world: &mut World,
         entity: Entity,
         new: Value,
     ) -> Result<Value> {
         let old = Value::copy_of(self.get(world, world.row(entity).expect("it is alive"))?)?;
         let place = self.place(world, entity)?;
-        parts::replace(stack, world, &place, |world| {
+        parts::replace(stack, world, (&place, Extent::Whole), |world| {
             place.get_mut(world)?.set(new).map_err(|error| error.in_field(&self.path))
         })?;
         Ok(old)

@@ -16,8 +16,8 @@ use undangle::dynamic::{AnyRef, ComponentId};
 use undangle::reflect::Value;
 use undangle::{Entity, Error, ErrorKind, Result, World};
 
-use crate::api::migration;
 use crate::api::place::{Path, Place, RootId};
+use crate::api::{convert, migration};
 use crate::raw::Stack;
 
 /// The parts that scripts have objects for.
@@ -69,6 +69,14 @@ enum State {
     /// The same for the very element that was assigned, which can also be read: `table.remove` returns it.
     Removed(Rc<Value>),
     Ended(&'static str),
+}
+
+/// How much of a value a write concerns.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::api) enum Extent {
+    Whole,
+    /// Its parts, while it stays the same thing itself.
+    Inside,
 }
 
 const REPLACED: &str = "this value has been replaced or removed";
@@ -173,15 +181,19 @@ impl Part {
     }
 }
 
-/// Two objects are equal if they name one value. One that has moved, or an entry, can have several.
+/// Two objects are equal if they name one thing. A part that has moved, or an entry, can have several.
 impl PartialEq for Part {
     fn eq(&self, other: &Self) -> bool {
-        let address = |part: &Self| {
-            let family =
-                part.family.as_ref().filter(|_| matches!(*part.state.borrow(), State::InPlace))?;
-            Some((Rc::as_ptr(family), part.last_place().path()))
-        };
-        address(self).is_some_and(|own| Some(own) == address(other))
+        let address =
+            |part: &Self| Some((Rc::as_ptr(part.family.as_ref()?), part.last_place().path()));
+        let is_same_place = address(self).is_some() && address(self) == address(other);
+        match (&*self.state.borrow(), &*other.state.borrow()) {
+            _ if !self.is_movable => is_same_place,
+            (State::InPlace, State::InPlace) => is_same_place,
+            (State::Removed(a), State::Removed(b))
+            | (State::Replaced { old: a, .. }, State::Replaced { old: b, .. }) => Rc::ptr_eq(a, b),
+            _ => false,
+        }
     }
 }
 
@@ -210,6 +222,14 @@ impl Family {
         inside.filter_map(|(_, part)| part.upgrade()).collect()
     }
 
+    fn members_of(&self, place: &Place, extent: Extent) -> Vec<Rc<Part>> {
+        let mut parts = self.within(&place.path());
+        if extent == Extent::Inside {
+            parts.retain(|part| part.last_place().depth() > place.depth());
+        }
+        parts
+    }
+
     /// Runs a script's own write, which is not to count as a change by Rust.
     fn write<R>(&self, world: &mut World, write: impl FnOnce(&mut World) -> R) -> R {
         self.catch_up(world);
@@ -225,6 +245,7 @@ impl Family {
     /// Runs `write`, which displaces `parts` from `place`, and leaves each its old value.
     fn displace(
         &self,
+        stack: &mut Stack<'_>,
         world: &mut World,
         place: &Place,
         parts: &[Rc<Part>],
@@ -234,7 +255,10 @@ impl Family {
         // An entry has a part for each time that it has been read, and those share one copy.
         for alike in parts.chunk_by(|a, b| a.last_place().path() == b.last_place().path()) {
             let own = alike[0].last_place();
-            let state = match own.copy(world).map(Rc::new) {
+            let old = own.copy(world).map(Rc::new);
+            // The copy lasts until Lua collects the part's object.
+            stack.add_pressure(old.as_deref().map_or(0, convert::weight));
+            let state = match old {
                 Ok(old) if own.element().is_some() && own.depth() == place.depth() => {
                     State::Removed(old)
                 }
@@ -355,41 +379,24 @@ pub(crate) fn write_inside<R>(
     write: impl FnOnce(&mut World) -> Result<R>,
 ) -> Result<R> {
     let Some(family) = family_to_write(stack, world, place)? else { return write(world) };
-    end_movable(&inside(&family, place));
+    end_movable(&family.members_of(place, Extent::Inside));
     family.write(world, write)
 }
 
-/// Runs `write`, which replaces all that is inside the value at `place`, or fails and changes nothing.
-pub(super) fn replace_inside(
-    stack: &Stack<'_>,
-    world: &mut World,
-    place: &Place,
-    write: impl FnOnce(&mut World) -> Result<()>,
-) -> Result<()> {
-    let Some(family) = family_to_write(stack, world, place)? else { return write(world) };
-    family.displace(world, place, &inside(&family, place), write)
-}
-
-fn inside(family: &Family, place: &Place) -> Vec<Rc<Part>> {
-    let mut parts = family.within(&place.path());
-    parts.retain(|part| part.last_place().depth() > place.depth());
-    parts
-}
-
-/// Runs `write`, which replaces the value at `place`, or fails and changes nothing.
+/// Runs `write`, which replaces that much of the value at `place`, or fails and changes nothing.
 pub(in crate::api) fn replace(
-    stack: &Stack<'_>,
+    stack: &mut Stack<'_>,
     world: &mut World,
-    place: &Place,
+    (place, extent): (&Place, Extent),
     write: impl FnOnce(&mut World) -> Result<()>,
 ) -> Result<()> {
     let Some(family) = family_to_write(stack, world, place)? else { return write(world) };
-    family.displace(world, place, &family.within(&place.path()), write)
+    family.displace(stack, world, place, &family.members_of(place, extent), write)
 }
 
 /// As [`replace`], for the element at `position`, which is given the value of `source` if that is a part.
 pub(super) fn replace_element(
-    stack: &Stack<'_>,
+    stack: &mut Stack<'_>,
     world: &mut World,
     (place, position): (&Place, usize),
     source: Option<Rc<Part>>,
@@ -406,7 +413,7 @@ pub(super) fn replace_element(
             family.write(world, write)?;
             parts.drain(..).for_each(|part| part.move_to(list_depth, last.to));
         }
-        None => family.displace(world, place, &parts, write)?,
+        None => family.displace(stack, world, place, &parts, write)?,
     }
     if let Some(from) = from {
         let displaced = parts.iter().map(Rc::downgrade).collect();

@@ -6,6 +6,7 @@ use undangle::dynamic::AnyRef;
 use undangle::reflect::{Enum, Value, View};
 use undangle::{Reflect, Result, World};
 
+use super::parts::Extent;
 use super::{Inside, Part, field_position, own_key, parts};
 use crate::api::check::{self, invalid};
 use crate::api::convert;
@@ -72,7 +73,7 @@ fn assign(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Ret
         apply(place.get_mut(world)?, change, new).map_err(|error| place.blame(world, error))
     };
     if let Change::Become(..) = change {
-        parts::replace_inside(stack, world, place, write)?;
+        parts::replace(stack, world, (place, Extent::Inside), write)?;
     } else if !had_parts && !super::is_part(stack, stack.arg(3)) {
         parts::write_plain(stack, world, place, write)?;
     } else {
@@ -87,7 +88,7 @@ fn has_parts(view: View<'_>) -> bool {
 
 /// Runs `write`, which gives `target` the assigned value, unless that is what is there already.
 fn replace(
-    stack: &Stack<'_>,
+    stack: &mut Stack<'_>,
     world: &mut World,
     target: &Place,
     write: impl FnOnce(&mut World) -> Result<()>,
@@ -96,7 +97,7 @@ fn replace(
     match target.element() {
         _ if source.as_ref().is_some_and(|source| source.is_at(world, target)) => Ok(()),
         Some(position) => parts::replace_element(stack, world, (target, position), source, write),
-        None => parts::replace(stack, world, target, write),
+        None => parts::replace(stack, world, (target, Extent::Whole), write),
     }
 }
 
