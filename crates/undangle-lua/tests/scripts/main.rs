@@ -1,5 +1,6 @@
 //! Scripts, through the public API. Most of the checking is in the Lua files beside this one.
 
+mod arguments;
 mod definitions;
 mod drift;
 mod embedding;
@@ -9,10 +10,12 @@ mod files;
 mod format;
 mod guards;
 mod inspect;
+mod kept_parts;
 mod limits;
 mod maps;
 mod reload;
 mod rollback;
+mod task_ends;
 mod versions;
 
 use std::collections::BTreeMap;
@@ -147,6 +150,8 @@ lua_tests!(
     script_components,
     rust_components,
     rust_maps,
+    kept_parts_in_scripts,
+    given_tables,
     ids,
     saves,
     queries,

@@ -221,3 +221,14 @@ fn an_unloaded_entity_s_components_follow_a_reload_too() {
            assert(now ~= stats and not world:valid(stats))"#,
     );
 }
+
+#[test]
+fn the_old_code_s_tasks_are_closed() {
+    let main = r#"world:task(function()
+        local _ <close> = setmetatable({}, { __close = function() storage.closed = true end })
+        world:wait(10)
+    end)"#;
+    let mut editor = Editor::start(main, "");
+    editor.reload("main.lua", "assert(not storage.closed)").unwrap();
+    editor.game.run("assert(storage.closed)");
+}

@@ -140,3 +140,39 @@ fn what_was_kept_of_a_component_goes_once_the_entity_has_had_the_real_one() {
            assert(hero.Cursed and not hero.Purse)"#,
     );
 }
+
+#[test]
+fn a_migration_cannot_touch_the_running_game() {
+    let mut game = Game::new();
+    game.world.insert_resource(Health { hp: 1, max: 1 });
+    game.run(
+        r#"world:component("Purse", { coins = 1 })
+           local hero = world:spawn { uid = "hero", Purse = {}, Health = { hp = 1 } }
+           local health, timer = hero.Health, world:after(9, print)
+           storage.health = health
+           world:save("old")
+           world:migrate(1, function(save)
+             local e = save:entities()[1]
+             for _, write in ipairs {
+               function() e.Purse.coins = 2 end,
+               function() e:components().Purse.coins = 2 end,
+               function() for _, purse in world:each("Purse") do purse.coins = 2 end end,
+               function() health.hp = 2 end,
+               function() world:resource("Health").hp = 2 end,
+               function() e.name = "changed" end,
+               function() e:emit("hit") end,
+               function() timer:cancel() end,
+               function() world.time_scale = 0 end,
+             } do
+               local _, message = pcall(write)
+               assert(message:find "a migration cannot use the running game", message)
+             end
+             assert(e == world:refer("hero") and e.uid)
+             error("all refused")
+           end)
+           world:restore("old", function(_, message) refusal = message end)
+           assert(refusal:find "all refused", refusal)
+           assert(hero.Purse.coins == 1 and health.hp == 1 and timer.active)
+           health.hp = 3"#,
+    );
+}

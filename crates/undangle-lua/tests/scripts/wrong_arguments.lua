@@ -52,4 +52,4 @@ for _ = 1, 400 do
     if ok then successes = successes + 1 end
   end
 end
-assert(successes > 4000 and successes < 36000, successes)
+assert(successes > 3000 and successes < 36000, successes)

@@ -1,0 +1,113 @@
+//! However a task ends, its `<close>` variables are closed, once.
+
+use crate::Game;
+
+/// A game in which `e` has a waiting `task`, whose coroutine is `thread`. `closed` counts.
+fn waiting() -> Game {
+    let mut game = Game::new();
+    game.run(
+        r#"closed = 0
+           function guard(on_close) return setmetatable({}, { __close = on_close }) end
+           function work(_, before_waiting)
+             local _ <close> = guard(function() closed, storage.touched = closed + 1, true end)
+             thread = coroutine.running()
+             if before_waiting then before_waiting() end
+             world:wait(10)
+           end
+           world:handler("work", work)
+           world:save("idle")
+           parent = world:spawn {}
+           e = world:spawn { parent = parent }
+           task = e:task(work)"#,
+    );
+    game
+}
+
+#[test]
+fn a_script_ends_it() {
+    for end in [
+        "e:despawn()",
+        "parent:despawn()",
+        "task:cancel()",
+        "e:recreate {}",
+        "world:hold(e) e.parent = nil world:release(e) world:collect()",
+        "world:restore('idle') assert(not storage.touched)",
+        "assert(coroutine.close(thread))",
+        "assert(coroutine.resume(thread))",
+        "world:system('end', function() e:despawn() same(closed, 1) end) world:step()",
+    ] {
+        let mut game = waiting();
+        game.run(&format!(
+            "{end} assert(closed == 1 and not task.active) world:step(700) same(closed, 1)"
+        ));
+        assert!(game.world.reports().is_empty(), "{end}: {:?}", game.world.reports());
+    }
+}
+
+#[test]
+fn the_host_ends_it() {
+    let mut game = waiting();
+    let entity = game.scripts.global(&game.world, "e").unwrap();
+    game.world.despawn(entity).unwrap();
+    game.run("same(closed, 1)");
+
+    let mut game = waiting();
+    let snapshot = game.world.snapshot().unwrap();
+    game.world.roll_back(&snapshot).unwrap();
+    game.run("assert(closed == 1 and not storage.touched)");
+}
+
+#[test]
+fn it_ends_itself() {
+    waiting().run("e:task('work', function() e:despawn() end) same(closed, 2)");
+}
+
+#[test]
+fn a_named_one_that_has_started_over_can_be_closed_from_outside() {
+    let mut game = waiting();
+    game.run(
+        "task:cancel() e:task('work') world:save('busy') world:restore('busy') same(closed, 2)",
+    );
+    game.run("coroutine.close(thread) same(closed, 3)");
+    assert!(game.world.is_idle());
+}
+
+#[test]
+fn an_unloaded_owner_only_pauses_it() {
+    waiting().run(
+        "parent.level = 'cave' world:unload_level('cave') assert(closed == 0 and task.active)",
+    );
+}
+
+#[test]
+fn a_failure_while_closing_is_reported() {
+    let mut game = waiting();
+    game.run(
+        r#"local function failing(_, fails_first)
+             local _ <close> = guard(function() error("stuck") end)
+             assert(not fails_first, "broken")
+             world:wait(10)
+           end
+           e:task(failing)
+           e:task(failing, true)
+           e:despawn()
+           same(closed, 1)"#,
+    );
+    let reports: Vec<_> = game.world.reports().iter().map(|it| it.error.to_string()).collect();
+    assert_eq!(reports.len(), 2, "{reports:?}");
+    assert!(reports[0].contains("stuck") && reports[0].contains("broken"), "{reports:?}");
+    assert!(reports[1].contains("stuck"), "{reports:?}");
+}
+
+#[test]
+fn closing_that_ends_more_tasks_for_ever_does_not_hang() {
+    waiting().run(
+        r#"local rounds = 0
+           local function again()
+             local _ <close> = guard(function() rounds = rounds + 1 world:task(again):cancel() end)
+             world:wait(10)
+           end
+           world:task(again):cancel()
+           assert(rounds > 1 and rounds < 100)"#,
+    );
+}
