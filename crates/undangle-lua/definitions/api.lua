@@ -213,7 +213,7 @@ function Query:list() end
 ---@field [string] any
 
 ---@class undangle.World: undangle.Scope
----@field none any stands for nil in defaults and given fields
+---@field none any stands for nil in defaults and given fields, at any depth
 ---@field tick integer
 ---@field time number
 ---@field time_scale number
