@@ -19,6 +19,32 @@ pub struct SystemTiming {
     pub name: String,
     /// The time spent in its `init` and `run` while timing was on.
     pub total: Duration,
+    /// The number of ticks in which it was timed.
+    pub ticks: u64,
+    /// The most time that it took in one of those.
+    pub slowest: Duration,
+}
+
+/// The running figures behind a [`SystemTiming`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Times {
+    total: Duration,
+    ticks: u64,
+    slowest: Duration,
+    /// The last tick that was timed, and its time: `init` and the first `run` share a tick.
+    latest: (u64, Duration),
+}
+
+impl Times {
+    pub(super) fn add(&mut self, tick: u64, time: Duration) {
+        if self.latest.0 != tick {
+            self.latest = (tick, Duration::ZERO);
+            self.ticks += 1;
+        }
+        self.latest.1 += time;
+        self.total += time;
+        self.slowest = self.slowest.max(self.latest.1);
+    }
 }
 
 #[derive(Default)]
@@ -35,6 +61,7 @@ pub(crate) struct Schedule {
     pub(super) changed: bool,
     pub(super) ticking: bool,
     pub(super) timing: bool,
+    pub(super) ticks_run: u64,
 }
 
 pub(super) struct Entry {
@@ -47,7 +74,7 @@ pub(super) struct Entry {
     /// The time that its `init` would have run at, had no restore come first.
     pub(super) overtaken_at: Option<f64>,
     pub(super) last_run: ChangeMark,
-    pub(super) time: Duration,
+    pub(super) time: Times,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -89,7 +116,7 @@ impl Schedule {
             stage: Stage::AwaitsInit,
             overtaken_at: None,
             last_run: ChangeMark::default(),
-            time: self.entries.get(position).map_or(Duration::ZERO, |old| old.time),
+            time: self.entries.get(position).map_or(Times::default(), |old| old.time),
         };
         let Some(old) = self.entries.get_mut(position) else {
             self.entries.push(entry);
@@ -219,6 +246,16 @@ impl World {
     /// The time of each system, in the order of the last tick.
     pub fn system_timings(&self) -> Vec<SystemTiming> {
         let entries = self.schedule.sorted.iter().map(|&position| &self.schedule.entries[position]);
-        entries.map(|entry| SystemTiming { name: entry.name.clone(), total: entry.time }).collect()
+        let timing = |entry: &Entry| {
+            let Times { total, ticks, slowest, .. } = entry.time;
+            SystemTiming { name: entry.name.clone(), total, ticks, slowest }
+        };
+        entries.map(timing).collect()
+    }
+
+    /// The number of ticks that this world has begun. Unlike [`tick`](Self::tick), it is not
+    /// changed by a restore or a rollback.
+    pub fn ticks_run(&self) -> u64 {
+        self.schedule.ticks_run
     }
 }

@@ -24,6 +24,7 @@ impl World {
         self.ensure_at_rest("step")?;
         non_negative("a tick's length", dt)?;
         self.schedule.ticking = true;
+        self.schedule.ticks_run += 1;
         let began = self.storage.mark_changes();
         finally(
             self,
@@ -111,10 +112,10 @@ impl World {
             return work(self);
         }
         rarely();
-        let started = Instant::now();
+        let (tick, started) = (self.schedule.ticks_run, Instant::now());
         work(self);
         if let Some(entry) = self.schedule.ready_entry(position) {
-            entry.time += started.elapsed();
+            entry.time.add(tick, started.elapsed());
         }
     }
 
