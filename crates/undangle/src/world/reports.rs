@@ -25,6 +25,8 @@ pub struct Report {
 pub(crate) struct Reports {
     kept: Vec<Report>,
     positions: FxHashMap<String, usize>,
+    /// The latest failures, taken or not, each with its fingerprint.
+    history: Vec<(String, Report)>,
     announce: Box<dyn Fn(&Error) + Send + Sync>,
     warned: FxHashSet<String>,
     announce_warning: Box<dyn Fn(&str) + Send + Sync>,
@@ -38,6 +40,7 @@ impl Default for Reports {
         Self {
             kept: Vec::new(),
             positions: FxHashMap::default(),
+            history: Vec::new(),
             // A closed stderr is no reason to stop the game, and the report is kept anyway.
             announce: Box::new(|error| _ = writeln!(std::io::stderr(), "error: {error}")),
             warned: FxHashSet::default(),
@@ -49,6 +52,18 @@ impl Default for Reports {
 }
 
 impl Reports {
+    fn add_to_history(&mut self, error: &Error, tick: u64) {
+        let fingerprint = error.fingerprint();
+        if let Some((_, report)) = self.history.iter_mut().find(|(it, _)| *it == fingerprint) {
+            report.count += 1;
+            return;
+        }
+        if self.history.len() == MOST_KEPT {
+            self.history.remove(0);
+        }
+        self.history.push((fingerprint, Report { error: error.clone(), tick, count: 1 }));
+    }
+
     /// Fails in strict mode if something has been reported since the last such failure.
     #[inline]
     pub(crate) fn stop_if_strict(&mut self) -> Result<()> {
@@ -67,6 +82,7 @@ impl World {
     pub fn report(&mut self, mut error: Error) {
         let tick = self.tick();
         let reports = &mut self.reports;
+        reports.add_to_history(&error, tick);
         if reports.strict && reports.unreturned.is_none() {
             reports.unreturned = Some(error.clone());
         }
@@ -89,6 +105,11 @@ impl World {
     /// The failures since the last [`take_reports`](Self::take_reports), oldest first.
     pub fn reports(&self) -> &[Report] {
         &self.reports.kept
+    }
+
+    /// The latest 1,000 different failures, oldest first, whether or not they have been taken.
+    pub fn report_history(&self) -> impl ExactSizeIterator<Item = &Report> {
+        self.reports.history.iter().map(|(_, report)| report)
     }
 
     /// Collects the failures so far. A repeat of one then counts as new.
