@@ -49,7 +49,7 @@ fn a_visit_shows_what_a_save_would_refuse() {
     assert_fails(game.world.ensure_instance(gone), &["Mood", "was removed at test.lua"]);
     let expected = [
         ("ai".to_owned(), Leaf::Opaque("a function".into())),
-        ("cycle".to_owned(), Leaf::Opaque("a table shown above".into())),
+        ("cycle".to_owned(), Leaf::Opaque("a table shown elsewhere".into())),
         ("gone".to_owned(), leaves[2].1.clone()),
         ("odd.(a key)".to_owned(), Leaf::Entity(orc)),
         (r#"odd["two words"]"#.to_owned(), Leaf::Empty),

@@ -45,6 +45,11 @@ impl World {
         64 * (entities + self.tie_count()) + 256 * self.record_count() + self.names.bytes()
     }
 
+    /// The name of an entity that is alive or unloaded, or whose death is among the latest 4,096.
+    pub fn known_name(&self, entity: Entity) -> Option<&str> {
+        if self.exists(entity) { self.names.get(entity) } else { self.history.name_of(entity) }
+    }
+
     /// The last death of an entity that is not alive, if it is among the latest 4,096.
     pub fn obituary(&self, entity: Entity) -> Option<Obituary<'_>> {
         let death = self.history.death_of(entity).filter(|_| !self.can_be_watched(entity))?;

@@ -1,5 +1,6 @@
 //! The smallest parts of a value, and the way to each.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use crate::Entity;
@@ -18,6 +19,8 @@ pub enum Leaf {
     Int(i128),
     /// A floating-point number.
     Float(f64),
+    /// A Rust `f32`, which takes fewer digits to print exactly.
+    Float32(f32),
     /// A string, an id, or the name of a variant without fields.
     Text(String),
     /// A handle.
@@ -37,6 +40,7 @@ impl Leaf {
             Self::Bool(boolean) => Value::Bool(*boolean),
             Self::Int(number) => Value::Int(*number),
             Self::Float(number) => Value::Float(*number),
+            Self::Float32(number) => Value::Float(f64::from(*number)),
             Self::Text(text) => Value::Text(text.clone()),
             Self::Entity(entity) => Value::Entity(*entity),
             Self::Instance(instance) => Value::Ref(instance.rust_reference()?),
@@ -65,6 +69,33 @@ impl Path {
     /// Whether it leads into a key of a map, rather than into a value.
     pub fn is_key(&self) -> bool {
         self.0.contains(&Step::Key)
+    }
+
+    /// Orders two paths of one value for display: parts by position, and entries by key. Entries
+    /// whose keys are no integers, texts or booleans come last, and compare as equal with all that
+    /// is in them, so that a stable sort keeps each beside its key.
+    pub fn display_order(&self, other: &Self) -> Ordering {
+        for (own, other) in self.0.iter().zip(&other.0) {
+            match (own.sort_key(), other.sort_key()) {
+                (Some(own), Some(other)) if own == other => {}
+                (Some(own), Some(other)) => return own.cmp(&other),
+                (own, other) => return own.is_none().cmp(&other.is_none()),
+            }
+        }
+        self.0.len().cmp(&other.0.len())
+    }
+}
+
+impl Step {
+    fn sort_key(&self) -> Option<(u8, i128, &str)> {
+        Some(match self {
+            Self::Part(position, _) => (0, *position as i128, ""),
+            Self::Entry(Leaf::Int(number)) => (0, *number, ""),
+            Self::Variant(name) => (1, 0, name),
+            Self::Entry(Leaf::Text(text)) => (1, 0, text),
+            Self::Entry(Leaf::Bool(boolean)) => (2, i128::from(*boolean), ""),
+            Self::Entry(_) | Self::Key => return None,
+        })
     }
 }
 

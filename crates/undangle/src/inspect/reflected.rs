@@ -1,5 +1,6 @@
 //! Walking and editing a Rust value.
 
+use std::any::Any;
 use std::ops::ControlFlow;
 
 use super::path::Step;
@@ -72,6 +73,7 @@ fn as_leaf(value: &dyn Reflect) -> Option<Leaf> {
         View::Nil => Leaf::Nil,
         View::Bool(boolean) => Leaf::Bool(boolean),
         View::Int(number) => Leaf::Int(number),
+        View::Float(number) if is_f32(value) => Leaf::Float32(number as f32),
         View::Float(number) => Leaf::Float(number),
         View::Text(text) => Leaf::Text(text.to_owned()),
         View::Uid(uid) => Leaf::Text(uid.to_string()),
@@ -84,6 +86,10 @@ fn as_leaf(value: &dyn Reflect) -> Option<Leaf> {
         }
         View::List(_) | View::Map(_) | View::Struct(_) | View::Enum(..) => return None,
     })
+}
+
+fn is_f32(value: &dyn Reflect) -> bool {
+    value.content().map_or((value as &dyn Any).is::<f32>(), is_f32)
 }
 
 /// The path is one that a [`walk`] of `target` gives now, so each step finds what it expects.

@@ -82,7 +82,7 @@ impl Walk<'_> {
         let leaf = match node {
             Node::Leaf(leaf) => leaf,
             Node::Table(table) if !self.seen.insert(table) => {
-                Leaf::Opaque("a table shown above".to_owned())
+                Leaf::Opaque("a table shown elsewhere".to_owned())
             }
             Node::Table(table) => match self.read(table, 0) {
                 Open { waiting, next_page: None, .. } if waiting.len() == 0 => Leaf::Empty,
