@@ -3,9 +3,9 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-/// The longest sleep. Between naps Ctrl-C is noticed, and the inspector has the time that a tick
+/// The longest sleep. Between sleeps Ctrl-C is noticed, and the inspector has the time that a tick
 /// has left over.
-const NAP: Duration = Duration::from_millis(3);
+const LONGEST_SLEEP: Duration = Duration::from_millis(3);
 /// A game that has fallen further behind than this does not race to catch up.
 const MAX_LAG: Duration = Duration::from_millis(250);
 
@@ -25,14 +25,14 @@ impl Pace {
     pub(crate) fn is_tick_due(&mut self) -> bool {
         let waited = self.paced_to.elapsed();
         let Some(lag) = waited.checked_sub(self.tick) else {
-            sleep((self.tick - waited).min(NAP));
+            sleep((self.tick - waited).min(LONGEST_SLEEP));
             return false;
         };
         self.paced_to += if lag > MAX_LAG { waited } else { self.tick };
         true
     }
 
-    pub(crate) fn nap() {
-        sleep(NAP);
+    pub(crate) fn sleep() {
+        sleep(LONGEST_SLEEP);
     }
 }

@@ -148,7 +148,7 @@ fn play(
                 Err(error) => console.error(error),
             }
         } else if inspector.as_mut().is_some_and(|inspector| !inspector.serve(world)) {
-            Pace::nap();
+            Pace::sleep();
         } else if pace.as_mut().is_none_or(Pace::is_tick_due) {
             world.step(arguments.dt)?;
             ticks += 1;

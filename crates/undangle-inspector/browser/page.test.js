@@ -29,12 +29,12 @@ function pageTest(name, body) {
     context.after(() => page.context().close());
 
     /** @type {string[]} */
-    const mishaps = [];
-    page.on("dialog", (dialog) => mishaps.push(`dialog: ${dialog.message()}`));
-    page.on("pageerror", (error) => mishaps.push(`error: ${error.stack}`));
-    page.on("request", (request) => request.url().startsWith(game.address) || mishaps.push(request.url()));
+    const problems = [];
+    page.on("dialog", (dialog) => problems.push(`dialog: ${dialog.message()}`));
+    page.on("pageerror", (error) => problems.push(`error: ${error.stack}`));
+    page.on("request", (request) => request.url().startsWith(game.address) || problems.push(request.url()));
     await page.goto(game.address);
-    await body(page, game).finally(() => assert.deepEqual(mishaps, []));
+    await body(page, game).finally(() => assert.deepEqual(problems, []));
   });
 }
 
@@ -62,7 +62,7 @@ async function edit(page, path, text) {
  * @param {Page} page - The inspector.
  * @param {string} name - The entity.
  */
-async function doom(page, name) {
+async function despawn(page, name) {
   const tab = await page.context().newPage();
   await tab.goto(new URL("#world", page.url()).href);
   await edit(tab, "doomed", name);
@@ -77,7 +77,7 @@ pageTest("a reference is followed, and goes dead with its cause", async (page) =
   await page.locator(".incoming .node", { hasText: "Ranger" }).click();
   await sees(page.locator(".outgoing .node.alive"), "Wolf");
 
-  await doom(page, "Wolf");
+  await despawn(page, "Wolf");
   const wolf = page.locator(".outgoing .node.dead", { hasText: "Wolf" });
   await sees(wolf, DESPAWNED);
   await sees(page.locator(".field", { hasText: "prey" }), DESPAWNED);
@@ -140,7 +140,7 @@ pageTest("names, values and errors are text, never markup", async (page) => {
   await sees(page.getByLabel("Edit cry"), MARKUP);
   await ensureNoImage();
 
-  await doom(page, MARKUP);
+  await despawn(page, MARKUP);
   await page.getByRole("link", { name: "Errors 1" }).click();
   await sees(page.locator(".failure"), MARKUP);
   await ensureNoImage();

@@ -29,11 +29,11 @@ import { patch } from "./dom.js";
 /** @typedef {Live<any> & { key: string, isWanted: boolean, wake?: () => void }} Feed */
 
 // In milliseconds.
-const SHORTEST_REST = 200;
-const LONGEST_REST = 3000;
-const REST_AFTER_FAILURE = 1000;
-/** Within those bounds, the rest after a search is this many times the time that it took. */
-const REST_RATIO = 2;
+const SHORTEST_DELAY = 200;
+const LONGEST_DELAY = 3000;
+const DELAY_AFTER_FAILURE = 1000;
+/** Within those bounds, the delay after a search is this many times the time that it took. */
+const DELAY_RATIO = 2;
 
 /** @type {Map<string, Feed>} */
 const feeds = new Map();
@@ -138,11 +138,11 @@ async function repeat(name, feed, update) {
     isFirst &&= feed.error !== undefined;
     redraw();
 
-    const earned = Math.min(LONGEST_REST, (performance.now() - started) * REST_RATIO);
-    const rest = feed.error ? REST_AFTER_FAILURE : Math.max(SHORTEST_REST, earned);
+    const earned = Math.min(LONGEST_DELAY, (performance.now() - started) * DELAY_RATIO);
+    const delay = feed.error ? DELAY_AFTER_FAILURE : Math.max(SHORTEST_DELAY, earned);
     await new Promise((resolve) => {
       feed.wake = () => resolve(undefined);
-      setTimeout(resolve, rest);
+      setTimeout(resolve, delay);
     });
     // No frame comes while the page is hidden.
     await new Promise(requestAnimationFrame);

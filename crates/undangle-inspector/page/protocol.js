@@ -2,7 +2,7 @@
 
 /**
  * One end of a reference: an entity or, without a handle, something like `storage` or a timer.
- * @typedef {object} Party
+ * @typedef {object} Endpoint
  * @property {string | null} handle
  * @property {string | null} name
  * @property {string | null} component - Set if it is one component of the entity that is meant.
@@ -34,21 +34,21 @@
 
 /** @typedef {{ id: number, name: string, count: number }} ComponentCount */
 
-/** @typedef {{ entity: Party, components: string[], has_children: boolean }} EntityRow */
+/** @typedef {{ entity: Endpoint, components: string[], has_children: boolean }} EntityRow */
 
 /**
  * @typedef {object} Details
- * @property {Party} entity
+ * @property {Endpoint} entity
  * @property {string | null} uid
  * @property {string | null} level
- * @property {(Party | null)[]} ancestors - The nearest ones, the parent last. A null stands for the rest.
+ * @property {(Endpoint | null)[]} ancestors - The nearest ones, the parent last. A null stands for the rest.
  * @property {Lifeline | null} lifeline - Null unless it is shared.
  */
 
 /**
  * @typedef {object} Lifeline
  * @property {"unshared" | "world" | "host" | null} root - Null if it awaits collection.
- * @property {(Party | null)[]} path - A null stands for the middle of a long one.
+ * @property {(Endpoint | null)[]} path - A null stands for the middle of a long one.
  */
 
 /**
@@ -67,13 +67,13 @@
  * @property {"bool" | "int" | "float" | "text" | "other"} kind
  * @property {string} text
  * @property {boolean} editable
- * @property {Party | null} target
+ * @property {Endpoint | null} target
  */
 
 /**
  * @typedef {object} Reference
- * @property {Party} from
- * @property {Party} to
+ * @property {Endpoint} from
+ * @property {Endpoint} to
  * @property {"field" | "parent" | "link" | "hold" | "timer" | "listener" | "task"} kind
  * @property {string} label
  */

@@ -18,7 +18,7 @@
 
 mod answers;
 mod budget;
-mod parties;
+mod endpoints;
 mod pause;
 mod question;
 mod server;
@@ -31,7 +31,7 @@ use undangle::{Error, ErrorKind, Result, World};
 
 use answers::Session;
 use budget::Budget;
-use server::{Errand, Server};
+use server::{PendingQuestion, Server};
 
 /// Serves the page for one world, until it is dropped.
 ///
@@ -71,22 +71,22 @@ impl Inspector {
     #[must_use = "the page's Pause and Step work only if the game ticks when this is true"]
     pub fn serve(&mut self, world: &mut World) -> bool {
         self.session.pause.note_tick(world.tick());
-        if let Ok(first) = self.server.errands.try_recv() {
-            self.run_errands(first, world);
+        if let Ok(first) = self.server.questions.try_recv() {
+            self.answer_pending(first, world);
         }
         self.session.timing.expire(world);
         self.session.pause.allows_tick()
     }
 
-    fn run_errands(&mut self, first: Errand, world: &mut World) {
+    fn answer_pending(&mut self, first: PendingQuestion, world: &mut World) {
         let mut budget = Budget::for_frame(self.session.pause.is_paused());
         let mut next = Some(first);
-        while let Some(Errand { question, reply }) = next {
+        while let Some(PendingQuestion { question, reply }) = next {
             // An edit whose client has been told of a failure must not happen after all.
             if !reply.is_closed() {
                 _ = reply.send(self.session.answer(question, world, &mut budget));
             }
-            next = budget.has_time().then(|| self.server.errands.try_recv().ok()).flatten();
+            next = budget.has_time().then(|| self.server.questions.try_recv().ok()).flatten();
         }
     }
 }

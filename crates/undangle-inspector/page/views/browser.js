@@ -6,7 +6,7 @@
 
 import { h } from "../dom.js";
 import { live, redrawing } from "../live.js";
-import { addressOf, count, emptyNote, Paging, partyName } from "./parts.js";
+import { addressOf, count, emptyNote, Paging, endpointName } from "./parts.js";
 
 const PAGE_SIZE = 50;
 
@@ -98,18 +98,18 @@ function rows(entities, selected, above) {
     // Answers of different ages could make a circle of a hierarchy that has been turned round.
     const children = has_children && !above.includes(handle) && opened.get(handle);
     const onclick = redrawing(() => opened.delete(handle) || opened.set(handle, new Paging(PAGE_SIZE)));
-    const twisty = { onclick, "aria-label": "Children", "aria-expanded": String(Boolean(children)) };
+    const expander = { onclick, "aria-label": "Children", "aria-expanded": String(Boolean(children)) };
     return h(
       "li",
       { key: handle },
       h(
         "div.row",
         { class: handle === selected && "selected" },
-        has_children && h("button.twisty", twisty),
+        has_children && h("button.expander", expander),
         h(
-          "a.party",
+          "a.endpoint",
           { href: addressOf(entity) },
-          ...partyName(entity),
+          ...endpointName(entity),
           h("span.summary", {}, components.join(" ")),
         ),
       ),

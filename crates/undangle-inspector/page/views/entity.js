@@ -2,12 +2,12 @@
 
 /** @import { Child, View } from "../dom.js" */
 /** @import { Live } from "../live.js" */
-/** @import { Details, Lifeline, Party } from "../protocol.js" */
+/** @import { Details, Lifeline, Endpoint } from "../protocol.js" */
 
 import { h } from "../dom.js";
 import { live } from "../live.js";
 import { graph } from "./graph.js";
-import { heading, partyLink, partyName } from "./parts.js";
+import { heading, endpointLink, endpointName } from "./parts.js";
 import { cards } from "./values.js";
 
 const ROOTS = {
@@ -28,7 +28,7 @@ export function entityPage(handle) {
   const { entity, lifeline } = details;
   const isAlive = entity.state === "alive";
   return [
-    h("hgroup", {}, h("h1.party", {}, ...partyName(entity)), facts(details)),
+    h("hgroup", {}, h("h1.endpoint", {}, ...endpointName(entity)), facts(details)),
     entity.cause !== null && h("p.banner.fate", { class: entity.state }, entity.cause),
     lifeline && whyAlive(lifeline),
     graph(entity),
@@ -42,11 +42,11 @@ export function entityPage(handle) {
  * @returns {View} Its place and its id.
  */
 function facts({ uid, level, ancestors }) {
-  const lineage = ancestors.flatMap((ancestor, position) => [position > 0 && "›", linkOrGap(ancestor)]);
+  const ancestry = ancestors.flatMap((ancestor, position) => [position > 0 && "›", linkOrGap(ancestor)]);
   return h(
     "p.facts",
     {},
-    ancestors.length > 0 && h("span", {}, "in", ...lineage),
+    ancestors.length > 0 && h("span", {}, "in", ...ancestry),
     level !== null && h("span", {}, "level", h("bdi.name", {}, level)),
     uid !== null && h("span", {}, "id", h("code", {}, uid)),
   );
@@ -71,9 +71,9 @@ function whyAlive({ root, path }) {
 }
 
 /**
- * @param {Party | null} party - One entity of a chain, or null for those that are left out.
+ * @param {Endpoint | null} endpoint - One entity of a chain, or null for those that are left out.
  * @returns {Child} What stands for it.
  */
-function linkOrGap(party) {
-  return party ? partyLink(party) : "…";
+function linkOrGap(endpoint) {
+  return endpoint ? endpointLink(endpoint) : "…";
 }

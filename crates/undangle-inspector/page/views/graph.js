@@ -2,10 +2,10 @@
 
 /** @import { View } from "../dom.js" */
 /** @import { List, Live } from "../live.js" */
-/** @import { Party, Reference } from "../protocol.js" */
+/** @import { Endpoint, Reference } from "../protocol.js" */
 
 import { h } from "../dom.js";
-import { addressOf, cause, cutShortNote, emptyNote, Paging, partyName } from "./parts.js";
+import { addressOf, cause, cutShortNote, emptyNote, Paging, endpointName } from "./parts.js";
 
 const PAGE_SIZE = 7;
 // In pixels. Nodes are given their heights, so that edges can be drawn without measuring them.
@@ -18,7 +18,7 @@ const ARROW_LENGTH = 7;
 /** How far apart edges meet the entity in the middle. */
 const PORT_GAP = 7;
 
-/** @typedef {{ reference: Reference, party: Party, role: string, middle: number, height: number }} Node */
+/** @typedef {{ reference: Reference, endpoint: Endpoint, role: string, middle: number, height: number }} Node */
 
 /** What the far end of a tie is to the entity in the middle, where the tie's own name would mislead. */
 const ROLES = new Map([
@@ -38,7 +38,7 @@ function fresh(handle) {
 let shown = fresh("");
 
 /**
- * @param {Party} entity - The entity in the middle.
+ * @param {Endpoint} entity - The entity in the middle.
  * @returns {View} The graph.
  */
 export function graph(entity) {
@@ -58,7 +58,7 @@ export function graph(entity) {
     h("div.caption.outgoing", {}, h("h2", {}, "Refers to"), shown.from.bar(outgoing)),
     h("div.nodes.incoming", {}, ...left.nodes.map(node), emptyNote(incoming, "Nothing")),
     edges(left.nodes, shown.height, true),
-    h("div.centre", { class: entity.state }, ...partyName(entity)),
+    h("div.centre", { class: entity.state }, ...endpointName(entity)),
     edges(right.nodes, shown.height, false),
     h("div.nodes.outgoing", {}, ...right.nodes.map(node), emptyNote(outgoing, "Nothing")),
     cutShortNote([incoming, outgoing].flatMap((list) => list?.cutShort ?? [])),
@@ -73,11 +73,11 @@ export function graph(entity) {
 function stack(references, end) {
   let height = -NODE_GAP;
   const nodes = references.map((reference) => {
-    const party = reference[end];
-    const own = party.cause === null ? NODE_HEIGHT : NODE_WITH_CAUSE_HEIGHT;
+    const endpoint = reference[end];
+    const own = endpoint.cause === null ? NODE_HEIGHT : NODE_WITH_CAUSE_HEIGHT;
     height += NODE_GAP + own;
     const role = ROLES.get(`${end} ${reference.kind}`) ?? reference.kind;
-    return { reference, party, role, middle: height - own / 2, height: own };
+    return { reference, endpoint, role, middle: height - own / 2, height: own };
   });
   return { nodes: nodes.map((placed) => ({ ...placed, middle: placed.middle - height / 2 })), height };
 }
@@ -86,13 +86,13 @@ function stack(references, end) {
  * @param {Node} node - The far end of a reference.
  * @returns {View} Its box.
  */
-function node({ reference: { kind, label }, party, role, height }) {
+function node({ reference: { kind, label }, endpoint, role, height }) {
   return h(
     "a.node",
-    { href: addressOf(party), class: `by-${kind} ${party.state}`, style: { height: `${height}px` } },
-    h("span.party", {}, ...partyName(party)),
+    { href: addressOf(endpoint), class: `by-${kind} ${endpoint.state}`, style: { height: `${height}px` } },
+    h("span.endpoint", {}, ...endpointName(endpoint)),
     h("span.via", { title: label }, h("span.kind", {}, role), h("bdi", {}, label)),
-    cause(party),
+    cause(endpoint),
   );
 }
 

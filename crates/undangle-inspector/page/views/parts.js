@@ -2,7 +2,7 @@
 
 /** @import { Child, View } from "../dom.js" */
 /** @import { List, Live, Question } from "../live.js" */
-/** @import { Party } from "../protocol.js" */
+/** @import { Endpoint } from "../protocol.js" */
 
 import { h } from "../dom.js";
 import { liveList, redrawing } from "../live.js";
@@ -16,10 +16,10 @@ export function count(number) {
 }
 
 /**
- * @param {Party} party - An entity or another holder of references.
+ * @param {Endpoint} endpoint - An entity or another holder of references.
  * @returns {Child[]} Its name and handle and, unless it is alive, its state.
  */
-export function partyName({ handle, name, component, state }) {
+export function endpointName({ handle, name, component, state }) {
   return [
     name && h("bdi.name", { class: state, title: name }, name),
     handle !== null && h("span.handle", { class: !name && `only ${state}` }, handle),
@@ -29,27 +29,30 @@ export function partyName({ handle, name, component, state }) {
 }
 
 /**
- * @param {Party} party - An entity or another holder of references.
+ * @param {Endpoint} endpoint - An entity or another holder of references.
  * @returns {string} The address of the page that shows it.
  */
-export function addressOf(party) {
-  return `#${party.handle ?? "world"}`;
+export function addressOf(endpoint) {
+  return `#${endpoint.handle ?? "world"}`;
 }
 
 /**
- * @param {Party} party - An entity or another holder of references.
+ * @param {Endpoint} endpoint - An entity or another holder of references.
  * @returns {View} A link to it.
  */
-export function partyLink(party) {
-  return h("a.party", { href: addressOf(party) }, ...partyName(party));
+export function endpointLink(endpoint) {
+  return h("a.endpoint", { href: addressOf(endpoint) }, ...endpointName(endpoint));
 }
 
 /**
- * @param {Party} party - An entity.
+ * @param {Endpoint} endpoint - An entity.
  * @returns {Child} Why it is not alive, unless it is.
  */
-export function cause(party) {
-  return party.cause !== null && h("span.cause", { class: party.state, title: party.cause }, party.cause);
+export function cause(endpoint) {
+  return (
+    endpoint.cause !== null &&
+    h("span.cause", { class: endpoint.state, title: endpoint.cause }, endpoint.cause)
+  );
 }
 
 /**
@@ -68,7 +71,7 @@ export function heading(title, about) {
  * @param {() => void} turn - Turns the page.
  * @returns {View} A small button.
  */
-function turner(label, sign, isEnabled, turn) {
+function pageButton(label, sign, isEnabled, turn) {
   return h("button.turn", { "aria-label": label, disabled: !isEnabled, onclick: redrawing(turn) }, sign);
 }
 
@@ -102,10 +105,10 @@ export class Paging {
   buttons(hasMore) {
     if (this.skip === 0 && !hasMore) return null;
     return h(
-      "span.turners",
+      "span.page-buttons",
       {},
-      turner("Previous page", "‹", this.skip > 0, () => (this.skip = Math.max(0, this.skip - this.size))),
-      turner("Next page", "›", hasMore, () => (this.skip += this.size)),
+      pageButton("Previous page", "‹", this.skip > 0, () => (this.skip = Math.max(0, this.skip - this.size))),
+      pageButton("Next page", "›", hasMore, () => (this.skip += this.size)),
     );
   }
 

@@ -5,7 +5,7 @@
 /** @import { Reference } from "../protocol.js" */
 
 import { h } from "../dom.js";
-import { cause, cutShortNote, emptyNote, heading, Paging, partyLink } from "./parts.js";
+import { cause, cutShortNote, emptyNote, heading, Paging, endpointLink } from "./parts.js";
 
 const paging = new Paging(50);
 
@@ -32,6 +32,6 @@ export function stalePage() {
  * @returns {View} Its row.
  */
 function row({ from, label, to }) {
-  const cells = [partyLink(from), h("code", {}, label), partyLink(to), cause(to)];
+  const cells = [endpointLink(from), h("code", {}, label), endpointLink(to), cause(to)];
   return h("tr", {}, ...cells.map((cell) => h("td", {}, cell)));
 }

@@ -6,7 +6,7 @@
 
 import { h } from "../dom.js";
 import { act, live, redrawing } from "../live.js";
-import { cause, cutShortNote, heading, Paging, partyLink } from "./parts.js";
+import { cause, cutShortNote, heading, Paging, endpointLink } from "./parts.js";
 
 const PAGE_SIZE = 25;
 const DECIMALS = 4;
@@ -111,7 +111,7 @@ function filterBox(place) {
  */
 function value(subject, field) {
   const { path, kind, text, editable, target } = field;
-  if (target) return h("dd", {}, partyLink(target), cause(target));
+  if (target) return h("dd", {}, endpointLink(target), cause(target));
   if (!editable) return h("dd", {}, h("span.value", { class: kind }, display(field)));
   if (editing?.subject === subject && editing.path === path) return editor(editing, text);
 

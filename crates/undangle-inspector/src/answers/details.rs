@@ -6,7 +6,7 @@ use serde::Serialize;
 use undangle::{Entity, Result, Root};
 
 use super::Reader;
-use crate::parties::Party;
+use crate::endpoints::Endpoint;
 use crate::text::clip;
 
 const ANCESTORS_SHOWN: usize = 8;
@@ -15,11 +15,11 @@ const KEEPERS_SHOWN: usize = 4;
 
 #[derive(Serialize)]
 pub(super) struct Details {
-    entity: Party,
+    entity: Endpoint,
     uid: Option<String>,
     level: Option<String>,
     /// The nearest ones, the parent last. A `None` stands for the rest.
-    ancestors: Vec<Option<Party>>,
+    ancestors: Vec<Option<Endpoint>>,
     /// `None` unless it, or an ancestor, is shared.
     lifeline: Option<Lifeline>,
 }
@@ -29,22 +29,22 @@ struct Lifeline {
     /// `None` if it awaits collection.
     root: Option<&'static str>,
     /// A `None` stands for the middle of a long one.
-    path: Vec<Option<Party>>,
+    path: Vec<Option<Endpoint>>,
 }
 
 impl Reader<'_> {
     pub(super) fn details(&mut self, handle: &str) -> Result<Details> {
         let (world, entity) = (self.world, self.find(handle)?);
-        let lineage = iter::successors(Some(entity), |&child| world.parent(child).ok().flatten());
+        let ancestry = iter::successors(Some(entity), |&child| world.parent(child).ok().flatten());
         let is_shared =
-            lineage.clone().take(self.budget.longest_list).any(|it| world.is_shared(it));
-        let mut above = lineage.skip(1);
+            ancestry.clone().take(self.budget.longest_list).any(|it| world.is_shared(it));
+        let mut above = ancestry.skip(1);
         let mut ancestors: Vec<_> =
-            above.by_ref().take(ANCESTORS_SHOWN).map(|it| Some(self.party(it))).collect();
+            above.by_ref().take(ANCESTORS_SHOWN).map(|it| Some(self.endpoint(it))).collect();
         ancestors.extend(above.next().map(|_| None));
         ancestors.reverse();
         Ok(Details {
-            entity: self.party(entity),
+            entity: self.endpoint(entity),
             uid: world.uid(entity).ok().map(|uid| uid.to_string()),
             level: world.level(entity).ok().flatten().map(clip),
             ancestors,
@@ -65,7 +65,7 @@ impl Reader<'_> {
         if path.len() > 2 * KEEPERS_SHOWN + 1 {
             path.splice(KEEPERS_SHOWN..path.len() - KEEPERS_SHOWN, [None]);
         }
-        let path = path.into_iter().map(|keeper| keeper.map(|it| self.party(it))).collect();
+        let path = path.into_iter().map(|keeper| keeper.map(|it| self.endpoint(it))).collect();
         Ok(Lifeline { root: Some(root), path })
     }
 }

@@ -21,9 +21,9 @@ impl Reader<'_> {
         let mut subjects = self.subjects(edit.entity.as_deref())?.into_iter().map(|(_, it)| it);
         let subject = subjects.find(|&it| id_of(it) == edit.subject).ok_or_else(gone)?;
 
-        let mut namesakes = self.leaves_at(subject, &edit.path)?.into_iter();
-        let (path, leaf) = namesakes.next().ok_or_else(gone)?;
-        if namesakes.next().is_some() {
+        let mut matches = self.leaves_at(subject, &edit.path)?.into_iter();
+        let (path, leaf) = matches.next().ok_or_else(gone)?;
+        if matches.next().is_some() {
             return Err(refusal(ErrorKind::Duplicate, "another field is shown alike".to_owned()));
         }
         let value =

@@ -6,7 +6,7 @@ use undangle::{Entity, Result, Uid, World};
 
 use super::Reader;
 use super::slice::Slice;
-use crate::parties::Party;
+use crate::endpoints::Endpoint;
 use crate::question::{Cursor, Filter, Window};
 use crate::text::clip;
 
@@ -14,7 +14,7 @@ const COMPONENTS_IN_A_ROW: usize = 4;
 
 #[derive(Serialize)]
 pub(super) struct EntityRow {
-    entity: Party,
+    entity: Endpoint,
     components: Vec<String>,
     has_children: bool,
 }
@@ -38,14 +38,15 @@ pub(super) fn components(world: &World) -> Vec<ComponentCount> {
 impl Reader<'_> {
     pub(super) fn entities(&mut self, filter: &Filter, window: Window) -> Slice<EntityRow> {
         let (world, mut slice) = (self.world, Slice::new(window));
-        let Some(mut sieve) = Sieve::new(self, filter) else { return slice };
+        let Some(mut matcher) = Matcher::new(self, filter) else { return slice };
         let first = if let Some(Cursor::Slot(slot)) = window.from { slot } else { 0 };
         for slot in first..world.slot_count() {
             if self.budget.is_spent() {
                 slice.stop_before(Cursor::Slot(slot), world.slot_count());
                 break;
             }
-            if let Some(entity) = world.entity_in_slot(slot).filter(|&it| sieve.passes(world, it)) {
+            if let Some(entity) = world.entity_in_slot(slot).filter(|&it| matcher.passes(world, it))
+            {
                 slice.offer(|| self.row(entity));
             }
         }
@@ -68,7 +69,7 @@ impl Reader<'_> {
         let world = self.world;
         let components = world.components_of(entity).take(COMPONENTS_IN_A_ROW);
         EntityRow {
-            entity: self.party(entity),
+            entity: self.endpoint(entity),
             components: components.map(|id| clip(world.component_name(id))).collect(),
             has_children: world.children(entity).is_ok_and(|mut it| it.next().is_some()),
         }
@@ -76,7 +77,7 @@ impl Reader<'_> {
 }
 
 /// A [`Filter`], made ready for one world.
-struct Sieve {
+struct Matcher {
     with: Vec<ComponentId>,
     without: Vec<ComponentId>,
     roots: bool,
@@ -89,7 +90,7 @@ struct Sieve {
     name: String,
 }
 
-impl Sieve {
+impl Matcher {
     /// `None` if it asks for a component that nothing has.
     fn new(reader: &Reader, filter: &Filter) -> Option<Self> {
         let in_use: Vec<_> = reader.world.component_counts().map(|(id, _)| id).collect();
@@ -114,10 +115,10 @@ impl Sieve {
         self.with.iter().all(has)
             && !self.without.iter().any(has)
             && (!self.roots || matches!(world.parent(entity), Ok(None)))
-            && (self.words.is_empty() || self.is_meant(world, entity))
+            && (self.words.is_empty() || self.matches_text(world, entity))
     }
 
-    fn is_meant(&mut self, world: &World, entity: Entity) -> bool {
+    fn matches_text(&mut self, world: &World, entity: Entity) -> bool {
         let name = world.name(entity).ok().flatten().unwrap_or_default();
         let name = lower_case(name, &mut self.name);
         self.words.iter().all(|word| name.contains(word))
@@ -126,13 +127,13 @@ impl Sieve {
     }
 }
 
-fn lower_case<'a>(text: &str, room: &'a mut String) -> &'a str {
-    room.clear();
+fn lower_case<'a>(text: &str, buffer: &'a mut String) -> &'a str {
+    buffer.clear();
     if text.is_ascii() {
-        room.push_str(text);
-        room.make_ascii_lowercase();
+        buffer.push_str(text);
+        buffer.make_ascii_lowercase();
     } else {
-        room.extend(text.chars().flat_map(char::to_lowercase));
+        buffer.extend(text.chars().flat_map(char::to_lowercase));
     }
-    room
+    buffer
 }

@@ -13,7 +13,7 @@ use undangle::inspect::{Leaf, Subject};
 use undangle::{Entity, Error, Result, Scope, World};
 
 use crate::budget::Budget;
-use crate::parties::{Parties, Party};
+use crate::endpoints::{Endpoint, Endpoints};
 use crate::pause::Pause;
 use crate::question::Question;
 use crate::timing::Timing;
@@ -23,7 +23,7 @@ use crate::timing::Timing;
 pub(crate) struct Session {
     pub(crate) pause: Pause,
     pub(crate) timing: Timing,
-    parties: Parties,
+    endpoints: Endpoints,
 }
 
 /// What it takes to answer a question that changes nothing.
@@ -31,28 +31,28 @@ struct Reader<'a> {
     world: &'a World,
     /// Resources and scripts' storage, with their names.
     globals: &'a [(String, Subject)],
-    parties: &'a mut Parties,
+    endpoints: &'a mut Endpoints,
     budget: &'a mut Budget,
 }
 
 impl Reader<'_> {
     fn find(&self, handle: &str) -> Result<Entity> {
-        self.parties.find(self.world, handle)
+        self.endpoints.find(self.world, handle)
     }
 
-    fn party(&mut self, entity: Entity) -> Party {
-        self.parties.entity(self.world, entity)
+    fn endpoint(&mut self, entity: Entity) -> Endpoint {
+        self.endpoints.entity(self.world, entity)
     }
 
-    fn scope(&mut self, scope: Scope) -> Party {
-        scope.entity().map_or_else(|| Party::named("world"), |entity| self.party(entity))
+    fn scope(&mut self, scope: Scope) -> Endpoint {
+        scope.entity().map_or_else(|| Endpoint::named("world"), |entity| self.endpoint(entity))
     }
 
     /// What a leaf refers to, if it is a reference.
-    fn target(&mut self, leaf: &Leaf) -> Option<Party> {
+    fn target(&mut self, leaf: &Leaf) -> Option<Endpoint> {
         match leaf {
-            Leaf::Entity(entity) => Some(self.party(*entity)),
-            Leaf::Instance(instance) => Some(self.parties.instance(self.world, instance)),
+            Leaf::Entity(entity) => Some(self.endpoint(*entity)),
+            Leaf::Instance(instance) => Some(self.endpoints.instance(self.world, instance)),
             _ => None,
         }
     }
@@ -67,7 +67,7 @@ impl Session {
         budget: &mut Budget,
     ) -> Result<Vec<u8>> {
         let globals = &world.subjects();
-        let mut reader = Reader { world, globals, parties: &mut self.parties, budget };
+        let mut reader = Reader { world, globals, endpoints: &mut self.endpoints, budget };
         match question {
             Question::Components => json(entities::components(world)),
             Question::Entities { filter, window } => json(reader.entities(&filter, window)),

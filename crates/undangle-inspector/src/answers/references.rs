@@ -12,14 +12,14 @@ use undangle::{Entity, EntityState, Result, Scope, World};
 
 use super::Reader;
 use super::slice::Slice;
-use crate::parties::Party;
+use crate::endpoints::Endpoint;
 use crate::question::{Cursor, Which, Window};
 use crate::text::clip;
 
 #[derive(Serialize)]
 pub(super) struct Reference {
-    from: Party,
-    to: Party,
+    from: Endpoint,
+    to: Endpoint,
     kind: Kind,
     label: String,
 }
@@ -181,7 +181,7 @@ impl Search<'_> {
             slice.offer(|| Reference {
                 from: match watched {
                     Some(_) => reader.scope(owner),
-                    None => Party::named(&name_of(callback)),
+                    None => Endpoint::named(&name_of(callback)),
                 },
                 to: reader.scope(watched.unwrap_or(owner)),
                 kind,
@@ -233,9 +233,9 @@ impl Which<Entity> {
 impl Holder<'_> {
     fn reference(self, reader: &mut Reader, path: &Path, leaf: &Leaf) -> Reference {
         let (from, kind, root) = match self {
-            Self::Global(name) => (Party::named(name), Kind::Field, String::new()),
+            Self::Global(name) => (Endpoint::named(name), Kind::Field, String::new()),
             Self::Component(entity, id) => {
-                (reader.party(entity), Kind::Field, reader.world.component_name(id))
+                (reader.endpoint(entity), Kind::Field, reader.world.component_name(id))
             }
             Self::Callback(it) => {
                 (reader.scope(it.owner), kind_of(it), format!("{}: data", name_of(it)))

@@ -8,7 +8,7 @@ use undangle::inspect::{Leaf, Path, Subject};
 
 use super::Reader;
 use super::slice::MOST_ROWS;
-use crate::parties::Party;
+use crate::endpoints::Endpoint;
 use crate::question::{FieldPage, Values};
 use crate::text::{clip, is_whole};
 
@@ -29,7 +29,7 @@ struct Field {
     kind: Kind,
     text: String,
     editable: bool,
-    target: Option<Party>,
+    target: Option<Endpoint>,
 }
 
 impl Field {

@@ -29,13 +29,13 @@ const MAX_CONNECTIONS: usize = 64;
 /// Browsers send the cookies of every other program on this host, so it cannot be tiny.
 const MAX_HEADER_BYTES: usize = 32 * 1024;
 /// The time given to a client to send its headers or its body, and to the game to answer.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 /// After this a connection takes no more requests, which ends a client that never reads.
-const CONNECTION_LIFE: Duration = Duration::from_secs(60);
+const CONNECTION_LIFETIME: Duration = Duration::from_secs(60);
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 
 /// A question on its way to the game's thread.
-pub(crate) struct Errand {
+pub(crate) struct PendingQuestion {
     pub(crate) question: Question,
     /// Takes JSON. It is closed once the client has gone or has been told that the game is busy.
     pub(crate) reply: oneshot::Sender<undangle::Result<Vec<u8>>>,
@@ -44,7 +44,7 @@ pub(crate) struct Errand {
 /// Dropping it closes the port and every connection.
 pub(crate) struct Server {
     pub(crate) address: String,
-    pub(crate) errands: Receiver<Errand>,
+    pub(crate) questions: Receiver<PendingQuestion>,
     running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
 }
 
@@ -54,8 +54,8 @@ impl Server {
         listener.set_nonblocking(true)?;
         let guard = Guard::new(listener.local_addr()?.port())?;
         let address = guard.address();
-        let (sender, errands) = sync_channel(MAX_CONNECTIONS);
-        let routes = Arc::new(Routes { guard, errands: sender });
+        let (sender, questions) = sync_channel(MAX_CONNECTIONS);
+        let routes = Arc::new(Routes { guard, questions: sender });
 
         // The runtime is made and dropped on its own thread, since the host's may be inside another.
         let (report_start, started) = sync_channel(1);
@@ -73,7 +73,7 @@ impl Server {
             _ = report_start.send(outcome);
         })?;
         started.recv().map_err(io::Error::other)??;
-        Ok(Self { address, errands, running: Some((stop, thread)) })
+        Ok(Self { address, questions, running: Some((stop, thread)) })
     }
 }
 
@@ -87,8 +87,8 @@ impl Drop for Server {
 }
 
 async fn accept(listener: TcpListener, routes: Arc<Routes>) {
-    let seats = Arc::new(Semaphore::new(MAX_CONNECTIONS));
-    while let Ok(seat) = seats.clone().acquire_owned().await {
+    let permits = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    while let Ok(permit) = permits.clone().acquire_owned().await {
         let Ok((stream, _)) = listener.accept().await else {
             // The process may be out of file descriptors for now.
             sleep(ACCEPT_RETRY).await;
@@ -96,25 +96,25 @@ async fn accept(listener: TcpListener, routes: Arc<Routes>) {
         };
         let routes = routes.clone();
         tokio::spawn(async move {
-            converse(stream, &routes).await;
-            drop(seat);
+            serve_connection(stream, &routes).await;
+            drop(permit);
         });
     }
 }
 
 /// A connection that fails is its client's concern alone.
-async fn converse(stream: TcpStream, routes: &Routes) {
+async fn serve_connection(stream: TcpStream, routes: &Routes) {
     _ = stream.set_nodelay(true);
     let service =
         service_fn(|request| async { Ok::<_, Infallible>(routes.respond(request).await) });
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(PATIENCE)
+        .header_read_timeout(TIMEOUT)
         .max_header_size(MAX_HEADER_BYTES)
         .serve_connection(TokioIo::new(stream), service);
     let mut connection = pin!(connection);
-    if timeout(CONNECTION_LIFE, connection.as_mut()).await.is_err() {
+    if timeout(CONNECTION_LIFETIME, connection.as_mut()).await.is_err() {
         connection.as_mut().graceful_shutdown();
-        _ = timeout(PATIENCE, connection).await;
+        _ = timeout(TIMEOUT, connection).await;
     }
 }

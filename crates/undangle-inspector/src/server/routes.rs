@@ -11,7 +11,7 @@ use tokio::sync::oneshot;
 use tokio::time::timeout;
 
 use super::guard::Guard;
-use super::{Errand, PATIENCE, assets};
+use super::{PendingQuestion, TIMEOUT, assets};
 use crate::question::Question;
 
 type Response = hyper::Response<Full<Bytes>>;
@@ -33,7 +33,7 @@ const HEADERS: [(HeaderName, &str); 4] = [
 
 pub(super) struct Routes {
     pub(super) guard: Guard,
-    pub(super) errands: SyncSender<Errand>,
+    pub(super) questions: SyncSender<PendingQuestion>,
 }
 
 struct Refusal(StatusCode, String);
@@ -72,14 +72,14 @@ impl Routes {
     async fn ask(&self, question: Question) -> Result<Vec<u8>, Refusal> {
         let busy = || Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "the game is not answering");
         let (reply, answer) = oneshot::channel();
-        self.errands.try_send(Errand { question, reply }).map_err(|_| busy())?;
-        let Ok(Ok(answer)) = timeout(PATIENCE, answer).await else { return Err(busy()) };
+        self.questions.try_send(PendingQuestion { question, reply }).map_err(|_| busy())?;
+        let Ok(Ok(answer)) = timeout(TIMEOUT, answer).await else { return Err(busy()) };
         answer.map_err(|error| Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, error))
     }
 }
 
 async fn read_question(body: Incoming) -> Result<Question, Refusal> {
-    let body = timeout(PATIENCE, Limited::new(body, MAX_BODY_BYTES).collect()).await;
+    let body = timeout(TIMEOUT, Limited::new(body, MAX_BODY_BYTES).collect()).await;
     let body = body.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body is late"))?;
     let body = body.map_err(|error| match error.is::<LengthLimitError>() {
         true => Refusal::new(

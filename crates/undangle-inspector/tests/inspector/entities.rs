@@ -18,8 +18,8 @@ fn numbered(game: &mut Game, count: usize) -> Vec<Entity> {
     (0..count).map(|number| game.spawn(&number.to_string(), ())).collect()
 }
 
-fn chain(parties: &Value) -> String {
-    let names = parties.as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap_or("…"));
+fn chain(endpoints: &Value) -> String {
+    let names = endpoints.as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap_or("…"));
     names.collect::<Vec<_>>().join(" ")
 }
 

@@ -13,7 +13,7 @@ const REMEMBERED: usize = 8192;
 
 /// An entity or, without a handle, something like `storage` or a timer.
 #[derive(Serialize)]
-pub(crate) struct Party {
+pub(crate) struct Endpoint {
     handle: Option<String>,
     name: Option<String>,
     /// Set if it is one component of the entity that is meant.
@@ -33,7 +33,7 @@ enum State {
     Removed,
 }
 
-impl Party {
+impl Endpoint {
     pub(crate) fn named(name: &str) -> Self {
         let name = Some(clip(name));
         Self { handle: None, name, component: None, state: State::Alive, cause: None }
@@ -43,18 +43,18 @@ impl Party {
 /// The entities that the page has been shown. A dead one's handle cannot be rebuilt from its text,
 /// and a busy world forgets a death within seconds, while the page may stay on it for long.
 #[derive(Default)]
-pub(crate) struct Parties {
-    newer: HashMap<String, Memory>,
-    older: HashMap<String, Memory>,
+pub(crate) struct Endpoints {
+    newer: HashMap<String, LastSeen>,
+    older: HashMap<String, LastSeen>,
 }
 
-struct Memory {
+struct LastSeen {
     entity: Entity,
     name: Option<String>,
     death: Option<String>,
 }
 
-impl Parties {
+impl Endpoints {
     pub(crate) fn find(&self, world: &World, handle: &str) -> Result<Entity> {
         let slot = handle.split_once('v').and_then(|(slot, _)| slot.parse().ok());
         let living = slot.and_then(|slot| world.entity_in_slot(slot));
@@ -65,47 +65,53 @@ impl Parties {
         })
     }
 
-    pub(crate) fn entity(&mut self, world: &World, entity: Entity) -> Party {
+    pub(crate) fn entity(&mut self, world: &World, entity: Entity) -> Endpoint {
         let handle = entity.to_string();
-        let memory = self.memory(&handle, entity);
+        let last_seen = self.last_seen(&handle, entity);
         let (state, cause) = match world.state(entity) {
             EntityState::Alive => {
-                memory.name = world.name(entity).ok().flatten().map(clip);
-                memory.death = None;
+                last_seen.name = world.name(entity).ok().flatten().map(clip);
+                last_seen.death = None;
                 (State::Alive, None)
             }
             EntityState::Unloaded => (State::Unloaded, absence(world, entity)),
             EntityState::Dead => {
                 if let Some(obituary) = world.obituary(entity) {
-                    memory.name = obituary.name.map(clip);
-                    memory.death = absence(world, entity);
+                    last_seen.name = obituary.name.map(clip);
+                    last_seen.death = absence(world, entity);
                 }
-                (State::Dead, memory.death.clone().or_else(|| absence(world, entity)))
+                (State::Dead, last_seen.death.clone().or_else(|| absence(world, entity)))
             }
         };
-        Party { handle: Some(handle), name: memory.name.clone(), component: None, state, cause }
+        Endpoint {
+            handle: Some(handle),
+            name: last_seen.name.clone(),
+            component: None,
+            state,
+            cause,
+        }
     }
 
-    pub(crate) fn instance(&mut self, world: &World, instance: &Instance) -> Party {
-        let mut party = self.entity(world, instance.entity());
+    pub(crate) fn instance(&mut self, world: &World, instance: &Instance) -> Endpoint {
+        let mut endpoint = self.entity(world, instance.entity());
         let component = world.component_of_instance(instance);
-        party.component = component.map(|component| clip(world.component_name(component)));
-        if party.state == State::Alive
+        endpoint.component = component.map(|component| clip(world.component_name(component)));
+        if endpoint.state == State::Alive
             && let Err(error) = world.ensure_instance(instance)
         {
-            party.state = State::Removed;
-            party.cause = Some(clip(error.reason()));
+            endpoint.state = State::Removed;
+            endpoint.cause = Some(clip(error.reason()));
         }
-        party
+        endpoint
     }
 
-    fn memory(&mut self, handle: &str, entity: Entity) -> &mut Memory {
+    fn last_seen(&mut self, handle: &str, entity: Entity) -> &mut LastSeen {
         let earlier = self.newer.remove(handle).or_else(|| self.older.remove(handle));
         if self.newer.len() >= REMEMBERED {
             self.older = std::mem::take(&mut self.newer);
         }
-        let memory = earlier.unwrap_or(Memory { entity, name: None, death: None });
-        self.newer.entry(handle.to_owned()).or_insert(memory)
+        let last_seen = earlier.unwrap_or(LastSeen { entity, name: None, death: None });
+        self.newer.entry(handle.to_owned()).or_insert(last_seen)
     }
 }
 
