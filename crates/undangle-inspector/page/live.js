@@ -14,6 +14,7 @@ import { patch } from "./dom.js";
  * @typedef {object} Live
  * @property {Value} [value] - The latest answer.
  * @property {string} [error] - Why the latest attempt failed.
+ * @property {boolean} [isPending] - Whether the value, if there is one, still answers an earlier question.
  */
 
 /**
@@ -46,7 +47,7 @@ let isDrawingDue = false;
  * @param {Question} question - What to ask.
  * @returns {Promise<any>} Its answer.
  */
-async function ask(question) {
+export async function ask(question) {
   const response = await fetch("ask", { method: "POST", body: JSON.stringify(question) }).catch(() => {
     throw new Error("the game has ended");
   });
@@ -67,13 +68,15 @@ export async function act(question) {
 
 /**
  * The current answer to a question.
- * @param {string} name - Under one name, the last answer stands until a changed question has one.
+ * @param {string} name - Under one name, the last answer stands until a changed question has been
+ *   answered or has failed.
  * @param {Question} question - What to ask.
  * @returns {Live<any>} What is known so far.
  */
 export function live(name, question) {
   return follow(name, JSON.stringify(question), async (feed) => {
     feed.value = await ask(question);
+    feed.isPending = false;
   });
 }
 
@@ -102,6 +105,7 @@ export function liveList(name, question, { skip, size }) {
       // A repeat is shown only once it has found as many rows, so that nothing flickers.
       if (isFirst || list.progress === null) feed.value = list;
       else if (list.rows.length >= feed.value.rows.length) feed.value.rows = list.rows;
+      feed.isPending = false;
       // Drawing each slice would slow the search. Its progress is drawn along with the status.
       if (slice.rows.length > 0) redraw();
     }
@@ -117,7 +121,7 @@ export function liveList(name, question, { skip, size }) {
 function follow(name, key, update) {
   let feed = feeds.get(name);
   if (feed?.key !== key) {
-    feed = { key, isWanted: true, value: feed?.value };
+    feed = { key, isWanted: true, isPending: true, value: feed?.error ? undefined : feed?.value };
     feeds.set(name, feed);
     void repeat(name, feed, update);
   }
@@ -135,6 +139,8 @@ async function repeat(name, feed, update) {
   while (feeds.get(name) === feed) {
     const started = performance.now();
     feed.error = await update(feed, isFirst).then(() => undefined, messageOf);
+    if (feed.isPending) feed.value = undefined;
+    feed.isPending = false;
     isFirst &&= feed.error !== undefined;
     redraw();
 

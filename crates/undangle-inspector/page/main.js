@@ -5,6 +5,7 @@
 /** @import { Status } from "./protocol.js" */
 
 import { h } from "./dom.js";
+import { noteEnd } from "./ending.js";
 import { act, live, redraw, show } from "./live.js";
 import { record } from "./timings.js";
 import { browser } from "./views/browser.js";
@@ -15,6 +16,9 @@ import { stalePage } from "./views/stale.js";
 import { systemsPage } from "./views/systems.js";
 import { worldPage } from "./views/values.js";
 
+/** @typedef {(status: Live<Status>) => Child[]} Page */
+
+/** @type {Map<string, Page>} */
 const PAGES = new Map([
   ["world", worldPage],
   ["stale", stalePage],
@@ -22,20 +26,29 @@ const PAGES = new Map([
   ["errors", errorsPage],
 ]);
 
+/** The pages whose content is final, not outdated, once the game has ended in good order. */
+const FINAL_PAGES = ["systems", "errors"];
+
 /** @type {Live<Status>} */
 let status = {};
 
 /** @returns {Child[]} The whole page. */
 function page() {
   status = live("status", { ask: "status" });
-  if (status.value) record(status.value);
+  if (status.value) {
+    record(status.value);
+    void noteEnd(status.value);
+  }
 
   const route = location.hash.slice(1) || "world";
-  const content = PAGES.get(route)?.() ?? entityPage(route);
+  const content = PAGES.get(route)?.(status) ?? entityPage(route);
+  const hasEnded = status.value?.ended ?? false;
+  const isOutdated = hasEnded || status.error !== undefined;
+  const isFinal = hasEnded && FINAL_PAGES.includes(route);
   return [
     header(route, status),
-    browser(route),
-    h("main", { key: route, class: status.error && "outdated" }, ...content),
+    browser(route, isOutdated),
+    h("main", { key: route, class: isOutdated && !isFinal && "outdated" }, ...content),
   ];
 }
 

@@ -24,12 +24,19 @@
 /**
  * @typedef {object} Status
  * @property {number} tick
+ * @property {number} ticks_run - Counts on where `tick` is rewound by a restore.
  * @property {number} time
  * @property {number} entities
  * @property {number} errors
  * @property {boolean} paused
- * @property {number} timed_since - The tick since which systems have been timed without a break.
- * @property {{ name: string, seconds: number }[]} systems
+ * @property {boolean} ended - Whether this is the last status.
+ * @property {number} timed_since - The `ticks_run` since which a page has been open without a break.
+ * @property {SystemTimes[]} systems
+ */
+
+/**
+ * What one system has taken in all the ticks in which it was timed.
+ * @typedef {{ name: string, seconds: number, ticks: number, slowest_seconds: number }} SystemTimes
  */
 
 /** @typedef {{ id: number, name: string, count: number }} ComponentCount */
@@ -57,7 +64,8 @@
  * @property {string} id
  * @property {string} name
  * @property {Field[]} fields
- * @property {boolean} has_more
+ * @property {number} skip - The matching fields before this page.
+ * @property {number} total - Those of all pages.
  * @property {boolean} is_cut_short
  */
 

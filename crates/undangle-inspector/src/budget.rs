@@ -4,12 +4,13 @@ use std::time::{Duration, Instant};
 
 const TIME_WHILE_RUNNING: Duration = Duration::from_millis(2);
 const TIME_WHILE_PAUSED: Duration = Duration::from_millis(10);
-/// One value, or one entity's children or links, cannot be read in instalments. While the game
-/// runs, reading stops after this many items.
+/// The most items read, while the game runs, of one value or of one entity's children or links.
+/// Those cannot be spread over several frames.
 const LONGEST_LIST_WHILE_RUNNING: usize = 50_000;
-/// Reading the clock costs about as much as looking at an entity.
+/// The items read between two looks at the clock, each of which costs about as much as an entity.
 const WORK_PER_CHECK: usize = 64;
 
+/// The time and the work that are left for one call of `serve`.
 pub(crate) struct Budget {
     deadline: Instant,
     unchecked_work: usize,

@@ -68,20 +68,17 @@ impl Endpoints {
     pub(crate) fn entity(&mut self, world: &World, entity: Entity) -> Endpoint {
         let handle = entity.to_string();
         let last_seen = self.last_seen(&handle, entity);
-        let (state, cause) = match world.state(entity) {
-            EntityState::Alive => {
-                last_seen.name = world.name(entity).ok().flatten().map(clip);
-                last_seen.death = None;
-                (State::Alive, None)
-            }
-            EntityState::Unloaded => (State::Unloaded, absence(world, entity)),
-            EntityState::Dead => {
-                if let Some(obituary) = world.obituary(entity) {
-                    last_seen.name = obituary.name.map(clip);
-                    last_seen.death = absence(world, entity);
-                }
-                (State::Dead, last_seen.death.clone().or_else(|| absence(world, entity)))
-            }
+        let state = world.state(entity);
+        let is_forgotten = state == EntityState::Dead && world.obituary(entity).is_none();
+        if !is_forgotten {
+            last_seen.name = world.known_name(entity).map(clip);
+            last_seen.death = absence(world, entity).filter(|_| state == EntityState::Dead);
+        }
+        let cause = last_seen.death.clone().or_else(|| absence(world, entity));
+        let state = match state {
+            EntityState::Alive => State::Alive,
+            EntityState::Unloaded => State::Unloaded,
+            EntityState::Dead => State::Dead,
         };
         Endpoint {
             handle: Some(handle),
@@ -115,7 +112,7 @@ impl Endpoints {
     }
 }
 
-/// Why an entity is not alive. It is shown beside the entity's name, so it does not repeat that.
+/// Says why an entity is not alive, without its name, which is shown beside this.
 fn absence(world: &World, entity: Entity) -> Option<String> {
     let reason = world.ensure_alive(entity).err()?.reason();
     let subjects = [world.describe(entity), format!("entity {entity}")];

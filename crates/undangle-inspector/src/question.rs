@@ -10,11 +10,13 @@ pub(crate) enum Question {
     Status,
     Pause { paused: bool },
     Step,
+    ConfirmEnd,
     Errors { window: Window },
     Components,
     Entities { filter: Filter, window: Window },
     Children { entity: String, window: Window },
     Entity { entity: String },
+    Chain { entity: String, of: Chain, window: Window },
     References { which: Which<String>, window: Window },
     Values(Values),
     Edit(Edit),
@@ -53,6 +55,16 @@ pub(crate) struct Filter {
     pub(crate) roots: bool,
 }
 
+/// A line of entities that leads down to one.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Chain {
+    /// From the top of its hierarchy to its parent.
+    Ancestors,
+    /// From the root that keeps it alive to itself.
+    Keepers,
+}
+
 /// The references to list.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -86,6 +98,6 @@ pub(crate) struct Edit {
     pub(crate) entity: Option<String>,
     pub(crate) subject: String,
     pub(crate) path: String,
-    /// The new value, which is read as one of the kind that the field has now.
+    /// The new value, which is read as a number, a boolean or a text, as the field has now.
     pub(crate) text: String,
 }

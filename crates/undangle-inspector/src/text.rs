@@ -5,6 +5,8 @@ use std::fmt::{self, Display, Write};
 const LONGEST: usize = 2000;
 const ELLIPSIS: char = '…';
 
+/// Formats a text, and cuts it to the length that the page shows.
+///
 /// Formatting stops at the limit, so a long text costs no more than a short one.
 pub(crate) fn clip(text: impl Display) -> String {
     let mut clipped = Bounded(String::new());

@@ -19,15 +19,16 @@ const opened = new Map();
 
 /**
  * @param {string} selected - The handle of the entity that is shown.
+ * @param {boolean} isOutdated - Whether the game has ended, or is not answering.
  * @returns {View} The whole side of the page.
  */
-export function browser(selected) {
+export function browser(selected, isOutdated) {
   /** @type {(wanted: string) => number[]} */
   const ids = (wanted) => [...filters].filter(([, { rule }]) => rule === wanted).map(([id]) => id);
   const roots = text.trim() === "" && filters.size === 0;
   const filter = { text, with: ids("with"), without: ids("without"), roots };
   /** @type {Live<List<EntityRow>>} */
-  const { value: list } = paging.list("entities", { ask: "entities", filter });
+  const list = paging.list("entities", { ask: "entities", filter });
 
   const oninput = redrawing((event) => {
     text = event.target.value;
@@ -36,7 +37,7 @@ export function browser(selected) {
   const placeholder = "Search by name, handle or id";
   return h(
     "aside",
-    {},
+    { class: isOutdated && "outdated" },
     h("input", {
       id: "search",
       type: "search",
@@ -49,8 +50,8 @@ export function browser(selected) {
     h("div.caption", {}, h("h2", {}, roots ? "Hierarchy" : "Matches"), paging.bar(list)),
     h(
       "div.entities",
-      { key: paging.skip },
-      rows(list?.rows ?? [], selected, []),
+      { key: paging.skip, "aria-busy": String(list.isPending) },
+      rows(list.value?.rows ?? [], selected, []),
       emptyNote(list, roots ? "The world is empty." : "No entity matches."),
     ),
   );
@@ -128,7 +129,11 @@ function rows(entities, selected, above) {
 function childRows(childPaging, selected, above) {
   const entity = above.at(-1);
   /** @type {Live<List<EntityRow>>} */
-  const { value: list } = childPaging.list(`children of ${entity}`, { ask: "children", entity });
-  if (!list) return [];
-  return [rows(list.rows, selected, above), list.total > PAGE_SIZE && childPaging.bar(list)];
+  const list = childPaging.list(`children of ${entity}`, { ask: "children", entity });
+  const { rows: children = [], total = 0 } = list.value ?? {};
+  return [
+    rows(children, selected, above),
+    total > PAGE_SIZE && childPaging.bar(list),
+    emptyNote(list, "It has no children now."),
+  ];
 }

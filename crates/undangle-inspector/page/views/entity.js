@@ -2,12 +2,13 @@
 
 /** @import { Child, View } from "../dom.js" */
 /** @import { Live } from "../live.js" */
-/** @import { Details, Lifeline, Endpoint } from "../protocol.js" */
+/** @import { Details, Lifeline } from "../protocol.js" */
 
 import { h } from "../dom.js";
 import { live } from "../live.js";
+import { linkOrGap, openedChain } from "./chains.js";
 import { graph } from "./graph.js";
-import { heading, endpointLink, endpointName } from "./parts.js";
+import { endpointName, heading } from "./parts.js";
 import { cards } from "./values.js";
 
 const ROOTS = {
@@ -28,9 +29,10 @@ export function entityPage(handle) {
   const { entity, lifeline } = details;
   const isAlive = entity.state === "alive";
   return [
-    h("hgroup", {}, h("h1.endpoint", {}, ...endpointName(entity)), facts(details)),
+    h("hgroup", {}, h("h1.endpoint", {}, ...endpointName(entity)), facts(handle, details)),
     entity.cause !== null && h("p.banner.fate", { class: entity.state }, entity.cause),
-    lifeline && whyAlive(lifeline),
+    lifeline && whyAlive(handle, lifeline),
+    openedChain(handle),
     graph(entity),
     isAlive && h("h2", {}, "Components"),
     isAlive && cards(handle, "It has no components."),
@@ -38,11 +40,15 @@ export function entityPage(handle) {
 }
 
 /**
- * @param {Details} details - An entity.
+ * @param {string} handle - An entity.
+ * @param {Details} details - What is known of it.
  * @returns {View} Its place and its id.
  */
-function facts({ uid, level, ancestors }) {
-  const ancestry = ancestors.flatMap((ancestor, position) => [position > 0 && "›", linkOrGap(ancestor)]);
+function facts(handle, { uid, level, ancestors }) {
+  const ancestry = ancestors.flatMap((ancestor, position) => [
+    position > 0 && "›",
+    linkOrGap(handle, "ancestors", ancestor),
+  ]);
   return h(
     "p.facts",
     {},
@@ -53,10 +59,11 @@ function facts({ uid, level, ancestors }) {
 }
 
 /**
- * @param {Lifeline} lifeline - What keeps a shared entity.
+ * @param {string} handle - A shared entity.
+ * @param {Lifeline} lifeline - What keeps it.
  * @returns {View} The chain from a root to it.
  */
-function whyAlive({ root, path }) {
+function whyAlive(handle, { root, path }) {
   if (root === null) {
     return h(
       "p.banner.unloaded",
@@ -65,15 +72,8 @@ function whyAlive({ root, path }) {
     );
   }
   const first = ROOTS[root];
-  const keepers = [...(first ? [h("b", {}, first)] : []), ...path.map(linkOrGap)];
+  const links = path.map((keeper) => linkOrGap(handle, "keepers", keeper));
+  const keepers = first ? [h("b", {}, first), ...links] : links;
   const chain = keepers.flatMap((keeper, position) => [position > 0 && h("span.keeps", {}, "keeps"), keeper]);
   return h("p.banner.lifeline", {}, "Shared, and alive because", ...chain);
-}
-
-/**
- * @param {Endpoint | null} endpoint - One entity of a chain, or null for those that are left out.
- * @returns {Child} What stands for it.
- */
-function linkOrGap(endpoint) {
-  return endpoint ? endpointLink(endpoint) : "…";
 }

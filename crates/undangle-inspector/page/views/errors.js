@@ -2,23 +2,44 @@
 
 /** @import { Child, View } from "../dom.js" */
 /** @import { List, Live } from "../live.js" */
-/** @import { Failure } from "../protocol.js" */
+/** @import { Failure, Status } from "../protocol.js" */
 
 import { h } from "../dom.js";
+import { finalErrors } from "../ending.js";
 import { count, emptyNote, heading, Paging } from "./parts.js";
 
 const paging = new Paging(20);
 
-/** @returns {Child[]} The page. */
-export function errorsPage() {
+/**
+ * @param {Live<Status>} status - The state of the game.
+ * @returns {Child[]} The page.
+ */
+export function errorsPage({ value: status, error }) {
   /** @type {Live<List<Failure>>} */
-  const { value: list } = paging.list("errors", { ask: "errors" });
+  const list = finalErrors ? pageOf(finalErrors) : paging.list("errors", { ask: "errors" });
+  const isIncomplete = error !== undefined && !finalErrors;
+  const since = status ? ` since tick ${count(status.tick)}` : "";
   return [
-    heading("Errors", "Failures of systems, timers, listeners and tasks, the newest first."),
+    heading("Errors", "Failures of systems, timers, listeners, tasks and reloads, the newest first."),
     paging.bar(list),
-    ...(list?.rows ?? []).map(failure),
-    emptyNote(list, "Nothing has failed."),
+    isIncomplete &&
+      h(
+        "p.notice",
+        {},
+        `The page has not heard from the game${since}. Its own output has any later failure.`,
+      ),
+    ...(list.value?.rows ?? []).map(failure),
+    !isIncomplete && status?.errors === 0 && emptyNote(list, "Nothing has failed."),
   ];
+}
+
+/**
+ * @param {Failure[]} all - Every failure of a game that has ended.
+ * @returns {Live<List<Failure>>} The page of them that is shown.
+ */
+function pageOf(all) {
+  const rows = all.slice(paging.skip, paging.skip + paging.size);
+  return { value: { rows, total: all.length, progress: null, cutShort: [] } };
 }
 
 /**

@@ -1,4 +1,5 @@
 // An entity drawn between what refers to it, on the left, and what it refers to, on the right.
+// On a narrow screen they are above it and below it.
 
 /** @import { View } from "../dom.js" */
 /** @import { List, Live } from "../live.js" */
@@ -47,9 +48,9 @@ export function graph(entity) {
   /** @type {(side: "to" | "from") => Live<List<Reference>>} */
   const search = (side) =>
     shown[side].list(`${side} ${handle}`, { ask: "references", which: { [side]: handle } });
-  const [incoming, outgoing] = [search("to").value, search("from").value];
+  const [incoming, outgoing] = [search("to"), search("from")];
 
-  const [left, right] = [stack(incoming?.rows ?? [], "from"), stack(outgoing?.rows ?? [], "to")];
+  const [left, right] = [stack(incoming.value?.rows ?? [], "from"), stack(outgoing.value?.rows ?? [], "to")];
   shown.height = Math.max(shown.height, left.height, right.height);
   return h(
     "section.graph",
@@ -61,7 +62,7 @@ export function graph(entity) {
     h("div.centre", { class: entity.state }, ...endpointName(entity)),
     edges(right.nodes, shown.height, false),
     h("div.nodes.outgoing", {}, ...right.nodes.map(node), emptyNote(outgoing, "Nothing")),
-    cutShortNote([incoming, outgoing].flatMap((list) => list?.cutShort ?? [])),
+    cutShortNote([incoming, outgoing].flatMap((list) => list.value?.cutShort ?? [])),
   );
 }
 

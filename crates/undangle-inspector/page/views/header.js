@@ -24,6 +24,7 @@ export function header(route, { value: status, error }) {
   const tab = (page, ...label) =>
     h("a", { href: `#${page}`, "aria-current": page === route && "page" }, ...label);
   const errors = status?.errors ?? 0;
+  const alert = status?.ended ? `the game has ended, on tick ${count(status.tick)}` : error;
   return h(
     "header",
     {},
@@ -36,9 +37,9 @@ export function header(route, { value: status, error }) {
       tab("systems", "Systems"),
       tab("errors", "Errors", errors > 0 && h("span.badge.dead", {}, count(errors))),
     ),
-    error && h("p.offline", { role: "alert" }, error),
-    status && !error && clock(status),
-    status && !error && controls(status),
+    alert && h("p.offline", { role: "alert" }, alert),
+    status && !alert && clock(status),
+    status && !alert && controls(status),
   );
 }
 

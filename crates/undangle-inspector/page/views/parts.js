@@ -91,19 +91,38 @@ export class Paging {
    */
   list(name, question) {
     const list = liveList(name, question, this);
-    // The list has shrunk, and this page with it.
-    if (list.value?.progress === null && list.value.total <= this.skip) {
-      this.skip = Math.max(0, Math.ceil(list.value.total / this.size) - 1) * this.size;
-    }
-    return list;
+    const isPastEnd = this.skip > 0 && list.value?.progress === null && list.value.total <= this.skip;
+    if (!list.value || !isPastEnd) return list;
+    // The list has shrunk, so its last page is shown.
+    this.skip = Math.max(0, Math.ceil(list.value.total / this.size) - 1) * this.size;
+    return liveList(name, question, this);
+  }
+
+  /**
+   * @param {Live<List<unknown>>} live - What `list` has given.
+   * @returns {View} Its length, the progress of its search, and buttons to turn the page.
+   */
+  bar({ value: list, error }) {
+    if (!list) return h("div.pager");
+    const end = Math.min(this.skip + this.size, list.total);
+    const isOnePage = this.skip === 0 && end === list.total;
+    const range = isOnePage || end <= this.skip ? "" : `${count(this.skip + 1)}–${count(end)} of `;
+    const isOpenEnded = list.progress !== null || list.cutShort.length > 0;
+    const isSearching = list.progress !== null && !error;
+    return h(
+      "div.pager",
+      {},
+      isSearching && h("progress", { value: list.progress, "aria-label": "Searching" }),
+      h("span.total", {}, `${range}${count(list.total)}${isOpenEnded ? "+" : ""}`),
+      !isOnePage && this.#buttons(end < list.total),
+    );
   }
 
   /**
    * @param {boolean} hasMore - Whether a page follows.
-   * @returns {Child} Buttons to turn the page, if there is more than one.
+   * @returns {View} Buttons to turn the page.
    */
-  buttons(hasMore) {
-    if (this.skip === 0 && !hasMore) return null;
+  #buttons(hasMore) {
     return h(
       "span.page-buttons",
       {},
@@ -111,34 +130,19 @@ export class Paging {
       pageButton("Next page", "›", hasMore, () => (this.skip += this.size)),
     );
   }
-
-  /**
-   * @param {List<unknown> | undefined} list - What `list` has given.
-   * @returns {View} Its length, the progress of its search, and buttons to turn the page.
-   */
-  bar(list) {
-    if (!list) return h("div.pager");
-    const end = Math.min(this.skip + this.size, list.total);
-    const isOnePage = this.skip === 0 && end === list.total;
-    const range = isOnePage ? "" : `${count(this.skip + 1)}–${count(end)} of `;
-    const isOpenEnded = list.progress !== null || list.cutShort.length > 0;
-    return h(
-      "div.pager",
-      {},
-      list.progress !== null && h("progress", { value: list.progress, "aria-label": "Searching" }),
-      h("span.total", {}, `${range}${count(list.total)}${isOpenEnded ? "+" : ""}`),
-      this.buttons(end < list.total),
-    );
-  }
 }
 
 /**
- * @param {List<unknown> | undefined} list - A page of a list.
- * @param {string} text - What to say if the list is empty.
+ * @param {Live<List<unknown>>} live - A page of a list.
+ * @param {string} text - What to say if the list is known to be empty.
  * @returns {Child} A note in place of its rows, if it has none.
  */
-export function emptyNote(list, text) {
-  return list?.rows.length === 0 && h("p.empty", {}, list.progress === null ? text : "Searching…");
+export function emptyNote({ value: list, error, isPending }, text) {
+  if (list?.rows.length) return null;
+  if (error) return h("p.empty", {}, `Not known: ${error}.`);
+  if (!list) return null;
+  const isEmpty = list.total === 0 && list.progress === null && !isPending;
+  return h("p.empty", {}, isEmpty ? text : "Searching…");
 }
 
 /**

@@ -12,15 +12,15 @@ const paging = new Paging(50);
 /** @returns {Child[]} The page. */
 export function stalePage() {
   /** @type {Live<List<Reference>>} */
-  const { value: list } = paging.list("stale", { ask: "references", which: "stale" });
-  const rows = (list?.rows ?? []).map(row);
+  const list = paging.list("stale", { ask: "references", which: "stale" });
+  const rows = (list.value?.rows ?? []).map(row);
   const titles = ["Holder", "Where", "Target", "What became of it"].map((title) => h("th", {}, title));
   return [
     heading(
       "Stale references",
       "Those whose entity has been despawned, or whose component has been removed.",
     ),
-    cutShortNote(list?.cutShort),
+    cutShortNote(list.value?.cutShort),
     paging.bar(list),
     rows.length > 0 && h("table.stale", {}, h("thead", {}, h("tr", {}, ...titles)), h("tbody", {}, ...rows)),
     emptyNote(list, "No reference is stale."),

@@ -1,52 +1,61 @@
 // The time that each system takes, as a chart and a table.
 
 /** @import { Child, View } from "../dom.js" */
+/** @import { Live } from "../live.js" */
+/** @import { Status, SystemTimes } from "../protocol.js" */
 
 import { h } from "../dom.js";
-import { samples, SAMPLES_KEPT } from "../timings.js";
+import { recentMean, samples, sum } from "../timings.js";
 import { count, heading } from "./parts.js";
 
 /** The slowest systems have a colour each. The others share one more. */
 const COLOURS = 7;
-const [WIDTH, HEIGHT, AXIS_WIDTH, MARGIN] = [960, 260, 70, 22];
+const [WIDTH, HEIGHT, AXIS_WIDTH, MARGIN] = [960, 260, 100, 26];
 const GRID_LINES = 4;
 
-/** @typedef {{ name: string, times: number[], mean: number, colour: number }} Series */
+/** @typedef {SystemTimes & { colour: number }} Series */
 
-/** @returns {Child[]} The page. */
-export function systemsPage() {
-  const all = allSeries();
-  const whenEmpty = samples.length === 0 ? "Waiting for a tick…" : "This world has no systems.";
+/**
+ * @param {Live<Status>} status - The state of the game.
+ * @returns {Child[]} The page.
+ */
+export function systemsPage({ value: status }) {
+  const all = coloured(status?.systems ?? []);
+  const whenEmpty = status?.ticks_run ? "This world has no systems." : "No tick has run.";
   return [
     heading(
       "Systems",
-      "Time per tick, in running order. Each bar is the mean of the ticks since the one before it.",
+      "Time per tick, in running order. Recent is over the ticks of the chart, and the other figures over all that were timed.",
     ),
-    ...(all.length === 0 ? [h("p.empty", {}, whenEmpty)] : [chart(all), table(all)]),
+    all.length > 0 && samples.length > 0 && chart(all),
+    all.length > 0 ? table(all) : status && h("p.empty", {}, whenEmpty),
   ];
 }
 
-/** @returns {Series[]} The history of each present system. */
-function allSeries() {
-  const all = [...(samples.at(-1)?.times.keys() ?? [])].map((name) => {
-    const times = samples.map((sample) => sample.times.get(name) ?? 0);
-    return { name, times, mean: sum(times) / times.length, colour: COLOURS };
-  });
-  const slowest = all.toSorted((a, b) => b.mean - a.mean).slice(0, COLOURS);
+/**
+ * @param {SystemTimes[]} systems - The present systems.
+ * @returns {Series[]} The same, each with its colour.
+ */
+function coloured(systems) {
+  const all = systems.map((system) => ({ ...system, colour: COLOURS }));
+  const slowest = all.toSorted((a, b) => b.seconds - a.seconds).slice(0, COLOURS);
   all.filter((series) => slowest.includes(series)).forEach((series, position) => (series.colour = position));
   return all;
 }
 
 /**
  * @param {Series[]} all - The systems.
- * @returns {View} A stacked bar for each sample.
+ * @returns {View} A stacked bar for each sample. It is as wide as its ticks, so its area is its time.
  */
 function chart(all) {
-  const totals = samples.map((_, position) => sum(all.map(({ times }) => times[position] ?? 0)));
+  const means = all.map(({ name }) =>
+    samples.map(({ ticks, spent }) => (spent.get(name)?.milliseconds ?? 0) / ticks),
+  );
+  const totals = samples.map((_, position) => sum(means.map((times) => times[position] ?? 0)));
   const step = roundUp(Math.max(...totals) / GRID_LINES);
   const bottom = HEIGHT - MARGIN;
   const scale = (bottom - MARGIN) / (step * GRID_LINES);
-  const pitch = (WIDTH - AXIS_WIDTH) / SAMPLES_KEPT;
+  const allTicks = sum(samples.map(({ ticks }) => ticks));
 
   const grid = Array.from({ length: GRID_LINES + 1 }, (_, line) => {
     const y = bottom - line * step * scale;
@@ -54,17 +63,22 @@ function chart(all) {
     return h("g", {}, h("path.grid", { d: `M${AXIS_WIDTH} ${y} H${WIDTH}` }), label);
   });
 
-  const stacked = samples.map(() => 0);
-  const bars = all.map(({ name, times, colour }) => {
-    const pieces = times.map((time, position) => {
-      const below = stacked[position] ?? 0;
-      stacked[position] = below + time;
-      return `M${AXIS_WIDTH + position * pitch} ${bottom - below * scale} v${-time * scale} h${pitch - 1} v${time * scale}z`;
+  let right = AXIS_WIDTH;
+  const columns = samples.map(({ ticks }) => {
+    const width = ((WIDTH - AXIS_WIDTH) * ticks) / allTicks;
+    right += width;
+    return { left: right - width, width, top: bottom };
+  });
+  const bars = all.map(({ name, colour }, system) => {
+    const pieces = columns.map((column, position) => {
+      const height = (means[system]?.[position] ?? 0) * scale;
+      column.top -= height;
+      return `M${column.left} ${column.top} h${column.width} v${height} h${-column.width}z`;
     });
     return h("path.bars", { class: `series-${colour}`, d: pieces.join("") }, h("title", {}, name));
   });
 
-  const ticks = `ticks ${count(samples[0]?.tick ?? 0)} to ${count(samples.at(-1)?.tick ?? 0)}`;
+  const ticks = allTicks === 1 ? "the last tick" : `the last ${count(allTicks)} ticks`;
   const props = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": "Time per system" };
   return h("svg.chart", props, ...grid, ...bars, h("text", { x: AXIS_WIDTH, y: HEIGHT - 4 }, ticks));
 }
@@ -74,29 +88,22 @@ function chart(all) {
  * @returns {View} Their figures, which are the chart's legend too.
  */
 function table(all) {
-  const total = sum(all.map(({ mean }) => mean));
-  const rows = all.map(({ name, times, mean, colour }) => {
-    const figures = [times.at(-1) ?? 0, mean, Math.max(...times)];
-    const share = { width: `${total > 0 ? (100 * mean) / total : 0}%` };
+  const total = sum(all.map(({ seconds }) => seconds));
+  const rows = all.map(({ name, seconds, ticks, slowest_seconds, colour }) => {
+    const [mean, highest] = ticks > 0 ? [(seconds * 1000) / ticks, slowest_seconds * 1000] : [];
+    const figures = [recentMean(name), mean, highest];
+    const share = { width: `${total > 0 ? (100 * seconds) / total : 0}%` };
     return h(
       "tr",
       { key: name, class: `series-${colour}` },
       h("td", {}, h("span.swatch"), h("bdi", {}, name)),
-      ...figures.map((time) => h("td.figure", {}, duration(time))),
+      ...figures.map((time) => h("td.figure", {}, time === undefined ? "–" : duration(time))),
       h("td.share", {}, h("div", { style: share })),
     );
   });
-  const titles = ["Now", "Mean", "Highest"].map((title) => h("th.figure", {}, title));
+  const titles = ["Recent", "Mean", "Highest"].map((title) => h("th.figure", {}, title));
   const head = h("tr", {}, h("th", {}, "System"), ...titles, h("th.share", {}, "Share"));
   return h("table.systems", {}, h("thead", {}, head), h("tbody", {}, ...rows));
-}
-
-/**
- * @param {number[]} numbers - Some numbers.
- * @returns {number} Their sum.
- */
-function sum(numbers) {
-  return numbers.reduce((total, number) => total + number, 0);
 }
 
 /**

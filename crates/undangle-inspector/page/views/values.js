@@ -1,29 +1,27 @@
-// The values of an entity's components, or of the world's resources and storage, and editing them.
+// The values of an entity's components, or of the world's resources and storage.
 
 /** @import { Child, View } from "../dom.js" */
 /** @import { Live } from "../live.js" */
 /** @import { Card, Field } from "../protocol.js" */
 
 import { h } from "../dom.js";
-import { act, live, redrawing } from "../live.js";
+import { live, redrawing } from "../live.js";
+import { closeEditor, editableValue } from "./editor.js";
 import { cause, cutShortNote, heading, Paging, endpointLink } from "./parts.js";
 
 const PAGE_SIZE = 25;
-const DECIMALS = 4;
 
 /** @type {string | null} The entity that is shown; null for the world. */
 let entity = null;
 /** @type {Map<string, { paging: Paging, filter: string }>} By card, for those that have more than one page. */
 const places = new Map();
-/** @type {{ subject: string, path: string, error?: string } | null} */
-let editing = null;
 
 /** @returns {Child[]} The page of what belongs to no entity. */
 export function worldPage() {
   return [
     heading(
       "World",
-      "Resources and script storage. Click a value to change it, or choose an entity on the left.",
+      "Resources and script storage. Click a value to change it, or choose an entity from the list.",
     ),
     cards(null, "This world has no reflected resources and no script storage."),
   ];
@@ -37,50 +35,46 @@ export function worldPage() {
 export function cards(owner, whenEmpty) {
   if (entity !== owner) {
     entity = owner;
-    editing = null;
+    closeEditor();
     places.clear();
   }
   const pages = Object.fromEntries(
     [...places].map(([id, { paging, filter }]) => [id, { skip: paging.skip, filter }]),
   );
   /** @type {Live<Card[]>} */
-  const { value: all, error } = live(`values of ${entity}`, {
-    ask: "values",
-    entity,
-    pages,
-    take: PAGE_SIZE,
-  });
-  const note = all ? all.length === 0 && whenEmpty : error;
-  return h("div.cards", {}, ...(all ?? []).map(card), note && h("p.empty", {}, note));
+  const answer = live(`values of ${entity}`, { ask: "values", entity, pages, take: PAGE_SIZE });
+  const { value: all, error, isPending } = answer;
+  if (!isPending) all?.forEach(keepPlace);
+  const note = all ? all.length === 0 && whenEmpty : error && `Not known: ${error}.`;
+  const props = { "aria-busy": String(isPending) };
+  return h("div.cards", props, ...(all ?? []).map(card), note && h("p.empty", {}, note));
+}
+
+/**
+ * Notes which page of a long card the game has given. That is its last, if it has shrunk.
+ * @param {Card} content - A component or a resource.
+ */
+function keepPlace({ id, skip, total }) {
+  const place = places.get(id);
+  if (place) place.paging.skip = skip;
+  else if (total > PAGE_SIZE) places.set(id, { paging: new Paging(PAGE_SIZE), filter: "" });
 }
 
 /**
  * @param {Card} content - A component or a resource.
  * @returns {View} Its card.
  */
-function card({ id, name, fields, has_more, is_cut_short }) {
-  if (has_more && !places.has(id)) places.set(id, { paging: new Paging(PAGE_SIZE), filter: "" });
+function card({ id, name, fields, total, is_cut_short }) {
   const place = places.get(id);
-  const rows = fields.map((field) =>
-    h(
-      "div.field",
-      { key: field.path },
-      h("dt", { title: field.path }, field.path || "value"),
-      value(id, field),
-    ),
-  );
+  const list = { rows: fields, total, progress: null, cutShort: is_cut_short ? [name] : [] };
   return h(
     "section.card",
     { key: id, "aria-label": name },
-    h(
-      "div.caption",
-      {},
-      h("h3", { title: name }, name),
-      place && filterBox(place),
-      place?.paging.buttons(has_more),
-    ),
-    rows.length > 0 && h("dl", {}, ...rows),
-    is_cut_short && cutShortNote([name]),
+    h("div.caption", {}, h("h3", { title: name }, name)),
+    place && h("div.caption", {}, filterBox(place), place.paging.bar({ value: list })),
+    fields.length > 0 && h("dl", {}, ...fields.map((field) => row(id, field))),
+    place?.filter && total === 0 && h("p.empty", {}, "No field matches."),
+    cutShortNote(list.cutShort),
   );
 }
 
@@ -107,71 +101,12 @@ function filterBox(place) {
 /**
  * @param {string} subject - The id of what the field is in.
  * @param {Field} field - A field.
- * @returns {View} Its value, or the editor of it.
+ * @returns {View} Its path and its value.
  */
-function value(subject, field) {
-  const { path, kind, text, editable, target } = field;
-  if (target) return h("dd", {}, endpointLink(target), cause(target));
-  if (!editable) return h("dd", {}, h("span.value", { class: kind }, display(field)));
-  if (editing?.subject === subject && editing.path === path) return editor(editing, text);
-
-  const onclick = redrawing(async () => {
-    if (kind !== "bool") return void (editing = { subject, path });
-    const error = await act({ ask: "edit", entity, subject, path, text: String(text !== "true") });
-    editing = error ? { subject, path, error } : null;
-  });
-  return h(
-    "dd",
-    {},
-    h("button.value", { class: kind, title: text, "aria-label": `Edit ${path}`, onclick }, display(field)),
-  );
-}
-
-/**
- * @param {Field} field - A field that is no reference.
- * @returns {string} Its value as it is shown while not being edited.
- */
-function display({ kind, text }) {
-  if (kind === "text") return JSON.stringify(text);
-  const isLongFraction = kind === "float" && /\.\d{5,}$/.test(text) && Math.abs(Number(text)) >= 0.01;
-  return isLongFraction ? Number(text).toFixed(DECIMALS) : text;
-}
-
-/**
- * @param {{ subject: string, path: string, error?: string }} edit - What is being edited.
- * @param {string} text - Its present value.
- * @returns {View} A box that Enter applies, and that Escape or a click elsewhere closes.
- */
-function editor(edit, text) {
-  const close = () => editing === edit && (editing = null);
-  const onkeydown = redrawing(async (event) => {
-    if (event.key === "Escape") close();
-    if (event.key !== "Enter" || event.isComposing) return;
-    edit.error = await act({
-      ask: "edit",
-      entity,
-      subject: edit.subject,
-      path: edit.path,
-      text: event.target.value,
-    });
-    if (!edit.error) close();
-  });
-  /** @param {HTMLInputElement} input - The new box. */
-  const created = (input) => {
-    input.value = text;
-    input.focus();
-    input.select();
-  };
-  return h(
-    "dd",
-    {},
-    h("input.value", {
-      "aria-label": edit.path,
-      spellcheck: "false",
-      created,
-      onkeydown,
-      onblur: redrawing(close),
-    }),
-    edit.error && h("span.cause.dead", { role: "alert" }, edit.error),
-  );
+function row(subject, field) {
+  const { path, target } = field;
+  const value = target
+    ? [endpointLink(target), cause(target)]
+    : editableValue({ entity, subject, path }, field);
+  return h("div.field", { key: path }, h("dt", { title: path }, path || "value"), h("dd", {}, ...value));
 }

@@ -3,10 +3,12 @@
 use std::iter;
 
 use serde::Serialize;
-use undangle::{Entity, Result, Root};
+use undangle::{Entity, Result, Root, World};
 
 use super::Reader;
+use super::slice::Slice;
 use crate::endpoints::Endpoint;
+use crate::question::{Chain, Window};
 use crate::text::clip;
 
 const ANCESTORS_SHOWN: usize = 8;
@@ -35,10 +37,9 @@ struct Lifeline {
 impl Reader<'_> {
     pub(super) fn details(&mut self, handle: &str) -> Result<Details> {
         let (world, entity) = (self.world, self.find(handle)?);
-        let ancestry = iter::successors(Some(entity), |&child| world.parent(child).ok().flatten());
         let is_shared =
-            ancestry.clone().take(self.budget.longest_list).any(|it| world.is_shared(it));
-        let mut above = ancestry.skip(1);
+            ancestry(world, entity).take(self.budget.longest_list).any(|it| world.is_shared(it));
+        let mut above = ancestry(world, entity).skip(1);
         let mut ancestors: Vec<_> =
             above.by_ref().take(ANCESTORS_SHOWN).map(|it| Some(self.endpoint(it))).collect();
         ancestors.extend(above.next().map(|_| None));
@@ -50,6 +51,28 @@ impl Reader<'_> {
             ancestors,
             lifeline: is_shared.then(|| self.lifeline(entity)).transpose()?,
         })
+    }
+
+    /// Lists a whole chain, of which [`Details`] may leave out a part.
+    pub(super) fn chain(
+        &mut self,
+        handle: &str,
+        of: Chain,
+        window: Window,
+    ) -> Result<Slice<Endpoint>> {
+        let (entity, mut slice) = (self.find(handle)?, Slice::new(window));
+        let chain = match of {
+            Chain::Keepers => self.world.why_alive(entity)?.map(|it| it.path).unwrap_or_default(),
+            Chain::Ancestors => {
+                let mut ancestors: Vec<_> = ancestry(self.world, entity).skip(1).collect();
+                ancestors.reverse();
+                ancestors
+            }
+        };
+        for link in chain {
+            slice.offer(|| self.endpoint(link));
+        }
+        Ok(slice)
     }
 
     fn lifeline(&mut self, entity: Entity) -> Result<Lifeline> {
@@ -68,4 +91,9 @@ impl Reader<'_> {
         let path = path.into_iter().map(|keeper| keeper.map(|it| self.endpoint(it))).collect();
         Ok(Lifeline { root: Some(root), path })
     }
+}
+
+/// Lists an entity and its ancestors, the nearest first.
+fn ancestry(world: &World, entity: Entity) -> impl Iterator<Item = Entity> {
+    iter::successors(Some(entity), |&child| world.parent(child).ok().flatten())
 }

@@ -12,7 +12,7 @@ use crate::question::Edit;
 use crate::text::clip;
 
 impl Reader<'_> {
-    /// The arguments for [`undangle::World::edit`].
+    /// Turns an edit into the arguments for [`undangle::World::edit`].
     pub(super) fn resolve_edit(&self, edit: &Edit) -> Result<(Subject, Path, Value)> {
         let refusal = |kind, reason| {
             Error::new(kind, reason).context(format_args!("cannot edit {}", edit.path))
@@ -31,7 +31,7 @@ impl Reader<'_> {
         Ok((subject, path, value))
     }
 
-    /// The first two leaves whose path is shown as `shown`, which is enough to tell if one is meant.
+    /// Finds the first two leaves whose path is shown as `shown`, to tell if just one is meant.
     fn leaves_at(&self, subject: Subject, shown: &str) -> Result<Vec<(Path, Leaf)>> {
         let (mut found, mut left) = (Vec::new(), self.budget.longest_list);
         self.world.visit(subject, |path, leaf| {
@@ -48,17 +48,29 @@ impl Reader<'_> {
     }
 }
 
-/// Reads `text` as a value of the same kind as `present`. A whole number may be given a fraction,
-/// which a script's field takes and a Rust integer refuses.
+/// Reads `text` as a boolean, a number or a text, whichever `present` is.
 fn parse(text: &str, present: &Leaf) -> Result<Value, String> {
-    let word = text.trim();
-    let float = || word.parse().map(Value::Float).ok();
     let (value, expected) = match present {
         Leaf::Text(_) => return Ok(Value::Text(text.to_owned())),
-        Leaf::Bool(_) => (word.parse().map(Value::Bool).ok(), "true or false"),
-        Leaf::Int(_) => (word.parse().map(Value::Int).ok().or_else(float), "a number"),
-        Leaf::Float(_) => (float(), "a number"),
+        Leaf::Bool(_) => (text.trim().parse().map(Value::Bool).ok(), "true or false"),
+        Leaf::Int(_) | Leaf::Float(_) | Leaf::Float32(_) => {
+            (parse_number(text.trim(), present), "a number")
+        }
         _ => return Err("it is no number, boolean or text".to_owned()),
     };
     value.ok_or_else(|| format!("expected {expected}, got {text:?}"))
+}
+
+/// Reads a number as Lua does: `7` is an integer and `7.0` a float. A script's field takes either,
+/// and a Rust field converts it or refuses it.
+fn parse_number(text: &str, present: &Leaf) -> Option<Value> {
+    // Past 64 bits, a float's field takes it as a float, and an integer's must not round it.
+    let is_integer =
+        |whole: &i128| matches!(present, Leaf::Int(_)) || i64::try_from(*whole).is_ok();
+    if let Some(whole) = text.parse().ok().filter(is_integer) {
+        return Some(Value::Int(whole));
+    }
+    let number: f64 = text.parse().ok()?;
+    let has_overflowed = number.is_infinite() && text.contains(|it: char| it.is_ascii_digit());
+    (!has_overflowed).then_some(Value::Float(number))
 }

@@ -86,12 +86,12 @@ struct Matcher {
     handle: Option<Entity>,
     /// Compared entity by entity, since [`World::find`] may stop to build an index.
     uid: Uid,
-    /// Room for one name in lower case.
+    /// A buffer for one name in lower case.
     name: String,
 }
 
 impl Matcher {
-    /// `None` if it asks for a component that nothing has.
+    /// Prepares a filter. It gives `None` if that asks for a component that nothing has.
     fn new(reader: &Reader, filter: &Filter) -> Option<Self> {
         let in_use: Vec<_> = reader.world.component_counts().map(|(id, _)| id).collect();
         let component = |index: &usize| in_use.iter().copied().find(|id| id.index() == *index);

@@ -5,15 +5,17 @@ mod edits;
 mod entities;
 mod references;
 mod slice;
+mod sorted_page;
 mod status;
 mod values;
 
 use serde::Serialize;
 use undangle::inspect::{Leaf, Subject};
-use undangle::{Entity, Error, Result, Scope, World};
+use undangle::{Entity, Error, ErrorKind, Result, Scope, World};
 
 use crate::budget::Budget;
 use crate::endpoints::{Endpoint, Endpoints};
+use crate::failures::Failures;
 use crate::pause::Pause;
 use crate::question::Question;
 use crate::timing::Timing;
@@ -23,7 +25,19 @@ use crate::timing::Timing;
 pub(crate) struct Session {
     pub(crate) pause: Pause,
     pub(crate) timing: Timing,
+    pub(crate) failures: Failures,
+    pub(crate) stage: Stage,
     endpoints: Endpoints,
+}
+
+/// How far the game has come, and whether the page knows.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Stage {
+    #[default]
+    Running,
+    Ended,
+    /// A page has fetched all that it needs of the game's end.
+    EndConfirmed,
 }
 
 /// What it takes to answer a question that changes nothing.
@@ -48,7 +62,7 @@ impl Reader<'_> {
         scope.entity().map_or_else(|| Endpoint::named("world"), |entity| self.endpoint(entity))
     }
 
-    /// What a leaf refers to, if it is a reference.
+    /// Describes what a leaf refers to, if it is a reference.
     fn target(&mut self, leaf: &Leaf) -> Option<Endpoint> {
         match leaf {
             Leaf::Entity(entity) => Some(self.endpoint(*entity)),
@@ -59,7 +73,7 @@ impl Reader<'_> {
 }
 
 impl Session {
-    /// The answer, as JSON.
+    /// Answers a question, in JSON.
     pub(crate) fn answer(
         &mut self,
         question: Question,
@@ -73,10 +87,22 @@ impl Session {
             Question::Entities { filter, window } => json(reader.entities(&filter, window)),
             Question::Children { entity, window } => json(reader.children(&entity, window)?),
             Question::Entity { entity } => json(reader.details(&entity)?),
+            Question::Chain { entity, of, window } => json(reader.chain(&entity, of, window)?),
             Question::References { which, window } => json(reader.references(&which, window)?),
             Question::Values(values) => json(reader.values(&values)?),
-            Question::Errors { window } => json(status::errors(world, window)),
+            Question::Errors { window } => json(self.errors(world, window)),
             Question::Status => json(self.status(world)),
+            Question::ConfirmEnd => {
+                if self.stage == Stage::Ended {
+                    self.stage = Stage::EndConfirmed;
+                }
+                json(())
+            }
+            Question::Edit(_) | Question::Pause { .. } | Question::Step
+                if self.stage != Stage::Running =>
+            {
+                Err(Error::new(ErrorKind::Invalid, "the game has ended"))
+            }
             Question::Edit(edit) => {
                 let (subject, path, value) = reader.resolve_edit(&edit)?;
                 world.edit(subject, &path, value).and_then(json)

@@ -63,7 +63,7 @@ impl Reader<'_> {
         };
         let mut search = Search { reader: self, which, slice: Slice::new(window) };
         let from = window.from.unwrap_or_else(|| search.begin());
-        if let ControlFlow::Break(next) = search.go_on(from) {
+        if let ControlFlow::Break(next) = search.scan_from(from) {
             search.slice.stop_before(next, search.reader.world.slot_count());
         }
         Ok(search.slice)
@@ -101,8 +101,8 @@ impl Search<'_> {
         Cursor::Global(0)
     }
 
-    /// Breaks off when time is up, with the place to go on from.
-    fn go_on(&mut self, from: Cursor) -> ControlFlow<Cursor> {
+    /// Scans from a place until time is up, and breaks off with the place to go on from.
+    fn scan_from(&mut self, from: Cursor) -> ControlFlow<Cursor> {
         let Reader { world, globals, .. } = self.reader;
         match from {
             Cursor::Global(first) => {
@@ -110,7 +110,7 @@ impl Search<'_> {
                     self.ensure_time(Cursor::Global(position))?;
                     self.search_value(*subject, Holder::Global(name));
                 }
-                self.go_on(Cursor::Callback(0))
+                self.scan_from(Cursor::Callback(0))
             }
             Cursor::Callback(first) => {
                 for callback in world.callbacks(first) {
@@ -119,7 +119,7 @@ impl Search<'_> {
                 }
                 match self.which {
                     Which::From(_) => ControlFlow::Continue(()),
-                    Which::To(_) | Which::Stale => self.go_on(Cursor::Slot(0)),
+                    Which::To(_) | Which::Stale => self.scan_from(Cursor::Slot(0)),
                 }
             }
             Cursor::Slot(first) => (first..world.slot_count()).try_for_each(|slot| {
@@ -166,7 +166,8 @@ impl Search<'_> {
         }
     }
 
-    /// A callback that watches something else ties its owner to that. Any other refers to its owner.
+    /// Lists a callback's references. One that watches something else ties its owner to that, and
+    /// any other refers to its owner.
     fn search_callback(&mut self, callback: &CallbackInfo) {
         let Self { reader, which, slice } = self;
         let (owner, kind) = (callback.owner, kind_of(callback));
@@ -267,12 +268,12 @@ fn kind_of(callback: &CallbackInfo) -> Kind {
     }
 }
 
-/// Its handler or, for a function, the line that made it.
+/// Names a callback by its handler or, for a function, by the line that made it.
 fn name_of(callback: &CallbackInfo) -> String {
     callback.handler.map_or_else(|| clip(callback.site), clip)
 }
 
-/// When it runs: `on "hit"`, or `every 2 s, in 0.4 s`.
+/// Says when a callback runs: `on "hit"`, or `every 2 s, in 0.4 s`.
 fn schedule_of(callback: &CallbackInfo) -> String {
     let parts = [
         callback.event.map(|event| clip(format_args!("on {event:?}"))),

@@ -1,69 +1,68 @@
 //! The game as a whole: its clock, its systems' times and its failures.
 
 use serde::Serialize;
-use undangle::World;
+use undangle::{SystemTiming, World};
 
-use super::Session;
 use super::slice::Slice;
+use super::{Session, Stage};
+use crate::failures::Failure;
 use crate::question::Window;
 use crate::text::clip;
 
 #[derive(Serialize)]
 pub(super) struct Status {
     tick: u64,
+    /// Counts on where `tick` is rewound by a restore.
+    ticks_run: u64,
     time: f64,
     entities: usize,
     errors: usize,
     paused: bool,
+    ended: bool,
     timed_since: u64,
-    systems: Vec<SystemTotal>,
+    systems: Vec<SystemTimes>,
 }
 
 #[derive(Serialize)]
-struct SystemTotal {
+struct SystemTimes {
     name: String,
     seconds: f64,
+    ticks: u64,
+    slowest_seconds: f64,
 }
 
-#[derive(Serialize)]
-pub(super) struct Failure {
-    message: String,
-    traceback: Option<String>,
-    tick: u64,
-    count: u64,
-}
-
-impl Session {
-    pub(super) fn status(&mut self, world: &mut World) -> Status {
-        let systems = world.system_timings().into_iter();
-        Status {
-            tick: world.tick(),
-            time: world.time(),
-            entities: world.len(),
-            errors: world.reports().len(),
-            paused: self.pause.is_paused(),
-            timed_since: self.timing.renew(world),
-            systems: systems
-                .map(|it| SystemTotal { name: clip(it.name), seconds: it.total.as_secs_f64() })
-                .collect(),
+impl From<SystemTiming> for SystemTimes {
+    fn from(timing: SystemTiming) -> Self {
+        Self {
+            name: clip(timing.name),
+            seconds: timing.total.as_secs_f64(),
+            ticks: timing.ticks,
+            slowest_seconds: timing.slowest.as_secs_f64(),
         }
     }
 }
 
-/// The newest first.
-pub(super) fn errors(world: &World, window: Window) -> Slice<Failure> {
-    let mut slice = Slice::new(window);
-    for report in world.reports().iter().rev() {
-        slice.offer(|| {
-            let (whole, traceback) = (report.error.to_string(), report.error.traceback());
-            let message = traceback.and_then(|it| whole.strip_suffix(it)).unwrap_or(&whole);
-            Failure {
-                message: clip(message.trim_end()),
-                traceback: traceback.map(clip),
-                tick: report.tick,
-                count: report.count,
-            }
-        });
+impl Session {
+    pub(super) fn status(&mut self, world: &mut World) -> Status {
+        Status {
+            tick: world.tick(),
+            ticks_run: world.ticks_run(),
+            time: world.time(),
+            entities: world.len(),
+            errors: self.failures.count(world),
+            paused: self.pause.is_paused(),
+            ended: self.stage != Stage::Running,
+            timed_since: self.timing.renew(world),
+            systems: world.system_timings().into_iter().map(SystemTimes::from).collect(),
+        }
     }
-    slice
+
+    /// Lists the failures, the newest first.
+    pub(super) fn errors(&self, world: &World, window: Window) -> Slice<Failure> {
+        let mut slice = Slice::new(window);
+        for failure in self.failures.newest_first(world) {
+            slice.offer(|| failure);
+        }
+        slice
+    }
 }

@@ -8,6 +8,7 @@ use undangle::inspect::{Leaf, Path, Subject};
 
 use super::Reader;
 use super::slice::MOST_ROWS;
+use super::sorted_page::SortedPage;
 use crate::endpoints::Endpoint;
 use crate::question::{FieldPage, Values};
 use crate::text::{clip, is_whole};
@@ -18,8 +19,11 @@ pub(super) struct Card {
     id: String,
     name: String,
     fields: Vec<Field>,
-    has_more: bool,
-    /// Whether it was too long to read as far as this page's end.
+    /// The matching fields before this page.
+    skip: usize,
+    /// The matching fields of all pages.
+    total: usize,
+    /// Whether it was too long to read to its end.
     is_cut_short: bool,
 }
 
@@ -30,12 +34,6 @@ struct Field {
     text: String,
     editable: bool,
     target: Option<Endpoint>,
-}
-
-impl Field {
-    fn first_name(&self) -> Option<&str> {
-        self.path.split(['.', '[']).next()
-    }
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -54,7 +52,7 @@ impl Reader<'_> {
         subjects.into_iter().map(|(name, subject)| self.card(&name, subject, values)).collect()
     }
 
-    /// An entity's components or, without one, what the world itself has.
+    /// Lists an entity's components or, without one, what the world itself has.
     pub(super) fn subjects(&self, handle: Option<&str>) -> Result<Vec<(String, Subject)>> {
         let Some(handle) = handle else { return Ok(self.globals.to_vec()) };
         let (world, entity) = (self.world, self.find(handle)?);
@@ -64,40 +62,32 @@ impl Reader<'_> {
 
     fn card(&mut self, name: &str, subject: Subject, values: &Values) -> Result<Card> {
         let id = id_of(subject);
-        let FieldPage { filter, mut skip } = values.pages.get(&id).cloned().unwrap_or_default();
-        let (take, longest) = (values.take.min(MOST_ROWS), self.budget.longest_list);
-        let (mut fields, mut has_more, mut leaves) = (Vec::new(), false, 0);
+        let FieldPage { filter, skip } = values.pages.get(&id).cloned().unwrap_or_default();
+        let mut page = SortedPage::new(skip, values.take.min(MOST_ROWS));
+        let (longest, mut leaves) = (self.budget.longest_list, 0);
         self.world.visit(subject, |path, leaf| {
             leaves += 1;
             if leaves > longest {
                 return ControlFlow::Break(());
             }
             let is_tag = leaf == Leaf::Empty && *path == Path::default();
-            if is_tag || !(filter.is_empty() || clip(path).contains(&filter)) {
-                return ControlFlow::Continue(());
-            }
-            if skip > 0 {
-                skip -= 1;
-            } else if fields.len() < take {
-                fields.push(self.field(path, &leaf));
-            } else {
-                has_more = true;
-                return ControlFlow::Break(());
+            if !is_tag && (filter.is_empty() || clip(path).contains(&filter)) {
+                page.offer(path, leaf);
             }
             ControlFlow::Continue(())
         })?;
-        if let Subject::State(_) = subject {
-            // A script's table has no order worth keeping. The sort is stable, so lists keep theirs.
-            fields.sort_by(|a, b| a.first_name().cmp(&b.first_name()));
-        }
-        Ok(Card { id, name: clip(name), fields, has_more, is_cut_short: leaves > longest })
+        let total = page.total;
+        let (skip, shown) = page.finish();
+        let fields = shown.iter().map(|(path, leaf)| self.field(path, leaf)).collect();
+        Ok(Card { id, name: clip(name), fields, skip, total, is_cut_short: leaves > longest })
     }
 
     fn field(&mut self, path: &Path, leaf: &Leaf) -> Field {
         let (kind, text) = match leaf {
             Leaf::Bool(boolean) => (Kind::Bool, boolean.to_string()),
             Leaf::Int(number) => (Kind::Int, number.to_string()),
-            Leaf::Float(number) => (Kind::Float, float_text(*number)),
+            Leaf::Float(number) => (Kind::Float, format!("{number:?}")),
+            Leaf::Float32(number) => (Kind::Float, format!("{number:?}")),
             Leaf::Text(text) => (Kind::Text, clip(text)),
             Leaf::Nil => (Kind::Other, "nil".to_owned()),
             Leaf::Empty => (Kind::Other, "empty".to_owned()),
@@ -118,11 +108,4 @@ pub(super) fn id_of(subject: Subject) -> String {
         Subject::State(number) => format!("state {number}"),
         other => format!("{other:?}"),
     }
-}
-
-/// An `f32` arrives widened, and 0.1 is not to be shown as 0.10000000149011612.
-fn float_text(number: f64) -> String {
-    let narrow = number as f32;
-    let is_widened = number.fract() != 0.0 && f64::from(narrow) == number;
-    if is_widened { format!("{narrow:?}") } else { format!("{number:?}") }
 }

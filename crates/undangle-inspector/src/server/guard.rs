@@ -1,4 +1,4 @@
-//! Who may come in. Loopback keeps out other machines, the token other users of this one, and the
+//! Checking requests. Loopback keeps out other machines, the token other users of this one, and the
 //! checks of `Host` and `Origin` the other pages in the developer's browser.
 
 use std::io;
@@ -24,12 +24,12 @@ impl Guard {
         Ok(Self { port: port.to_string(), token })
     }
 
-    /// The token is the first part of the path, so the page's relative addresses all carry it.
+    /// Returns the page's address. The token leads its path, so relative addresses carry it.
     pub(super) fn address(&self) -> String {
         format!("http://{}:{}/{}/", HOST_NAMES[0], self.port, self.token)
     }
 
-    /// The path that follows the token, or the reason to refuse the request.
+    /// Returns the path that follows the token, or the reason to refuse the request.
     pub(super) fn admit<'a, B>(&self, request: &'a Request<B>) -> Result<&'a str, &'static str> {
         let values = |name| {
             let values = request.headers().get_all(name).iter();

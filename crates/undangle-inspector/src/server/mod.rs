@@ -26,7 +26,7 @@ use guard::Guard;
 use routes::Routes;
 
 const MAX_CONNECTIONS: usize = 64;
-/// Browsers send the cookies of every other program on this host, so it cannot be tiny.
+/// The size of a request's headers, which include the cookies of other programs on this host.
 const MAX_HEADER_BYTES: usize = 32 * 1024;
 /// The time given to a client to send its headers or its body, and to the game to answer.
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -37,11 +37,11 @@ const ACCEPT_RETRY: Duration = Duration::from_millis(100);
 /// A question on its way to the game's thread.
 pub(crate) struct PendingQuestion {
     pub(crate) question: Question,
-    /// Takes JSON. It is closed once the client has gone or has been told that the game is busy.
+    /// Takes the JSON. It is closed once the client has gone or has been told that the game is busy.
     pub(crate) reply: oneshot::Sender<undangle::Result<Vec<u8>>>,
 }
 
-/// Dropping it closes the port and every connection.
+/// The listening port and its thread. Dropping it closes the port and every connection.
 pub(crate) struct Server {
     pub(crate) address: String,
     pub(crate) questions: Receiver<PendingQuestion>,
@@ -102,7 +102,7 @@ async fn accept(listener: TcpListener, routes: Arc<Routes>) {
     }
 }
 
-/// A connection that fails is its client's concern alone.
+/// Answers the requests of one connection. A failure is its client's concern alone.
 async fn serve_connection(stream: TcpStream, routes: &Routes) {
     _ = stream.set_nodelay(true);
     let service =

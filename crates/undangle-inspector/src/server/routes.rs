@@ -18,6 +18,8 @@ type Response = hyper::Response<Full<Bytes>>;
 
 const MAX_BODY_BYTES: usize = 16 * 1024;
 
+/// The page's content security policy.
+///
 /// With trusted types required and no policy allowed, the browser refuses to parse any string as
 /// markup, whatever the page's code may come to do.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \

@@ -18,6 +18,16 @@ fn numbered(game: &mut Game, count: usize) -> Vec<Entity> {
     (0..count).map(|number| game.spawn(&number.to_string(), ())).collect()
 }
 
+/// Makes each entity the child of the one before, and has the world hold the first.
+fn held_descendants(game: &mut Game, count: usize) -> Vec<Entity> {
+    let line = numbered(game, count);
+    for pair in line.windows(2) {
+        game.world.set_parent(pair[1], pair[0]).unwrap();
+    }
+    game.world.hold(Scope::World, line[0]).unwrap();
+    line
+}
+
 fn chain(endpoints: &Value) -> String {
     let names = endpoints.as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap_or("…"));
     names.collect::<Vec<_>>().join(" ")
@@ -109,12 +119,30 @@ fn a_shared_entity_says_why_it_is_alive() {
 #[test]
 fn an_entity_far_below_a_shared_one_shows_its_nearest_ancestors_and_its_root() {
     let mut game = Game::new();
-    let line = numbered(&mut game, 20);
-    for pair in line.windows(2) {
-        game.world.set_parent(pair[1], pair[0]).unwrap();
-    }
-    game.world.hold(Scope::World, line[0]).unwrap();
+    let line = held_descendants(&mut game, 20);
     let shown = details(&mut game, line[19]);
     assert_eq!(chain(&shown["ancestors"]), "… 11 12 13 14 15 16 17 18");
     assert_eq!(shown["lifeline"]["root"], "world");
+}
+
+#[test]
+fn the_middle_of_a_long_chain_is_listed() {
+    let mut game = Game::new();
+    let line = held_descendants(&mut game, 20);
+    for (of, total) in [("keepers", 20), ("ancestors", 19)] {
+        let question = json!({ "ask": "chain", "entity": line[19].to_string(), "of": of });
+        let middle = game.list(question, 8, 3);
+        assert_eq!((&*chain(&middle.rows.into()), middle.total), ("8 9 10", total));
+    }
+}
+
+#[test]
+fn an_unloaded_keeper_has_its_name() {
+    let mut game = Game::new();
+    let (hermit, lamp) = (game.spawn("hermit", ()), game.spawn("lamp", ()));
+    game.world.hold(hermit, lamp).unwrap();
+    game.world.set_level(hermit, "cave").unwrap();
+    game.world.unload_level("cave").unwrap();
+    let keepers = &details(&mut game, lamp)["lifeline"]["path"];
+    assert_eq!((&*chain(keepers), text(&keepers[0]["state"])), ("hermit lamp", "unloaded"));
 }

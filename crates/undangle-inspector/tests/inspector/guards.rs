@@ -75,7 +75,7 @@ fn a_foreign_origin_is_refused() {
 
 /// A listener on every interface would have taken the port on the second loopback address too.
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "it needs a second loopback address")]
 fn it_listens_on_loopback_alone_and_until_it_is_dropped() {
     let game = Game::new();
     let port: u16 = game.host.strip_prefix("127.0.0.1:").unwrap().parse().unwrap();

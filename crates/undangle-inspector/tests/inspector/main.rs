@@ -2,6 +2,7 @@
 
 mod control;
 mod entities;
+mod errors;
 mod guards;
 mod references;
 mod support;

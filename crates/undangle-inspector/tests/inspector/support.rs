@@ -37,6 +37,16 @@ impl Game {
         Self { world: World::new(), inspector, host: parts[2].clone(), token: parts[3].clone() }
     }
 
+    /// Runs frames of one tick each, as far as the page allows, and returns the world's tick.
+    pub fn run_frames(&mut self, frames: usize) -> u64 {
+        for _ in 0..frames {
+            if self.inspector.serve(&mut self.world) {
+                self.world.step(0.1).unwrap();
+            }
+        }
+        self.world.tick()
+    }
+
     pub fn connect(&self, first_bytes: &str) -> TcpStream {
         let mut stream = TcpStream::connect(&self.host).unwrap();
         // The server may refuse a request before it has all of it.

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 use undangle::prelude::*;
@@ -110,6 +110,8 @@ fn a_wrong_edit_says_why_and_changes_nothing() {
     for (path, text, reason) in [
         ("hp", "256", "256"),
         ("hp", "1.5", "1.5"),
+        ("pace", "1e999", "expected a number"),
+        ("pace", "1e39", "f32"),
         ("pace", "brisk", "expected a number, got \"brisk\""),
         ("is_mounted", "1", "expected true or false"),
         ("mood", "Wrathfull", "Wrathful"),
@@ -140,12 +142,11 @@ fn long_values_are_paged_and_long_texts_are_clipped_and_locked() {
     game.world.insert_resource(Ledger { lines });
 
     let first = &cards(&mut game, None, json!({}))[0];
-    assert_eq!((fields(first).len(), &first["has_more"]), (100, &json!(true)));
+    assert_eq!((fields(first).len(), &first["total"]), (100, &json!(152)));
     let last = &cards(&mut game, None, json!({ text(&first["id"]): { "skip": 149 } }))[0];
     let clipped = format!("lines[151] = {}…", "€".repeat(666));
     assert_eq!(fields(last), ["lines[150] = 150", &clipped, "lines[152] = two\nlines"]);
     assert_eq!([0, 1, 2].map(|row| &last["fields"][row]["editable"]), [true, false, false]);
-    assert_eq!(last["has_more"], false);
 }
 
 #[test]
@@ -161,4 +162,48 @@ fn fields_are_filtered_by_path_as_far_as_a_running_game_allows() {
     game.ask(json!({ "ask": "pause", "paused": true }));
     let paused = &cards(&mut game, None, pages)[0];
     assert_eq!((fields(paused).len(), &paused["is_cut_short"]), (3, &json!(false)));
+}
+
+#[test]
+fn a_float_is_shown_with_the_digits_that_its_type_needs() {
+    #[derive(Reflect)]
+    struct Floats {
+        wide: Vec<f64>,
+        narrow: Vec<Option<f32>>,
+    }
+
+    let mut game = Game::new();
+    let wide = vec![1234567.125, 0.99999, f64::from(0.1_f32), -0.0];
+    game.world.insert_resource(Floats { wide, narrow: vec![Some(0.1)] });
+    let expected = [
+        "wide[1] = 1234567.125",
+        "wide[2] = 0.99999",
+        "wide[3] = 0.10000000149011612",
+        "wide[4] = -0.0",
+        "narrow[1] = 0.1",
+    ];
+    assert_eq!(fields(&cards(&mut game, None, json!({}))[0]), expected);
+}
+
+#[test]
+fn a_map_is_sorted_across_its_pages_and_a_page_past_the_end_is_the_last() {
+    #[derive(Reflect)]
+    struct Census {
+        by_number: HashMap<i32, bool>,
+        by_name: HashMap<String, bool>,
+    }
+
+    let mut game = Game::new();
+    let by_number = (-5..400).map(|number| (number, true)).collect();
+    let by_name = (0..45).map(|number| (format!("n{number:02}"), true)).collect();
+    game.world.insert_resource(Census { by_number, by_name });
+    let id = cards(&mut game, None, json!({}))[0]["id"].clone();
+    let mut page =
+        |skip: usize| cards(&mut game, None, json!({ text(&id): { "skip": skip } }))[0].clone();
+
+    let shown: Vec<_> = (0..450).step_by(100).flat_map(|skip| fields(&page(skip))).collect();
+    let numbered = (-5..400).map(|number| format!("by_number[{number}] = true"));
+    let named = (0..45).map(|number| format!("by_name.n{number:02} = true"));
+    assert_eq!(shown, numbered.chain(named).collect::<Vec<_>>());
+    assert_eq!(page(usize::MAX), page(400));
 }
