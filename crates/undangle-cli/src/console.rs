@@ -14,14 +14,14 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 /// The shell's code for a process that Ctrl-C has killed.
 const KILLED: i32 = 130;
 
-/// With stderr gone there is nobody left to tell, so a failure to write is ignored.
+/// Prints a line to stderr. A failure is ignored, since there is nobody left to tell.
 pub(crate) fn say(text: impl Display) {
     _ = writeln!(io::stderr(), "{text}");
 }
 
 #[derive(Clone)]
 pub(crate) struct Console {
-    /// indicatif hides it unless stderr is a terminal.
+    /// The progress line, which indicatif hides unless stderr is a terminal.
     progress: ProgressBar,
     progress_shown: Instant,
     interrupted: Arc<AtomicBool>,
@@ -29,7 +29,7 @@ pub(crate) struct Console {
 }
 
 impl Console {
-    /// The first Ctrl-C ends the run after its tick; a second ends the process at once.
+    /// Takes over Ctrl-C: the first ends the run after its tick, and a second the process at once.
     pub(crate) fn open() -> Self {
         let interrupted = Arc::new(AtomicBool::new(false));
         let flag = interrupted.clone();

@@ -8,6 +8,7 @@ mod new;
 mod pace;
 mod run;
 mod summary;
+mod text;
 mod types;
 
 use std::process::ExitCode;

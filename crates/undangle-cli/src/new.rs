@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use undangle::{Error, ErrorKind, Result, World};
 use undangle_lua::Scripts;
 
-/// In `starter/` no name begins with a dot, since packaging may leave such files out.
+/// The files of a new game. In `starter/` no name begins with a dot, which packaging may leave out.
 const STARTER: [(&str, &str); 5] = [
     ("main.lua", include_str!("../starter/main.lua")),
     ("components.lua", include_str!("../starter/components.lua")),
@@ -16,7 +16,7 @@ const STARTER: [(&str, &str); 5] = [
     (".gitignore", include_str!("../starter/gitignore")),
 ];
 
-/// Returns what to tell the user.
+/// Makes a small game in a folder, and returns what to tell the user.
 pub(crate) fn new(folder: &Path) -> Result<String> {
     let definitions = starter_definitions()?;
     let mut files = STARTER.to_vec();
@@ -42,6 +42,8 @@ fn starter_definitions() -> Result<String> {
     scripts.definitions(&mut world)
 }
 
+/// Fails if the folder has any of the files.
+///
 /// Letter case does not count: a new `main.lua` would run in place of a `Main.lua`.
 fn ensure_free(folder: &Path, files: &[(&str, &str)]) -> io::Result<()> {
     if !folder.exists() {
@@ -88,7 +90,7 @@ impl Made {
         Ok(())
     }
 
-    /// The failure that has led here is the one to report.
+    /// Removes what has been made. It ignores failures, since the one that led here is reported.
     fn undo(self) {
         self.files.iter().for_each(|file| _ = fs::remove_file(file));
         self.folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));

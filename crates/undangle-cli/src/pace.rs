@@ -21,7 +21,7 @@ impl Pace {
         Self { tick, paced_to: Instant::now() }
     }
 
-    /// True once for each tick's length. It sleeps a little if none is due.
+    /// Says whether a tick is due, as one is once in each tick's length. If not, it sleeps a bit.
     pub(crate) fn is_tick_due(&mut self) -> bool {
         let waited = self.paced_to.elapsed();
         let Some(lag) = waited.checked_sub(self.tick) else {

@@ -14,6 +14,7 @@ use crate::game;
 use crate::pace::Pace;
 use crate::summary::Summary;
 
+/// Plays a game to its end, and returns the exit code.
 pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     let mut console = Console::open();
     let mut world = World::with_seed(arguments.seed);
@@ -33,8 +34,17 @@ pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
-    let earlier_ticks = if arguments.load.is_some() { world.tick() } else { 0 };
-    let played = play(&mut world, &scripts, watch, arguments, &mut console);
+    let mut inspector = match arguments.inspect.map(Inspector::listen).transpose() {
+        Ok(inspector) => inspector,
+        Err(error) => {
+            console.error(error);
+            return ExitCode::FAILURE;
+        }
+    };
+    if let Some(inspector) = &inspector {
+        console.say(format_args!("inspector: {}", inspector.address()));
+    }
+    let played = play(&mut world, &scripts, watch, inspector.as_mut(), arguments, &mut console);
     // A game that an error has stopped in mid-tick is not worth an earlier save.
     let played =
         played.and_then(|()| arguments.save.as_deref().map_or(Ok(()), |it| save(&mut world, it)));
@@ -42,9 +52,12 @@ pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     // In strict mode the failure that ended the game has been reported already.
     let stopped_by_report = arguments.strict && !world.reports().is_empty();
     if let Some(error) = played.as_ref().err().filter(|_| !stopped_by_report) {
-        console.error(error);
+        show_error(error, &world, &console, inspector.as_mut());
     }
-    console.say(Summary { world: &world, elapsed: started.elapsed(), earlier_ticks });
+    console.say(Summary { world: &world, elapsed: started.elapsed() });
+    if let Some(inspector) = inspector {
+        inspector.close(&mut world);
+    }
 
     let failed = played.is_err() || !world.reports().is_empty() || console.output_failed();
     match scripts.exit_code() {
@@ -91,6 +104,8 @@ fn start(
     Ok((scripts, watch))
 }
 
+/// Fails if a save could not be written to this path, or would replace another kind of file.
+///
 /// A long game should not find out at its end that it cannot be saved, and a slip of the hand should
 /// not cost a script or a map.
 fn ensure_can_save(save: &Path) -> Result<()> {
@@ -113,17 +128,23 @@ fn save(world: &mut World, path: &Path) -> Result<()> {
     save.write_file(path)
 }
 
+/// Prints an error that the world has not reported, and lists it on the inspector's page.
+fn show_error(error: &Error, world: &World, console: &Console, inspector: Option<&mut Inspector>) {
+    console.error(error);
+    if let Some(inspector) = inspector {
+        inspector.show_error(world, error);
+    }
+}
+
+/// Starts a new game unless one was loaded, and ticks until something stops it.
 fn play(
     world: &mut World,
     scripts: &Scripts,
     mut watch: Option<Watcher>,
+    mut inspector: Option<&mut Inspector>,
     arguments: &RunArguments,
     console: &mut Console,
 ) -> Result<()> {
-    let mut inspector = arguments.inspect.map(Inspector::listen).transpose()?;
-    if let Some(inspector) = &inspector {
-        console.say(format_args!("inspector: {}", inspector.address()));
-    }
     match (&arguments.load, world.reports().first()) {
         (None, _) => world.emit(Scope::World, NewGame)?,
         (Some(_), Some(report)) if arguments.strict => return Err(report.error.clone()),
@@ -135,17 +156,14 @@ fn play(
         if scripts.exit_code().is_some() || console.is_interrupted() {
             break;
         }
-        if world.is_idle() {
-            // Whoever watches or inspects a game expects it to stay.
-            if pace.is_some() {
-                console.say("stopped: no system, timer or task is left");
-            }
+        // A reload can give an idle game work again, and its world is still worth inspecting.
+        if world.is_idle() && pace.is_none() {
             break;
         }
         if watch.as_mut().is_some_and(Watcher::take_change) {
             match scripts.reload(world) {
                 Ok(()) => console.say("reloaded"),
-                Err(error) => console.error(error),
+                Err(error) => show_error(&error, world, console, inspector.as_deref_mut()),
             }
         } else if inspector.as_mut().is_some_and(|inspector| !inspector.serve(world)) {
             Pace::sleep();

@@ -6,7 +6,9 @@ use undangle_lua::{Options, Scripts};
 use crate::arguments::TypesArguments;
 use crate::game;
 
-/// Runs the game's top level, which is what defines its components. Returns what to tell the user.
+/// Writes a game's definitions for an editor, and returns what to tell the user.
+///
+/// It runs the game's top level, which is what defines its components.
 pub(crate) fn types(arguments: &TypesArguments) -> Result<String> {
     let TypesArguments { path, script_arguments } = arguments;
     // A top level may write or delete saves, and those must not be the player's.

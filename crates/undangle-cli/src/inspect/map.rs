@@ -7,7 +7,7 @@ use serde::Serialize;
 use undangle_maps::{BrokenLink, Map};
 
 use super::{Broken, References, write_entities};
-use crate::summary::counted;
+use crate::text::counted;
 
 #[derive(Serialize)]
 pub(super) struct Figures<'a> {

@@ -11,8 +11,10 @@ use undangle::{Error, ErrorKind, Result, Save, Uid};
 use undangle_maps::Map;
 
 use crate::arguments::InspectArguments;
-use crate::summary::counted;
+use crate::text::counted;
 
+/// Prints what a save or a map holds.
+///
 /// A save may have any name, so its first bytes decide. A map is known by its extension.
 pub(crate) fn inspect(arguments: &InspectArguments) -> Result<()> {
     match Save::read_file(&arguments.file) {
@@ -55,7 +57,7 @@ fn inspect_save(save: &Save, arguments: &InspectArguments) -> Result<()> {
     })
 }
 
-/// A reader that has seen enough, like `head`, is no failure.
+/// Writes to stdout. A reader that has seen enough, like `head`, is no failure.
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
@@ -118,7 +120,7 @@ fn write_entities<'a>(
     Ok(())
 }
 
-/// Names come from the file, and none may pass for a terminal's command.
+/// Escapes control characters, so that no name from a file can pass for a terminal's command.
 fn printable(text: &str) -> String {
     text.chars()
         .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() })

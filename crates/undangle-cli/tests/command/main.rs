@@ -5,6 +5,7 @@ mod maps;
 mod new;
 mod run;
 mod saves;
+mod summary;
 mod types;
 mod watch;
 

@@ -45,8 +45,8 @@ fn nothing_is_overwritten() {
 }
 
 /// The shell's limit on the size of a file stands in for a full disk: the last file is the one too large.
-#[cfg(unix)]
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn a_failure_midway_leaves_nothing() {
     let outer = tempfile::tempdir().unwrap();
     let mut shell = std::process::Command::new("sh");

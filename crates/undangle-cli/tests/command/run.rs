@@ -70,8 +70,8 @@ fn bad_usage_exits_with_2() {
     }
 }
 
-#[cfg(unix)]
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn ctrl_c_or_a_closed_pipe_ends_an_endless_game_with_its_summary() {
     let folder = game("world:system('talk', function() print(world.tick) end)");
     for interrupts in [true, false] {

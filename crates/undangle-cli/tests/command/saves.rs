@@ -97,8 +97,8 @@ fn save_overwrites_only_a_save_or_an_empty_file() {
 
 /// A limit on the size of files fails a write halfway, as a full disk does; or, if its signal is not
 /// ignored, kills the process there.
-#[cfg(unix)]
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_save_whole() {
     let folder = game(
         "storage.text = ('x'):rep(arg[1]) world:save('slot') print(table.unpack((world:saves())))",
@@ -133,11 +133,13 @@ fn scripts_save_into_the_folder_that_is_given() {
     );
 }
 
-#[cfg(unix)]
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
 fn a_link_cannot_lead_a_script_s_saves_out_of_the_game_folder() {
     let (folder, outside) = (game("world:save('slot')"), tempfile::tempdir().unwrap());
-    std::os::unix::fs::symlink(outside.path(), folder.path().join("saves")).unwrap();
+    let link =
+        Command::new("ln").arg("-s").arg(outside.path()).arg(folder.path().join("saves")).status();
+    assert!(link.unwrap().success());
     assert_says(&play(folder.path(), &[]), 1, &["no folder for saves"]);
     assert_eq!(fs::read_dir(outside).unwrap().count(), 0);
 }

@@ -39,6 +39,8 @@ fn a_saved_script_is_reloaded_however_the_editor_saves() {
 }
 
 #[test]
-fn a_watched_game_with_nothing_to_do_says_why_it_stops() {
-    assert_says(&run("print('hello')", &["--watch"]), 0, &["no system, timer or task is left"]);
+fn a_watched_or_inspected_game_goes_on_with_nothing_to_do() {
+    for option in ["--watch", "--inspect"] {
+        assert_says(&run("", &["--ticks", "3", option]), 0, &["3 ticks"]);
+    }
 }
