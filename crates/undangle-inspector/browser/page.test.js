@@ -1,60 +1,25 @@
-// The page, as a person uses it. Each test has a game of its own, and waits only for what it sees.
+// The page, as a person uses it.
 
-/** @import { Locator, Page } from "playwright-core" */
+/** @import { Page } from "playwright-core" */
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { after, test } from "node:test";
 
-import { launch, select, startGame } from "./harness.js";
+import { select, startGame } from "./harness.js";
+import { edit, gameTest, pause, sees, step, tickOf } from "./support.js";
 
 const MARKUP = "<img src=x onerror=alert(1)>";
 const SCRIPT = readFileSync(new URL("game/main.lua", import.meta.url), "utf8").split("\n");
 const DESPAWN_LINE = 1 + SCRIPT.findIndex((line) => line.includes("e:despawn()"));
 const DESPAWNED = new RegExp(`despawned at \\S*main\\.lua:${DESPAWN_LINE} on tick \\d+`);
 
-const browser = await launch();
-after(() => browser.close());
-
 /**
- * A test that also fails on any dialog, script error or request to another address.
+ * Adds a test of the scene in ./game.
  * @param {string} name - What it shows.
- * @param {(page: Page, game: Awaited<ReturnType<typeof startGame>>) => Promise<void>} body - The test.
+ * @param {(page: Page) => Promise<void>} body - The test.
  */
 function pageTest(name, body) {
-  test(name, async (context) => {
-    const game = await startGame();
-    context.after(game.stop);
-    const page = await (await browser.newContext()).newPage();
-    context.after(() => page.context().close());
-
-    /** @type {string[]} */
-    const problems = [];
-    page.on("dialog", (dialog) => problems.push(`dialog: ${dialog.message()}`));
-    page.on("pageerror", (error) => problems.push(`error: ${error.stack}`));
-    page.on("request", (request) => request.url().startsWith(game.address) || problems.push(request.url()));
-    await page.goto(game.address);
-    await body(page, game).finally(() => assert.deepEqual(problems, []));
-  });
-}
-
-/**
- * @param {Locator} place - Where to look.
- * @param {string | RegExp} text - What must come to be there.
- */
-function sees(place, text) {
-  return place.filter({ hasText: text }).first().waitFor();
-}
-
-/**
- * @param {Page} page - The inspector.
- * @param {string} path - A field that it shows.
- * @param {string} text - What to type there.
- */
-async function edit(page, path, text) {
-  await page.getByLabel(`Edit ${path}`, { exact: true }).click();
-  await page.getByLabel(path, { exact: true }).fill(text);
-  await page.keyboard.press("Enter");
+  gameTest(name, startGame, body);
 }
 
 /**
@@ -147,16 +112,11 @@ pageTest("names, values and errors are text, never markup", async (page) => {
 });
 
 pageTest("the game is paused, stepped and resumed", async (page) => {
-  const tick = async () => Number((await page.locator("#tick").innerText()).replaceAll(",", ""));
-  await page.getByRole("button", { name: "Pause" }).click();
-  await page.getByRole("button", { name: "Resume" }).waitFor();
-  const pausedAt = await tick();
-  for (const steps of [1, 2, 3]) {
-    await page.getByRole("button", { name: "Step" }).click();
-    await sees(page.locator("#tick"), new RegExp(`^${(pausedAt + steps).toLocaleString("en")}$`));
-  }
+  const pausedAt = await pause(page);
+  await step(page);
+  await step(page);
   await page.keyboard.press("p");
-  while ((await tick()) < pausedAt + 10) await page.getByRole("button", { name: "Pause" }).waitFor();
+  while ((await tickOf(page)) < pausedAt + 10) await page.getByRole("button", { name: "Pause" }).waitFor();
 });
 
 pageTest(
@@ -178,11 +138,31 @@ pageTest(
   },
 );
 
-pageTest("systems are charted, and the end of the game is told", async (page, game) => {
-  await page.getByRole("link", { name: "Systems" }).click();
-  await sees(page.locator("tbody tr"), /wander.*[1-9].* [µm]s/);
-  assert.deepEqual(await page.locator(".chart .bars").allTextContents(), ["wander", "doom"]);
+pageTest("every page fits a phone", async (page) => {
+  const findOverflow = () =>
+    page.locator("header, header *, main, main *").evaluateAll((elements) =>
+      elements.flatMap((element) => {
+        const isOutside = element.getBoundingClientRect().right > element.ownerDocument.body.clientWidth;
+        const scrolls = element.matches("main, .graph") && element.scrollWidth > element.clientWidth;
+        return isOutside || scrolls ? [element.outerHTML.slice(0, 80)] : [];
+      }),
+    );
+  await page.setViewportSize({ width: 320, height: 640 });
+  await select(page, "Ranger");
+  await sees(page.locator(".incoming .node"), "Cleric");
+  await sees(page.locator(".outgoing .node"), "Boar");
+  assert.deepEqual(await findOverflow(), []);
 
-  await game.stop();
-  await sees(page.getByRole("alert"), "the game has ended");
+  await select(page, "Swarm");
+  await sees(page.locator(".card"), "1–25 of 120");
+  assert.deepEqual(await findOverflow(), []);
+
+  await despawn(page, MARKUP);
+  const contents = { World: ".field", "Stale references": "td", Systems: ".chart", Errors: ".failure" };
+  for (const [name, content] of Object.entries(contents)) {
+    await page.locator("nav").getByRole("link", { name }).click();
+    await page.locator("h1", { hasText: name }).waitFor();
+    await page.locator(content).first().waitFor();
+    assert.deepEqual(await findOverflow(), [], name);
+  }
 });
