@@ -66,9 +66,9 @@ pub(crate) struct RunArguments {
     #[arg(long, value_name = "SECONDS", default_value = "1/60", value_parser = tick_length)]
     pub(crate) dt: f64,
 
-    /// The seed of a new game's ids and of math.random
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub(crate) seed: u64,
+    /// Make a new game repeatable, with this seed for its ids and for math.random
+    #[arg(long, value_name = "N")]
+    pub(crate) seed: Option<u64>,
 
     /// Restore this save in place of starting a new game
     #[arg(long, value_name = "FILE")]

@@ -17,7 +17,7 @@ use crate::summary::Summary;
 /// Plays a game to its end, and returns the exit code.
 pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     let mut console = Console::open();
-    let mut world = World::with_seed(arguments.seed);
+    let mut world = arguments.seed.map_or_else(World::new, World::with_seed);
     world.set_strict(arguments.strict);
     world.set_timing(true);
     let reporter = console.clone();

@@ -52,7 +52,7 @@ pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
 fn with_parts(methods: TokenStream, records: &[Record]) -> TokenStream {
     let part_arms: TokenStream = records.iter().map(part_arms).collect();
     quote! {
-        ::undangle::__reflect_set!();
+        ::undangle::__derive::__reflect_set!();
         #methods
 
         #[inline]
@@ -70,7 +70,7 @@ fn with_parts(methods: TokenStream, records: &[Record]) -> TokenStream {
 fn transparent_methods(field: &Member, ty: &syn::Type) -> TokenStream {
     let default_value = default_value();
     quote! {
-        ::undangle::__reflect_through!(
+        ::undangle::__derive::__reflect_through!(
             ::undangle::__derive::lending(|it: &Self| &it.#field),
             ::undangle::__derive::lending_mut(|it: &mut Self| &mut it.#field)
         );

@@ -16,7 +16,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | Attribute | On | Meaning |
 /// |---|---|---|
 /// | `#[reflect(name = "Hp")]` | the type | The name that scripts and saves use |
-/// | `#[reflect(transient)]` | the type | It is not saved, and no save's report mentions it |
+/// | `#[reflect(transient)]` | the type | It is left out of saves, which would otherwise fail without serde |
 /// | `#[reflect(transparent)]` | a struct of one field | Scripts see that field in its place |
 /// | `#[reflect(skip)]` | a field | Hides it. Where a script builds the value, it gets its `Default` |
 #[proc_macro_derive(Reflect, attributes(reflect))]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
-use undangle::save::Instance;
+use undangle::dynamic::AnyRef;
 use undangle::{Entity, EntityState, Error, ErrorKind, Result, World};
 
 use crate::text::clip;
@@ -89,9 +89,9 @@ impl Endpoints {
         }
     }
 
-    pub(crate) fn instance(&mut self, world: &World, instance: &Instance) -> Endpoint {
+    pub(crate) fn instance(&mut self, world: &World, instance: AnyRef) -> Endpoint {
         let mut endpoint = self.entity(world, instance.entity());
-        let component = world.component_of_instance(instance);
+        let component = world.component_of_reference(instance);
         endpoint.component = component.map(|component| clip(world.component_name(component)));
         if endpoint.state == State::Alive
             && let Err(error) = world.ensure_instance(instance)

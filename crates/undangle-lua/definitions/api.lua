@@ -389,6 +389,10 @@ function Migration:rename(old, new) end
 ---@param new string
 function Migration:rename_field(name, old, new) end
 
+---@param name string
+---@param field string
+function Migration:remove_field(name, field) end
+
 ---@param old string
 ---@param new string
 function Migration:rename_handler(old, new) end

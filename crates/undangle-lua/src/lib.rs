@@ -24,6 +24,7 @@
 //! ```
 //!
 //! Data crosses as serde types, so no type of the Lua binding appears in this API.
+#![forbid(unsafe_code)]
 
 mod api;
 mod arguments;

@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use undangle::dynamic::Code;
 use undangle::reflect::Value;
 use undangle::{Entity, Error, ErrorKind, Reloaded, Result, SaveFolder, Scope, World};
+use undangle_lua_vm::Limits;
 
 use crate::api::{self, Bindings, Game, convert};
 use crate::files::{self, Folder};
@@ -36,7 +37,8 @@ impl Scripts {
 
     /// Gives a world scripting.
     pub fn with_options(world: &mut World, options: &Options) -> Result<Self> {
-        let vm = Arc::new(Vm::new(options, Bindings::new(world.id(), options))?);
+        let limits = Limits { budget: options.budget, memory: options.memory };
+        let vm = Arc::new(Vm::new(limits, || Bindings::new(world.id(), options))?);
         api::install(&vm, world, options)?;
         Ok(Self { vm })
     }
@@ -233,5 +235,15 @@ impl Scripts {
 impl fmt::Debug for Scripts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Scripts").finish_non_exhaustive()
+    }
+}
+
+#[cfg(feature = "_testing")]
+#[doc(hidden)]
+impl Scripts {
+    /// Has the memory limit be 0 during these of the coming allocations, which count from 1. Returns how
+    /// many there have been since the last call.
+    pub fn fail_allocations(&self, failing: std::ops::Range<u64>) -> u64 {
+        self.vm.access(|stack| stack.fail_allocations(failing))
     }
 }

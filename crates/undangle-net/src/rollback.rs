@@ -62,6 +62,8 @@ impl Rollback {
         requests: Vec<GgrsRequest<C>>,
         mut advance: impl FnMut(&mut World, &[(C::Input, InputStatus)]) -> Result<()>,
     ) -> Result<()> {
+        // Peers must give one entity one id, and so must a frame that is simulated again.
+        world.make_repeatable();
         requests.into_iter().try_for_each(|request| match request {
             GgrsRequest::SaveGameState { cell, frame } => self
                 .save(world, &cell, frame)

@@ -1,8 +1,8 @@
 //! A protocol, as one world understands it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use undangle::dynamic::AnyRef;
 use undangle::dynamic::ComponentId;
-use undangle::save::Instance;
 use undangle::{
     Despawn, Error, ErrorKind, Event, LevelLoaded, LevelUnloading, NewGame, ObjectPlaced,
     OnTargetDeath, Relation, Reloaded, Restored, Result, World,
@@ -130,12 +130,8 @@ impl Schema {
     }
 
     /// Fails for a component that the other side has no name for.
-    pub(crate) fn number_of_instance(
-        &self,
-        world: &World,
-        instance: &Instance,
-    ) -> Result<PartNumber> {
-        let component = world.component_of_instance(instance);
+    pub(crate) fn number_of_instance(&self, world: &World, instance: AnyRef) -> Result<PartNumber> {
+        let component = world.component_of_reference(instance);
         component.and_then(|component| self.number_of(component)).ok_or_else(|| {
             let name = component.map_or("component".to_owned(), |it| world.component_name(it));
             invalid(format_args!("it refers to a {name}, which the protocol does not list"))

@@ -30,58 +30,100 @@
 //! # Ok::<(), undangle::Error>(())
 //! ```
 //!
-//! Start at [`World`]. The [`reflect`], [`dynamic`], [`save`] and [`inspect`] modules serve scripting
+//! Start at [`World`]. The modules `reflect`, `dynamic`, `save` and `inspect` serve scripting
 //! languages, networking and tools; a game needs only `#[derive(Reflect)]` from them.
+#![forbid(unsafe_code)]
+// The lower layers have parts that only one feature uses.
+#![cfg_attr(
+    not(all(feature = "inspect", feature = "levels", feature = "replication")),
+    allow(dead_code, unused_imports)
+)]
 
-mod bits;
-mod entity;
-mod error;
+// Parts that each own their data, and know no `World`.
+mod callbacks;
+mod change_log;
+mod clock;
+mod code;
 mod exclusive;
-mod hint;
-pub mod inspect;
-mod level;
-mod lifetime;
-mod query;
-pub mod reflect;
-mod replication;
-pub mod save;
+mod history;
+mod ids;
+mod membership;
+mod metadata;
+mod names;
+mod outcome;
+mod phase;
+mod registry;
+mod reports;
+mod resources;
+mod rng;
 mod schedule;
-mod site;
-mod storage;
-mod unwind;
+mod scope;
+mod side_table;
+mod ties;
+
+// The world, and the loops over it.
+mod commands;
+mod query;
 mod world;
 
-pub use entity::{Entity, EntityMap, EntitySet, EntityState, Ref, Spawned, Uid};
-pub use error::{Error, ErrorKind, Outcome, Result};
+// The features, which only look down.
+#[cfg(feature = "inspect")]
+pub mod inspect;
+#[cfg(feature = "levels")]
+mod level;
+#[cfg(feature = "reflect")]
+pub mod reflect;
+#[cfg(feature = "replication")]
+mod replication;
+#[cfg(feature = "save")]
+pub mod save;
+
+pub use callbacks::{Cause, Token};
+pub use commands::Commands;
+#[cfg(feature = "levels")]
 pub use level::{LevelLoaded, LevelUnloading};
-pub use lifetime::{
-    Call, Callback, Cause, Despawn, Event, Lifeline, NewGame, ObjectPlaced, OnTargetDeath, Payload,
-    Relation, Reloaded, Restored, Root, Scope, Strong, Token, Wait, Wake,
-};
-pub use query::{Filter, LeadsTo, Others, Query, QueryIter, ReadOnly, Terms};
-pub use reflect::Reflect;
+pub use outcome::Outcome;
+pub use query::{Others, Query};
+pub use reports::Report;
+pub use rng::Rng;
+#[cfg(feature = "save")]
 pub use save::{RestoreReport, Save, SaveFolder, Snapshot};
-pub use schedule::{Order, Rng, System, SystemTiming};
-pub use storage::{Bundle, ChangeMark, Component};
+pub use schedule::{Order, SystemTiming};
+pub use scope::Scope;
+pub use ties::{OnTargetDeath, Relation, Strong};
+#[cfg(feature = "reflect")]
 pub use undangle_derive::{Event, Reflect};
-pub use world::{Commands, Report, World};
+#[cfg(feature = "reflect")]
+pub use undangle_reflect::Reflect;
+pub use undangle_storage::{
+    Bundle, ChangeMark, Component, Entity, EntityMap, EntitySet, Error, ErrorKind, Filter, LeadsTo,
+    QueryIter, ReadOnly, Ref, Result, Spawned, Terms, Uid,
+};
+pub use world::{
+    Call, Callback, Despawn, EntityState, Event, Lifeline, NewGame, ObjectPlaced, Payload,
+    Reloaded, Restored, Root, System, Wait, Wake, World,
+};
 
 /// What a scripting language or a tool needs: components, bundles and queries that are chosen at
-/// run time. `undangle-lua` is built on this module, [`reflect`] and [`save`], and on nothing private.
+/// run time. `undangle-lua` is built on this module, `reflect` and `save`, and on nothing private.
 pub mod dynamic {
-    pub use crate::entity::AnyRef;
+    pub use undangle_storage::{
+        AnyRef, ComponentId, Descriptor, Destructor, Owned, Row, Site, ValueMut, ValueRef, WorldId,
+    };
+
+    pub use crate::change_log::{Journal, Touched};
+    pub use crate::code::Code;
+    #[cfg(feature = "levels")]
     pub use crate::level::Blueprint;
     pub use crate::query::DynamicQuery;
-    pub use crate::replication::{Journal, Touched};
-    pub use crate::schedule::Code;
-    pub use crate::site::Site;
-    pub use crate::storage::{ComponentId, Row};
-    pub use crate::world::{DynamicBundle, Extension, ExtensionId, WorldId};
+    pub use crate::side_table::{Despawning, SideTable};
+    pub use crate::world::{DynamicBundle, Extension, ExtensionId};
 }
 
 /// The names that most programs use.
 pub mod prelude {
     // The macro alone: the trait's methods would hide a game's own, such as `view` on a `Box`.
+    #[cfg(feature = "reflect")]
     pub use undangle_derive::Reflect;
 
     pub use crate::{
@@ -90,8 +132,9 @@ pub mod prelude {
 }
 
 /// Support for the code that `#[derive(Reflect)]` writes. Not a stable API.
+#[cfg(feature = "reflect")]
 #[doc(hidden)]
 pub mod __derive {
-    pub use crate::reflect::derive_support::*;
-    pub use inventory;
+    pub use undangle_reflect::derive_support::*;
+    pub use undangle_reflect::{__reflect_set, __reflect_through};
 }

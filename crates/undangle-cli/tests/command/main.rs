@@ -1,5 +1,6 @@
 //! The command, as a user calls it.
 
+mod budget;
 mod inspector;
 mod maps;
 mod new;

@@ -91,6 +91,17 @@ fn ctrl_c_or_a_closed_pipe_ends_an_endless_game_with_its_summary() {
 }
 
 #[test]
+fn randomseed_makes_each_run_another_game_unless_a_seed_is_asked_for() {
+    let folder = game("math.randomseed() print(math.random(0))");
+    let is_repeated = |arguments: &[&str]| {
+        let roll = || Run::from(command(folder.path(), arguments).output().unwrap()).stdout;
+        roll() == roll()
+    };
+    assert!(!is_repeated(&[]));
+    assert!(is_repeated(&["--seed", "0"]) && is_repeated(&["--deterministic"]));
+}
+
+#[test]
 fn the_arena_plays_to_its_end_the_same_way_for_one_seed() {
     let arena = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/arena");
     let play = |seed, size| {

@@ -148,7 +148,7 @@ fn a_link_cannot_lead_a_script_s_saves_out_of_the_game_folder() {
 fn inspect_counts_and_names_each_broken_reference_with_its_holder() {
     let folder = game(HUNT);
     let [one, two] = ["1", "2"].map(|ticks| {
-        play(folder.path(), &["--ticks", ticks, "--save", ticks]);
+        play(folder.path(), &["--seed", "1", "--ticks", ticks, "--save", ticks]);
         folder.path().join(ticks)
     });
     let text = inspect(&one, &[]).stdout;
@@ -180,7 +180,7 @@ fn inspect_counts_and_names_each_broken_reference_with_its_holder() {
     let dumps = [&one, &two].map(|file| inspect(file, &["--dump"]).stdout);
     let changed = dumps[0].lines().zip(dumps[1].lines()).filter(|(a, b)| a != b);
     let keys: Vec<&str> = changed.filter_map(|(line, _)| line.split('"').nth(1)).collect();
-    assert_eq!(keys, ["tick", "time", "gold"]);
+    assert_eq!(keys, ["tick", "time", "gold", "time", "tick", "time"]);
 
     assert_says(&inspect(&folder.path().join("main.lua"), &[]), 1, &["main.lua", "not a save"]);
 }

@@ -66,7 +66,7 @@ impl Reader<'_> {
     fn target(&mut self, leaf: &Leaf) -> Option<Endpoint> {
         match leaf {
             Leaf::Entity(entity) => Some(self.endpoint(*entity)),
-            Leaf::Instance(instance) => Some(self.endpoints.instance(self.world, instance)),
+            Leaf::Instance(instance) => Some(self.endpoints.instance(self.world, *instance)),
             _ => None,
         }
     }

@@ -216,7 +216,7 @@ impl Which<Entity> {
     fn wants(self, world: &World, leaf: &Leaf) -> bool {
         let (target, instance) = match leaf {
             Leaf::Entity(entity) => (*entity, None),
-            Leaf::Instance(instance) => (instance.entity(), Some(instance)),
+            Leaf::Instance(instance) => (instance.entity(), Some(*instance)),
             _ => return false,
         };
         match self {

@@ -51,7 +51,7 @@ type Output = dyn Fn(&[u8]) + Send;
 
 pub(crate) struct Bindings {
     world: WorldId,
-    connection: OnceCell<(Weak<Vm>, ExtensionId)>,
+    connection: OnceCell<(Weak<Vm>, ExtensionId, String)>,
     pub(super) step_dt: f64,
     pub(crate) exit_code: Cell<Option<u8>>,
     pub(crate) loader: RefCell<Option<Rc<Loader>>>,
@@ -111,16 +111,21 @@ impl Bindings {
         }
     }
 
-    pub(super) fn connect(&self, vm: &Arc<Vm>, extension: ExtensionId) {
-        self.connection.get_or_init(|| (Arc::downgrade(vm), extension));
+    pub(super) fn connect(&self, vm: &Arc<Vm>, extension: ExtensionId, saved_name: String) {
+        self.connection.get_or_init(|| (Arc::downgrade(vm), extension, saved_name));
     }
 
     pub(super) fn vm(&self) -> Arc<Vm> {
-        self.connection.get().and_then(|(vm, _)| vm.upgrade()).expect("the VM is running")
+        self.connection.get().and_then(|(vm, ..)| vm.upgrade()).expect("the VM is running")
     }
 
     pub(super) fn extension(&self) -> ExtensionId {
         self.connection.get().expect("connected before any script runs").1
+    }
+
+    /// What saves file these scripts' state under.
+    pub(super) fn saved_name(&self) -> &str {
+        &self.connection.get().expect("connected before any script runs").2
     }
 
     #[inline]

@@ -71,7 +71,7 @@ impl Field {
     #[inline(always)]
     fn get<'w>(&self, world: &World, row: Row<'w>) -> Result<&'w dyn Reflect> {
         let missing = || components::missing(world, row.entity(), self.component);
-        let component = row.reflect(self.component).ok_or_else(missing)?;
+        let component = world.try_reflect_in(row, self.component).ok_or_else(missing)?;
         let mut positions = self.positions(component)?.iter();
         positions.try_fold(component, |value, &at| value.part(at)).ok_or_else(|| self.unreachable())
     }

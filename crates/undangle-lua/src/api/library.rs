@@ -83,7 +83,8 @@ fn warn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let pieces = (1..=count).map(|position| check::text(stack, stack.arg(position), "a warning"));
     let text = pieces.collect::<Result<String>>()?;
     if count > 1 || !text.starts_with('@') {
-        world.warn(format!("{}: {text}", stack.site()));
+        let warning = format!("{}: {text}", stack.site());
+        stack.printing(|| world.warn(warning));
     }
     Ok(Returns::NOTHING)
 }
@@ -116,7 +117,10 @@ fn randomseed(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     *world.rng() = Rng::new(match (stack.as_integer(seed), stack.as_number(seed)) {
         (Some(whole), _) => whole as u64,
         (_, Some(Number::Float(fraction))) => fraction.to_bits(),
-        _ if stack.is_nil(seed) => return Ok(Returns::NOTHING),
+        _ if stack.is_nil(seed) => {
+            world.randomize();
+            return Ok(Returns::NOTHING);
+        }
         _ => return Err(check::mismatch(stack, seed, "a seed", "a number")),
     });
     Ok(Returns::NOTHING)
@@ -176,11 +180,11 @@ fn sorted_keys(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 fn write(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let line = stack.as_bytes(stack.arg(1)).unwrap_or_default();
     let output = stack.bindings().output.borrow().clone();
-    match output {
+    stack.printing(|| match output {
         Some(output) => output(line),
         // As with Lua's own `print`, a closed stdout is not the script's error.
         None => _ = std::io::stdout().write_all(line),
-    }
+    });
     Ok(Returns::NOTHING)
 }
 

@@ -6,7 +6,8 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use undangle::save::{Data, Migration};
+use undangle::reflect::Value;
+use undangle::save::Migration;
 use undangle::{Result, World};
 
 use super::callback::Kept;
@@ -31,10 +32,11 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 }
 
 fn index(stack: &mut Stack<'_>, _: &mut World, _: TheSave) -> Result<Returns> {
-    const METHODS: [&str; 8] = [
+    const METHODS: [&str; 9] = [
         "add",
         "entities",
         "remove",
+        "remove_field",
         "rename",
         "rename_field",
         "rename_handler",
@@ -49,6 +51,9 @@ fn index(stack: &mut Stack<'_>, _: &mut World, _: TheSave) -> Result<Returns> {
                 save.remove(name);
                 Ok(())
             })
+        }),
+        b"remove_field" => stack.function(|stack, _| {
+            with_names(stack, |save, [name, field]| save.remove_field(name, field))
         }),
         b"rename" => {
             stack.function(|stack, _| with_names(stack, |save, [old, new]| save.rename(old, new)))
@@ -119,7 +124,7 @@ fn run(
     step: &Kept,
     migration: &mut Migration,
 ) -> Result<()> {
-    let name = world.saved_name(stack.bindings().extension()).unwrap_or_default();
+    let name = stack.bindings().saved_name();
     let storage = globals::storage(stack);
     let aside = copy::shallow(stack, storage);
     let _interlude =
@@ -127,7 +132,7 @@ fn run(
     stack.clear(storage);
     stack.bindings().is_migrating.set(true);
 
-    let mut state = std::mem::take(migration.state_mut(&name));
+    let mut state = std::mem::take(migration.state_mut(name)?);
     let ids = TableIds::new(migration.tables_mut().len());
     let mut session = Session { migration: std::mem::take(migration), ids };
     session.import(stack, world, |stack, import| {
@@ -140,7 +145,7 @@ fn run(
 
     let mut session = stack.bindings().migration.take().expect("only this ends it");
     let storage = globals::saved_storage(stack)?;
-    *session.migration.state_mut(&name) =
+    *session.migration.state_mut(name)? =
         saved::state_with(Export(&mut session.ids).value(stack, storage.into())?);
     session
         .export_tables(stack)
@@ -169,33 +174,33 @@ impl Session {
         &mut self,
         stack: &mut Stack<'_>,
         value: Val<'_>,
-        earlier: &Data,
-    ) -> Result<Data> {
+        earlier: &Value,
+    ) -> Result<Value> {
         let mut export = Export(&mut self.ids);
         let Some(table) = stack.as_table(value) else {
             return match earlier {
-                Data::Fields(_) => {
+                Value::Fields(_) => {
                     Err(check::mismatch(stack, value, "what replaces fields", "a table"))
                 }
                 _ => export.value(stack, value),
             };
         };
         let entries = match (export.entries(stack, table)?, earlier) {
-            (Data::Map(entries), Data::Fields(_) | Data::Nil) => entries,
-            (Data::List(list), Data::Fields(_) | Data::Nil) if list.is_empty() => Vec::new(),
+            (Value::Map(entries), Value::Fields(_) | Value::Nil) => entries,
+            (Value::List(list), Value::Fields(_) | Value::Nil) if list.is_empty() => Vec::new(),
             (other, _) => return Ok(other),
         };
-        let mut fields = std::collections::BTreeMap::<Arc<str>, Data>::new();
-        if let Data::Fields(earlier) = earlier {
-            fields.extend(earlier.iter().filter(|(_, value)| *value == Data::Nil).cloned());
+        let mut fields = std::collections::BTreeMap::<Arc<str>, Value>::new();
+        if let Value::Fields(earlier) = earlier {
+            fields.extend(earlier.iter().filter(|(_, value)| *value == Value::Nil).cloned());
         }
         for (key, value) in entries {
-            let Data::Text(name) = key else {
+            let Value::Text(name) = key else {
                 return Err(invalid("a field's name must be a string"));
             };
             fields.insert(name.into(), value);
         }
-        Ok(Data::Fields(fields.into_iter().collect()))
+        Ok(Value::Fields(fields.into_iter().collect()))
     }
 
     fn export_tables(&mut self, stack: &mut Stack<'_>) -> Result<()> {
@@ -203,7 +208,7 @@ impl Session {
         while let Some(&id) = self.ids.met.get(done) {
             let content = stack.scope(|stack| Export(&mut self.ids).table(stack, id))?;
             let tables = self.migration.tables_mut();
-            tables.resize(tables.len().max(id as usize + 1), Data::Nil);
+            tables.resize(tables.len().max(id as usize + 1), Value::Nil);
             tables[id as usize] = content;
             done += 1;
         }
@@ -246,7 +251,7 @@ fn add(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let owner = world::scope(stack, stack.arg(2), "what is added to")?;
     let name = check::text(stack, stack.arg(3), "a component's name")?;
     with_session(stack, |stack, session| {
-        let fields = session.export_component(stack, stack.arg(4), &Data::Nil)?;
+        let fields = session.export_component(stack, stack.arg(4), &Value::Nil)?;
         session.migration.add(owner, name, fields).map(|()| Returns::NOTHING)
     })
 }

@@ -39,7 +39,7 @@ mod world;
 use std::sync::Arc;
 
 use undangle::dynamic::{ComponentId, Extension};
-use undangle::inspect::Viewer;
+use undangle::inspect::{Viewable, Viewer};
 use undangle::save::{Incoming, Prepared, SavedExtension, Saver};
 use undangle::{Entity, Result, World};
 
@@ -61,9 +61,15 @@ use script_component::Instance;
 
 /// Fills a new VM with the API, and has the world keep it informed.
 pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Result<()> {
-    let extension = world.add_extension(Arc::new(Mirror(vm.clone())));
+    let mirror = Arc::new(Mirror(vm.clone()));
+    let extension = world.add_extension(mirror.clone());
+    world.view_extension(extension, mirror.clone())?;
+    let saved_name = world.save_extension(extension, mirror)?;
+    if options.deterministic {
+        world.make_repeatable();
+    }
     vm.enter(world, |stack, world| {
-        stack.bindings().connect(vm, extension);
+        stack.bindings().connect(vm, extension, saved_name);
         bindings::make_tables(stack);
         entity::install(stack);
         proxy::install(stack);
@@ -108,13 +114,11 @@ impl Extension for Mirror {
     fn entity_died(&self, entity: Entity) {
         self.0.access(|stack| handles::let_go(stack, entity));
     }
+}
 
-    fn saved(&self) -> Option<&dyn SavedExtension> {
-        Some(self)
-    }
-
-    fn viewer(&self) -> Option<Box<dyn Viewer + '_>> {
-        Some(Box::new(saved::ScriptViewer::new(&self.0)))
+impl Viewable for Mirror {
+    fn viewer(&self) -> Box<dyn Viewer + '_> {
+        Box::new(saved::ScriptViewer::new(&self.0))
     }
 }
 

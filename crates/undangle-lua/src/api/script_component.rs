@@ -50,7 +50,7 @@ pub(super) struct Instance {
     pub(super) number: u32,
 }
 
-impl From<Instance> for undangle::save::Instance {
+impl From<Instance> for undangle::dynamic::AnyRef {
     fn from(Instance { entity, component, number }: Instance) -> Self {
         Self::keyed(entity, component, number)
     }

@@ -65,7 +65,7 @@ fn lua_type(rust: &str) -> String {
     let parameters = inside('<', parameters, '>').map(lua_types).unwrap_or_default();
     let name = match path.split_once("::") {
         None => path,
-        Some(("core" | "alloc" | "std" | "undangle", _)) => {
+        Some(("core" | "alloc" | "std" | "undangle_storage", _)) => {
             path.rsplit("::").next().unwrap_or(path)
         }
         // A game's own `Vec` or `Entity` is not the one that is meant below.

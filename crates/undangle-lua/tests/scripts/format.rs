@@ -14,6 +14,11 @@ struct Weather {
     omen: Option<Option<u8>>,
 }
 
+#[derive(Event, Serialize, Deserialize, Clone, Debug, PartialEq)]
+struct Thunder(u8);
+
+const LATEST: u32 = 2;
+
 fn fixture(name: &str) -> PathBuf {
     [env!("CARGO_MANIFEST_DIR"), "tests", "fixtures", name].iter().collect()
 }
@@ -29,17 +34,27 @@ fn played_game() -> Game {
     game.world.emit(Scope::World, NewGame).unwrap();
     game.world.insert_resource(Weather { wind: 0.25, omen: Some(None) });
     game.world.step(1.0).unwrap();
+    game.world.queue_events::<Thunder>();
+    game.world.emit(Scope::World, Thunder(2)).unwrap();
     game
 }
 
 #[test]
-fn format_1_opens_whole() {
-    let (mut game, save) = (loaded_game(), Save::read_file(fixture("format-1.sav")).unwrap());
+fn a_save_of_each_format_opens_whole() {
+    (1..=LATEST).for_each(open_save);
+}
+
+fn open_save(format: u32) {
+    let (mut game, save) =
+        (loaded_game(), Save::read_file(fixture(&format!("format-{format}.sav"))).unwrap());
+    game.world.queue_events::<Thunder>();
     assert_eq!((save.version(), game.world.restore(&save).unwrap().warnings().count()), (3, 0));
     assert_eq!(
         *game.world.resource::<Weather>().unwrap(),
         Weather { wind: 0.25, omen: Some(None) }
     );
+    let queued = [(Scope::World, Thunder(2))];
+    assert_eq!(game.world.drain_events::<Thunder>().unwrap(), &queued[..usize::from(format >= 2)]);
     game.run(
         r#"local king = world:find("king")
            local page, dog = king:children()[1], world:query("Brain"):first()
@@ -64,10 +79,15 @@ fn format_1_opens_whole() {
 }
 
 #[test]
-fn a_prefab_of_format_1_opens_whole() {
+fn a_prefab_of_each_format_opens_whole() {
+    (1..=LATEST).for_each(open_prefab);
+}
+
+fn open_prefab(format: u32) {
+    let prefab = Save::read_file(fixture(&format!("format-{format}-prefab.sav"))).unwrap();
     let mut game = loaded_game();
     game.run("storage.log = {}");
-    let root = game.world.instantiate(&Save::read_file(fixture("format-1-prefab.sav")).unwrap());
+    let root = game.world.instantiate(&prefab);
     game.scripts.set_global(&game.world, "king", &root.unwrap()).unwrap();
     game.run(
         r#"local page = king:children()[1]
@@ -85,10 +105,12 @@ fn today_s_saves_have_the_bytes_of_the_latest_fixture() {
         let after = |start: usize, _| {
             start + 4 + u32::from_le_bytes(bytes[start..][..4].try_into().unwrap()) as usize
         };
-        &bytes[40..(0..11).fold(40, after)]
+        &bytes[40..(0..8).fold(40, after)]
     }
-    let (today, latest) =
-        (played_game().world.save().unwrap(), Save::read_file(fixture("format-1.sav")).unwrap());
+    let (today, latest) = (
+        played_game().world.save().unwrap(),
+        Save::read_file(fixture(&format!("format-{LATEST}.sav"))).unwrap(),
+    );
     assert_eq!(state(today.bytes()), state(latest.bytes()));
 }
 
@@ -96,7 +118,7 @@ fn today_s_saves_have_the_bytes_of_the_latest_fixture() {
 #[ignore = "it writes the fixtures of a format that has not been released"]
 fn write_fixtures() {
     let Game { mut world, .. } = played_game();
-    world.save().unwrap().write_file(fixture("format-1.sav")).unwrap();
+    world.save().unwrap().write_file(fixture(&format!("format-{LATEST}.sav"))).unwrap();
     let prefab = world.save_prefab(world.find("king").unwrap()).unwrap();
-    prefab.write_file(fixture("format-1-prefab.sav")).unwrap();
+    prefab.write_file(fixture(&format!("format-{LATEST}-prefab.sav"))).unwrap();
 }

@@ -46,7 +46,7 @@ fn a_visit_shows_what_a_save_would_refuse() {
     let (orc, storage) = (game.entity("orc"), game.storage());
     let leaves = game.leaves(storage);
     let Leaf::Instance(gone) = &leaves[2].1 else { panic!("{leaves:?}") };
-    assert_fails(game.world.ensure_instance(gone), &["Mood", "was removed at test.lua"]);
+    assert_fails(game.world.ensure_instance(*gone), &["Mood", "was removed at test.lua"]);
     let expected = [
         ("ai".to_owned(), Leaf::Opaque("a function".into())),
         ("cycle".to_owned(), Leaf::Opaque("a table shown elsewhere".into())),

@@ -9,7 +9,7 @@ fn waiting() -> Game {
         r#"closed = 0
            function guard(on_close) return setmetatable({}, { __close = on_close }) end
            function work(_, before_waiting)
-             local _ <close> = guard(function() closed, storage.touched = closed + 1, true end)
+             local _ <close> = guard(function() closed = closed + 1 end)
              thread = coroutine.running()
              if before_waiting then before_waiting() end
              world:wait(10)
@@ -31,7 +31,6 @@ fn a_script_ends_it() {
         "task:cancel()",
         "e:recreate {}",
         "world:hold(e) e.parent = nil world:release(e) world:collect()",
-        "world:restore('idle') assert(not storage.touched)",
         "assert(coroutine.close(thread))",
         "assert(coroutine.resume(thread))",
         "world:system('end', function() e:despawn() same(closed, 1) end) world:step()",
@@ -50,11 +49,17 @@ fn the_host_ends_it() {
     let entity = game.scripts.global(&game.world, "e").unwrap();
     game.world.despawn(entity).unwrap();
     game.run("same(closed, 1)");
+}
+
+/// The timeline that it ran in has been abandoned, so there is nothing to clean up.
+#[test]
+fn a_restore_or_a_rollback_discards_it_unclosed() {
+    waiting().run("world:restore('idle') world:step(700) assert(closed == 0 and not task.active)");
 
     let mut game = waiting();
     let snapshot = game.world.snapshot().unwrap();
     game.world.roll_back(&snapshot).unwrap();
-    game.run("assert(closed == 1 and not storage.touched)");
+    game.run("assert(closed == 0 and not task.active)");
 }
 
 #[test]
@@ -66,9 +71,9 @@ fn it_ends_itself() {
 fn a_named_one_that_has_started_over_can_be_closed_from_outside() {
     let mut game = waiting();
     game.run(
-        "task:cancel() e:task('work') world:save('busy') world:restore('busy') same(closed, 2)",
+        "task:cancel() e:task('work') world:save('busy') world:restore('busy') same(closed, 1)",
     );
-    game.run("coroutine.close(thread) same(closed, 3)");
+    game.run("coroutine.close(thread) same(closed, 2)");
     assert!(game.world.is_idle());
 }
 

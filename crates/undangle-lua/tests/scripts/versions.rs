@@ -22,14 +22,24 @@ fn old_save() -> Save {
 fn fields_come_and_go_and_an_unknown_component_is_kept() {
     let mut game = Game::new();
     game.run(r#"world:component("Purse", { lucky = "default", gems = { 1 }, log = {} })"#);
+    assert_fails(game.world.restore(&old_save()), &[r#"rename_field("Purse", "coins", "gems")"#]);
+    game.run(r#"world:migrate(1, function(save) save:remove_field("Purse", "coins") end)"#);
     let report = game.world.restore(&old_save()).unwrap();
-    assert_eq!(report.dropped, ["the field coins of Purse"]);
     assert_eq!(report.kept, ["the component Cursed"]);
     game.run(
         r#"local purse = world:find("hero").Purse
            assert(purse == storage.purse and purse.lucky == nil and purse.gems[1] == 1)
            raises(function() return purse.coins end, "coins")"#,
     );
+}
+
+#[test]
+fn a_field_that_has_gone_is_reported_and_a_misspelt_one_is_refused() {
+    let mut game = Game::new();
+    game.run(r#"world:component("Purse", { lucky = world.none, log = {} })"#);
+    assert_eq!(game.world.restore(&old_save()).unwrap().dropped, ["the field coins of Purse"]);
+    game.run(r#"world:migrate(1, function(save) save:rename_field("Purse", "conis", "log") end)"#);
+    assert_fails(game.world.restore(&old_save()), &["conis", r#"did you mean "coins""#]);
 }
 
 #[test]

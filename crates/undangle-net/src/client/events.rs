@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use undangle::save::{Data, Instance};
+use undangle::dynamic::AnyRef;
+use undangle::reflect::Value;
 use undangle::{Entity, EntityState, Result, Scope, World};
 
 use super::parts::{NoticeContext, Parts};
@@ -23,7 +24,7 @@ impl Outgoing<'_> {
             return Err(invalid("a client emits its events on the world, not on an entity"));
         }
         let mut bytes = Request::Event(event).to_bytes();
-        encode(&data.into(), self, &mut bytes)?;
+        encode(&data, self, &mut bytes)?;
         let (len, limit) = (bytes.len(), self.context.schema.protocol.limits.event_bytes);
         if len > limit {
             return Err(over_limit(format_args!("its {len} bytes are over the limit of {limit}")));
@@ -44,16 +45,15 @@ impl Naming for Outgoing<'_> {
         }
     }
 
-    fn instance(&mut self, instance: &Instance) -> Result<InstanceName> {
+    fn instance(&mut self, instance: AnyRef) -> Result<InstanceName> {
         let (schema, entity) = (self.context.schema, instance.entity());
         let (id, part) = (self.entity(entity)?, schema.number_of_instance(self.world, instance)?);
-        let is_current =
-            self.world.instance(entity, schema.component(part)?).as_ref() == Some(instance);
+        let is_current = self.world.instance(entity, schema.component(part)?) == Some(instance);
         let number = self.parts.instance((id, part)).filter(|_| is_current);
         Ok(InstanceName { id, part, number })
     }
 
-    fn shape(&mut self, _: &[(Arc<str>, Data)]) -> Result<usize> {
+    fn shape(&mut self, _: &[(Arc<str>, Value)]) -> Result<usize> {
         Err(invalid("an event's fields cross as a map"))
     }
 }

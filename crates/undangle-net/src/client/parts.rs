@@ -7,8 +7,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
+use undangle::dynamic::AnyRef;
 use undangle::dynamic::{ComponentId, Site};
-use undangle::save::{Data, Instance};
+use undangle::reflect::Value;
 use undangle::{Entity, ErrorKind, Relation, Result, World};
 
 use super::replicas::Replicas;
@@ -72,7 +73,7 @@ impl Parts {
         world: &World,
         context: NoticeContext<'_>,
         reader: &mut Reader<'_>,
-    ) -> Result<(Data, Vec<Target>)> {
+    ) -> Result<(Value, Vec<Target>)> {
         let mut known = Known { world, context, parts: self, targets: Vec::new() };
         Ok((decode(reader, &mut known)?, known.targets))
     }
@@ -154,7 +155,7 @@ impl Parts {
         world: &mut World,
         NoticeContext { schema, replicas }: NoticeContext<'_>,
         place @ (id, number): Place,
-        data: Option<Data>,
+        data: Option<Value>,
     ) -> Result<()> {
         let part = schema.part(number)?;
         let Some(entity) = replicas.living(world, id)? else { return Ok(()) };
@@ -163,13 +164,13 @@ impl Parts {
                 world.import_component(entity, component, &data)
             }
             (Part::Component(component), None) => remove_component(world, entity, component),
-            (Part::Name, Some(Data::Text(name))) => world.set_name(entity, name),
+            (Part::Name, Some(Value::Text(name))) => world.set_name(entity, name),
             (Part::Name, None) => world.remove_name(entity).map(drop),
-            (Part::Parent, Some(Data::Entity(parent))) if world.is_alive(parent) => {
+            (Part::Parent, Some(Value::Entity(parent))) if world.is_alive(parent) => {
                 world.set_parent(entity, parent)
             }
-            (Part::Parent, Some(Data::Entity(_)) | None) => world.set_parent(entity, None),
-            (Part::Links(relation), Some(Data::List(targets))) => {
+            (Part::Parent, Some(Value::Entity(_)) | None) => world.set_parent(entity, None),
+            (Part::Links(relation), Some(Value::List(targets))) => {
                 set_links(world, replicas, entity, relation, &targets)
             }
             (Part::Links(relation), None) => set_links(world, replicas, entity, relation, &[]),
@@ -198,11 +199,11 @@ fn set_links(
     replicas: &Replicas,
     source: Entity,
     relation: Relation,
-    targets: &[Data],
+    targets: &[Value],
 ) -> Result<()> {
     let mut wanted = Vec::new();
     for target in targets {
-        let &Data::Entity(target) = target else { return Err(malformed("a link has no target")) };
+        let &Value::Entity(target) = target else { return Err(malformed("a link has no target")) };
         wanted.extend(world.is_alive(target).then_some(target));
     }
     let present: Vec<_> =
@@ -228,7 +229,7 @@ impl Resolving for Known<'_> {
         self.context.replicas.entity(id)
     }
 
-    fn instance(&mut self, InstanceName { id, part, number }: InstanceName) -> Result<Instance> {
+    fn instance(&mut self, InstanceName { id, part, number }: InstanceName) -> Result<AnyRef> {
         let NoticeContext { schema, replicas } = self.context;
         let (entity, component) = (replicas.entity(id)?, schema.component(part)?);
         self.targets.push((id, Some(part)));

@@ -1,6 +1,5 @@
 //! Acting on the server's notices, during one connection.
 
-use undangle::reflect::Value;
 use undangle::{Entity, Result, Scope, Uid, World};
 
 use super::meddling::Meddling;
@@ -152,7 +151,7 @@ impl Applying<'_> {
             id => Scope::Entity(self.replicas.entity(id)?),
         };
         // This fails if the game has despawned the source, or for a listener, which is reported.
-        _ = self.world.emit_dynamic(source, name, &Value::try_from(data)?);
+        _ = self.world.emit_dynamic(source, name, &data);
         Ok(())
     }
 

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use undangle::reflect::Value;
-use undangle::save::Instance;
+use undangle::dynamic::AnyRef;
 use undangle::{Entity, Result, World};
 
 use super::feed::Feed;
@@ -57,7 +56,6 @@ impl Member {
         let event = protocol.client_events.get(event);
         let event = event.ok_or_else(|| malformed("it names an unknown event"))?;
         let value = decode(&mut data, &mut Shown { world, context, feed: &self.feed })
-            .and_then(Value::try_from)
             .and_then(|value| data.finish().and((event.check)(world, &value)).map(|()| value))
             .map_err(|error| error.context(format_args!("the event {:?}", event.name)))?;
         // This fails if the game has despawned the client, or for a listener, which is reported.
@@ -100,7 +98,7 @@ impl Resolving for Shown<'_> {
         Ok(slot.map_or(nobody, |slot| mirror[slot].entity))
     }
 
-    fn instance(&mut self, InstanceName { id, part, number }: InstanceName) -> Result<Instance> {
+    fn instance(&mut self, InstanceName { id, part, number }: InstanceName) -> Result<AnyRef> {
         let (entity, component) = (self.entity(id)?, self.context.schema.component(part)?);
         let current = self.world.instance(entity, component);
         let named = current.filter(|instance| Some(instance.number()) == number);

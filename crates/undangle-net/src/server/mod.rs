@@ -53,7 +53,7 @@ impl Server {
     /// journal, so a world has one server at a time.
     pub fn new(world: &mut World, protocol: &Protocol) -> Result<Self> {
         let schema = Schema::new(world, protocol)?;
-        let journal = world.open_journal()?;
+        let journal = world.open_journal();
         let tags = [world.component_id::<Replicated>(), world.component_id::<Concealed>()];
         for component in schema.components().map(|(_, component)| component).chain(tags) {
             world.follow_component(&journal, component)?;

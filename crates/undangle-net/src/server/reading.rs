@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+use undangle::dynamic::AnyRef;
 use undangle::dynamic::{DynamicQuery, Touched};
-use undangle::save::{Data, Instance};
+use undangle::reflect::Value;
 use undangle::{Entity, EntitySet, Error, Result, Scope, World};
 
 use super::audience::{Audience, Visibility};
@@ -217,7 +218,7 @@ impl Reading<'_> {
             return None;
         }
         self.scratch.clear();
-        let encoded = match self.encode(&heard.data.into()) {
+        let encoded = match self.encode(&heard.data) {
             Ok(data) if data.bytes.len() > MAX_ITEM => Err(too_large()),
             encoded => encoded,
         };
@@ -232,7 +233,7 @@ impl Reading<'_> {
     }
 
     /// Appends to the scratch.
-    fn encode(&mut self, data: &Data) -> Result<Encoded> {
+    fn encode(&mut self, data: &Value) -> Result<Encoded> {
         let Self { world, schema, mirror, scratch, .. } = self;
         let mut naming = Mentions { world, schema, mirror, slots: SmallVec::new() };
         encode(data, &mut naming, scratch)?;
@@ -245,17 +246,17 @@ fn too_large() -> Error {
 }
 
 /// The number of the part's instance, and its value, if the entity has the part.
-fn export(world: &mut World, entity: Entity, part: Part) -> Result<Option<(u32, Data)>> {
+fn export(world: &mut World, entity: Entity, part: Part) -> Result<Option<(u32, Value)>> {
     let tie = match part {
         Part::Component(component) => {
             let Some(instance) = world.instance(entity, component) else { return Ok(None) };
             return Ok(Some((instance.number(), world.export_component(entity, component)?)));
         }
-        Part::Name => world.name(entity)?.map(|name| Data::Text(name.to_owned())),
-        Part::Parent => world.parent(entity)?.map(Data::Entity),
+        Part::Name => world.name(entity)?.map(|name| Value::Text(name.to_owned())),
+        Part::Parent => world.parent(entity)?.map(Value::Entity),
         Part::Links(relation) => {
-            let targets: Vec<_> = world.links(entity, relation)?.map(Data::Entity).collect();
-            (!targets.is_empty()).then_some(Data::List(targets))
+            let targets: Vec<_> = world.links(entity, relation)?.map(Value::Entity).collect();
+            (!targets.is_empty()).then_some(Value::List(targets))
         }
     };
     Ok(tie.map(|data| (0, data)))
@@ -276,13 +277,13 @@ impl Naming for Mentions<'_> {
         Ok(self.mirror[slot].id)
     }
 
-    fn instance(&mut self, instance: &Instance) -> Result<InstanceName> {
+    fn instance(&mut self, instance: AnyRef) -> Result<InstanceName> {
         let part = self.schema.number_of_instance(self.world, instance)?;
         let id = self.entity(instance.entity())?;
         Ok(InstanceName { id, part, number: Some(instance.number()) })
     }
 
-    fn shape(&mut self, fields: &[(Arc<str>, Data)]) -> Result<usize> {
+    fn shape(&mut self, fields: &[(Arc<str>, Value)]) -> Result<usize> {
         self.mirror.shapes.number_of(fields)
     }
 }

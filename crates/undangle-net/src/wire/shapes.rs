@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use undangle::Result;
-use undangle::save::Data;
+use undangle::reflect::Value;
 
 use super::{MAX_ITEM, Notice, Put, Reader, Shape};
 use crate::errors::over_limit;
@@ -18,7 +18,7 @@ pub(crate) struct SentShapes {
 }
 
 impl SentShapes {
-    pub(crate) fn number_of(&mut self, fields: &[(Arc<str>, Data)]) -> Result<usize> {
+    pub(crate) fn number_of(&mut self, fields: &[(Arc<str>, Value)]) -> Result<usize> {
         let names = &mut self.scratch;
         names.clear();
         fields.iter().for_each(|(name, _)| names.put_text(name));

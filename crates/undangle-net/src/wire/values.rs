@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use undangle::dynamic::AnyRef;
 use undangle::reflect::MAX_DEPTH;
-use undangle::save::{Data, Instance};
+use undangle::reflect::Value;
 use undangle::{Entity, Result};
 
 use super::{Id, MAX_ITEM, Put, Reader};
@@ -42,22 +43,22 @@ pub(crate) struct InstanceName {
 /// Turns what means something only in this world into what crosses.
 pub(crate) trait Naming {
     fn entity(&mut self, entity: Entity) -> Result<Id>;
-    fn instance(&mut self, instance: &Instance) -> Result<InstanceName>;
-    fn shape(&mut self, fields: &[(Arc<str>, Data)]) -> Result<usize>;
+    fn instance(&mut self, instance: AnyRef) -> Result<InstanceName>;
+    fn shape(&mut self, fields: &[(Arc<str>, Value)]) -> Result<usize>;
 }
 
 /// The inverse of [`Naming`].
 pub(crate) trait Resolving {
     fn entity(&mut self, id: Id) -> Result<Entity>;
-    fn instance(&mut self, name: InstanceName) -> Result<Instance>;
+    fn instance(&mut self, name: InstanceName) -> Result<AnyRef>;
     fn shape(&self, number: usize) -> Option<Shape>;
 }
 
-pub(crate) fn encode(data: &Data, naming: &mut impl Naming, out: &mut Vec<u8>) -> Result<()> {
+pub(crate) fn encode(data: &Value, naming: &mut impl Naming, out: &mut Vec<u8>) -> Result<()> {
     Encoder { naming, out }.value(data, 0)
 }
 
-pub(crate) fn decode(reader: &mut Reader<'_>, resolving: &mut impl Resolving) -> Result<Data> {
+pub(crate) fn decode(reader: &mut Reader<'_>, resolving: &mut impl Resolving) -> Result<Value> {
     // Each value takes at least a byte.
     let allowance = reader.rest().len().min(MAX_ITEM);
     Decoder { reader, resolving, allowance }.value(0)
@@ -81,42 +82,42 @@ impl<N: Naming> Encoder<'_, N> {
         self.out
     }
 
-    fn value(&mut self, data: &Data, depth: usize) -> Result<()> {
+    fn value(&mut self, data: &Value, depth: usize) -> Result<()> {
         let depth = deeper(depth)?;
         match data {
-            Data::Nil => self.out.put_size(NIL),
-            Data::Bool(boolean) => self.out.put_size(if *boolean { TRUE } else { FALSE }),
-            Data::Int(number @ 0..) => self.tag(NATURAL).put_number(number.cast_unsigned()),
-            Data::Int(number) => self.tag(NEGATIVE).put_number((!number).cast_unsigned()),
-            Data::Float(number) => self.float(*number),
-            Data::Text(text) => self.tag(TEXT).put_text(text),
-            Data::Bytes(bytes) => self.tag(BYTES).put_bytes(bytes),
-            Data::Entity(entity) => {
+            Value::Nil => self.out.put_size(NIL),
+            Value::Bool(boolean) => self.out.put_size(if *boolean { TRUE } else { FALSE }),
+            Value::Int(number @ 0..) => self.tag(NATURAL).put_number(number.cast_unsigned()),
+            Value::Int(number) => self.tag(NEGATIVE).put_number((!number).cast_unsigned()),
+            Value::Float(number) => self.float(*number),
+            Value::Text(text) => self.tag(TEXT).put_text(text),
+            Value::Bytes(bytes) => self.tag(BYTES).put_bytes(bytes),
+            Value::Entity(entity) => {
                 let id = self.naming.entity(*entity)?;
                 self.tag(ENTITY).put_number(id);
             }
-            Data::Instance(instance) => {
-                let InstanceName { id, part, number } = self.naming.instance(instance)?;
+            Value::Ref(instance) => {
+                let InstanceName { id, part, number } = self.naming.instance(*instance)?;
                 self.tag(INSTANCE).put_number(id);
                 self.out.put_size(part);
                 self.out.put_number(number.map_or(0, |number| u64::from(number) + 1));
             }
-            Data::List(elements) => {
+            Value::List(elements) => {
                 self.tag(LIST).put_size(elements.len());
                 elements.iter().try_for_each(|element| self.value(element, depth))?;
             }
-            Data::Map(entries) => {
+            Value::Map(entries) => {
                 self.tag(MAP).put_size(entries.len());
                 for (key, value) in entries {
                     self.value(key, depth)?;
                     self.value(value, depth)?;
                 }
             }
-            Data::Some(content) => {
+            Value::Some(content) => {
                 self.out.put_size(SOME);
                 self.value(content, depth)?;
             }
-            Data::Fields(fields) => {
+            Value::Fields(fields) => {
                 self.out.put_size(FIELDS + self.naming.shape(fields)?);
                 for (name, value) in fields {
                     self.value(value, depth).map_err(|error| error.in_field(name))?;
@@ -145,42 +146,42 @@ struct Decoder<'a, 'b, R> {
 }
 
 impl<R: Resolving> Decoder<'_, '_, R> {
-    fn value(&mut self, depth: usize) -> Result<Data> {
+    fn value(&mut self, depth: usize) -> Result<Value> {
         let depth = deeper(depth)?;
         Ok(match self.reader.number()? {
-            NIL => Data::Nil,
-            FALSE => Data::Bool(false),
-            TRUE => Data::Bool(true),
-            NATURAL => Data::Int(self.reader.number()?),
-            NEGATIVE => Data::Int(!self.reader.number::<i128>()?),
-            FLOAT_32 => Data::Float(f32::from_le_bytes(self.reader.array()?).into()),
-            FLOAT_64 => Data::Float(f64::from_le_bytes(self.reader.array()?)),
-            TEXT => Data::Text(self.reader.text()?.to_owned()),
-            BYTES => Data::Bytes(self.reader.bytes()?.to_vec()),
-            ENTITY => Data::Entity(self.resolving.entity(self.reader.number()?)?),
-            INSTANCE => Data::Instance(self.instance()?),
+            NIL => Value::Nil,
+            FALSE => Value::Bool(false),
+            TRUE => Value::Bool(true),
+            NATURAL => Value::Int(self.reader.number()?),
+            NEGATIVE => Value::Int(!self.reader.number::<i128>()?),
+            FLOAT_32 => Value::Float(f32::from_le_bytes(self.reader.array()?).into()),
+            FLOAT_64 => Value::Float(f64::from_le_bytes(self.reader.array()?)),
+            TEXT => Value::Text(self.reader.text()?.to_owned()),
+            BYTES => Value::Bytes(self.reader.bytes()?.to_vec()),
+            ENTITY => Value::Entity(self.resolving.entity(self.reader.number()?)?),
+            INSTANCE => Value::Ref(self.instance()?),
             LIST => {
                 let len = self.reader.number()?;
-                Data::List(self.repeat(len, |decoder, _| decoder.value(depth))?)
+                Value::List(self.repeat(len, |decoder, _| decoder.value(depth))?)
             }
             MAP => {
                 let len = self.reader.number()?;
-                Data::Map(self.repeat(len, |it, _| Ok((it.value(depth)?, it.value(depth)?)))?)
+                Value::Map(self.repeat(len, |it, _| Ok((it.value(depth)?, it.value(depth)?)))?)
             }
             SOME => {
                 self.allow(1)?;
-                Data::Some(Box::new(self.value(depth)?))
+                Value::Some(Box::new(self.value(depth)?))
             }
             tag => {
                 let names = self.resolving.shape(tag - FIELDS);
                 let names = names.ok_or_else(|| malformed("a value is of an unknown kind"))?;
                 let field = |it: &mut Self, n: usize| Ok((names[n].clone(), it.value(depth)?));
-                Data::Fields(self.repeat(names.len(), field)?)
+                Value::Fields(self.repeat(names.len(), field)?)
             }
         })
     }
 
-    fn instance(&mut self) -> Result<Instance> {
+    fn instance(&mut self) -> Result<AnyRef> {
         let (id, part) = (self.reader.number()?, self.reader.number()?);
         let number = self.reader.number::<u64>()?.checked_sub(1);
         let number = number.and_then(|number| number.try_into().ok());

@@ -3,7 +3,6 @@
 use undangle::Rng;
 use undangle::prelude::*;
 use undangle::reflect::Value;
-use undangle::save::Data;
 use undangle_lua::Scripts;
 use undangle_net::{Client, Protocol};
 
@@ -148,21 +147,21 @@ fn a_component_with_other_fields_is_refused_by_name() {
 fn values_that_no_script_could_have_sent_are_refused_or_harmless() {
     let (mut world, scripts) = scripted(1, SHARED);
     let (health, orc) = (world.find_component("Health").unwrap(), world.spawn(()));
-    let field = |name: &str, value| Data::Fields(vec![(name.into(), value)]);
-    let keyed = |key| field("wounds", Data::Map(vec![(key, Data::Int(1))]));
+    let field = |name: &str, value| Value::Fields(vec![(name.into(), value)]);
+    let keyed = |key| field("wounds", Value::Map(vec![(key, Value::Int(1))]));
     let values = [
-        Data::Nil,
-        Data::Int(1),
-        Data::List(vec![Data::Nil; 9]),
-        Data::Fields(vec![("hp".into(), Data::Int(1)); 9]),
-        field("mana", Data::Int(1)),
-        field("hp", Data::Int(i128::MAX)),
-        field("hp", Data::Bytes(vec![0xff])),
-        field("hp", Data::Some(Box::new(Data::Nil))),
-        field("hp", field("inner", Data::Nil)),
-        keyed(Data::Nil),
-        keyed(Data::Float(f64::NAN)),
-        keyed(Data::List(Vec::new())),
+        Value::Nil,
+        Value::Int(1),
+        Value::List(vec![Value::Nil; 9]),
+        Value::Fields(vec![("hp".into(), Value::Int(1)); 9]),
+        field("mana", Value::Int(1)),
+        field("hp", Value::Int(i128::MAX)),
+        field("hp", Value::Bytes(vec![0xff])),
+        field("hp", Value::Some(Box::new(Value::Nil))),
+        field("hp", field("inner", Value::Nil)),
+        keyed(Value::Nil),
+        keyed(Value::Float(f64::NAN)),
+        keyed(Value::List(Vec::new())),
     ];
     for value in values {
         let before = world.checksum().unwrap();

@@ -1,8 +1,7 @@
 //! Listing entities and components.
 
-use crate::site::Site;
-use crate::storage::ComponentId;
-use crate::{Entity, World};
+use crate::world::World;
+use undangle_storage::{ComponentId, Entity, Site};
 
 /// What the world remembers of a recent death.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +31,7 @@ impl World {
     /// Each component that entities have, and how many do. It looks at no entity.
     pub fn component_counts(&self) -> impl Iterator<Item = (ComponentId, usize)> {
         let counts = self.storage.stores().iter().map(|store| {
-            (store.id, self.storage.holders(store).map(<[Entity]>::len).sum::<usize>())
+            (store.id(), self.storage.holders(store).map(<[Entity]>::len).sum::<usize>())
         });
         counts.filter(|&(_, count)| count > 0)
     }
@@ -41,18 +40,25 @@ impl World {
     /// for each timer, listener, hook and task; and the length of entities' names. It does not look at
     /// values, and its weights may change in a later release.
     pub fn nominal_size(&self) -> usize {
-        let entities = self.len() + self.levels.shelved_count() + self.storage.ids.chosen_count();
-        64 * (entities + self.tie_count()) + 256 * self.record_count() + self.names.bytes()
+        let entities = self.len() + self.storage.shelved().len() + self.meta.ids.chosen_count();
+        64 * (entities + self.meta.links.link_count + self.holds.graph.len())
+            + 256 * self.callbacks.records.len()
+            + self.meta.names.bytes()
     }
 
     /// The name of an entity that is alive or unloaded, or whose death is among the latest 4,096.
     pub fn known_name(&self, entity: Entity) -> Option<&str> {
-        if self.exists(entity) { self.names.get(entity) } else { self.history.name_of(entity) }
+        self.facts().known_name(entity)
     }
 
     /// The last death of an entity that is not alive, if it is among the latest 4,096.
     pub fn obituary(&self, entity: Entity) -> Option<Obituary<'_>> {
-        let death = self.history.death_of(entity).filter(|_| !self.can_be_watched(entity))?;
-        Some(Obituary { name: self.history.name_of(entity), tick: death.tick, site: death.site })
+        let death =
+            self.meta.history.death_of(entity).filter(|_| !self.facts().may_yet_live(entity))?;
+        Some(Obituary {
+            name: self.meta.history.name_of(entity),
+            tick: death.tick,
+            site: death.site,
+        })
     }
 }

@@ -22,6 +22,7 @@
 //! ```
 
 mod census;
+mod listing;
 mod path;
 mod reflected;
 mod subjects;
@@ -30,6 +31,6 @@ mod viewer;
 pub use census::Obituary;
 pub use path::{Leaf, Path};
 pub use subjects::Subject;
-pub use viewer::{Node, Page, Viewer};
+pub use viewer::{Node, Page, Viewable, Viewer};
 
-pub use crate::lifetime::{CallbackInfo, CallbackKind};
+pub use listing::{CallbackInfo, CallbackKind};

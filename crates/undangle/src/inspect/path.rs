@@ -3,9 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use crate::Entity;
-use crate::reflect::Value;
-use crate::save::Instance;
+use undangle_reflect::Value;
+use undangle_storage::{AnyRef, Entity};
 
 /// A value that has no others inside.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +25,7 @@ pub enum Leaf {
     /// A handle.
     Entity(Entity),
     /// A reference to a component.
-    Instance(Instance),
+    Instance(AnyRef),
     /// A list, a map, a table or a struct with nothing in it.
     Empty,
     /// What cannot be looked into, in a few words: "a function".
@@ -35,7 +34,7 @@ pub enum Leaf {
 
 impl Leaf {
     /// The key to look an entry up by, unless only a description of that is known.
-    pub(super) fn as_key(&self) -> Option<Value> {
+    pub(crate) fn as_key(&self) -> Option<Value> {
         Some(match self {
             Self::Bool(boolean) => Value::Bool(*boolean),
             Self::Int(number) => Value::Int(*number),
@@ -43,7 +42,7 @@ impl Leaf {
             Self::Float32(number) => Value::Float(f64::from(*number)),
             Self::Text(text) => Value::Text(text.clone()),
             Self::Entity(entity) => Value::Entity(*entity),
-            Self::Instance(instance) => Value::Ref(instance.rust_reference()?),
+            Self::Instance(instance) => Value::Ref(Some(*instance).filter(|it| it.is_rust())?),
             Self::Nil | Self::Empty | Self::Opaque(_) => return None,
         })
     }
@@ -51,10 +50,10 @@ impl Leaf {
 
 /// Where in a value a [`Leaf`] is. It prints as a script would write it: `route[2].x`.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Path(pub(super) Vec<Step>);
+pub struct Path(pub(crate) Vec<Step>);
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum Step {
+pub(crate) enum Step {
     /// Into a [part](crate::Reflect::part), which has a name unless it is numbered.
     Part(usize, Option<&'static str>),
     /// Into the current variant, whose parts follow.

@@ -5,12 +5,12 @@ use std::ops::ControlFlow;
 
 use super::path::Step;
 use super::{Leaf, Path};
-use crate::reflect::{Fields, MAX_DEPTH, Value, View};
-use crate::{Error, Reflect, Result};
+use undangle_reflect::{Fields, MAX_DEPTH, Reflect, Value, View};
+use undangle_storage::{Error, Result};
 
-pub(super) type Visitor<'a> = dyn FnMut(&Path, Leaf) -> ControlFlow<()> + 'a;
+pub(crate) type Visitor<'a> = dyn FnMut(&Path, Leaf) -> ControlFlow<()> + 'a;
 
-pub(super) fn walk(
+pub(crate) fn walk(
     value: &dyn Reflect,
     path: &mut Path,
     visitor: &mut Visitor<'_>,
@@ -61,7 +61,7 @@ fn walk_parts(
     })
 }
 
-pub(super) fn within<R>(path: &mut Path, step: Step, work: impl FnOnce(&mut Path) -> R) -> R {
+pub(crate) fn within<R>(path: &mut Path, step: Step, work: impl FnOnce(&mut Path) -> R) -> R {
     path.0.push(step);
     let result = work(path);
     path.0.pop();
@@ -78,13 +78,13 @@ fn as_leaf(value: &dyn Reflect) -> Option<Leaf> {
         View::Text(text) => Leaf::Text(text.to_owned()),
         View::Uid(uid) => Leaf::Text(uid.to_string()),
         View::Entity(entity) => Leaf::Entity(entity),
-        View::Ref(reference) => Leaf::Instance(reference.into()),
+        View::Ref(reference) => Leaf::Instance(reference),
         View::List(0) | View::Map(0) => Leaf::Empty,
         View::Struct(fields) if fields.is_empty() => Leaf::Empty,
         View::Enum(shape, variant) if shape.variants()[variant].is_empty() => {
             Leaf::Text(shape.variants()[variant].owner().to_owned())
         }
-        View::List(_) | View::Map(_) | View::Struct(_) | View::Enum(..) => return None,
+        _ => return None,
     })
 }
 
@@ -92,8 +92,8 @@ fn is_f32(value: &dyn Reflect) -> bool {
     value.content().map_or((value as &dyn Any).is::<f32>(), is_f32)
 }
 
-/// The path is one that a [`walk`] of `target` gives now, so each step finds what it expects.
-pub(super) fn set(mut target: &mut dyn Reflect, path: &Path, value: Value) -> Result<()> {
+/// Replaces a leaf. The path is one that a [`walk`] of `target` gives now, so each step finds what it expects.
+pub(crate) fn set(mut target: &mut dyn Reflect, path: &Path, value: Value) -> Result<()> {
     for step in &path.0 {
         let part = match step {
             Step::Part(position, _) => target.part_mut(*position),

@@ -3,10 +3,14 @@
 use std::ops::ControlFlow;
 
 use super::path::Step;
-use super::{Leaf, Node, Path, Viewer, reflected, viewer};
-use crate::reflect::Value;
-use crate::storage::ComponentId;
-use crate::{Entity, Error, ErrorKind, Reflect, Result, Token, World};
+use super::{Leaf, Node, Path, Viewable, Viewer, reflected, viewer};
+use crate::callbacks::Token;
+use crate::phase::Act;
+use crate::world::{ExtensionId, World};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use undangle_reflect::{Reflect, Value};
+use undangle_storage::{ComponentId, Entity, Error, ErrorKind, Result};
 
 /// Something that holds a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +22,8 @@ pub enum Subject {
     Resource(ComponentId),
     /// An extension's own state, such as scripts' `storage`, as [`World::subjects`] has numbered it.
     State(usize),
+    /// A kind of state that [`World::add_state`] has added, numbered likewise. It cannot be edited.
+    AddedState(usize),
     /// The data of a timer or a task.
     Data(Token),
 }
@@ -29,19 +35,49 @@ enum Found<'w> {
     Opaque(&'static str),
 }
 
+/// The extensions that can be looked into, by their positions.
+type Viewables = BTreeMap<usize, Arc<dyn Viewable>>;
+
 /// # Inspecting values
 impl World {
-    /// The reflected resources and the extensions' states, with their names.
+    /// Lets tools look into an extension's values, which are otherwise opaque.
+    pub fn view_extension(
+        &mut self,
+        extension: ExtensionId,
+        viewable: Arc<dyn Viewable>,
+    ) -> Result<()> {
+        self.position_of(extension)
+            .map(|position| _ = self.feature_mut::<Viewables>().insert(position, viewable))
+    }
+
+    /// A new viewer of each extension that has one, with the extension's position.
+    fn viewers(&self) -> impl Iterator<Item = (usize, Box<dyn Viewer + '_>)> {
+        self.feature::<Viewables>()
+            .into_iter()
+            .flatten()
+            .map(|(&position, it)| (position, it.viewer()))
+    }
+
+    fn viewer(&self, position: usize) -> Option<Box<dyn Viewer + '_>> {
+        Some(self.feature::<Viewables>()?.get(&position)?.viewer())
+    }
+
+    /// The reflected resources, the extensions' states and the added ones, with their names.
     pub fn subjects(&self) -> Vec<(String, Subject)> {
-        let states = (0..self.extensions.len()).filter_map(|position| {
-            let (name, _) = self.extensions.viewer(position)?.state()?;
+        let states = self.viewers().filter_map(|(position, mut viewer)| {
+            let (name, _) = viewer.state()?;
             Some((name.to_owned(), Subject::State(position)))
         });
-        let resources = self.resources.iter().filter_map(|(info, _)| {
-            let id = self.storage.store_of(info.id)?.id;
+        let resources = self.meta.resources.iter().filter_map(|value| {
+            let id = self.storage.store_of(value.descriptor().type_id())?.id();
             Some((self.reflected_type(id)?.name().to_owned(), Subject::Resource(id)))
         });
-        states.chain(resources).collect()
+        let added = self
+            .added_states()
+            .iter()
+            .enumerate()
+            .map(|(at, it)| (it.name.to_owned(), Subject::AddedState(at)));
+        states.chain(added).chain(resources).collect()
     }
 
     /// Gives `visitor` each leaf of a value, until it breaks off. A key counts too if it is a
@@ -65,7 +101,10 @@ impl World {
 
     /// Replaces a leaf that a [visit](Self::visit) has shown, or fails and changes nothing.
     pub fn edit(&mut self, subject: Subject, path: &Path, value: Value) -> Result<()> {
-        let edited = self.ensure_thawed().and_then(|()| self.replace_leaf(subject, path, value));
+        let edited = self
+            .phases
+            .check(Act::ChangeEntities)
+            .and_then(|()| self.replace_leaf(subject, path, value));
         edited.map_err(|error| error.context(format_args!("cannot edit {path}")))
     }
 
@@ -104,7 +143,7 @@ impl World {
         let root = match subject {
             Subject::Component(entity, id) => self.try_reflect_component_mut(entity, id),
             Subject::Resource(id) => self.reflect_resource_mut(id).ok(),
-            Subject::State(_) | Subject::Data(_) => None,
+            Subject::State(_) | Subject::AddedState(_) | Subject::Data(_) => None,
         };
         reflected::set(root.ok_or_else(gone)?, path, value)
     }
@@ -114,17 +153,23 @@ impl World {
             Subject::Component(entity, id) => self.find_instance(entity, id),
             Subject::Resource(id) => self.reflect_resource(id).map(Found::Rust),
             Subject::State(position) => {
-                let found = self.extensions.viewer(position).and_then(|mut viewer| {
+                let found = self.viewer(position).and_then(|mut viewer| {
                     viewer.state().map(|(_, root)| Found::Extension(viewer, root))
                 });
                 found.ok_or_else(|| Error::new(ErrorKind::Missing, "there is no such state"))
             }
+            Subject::AddedState(position) => match self.added_states().get(position) {
+                Some(kind) => self.copy_of_state(kind).map(Found::Copy),
+                None => Err(Error::new(ErrorKind::Missing, "there is no such state")),
+            },
             Subject::Data(token) => {
-                let Some(data) = self.callback_data(token)? else {
+                let record = self.callbacks.records.get(token);
+                let record = record
+                    .ok_or_else(|| Error::new(ErrorKind::Missing, "the callback has ended"))?;
+                let Some(data) = record.action.data().map(|data| &**data) else {
                     return Ok(Found::Copy(Value::Nil));
                 };
-                let own = (0..self.extensions.len()).find_map(|position| {
-                    let mut viewer = self.extensions.viewer(position)?;
+                let own = self.viewers().find_map(|(_, mut viewer)| {
                     viewer.payload(data).map(|root| Found::Extension(viewer, root))
                 });
                 own.map_or_else(|| data.to_value(self).map(Found::Copy), Ok)
@@ -134,13 +179,13 @@ impl World {
 
     fn find_instance(&self, entity: Entity, id: ComponentId) -> Result<Found<'_>> {
         if !self.has_dynamic(entity, id) {
-            return Err(self.explain_missing(entity, self.component_name(id)));
+            return Err(self.facts().explain_missing(entity, self.component_name(id)));
         }
         let Some(key) = self.key(entity, id) else {
             let value = self.try_reflect_component(entity, id);
             return Ok(value.map_or(Found::Opaque("a type without `Reflect`"), Found::Rust));
         };
-        Ok(match self.extensions.owner(id).and_then(|owner| owner.viewer()) {
+        Ok(match self.meta.registry.owner(id).and_then(|owner| self.viewer(owner)) {
             Some(mut viewer) => {
                 let root = viewer.component(id, key);
                 Found::Extension(viewer, root)

@@ -7,9 +7,15 @@ use rustc_hash::FxHashSet;
 
 use super::path::Step;
 use super::{Leaf, Path};
-use crate::reflect::Value;
-use crate::storage::ComponentId;
-use crate::{Payload, Result, World};
+use crate::world::{Payload, World};
+use undangle_reflect::Value;
+use undangle_storage::{ComponentId, Result};
+
+/// An extension whose values tools can look into; see [`World::view_extension`].
+pub trait Viewable: Send + Sync + 'static {
+    /// Begins one [visit](World::visit).
+    fn viewer(&self) -> Box<dyn Viewer + '_>;
+}
 
 /// Shows an [`Extension`](crate::dynamic::Extension)'s values to one visit. Unlike a
 /// [`Saver`](crate::save::Saver) it refuses none: what it cannot show is [`Leaf::Opaque`].
@@ -43,7 +49,7 @@ pub enum Node {
 /// Keys and their values, and the position to go on from if there may be more.
 pub type Page = (Vec<(Node, Node)>, Option<usize>);
 
-/// Is also given the table that holds the leaf.
+/// A visitor that is also given the table that holds the leaf.
 type Visitor<'a> = dyn FnMut(&Path, Leaf, Option<u64>) -> ControlFlow<()> + 'a;
 
 struct Walk<'a> {
@@ -61,7 +67,7 @@ struct Open {
     next_page: Option<usize>,
 }
 
-pub(super) fn walk<'a>(
+pub(crate) fn walk<'a>(
     viewer: &'a mut dyn Viewer,
     root: Node,
     visitor: &'a mut Visitor<'a>,

@@ -1,10 +1,11 @@
 //! Levels whose first entities come from a map.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::world::{CheckedBundle, DynamicBundle};
-use crate::{Entity, Error, ErrorKind, Result, Uid, World};
+use crate::phase::Phase;
+use crate::world::{CheckedBundle, DynamicBundle, World};
+use undangle_storage::{Entity, Error, ErrorKind, Result, Uid};
 
 /// What a map has placed in one level; see [`World::define_levels`].
 pub trait Blueprint: Send + Sync + 'static {
@@ -19,17 +20,21 @@ pub trait Blueprint: Send + Sync + 'static {
     fn build(&self, world: &mut World, position: usize) -> Result<DynamicBundle>;
 }
 
+/// The blueprints, by the names of their levels.
+type Plans = HashMap<Arc<str>, Plan>;
+
+/// A blueprint, with the ids that it has given.
 #[derive(Clone)]
-pub(super) struct Plan {
+struct Plan {
     blueprint: Arc<dyn Blueprint>,
-    pub(super) ids: Arc<[Uid]>,
+    ids: Arc<[Uid]>,
 }
 
 /// An object that has been built, and is not in the world yet.
-pub(super) struct Built {
-    pub(super) uid: Uid,
-    pub(super) entity: Entity,
-    pub(super) bundle: CheckedBundle,
+pub(crate) struct Built {
+    pub(crate) uid: Uid,
+    pub(crate) entity: Entity,
+    pub(crate) bundle: CheckedBundle,
 }
 
 /// # Levels from maps
@@ -46,8 +51,7 @@ impl World {
         let (mut names, mut ids) = (HashSet::new(), HashSet::new());
         for Plan { blueprint, ids: own } in &plans {
             let name = blueprint.name();
-            if !names.insert(name) || self.levels.get(name).is_ok_and(|level| level.plan.is_some())
-            {
+            if !names.insert(name) || self.meta.levels.get(name).is_ok_and(|level| level.has_map) {
                 return duplicate(format!(
                     "another map has a level {name:?}; give this one a prefix"
                 ));
@@ -58,8 +62,9 @@ impl World {
                         "the level {name:?} has the generated id {uid}"
                     )));
                 }
-                if !ids.insert(uid) || self.levels.homes.contains_key(&uid) {
+                if !ids.insert(uid) || self.meta.levels.homes.contains_key(&uid) {
                     let other = self
+                        .meta
                         .levels
                         .home(uid)
                         .map(|it| format!(", as {it:?} does"))
@@ -70,23 +75,24 @@ impl World {
         }
         for plan in plans.iter().cloned() {
             let name = Arc::<str>::from(plan.blueprint.name());
-            self.levels.homes.extend(plan.ids.iter().map(|&uid| (uid, name.clone())));
-            self.levels.by_name.entry(name).or_default().plan = Some(plan);
+            self.meta.levels.homes.extend(plan.ids.iter().map(|&uid| (uid, name.clone())));
+            self.meta.levels.by_name.entry(name.clone()).or_default().has_map = true;
+            self.feature_mut::<Plans>().insert(name, plan);
         }
         Ok(())
     }
 
     /// Builds those of a level's objects that are `wanted`. No entity changes.
-    pub(super) fn build_objects(
+    pub(crate) fn build_objects(
         &mut self,
         name: &str,
         wanted: fn(&Self, Entity) -> bool,
     ) -> Result<Vec<Built>> {
-        let Some(Plan { blueprint, ids }) = self.levels.get(name)?.plan.clone() else {
+        let Some(Plan { blueprint, ids }) = self.feature_mut::<Plans>().get(name).cloned() else {
             return Ok(Vec::new());
         };
         let id = self.id();
-        let (built, _) = self.frozen("the building of a level", |world| {
+        let built = self.during(Phase::LevelBuild, |world| {
             let mut built = Vec::new();
             for (position, &uid) in ids.iter().enumerate() {
                 let entity = world.refer(uid)?;
@@ -105,7 +111,7 @@ impl World {
     }
 
     /// Brings objects to life in a level, without their hooks. Returns those that were not alive yet.
-    pub(super) fn place_objects(&mut self, name: &str, objects: Vec<Built>) -> Vec<Entity> {
+    pub(crate) fn place_objects(&mut self, name: &str, objects: Vec<Built>) -> Vec<Entity> {
         let mut placed = Vec::with_capacity(objects.len());
         for Built { uid, bundle, .. } in objects {
             match self.revive(uid) {
@@ -123,10 +129,7 @@ impl World {
     }
 
     /// Whether a chosen id has not been spawned in this timeline, and is this world's to spawn.
-    pub(super) fn is_still_to_come(&self, chosen: Entity) -> bool {
-        self.storage
-            .ids
-            .choice(chosen)
-            .is_some_and(|choice| !choice.has_lived && !choice.is_replica)
+    pub(crate) fn is_still_to_come(&self, chosen: Entity) -> bool {
+        self.meta.ids.choice(chosen).is_some_and(|choice| !choice.has_lived && !choice.is_replica)
     }
 }

@@ -1,8 +1,6 @@
 //! What the world is told about levels.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-use crate::Event;
+use crate::world::Event;
 
 macro_rules! level_events {
     ($($(#[$doc:meta])* $Event:ident = $name:literal;)*) => {$(
@@ -14,15 +12,17 @@ macro_rules! level_events {
             const NAME: &str = $name;
         }
 
-        impl Serialize for $Event {
-            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                self.0.serialize(serializer)
+        #[cfg(feature = "reflect")]
+        impl serde::Serialize for $Event {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(&self.0)
             }
         }
 
-        impl<'de> Deserialize<'de> for $Event {
-            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                String::deserialize(deserializer).map(Self)
+        #[cfg(feature = "reflect")]
+        impl<'de> serde::Deserialize<'de> for $Event {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                serde::Deserialize::deserialize(deserializer).map(Self)
             }
         }
     )*};

@@ -1,8 +1,12 @@
 //! Loading and unloading a level.
 
-use super::{LevelLoaded, LevelUnloading, Stage};
-use crate::unwind::HeldPanic;
-use crate::{Cause, Entity, EntitySet, Error, Event, ObjectPlaced, Result, Scope, World};
+use super::{LevelLoaded, LevelUnloading};
+use crate::callbacks::Cause;
+use crate::membership::Stage;
+use crate::phase::{Act, Phase};
+use crate::scope::Scope;
+use crate::world::{Event, ObjectPlaced, World};
+use undangle_storage::{Entity, EntitySet, Error, HeldPanic, Result};
 
 /// # Loading levels
 ///
@@ -23,42 +27,48 @@ impl World {
         self.change_level("unload", name, Self::unload)
     }
 
-    pub(super) fn change_level(
+    /// Makes a change to a level: now, or later if entities are in the middle of another.
+    pub(crate) fn change_level(
         &mut self,
         verb: &'static str,
         name: &str,
         change: impl FnOnce(&mut Self, &str, &mut HeldPanic) -> Result<()> + Send + 'static,
     ) -> Result<()> {
         let cannot = move |error: Error| error.context(format_args!("cannot {verb} a level"));
-        self.levels.get(name).map(drop).and_then(|()| self.ensure_thawed()).map_err(cannot)?;
+        self.meta
+            .levels
+            .get(name)
+            .map(drop)
+            .and_then(|()| self.phases.check(Act::ChangeEntities))
+            .map_err(cannot)?;
         self.ensure_room_for_callbacks().map_err(cannot)?;
         let name = name.to_owned();
         let job = move |world: &mut Self| {
-            world.in_one_piece(|world| {
+            world.without_deferred_work(|world| {
                 let mut panic = HeldPanic::default();
                 let outcome = change(world, &name, &mut panic);
                 panic.resume();
                 outcome.map_err(cannot)
             })
         };
-        if self.is_in_cascade() || self.is_in_hooks() { self.defer(job) } else { job(self) }
+        if self.phases.allows(Act::Load) { job(self) } else { self.defer(job) }
     }
 
-    pub(super) fn load(&mut self, name: &str, panic: &mut HeldPanic) -> Result<()> {
+    pub(crate) fn load(&mut self, name: &str, panic: &mut HeldPanic) -> Result<()> {
         let objects = self.build_objects(name, Self::is_still_to_come)?;
-        let (stage, mut arrived) = (self.levels.get(name)?.stage, Vec::new());
+        let (stage, mut arrived) = (self.meta.levels.get(name)?.stage, Vec::new());
         if let Stage::Unloaded { since } = stage {
-            self.levels.set_stage(name, Stage::Loaded);
+            self.meta.levels.set_stage(name, Stage::Loaded);
             arrived = self.members_of(name)?;
             let pause = (self.time() - since).max(0.0);
             arrived.iter().for_each(|&member| self.unshelve(member, pause, panic));
         }
         let mut placed = arrived.clone();
-        placed.retain(|&member| self.levels.renewed.remove(member));
+        placed.retain(|&member| self.meta.levels.rebuilt.remove(member));
         let born = self.place_objects(name, objects);
         arrived.extend(&born);
         placed.extend(born);
-        self.welcome_group(&arrived, Cause::Load, panic);
+        self.run_add_hooks_of_group(&arrived, Cause::Load, panic);
         self.announce_placed(placed, panic);
         if !stage.is_loaded() {
             self.tell(LevelLoaded(name.to_owned()), panic);
@@ -66,49 +76,58 @@ impl World {
         Ok(())
     }
 
+    /// Spawns what the designer has added to the loaded levels since they were saved.
+    pub(crate) fn complete_levels(&mut self, panic: &mut HeldPanic) {
+        for name in self.meta.levels.by_name.keys().cloned().collect::<Vec<_>>() {
+            if self.is_level_loaded(&name)
+                && let Err(error) = self.load(&name, panic)
+            {
+                self.report(error.context(format_args!("cannot complete the level {name:?}")));
+            }
+        }
+    }
+
     fn unload(&mut self, name: &str, panic: &mut HeldPanic) -> Result<()> {
-        if self.levels.get(name)?.stage != Stage::Loaded {
+        if self.meta.levels.get(name)?.stage != Stage::Loaded {
             return Ok(());
         }
-        self.levels.set_stage(name, Stage::Announced);
+        self.meta.levels.set_stage(name, Stage::Announced);
         self.tell(LevelUnloading(name.to_owned()), panic);
 
         let members = self.members_of(name)?;
-        self.levels.set_stage(name, Stage::Leaving);
-        self.levels.leaving = members.iter().copied().collect();
+        self.meta.levels.set_stage(name, Stage::Leaving);
+        self.meta.levels.leaving = members.iter().copied().collect();
+        let outer = self.phases.enter(Phase::Unload);
         for &member in members.iter().rev() {
             let hooked = self.hooked(member);
             if !hooked.is_empty() {
                 // It fails only if a hook has despawned the member, which then needs no shelving.
-                self.while_emptying(member, |world| {
+                self.while_stripping(member, |world| {
                     _ = world.run_remove_hooks(member, hooked, Cause::Unload, panic)
                 });
             }
             self.shelve(member, panic);
         }
-        self.levels.leaving = EntitySet::new();
-        self.levels.set_stage(name, Stage::Unloaded { since: self.time() });
+        self.phases.leave(outer);
+        self.meta.levels.leaving = EntitySet::new();
+        self.meta.levels.set_stage(name, Stage::Unloaded { since: self.time() });
         Ok(())
     }
 
-    /// Those of every unloaded level, in an order that is the same in twins.
-    pub(crate) fn unloaded_members(&self) -> Vec<Entity> {
-        self.with_descendants(self.levels.unloaded_roots().collect())
+    /// The entities of a level, each after its parent.
+    pub(crate) fn members_of(&self, name: &str) -> Result<Vec<Entity>> {
+        Ok(self.meta.hierarchy.with_descendants(self.meta.levels.get(name)?.roots.iter().collect()))
     }
 
-    /// Each comes after its parent.
-    pub(super) fn members_of(&self, name: &str) -> Result<Vec<Entity>> {
-        Ok(self.with_descendants(self.levels.get(name)?.roots.iter().collect()))
-    }
-
-    pub(super) fn announce_placed(&mut self, objects: Vec<Entity>, panic: &mut HeldPanic) {
+    /// Emits [`ObjectPlaced`] on each object.
+    pub(crate) fn announce_placed(&mut self, objects: Vec<Entity>, panic: &mut HeldPanic) {
         for object in objects {
             // It fails only for one that an earlier listener has despawned.
             panic.catch(|| self.emit(object, ObjectPlaced));
         }
     }
 
-    /// A listener's failure is reported, and does not stop the change.
+    /// Emits an event on the world. A listener's failure is reported, and does not stop the change.
     fn tell(&mut self, event: impl Event, panic: &mut HeldPanic) {
         panic.catch(|| self.emit(Scope::World, event));
     }

@@ -1,9 +1,10 @@
 //! Putting a level back as its map has it.
 
 use super::blueprint::Built;
-use crate::site::Site;
-use crate::unwind::HeldPanic;
-use crate::{Cause, EntitySet, Result, World};
+use crate::callbacks::Cause;
+use crate::side_table::Mark;
+use crate::world::World;
+use undangle_storage::{EntitySet, HeldPanic, Result, Site};
 
 /// # Resetting levels
 impl World {
@@ -33,22 +34,23 @@ impl World {
 
         // The dead come first, so that the hooks of the others find their links whole.
         let (existing, dead): (Vec<Built>, _) =
-            objects.into_iter().partition(|it| self.exists(it.entity));
+            objects.into_iter().partition(|it| self.storage.exists(it.entity));
         if self.is_level_loaded(name) {
             let respawned = self.place_objects(name, dead);
-            self.welcome_group(&respawned, Cause::Add, panic);
+            self.run_add_hooks_of_group(&respawned, Cause::Add, panic);
         } else {
             for Built { entity, bundle, .. } in dead {
-                self.storage.ids.await_again(entity);
-                self.discard_values(entity, bundle.parts, panic);
+                self.meta.ids.await_again(entity);
+                self.discard_parts(entity, bundle.parts, panic);
             }
         }
-        existing.into_iter().for_each(|object| self.renew(name, object, site, panic));
+        existing.into_iter().for_each(|object| self.rebuild_object(name, object, site, panic));
         self.announce_placed(placed.iter().filter(|&it| self.is_alive(it)).collect(), panic);
         Ok(())
     }
 
-    fn renew(
+    /// Gives an object that exists the components that its map has for it.
+    fn rebuild_object(
         &mut self,
         home: &str,
         Built { entity, bundle, .. }: Built,
@@ -61,14 +63,14 @@ impl World {
             }
             // It fails only if a hook despawns the entity, which then needs no components.
             panic.catch(|| self.recreate_checked(entity, bundle, site).ok());
-        } else if let Some(old) = self.levels.shelf.remove(&entity) {
-            self.cancel_owned(entity, panic);
-            self.saves.strangers.drop_entity(entity);
-            self.discard_values(entity, old, panic);
-            self.levels.shelf.insert(entity, bundle.parts);
-            self.levels.renewed.insert(entity);
+        } else if self.storage.exists(entity) {
+            self.recreate_in_side_tables(entity, panic);
+            let old = self.storage.replace_shelved(entity, bundle.parts);
+            self.discard_parts(entity, old, panic);
+            self.marks.set(entity, Mark::LEVELS);
+            self.meta.levels.rebuilt.insert(entity);
             if let Some(name) = bundle.settings.and_then(|settings| settings.name) {
-                self.names.set(entity, name.into());
+                self.meta.names.set(entity, name.into());
             }
         }
     }

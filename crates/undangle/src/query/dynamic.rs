@@ -1,9 +1,8 @@
 //! Queries whose components are chosen at run time.
 
-use super::candidates::{Candidates, among};
-use crate::lifetime::LinkFilter;
-use crate::storage::{ComponentId, Row, Storage, Store};
-use crate::{Entity, Relation, World};
+use crate::ties::{LinkFilter, Relation};
+use crate::world::World;
+use undangle_storage::{ComponentId, Entity, Row, among};
 
 /// A query that borrows nothing and stays current for ever. It finds entities; the caller reads
 /// them, and may change the world between one and the next.
@@ -79,30 +78,10 @@ impl DynamicQuery {
 
     /// The matches, in the order that a typed query would give.
     pub fn entities<'a>(&'a self, world: &'a World) -> impl Iterator<Item = Entity> {
-        let storage = &world.storage;
-        let mut candidates = Candidates::all(storage);
-        if let Some(among) = &self.among {
-            candidates.restrict(among.iter().copied());
-        }
-        self.links.iter().for_each(|link| candidates.narrow(link.sources(world)));
-        stores(storage, &self.with).for_each(|store| candidates.require(store));
-        let by_row = candidates.are_listed()
-            || !self.links.is_empty()
-            || stores(storage, &self.without).any(Store::is_sparse)
-            || stores(storage, &self.with).count() < self.with.len();
-
-        let may_match = move |archetype| {
-            stores(storage, &self.with).all(|store| store.may_be_in(archetype))
-                && stores(storage, &self.without).all(|store| store.base_in(archetype).is_none())
-        };
-        let mut walk = candidates.walk();
-        let spans = std::iter::from_fn(move || match by_row {
-            true => walk.next_row(may_match),
-            false => walk.next_archetype(may_match),
-        });
-        spans
-            .filter(move |span| !by_row || self.recheck(world, span.entities[0]).is_some())
-            .flat_map(|span| span.entities.iter().copied())
+        let linked = || self.links.iter().find_map(|&link| world.facts().admitted_by(link));
+        let matches =
+            world.storage.matching(&self.with, &self.without, self.among.clone().or_else(linked));
+        matches.filter(move |&entity| self.links.is_empty() || self.has_links(world, entity))
     }
 
     /// The row of an entity that [`entities`](Self::entities) gave earlier, if it is a match still.
@@ -117,10 +96,6 @@ impl DynamicQuery {
 
     #[inline(never)]
     fn has_links(&self, world: &World, living: Entity) -> bool {
-        self.links.iter().all(|link| link.admits(world, living))
+        self.links.iter().all(|link| link.admits(&world.meta.links, living))
     }
-}
-
-fn stores<'a>(storage: &'a Storage, ids: &'a [ComponentId]) -> impl Iterator<Item = &'a Store> {
-    ids.iter().filter_map(|&id| storage.store(id))
 }

@@ -1,38 +1,23 @@
-//! Loops over the entities that have certain components.
-//!
-//! There are no borrow flags. A query with mutable terms is made only from `&mut World` and only
-//! if its terms do not alias, and it is consumed by its one loop, which lends each row once.
+//! Loops over the entities that have certain components. Storage runs them; this adds links and errors.
 
-mod blocks;
-mod candidates;
 mod dynamic;
-mod filter;
-mod follow;
-mod iter;
 mod others;
 #[cfg(feature = "parallel")]
 mod parallel;
-mod runs;
-mod terms;
 
-use std::any::TypeId;
 use std::borrow::Borrow;
 use std::fmt;
 
-pub use dynamic::DynamicQuery;
-pub use filter::Filter;
-pub use follow::LeadsTo;
-pub use iter::QueryIter;
-pub use others::Others;
-pub use terms::{ReadOnly, Terms};
+use undangle_storage::{
+    ChangeMark, Component, Entity, Error, Filter, LeadsTo, QueryIter, ReadOnly, Result, Selection,
+    Terms, or_panic,
+};
 
-use crate::error::or_panic;
-use crate::lifetime::LinkFilter;
-use crate::storage::{Store, TypeInfo};
-use crate::{ChangeMark, Component, Entity, Error, ErrorKind, Relation, Result, World};
-use candidates::Candidates;
-use filter::{EntityTest, Predicate, With, Without};
-use runs::{Runs, fetch_one};
+pub use self::dynamic::DynamicQuery;
+pub use self::others::Others;
+use crate::metadata::{Facts, Metadata};
+use crate::ties::{LinkFilter, Relation};
+use crate::world::World;
 
 /// The entities that have the components in `Q`. Chain filters, then loop.
 ///
@@ -54,11 +39,8 @@ use runs::{Runs, fetch_one};
 /// ```
 #[must_use = "a query does nothing until it is looped over"]
 pub struct Query<'w, Q: Terms, F = ()> {
-    world: &'w World,
-    stores: Option<Q::Stores<'w>>,
-    candidates: Candidates<'w>,
-    filter: F,
-    since: ChangeMark,
+    selection: Selection<'w, Q, F>,
+    meta: &'w Metadata,
 }
 
 /// # Queries
@@ -70,14 +52,13 @@ impl World {
     #[inline(always)]
     #[track_caller]
     pub fn query<Q: Terms>(&mut self) -> Query<'_, Q> {
-        or_panic(self.prepare_query::<Q>());
-        Query::new(self)
+        Query { selection: or_panic(self.storage.select(self.changes_since)), meta: &self.meta }
     }
 
     /// A query that only reads. Any number can run at once.
     #[inline(always)]
     pub fn query_ref<Q: ReadOnly>(&self) -> Query<'_, Q> {
-        Query::new(self)
+        Query { selection: self.storage.select_ref(self.changes_since), meta: &self.meta }
     }
 
     /// Borrows several components of one entity.
@@ -92,32 +73,8 @@ impl World {
     /// ```
     #[inline]
     pub fn query_one<Q: Terms>(&mut self, entity: Entity) -> Result<Q::Item<'_>> {
-        self.prepare_query::<Q>()?;
-        fetch_one::<Q>(self, entity).ok_or_else(|| self.explain_mismatch::<Q>(entity))
-    }
-
-    #[inline(always)]
-    fn prepare_query<Q: Terms>(&mut self) -> Result<()> {
-        if let Some(info) = terms::aliased_type::<Q>() {
-            return Err(aliased(info));
-        }
-        Q::each_borrow(&mut |info, mutable| {
-            if mutable {
-                self.storage.prepare_to_lend(info.id);
-            }
-        });
-        Ok(())
-    }
-
-    #[cold]
-    fn explain_mismatch<Q: Terms>(&self, entity: Entity) -> Error {
-        let mut lacking = Vec::new();
-        Q::each_borrow(&mut |info, _| {
-            if !self.has_type(entity, info.id) {
-                lacking.push(info.to_string());
-            }
-        });
-        self.explain_missing(entity, lacking.join(" and no ")).context("cannot query")
+        let (item, directory) = self.storage.select_one::<Q>(entity)?;
+        item.ok_or_else(|| explain_mismatch::<Q>(Facts { directory, meta: &self.meta }, entity))
     }
 }
 
@@ -127,52 +84,31 @@ impl<Q: Terms, F> fmt::Debug for Query<'_, Q, F> {
     }
 }
 
-#[cold]
-fn aliased(info: &TypeInfo) -> Error {
-    Error::new(ErrorKind::Aliased, format_args!("the query borrows {info} twice, once mutably"))
-}
-
-impl<'w, Q: Terms> Query<'w, Q> {
-    /// The world is borrowed exclusively for `'w`, unless `Q` is read-only.
-    #[inline(always)]
-    fn new(world: &'w World) -> Self {
-        let stores = Q::stores(&world.storage);
-        let mut candidates = Candidates::all(&world.storage);
-        if let Some(stores) = stores {
-            Q::each_required(stores, &mut |store| candidates.require(store));
-        }
-        Self { world, stores, candidates, filter: (), since: world.changes_since }
-    }
-}
-
 impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// Keeps the entities that have a `T`, without borrowing it.
     #[inline(always)]
-    pub fn with<T: Component>(mut self) -> Query<'w, Q, impl Filter<Q>> {
-        let store = self.store::<T>();
-        if let Some(store) = store {
-            self.candidates.require(store);
-        }
-        self.and(With(store))
+    pub fn with<T: Component>(self) -> Query<'w, Q, impl Filter<Q>> {
+        Query { selection: self.selection.with::<T>(), meta: self.meta }
     }
 
     /// Keeps the entities that have no `T`.
     #[inline(always)]
     pub fn without<T: Component>(self) -> Query<'w, Q, impl Filter<Q>> {
-        let store = self.store::<T>();
-        self.and(Without(store))
+        Query { selection: self.selection.without::<T>(), meta: self.meta }
     }
 
     /// Keeps the entities for which `predicate` holds. The others do not count as changed.
     #[inline(always)]
     pub fn filter(self, predicate: impl Fn(&Q::Item<'_>) -> bool) -> Query<'w, Q, impl Filter<Q>> {
-        self.and(Predicate(predicate))
+        Query { selection: self.selection.filter(predicate), meta: self.meta }
     }
 
     /// Looks only at `entities`: in their order, each once, skipping those that are not alive.
-    pub fn among(mut self, entities: impl IntoIterator<Item = impl Borrow<Entity>>) -> Self {
-        self.candidates.restrict(entities.into_iter().map(|entity| *entity.borrow()));
-        self
+    pub fn among(self, entities: impl IntoIterator<Item = impl Borrow<Entity>>) -> Self {
+        Query {
+            selection: self.selection.among(entities.into_iter().map(|entity| *entity.borrow())),
+            meta: self.meta,
+        }
     }
 
     /// Keeps the entities that are linked to `target`, or with `None` to anything. With a target it
@@ -194,15 +130,20 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
         self.by_link(LinkFilter { relation, target: target.into(), wanted: false })
     }
 
-    fn by_link(mut self, link: LinkFilter) -> Query<'w, Q, impl Filter<Q>> {
-        let world = self.world;
-        self.candidates.narrow(link.sources(world));
-        self.and(EntityTest(move |entity, _| link.admits(world, entity)))
+    fn by_link(self, link: LinkFilter) -> Query<'w, Q, impl Filter<Q>> {
+        let (meta, directory) = (self.meta, self.selection.directory());
+        let admitted = Facts { directory, meta }.admitted_by(link);
+        Query {
+            selection: self
+                .selection
+                .test(admitted, move |entity| link.admits(&meta.links, entity)),
+            meta: self.meta,
+        }
     }
 
     /// Keeps the entities that have gained a `T` lately; see [`since`](Self::since).
     pub fn added<T: Component>(self) -> Query<'w, Q, impl Filter<Q>> {
-        self.tracked::<T>(|store, entity, since| store.changes.added_since(entity, since))
+        Query { selection: self.selection.added::<T>(), meta: self.meta }
     }
 
     /// Keeps the entities whose `T` has lately been added, overwritten or borrowed mutably; see
@@ -224,19 +165,19 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// # Ok::<(), undangle::Error>(())
     /// ```
     pub fn changed<T: Component>(self) -> Query<'w, Q, impl Filter<Q>> {
-        self.tracked::<T>(|store, entity, since| store.changes.changed_since(entity, since))
+        Query { selection: self.selection.changed::<T>(), meta: self.meta }
     }
 
     /// Sets what "lately" means to [`added`](Self::added) and [`changed`](Self::changed).
     /// Without it, that is since the running system last ran or, outside a system, since the
     /// last tick began.
     pub fn since(self, mark: ChangeMark) -> Self {
-        Self { since: mark, ..self }
+        Query { selection: self.selection.since(mark), meta: self.meta }
     }
 
     /// The number of matches. It borrows none, so none counts as changed.
     pub fn count(self) -> usize {
-        Runs::new(self).count_rows()
+        self.selection.count()
     }
 
     /// The first match.
@@ -273,11 +214,44 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// ```
     #[inline(always)]
     pub fn for_each_with(self, mut body: impl FnMut(Q::Item<'_>, &Others<'_>)) {
-        // `body` must take any lifetime, so neither its item nor what it reads outlives one call.
-        let world = self.world;
-        for run in Runs::new(self) {
-            run.fold((), |(), row, item| body(item, &Others::new::<Q>(world, Some(row))));
-        }
+        let meta = self.meta;
+        self.selection.for_each_with(
+            #[inline(always)]
+            |item, unlent| body(item, &Others { unlent, meta }),
+        );
+    }
+
+    /// Calls `body` with each match and the `T` that its `target` leads to. That is `None` if the
+    /// target is gone, has no `T`, or is the very component that the row has borrowed mutably.
+    ///
+    /// Where many targets are dead, it is faster than [`for_each_with`](Self::for_each_with),
+    /// because it groups neighbouring rows by that. So its order is the same in every run, but is
+    /// not that of the other loops, except with [`among`](Self::among). `target` may be called more
+    /// than once for a row.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Position(f32);
+    /// struct Prey(Entity);
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn((Position(10.0),));
+    /// let missile = world.spawn((Position(0.0), Prey(ship)));
+    ///
+    /// world.query::<(&mut Position, &Prey)>().for_each_following(
+    ///     |(_, prey)| prey.0,
+    ///     |(position, _), goal: Option<&Position>| position.0 = goal.map_or(0.0, |it| it.0 / 2.0),
+    /// );
+    /// assert_eq!(world.get::<Position>(missile)?.0, 5.0);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn for_each_following<T: Component, R: LeadsTo<T>>(
+        self,
+        target: impl Fn(&Q::Item<'_>) -> R,
+        body: impl FnMut(Q::Item<'_>, Option<&T>),
+    ) {
+        self.selection.for_each_following(target, body);
     }
 
     /// The matches as slices of equal length, for loops that the compiler can vectorise. There
@@ -293,29 +267,24 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// ```
     #[inline(always)]
     pub fn slices(self) -> impl Iterator<Item = Q::Slice<'w>> {
-        Runs::new(self).map(|run| run.into_slices())
+        self.selection.slices()
     }
+}
+
+impl<'w, Q: Terms, F: Filter<Q>> IntoIterator for Query<'w, Q, F> {
+    type Item = Q::Item<'w>;
+    type IntoIter = QueryIter<'w, Q, F>;
 
     #[inline(always)]
-    fn store<T: Component>(&self) -> Option<&'w Store> {
-        self.world.storage.store_of(TypeId::of::<T>())
+    fn into_iter(self) -> Self::IntoIter {
+        self.selection.into_iter()
     }
+}
 
-    fn tracked<T: Component>(
-        self,
-        is_recent: impl Fn(&Store, Entity, ChangeMark) -> bool,
-    ) -> Query<'w, Q, impl Filter<Q>> {
-        let store = self.store::<T>();
-        if let Some(store) = store {
-            self.world.storage.track(store);
-        }
-        let test = move |entity, since| store.is_some_and(|store| is_recent(store, entity, since));
-        self.with::<T>().and(EntityTest(test))
-    }
-
-    #[inline(always)]
-    fn and<G>(self, next: G) -> Query<'w, Q, (F, G)> {
-        let Self { world, stores, candidates, filter, since } = self;
-        Query { world, stores, candidates, filter: (filter, next), since }
-    }
+/// Why an entity does not match the terms.
+#[cold]
+fn explain_mismatch<Q: Terms>(facts: Facts<'_>, entity: Entity) -> Error {
+    let mut lacking = Vec::new();
+    Q::each_borrow(&mut |ty, _| lacking.extend((!facts.has(entity, ty)).then(|| ty.to_string())));
+    facts.explain_missing(entity, lacking.join(" and no ")).context("cannot query")
 }

@@ -2,12 +2,14 @@
 
 use rayon::prelude::*;
 
-use super::runs::{Run, Runs};
-use super::{Filter, Others, Query, Terms};
-use crate::Commands;
+use super::{Others, Query};
+use crate::commands::Commands;
+use undangle_storage::{Filter, Run, Terms};
 
-/// Several pieces per thread even out rows that take unequal time.
-const PIECES_PER_THREAD: usize = 16;
+/// How many pieces a loop is cut into. Several for each thread even out rows that take unequal time.
+fn piece_count() -> usize {
+    16 * rayon::current_num_threads()
+}
 
 impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// Calls `body` for each match, on all of rayon's threads. Filters run first, on this thread.
@@ -20,7 +22,8 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// assert_eq!(world.query::<&u32>().into_iter().sum::<u32>(), 999_000);
     /// ```
     pub fn par_for_each(self, body: impl Fn(Q::Item<'w>) + Sync) {
-        self.pieces().for_each(|piece| piece.fold((), |(), _, item| body(item)));
+        let (pieces, _) = self.selection.split(piece_count());
+        pieces.into_par_iter().for_each(|piece| piece.for_each(&body));
     }
 
     /// As [`for_each_with`](Self::for_each_with), in parallel. `others` refuses every type that
@@ -51,28 +54,17 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
         commands: &mut Commands,
         body: impl Fn(Q::Item<'w>, &Others<'w>, &mut Commands) + Sync,
     ) {
-        let others = Others::new::<Q>(self.world, None);
-        let world = self.world;
+        let (pieces, unlent) = self.selection.split(piece_count());
+        let (others, reserver) =
+            (Others { unlent, meta: self.meta }, unlent.directory().slots().reserver());
         let record = |mut commands, piece: Run<'w, Q>| {
-            piece.fold((), |(), _, item| body(item, &others, &mut commands));
+            piece.for_each(|item| body(item, &others, &mut commands));
             commands
         };
-        let recorded: Vec<Commands> = self.pieces().fold(|| world.commands(), record).collect();
+        let recorded: Vec<Commands> =
+            pieces.into_par_iter().fold(|| Commands::new(reserver), record).collect();
         for part in recorded {
             commands.append(part);
         }
-    }
-
-    fn pieces(self) -> impl ParallelIterator<Item = Run<'w, Q>> {
-        let runs: Vec<_> = Runs::new(self).collect();
-        let rows: usize = runs.iter().map(Run::len).sum();
-        let piece_rows = rows.div_ceil(rayon::current_num_threads() * PIECES_PER_THREAD);
-        let mut pieces = Vec::with_capacity(runs.len());
-        for mut run in runs {
-            while run.len() > 0 {
-                pieces.push(run.split_off_front(piece_rows));
-            }
-        }
-        pieces.into_par_iter()
     }
 }

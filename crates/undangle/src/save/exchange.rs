@@ -1,12 +1,13 @@
 //! Single components as plain data, for sending to another world.
 
-use super::codec::{Codec, Treatment};
-use super::encoder::{Encoded, Encoder};
-use super::tables::Tables;
-use super::{Data, Incoming};
-use crate::reflect::deeper;
-use crate::storage::{ComponentId, Key, Part};
-use crate::{Entity, Error, ErrorKind, Result, World};
+use super::Incoming;
+use super::scripts::{Collector, PreparedScripts};
+use super::types::Treatment;
+use super::write::SortedTables;
+use crate::world::World;
+use undangle_reflect::encoding::Encoder;
+use undangle_reflect::{Codec, Reader, Rows, TypeChanges, Value, deeper};
+use undangle_storage::{ComponentId, Entity, Error, ErrorKind, HeldPanic, Key, Part, Result};
 
 /// Tables that share their parts can be few in a script and vast as a tree.
 const MAX_VALUES: usize = 1 << 22;
@@ -22,7 +23,7 @@ enum Exchanged {
 /// These take the components that are saved: Rust's with `Reflect` and serde's traits, and scripts'.
 impl World {
     /// A copy of a component. A script's tables are put in place, with their keys in a stable order, so
-    /// the copy has no [`Data::Table`]; a cycle among them is an error.
+    /// the copy has no [`Value::Table`]; a cycle among them is an error.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -36,25 +37,26 @@ impl World {
     /// assert_eq!(world.get::<Fuel>(car)?.litres, 9);
     /// # Ok::<(), undangle::Error>(())
     /// ```
-    pub fn export_component(&self, entity: Entity, component: ComponentId) -> Result<Data> {
+    pub fn export_component(&self, entity: Entity, component: ComponentId) -> Result<Value> {
         if !self.has_dynamic(entity, component) {
-            return Err(self.explain_missing(entity, self.component_name(component)));
+            return Err(self.facts().explain_missing(entity, self.component_name(component)));
         }
         let mut encoder = Encoder::default();
-        let data = match self.exchanged(component)? {
-            Exchanged::Rust(codec) => (codec.write_rows)(&self.storage, &[entity], &mut encoder)
-                .map_err(|(_, error)| error)
-                .and_then(|()| encoder.into_encoded().data()),
-            Exchanged::Keyed(owner) => {
-                let key = self.key(entity, component).expect("the entity has the component");
-                encoder.source = Some(owner);
-                let tables = Tables::new(self);
-                let mut tree = Tree { world: self, holder: entity, tables, encoder, values: 0 };
-                let root = tree.tables.saver(owner).component(self, component, key);
-                root.and_then(|mut root| tree.expand(&mut root, 0).map(|()| root))
+        let value = match self.exchanged(component)? {
+            Exchanged::Rust(codec) => {
+                let written = (codec.write_rows)(&self.storage, &[entity], &mut encoder);
+                written.map_err(|(_, error)| error).and_then(|()| encoder.into_value())
+            }
+            Exchanged::Keyed(saver) => {
+                let mut collector = Collector::new(self);
+                let mut root = collector.instance(saver, entity, component)?;
+                let tables = SortedTables::new(self, collector.finish()?);
+                Tree { world: self, holder: entity, tables, encoder, values: 0 }
+                    .expand(&mut root, 0)
+                    .map(|()| root)
             }
         };
-        data.map_err(|it| {
+        value.map_err(|it| {
             it.in_field(self.component_name(component)).context(self.describe(entity))
         })
     }
@@ -65,34 +67,40 @@ impl World {
         &mut self,
         entity: Entity,
         component: ComponentId,
-        data: &Data,
+        data: &Value,
     ) -> Result<()> {
         self.ensure_alive(entity).and_then(|()| self.ensure_may_gain(entity))?;
-        let (part, commit) = match self.exchanged(component)? {
+        let (is_new, mut scripts) =
+            (!self.has_dynamic(entity, component), PreparedScripts::default());
+        let part = match self.exchanged(component)? {
             Exchanged::Rust(codec) => {
-                let encoded = Encoded::of(data, Some(&[]))?;
-                let value = (codec.read_one)(&mut encoded.decoder());
-                let value =
-                    value.map_err(|error| error.in_field(self.component_name(component)))?;
-                (Part::Boxed(value), None)
+                let changes = TypeChanges::filling_from(&|_| None, ["", ""]);
+                let values = (codec.read_rows)(Rows::Decoded(
+                    &Reader::of_save(&[], &changes),
+                    std::slice::from_ref(data),
+                ));
+                values
+                    .map_err(|(_, error)| error.in_field(self.component_name(component)))?
+                    .pop()
+                    .map(Part::Value)
             }
-            Exchanged::Keyed(owner) => {
+            Exchanged::Keyed(saver) => {
                 let known = self.instance(entity, component);
-                let instance = known.unwrap_or_else(|| self.ended_instance(entity, component));
-                let instances = vec![(instance, data.clone())];
+                let instances = vec![(
+                    known.unwrap_or_else(|| self.ended_instance(entity, component)),
+                    data.clone(),
+                )];
                 let incoming =
                     Incoming { state: None, instances, payloads: Vec::new(), tables: &[] };
-                let prepared = self.prepare_share(owner, incoming)?;
-                (Part::Key(Key(prepared.keys[0])), Some(prepared.commit))
+                scripts.add(self, &self.saves().extensions[saver], incoming)?;
+                is_new.then(|| Part::Key(Key(scripts.keys[0].2)))
             }
         };
-        let is_new = !self.has_dynamic(entity, component);
-        let is_refilled = !is_new && commit.is_some();
-        let overwritten = (!is_refilled).then(|| self.insert_part(entity, component, part));
-        if let Some(commit) = commit {
-            commit(self);
-        }
-        self.welcome(entity, is_new.then_some(component).into_iter().collect(), overwritten);
+        let overwritten = part.map(|part| self.insert_part(entity, component, part));
+        let mut panic = HeldPanic::default();
+        scripts.commit(self, &mut panic);
+        panic.resume();
+        self.finish_insert(entity, is_new.then_some(component).into_iter().collect(), overwritten);
         Ok(())
     }
 
@@ -103,8 +111,8 @@ impl World {
                 let ty = self.reflected_type(component).expect("a type that is saved is reflected");
                 Ok(ty.schema().to_string())
             }
-            Exchanged::Keyed(owner) => {
-                let saved = self.extensions.saved(owner).expect("its components are saved");
+            Exchanged::Keyed(saver) => {
+                let saved = &self.saves().extensions[saver].saved;
                 Ok(format!("{{{}}}", saved.field_names(self, component)?.join(", ")))
             }
         }
@@ -114,7 +122,7 @@ impl World {
         let why = match self.storage.store(component).map(|_| self.treatment(component)) {
             Some(Treatment::Rust(codec)) => return Ok(Exchanged::Rust(codec)),
             Some(Treatment::Keyed(owner)) => return Ok(Exchanged::Keyed(owner)),
-            Some(Treatment::Skipped(why)) => why,
+            Some(Treatment::Refused(why)) => why,
             Some(Treatment::Transient) => "it is transient",
             None => "it is another world's",
         };
@@ -127,27 +135,27 @@ impl World {
 struct Tree<'w> {
     world: &'w World,
     holder: Entity,
-    tables: Tables<'w>,
+    tables: SortedTables<'w>,
     encoder: Encoder,
     values: usize,
 }
 
 impl Tree<'_> {
-    fn expand(&mut self, data: &mut Data, depth: usize) -> Result<()> {
+    fn expand(&mut self, data: &mut Value, depth: usize) -> Result<()> {
         self.values += 1;
         if self.values > MAX_VALUES {
             let reason = format_args!("a component may hold at most {MAX_VALUES} values");
             return Err(Error::new(ErrorKind::Limit, reason));
         }
-        if let Data::Table(id) = *data {
+        if let Value::Table(id) = *data {
             *data = self.content(id)?;
         }
         match data {
-            Data::List(list) => list.iter_mut().try_for_each(|it| self.expand(it, deeper(depth)?)),
-            Data::Fields(fields) => fields.iter_mut().try_for_each(|(name, value)| {
+            Value::List(list) => list.iter_mut().try_for_each(|it| self.expand(it, deeper(depth)?)),
+            Value::Fields(fields) => fields.iter_mut().try_for_each(|(name, value)| {
                 self.expand(value, deeper(depth)?).map_err(|error| error.in_field(name))
             }),
-            Data::Map(entries) => entries.iter_mut().try_for_each(|(key, value)| {
+            Value::Map(entries) => entries.iter_mut().try_for_each(|(key, value)| {
                 self.expand(key, deeper(depth)?)?;
                 self.expand(value, deeper(depth)?)
             }),
@@ -155,18 +163,14 @@ impl Tree<'_> {
         }
     }
 
-    fn content(&mut self, id: u64) -> Result<Data> {
-        Ok(match self.tables.content(self.encoder.source, id)? {
-            Data::Map(mut entries) => {
-                self.tables.sort(&self.encoder, &mut entries);
-                Data::Map(entries)
-            }
+    fn content(&mut self, id: u64) -> Result<Value> {
+        Ok(match self.tables.sorted(&self.encoder, id).0 {
             // An instance that has gone no longer knows whose it was.
-            Data::Text(name) => {
-                let component = self.world.registry.find(&name)?;
-                Data::Instance(self.world.ended_instance(self.holder, component))
+            Value::Text(name) => {
+                let component = self.world.meta.registry.find(name)?;
+                Value::Ref(self.world.ended_instance(self.holder, component))
             }
-            list => list,
+            content => content.clone(),
         })
     }
 }

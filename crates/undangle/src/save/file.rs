@@ -1,24 +1,32 @@
 //! A save as a whole: its header, and getting it to and from a disk.
 
+use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::{fmt, process};
 
 use twox_hash::XxHash3_128;
 
-use super::wire::{Input, damaged};
-use crate::{Error, ErrorKind, Result};
+use undangle_reflect::encoding::{Input, damaged};
+use undangle_storage::{Error, ErrorKind, Result};
 
 /// The high bit and the line endings show up a transfer that has treated the file as text.
 const MAGIC: &[u8; 8] = b"\x89UDL\r\n\x1a\n";
-const FORMAT: u32 = 1;
+/// The format that is written. Each earlier one is read too.
+const FORMAT: u32 = 2;
 /// The hash covers everything from here on.
 const HASHED_FROM: usize = 28;
-pub(super) const HEADER_LEN: usize = 40;
+pub(crate) const HEADER_LEN: usize = 40;
 const MAX_BODY_LEN: usize = (2 << 30) - HEADER_LEN;
+
+/// Why an entity that is referred to is not in the save.
+pub(super) mod absence {
+    pub(in crate::save) const DEAD: u8 = 0;
+    pub(in crate::save) const UNLOADED: u8 = 1;
+    pub(in crate::save) const DEAD_CHOSEN: u8 = 2;
+    pub(in crate::save) const OUTSIDE: u8 = 3;
+}
 
 /// A saved world or a prefab: bytes whose header and hash have been checked. It is cheap to clone.
 ///
@@ -54,7 +62,7 @@ impl Header {
         let header = bytes.get(MAGIC.len()..HEADER_LEN);
         let mut input = Input(header.ok_or_else(|| cut_short(bytes.len(), HEADER_LEN))?);
         match u32::from_le_bytes(input.array()?) {
-            FORMAT => {}
+            1..=FORMAT => {}
             0 => return Err(damaged("there is no format 0")),
             newer => {
                 return Err(Error::new(
@@ -88,7 +96,7 @@ fn cut_short(len: usize, expected: usize) -> Error {
 
 impl Save {
     /// Fills in the header, for which `bytes` begins with room.
-    pub(super) fn seal(mut bytes: Vec<u8>, version: u32, skipped: Vec<String>) -> Result<Self> {
+    pub(crate) fn seal(mut bytes: Vec<u8>, version: u32, skipped: Vec<String>) -> Result<Self> {
         let body_len = allowed_len((bytes.len() - HEADER_LEN) as u64)? as u64;
         let hashed = [&body_len.to_le_bytes()[..], &version.to_le_bytes()].concat();
         bytes[HASHED_FROM..HEADER_LEN].copy_from_slice(&hashed);
@@ -118,13 +126,18 @@ impl Save {
         &self.bytes
     }
 
+    /// The version of its format.
+    pub(crate) fn format(&self) -> u8 {
+        self.bytes[MAGIC.len()]
+    }
+
     /// The game's own version when it saved; see [`World::add_migration`](crate::World::add_migration).
     pub fn version(&self) -> u32 {
         self.version
     }
 
-    /// What the world had that this save lacks: types without serde that are not marked transient,
-    /// and timers, listeners and tasks without a name. It is not part of the bytes.
+    /// What the world had that this save lacks: scripts' timers, listeners and tasks without
+    /// a name. It is not part of the bytes.
     pub fn skipped(&self) -> &[String] {
         &self.skipped
     }
@@ -173,38 +186,24 @@ impl Save {
         }
         let folder =
             path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let (temporary, mut file) = create_temporary(folder)?;
-        let mut written = file.write_all(self.bytes());
+        // With its dot, one that a crash leaves behind is not listed as a save.
+        let mut temporary = tempfile::Builder::new()
+            .prefix(".saving-")
+            .make_in(folder, |path| File::create_new(path))?;
+        temporary.write_all(self.bytes())?;
         if let Some(earlier) = earlier {
             // Some file systems have no permissions to keep.
-            _ = file.set_permissions(earlier.permissions());
+            _ = temporary.as_file().set_permissions(earlier.permissions());
         }
-        written = written.and_then(|()| file.sync_all());
-        drop(file);
-        if let Err(error) = written.and_then(|()| fs::rename(&temporary, path)) {
-            _ = fs::remove_file(&temporary);
-            return Err(error);
-        }
+        temporary.as_file().sync_all()?;
+        temporary.into_temp_path().persist(path)?;
         // This makes the rename itself last. Not every system lets a folder be synced.
         _ = File::open(folder).and_then(|folder| folder.sync_all());
         Ok(())
     }
 }
 
-/// Its name begins with a dot, so that one which a crash leaves behind is not listed as a save.
-fn create_temporary(folder: &Path) -> io::Result<(PathBuf, File)> {
-    static MADE: AtomicU32 = AtomicU32::new(0);
-    loop {
-        let number = MADE.fetch_add(1, Ordering::Relaxed);
-        let path = folder.join(format!(".saving-{}-{number}", process::id()));
-        match File::create_new(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            created => return created.map(|file| (path, file)),
-        }
-    }
-}
-
-pub(super) fn io_error(error: io::Error) -> Error {
+pub(crate) fn io_error(error: io::Error) -> Error {
     Error::new(ErrorKind::Io, error)
 }
 

@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use super::Save;
 use super::file::io_error;
-use crate::{Error, Result};
+use undangle_storage::{Error, Result};
 
 /// Saves by name. A name is a plain file name, so that one which a player or a script has chosen
 /// cannot lead out of the folder.

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use rustc_hash::FxHashMap;
+
 use super::Save;
-use super::contents::{Absent, Callback, Contents, read_value};
-use super::decoder::{Decoder, Legend};
-use super::loaded::legend_of;
-use super::{Data, Instance};
-use crate::storage::GONE;
-use crate::{Entity, Result, Uid};
+use super::read::{Absent, Contents, Loaded};
+use super::scripts::SavedPayload;
+use super::state::{Callbacks, Names, QueuedEvents, State, Time, is_built_in};
+use super::unknown::Section;
+use crate::clock::Clock;
+use undangle_reflect::Value;
+use undangle_storage::{AnyRef, Entity, GONE, Result, Uid};
 
 /// What a save holds, and which of its references lead nowhere.
 ///
@@ -32,18 +35,11 @@ pub struct Inspection<'a> {
     pub(super) version: u32,
     pub(super) contents: Contents<'a>,
     /// Its handles belong to no world: each one's slot is its number in the save.
-    pub(super) legend: Legend,
+    pub(super) loaded: Loaded,
+    pub(super) clock: Clock,
     pub(super) uids: Vec<Uid>,
-    pub(super) names: BTreeMap<u32, &'a str>,
-    pub(super) states: Vec<(String, Data)>,
-    pub(super) callbacks: Vec<Callback>,
-    pub(super) tables: Vec<Data>,
-    /// By table: how many values refer to it.
-    pub(super) mentions: Vec<u32>,
-    /// Each component's value: its entity's number, its column, and how many bytes follow its start.
-    pub(super) cells: Vec<(u32, u32, u32)>,
-    references: usize,
-    broken: Vec<BrokenReference>,
+    pub(super) names: FxHashMap<Entity, Box<str>>,
+    pub(super) search: Search,
 }
 
 /// A reference whose target is dead, or is not in the save.
@@ -70,7 +66,7 @@ struct Step<'d> {
 enum Key<'d> {
     Field(&'d str),
     Element(usize),
-    Entry(&'d Data),
+    Entry(&'d Value),
     TheKeyItself,
 }
 
@@ -80,26 +76,19 @@ impl<'a> Inspection<'a> {
         let contents = Contents::parse(save)?;
         let entities =
             (0..contents.entity_count() as u32).filter_map(|number| Entity::from_parts(number, 1));
-        let legend = legend_of(&contents, Vec::from_iter(entities).into());
+        let loaded = Loaded::new(save, &contents, Vec::from_iter(entities).into())?;
+        let time = loaded.state::<Time>()?;
+        Time::prepare(&time)?;
         let mut inspection = Self {
             version: save.version(),
+            clock: time.clock,
             uids: contents.uids().collect(),
-            names: contents.names.iter().copied().collect(),
-            states: contents.read_states(&legend)?,
-            callbacks: contents.read_callbacks(&legend)?,
-            tables: contents.read_tables(&legend)?,
-            mentions: Vec::new(),
-            cells: Vec::new(),
-            references: 0,
-            broken: Vec::new(),
+            names: loaded.state::<Names>()?.into_iter().collect(),
+            search: Search::default(),
             contents,
-            legend,
+            loaded,
         };
-        let mut search = Search { mentions: vec![0; inspection.tables.len()], ..Search::default() };
-        inspection.cells = search.everything(&inspection)?;
-        inspection.cells.sort_unstable();
-        (inspection.mentions, inspection.references, inspection.broken) =
-            (search.mentions, search.references, search.broken);
+        inspection.search = Search::through(&inspection)?;
         Ok(inspection)
     }
 
@@ -110,12 +99,12 @@ impl<'a> Inspection<'a> {
 
     /// The tick that it was made on.
     pub fn tick(&self) -> u64 {
-        self.contents.clock.tick
+        self.clock.tick
     }
 
     /// The game time that it was made at.
     pub fn time(&self) -> f64 {
-        self.contents.clock.time
+        self.clock.time
     }
 
     /// The number of entities, those of unloaded levels included.
@@ -133,23 +122,23 @@ impl<'a> Inspection<'a> {
         counts
     }
 
-    /// The number of references in components, resources, scripts' state and callbacks' data.
+    /// The number of references in components, resources, scripts' state, and callbacks' and events' data.
     pub fn reference_count(&self) -> usize {
-        self.references
+        self.search.references
     }
 
     /// Those of them that lead nowhere.
     pub fn broken(&self) -> &[BrokenReference] {
-        &self.broken
+        &self.search.broken
     }
 
-    pub(super) fn absent(&self, entity: Entity) -> Option<Absent> {
+    pub(crate) fn absent(&self, entity: Entity) -> Option<Absent> {
         entity.index().checked_sub(self.uids.len()).map(|position| self.contents.absent[position])
     }
 
     /// The name of its component, and whether it is in the save.
-    pub(super) fn instance(&self, placeholder: &Instance) -> (&str, bool) {
-        let saved = &self.contents.instances[(placeholder.epoch - GONE) as usize];
+    pub(crate) fn instance(&self, placeholder: &AnyRef) -> (&str, bool) {
+        let saved = &self.contents.instances[(placeholder.number() - GONE) as usize];
         (if saved.component.is_empty() { "component" } else { saved.component }, saved.is_in_save)
     }
 
@@ -165,17 +154,17 @@ impl<'a> Inspection<'a> {
     }
 
     /// `None` if `data` is no reference. Otherwise what it leads to, if that is nothing.
-    fn fault(&self, data: &Data) -> Option<Option<String>> {
+    fn fault(&self, data: &Value) -> Option<Option<String>> {
         Some(match data {
-            Data::Entity(entity) => self.absent(*entity).map(|_| self.describe(*entity)),
-            Data::Instance(instance) => match self.instance(instance) {
+            Value::Entity(entity) => self.absent(*entity).map(|_| self.describe(*entity)),
+            Value::Ref(instance) => match self.instance(instance) {
                 (_, true) => None,
                 (name, false) => {
-                    Some(format!("a former {name} of {}", self.describe(instance.entity)))
+                    Some(format!("a former {name} of {}", self.describe(instance.entity())))
                 }
             },
-            Data::Table(id) => match &self.tables[*id as usize] {
-                Data::Text(name) => Some(format!("a former {name}")),
+            Value::Table(id) => match &self.loaded.tables[*id as usize] {
+                Value::Text(name) => Some(format!("a former {name}")),
                 _ => return None,
             },
             _ => return None,
@@ -183,43 +172,57 @@ impl<'a> Inspection<'a> {
     }
 }
 
+/// The references of a save.
 #[derive(Default)]
-struct Search {
-    mentions: Vec<u32>,
+pub(super) struct Search {
+    /// By table: how many values refer to it.
+    pub(super) mentions: Vec<u32>,
     references: usize,
     broken: Vec<BrokenReference>,
 }
 
 impl Search {
-    /// Returns the cells.
-    fn everything(&mut self, save: &Inspection<'_>) -> Result<Vec<(u32, u32, u32)>> {
-        let mut cells = Vec::new();
-        for (position, column) in (0..).zip(&save.contents.columns) {
-            let mut decoder = Decoder::new(column.values.0, &save.legend);
-            for number in column.runs.iter().cloned().flatten() {
-                cells.push((number, position, decoder.input.0.len() as u32));
-                self.value(save, Some(number), column.name, &decoder.data()?);
+    fn through(save: &Inspection<'_>) -> Result<Self> {
+        let loaded = &save.loaded;
+        let mut search = Self { mentions: vec![0; loaded.tables.len()], ..Self::default() };
+        for (name, column) in &loaded.components {
+            let mut holders =
+                column.numbers().map(|number| loaded.legend.entities[number as usize]);
+            loaded.for_each(column, |value| search.value(save, holders.next(), name, &value))?;
+        }
+        for ((section, name), column) in &loaded.named {
+            let root = if *section == Section::Extensions { "" } else { name };
+            // A tie to an entity outside a prefab is not a broken reference.
+            let is_searched = *section != Section::States || !is_built_in(name);
+            loaded.for_each(column, |value| {
+                _ = is_searched.then(|| search.value(save, None, root, &value))
+            })?;
+        }
+        let callbacks = loaded.state::<Callbacks>()?.list.into_iter();
+        let callbacks = callbacks.filter_map(|it| {
+            Some((it.owner, format!("({} {:?})", it.trigger.noun(), it.handler), it.data?))
+        });
+        let events = loaded.state::<QueuedEvents>()?.into_iter().flat_map(|(name, events)| {
+            events.into_iter().map(move |(_, data)| (None, format!("(event {name:?})"), data))
+        });
+        let mut is_seen = vec![false; loaded.payloads.len()];
+        for (holder, root, number) in callbacks.chain(events) {
+            if let Some(SavedPayload::Copy(_, value)) = loaded.payloads.get(number as usize)
+                && !std::mem::replace(&mut is_seen[number as usize], true)
+            {
+                search.value(save, holder, &root, value);
             }
-            decoder.input.finish()?;
         }
-        for &(name, value) in &save.contents.resources {
-            self.value(save, None, name, &read_value(value, &save.legend)?);
-        }
-        save.states.iter().for_each(|(_, state)| self.value(save, None, "", state));
-        for Callback { owner, handler, trigger, data: (_, data), .. } in &save.callbacks {
-            let owner = owner.entity().map(|entity| entity.index() as u32);
-            self.value(save, owner, &format!("({} {handler:?})", trigger.noun()), data);
-        }
-        Ok(cells)
+        Ok(search)
     }
 
     /// Goes through a value, and through the tables that it is the first to reach.
     fn value<'d>(
         &mut self,
         save: &'d Inspection<'_>,
-        holder: Option<u32>,
+        holder: Option<Entity>,
         root: &str,
-        data: &'d Data,
+        data: &'d Value,
     ) {
         let (mut steps, mut pending) =
             (Vec::new(), std::collections::VecDeque::from([(None, data)]));
@@ -229,23 +232,23 @@ impl Search {
                 pending.push_back((Some(steps.len() - 1), part));
             };
             match data {
-                Data::List(list) => {
+                Value::List(list) => {
                     list.iter().enumerate().for_each(|(at, it)| enter(Key::Element(at), it))
                 }
-                Data::Fields(fields) => {
+                Value::Fields(fields) => {
                     fields.iter().for_each(|(name, it)| enter(Key::Field(name), it))
                 }
-                Data::Map(entries) => {
+                Value::Map(entries) => {
                     for (key, value) in entries {
                         enter(Key::TheKeyItself, key);
                         enter(Key::Entry(key), value);
                     }
                 }
-                Data::Some(content) => pending.push_back((way, content)),
-                Data::Table(id) => {
+                Value::Some(content) => pending.push_back((way, content)),
+                Value::Table(id) => {
                     self.mentions[*id as usize] += 1;
                     if self.mentions[*id as usize] == 1 {
-                        pending.push_back((way, &save.tables[*id as usize]));
+                        pending.push_back((way, &save.loaded.tables[*id as usize]));
                     }
                 }
                 _ => {}
@@ -253,8 +256,8 @@ impl Search {
             let Some(fault) = save.fault(data) else { continue };
             self.references += 1;
             self.broken.extend(fault.map(|target| BrokenReference {
-                holder: holder.and_then(|number| save.uids.get(number as usize).copied()),
-                holder_name: holder.and_then(|number| Some((*save.names.get(&number)?).to_owned())),
+                holder: holder.and_then(|it| save.uids.get(it.index()).copied()),
+                holder_name: holder.and_then(|it| Some(save.names.get(&it)?.to_string())),
                 path: path(root, &steps, way),
                 target,
             }));
@@ -273,9 +276,9 @@ fn path(root: &str, steps: &[Step<'_>], last: Option<usize>) -> String {
     }
     let written = keys.into_iter().rev().map(|key| match key {
         Key::Field(name) => format!(".{name:.LONGEST_NAME$}"),
-        Key::Entry(Data::Text(name)) => format!(".{name:.LONGEST_NAME$}"),
+        Key::Entry(Value::Text(name)) => format!(".{name:.LONGEST_NAME$}"),
         Key::Element(position) => format!("[{}]", position + 1),
-        Key::Entry(Data::Int(number)) => format!("[{number}]"),
+        Key::Entry(Value::Int(number)) => format!("[{number}]"),
         Key::Entry(_) => "[?]".to_owned(),
         Key::TheKeyItself => ".(a key)".to_owned(),
     });

@@ -7,32 +7,26 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Data;
-use super::encoder::Encoded;
-use super::loaded::{Column, Loaded, Section};
-use crate::schedule::Code;
-use crate::{Entity, Error, ErrorKind, Result, Scope, World};
+use super::read::{Column, Loaded};
+use super::state::{Callbacks, Levels, Links};
+use super::unknown::Section;
+use crate::phase::Phase;
+use crate::scope::Scope;
+use crate::world::World;
+use undangle_reflect::encoding::as_saved;
+use undangle_reflect::{Reader, TypeChanges, Value};
+use undangle_storage::{Entity, Error, ErrorKind, Result, nearest_name};
 
-type Step = dyn Fn(&mut World, &mut Migration) -> Result<()> + Send + Sync;
+/// One step, with the version that it upgrades to.
+struct Step(u32, Box<StepFn>);
 
-/// By version, and then as added.
-#[derive(Default)]
-pub(crate) struct Migrations(Vec<(u32, Code, Arc<Step>)>);
-
-impl Migrations {
-    /// Removes those of `code`, and returns all that there were.
-    pub(crate) fn withdraw(&mut self, code: Code) -> Self {
-        let before = Self(self.0.clone());
-        self.0.retain(|(_, owner, _)| *owner != code);
-        before
-    }
-}
+type StepFn = dyn Fn(&mut World, &mut Migration) -> Result<()> + Send + Sync;
 
 /// # Migrations
 impl World {
     /// Adds a step that upgrades saves older than `version` to it. The highest version is the one
-    /// that saves are written with; without any it is 0. A field that is only added or removed needs
-    /// no step.
+    /// that saves are written with; without any it is 0. A type that only gains fields, or only loses
+    /// some, needs no step.
     ///
     /// The world is still the old one, and its entities cannot be changed.
     ///
@@ -59,50 +53,73 @@ impl World {
         step: impl Fn(&mut Self, &mut Migration) -> Result<()> + Send + Sync + 'static,
     ) {
         assert!(version > 0, "a migration's version counts from 1");
-        let (code, steps) = (self.defining_code(), &mut self.saves.migrations.0);
-        steps.insert(
-            steps.partition_point(|(other, ..)| *other <= version),
-            (version, code, Arc::new(step)),
-        );
+        self.define(Step(version, Box::new(step)));
     }
 
-    pub(super) fn save_version(&self) -> u32 {
-        self.saves.migrations.0.last().map_or(0, |(version, ..)| *version)
+    /// The version that saves are written with.
+    pub(crate) fn save_version(&self) -> u32 {
+        self.defined::<Step>().map(|step| step.0).max().unwrap_or(0)
     }
 
     /// Runs the steps above the version `from`.
-    pub(super) fn migrate(&mut self, loaded: Loaded, from: u32) -> Result<Loaded> {
-        let steps: Vec<_> =
-            self.saves.migrations.0.iter().filter(|(to, ..)| *to > from).cloned().collect();
-        let (id, mut migration) = (self.id(), Migration { loaded, numbers: FxHashMap::default() });
-        for (version, _, step) in steps {
-            let (outcome, refusal) = self.frozen("a migration", |world| {
-                world.with_code(None, |world| step(world, &mut migration))
-            });
-            let outcome = outcome.and(refusal.map_or(Ok(()), Err)).and(self.ensure_is(id));
+    pub(crate) fn migrate(&mut self, loaded: Loaded, from: u32) -> Result<Loaded> {
+        let mut steps: Vec<_> = self.defined::<Step>().filter(|step| step.0 > from).collect();
+        steps.sort_by_key(|step| step.0);
+        let (id, mut migration) = (self.id(), Migration { loaded, ..Migration::default() });
+        for Step(version, step) in steps.iter().map(|it| &**it) {
+            let run = |world: &mut Self| world.with_code(None, |world| step(world, &mut migration));
+            let outcome = self.strictly_during(Phase::Migration, run).and(self.ensure_is(id));
             outcome.map_err(|error| {
                 error.context(format_args!("the migration to version {version} failed"))
             })?;
         }
+        self.ensure_no_misspelling(&migration)
+            .map_err(|error| error.context("a migration failed"))?;
         match migration.loaded.save {
             Some(_) => Ok(migration.loaded),
             None => Err(Error::invalid("a migration has taken the save away")),
         }
     }
+
+    /// Fails if the save is left with a name that the game does not know, and a step has most likely
+    /// misspelt that or the one that it was to become.
+    fn ensure_no_misspelling(&self, migration: &Migration) -> Result<()> {
+        let (loaded, registry) = (&migration.loaded, &self.meta.registry);
+        let resources = loaded.named.keys().filter(|(section, _)| *section == Section::Resources);
+        let saved = loaded.components.keys().chain(resources.map(|(_, name)| name));
+        let unknown: Vec<&String> =
+            saved.filter(|name| matches!(registry.lookup(name), Ok(None))).collect();
+        if let Some(name) =
+            migration.missed.iter().find(|name| nearest_name(name, &unknown).is_some())
+        {
+            return Err(Error::unknown_name("saved component", name, &unknown));
+        }
+        let is_misspelt = |name: &&String| {
+            unknown.contains(name) && nearest_name(name, registry.names()).is_some()
+        };
+        migration
+            .given
+            .iter()
+            .find(is_misspelt)
+            .map_or(Ok(()), |name| registry.find(name).map(drop))
+    }
 }
 
 /// A save that is being upgraded; see [`World::add_migration`]. The default is one of nothing.
 ///
-/// A name stands for the component and for the resource that have it, and one that the save lacks
-/// is no error. Handles are those that the entities are about to have, and are not alive yet.
+/// A name stands for the component, the resource and the added state that have it. One that the save
+/// lacks is no error, unless it is a near miss of one that the save has and the game does not know.
+/// Handles are those that the entities are about to have, and are not alive yet.
 #[derive(Default)]
 pub struct Migration {
     loaded: Loaded,
     /// Each entity's number, once one has been needed.
     numbers: FxHashMap<Entity, u32>,
+    /// The names that steps have asked for and the save has lacked.
+    missed: Vec<String>,
+    /// The names that steps have given.
+    given: Vec<String>,
 }
-
-const SECTIONS: [Section; 2] = [Section::Components, Section::Resources];
 
 impl Migration {
     /// The entities of the save.
@@ -112,64 +129,113 @@ impl Migration {
 
     /// Renames a component, a resource or a relation. References to the component follow.
     pub fn rename(&mut self, old: &str, new: &str) -> Result<()> {
-        let loaded = &mut self.loaded;
-        for section in SECTIONS {
-            if let Some(column) = loaded.section(section).remove(old) {
-                loaded.add(section, new, column)?;
-            }
+        for (section, column) in self.take(old) {
+            self.put(section, new, column)?;
+            self.given.push(new.to_owned());
         }
-        let relations = loaded.ties.links.iter_mut().map(|links| &mut links.relation);
-        let names = relations.chain(&mut loaded.referred).chain(&mut loaded.known_types);
+        let names = self.loaded.referred.iter_mut().chain(&mut self.loaded.known_types);
         names.filter(|name| *name == old).for_each(|name| new.clone_into(name));
-        Ok(())
-    }
-
-    /// Renames a field of a component or of a resource.
-    pub fn rename_field(&mut self, name: &str, old: &str, new: &str) -> Result<()> {
-        let new = Arc::<str>::from(new);
-        self.update(name, |_, value| {
-            if let Data::Fields(fields) = value
-                && fields.iter().any(|(field, _)| **field == *old)
-            {
-                fields.retain(|(field, _)| *field != new || *new == *old);
-                fields
-                    .iter_mut()
-                    .filter(|(field, _)| **field == *old)
-                    .for_each(|it| it.0 = new.clone());
-            }
+        self.loaded.edit_state::<Links>(|links| {
+            links
+                .iter_mut()
+                .filter(|it| it.relation == old)
+                .for_each(|it| new.clone_into(&mut it.relation));
             Ok(())
         })
     }
 
+    /// Renames a field of a component or of a resource. It fails if the saved values lack the field, or
+    /// have one of the new name already.
+    pub fn rename_field(&mut self, name: &str, old: &str, new: &str) -> Result<()> {
+        self.edit_field(name, old, |fields, position| {
+            if old != new && fields.iter().any(|(field, _)| **field == *new) {
+                let reason = format!(
+                    "it has a field {new:?} already; call remove_field({name:?}, {new:?}) first"
+                );
+                return Err(Error::new(ErrorKind::Duplicate, reason));
+            }
+            fields[position].0 = new.into();
+            Ok(())
+        })
+    }
+
+    /// Drops a field of a component or of a resource. It fails if the saved values lack the field.
+    pub fn remove_field(&mut self, name: &str, field: &str) -> Result<()> {
+        self.edit_field(name, field, |fields, position| {
+            fields.remove(position);
+            Ok(())
+        })
+    }
+
+    /// Gives `edit` the fields of each value that has `field`, with its position. It fails if there are
+    /// values, and none has it.
+    fn edit_field(
+        &mut self,
+        name: &str,
+        field: &str,
+        edit: impl Fn(&mut Fields, usize) -> Result<()>,
+    ) -> Result<()> {
+        let (mut others, mut is_found) = (None, false);
+        self.update(name, |_, value| {
+            let mut no_fields = Fields::new();
+            let fields = fields_of(value).unwrap_or(&mut no_fields);
+            others.get_or_insert_with(|| {
+                fields.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>()
+            });
+            let position = fields.iter().position(|(name, _)| **name == *field);
+            is_found |= position.is_some();
+            position.map_or(Ok(()), |position| edit(fields, position))
+        })?;
+        let Some(others) = others.filter(|_| !is_found) else { return Ok(()) };
+        let error = Error::unknown_name(format_args!("saved {name} field"), field, &others);
+        Err(error.context(format_args!(
+            "the save has the fields {others:?}; name one of those, or use `update`"
+        )))
+    }
+
     /// Has the timers, listeners and tasks that run the handler `old` run `new`.
     pub fn rename_handler(&mut self, old: &str, new: &str) {
-        let renamed = self.loaded.callbacks.iter_mut().filter(|callback| *callback.handler == *old);
-        renamed.for_each(|callback| callback.handler = new.into());
+        // Callbacks that cannot be read fail the restore later on.
+        _ = self.loaded.edit_state::<Callbacks>(|callbacks| {
+            callbacks
+                .list
+                .iter_mut()
+                .filter(|it| *it.handler == *old)
+                .for_each(|it| it.handler = new.into());
+            Ok(())
+        });
     }
 
     /// Renames a level. It fails if the save has another of the new name.
     pub fn rename_level(&mut self, old: &str, new: &str) -> Result<()> {
-        let has = |name| self.loaded.levels.iter().position(|level| level.name == name);
-        match (has(old), has(new)) {
-            (Some(position), None) => new.clone_into(&mut self.loaded.levels[position].name),
-            (Some(position), Some(other)) if position != other => {
+        self.loaded.edit_state::<Levels>(|levels| {
+            let has = |name| levels.iter().any(|level| level.name == name);
+            if old != new && has(old) && has(new) {
                 return Err(Error::new(
                     ErrorKind::Duplicate,
                     format_args!("the save has a level {new:?} already"),
                 ));
             }
-            _ => {}
-        }
-        Ok(())
+            levels
+                .iter_mut()
+                .filter(|it| it.name == old)
+                .for_each(|it| new.clone_into(&mut it.name));
+            Ok(())
+        })
     }
 
     /// Drops a component, a resource or a relation, which would otherwise be kept as unknown.
     pub fn remove(&mut self, name: &str) {
-        SECTIONS.into_iter().for_each(|section| _ = self.loaded.section(section).remove(name));
-        self.loaded.ties.links.retain(|links| links.relation != name);
+        self.take(name);
+        // Links that cannot be read fail the restore later on.
+        _ = self.loaded.edit_state::<Links>(|links| {
+            links.retain(|it| it.relation != name);
+            Ok(())
+        });
     }
 
-    /// Reads each value as an `Old`, and replaces it with what `change` makes of that.
+    /// Reads each value as an `Old`, and replaces it with what `change` makes of that. It fails if
+    /// `Old` needs a field that the save lacks.
     pub fn convert<Old: DeserializeOwned, New: Serialize>(
         &mut self,
         name: &str,
@@ -177,7 +243,8 @@ impl Migration {
     ) -> Result<()> {
         let tables = std::mem::take(&mut self.loaded.tables);
         let converted = self.update(name, |_, value| {
-            *value = Data::from_serde(&change(Encoded::of(value, Some(&tables))?.deserialize()?))?;
+            let old = Reader::of_save(&tables, &TypeChanges::default()).read(value)?;
+            *value = as_saved(&change(old))?;
             Ok(())
         });
         self.loaded.tables = tables;
@@ -189,28 +256,30 @@ impl Migration {
     pub fn update(
         &mut self,
         name: &str,
-        mut change: impl FnMut(Scope, &mut Data) -> Result<()>,
+        mut change: impl FnMut(Scope, &mut Value) -> Result<()>,
     ) -> Result<()> {
-        for section in SECTIONS {
-            let Some(mut column) = self.loaded.section(section).remove(name) else { continue };
-            let changed = self.loaded.decode(section, &mut column).and_then(|()| {
-                let numbers = column.runs.iter().cloned().flatten();
-                let entities =
-                    numbers.map(|it| Scope::Entity(self.loaded.legend.entities[it as usize]));
-                let owners = entities.chain([Scope::World]);
-                owners.zip(&mut column.decoded).try_for_each(|(owner, value)| change(owner, value))
+        let mut outcome = Ok(());
+        for (section, mut column) in self.take(name) {
+            outcome = outcome.and_then(|()| self.loaded.decode(&mut column)).and_then(|()| {
+                let entities = column
+                    .numbers()
+                    .map(|it| Scope::Entity(self.loaded.legend.entities[it as usize]));
+                let owners: Vec<Scope> = entities.chain([Scope::World]).collect();
+                owners
+                    .into_iter()
+                    .zip(&mut column.decoded)
+                    .try_for_each(|(owner, value)| change(owner, value))
             });
-            self.loaded.section(section).insert(name.to_owned(), column);
-            changed.map_err(|error| error.in_field(name))?;
+            self.put(section, name, column)?;
         }
-        Ok(())
+        outcome.map_err(|error| error.in_field(name))
     }
 
     /// Gives an entity of the save a component that it lacks, or gives the world a resource.
-    pub fn add(&mut self, owner: impl Into<Scope>, name: &str, value: Data) -> Result<()> {
-        let mut column = Column { decoded: vec![value], ..Column::default() };
+    pub fn add(&mut self, owner: impl Into<Scope>, name: &str, value: Value) -> Result<()> {
+        let column = Column::of(value);
         let Scope::Entity(entity) = owner.into() else {
-            return self.loaded.add(Section::Resources, name, column);
+            return self.put(Some(Section::Resources), name, column);
         };
         if self.numbers.is_empty() {
             self.numbers = self.entities().iter().copied().zip(0..).collect();
@@ -221,23 +290,63 @@ impl Migration {
                 format_args!("cannot add {name}: entity {entity} is not in the save"),
             )
         })?;
-        column.runs.push(number..number + 1);
-        self.loaded.add(Section::Components, name, column)
+        self.put(
+            None,
+            name,
+            Column { runs: Some(std::iter::once(number..number + 1).collect()), ..column },
+        )
     }
 
-    /// The content of each [`Data::Table`], by its number. More may be added at the end.
-    pub fn tables_mut(&mut self) -> &mut Vec<Data> {
+    /// The content of each [`Value::Table`], by its number. More may be added at the end.
+    pub fn tables_mut(&mut self) -> &mut Vec<Value> {
         &mut self.loaded.tables
     }
 
     /// The state of an extension, which is nil if the save has none.
-    pub fn state_mut(&mut self, extension: &str) -> &mut Data {
-        let states = &mut self.loaded.states;
-        let position = states.iter().position(|(name, _)| name == extension).unwrap_or_else(|| {
-            states.push((extension.to_owned(), Data::Nil));
-            states.len() - 1
+    pub fn state_mut(&mut self, extension: &str) -> Result<&mut Value> {
+        let key = (Section::Extensions, extension.to_owned());
+        let mut column = self.loaded.named.remove(&key).unwrap_or_else(|| Column::of(Value::Nil));
+        let decoded = self.loaded.decode(&mut column);
+        let column = self.loaded.named.entry(key).or_insert(column);
+        decoded.map(|()| &mut column.decoded[0])
+    }
+
+    /// Takes out whatever has a name, with its section unless it is a component.
+    fn take(&mut self, name: &str) -> Vec<(Option<Section>, Column)> {
+        let mut taken = Vec::from_iter(self.loaded.components.remove(name).map(|it| (None, it)));
+        for section in [Section::Resources, Section::States] {
+            taken.extend(
+                self.loaded.named.remove(&(section, name.to_owned())).map(|it| (Some(section), it)),
+            );
+        }
+        if taken.is_empty() && !self.loaded.known_types.iter().any(|known| known == name) {
+            self.missed.push(name.to_owned());
+        }
+        taken
+    }
+
+    /// Puts a column in. A component's joins one of that name, and any other replaces that.
+    fn put(&mut self, section: Option<Section>, name: &str, column: Column) -> Result<()> {
+        let Some(section) = section else { return self.loaded.add_column(name, column) };
+        self.loaded.named.insert((section, name.to_owned()), column);
+        Ok(())
+    }
+}
+
+type Fields = Vec<(Arc<str>, Value)>;
+
+/// The fields of a struct or of a script's component. A map from names counts too, and becomes fields.
+fn fields_of(value: &mut Value) -> Option<&mut Fields> {
+    if let Value::Map(entries) = value {
+        let named = entries.iter().map(|entry| match entry {
+            (Value::Text(name), value) => Some((name.as_str().into(), value.clone())),
+            _ => None,
         });
-        &mut states[position].1
+        *value = Value::Fields(named.collect::<Option<_>>()?);
+    }
+    match value {
+        Value::Fields(fields) => Some(fields),
+        _ => None,
     }
 }
 

@@ -1,70 +1,65 @@
 //! What migrations, tools and scripting languages need of saves. A game needs only
 //! [`World::save`](crate::World::save) and its neighbours.
 //!
+//! A world's state is its entities with their values, its resources, the values of its scripts, and
+//! a list of [`State`]s. A save and a snapshot capture those. A restore, a rollback and an instantiation
+//! each build what is to come beside the world, and hand it to the one installer, which cannot fail.
 //! The bytes of a save are described in the manual, under "The save format".
 
-mod codec;
-mod commit;
-mod contents;
-mod data;
-mod decoder;
-mod deserializer;
 mod dump;
-mod encoder;
-mod entries;
 mod exchange;
-mod extension;
 mod file;
-mod filler;
 mod folder;
-mod handles;
 mod inspect;
-mod instance;
-mod loaded;
+mod install;
 mod migration;
-mod serializer;
-mod shapes;
+mod read;
+mod restore;
+mod scripts;
 mod snapshot;
-mod staging;
-mod strangers;
-mod tables;
-mod wire;
-mod writer;
+mod state;
+mod types;
+mod unknown;
+mod write;
 
-use std::any::TypeId;
-use std::hash::{BuildHasher, RandomState};
+use std::sync::{Arc, LazyLock};
 
-use rustc_hash::FxHashSet;
+use undangle_reflect::encoding::Numbering;
+pub use undangle_reflect::field_changes;
 
-pub(crate) use codec::Codec;
-pub use commit::RestoreReport;
-pub use data::Data;
-pub use extension::{Incoming, Prepared, SavedExtension, Saver};
-pub use file::Save;
-pub use folder::{SaveEntry, SaveFolder};
-pub use inspect::{BrokenReference, Inspection};
-pub use instance::Instance;
-pub(crate) use instance::UnknownComponent;
-pub use migration::Migration;
-pub use snapshot::Snapshot;
+pub use self::file::Save;
+pub use self::folder::{SaveEntry, SaveFolder};
+pub use self::inspect::{BrokenReference, Inspection};
+pub use self::migration::Migration;
+pub use self::restore::RestoreReport;
+pub use self::scripts::{Incoming, Prepared, SavedExtension, Saver};
+pub use self::snapshot::Snapshot;
+pub use self::state::{Arrival, Capture, State};
+use crate::rng::entropy;
+use crate::world::World;
 
 /// What a world keeps for the sake of saves.
-pub(crate) struct Saves {
-    /// Marks the saves that this very world has made, whose handles mean something to it.
-    signature: u128,
-    transient: FxHashSet<TypeId>,
-    pub(crate) migrations: migration::Migrations,
-    pub(crate) strangers: strangers::Strangers,
+#[derive(Default)]
+struct Saves {
+    /// Marks the saves that this very world has made, whose handles mean something to it. It is drawn
+    /// at the first.
+    signature: Option<u128>,
+    /// The kinds of state that have been added at run time.
+    states: Vec<state::Kind>,
+    extensions: Vec<scripts::Registered>,
+    /// The names of the unknown components that references are to.
+    unknown_names: Numbering<Arc<str>>,
 }
 
-impl Saves {
-    pub(crate) fn new() -> Self {
-        let random = || u128::from(RandomState::new().hash_one(()));
-        Self {
-            signature: random() << 64 | random(),
-            transient: FxHashSet::default(),
-            migrations: migration::Migrations::default(),
-            strangers: strangers::Strangers::default(),
-        }
+impl World {
+    fn saves(&self) -> &Saves {
+        static NONE: LazyLock<Saves> = LazyLock::new(Saves::default);
+        self.feature().unwrap_or(&NONE)
+    }
+
+    /// The mark of this world's own saves.
+    fn signature(&mut self) -> u128 {
+        let draw = || u128::from(entropy()) << 64 | u128::from(entropy());
+        *self.feature_mut::<Saves>().signature.get_or_insert_with(draw)
     }
 }

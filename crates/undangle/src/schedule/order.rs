@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{Error, ErrorKind, Result};
+use undangle_storage::{Error, ErrorKind, Result};
 
 /// Where a system runs among the others, by their names. They may be added later.
 ///
@@ -39,7 +39,7 @@ impl Order {
         self
     }
 
-    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.before.iter().chain(&self.after).map(String::as_str)
     }
 }
@@ -49,7 +49,7 @@ impl Order {
 ///
 /// A name that is only mentioned counts as a system too. So a cycle is found when its last
 /// constraint is added, and adding a system without constraints can never close one.
-pub(super) fn sort(systems: &[(&str, &Order)]) -> Result<Vec<usize>> {
+pub(crate) fn sort(systems: &[(&str, &Order)]) -> Result<Vec<usize>> {
     let mut graph = Graph::default();
     for (name, _) in systems {
         graph.node(name);
@@ -92,7 +92,7 @@ impl<'a> Graph<'a> {
         })
     }
 
-    /// Depth first, with a stack of its own, since a script chooses how long a chain is.
+    /// Sorts the nodes, depth first, with a stack of its own, since a script chooses how long a chain is.
     fn sort(mut self) -> Result<Vec<usize>> {
         // Descending, so that popping takes the one added first.
         self.predecessors.iter_mut().for_each(|nodes| nodes.sort_unstable_by(|a, b| b.cmp(a)));

@@ -2,22 +2,23 @@
 
 use std::fmt;
 
-use super::ExtensionId;
 use super::entities::cannot_spawn;
-use super::extension::Keys;
-use crate::lifetime::Components;
-use crate::site::Site;
-use crate::storage::{BoxedValue, CheckedParts, ComponentId, Key, Part, Row, TypeInfo};
-use crate::unwind::HeldPanic;
-use crate::{Cause, Component, Entity, Error, ErrorKind, Reflect, Result, Uid, World};
+use super::extensions::Keys;
+use super::{ExtensionId, World};
+use crate::callbacks::{Cause, Components};
+use crate::phase::Act;
+use undangle_storage::{
+    Component, ComponentId, Descriptor, Entity, Error, ErrorKind, HeldPanic, Key, Owned, Part,
+    Parts, Result, Row, Site, Uid, ValueMut,
+};
 
 /// Components gathered at run time, to be spawned or inserted together or not at all.
 #[derive(Default)]
 pub struct DynamicBundle {
     parts: Vec<(ComponentId, Part)>,
-    /// Who says that each key is theirs to give.
+    /// The extension that says that each key is theirs to give.
     claims: Claims,
-    /// Apart, since most bundles have none, and a small one is quicker to hand on.
+    /// It is apart, since most bundles have none, and a small one is quicker to hand on.
     settings: Option<Box<Settings>>,
 }
 
@@ -47,10 +48,10 @@ impl DynamicBundle {
         self.add(component, Part::Key(Key(key)));
     }
 
-    /// Adds a Rust value, which must be of the component's type.
+    /// Adds a value of the component's own type: a boxed Rust value, or an [`Owned`].
     #[inline]
-    pub fn add_value(&mut self, component: ComponentId, value: Box<dyn Reflect>) {
-        self.add(component, Part::Boxed(value));
+    pub fn add_value(&mut self, component: ComponentId, value: impl Into<Owned>) {
+        self.add(component, Part::Value(value.into()));
     }
 
     #[inline(always)]
@@ -99,7 +100,7 @@ type Claims = Vec<(ExtensionId, ComponentId)>;
 
 /// A [`DynamicBundle`] that fits one world.
 pub(crate) struct CheckedBundle {
-    pub(crate) parts: CheckedParts,
+    pub(crate) parts: Parts,
     pub(crate) settings: Option<Box<Settings>>,
 }
 
@@ -115,7 +116,7 @@ impl CheckedBundle {
         self.settings.as_deref().unwrap_or(Settings::NONE)
     }
 
-    pub(super) fn ensure_no_uid(&self) -> Result<()> {
+    pub(crate) fn ensure_no_uid(&self) -> Result<()> {
         self.settings()
             .uid
             .map_or(Ok(()), |_| Err(Error::invalid("an id is given only at a spawn")))
@@ -126,27 +127,12 @@ impl CheckedBundle {
 impl World {
     /// The id of a Rust type in this world.
     pub fn component_id<T: Component>(&mut self) -> ComponentId {
-        self.storage.register(TypeInfo::of::<T>())
+        self.storage.register(Descriptor::of::<T>())
     }
 
-    /// A component's name as scripts know it or, for a type without [`Reflect`], as Rust does.
+    /// A component's name as scripts know it or, for a type without `Reflect`, as Rust does.
     pub fn component_name(&self, component: ComponentId) -> String {
-        let reflected = || self.registry.of_component(component).map(|ty| ty.name());
-        match (self.extensions.name(component).or_else(reflected), self.storage.store(component)) {
-            (Some(name), _) => name.to_owned(),
-            (None, Some(store)) => store.info.to_string(),
-            (None, None) => "component of another world".to_owned(),
-        }
-    }
-
-    /// Whether a component has a name that lasts from one program to the next.
-    pub(crate) fn is_named(&self, component: ComponentId) -> bool {
-        self.extensions.name(component).is_some() || self.reflected_type(component).is_some()
-    }
-
-    /// Fails for a name that two types have.
-    pub(crate) fn unambiguous(&self, name: String) -> Result<String> {
-        self.registry.lookup(&name).map(|_| name)
+        self.facts().component_name(component)
     }
 
     /// The components of an entity, or none if it is not alive.
@@ -160,6 +146,13 @@ impl World {
         self.storage.row(entity)
     }
 
+    /// An entity's value of any component, to change. [`Row::value`] reads one. An extension's keys
+    /// are not lent.
+    pub fn value_mut(&mut self, entity: Entity, component: ComponentId) -> Option<ValueMut<'_>> {
+        self.storage.store(component).filter(|store| !store.holds_keys())?;
+        self.storage.value_mut(entity, component)
+    }
+
     /// As [`has`](Self::has), by id.
     #[inline]
     pub fn has_dynamic(&self, entity: Entity, component: ComponentId) -> bool {
@@ -169,27 +162,27 @@ impl World {
     /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
     #[inline]
     pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
-        self.ensure_thawed().map_err(cannot_spawn)?;
+        self.phases.check(Act::ChangeEntities).map_err(cannot_spawn)?;
         let bundle = self.check_bundle(bundle).map_err(cannot_spawn)?;
         let Settings { parent, ref level, uid, .. } = *bundle.settings();
-        parent.map_or(Ok(()), |parent| self.ensure_staying(parent)).map_err(cannot_spawn)?;
+        parent.map_or(Ok(()), |parent| self.ensure_not_leaving(parent)).map_err(cannot_spawn)?;
         if let Some(level) = level {
             self.ensure_may_join(parent, Some(level)).map_err(cannot_spawn)?;
         }
         let CheckedBundle { parts, settings } = bundle;
         let (mut keys, mut hooked) = (Keys::new(), Components::new());
         parts.keys().for_each(|key| keys.push(key));
-        if self.lifetimes.has_hooks() {
+        if !self.callbacks.hooks.are_unused() {
             hooked.extend(parts.components());
         }
         let entity = match uid {
             Some(uid) => self.revive(uid).inspect(|&it| _ = self.storage.insert_parts(it, parts)),
-            None => self.storage.spawn_parts(parts),
+            None => self.storage.spawn_parts(parts).inspect(|&it| self.meta.ids.note_birth(it)),
         };
         let entity = entity.map_err(cannot_spawn)?;
-        self.settle(entity, settings, &keys);
+        self.complete(entity, settings, &keys);
         if !hooked.is_empty() {
-            self.welcome(entity, hooked, ());
+            self.finish_insert(entity, hooked, ());
         }
         Ok(entity)
     }
@@ -210,12 +203,12 @@ impl World {
         }
         let added = bundle.parts.components().filter(|&id| !self.has_dynamic(entity, id)).collect();
         let overwritten = self.insert_checked(entity, bundle);
-        self.welcome(entity, added, overwritten);
+        self.finish_insert(entity, added, overwritten);
         Ok(())
     }
 
     /// Fails if `entity` is dying or not alive, or may not have the bundle's parent or level.
-    pub(super) fn ensure_may_place(&self, entity: Entity, bundle: &CheckedBundle) -> Result<()> {
+    pub(crate) fn ensure_may_place(&self, entity: Entity, bundle: &CheckedBundle) -> Result<()> {
         let Settings { parent, ref level, .. } = *bundle.settings();
         if parent.is_none() && level.is_none() {
             return self.ensure_not_dying(entity);
@@ -226,15 +219,11 @@ impl World {
         })
     }
 
-    /// Returns the values that it overwrites, and runs no hook.
-    pub(crate) fn insert_checked(
-        &mut self,
-        living: Entity,
-        bundle: CheckedBundle,
-    ) -> Vec<BoxedValue> {
+    /// Inserts a bundle with no checks and no hooks, and returns the values that it overwrites.
+    pub(crate) fn insert_checked(&mut self, living: Entity, bundle: CheckedBundle) -> Vec<Owned> {
         let keys: Keys = bundle.parts.keys().collect();
         let overwritten = self.storage.insert_parts(living, bundle.parts);
-        self.settle(living, bundle.settings, &keys);
+        self.complete(living, bundle.settings, &keys);
         overwritten.unwrap_or_default()
     }
 
@@ -244,7 +233,7 @@ impl World {
         living: Entity,
         component: ComponentId,
         part: Part,
-    ) -> Vec<BoxedValue> {
+    ) -> Vec<Owned> {
         let bundle = DynamicBundle { parts: vec![(component, part)], ..DynamicBundle::new() };
         let bundle = self.check_bundle(bundle).expect("the value fits");
         self.insert_checked(living, bundle)
@@ -266,23 +255,22 @@ impl World {
         let told = self.run_remove_hooks(entity, [component][..].into(), Cause::Remove, &mut panic);
         if let Some(value) = told.ok().and_then(|()| self.storage.remove_part(entity, component)) {
             self.remember_removal(entity, component, site);
-            match value.downcast_ref() {
-                Some(&Key(key)) => self.release_key(entity, component, key),
-                None => _ = panic.catch(|| drop(value)),
+            match value {
+                Part::Key(Key(key)) => self.release_keys(entity, [(component, key)], &mut panic),
+                Part::Value(value) => _ = panic.catch(|| drop(value)),
             }
         }
         panic.resume();
-        self.run_deferred();
+        self.finish_call();
         Ok(true)
     }
 
+    /// Checks that a bundle fits this world.
     #[inline(always)]
     pub(crate) fn check_bundle(&self, bundle: DynamicBundle) -> Result<CheckedBundle> {
         let DynamicBundle { parts, claims, settings } = bundle;
         let parts = self.storage.check_parts(parts, |id| self.component_name(id))?;
-        if let Some(&(_, id)) =
-            claims.iter().find(|&&(owner, id)| !self.extensions.is_owner(owner, id))
-        {
+        if let Some(&(_, id)) = claims.iter().find(|&&(owner, id)| !self.is_owner(owner, id)) {
             return Err(Error::invalid(format_args!(
                 "{} is another extension's",
                 self.component_name(id)
@@ -291,14 +279,14 @@ impl World {
         Ok(CheckedBundle { parts, settings })
     }
 
-    /// All that hooks must find in place.
+    /// Applies the settings and announces the keys, which hooks must find in place.
     #[inline]
-    fn settle(&mut self, entity: Entity, settings: Option<Box<Settings>>, keys: &Keys) {
+    fn complete(&mut self, entity: Entity, settings: Option<Box<Settings>>, keys: &Keys) {
         if let Some(settings) = settings {
             self.apply_settings(entity, *settings);
         }
         for &(component, key) in keys {
-            self.announce_key(entity, component, key);
+            self.tell_of_key(entity, component, key);
         }
     }
 
@@ -310,8 +298,8 @@ impl World {
             self.join_level(entity, Some(&level));
         }
         if let Some(name) = name {
-            self.names.set(entity, name.into());
-            self.touch(entity);
+            self.meta.names.set(entity, name.into());
+            self.change_log.touch(entity);
         }
     }
 }

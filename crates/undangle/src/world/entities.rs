@@ -1,12 +1,22 @@
-//! Spawning and naming entities, and their last step at death. The steps before it are in
-//! `lifetime::cascade`.
+//! Spawning and naming entities, and asking what state one is in.
 
-use crate::entity::{Absence, Death};
-use crate::error::or_panic;
-use crate::lifetime::{Components, Fate};
-use crate::site::Site;
-use crate::unwind::HeldPanic;
-use crate::{Bundle, Cause, Entity, EntityState, Result, Spawned, World};
+use super::World;
+use crate::callbacks::{Cause, Components};
+use crate::phase::Act;
+use undangle_storage::{Absence, Bundle, Entity, Error, HeldPanic, Result, Spawned, or_panic};
+
+/// Whether an entity can be reached; see [`World::state`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EntityState {
+    /// It is here.
+    Alive,
+    /// It is known but not here now: its level is unloaded, it is a replica that has not come or a
+    /// chosen id that has only been [referred to](crate::World::refer), or its
+    /// [`Commands`](crate::Commands) still wait.
+    Unloaded,
+    /// It has been despawned, or belongs to another world.
+    Dead,
+}
 
 /// # Entities
 impl World {
@@ -49,13 +59,15 @@ impl World {
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Spawned {
         let mut bundles = bundles.into_iter().fuse();
-        let id = or_panic(self.storage.bundle_id::<B>().map_err(cannot_spawn));
-        let is_plain =
-            !self.is_frozen() && !self.has_hooks(|world| world.storage.bundle_components(id));
-        let promised = match is_plain {
-            true => self.storage.spawn_promised(id, &mut bundles),
-            false => Spawned::listing(Vec::new()),
-        };
+        or_panic(self.storage.bundle_components::<B>().map_err(cannot_spawn));
+        let mut panic = HeldPanic::default();
+        let promised =
+            match self.phases.allows(Act::ChangeEntities) && self.hooked_in::<B>().is_none() {
+                true => self.storage.spawn_promised(&mut bundles, &mut panic),
+                false => Spawned::listing(Vec::new()),
+            };
+        self.meta.ids.note_births(&promised);
+        panic.resume();
         let Some(next) = bundles.next() else { return promised };
         let mut entities: Vec<Entity> = promised.collect();
         for bundle in [next].into_iter().chain(bundles) {
@@ -64,17 +76,18 @@ impl World {
         Spawned::listing(entities)
     }
 
+    /// Spawns a bundle, under the reserved handle if one is given.
     #[inline(always)]
-    pub(super) fn spawn_in<B: Bundle>(
+    pub(crate) fn spawn_in<B: Bundle>(
         &mut self,
         reserved: Option<Entity>,
         bundle: B,
     ) -> Result<Entity> {
-        self.ensure_thawed().map_err(cannot_spawn)?;
-        let id = self.storage.bundle_id::<B>().map_err(cannot_spawn)?;
-        let entity = self.storage.spawn(id, bundle, reserved).map_err(cannot_spawn)?;
-        if self.has_hooks(|world| world.storage.bundle_components(id)) {
-            self.welcome(entity, self.storage.bundle_components(id).into(), ());
+        self.phases.check(Act::ChangeEntities).map_err(cannot_spawn)?;
+        let entity = self.storage.spawn(bundle, reserved).map_err(cannot_spawn)?;
+        self.meta.ids.note_birth(entity);
+        if let Some(added) = self.hooked_in::<B>() {
+            self.finish_insert(entity, added, ());
         }
         Ok(entity)
     }
@@ -82,35 +95,12 @@ impl World {
     /// Drops what a change has overwritten, and runs the hooks of what it has added. Each happens
     /// even if the other panics.
     #[inline(never)]
-    pub(crate) fn welcome<T>(&mut self, entity: Entity, added: Components, overwritten: T) {
+    pub(crate) fn finish_insert<T>(&mut self, entity: Entity, added: Components, overwritten: T) {
         let mut panic = HeldPanic::default();
         panic.catch(|| drop(overwritten));
         self.run_add_hooks(entity, added, Cause::Add, &mut panic);
         panic.resume();
-        self.run_deferred();
-    }
-
-    /// Ends an entity that nothing else depends on any more, and drops its components.
-    #[inline(always)]
-    pub(crate) fn bury(
-        &mut self,
-        living: Entity,
-        fate: Fate,
-        site: Option<Site>,
-        panic: &mut HeldPanic,
-    ) {
-        self.remember_death(living, fate, site);
-        if self.extensions.is_empty() {
-            self.storage.despawn(living, panic);
-        } else {
-            self.despawn_and_tell_extensions(living, panic);
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn remember_death(&mut self, entity: Entity, fate: Fate, site: Option<Site>) {
-        let name = self.names.take(entity);
-        self.history.note_death(Death { entity, tick: self.tick(), fate, site }, name);
+        self.finish_call();
     }
 
     /// Whether the handle reaches an entity.
@@ -122,7 +112,7 @@ impl World {
     /// As [`is_alive`](Self::is_alive), with the reason if it is not.
     #[inline]
     pub fn ensure_alive(&self, entity: Entity) -> Result<()> {
-        if self.is_alive(entity) { Ok(()) } else { Err(self.explain_absence(entity)) }
+        if self.is_alive(entity) { Ok(()) } else { Err(self.facts().explain_absence(entity)) }
     }
 
     /// Whether an entity is alive, not here yet, or dead.
@@ -131,7 +121,7 @@ impl World {
             return EntityState::Alive;
         }
         let is_awaited = self.storage.slots().absence(entity) == Absence::Reserved
-            || self.can_be_watched(entity);
+            || self.facts().may_yet_live(entity);
         if is_awaited { EntityState::Unloaded } else { EntityState::Dead }
     }
 
@@ -148,28 +138,32 @@ impl World {
     /// An entity's name, if it has one.
     #[inline]
     pub fn name(&self, entity: Entity) -> Result<Option<&str>> {
-        self.ensure_alive(entity).map_err(|error| error.context("cannot read a name"))?;
-        Ok(self.names.get(entity))
+        self.facts().name(entity)
+    }
+
+    /// An entity as messages name it: `entity "orc" (3v1)`, or `entity 3v1`. It never fails.
+    pub fn describe(&self, entity: Entity) -> String {
+        self.facts().describe(entity)
     }
 
     /// Names an entity. Errors quote the name, also after its death. Names need not be unique.
     pub fn set_name(&mut self, entity: Entity, name: impl Into<String>) -> Result<()> {
         let name = name.into();
         self.ensure_may_change(entity).map_err(|error| error.context("cannot set a name"))?;
-        self.names.set(entity, name.into());
-        self.touch(entity);
+        self.meta.names.set(entity, name.into());
+        self.change_log.touch(entity);
         Ok(())
     }
 
     /// Takes an entity's name away.
     pub fn remove_name(&mut self, entity: Entity) -> Result<Option<String>> {
         self.ensure_may_change(entity).map_err(|error| error.context("cannot remove a name"))?;
-        self.touch(entity);
-        Ok(self.names.take(entity).map(String::from))
+        self.change_log.touch(entity);
+        Ok(self.meta.names.take(entity).map(String::from))
     }
 }
 
 #[cold]
-pub(super) fn cannot_spawn(error: crate::Error) -> crate::Error {
+pub(crate) fn cannot_spawn(error: Error) -> Error {
     error.context("cannot spawn")
 }

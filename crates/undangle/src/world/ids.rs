@@ -1,28 +1,30 @@
 //! Lasting names: finding entities by [`Uid`], and spawning them under one.
 
+use super::World;
 use super::entities::cannot_spawn;
-use crate::{Bundle, Entity, Error, ErrorKind, Result, Uid, World};
+use crate::phase::Act;
+use undangle_storage::{Bundle, Entity, Error, ErrorKind, Result, Uid};
 
 /// # Ids
 impl World {
     /// An entity's lasting name. It can be read while it is unloaded too.
     pub fn uid(&self, entity: Entity) -> Result<Uid> {
-        let ids = &self.storage.ids;
-        if self.exists(entity) {
-            return Ok(ids.id(entity).uid(ids.lineage));
+        let ids = &self.meta.ids;
+        if self.storage.exists(entity) {
+            return Ok(ids.uid(entity));
         }
         match ids.choice(entity) {
             Some(choice) if !choice.has_lived => Ok(choice.uid),
-            _ => Err(self.explain_absence(entity).context("cannot read a uid")),
+            _ => Err(self.facts().explain_absence(entity).context("cannot read a uid")),
         }
     }
 
     /// The living entity that has this id. The first search for a generated id builds an index.
     pub fn find(&self, uid: impl Into<Uid>) -> Option<Entity> {
-        let (uid, ids) = (uid.into(), &self.storage.ids);
+        let (uid, ids) = (uid.into(), &self.meta.ids);
         let entity = ids
             .chosen(uid)
-            .or_else(|| ids.born(uid, || self.storage.entities().chain(self.levels.shelved())));
+            .or_else(|| ids.born(uid, || self.storage.entities().chain(self.storage.shelved())));
         entity.filter(|&entity| self.is_alive(entity))
     }
 
@@ -47,13 +49,21 @@ impl World {
             let reason = format_args!("{uid} is a generated id: it can be found, but not chosen");
             return Err(Error::invalid(reason));
         }
-        self.storage.choose(uid)
+        self.choose(uid)
+    }
+
+    /// The handle of a chosen id, which gets one when first asked for.
+    pub(crate) fn choose(&mut self, uid: Uid) -> Result<Entity> {
+        match self.meta.ids.chosen(uid) {
+            Some(entity) => Ok(entity),
+            None => self.storage.set_aside().inspect(|&entity| self.meta.ids.choose(uid, entity)),
+        }
     }
 
     /// Spawns an entity under a chosen id, which must not be alive. If it has lived before, this is
     /// the same entity again, with new components.
     pub fn spawn_as<B: Bundle>(&mut self, uid: impl Into<Uid>, bundle: B) -> Result<Entity> {
-        self.storage.bundle_id::<B>().map_err(cannot_spawn)?;
+        self.storage.bundle_components::<B>().map_err(cannot_spawn)?;
         let entity = self.revive(uid.into()).map_err(cannot_spawn)?;
         self.insert(entity, bundle).map(|()| entity)
     }
@@ -63,32 +73,37 @@ impl World {
         let entity = self.refer(uid)?;
         self.ensure_may_gain(entity)?;
         self.ensure_absent(entity, uid)?;
-        if self.levels.is_leaving(entity) {
-            return Err(self.level_is_leaving(entity));
-        }
-        self.saves.strangers.drop_entity(entity);
-        self.touch(entity);
-        self.storage.revive(uid)
+        self.ensure_level_stays(entity)?;
+        self.bring_to_life(entity);
+        Ok(entity)
+    }
+
+    /// Brings the handle of a chosen id that has no entity to life, with no checks.
+    pub(crate) fn bring_to_life(&mut self, chosen: Entity) {
+        self.change_log.touch(chosen);
+        self.meta.ids.note_lived(chosen);
+        self.storage.revive(chosen);
     }
 
     /// Ends a chosen id, and says whether it was known. Its handles are dead for good, and its slot
     /// is free. It fails while the entity is alive or in an unloaded level, and for a map's object.
     pub fn forget(&mut self, uid: impl Into<Uid>) -> Result<bool> {
         let (uid, cannot) = (uid.into(), |error: Error| error.context("cannot forget an id"));
-        self.ensure_thawed().map_err(cannot)?;
-        let Some(entity) = self.storage.ids.chosen(uid).or_else(|| self.find(uid)) else {
+        self.phases.check(Act::ChangeEntities).map_err(cannot)?;
+        let Some(entity) = self.meta.ids.chosen(uid).or_else(|| self.find(uid)) else {
             return Ok(false);
         };
         self.ensure_absent(entity, uid).map_err(cannot)?;
-        if let Some(level) = self.levels.home(uid) {
+        if let Some(level) = self.meta.levels.home(uid) {
             return Err(cannot(Error::invalid(format_args!(
                 "{uid} is an object of the level {level:?}"
             ))));
         }
-        self.storage.forget(uid);
-        self.touch(entity);
-        self.give_up_on(entity);
-        self.run_deferred();
+        self.meta.ids.forget(uid);
+        self.storage.give_back(entity);
+        self.change_log.touch(entity);
+        self.end_waits_for(entity);
+        self.finish_call();
         Ok(true)
     }
 
@@ -97,25 +112,25 @@ impl World {
     pub fn refer_to_missing(&mut self, uid: impl Into<Uid>) -> Result<Entity> {
         let uid = uid.into();
         let entity = self.refer(uid)?;
-        if !self.exists(entity) && self.levels.home(uid).is_none() {
-            self.storage.ids.note_lived(entity);
-            self.give_up_on(entity);
+        if !self.storage.exists(entity) && self.meta.levels.home(uid).is_none() {
+            self.meta.ids.note_lived(entity);
+            self.end_waits_for(entity);
         }
         Ok(entity)
     }
 
     /// The chosen id of a handle in any state. An entity that has one may come back after its death.
     pub fn chosen_uid(&self, entity: Entity) -> Option<Uid> {
-        self.storage.ids.choice(entity).map(|choice| choice.uid)
+        self.meta.ids.choice(entity).map(|choice| choice.uid)
     }
 
     /// Fails unless an id is the game's own, and no entity has it now.
     fn ensure_absent(&self, entity: Entity, uid: Uid) -> Result<()> {
-        if self.storage.ids.choice(entity).is_some_and(|choice| choice.is_replica) {
+        if self.meta.ids.choice(entity).is_some_and(|choice| choice.is_replica) {
             let reason = format!("the id {uid} stands for another world's entity");
             return Err(Error::new(ErrorKind::Duplicate, reason).about(entity));
         }
-        if !self.exists(entity) {
+        if !self.storage.exists(entity) {
             return Ok(());
         }
         let state = if self.is_alive(entity) { "alive" } else { "in an unloaded level" };

@@ -1,145 +1,173 @@
-//! The [`World`]: the public face of storage, with one file for each group of its methods.
+//! The [`World`]: a front on the parts that own the data, with one file for each group of its methods.
+//!
+//! What is here and not in a part is whatever runs a user's code with the world, or needs several parts.
 
-mod commands;
+mod callbacks;
+mod changes;
+#[cfg(feature = "_testing")]
+mod check;
+mod code;
+mod collect;
 mod components;
+mod deferred;
+mod despawn;
 mod dynamic;
 mod entities;
-mod explain;
-mod extension;
-mod guard;
+mod extensions;
+mod hierarchy;
+mod holds;
 mod ids;
+mod links;
+mod phases;
 mod recreate;
 mod references;
-mod reflected;
 mod reports;
 mod resources;
+mod shelf;
+mod side_tables;
+mod systems;
+mod tick;
+mod time;
 
+use std::any::{Any, TypeId};
 use std::fmt;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use commands::Commands;
-pub(crate) use dynamic::CheckedBundle;
-pub use dynamic::DynamicBundle;
-pub use extension::{Extension, ExtensionId};
-pub use reports::Report;
+use rustc_hash::FxHashMap;
+use undangle_storage::{ChangeMark, Component, Error, Result, Storage, WorldId};
 
-use crate::entity::{History, Lineage, Names};
-use crate::level::Levels;
-use crate::lifetime::Lifetimes;
-use crate::reflect::Registry;
-use crate::replication::Log;
-use crate::save::Saves;
-use crate::schedule::{Author, Clock, Deferred, Schedule};
-use crate::storage::Storage;
-use crate::{ChangeMark, Error, Result, Rng};
-use extension::Extensions;
-use guard::Guard;
-use reports::Reports;
-use resources::Resources;
+pub(crate) use self::callbacks::{Action, EventQueue, Target, Task};
+pub use self::callbacks::{
+    Call, Callback, Despawn, Event, NewGame, ObjectPlaced, Payload, Reloaded, Restored, Wait, Wake,
+};
+pub use self::collect::{Lifeline, Root};
+pub(crate) use self::dynamic::CheckedBundle;
+pub use self::dynamic::DynamicBundle;
+pub use self::entities::EntityState;
+pub use self::extensions::{Extension, ExtensionId};
+pub use self::systems::System;
+use crate::callbacks::Callbacks;
+use crate::change_log::ChangeLog;
+use crate::clock::Clock;
+use crate::ids::Ids;
+use crate::metadata::{Facts, Metadata};
+use crate::phase::Phases;
+use crate::registry::Registry;
+use crate::reports::Reports;
+use crate::rng::Rng;
+use crate::schedule::Schedule;
+use crate::side_table::{Marks, SideTable};
+use crate::ties::{Holds, Links};
 
 /// Entities, their components, and the systems that run on them.
 ///
 /// Any call that runs code of a user's (a system, a callback, a `Drop`) survives a panic in it:
 /// the panic goes on, and the world stays whole and usable.
 pub struct World {
-    id: WorldId,
     pub(crate) storage: Storage,
-    pub(crate) names: Names,
-    pub(crate) history: History,
-    pub(crate) lifetimes: Lifetimes,
-    pub(crate) levels: Levels,
-    guard: Guard,
-    pub(crate) resources: Resources,
-    pub(crate) extensions: Extensions,
-    pub(crate) registry: Registry,
+    pub(crate) meta: Metadata,
+    pub(crate) phases: Phases,
+    pub(crate) marks: Marks,
+    pub(crate) holds: Holds,
+    pub(crate) callbacks: Callbacks<Action>,
+    pub(crate) schedule: Schedule<Box<dyn System>>,
+    pub(crate) change_log: ChangeLog,
     pub(crate) reports: Reports,
-    pub(crate) schedule: Schedule,
-    pub(crate) author: Author,
-    pub(crate) deferred: Deferred,
-    pub(crate) saves: Saves,
-    /// `None` until a journal is first opened.
-    pub(crate) log: Option<Arc<Log>>,
     pub(crate) clock: Clock,
     pub(crate) rng: Rng,
     /// What change filters measure from, unless they are given a mark.
     pub(crate) changes_since: ChangeMark,
+    /// The side tables that have been added at run time.
+    side_tables: Vec<Box<dyn SideTable>>,
+    extensions: Vec<std::sync::Arc<dyn Extension>>,
+    definitions: code::Definitions,
+    calls: callbacks::Calls,
+    despawns: despawn::Queue,
+    deferred: deferred::Deferred,
+    /// The data of whatever is built on the world, by type.
+    features: FxHashMap<TypeId, Box<dyn Any + Send + Sync>>,
 }
 
-/// Tells the worlds of one process apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct WorldId(u64);
-
 impl World {
-    /// An empty world with the seed 0.
+    /// An empty world. Its generator begins at the seed 0, and its generated ids are its own.
     pub fn new() -> Self {
-        Self::with_seed(0)
+        Self::with_limit(u32::MAX)
     }
 
-    /// An empty world. The same seed and the same inputs give the same game.
+    /// An empty world that is repeatable: the same seed and the same inputs give the same game, with
+    /// the same generated ids. So after a restore it gives those of the abandoned future again.
     pub fn with_seed(seed: u64) -> Self {
-        Self::with_seed_and_limit(seed, u32::MAX)
+        let mut world = Self::new();
+        world.rng = Rng::new(seed);
+        world.meta.ids.make_repeatable(seed);
+        world
     }
 
-    fn with_seed_and_limit(seed: u64, counter_limit: u32) -> Self {
-        static WORLDS: AtomicU64 = AtomicU64::new(0);
-        let number = WORLDS.fetch_add(1, Ordering::Relaxed);
-        let mut storage = Storage::new(WorldId(number), Lineage::of_seed(seed), counter_limit);
-        let registry = Registry::of_derived_types(&mut storage);
+    fn with_limit(counter_limit: u32) -> Self {
+        let mut storage = Storage::new(counter_limit);
+        let number = storage.world().number();
+        let meta = Metadata {
+            ids: Ids::new(),
+            links: Links::new(number),
+            registry: Registry::of_derived_types(&mut storage),
+            names: Default::default(),
+            history: Default::default(),
+            hierarchy: Default::default(),
+            levels: Default::default(),
+            resources: Default::default(),
+        };
         Self {
-            id: WorldId(number),
-            lifetimes: Lifetimes::new(number),
             storage,
-            names: Names::default(),
-            history: History::default(),
-            levels: Levels::default(),
-            guard: Guard::default(),
-            resources: Resources::default(),
-            extensions: Extensions::default(),
-            registry,
+            meta,
+            phases: Phases::default(),
+            marks: Marks::default(),
+            holds: Holds::default(),
+            callbacks: Callbacks::new(number),
+            schedule: Schedule::new(),
+            change_log: ChangeLog::default(),
             reports: Reports::default(),
-            schedule: Schedule::default(),
-            author: Author::HOST,
-            deferred: Deferred::default(),
-            saves: Saves::new(),
-            log: None,
             clock: Clock::default(),
-            rng: Rng::new(seed),
+            rng: Rng::new(0),
             changes_since: ChangeMark::default(),
+            side_tables: Vec::new(),
+            extensions: Vec::new(),
+            definitions: code::Definitions::default(),
+            calls: callbacks::Calls::default(),
+            despawns: despawn::Queue::default(),
+            deferred: deferred::Deferred::default(),
+            features: FxHashMap::default(),
         }
     }
 
     /// This world's identity, for an extension that must stay with the world it was made for.
     #[inline]
     pub fn id(&self) -> WorldId {
-        self.id
+        self.storage.world()
     }
 
-    /// A callback can do anything, even put another world in this one's place.
+    /// Fails if a callback has put another world in the place of the one with this id.
     pub(crate) fn ensure_is(&self, id: WorldId) -> Result<()> {
-        if self.id == id { Ok(()) } else { Err(Error::invalid("a callback has swapped the world")) }
+        if self.id() == id {
+            Ok(())
+        } else {
+            Err(Error::invalid("a callback has swapped the world"))
+        }
     }
 
-    /// The world's random generator, which scripts draw from too.
+    /// What answers questions about entities, and explains failures.
     #[inline]
-    pub fn rng(&mut self) -> &mut Rng {
-        &mut self.rng
-    }
-}
-
-#[cfg(feature = "_testing")]
-#[doc(hidden)]
-impl World {
-    /// A world whose slots retire after `limit` serials or epochs, so that tests reach that path.
-    pub fn with_counter_limit(limit: u32) -> Self {
-        Self::with_seed_and_limit(0, limit)
+    pub(crate) fn facts(&self) -> Facts<'_> {
+        Facts { directory: self.storage.directory(), meta: &self.meta }
     }
 
-    /// Panics if any invariant of the world is broken.
-    pub fn check_invariants(&self) {
-        self.storage.check();
-        self.check_lifetimes();
-        self.check_levels();
+    /// A feature's own data, if it has any yet.
+    pub(crate) fn feature<T: Component>(&self) -> Option<&T> {
+        self.features.get(&TypeId::of::<T>())?.downcast_ref()
+    }
+
+    /// A feature's own data, which is made when first asked for.
+    pub(crate) fn feature_mut<T: Component + Default>(&mut self) -> &mut T {
+        let data = self.features.entry(TypeId::of::<T>()).or_insert_with(|| Box::<T>::default());
+        data.downcast_mut().expect("it is kept under its own type")
     }
 }
 

@@ -1,10 +1,8 @@
 //! Rebuilding a living entity in place.
 
-use super::{CheckedBundle, DynamicBundle};
-use crate::lifetime::Components;
-use crate::site::Site;
-use crate::unwind::HeldPanic;
-use crate::{Bundle, Cause, Entity, Error, Result, World};
+use super::{CheckedBundle, DynamicBundle, World};
+use crate::callbacks::{Cause, Components};
+use undangle_storage::{Bundle, Entity, Error, HeldPanic, Result, Site};
 
 /// # Recreating
 impl World {
@@ -23,12 +21,8 @@ impl World {
     /// ```
     #[track_caller]
     pub fn recreate<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
-        self.storage.bundle_id::<B>().map_err(cannot_recreate)?;
-        self.rebuild(entity, Site::caller(), |world| {
-            let id = world.storage.bundle_id::<B>()?;
-            world.storage.insert(entity, id, bundle);
-            Ok(())
-        })
+        self.storage.bundle_components::<B>().map_err(cannot_recreate)?;
+        self.rebuild(entity, Site::caller(), |world| world.storage.insert(entity, bundle).map(drop))
     }
 
     /// As [`recreate`](Self::recreate), on behalf of `site`. If it fails, the keys are still the
@@ -43,6 +37,7 @@ impl World {
         self.recreate_checked(entity, bundle, site)
     }
 
+    /// As [`recreate_dynamic`](Self::recreate_dynamic), for a bundle that fits.
     pub(crate) fn recreate_checked(
         &mut self,
         entity: Entity,
@@ -60,7 +55,7 @@ impl World {
         })
     }
 
-    /// `fill` gives the bare entity its new components, and runs no hook.
+    /// Empties an entity and fills it again, with hooks around that. `fill` gives the bare entity its new components, and runs no hook.
     fn rebuild(
         &mut self,
         entity: Entity,
@@ -71,7 +66,7 @@ impl World {
         self.ensure_may_gain(entity).map_err(cannot_recreate)?;
         let old: Components = self.components_of(entity).collect();
         let (mut panic, mut told) = (HeldPanic::default(), Ok(()));
-        self.while_emptying(entity, |world| {
+        self.while_stripping(entity, |world| {
             told = world.run_remove_hooks(entity, old, Cause::Recreate, &mut panic);
         });
 
@@ -85,16 +80,16 @@ impl World {
             self.run_add_hooks(entity, added, Cause::Recreate, &mut panic);
         }
         panic.resume();
-        self.run_deferred();
+        self.finish_call();
         outcome.map_err(cannot_recreate)
     }
 
+    /// Ends all the instances of an entity, and what it owns. No hook runs.
     fn strip(&mut self, living: Entity, site: Site, panic: &mut HeldPanic) {
         for component in self.components_of(living).collect::<Components>() {
             self.remember_removal(living, component, site);
         }
-        self.cancel_owned(living, panic);
-        self.saves.strangers.drop_entity(living);
+        self.recreate_in_side_tables(living, panic);
         let keys = self.keys_of(living);
         self.storage.strip(living, panic);
         self.release_keys(living, keys, panic);

@@ -2,46 +2,23 @@
 
 use std::ops::{Index, IndexMut};
 
-use crate::entity::AnyRef;
-use crate::error::or_panic;
-use crate::storage::{Store, TypeInfo};
-use crate::{Component, Entity, Error, ErrorKind, Ref, Result, World};
+use super::World;
+use undangle_storage::{
+    AnyRef, Component, ComponentId, Entity, Error, ErrorKind, GONE, Ref, Result, or_panic,
+};
 
 /// # References
 impl World {
     /// A [`Ref`] to the instance of `T` that the entity has now.
     #[inline]
     pub fn reference<T: Component>(&self, entity: Entity) -> Result<Ref<T>> {
-        let info = TypeInfo::of::<T>();
-        match self.storage.store_of(info.id) {
-            Some(store) => Ok(Ref::new(entity, self.reference_in(store, entity)?.epoch)),
-            None => Err(self.cannot_reach("refer to", entity, &[info])),
-        }
-    }
-
-    #[inline]
-    pub(super) fn reference_in(&self, store: &Store, entity: Entity) -> Result<AnyRef> {
-        if !self.storage.has(entity, store.id) {
-            return Err(self.cannot_reach("refer to", entity, &[store.info]));
-        }
-        if !store.can_be_referenced(entity) {
-            return Err(self.out_of_epochs(store.info, entity));
-        }
-        Ok(store.reference(entity))
-    }
-
-    #[cold]
-    fn out_of_epochs(&self, info: &TypeInfo, entity: Entity) -> Error {
-        let reason = "it has been added in this slot 2^31 - 1 times, which is the limit";
-        Error::new(ErrorKind::Limit, reason)
-            .about(entity)
-            .context(format_args!("cannot refer to {info} of {}", self.describe(entity)))
+        self.facts().reference(entity)
     }
 
     /// Follows a reference, or says what ended it. `world[reference]` panics with that instead.
     #[inline]
     pub fn resolve<T: Component>(&self, reference: Ref<T>) -> Result<&T> {
-        self.try_resolve(reference).ok_or_else(|| self.explain_stale(reference.into()))
+        self.try_resolve(reference).ok_or_else(|| self.facts().explain_stale(reference.into()))
     }
 
     /// As [`resolve`](Self::resolve), mutably.
@@ -55,13 +32,58 @@ impl World {
     /// As [`resolve`](Self::resolve), without the cost of an error.
     #[inline]
     pub fn try_resolve<T: Component>(&self, reference: Ref<T>) -> Option<&T> {
-        self.storage.get(reference.entity, Some(reference.epoch))
+        self.storage.resolve(reference)
     }
 
     /// As [`resolve_mut`](Self::resolve_mut), without the cost of an error.
     #[inline]
     pub fn try_resolve_mut<T: Component>(&mut self, reference: Ref<T>) -> Option<&mut T> {
-        self.storage.get_mut(reference.entity, Some(reference.epoch))
+        self.storage.resolve_mut(reference)
+    }
+}
+
+/// # References to any component
+impl World {
+    /// A reference to an entity's instance of any component, if it has one.
+    pub fn instance(&self, entity: Entity, component: ComponentId) -> Option<AnyRef> {
+        let store =
+            self.storage.store(component).filter(|_| self.has_dynamic(entity, component))?;
+        let epoch = store.epoch(entity);
+        Some(store.reference(
+            entity,
+            if store.holds_keys() || store.can_refer_to(epoch) { epoch } else { GONE },
+        ))
+    }
+
+    /// A reference to a component of this entity that is stale for good.
+    pub fn ended_instance(&self, entity: Entity, component: ComponentId) -> AnyRef {
+        let store = self.storage.store(component);
+        store.map_or(AnyRef::keyed(entity, component, GONE), |store| store.reference(entity, GONE))
+    }
+
+    /// The component that a reference is to, if this world knows it.
+    #[inline]
+    pub fn component_of_reference(&self, reference: AnyRef) -> Option<ComponentId> {
+        Some(self.storage.store_of_reference(reference)?.id())
+    }
+
+    /// Whether a reference still reaches its instance.
+    pub fn has_instance(&self, reference: AnyRef) -> bool {
+        self.storage.resolve_any(reference).is_some()
+    }
+
+    /// As [`has_instance`](Self::has_instance), with the reason if it does not.
+    pub fn ensure_instance(&self, reference: AnyRef) -> Result<()> {
+        match self.component_of_reference(reference) {
+            _ if self.has_instance(reference) => Ok(()),
+            Some(id) => Err(self.explain_removal(reference.entity(), id, reference.number())),
+            None => Err(Error::new(ErrorKind::Stale, "this program does not know the component")),
+        }
+    }
+
+    /// Why an instance of a component has gone.
+    pub fn explain_removal(&self, entity: Entity, component: ComponentId, instance: u32) -> Error {
+        self.facts().explain_removal(entity, component, instance)
     }
 }
 

@@ -121,18 +121,18 @@ fn what_is_no_save_or_is_too_new_says_so() {
     );
     let changed = |position: usize| {
         let mut bytes = save.bytes().to_vec();
-        bytes[position] = 2;
+        bytes[position] = 3;
         resealed(bytes)
     };
     assert_fails(
         restore(&mut world, &changed(8)),
         ErrorKind::TooNew,
-        &["format 2", "newer undangle"],
+        &["format 3", "newer undangle"],
     );
     assert_fails(
         restore(&mut world, &changed(36)),
         ErrorKind::TooNew,
-        &["version 2", "newer game"],
+        &["version 3", "newer game"],
     );
 }
 
@@ -145,9 +145,10 @@ fn absurd_claims_are_refused_before_anything_is_allocated() {
     let mut bytes = save.bytes().to_vec();
     bytes[28..36].fill(0x7F);
     assert_fails(restore(&mut world, &bytes), ErrorKind::Limit, &["2 GiB"]);
-    for section in [2, 3, 4, 6, 7, 8, 9, 11, 12] {
+    let counted = [2, 3, 4, 5, 6, 8].map(|section| (section, &[][..]));
+    for (section, before_count) in [(1, &[0, 2, 0][..]), (9, &[0])].into_iter().chain(counted) {
         assert_fails(
-            restore(&mut world, &with_section(&save, section, HUGE)),
+            restore(&mut world, &with_section(&save, section, &[before_count, HUGE].concat())),
             ErrorKind::Damaged,
             &["claims"],
         );
@@ -156,7 +157,7 @@ fn absurd_claims_are_refused_before_anything_is_allocated() {
     let column = |runs: &[u8], values: &[u8]| {
         with_section(
             &save,
-            6,
+            2,
             &[b"\x01\x04Life", runs, &(values.len() as u32).to_le_bytes(), values].concat(),
         )
     };
@@ -174,7 +175,8 @@ fn absurd_claims_are_refused_before_anything_is_allocated() {
     );
     let deep = Save::from_bytes(column(&[1, 0, 1], &[10; 100_000])).unwrap();
     assert_fails(Inspection::of(&deep), ErrorKind::Limit, &["128"]);
-    let cycle = with_section(&save, 4, &[2, 0, 1, 1, 0, 0, 0, 0, 0]);
+    let two_edges = [10, 10, 14, 0, 14, 1, 12, 10, 14, 1, 14, 0, 12, 12];
+    let cycle = with_section(&save, 4, &[&b"\x01\x09hierarchy\x0e\0\0\0"[..], &two_edges].concat());
     assert_fails(restore(&mut world, &cycle), ErrorKind::Damaged, &["own ancestor"]);
 }
 

@@ -122,3 +122,67 @@ fn a_hook_cannot_slip_an_instance_past_a_recreate_or_a_removal() {
     assert_eq!(*world.get::<u16>(phoenix).unwrap(), 2);
     assert!(world.reports().is_empty());
 }
+
+/// The ids of two entities that are born after the same save, in two timelines.
+fn ids_after_two_restores(mut writer: World, mut reader: World) -> [Uid; 2] {
+    let save = writer.save().unwrap();
+    [(); 2].map(|()| {
+        reader.restore(&save).unwrap();
+        let newborn = reader.spawn(());
+        reader.uid(newborn).unwrap()
+    })
+}
+
+#[test]
+fn no_generated_id_is_given_in_two_worlds_or_in_two_timelines() {
+    let mut seen = std::collections::HashSet::new();
+    for _ in 0..3 {
+        let mut world = World::new();
+        let elder = world.spawn(());
+        let (uid, save, snapshot) =
+            (world.uid(elder).unwrap(), world.save().unwrap(), world.snapshot().unwrap());
+        assert!(seen.insert(uid));
+        for round in 0..200 {
+            let child = world.spawn(());
+            let lost = world.uid(child).unwrap();
+            assert!(seen.insert(lost));
+            match round % 3 {
+                0 => world.restore(&save).map(drop),
+                1 => world.roll_back(&snapshot),
+                _ => world
+                    .despawn(child)
+                    .and_then(|()| world.save())
+                    .and_then(|it| world.restore(&it))
+                    .map(drop),
+            }
+            .unwrap();
+            world.spawn(());
+            assert_eq!((world.find(lost), world.find(uid)), (None, Some(elder)));
+        }
+    }
+}
+
+#[test]
+fn ids_repeat_only_where_a_seed_has_been_given_to_the_game_or_to_its_save() {
+    let repeat = |writer, reader| {
+        let [first, second] = ids_after_two_restores(writer, reader);
+        first == second
+    };
+    assert!(!repeat(World::new(), World::new()));
+    assert!(repeat(World::new(), World::with_seed(1)));
+    assert!(repeat(World::with_seed(1), World::new()));
+
+    let mut once_seeded = World::new();
+    once_seeded.restore(&World::with_seed(1).save().unwrap()).unwrap();
+    assert!(!repeat(World::new(), once_seeded));
+}
+
+#[test]
+fn randomize_changes_the_dice_unless_a_seed_has_been_given() {
+    let roll = |mut world: World| {
+        world.randomize();
+        world.rng().float()
+    };
+    assert_ne!(roll(World::new()), roll(World::new()));
+    assert_eq!(roll(World::with_seed(1)), World::with_seed(1).rng().float());
+}

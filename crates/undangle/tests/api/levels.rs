@@ -24,6 +24,7 @@ fn notes(world: &mut World) -> String {
 fn cave<const N: usize>() -> (World, [Entity; N]) {
     let mut world = World::new();
     world.insert_resource(Vec::<String>::new());
+    world.mark_transient::<Vec<String>>();
     let members = std::array::from_fn(|number| world.spawn((Life(number as u32),)));
     members.iter().for_each(|&member| world.set_level(member, "cave").unwrap());
     (world, members)

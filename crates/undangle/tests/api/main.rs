@@ -3,6 +3,7 @@
 mod commands;
 mod damaged_saves;
 mod entities;
+mod foreign;
 mod ids;
 mod inspect;
 mod levels;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use undangle::prelude::*;
-use undangle::save::Data;
+use undangle::reflect::Value;
 use undangle::{Despawn, EntityState, ErrorKind, OnTargetDeath, Uid};
 
 use crate::assert_fails;
@@ -17,9 +17,8 @@ struct Cargo {
 fn a_journal_lists_what_a_parallel_loop_has_written_and_nothing_else() {
     let mut world = World::new();
     let all: Vec<_> = world.spawn_batch((0..10_000_u32).map(|number| (number,))).collect();
-    let (journal, id) = (world.open_journal().unwrap(), world.component_id::<u32>());
+    let (journal, id) = (world.open_journal(), world.component_id::<u32>());
     world.follow_component(&journal, id).unwrap();
-    assert_fails(world.open_journal(), ErrorKind::Duplicate, &["open journal"]);
     assert_fails(World::new().read_journal(&journal), ErrorKind::Invalid, &["another world's"]);
 
     let chosen: Vec<Entity> = all.iter().copied().step_by(97).collect();
@@ -28,11 +27,26 @@ fn a_journal_lists_what_a_parallel_loop_has_written_and_nothing_else() {
     assert_eq!(listed, chosen.iter().map(|&entity| (entity, id)).collect::<Vec<_>>());
     assert_eq!(world.read_journal(&journal).unwrap().components, []);
 
+    world.register_cloned::<u32>();
     let snapshot = world.snapshot().unwrap();
     world.roll_back(&snapshot).unwrap();
     assert!(world.read_journal(&journal).unwrap().everything);
-    drop(journal);
-    assert!(world.open_journal().is_ok());
+}
+
+#[test]
+fn each_journal_is_read_at_its_own_pace() {
+    let mut world = World::new();
+    let [first, second] = [1_u32, 2].map(|number| world.spawn((number,)));
+    let (journals, id) =
+        ([world.open_journal(), world.open_journal()], world.component_id::<u32>());
+    journals.iter().for_each(|journal| world.follow_component(journal, id).unwrap());
+    let [eager, late] = &journals;
+
+    *world.get_mut::<u32>(first).unwrap() += 1;
+    assert_eq!(world.read_journal(eager).unwrap().components, [(first, id)]);
+    world.remove_one::<u32>(second).unwrap();
+    assert_eq!(world.read_journal(eager).unwrap().components, [(second, id)]);
+    assert_eq!(world.read_journal(late).unwrap().components, [(first, id), (second, id)]);
 }
 
 #[test]
@@ -44,7 +58,7 @@ fn an_import_keeps_the_instance_or_changes_nothing() {
         (world.find_component("Cargo").unwrap(), world.reference::<Cargo>(empty).unwrap());
     let mut data = world.export_component(full, id).unwrap();
     world.import_component(empty, id, &data).unwrap();
-    *data.field_mut("tons").unwrap() = Data::Int(300);
+    *data.field_mut("tons").unwrap() = Value::Int(300);
     assert_fails(world.import_component(empty, id, &data), ErrorKind::Invalid, &["Cargo.tons"]);
     assert_eq!(world[kept], Cargo { tons: 9, buyer: Some(buyer) });
 
@@ -60,7 +74,9 @@ fn a_replica_comes_and_goes_under_one_handle() {
     let mut world = World::new();
     let (ship, own) = (world.refer_replica(uid).unwrap(), world.spawn(()));
     let needs = world.define_relation("Needs", OnTargetDeath::Despawn).unwrap();
-    world.watch(own, ship, move |world, _: &Despawn| world.set_name(own, "told")).unwrap();
+    let told = world.watch(own, ship, move |world, _: &Despawn| world.set_name(own, "told"));
+    world.mark_callback_transient(told.unwrap());
+    world.mark_transient::<u8>();
 
     for _ in 0..2 {
         assert_eq!(world.state(ship), EntityState::Unloaded);

@@ -231,36 +231,111 @@ fn hooks_see_a_whole_world_and_cannot_change_it() {
 }
 
 #[test]
-fn what_is_left_out_is_listed_unless_it_is_transient() {
+fn a_save_fails_rather_than_leave_out_what_is_not_transient() {
     #[derive(Reflect)]
     struct NoSerde;
     #[derive(Reflect, Serialize, Deserialize)]
     #[reflect(transient)]
     struct Cache;
+    #[derive(Clone)]
     struct Texture;
     struct Socket;
 
     let mut world = World::new();
-    let entity = world.spawn((NoSerde, Cache, Texture, 1_u8, Life(1)));
-    world.mark_transient::<Texture>();
+    let entity = world.spawn((NoSerde, Cache, Texture, Life(1)));
     world.insert_resource(Socket);
-    world.queue_events::<Restored>();
-    let closure = world.after(entity, 1.0, |_| {}).unwrap();
-    let save = world.save().unwrap();
-    let expected = [
-        "NoSerde, since it lacks `Serialize`",
-        "u8, since it lacks `Reflect`",
-        "resource Socket",
-        "a timer from",
+    let (closure, line) = (world.after(entity, 1.0, |_| {}).unwrap(), line!());
+    let timer = format!("a timer from {}:{line}", file!());
+    let of_the_entity = [
+        "NoSerde, since it lacks serde",
+        "Texture, since it lacks `Reflect`",
+        &timer,
+        "mark_transient",
     ];
-    assert_eq!(save.skipped().len(), expected.len(), "{:?}", save.skipped());
-    assert!(save.skipped().iter().zip(expected).all(|(line, piece)| line.contains(piece)));
+    assert_fails(world.save(), ErrorKind::Invalid, &of_the_entity);
+    assert_fails(world.save(), ErrorKind::Invalid, &["the resource Socket"]);
+    assert_fails(world.save_prefab(entity), ErrorKind::Invalid, &of_the_entity);
 
+    world.mark_transient::<NoSerde>();
+    world.mark_transient::<Texture>();
+    world.mark_transient::<Socket>();
+    world.mark_callback_transient(closure);
+    let save = world.save().unwrap();
+    assert!(save.skipped().is_empty());
     world.insert_resource(Throne(entity));
     world.restore(&save).unwrap();
-    assert!(world.components_of(entity).count() == 1 && !world.is_active(closure));
+    assert!(world.components_of(entity).count() == 1 && world.is_active(closure));
     assert!(world.resource::<Socket>().is_ok() && world.resource::<Throne>().is_err());
-    assert_eq!(world.drain_events::<Restored>().unwrap().len(), 1);
+}
+
+#[test]
+fn an_unloaded_entity_s_component_is_not_left_out_either() {
+    struct Gold;
+    let mut world = World::new();
+    let chest = world.spawn((Gold,));
+    world.set_level(chest, "vault").and_then(|()| world.unload_level("vault")).unwrap();
+    assert_fails(world.save(), ErrorKind::Invalid, &["Gold"]);
+    assert_fails(world.snapshot(), ErrorKind::Invalid, &["Gold"]);
+}
+
+#[test]
+fn queued_events_go_back_with_the_world_unless_they_are_transient() {
+    #[derive(Event, Serialize, Deserialize, Clone, Debug, PartialEq)]
+    struct Hit(Entity);
+    #[derive(Event, Serialize, Deserialize, Clone, Debug, PartialEq)]
+    struct Sound(u8);
+    let game = || {
+        let mut world = World::new();
+        world.queue_events::<Hit>();
+        world.queue_events::<Sound>();
+        world.mark_transient::<Sound>();
+        world
+    };
+    let mut world = game();
+    let [archer, wolf] = ["archer", "wolf"].map(|id| world.spawn_as(id, ()).unwrap());
+    let quiet = world.checksum().unwrap();
+    world.emit(archer, Hit(wolf)).and_then(|()| world.emit(wolf, Sound(1))).unwrap();
+    assert_ne!(world.checksum().unwrap(), quiet);
+    let (save, snapshot) = (world.save().unwrap(), world.snapshot().unwrap());
+
+    for is_by_save in [false, true] {
+        world.emit(wolf, Hit(archer)).unwrap();
+        if is_by_save { world.restore(&save).map(drop) } else { world.roll_back(&snapshot) }
+            .unwrap();
+        assert_eq!(world.drain_events().unwrap(), [(archer.into(), Hit(wolf))]);
+    }
+    assert_eq!(world.drain_events().unwrap(), [(wolf.into(), Sound(1))]);
+
+    let mut other = game();
+    other.restore(&save).unwrap();
+    let [archer, wolf] = ["archer", "wolf"].map(|id| other.find(id).unwrap());
+    assert_eq!(other.drain_events().unwrap(), [(archer.into(), Hit(wolf))]);
+    assert_eq!(other.drain_events::<Sound>().unwrap(), []);
+}
+
+#[test]
+fn the_order_inside_a_hash_map_or_a_hash_set_is_no_part_of_the_checksum() {
+    use std::collections::{HashMap, HashSet};
+    #[derive(Reflect, Serialize, Deserialize)]
+    struct Memory {
+        prices: HashMap<String, u32>,
+        grudges: HashMap<Entity, u32>,
+        #[reflect(skip)]
+        visited: HashSet<u32>,
+    }
+    let checksum = |dearest: u32| {
+        let mut world = World::new();
+        let foes: Vec<Entity> = (0..40).map(|_| world.spawn(())).collect();
+        foes.iter().step_by(2).for_each(|&foe| world.despawn(foe).unwrap());
+        world.spawn((Memory {
+            prices: (0..40).map(|it| (format!("item {it}"), it.min(dearest))).collect(),
+            grudges: foes.into_iter().zip(0..).collect(),
+            visited: (0..40).collect(),
+        },));
+        world.checksum().unwrap()
+    };
+    assert_eq!(checksum(39), checksum(39));
+    assert_ne!(checksum(39), checksum(38));
 }
 
 #[test]
@@ -268,6 +343,7 @@ fn timers_that_are_code_keep_their_phase_and_do_not_catch_up() {
     let game = || {
         let mut world = World::new();
         world.insert_resource(Vec::<f64>::new());
+        world.mark_transient::<Vec<f64>>();
         let note = |world: &mut World| {
             let now = world.time();
             world.resource_mut::<Vec<f64>>().map(|times| times.push(now))
@@ -278,7 +354,6 @@ fn timers_that_are_code_keep_their_phase_and_do_not_catch_up() {
     let (mut first, mut second) = (game(), game());
     (0..10).for_each(|_| first.step(1.0).unwrap());
     let save = first.save().unwrap();
-    assert_eq!(save.skipped().len(), 1, "only the list of times is left out");
     (0..10).for_each(|_| first.step(1.0).unwrap());
     for world in [&mut first, &mut second] {
         world.restore(&save).unwrap();
@@ -292,6 +367,7 @@ fn timers_that_are_code_keep_their_phase_and_do_not_catch_up() {
 fn a_named_task_starts_over_and_one_that_is_code_is_told_of_a_death() {
     let mut world = World::new();
     world.insert_resource(Vec::<String>::new());
+    world.mark_transient::<Vec<String>>();
     let note = |world: &mut World, wake: Wake| {
         world.resource_mut::<Vec<String>>().map(|it| it.push(format!("{wake:?}")))
     };

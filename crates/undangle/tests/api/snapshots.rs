@@ -2,49 +2,53 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use serde::{Deserialize, Serialize};
 use undangle::prelude::*;
 use undangle::reflect::Value;
 use undangle::{Call, Callback, Cause, ErrorKind, NewGame, Restored, Wait};
 
 use crate::assert_fails;
 
-#[derive(Reflect, Clone, Debug, PartialEq)]
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 struct Ammo(u32);
 
 #[test]
-fn what_cannot_go_back_is_listed() {
+fn a_snapshot_fails_rather_than_leave_out_what_is_not_transient() {
+    #[derive(Clone, Debug, PartialEq)]
+    struct Gold(u32);
     struct Socket;
-    struct Texture;
     let mut world = World::new();
-    world.mark_transient::<Texture>();
     world.insert_resource(Socket);
-    world.define_task("patrol", |_, _| Ok(|_: &mut World, _: undangle::Wake| Wait::seconds(9.0)));
-    let guard = world.spawn((Ammo(1), 7_u8, Texture));
-    world.after(guard, 1.0, |_| {}).unwrap();
-    world.after(Scope::World, 1.0, |_| {}).unwrap();
-    world.every(Scope::World, 1.0, |_| {}).unwrap();
-    world.task_named(guard, "patrol", Value::Nil).unwrap();
+    let guard = world.spawn((Gold(50),));
+    let closure = world.after(guard, 1.0, |_| {}).unwrap();
+    let causes = ["component Gold", "register_cloned", "resource Socket", "a timer from"];
+    assert_fails(world.snapshot(), ErrorKind::Invalid, &causes);
 
+    world.register_cloned::<Gold>();
+    world.mark_transient::<Socket>();
+    world.mark_callback_transient(closure);
+    let snapshot = world.snapshot().unwrap();
+    world.get_mut::<Gold>(guard).unwrap().0 = 0;
+    world.roll_back(&snapshot).unwrap();
+    assert_eq!(world.get::<Gold>(guard).unwrap(), &Gold(50));
+    assert!(world.resource::<Socket>().is_ok() && world.is_active(closure));
+}
+
+#[test]
+fn what_does_not_go_back_exactly_is_listed() {
+    let mut world = World::new();
+    world.define_task("patrol", |_, _| Ok(|_: &mut World, _: undangle::Wake| Wait::seconds(9.0)));
+    let guard = world.spawn((Ammo(1),));
+    world.after(Scope::World, 1.0, |_| {}).unwrap();
+    world.task_named(guard, "patrol", Value::Nil).unwrap();
     let _kept = world.share(guard).unwrap();
 
     let snapshot = world.snapshot().unwrap();
-    let expected = [
-        "neither sparse",
-        "component u8",
-        "resource Socket",
-        "`Strong`",
-        "a function",
-        "starts over",
-        "is code",
-    ];
+    let expected = ["`Strong`", "is code", "starts over"];
     assert_eq!(snapshot.skipped().len(), expected.len(), "{:?}", snapshot.skipped());
     for (line, piece) in snapshot.skipped().iter().zip(expected) {
         assert!(line.contains(piece), "{line}");
     }
-    world.roll_back(&snapshot).unwrap();
-    assert!(
-        world.has::<Ammo>(guard) && !world.has::<u8>(guard) && world.resource::<Socket>().is_ok()
-    );
 }
 
 #[test]

@@ -5,7 +5,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use undangle::Reflect;
 use undangle::prelude::*;
-use undangle::save::Data;
+use undangle::reflect::Value;
+use undangle::save::Migration;
 use undangle::{Error, ErrorKind, Save};
 
 use crate::assert_fails;
@@ -64,7 +65,7 @@ fn patient<T: Reflect>(world: &World) -> undangle::Result<&T> {
 }
 
 #[test]
-fn an_added_field_takes_its_default_and_a_removed_one_is_reported() {
+fn an_added_field_takes_its_default() {
     #[derive(Reflect, Serialize, Deserialize, Debug, PartialEq)]
     struct Sturdy {
         hp: u8,
@@ -80,16 +81,62 @@ fn an_added_field_takes_its_default_and_a_removed_one_is_reported() {
     let mut old = game::<Before<bool>>("Frail");
     old.spawn_as("hero", (Before { hp: 7, obsolete: true },)).unwrap();
     let mut world = World::new();
-    world.add_migration(1, |_, save| save.rename("Frail", "Sturdy"));
-    let report = world.restore(&old.save().unwrap()).unwrap();
+    world.add_migration(1, |_, save| {
+        save.rename("Frail", "Sturdy").and(save.remove_field("Sturdy", "obsolete"))
+    });
+    world.restore(&old.save().unwrap()).unwrap();
     assert_eq!(*hero::<Sturdy>(&world), Sturdy { hp: 7, armour: 50, lives: 3 });
-    assert_eq!(report.dropped, ["the field obsolete of Sturdy"]);
+}
+
+#[test]
+fn a_removed_field_is_reported() {
+    #[derive(Reflect, Serialize, Deserialize)]
+    struct Lean<T> {
+        hp: T,
+    }
+    let mut world = game::<Lean<u8>>("Vitals");
+    assert_eq!(world.restore(&old_save()).unwrap().dropped, ["the field obsolete of Vitals"]);
+    assert_eq!(hero::<Lean<u8>>(&world).hp, 7);
+}
+
+#[test]
+fn a_type_that_has_lost_one_field_and_gained_another_needs_a_step() {
+    let mut world = game::<After<bool>>("Vitals");
+    let steps = [
+        r#"rename_field("Vitals", "obsolete", "armour")"#,
+        r#"remove_field("Vitals", "obsolete")"#,
+    ];
+    assert_fails(world.restore(&old_save()), ErrorKind::Invalid, &steps);
+    assert!(world.is_empty());
+    world.add_migration(1, |_, save| save.rename_field("Vitals", "obsolete", "armour"));
+    world.restore(&old_save()).unwrap();
+    assert!(hero::<After<bool>>(&world).armour);
+}
+
+#[test]
+fn a_step_that_would_lose_a_value_to_a_slip_fails() {
+    type Step = fn(&mut Migration) -> undangle::Result<()>;
+    let slips: [(Step, &str); 6] = [
+        (|save| save.rename_field("Vitals", "obsolte", "armour"), "did you mean \"obsolete\""),
+        (|save| save.remove_field("Vitals", "obsolte"), "did you mean \"obsolete\""),
+        (|save| save.rename_field("Vitals", "obsolete", "hp"), "has a field \"hp\" already"),
+        (|save| save.rename("Vitols", "Condition"), "did you mean \"Vitals\""),
+        (|save| save.rename("Vitals", "Conditoin"), "did you mean \"Condition\""),
+        (|save| save.convert("Vitals", |old: After<bool>| old), "armour"),
+    ];
+    for (step, message) in slips {
+        let mut world = game::<Before<bool>>("Condition");
+        world.add_migration(1, move |_, save| step(save));
+        let error = world.restore(&old_save()).expect_err(message).to_string();
+        assert!(error.contains(message) && world.is_empty(), "{error}");
+    }
 }
 
 #[test]
 fn without_a_default_an_added_field_is_empty_unless_it_is_a_reference() {
     type Added = (Vec<u8>, Option<Entity>, Stance, [f32; 2]);
     let mut world = game::<After<Added>>("Vitals");
+    world.add_migration(1, |_, save| save.remove_field("Vitals", "obsolete"));
     world.restore(&old_save()).unwrap();
     assert_eq!(
         *hero::<After<Added>>(&world),
@@ -98,6 +145,7 @@ fn without_a_default_an_added_field_is_empty_unless_it_is_a_reference() {
     assert_eq!(world.resource::<After<Added>>().unwrap().hp, 1);
 
     let mut world = game::<After<Entity>>("Vitals");
+    world.add_migration(1, |_, save| save.remove_field("Vitals", "obsolete"));
     assert_fails(world.restore(&old_save()), ErrorKind::Invalid, &["Vitals.armour", "migration"]);
     assert!(world.is_empty());
 }
@@ -136,7 +184,7 @@ fn a_reference_to_what_a_migration_has_removed_never_reaches_a_later_instance() 
     world.register_saved::<Holder<Ref<Before<bool>>>>("Patient").unwrap();
     world.add_migration(1, |world, save| {
         save.remove("Vitals");
-        save.add(world.refer("medic")?, "Stance", Data::from_serde(&Stance::Low)?)
+        save.add(world.refer("medic")?, "Stance", Value::from_serde(&Stance::Low)?)
     });
     world.restore(&old_save()).unwrap();
     assert_eq!(world.query::<&Stance>().first(), Some(&Stance::Low));

@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
+use undangle::dynamic::AnyRef;
 use undangle::dynamic::ComponentId;
 use undangle::prelude::*;
-use undangle::save::{Data, Instance};
+use undangle::reflect::Value;
 
 use crate::twins::{Move, new_game, play};
 
 #[derive(Debug, Default, PartialEq)]
 struct Copy {
-    values: HashMap<(Entity, ComponentId), (Instance, Data)>,
+    values: HashMap<(Entity, ComponentId), (AnyRef, Value)>,
     ties: HashMap<Entity, Ties>,
 }
 
@@ -50,7 +51,7 @@ impl Copy {
 
 pub fn run(moves: &[Move]) {
     let mut world = new_game();
-    let journal = world.open_journal().unwrap();
+    let journal = world.open_journal();
     let components = ["Points", "Marked", "Aim"].map(|name| world.find_component(name).unwrap());
     components.iter().for_each(|&id| world.follow_component(&journal, id).unwrap());
 

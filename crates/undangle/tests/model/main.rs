@@ -5,6 +5,7 @@
 
 mod journal;
 mod lifetimes;
+mod meddling;
 mod naive;
 mod operations;
 mod timelines;
@@ -13,59 +14,59 @@ mod trial;
 mod twins;
 
 use proptest::collection::vec;
+use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-fn seeded_runner(cases: u32) -> TestRunner {
-    let seed = RngSeed::Fixed(1);
-    TestRunner::new(Config {
-        cases,
-        rng_seed: seed,
-        failure_persistence: None,
-        ..Config::default()
-    })
+/// Runs `trial` on so many cases for each seed. `UNDANGLE_SEEDS` says how many seeds there are.
+fn check<S: Strategy>(cases: u32, strategy: &S, trial: impl Fn(S::Value)) {
+    tracked::silence_planned_panics();
+    let seeds = std::env::var("UNDANGLE_SEEDS").map_or(4, |count| count.parse().unwrap());
+    for seed in 1..=seeds {
+        let rng_seed = RngSeed::Fixed(seed);
+        let config = Config { cases, rng_seed, failure_persistence: None, ..Config::default() };
+        let outcome = TestRunner::new(config).run(strategy, |case| {
+            trial(case);
+            Ok(())
+        });
+        outcome.unwrap_or_else(|failure| panic!("with the seed {seed}: {failure}"));
+    }
 }
 
 #[test]
 fn the_world_agrees_with_a_naive_model() {
-    tracked::silence_planned_panics();
-    let outcome = seeded_runner(256).run(&vec(operations::any(), 1..120), |operations| {
+    check(64, &vec(operations::any(), 1..120), |operations| {
         let mut trial = trial::Trial::new();
         for operation in &operations {
             trial.perform(operation);
             trial.compare();
         }
         trial.finish();
-        Ok(())
     });
-    outcome.unwrap();
 }
 
 #[test]
 fn lifetimes_agree_with_a_naive_model() {
-    let outcome = seeded_runner(600).run(&lifetimes::any_program(), |program| {
-        lifetimes::run(program);
-        Ok(())
-    });
-    outcome.unwrap();
+    check(150, &lifetimes::any_program(), lifetimes::run);
 }
 
 #[test]
 fn a_restored_twin_stays_identical() {
-    let outcome = seeded_runner(200).run(
-        &(twins::moves(), twins::moves(), twins::moves()),
-        |(before, detour, after)| {
-            twins::run(&before, &detour, &after);
-            Ok(())
-        },
-    );
-    outcome.unwrap();
+    let moves = (twins::moves(), twins::moves(), twins::moves());
+    check(50, &moves, |(before, detour, after)| twins::run(&before, &detour, &after));
 }
 
 #[test]
 fn a_journal_misses_no_change() {
-    let outcome = seeded_runner(300).run(&twins::moves(), |moves| {
-        journal::run(&moves);
-        Ok(())
-    });
-    outcome.unwrap();
+    check(75, &twins::moves(), |moves| journal::run(&moves));
+}
+
+#[test]
+fn no_single_call_from_inside_breaks_a_world_that_is_changing() {
+    tracked::silence_planned_panics();
+    meddling::each_single_call().for_each(|plan| meddling::run(&plan));
+}
+
+#[test]
+fn nor_do_several() {
+    check(150, &meddling::any_plan(), |plan| meddling::run(&plan));
 }

@@ -106,11 +106,7 @@ impl Trial {
             |it: &Record| (it.clone(), it.chosen.or_else(|| self.world.uid(it.entity).ok()));
         let records = self.naive.records.iter().map(with_id).collect();
         let (save, checksum) = (self.world.save().unwrap(), self.world.checksum().unwrap());
-        let values =
-            self.naive.records.iter().map(|record| record.shelved.unwrap_or(record.components));
-        let unsaved = values.filter_map(|values| values[Aligned::INDEX]).take(1);
-        let (unsaved, snapshot) = (unsaved.count(), Rc::new(self.world.snapshot().unwrap()));
-        assert_eq!((save.skipped().len(), snapshot.skipped().len()), (unsaved, unsaved));
+        let snapshot = Rc::new(self.world.snapshot().unwrap());
         self.saves.push(Saved { save, snapshot, checksum, level: self.naive.level, records });
     }
 

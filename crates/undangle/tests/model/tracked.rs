@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
 use serde::{Deserialize, Serialize};
 use undangle::Reflect;
@@ -76,12 +77,15 @@ pub fn surviving<R>(work: impl FnOnce() -> R) -> Option<R> {
 }
 
 pub fn silence_planned_panics() {
-    let default = panic::take_hook();
-    panic::set_hook(Box::new(move |info| {
-        if !info.payload().is::<PlannedPanic>() {
-            default(info);
-        }
-    }));
+    static SILENCE: Once = Once::new();
+    SILENCE.call_once(|| {
+        let default = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !info.payload().is::<PlannedPanic>() {
+                default(info);
+            }
+        }));
+    });
 }
 
 /// One component type for each way of being stored.
@@ -100,7 +104,7 @@ pub const KINDS: usize = 5;
 pub struct Dense(Tracked);
 #[derive(Reflect, Serialize, Deserialize, Clone)]
 pub struct Sparse(Tracked);
-/// The one kind that is not saved.
+/// The one kind that is transient.
 #[repr(align(128))]
 pub struct Aligned(Tracked);
 /// Seven bytes that need no drop.

@@ -37,6 +37,7 @@ impl Trial {
         let mut world = World::with_counter_limit(COUNTER_LIMIT);
         world.set_report_handler(|_| {});
         world.make_sparse::<Sparse>().unwrap();
+        world.mark_transient::<Aligned>();
         world.track_changes::<Plain>();
         world.track_changes::<Sparse>();
         let mark = world.mark_changes();

@@ -1,6 +1,7 @@
 //! The README and the manual say what is so.
 
 mod examples;
+mod layers;
 mod links;
 mod page;
 mod reference;

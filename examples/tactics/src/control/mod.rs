@@ -49,6 +49,7 @@ pub(crate) fn install(world: &mut World, saves: SaveFolder) -> Result<()> {
     world.insert_resource(Pending::default());
     world.mark_transient::<Pending>();
     world.queue_events::<Notice>();
+    world.mark_transient::<Notice>();
     world.add_system_ordered("input", Order::new().before("movement"), take_input)?;
     selection::install(world)?;
     history::install(world, saves)

@@ -4,7 +4,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use undangle::dynamic::{AnyRef, ComponentId};
-use undangle::save::{Data, Saver};
+use undangle::reflect::Value;
+use undangle::save::Saver;
 use undangle::{Entity, Payload, Result, Token, World};
 
 use super::{Lost, TableIds, state_with};
@@ -17,38 +18,38 @@ use crate::raw::{Anchor, Number, Stack, Table, Type, Val, Vm};
 pub(in crate::api) struct Export<'a>(pub(in crate::api) &'a mut TableIds);
 
 impl Export<'_> {
-    pub(in crate::api) fn value(&mut self, stack: &mut Stack<'_>, value: Val<'_>) -> Result<Data> {
+    pub(in crate::api) fn value(&mut self, stack: &mut Stack<'_>, value: Val<'_>) -> Result<Value> {
         if let Some(number) = stack.as_number(value) {
             return Ok(match number {
-                Number::Int(number) => Data::Int(number.into()),
-                Number::Float(number) => Data::Float(number),
+                Number::Int(number) => Value::Int(number.into()),
+                Number::Float(number) => Value::Float(number),
             });
         }
         if let Some(bytes) = stack.as_bytes(value) {
             return Ok(String::from_utf8(bytes.to_owned())
-                .map_or_else(|it| Data::Bytes(it.into_bytes()), Data::Text));
+                .map_or_else(|it| Value::Bytes(it.into_bytes()), Value::Text));
         }
         match stack.type_of(value) {
-            Type::Nil | Type::None => Ok(Data::Nil),
-            Type::Boolean => Ok(Data::Bool(stack.is_truthy(value))),
+            Type::Nil | Type::None => Ok(Value::Nil),
+            Type::Boolean => Ok(Value::Bool(stack.is_truthy(value))),
             Type::Table => Ok(match script_component::living_instance(stack, value) {
-                Some(instance) => Data::Instance(instance.into()),
-                None => Data::Table(self.0.id_of(stack, value)),
+                Some(instance) => Value::Ref(instance.into()),
+                None => Value::Table(self.0.id_of(stack, value)),
             }),
             _ => self.object(stack, value),
         }
     }
 
-    fn object(&mut self, stack: &mut Stack<'_>, value: Val<'_>) -> Result<Data> {
+    fn object(&mut self, stack: &mut Stack<'_>, value: Val<'_>) -> Result<Value> {
         if let Some(entity) = stack.as_object::<Entity>(value) {
-            return Ok(Data::Entity(entity));
+            return Ok(Value::Entity(entity));
         }
         if let Some(reference) = stack.as_object::<AnyRef>(value) {
-            return Ok(Data::Instance(reference.into()));
+            return Ok(Value::Ref(reference.into()));
         }
         match stack.as_object::<Rc<Lost>>(value).as_deref() {
-            Some(Lost::Instance(instance)) => Ok(Data::Instance(instance.clone())),
-            Some(Lost::Ended(_)) => Ok(Data::Table(self.0.id_of(stack, value))),
+            Some(Lost::Instance(instance)) => Ok(Value::Ref(instance.clone())),
+            Some(Lost::Ended(_)) => Ok(Value::Table(self.0.id_of(stack, value))),
             None => {
                 Err(invalid(format_args!("{} cannot be saved", describe_unsaved(stack, value))))
             }
@@ -56,14 +57,14 @@ impl Export<'_> {
     }
 
     /// The content of a table that has been met.
-    pub(in crate::api) fn table(&mut self, stack: &mut Stack<'_>, id: u64) -> Result<Data> {
+    pub(in crate::api) fn table(&mut self, stack: &mut Stack<'_>, id: u64) -> Result<Value> {
         let value = self.0.push(stack, id);
         if let Some(Lost::Ended(name)) = stack.as_object::<Rc<Lost>>(value).as_deref() {
-            return Ok(Data::Text(name.clone()));
+            return Ok(Value::Text(name.clone()));
         }
         let table = stack.as_table(value).ok_or_else(|| invalid("no such table has been met"))?;
         match script_component::definition_of(stack, table) {
-            Some(ended) => Ok(Data::Text(ended.name.clone())),
+            Some(ended) => Ok(Value::Text(ended.name.clone())),
             None => self.entries(stack, table),
         }
     }
@@ -73,7 +74,7 @@ impl Export<'_> {
         &mut self,
         stack: &mut Stack<'_>,
         table: Table<'_>,
-    ) -> Result<Data> {
+    ) -> Result<Value> {
         if stack.metatable(table).is_some() {
             return Err(invalid("a table with a metatable cannot be saved"));
         }
@@ -85,15 +86,15 @@ impl Export<'_> {
             Ok(())
         })?;
         let len = entries.len();
-        let position = |key: &Data| match *key {
-            Data::Int(index) if (1..=len as i128).contains(&index) => Some(index as usize - 1),
+        let position = |key: &Value| match *key {
+            Value::Int(index) if (1..=len as i128).contains(&index) => Some(index as usize - 1),
             _ => None,
         };
         if !entries.iter().all(|(key, _)| position(key).is_some()) {
-            return Ok(Data::Map(entries));
+            return Ok(Value::Map(entries));
         }
         entries.sort_unstable_by_key(|(key, _)| position(key));
-        Ok(Data::List(entries.into_iter().map(|(_, element)| element).collect()))
+        Ok(Value::List(entries.into_iter().map(|(_, element)| element).collect()))
     }
 }
 
@@ -125,7 +126,7 @@ impl ScriptSaver {
 }
 
 impl Saver for ScriptSaver {
-    fn state(&mut self, _: &World) -> Result<Data> {
+    fn state(&mut self, _: &World) -> Result<Value> {
         self.export(|stack, export| {
             let storage = globals::saved_storage(stack)?;
             export.value(stack, storage.into()).map(state_with)
@@ -133,7 +134,7 @@ impl Saver for ScriptSaver {
     }
 
     /// Fields that are nil are there too, to tell them from those that a later version adds.
-    fn component(&mut self, world: &World, component: ComponentId, key: u32) -> Result<Data> {
+    fn component(&mut self, world: &World, component: ComponentId, key: u32) -> Result<Value> {
         self.export(|stack, export| {
             let definition = stack.bindings().script_components.definition(world, component)?;
             let instance = stack.anchored_table(Anchor::from_key(key));
@@ -144,17 +145,17 @@ impl Saver for ScriptSaver {
                 });
                 Ok((name.clone(), value.map_err(|error| error.in_field(name))?))
             };
-            definition.fields.iter().map(read).collect::<Result<_>>().map(Data::Fields)
+            definition.fields.iter().map(read).collect::<Result<_>>().map(Value::Fields)
         })
     }
 
-    fn payload(&mut self, _: &World, payload: &dyn Payload) -> Option<Result<Data>> {
+    fn payload(&mut self, _: &World, payload: &dyn Payload) -> Option<Result<Value>> {
         self.export(|stack, export| {
             Parcel::push_own(stack, payload).map(|it| export.value(stack, it))
         })
     }
 
-    fn table(&mut self, _: &World, id: u64) -> Result<Data> {
+    fn table(&mut self, _: &World, id: u64) -> Result<Value> {
         self.export(|stack, export| export.table(stack, id))
     }
 }

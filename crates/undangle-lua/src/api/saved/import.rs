@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use undangle::save::{Data, Instance};
+use undangle::dynamic::AnyRef;
+use undangle::reflect::Value;
 use undangle::{Result, World};
 
 use super::{Lost, TableIds};
@@ -15,12 +16,12 @@ use crate::raw::{Anchor, Stack, Table, Val};
 /// and any cycle will do.
 pub(in crate::api) struct Import<'a> {
     pub(super) world: &'a World,
-    tables: &'a [Data],
+    tables: &'a [Value],
     pub(super) ids: &'a mut TableIds,
     unfilled: Vec<u64>,
     /// The object of each instance, so that all who refer to one are given the same. They are in
     /// `objects`, at these indices.
-    instances: FxHashMap<Instance, i64>,
+    instances: FxHashMap<AnyRef, i64>,
     objects: Table<'a>,
     /// Whether the instances that the world has now are going to stay.
     keeps_world: bool,
@@ -29,7 +30,7 @@ pub(in crate::api) struct Import<'a> {
 impl<'a> Import<'a> {
     pub(in crate::api) fn new(
         world: &'a World,
-        tables: &'a [Data],
+        tables: &'a [Value],
         ids: &'a mut TableIds,
         objects: Table<'a>,
         keeps_world: bool,
@@ -38,14 +39,14 @@ impl<'a> Import<'a> {
         Self { world, tables, ids, unfilled: Vec::new(), instances, objects, keeps_world }
     }
 
-    pub(super) fn content(&self, id: u64) -> Result<&'a Data> {
+    pub(super) fn content(&self, id: u64) -> Result<&'a Value> {
         self.tables.get(id as usize).ok_or_else(|| invalid("a table is missing from the save"))
     }
 
     pub(super) fn set_instance(
         &mut self,
         stack: &mut Stack<'_>,
-        instance: Instance,
+        instance: AnyRef,
         object: Val<'_>,
     ) {
         let index = self.instances.len() as i64 + 1;
@@ -56,19 +57,19 @@ impl<'a> Import<'a> {
     pub(in crate::api) fn value<'s>(
         &mut self,
         stack: &mut Stack<'s>,
-        data: &Data,
+        data: &Value,
     ) -> Result<Val<'s>> {
         Ok(match data {
-            Data::Nil => stack.nil(),
-            Data::Bool(boolean) => stack.boolean(*boolean),
-            Data::Int(number) => convert::push_integer(stack, *number)?,
-            Data::Float(number) => stack.float(*number),
-            Data::Text(text) => stack.string(text),
-            Data::Bytes(bytes) => stack.string(bytes),
-            Data::Entity(entity) => handles::push_handle(stack, self.world, *entity),
-            Data::Instance(instance) => self.instance(stack, instance)?,
-            Data::Some(content) => self.value(stack, content)?,
-            Data::Table(id) => self.table(stack, *id)?,
+            Value::Nil => stack.nil(),
+            Value::Bool(boolean) => stack.boolean(*boolean),
+            Value::Int(number) => convert::push_integer(stack, *number)?,
+            Value::Float(number) => stack.float(*number),
+            Value::Text(text) => stack.string(text),
+            Value::Bytes(bytes) => stack.string(bytes),
+            Value::Entity(entity) => handles::push_handle(stack, self.world, *entity),
+            Value::Ref(instance) => self.instance(stack, *instance)?,
+            Value::Some(content) => self.value(stack, content)?,
+            Value::Table(id) => self.table(stack, *id)?,
             inline => {
                 let table = stack.table(0, 0);
                 self.fill(stack, table, inline).map(|()| table.into())?
@@ -83,7 +84,7 @@ impl<'a> Import<'a> {
             return Ok(known);
         }
         let table = match content {
-            Data::Text(name) => match stack.bindings().script_components.named(name) {
+            Value::Text(name) => match stack.bindings().script_components.named(name) {
                 Some(definition) => script_component::push_ended(stack, &definition).into(),
                 None => stack.object(Rc::new(Lost::Ended(name.clone()))),
             },
@@ -96,24 +97,24 @@ impl<'a> Import<'a> {
         Ok(table)
     }
 
-    fn instance<'s>(&mut self, stack: &mut Stack<'s>, instance: &Instance) -> Result<Val<'s>> {
-        if let Some(&index) = self.instances.get(instance) {
+    fn instance<'s>(&mut self, stack: &mut Stack<'s>, instance: AnyRef) -> Result<Val<'s>> {
+        if let Some(&index) = self.instances.get(&instance) {
             return Ok(stack.get_element(self.objects, index));
         }
         let all = &stack.bindings().script_components;
         let definition =
             instance.keyed_component().and_then(|id| all.definition(self.world, id).ok());
-        let object = match (instance.rust_reference(), definition) {
-            (Some(reference), _) => handles::push_reference(stack, self.world, reference)?,
+        let object = match (instance.is_rust(), definition) {
+            (true, _) => handles::push_reference(stack, self.world, instance)?,
             (_, Some(definition)) => {
                 match existing(stack, self.world, instance).filter(|_| self.keeps_world) {
                     Some(key) => stack.anchored(key),
                     None => script_component::push_ended(stack, &definition).into(),
                 }
             }
-            _ => stack.object(Rc::new(Lost::Instance(instance.clone()))),
+            _ => stack.object(Rc::new(Lost::Instance(instance))),
         };
-        self.set_instance(stack, instance.clone(), object);
+        self.set_instance(stack, instance, object);
         Ok(object)
     }
 
@@ -122,9 +123,9 @@ impl<'a> Import<'a> {
         &mut self,
         stack: &mut Stack<'_>,
         table: Table<'_>,
-        content: &Data,
+        content: &Value,
     ) -> Result<()> {
-        let mut set = |key: &Data, value: &Data| {
+        let mut set = |key: &Value, value: &Value| {
             let was_set = stack.scope(|stack| {
                 let (key, value) =
                     (self.value_or_none(stack, key)?, self.value_or_none(stack, value)?);
@@ -136,19 +137,19 @@ impl<'a> Import<'a> {
             }
         };
         match content {
-            Data::List(list) => {
-                (1..).zip(list).try_for_each(|(index, it)| set(&Data::Int(index), it))
+            Value::List(list) => {
+                (1..).zip(list).try_for_each(|(index, it)| set(&Value::Int(index), it))
             }
-            Data::Map(entries) => entries.iter().try_for_each(|(key, value)| set(key, value)),
-            Data::Fields(fields) => {
-                let mut given = fields.iter().filter(|(_, value)| *value != Data::Nil);
-                given.try_for_each(|(name, value)| set(&Data::Text(name.to_string()), value))
+            Value::Map(entries) => entries.iter().try_for_each(|(key, value)| set(key, value)),
+            Value::Fields(fields) => {
+                let mut given = fields.iter().filter(|(_, value)| *value != Value::Nil);
+                given.try_for_each(|(name, value)| set(&Value::Text(name.to_string()), value))
             }
             _ => Err(invalid("expected a table")),
         }
     }
 
-    fn value_or_none<'s>(&mut self, stack: &mut Stack<'s>, data: &Data) -> Result<Val<'s>> {
+    fn value_or_none<'s>(&mut self, stack: &mut Stack<'s>, data: &Value) -> Result<Val<'s>> {
         let value = self.value(stack, data)?;
         Ok(if stack.is_nil(value) { stack.none() } else { value })
     }
@@ -166,11 +167,7 @@ impl<'a> Import<'a> {
 }
 
 /// The key of a script component's instance, if the world has that very one.
-pub(super) fn existing(
-    stack: &mut Stack<'_>,
-    world: &World,
-    instance: &Instance,
-) -> Option<Anchor> {
+pub(super) fn existing(stack: &mut Stack<'_>, world: &World, instance: AnyRef) -> Option<Anchor> {
     let key = Anchor::from_key(world.key(instance.entity(), instance.keyed_component()?)?);
     let living = stack.scope(|stack| {
         let table = stack.anchored(key);

@@ -8,7 +8,8 @@ mod viewer;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use undangle::save::{Data, Instance};
+use undangle::dynamic::AnyRef;
+use undangle::reflect::Value;
 use undangle::{Error, ErrorKind, Result, World};
 
 pub(super) use export::{Export, ScriptSaver};
@@ -25,7 +26,7 @@ const STORAGE_FIELD: &str = "storage";
 
 /// A reference from a save that these scripts cannot follow. It can be kept, and is saved again.
 enum Lost {
-    Instance(Instance),
+    Instance(AnyRef),
     /// An instance that had gone, of a component that is no longer defined.
     Ended(String),
 }
@@ -44,7 +45,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     }
 }
 
-/// Which Lua table each [`Data::Table`] is.
+/// Which Lua table each [`Value::Table`] is.
 pub(super) struct TableIds {
     /// By id, from 1. It also keeps the addresses below from being reused. It is made when the first
     /// is met, so that looking at values without tables leaves no garbage.
@@ -88,8 +89,8 @@ impl TableIds {
     }
 }
 
-pub(super) fn state_with(storage: Data) -> Data {
-    Data::Fields(vec![(STORAGE_FIELD.into(), storage)])
+pub(super) fn state_with(storage: Value) -> Value {
+    Value::Fields(vec![(STORAGE_FIELD.into(), storage)])
 }
 
 /// Fills `target` with the `storage` of a saved state. Whatever refers to that table is given
@@ -97,12 +98,12 @@ pub(super) fn state_with(storage: Data) -> Data {
 pub(super) fn import_storage(
     stack: &mut Stack<'_>,
     import: &mut Import<'_>,
-    state: &mut Data,
+    state: &mut Value,
     [storage, target]: [Table<'_>; 2],
 ) -> Result<()> {
     match state.field_mut(STORAGE_FIELD) {
         None => Ok(()),
-        Some(&mut Data::Table(id)) => {
+        Some(&mut Value::Table(id)) => {
             import.ids.insert(stack, id, storage.into());
             import.fill(stack, target, import.content(id)?)
         }

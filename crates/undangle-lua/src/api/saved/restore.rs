@@ -6,7 +6,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use undangle::save::{Data, Incoming, Instance, Prepared};
+use undangle::dynamic::AnyRef;
+use undangle::reflect::Value;
+use undangle::save::{Incoming, Prepared, field_changes};
 use undangle::{Payload, Result, World};
 
 use super::import::{Import, existing};
@@ -72,7 +74,7 @@ impl Pending {
 
         // Any value may refer to any instance, so their tables come first.
         let mut targets = Vec::with_capacity(instances.len());
-        for (instance, _) in &instances {
+        for &(instance, _) in &instances {
             let (key, is_new) =
                 stack.scope(|stack| self.table_for(stack, world, &mut import, instance));
             built.keys.push(key.key());
@@ -112,7 +114,7 @@ impl Pending {
         stack: &mut Stack<'_>,
         world: &World,
         import: &mut Import<'_>,
-        instance: &Instance,
+        instance: AnyRef,
     ) -> (Anchor, bool) {
         let known = existing(stack, world, instance);
         let key = known.unwrap_or_else(|| {
@@ -122,7 +124,7 @@ impl Pending {
             key
         });
         let table = stack.anchored(key);
-        import.set_instance(stack, instance.clone(), table);
+        import.set_instance(stack, instance, table);
         (key, known.is_none())
     }
 
@@ -170,24 +172,23 @@ fn fill_instance(
     import: &mut Import<'_>,
     definition: &Definition,
     table: Table<'_>,
-    data: Data,
+    data: Value,
     dropped: &mut BTreeSet<String>,
 ) -> Result<()> {
     let fields = match data {
-        Data::Fields(fields) => fields,
+        Value::Fields(fields) => fields,
         // It has been a Rust type without fields.
-        Data::Nil => Vec::new(),
+        Value::Nil => Vec::new(),
         _ => return Err(invalid("the save has something other than fields for it")),
     };
     if !fields.iter().map(|(name, _)| name).eq(&definition.fields) {
+        let saved: Vec<&str> = fields.iter().map(|(name, _)| &**name).collect();
+        let defined: Vec<&str> = definition.fields.iter().map(|name| &**name).collect();
+        dropped.extend(field_changes(&definition.name, &saved, &defined)?);
         let defaults = definition.build(stack, import.world, &[])?;
         copy::copy_fields(stack, defaults, table);
     }
-    for (name, value) in fields {
-        if !definition.has_field(&name) {
-            dropped.insert(format!("the field {name} of {}", definition.name));
-            continue;
-        }
+    for (name, value) in fields.into_iter().filter(|(name, _)| definition.has_field(name)) {
         let set = stack
             .scope(|stack| import.value(stack, &value).map(|it| stack.set_field(table, &name, it)));
         set.map_err(|error| error.in_field(&name))?;

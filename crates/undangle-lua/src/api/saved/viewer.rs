@@ -5,7 +5,6 @@ use std::sync::Arc;
 use undangle::dynamic::ComponentId;
 use undangle::inspect::{Leaf, Node, Page, Viewer};
 use undangle::reflect::Value;
-use undangle::save::Data;
 use undangle::{Payload, Result, World};
 
 use super::export::describe_unsaved;
@@ -100,15 +99,15 @@ impl Viewer for ScriptViewer {
 
 fn node(stack: &mut Stack<'_>, ids: &mut TableIds, value: Val<'_>) -> Node {
     Node::Leaf(match Export(ids).value(stack, value) {
-        Ok(Data::Nil) => Leaf::Nil,
-        Ok(Data::Bool(boolean)) => Leaf::Bool(boolean),
-        Ok(Data::Int(number)) => Leaf::Int(number),
-        Ok(Data::Float(number)) => Leaf::Float(number),
-        Ok(Data::Text(text)) => Leaf::Text(text),
-        Ok(Data::Bytes(bytes)) => Leaf::Text(String::from_utf8_lossy(&bytes).into_owned()),
-        Ok(Data::Entity(entity)) => Leaf::Entity(entity),
-        Ok(Data::Instance(instance)) => Leaf::Instance(instance),
-        Ok(Data::Table(id)) => return table_node(stack, value, id),
+        Ok(Value::Nil) => Leaf::Nil,
+        Ok(Value::Bool(boolean)) => Leaf::Bool(boolean),
+        Ok(Value::Int(number)) => Leaf::Int(number),
+        Ok(Value::Float(number)) => Leaf::Float(number),
+        Ok(Value::Text(text)) => Leaf::Text(text),
+        Ok(Value::Bytes(bytes)) => Leaf::Text(String::from_utf8_lossy(&bytes).into_owned()),
+        Ok(Value::Entity(entity)) => Leaf::Entity(entity),
+        Ok(Value::Ref(instance)) => Leaf::Instance(instance),
+        Ok(Value::Table(id)) => return table_node(stack, value, id),
         _ => Leaf::Opaque(describe_unsaved(stack, value)),
     })
 }

@@ -29,6 +29,10 @@ impl Cues {
         world.queue_events::<Hurt>();
         world.queue_events::<Healed>();
         world.queue_events::<Cast>();
+        // The queues only feed the picture, so saves leave them out.
+        world.mark_transient::<Hurt>();
+        world.mark_transient::<Healed>();
+        world.mark_transient::<Cast>();
         Self(Vec::new())
     }
 

@@ -1,0 +1,16 @@
+//! The memory of components: a table for each archetype, sparse sets, and what each component knows.
+
+mod archetypes;
+mod changes;
+mod column;
+mod dirty;
+mod epochs;
+mod sparse;
+mod store;
+mod table;
+
+pub(crate) use archetypes::Archetypes;
+pub use changes::ChangeMark;
+pub(crate) use sparse::SparseSet;
+pub use store::Store;
+pub(crate) use table::Table;

@@ -1,0 +1,89 @@
+//! The handle of an entity, and collections of those.
+
+mod map;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::num::{NonZeroU32, NonZeroU64};
+
+pub use map::{EntityMap, EntitySet, borrowed_entries, borrowed_members};
+
+/// A weak reference to one entity: 8 bytes, and so is an `Option<Entity>`.
+///
+/// It is a slot and a serial. A slot never gives the same serial twice, so a handle that has
+/// outlived its entity reaches nothing. The numbers differ from run to run, which is why there is
+/// no `Ord`; [`EntityMap`] and [`EntitySet`] keep a repeatable order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+// One number, so that it is moved and compared in one piece.
+pub struct Entity(NonZeroU64);
+
+impl Entity {
+    /// The entity's slot, for side tables. No two living entities of a world share one, but a
+    /// later entity may take it over, so keep the whole handle beside the data.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.slot() as usize
+    }
+
+    #[inline]
+    pub(crate) fn new(slot: u32, serial: NonZeroU32) -> Self {
+        let bits = NonZeroU64::new(u64::from(serial.get()) << 32 | u64::from(slot));
+        Self(bits.expect("a serial is never zero"))
+    }
+
+    /// The handle with these numbers, which the caller checks against its world.
+    #[doc(hidden)]
+    pub fn from_parts(slot: u32, serial: u32) -> Option<Self> {
+        Some(Self::new(slot, NonZeroU32::new(serial)?))
+    }
+
+    #[inline]
+    pub(crate) fn slot(self) -> u32 {
+        self.to_bits().get() as u32
+    }
+
+    /// The number that tells it from the other entities of its slot. It is never zero.
+    #[doc(hidden)]
+    #[inline]
+    pub fn serial(self) -> u32 {
+        (self.to_bits().get() >> 32) as u32
+    }
+
+    /// A number that tells this handle from every other of its world, within this process.
+    #[inline]
+    pub fn to_bits(self) -> NonZeroU64 {
+        self.0
+    }
+}
+
+impl Hash for Entity {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.to_bits().hash(state);
+    }
+}
+
+/// Slot and serial, as in `3v1`.
+impl fmt::Display for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}v{}", self.slot(), self.serial())
+    }
+}
+
+impl fmt::Debug for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Entity({self})")
+    }
+}
+
+/// Whether no two of `entities` share a slot.
+pub fn are_apart(entities: &[Entity]) -> bool {
+    const SPARSE: usize = 64;
+    let span = entities.iter().map(|entity| entity.index() + 1).max().unwrap_or(0);
+    if entities.len() < span / SPARSE {
+        let mut taken = rustc_hash::FxHashSet::default();
+        return entities.iter().all(|entity| taken.insert(entity.slot()));
+    }
+    let mut is_taken = vec![false; span];
+    entities.iter().all(|entity| !std::mem::replace(&mut is_taken[entity.index()], true))
+}

@@ -1,0 +1,125 @@
+//! Borrowing one value of one entity.
+
+use std::any::TypeId;
+use std::ptr::{self, NonNull};
+
+use super::Storage;
+use crate::columns::Store;
+use crate::descriptor::{Component, ComponentId};
+use crate::entity::Entity;
+use crate::erased::{ValueMut, ValueRef};
+use crate::reference::{AnyRef, Ref};
+
+impl Storage {
+    /// An entity's `T`.
+    #[inline]
+    pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
+        self.instance(entity, None)
+    }
+
+    /// An entity's `T`, which counts as changed.
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        self.instance_mut(entity, None)
+    }
+
+    /// The instance that a reference names.
+    #[inline]
+    pub fn resolve<T: Component>(&self, reference: Ref<T>) -> Option<&T> {
+        self.instance(reference.entity, Some(reference.epoch))
+    }
+
+    /// The instance that a reference names, which counts as changed.
+    #[inline]
+    pub fn resolve_mut<T: Component>(&mut self, reference: Ref<T>) -> Option<&mut T> {
+        self.instance_mut(reference.entity, Some(reference.epoch))
+    }
+
+    /// An entity's `T`, if that has the given epoch or none is given.
+    #[inline(always)]
+    pub(crate) fn instance<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
+        // SAFETY: nothing writes the value while storage is shared, but for a running loop, whose
+        // `Unlent` refuses the rows that it lends.
+        self.find::<T>(entity, epoch).map(|(_, value)| unsafe { value.as_ref() })
+    }
+
+    #[inline(always)]
+    fn instance_mut<T: Component>(&mut self, entity: Entity, epoch: Option<u32>) -> Option<&mut T> {
+        let (id, mut value) = self.find::<T>(entity, epoch)?;
+        self.note_changed(id, entity);
+        // SAFETY: storage is borrowed exclusively for as long as the value is.
+        Some(unsafe { value.as_mut() })
+    }
+
+    /// The address of an instance. The store is found first, or the location would have to be kept
+    /// across the search for it.
+    #[inline(always)]
+    fn find<T: Component>(
+        &self,
+        entity: Entity,
+        epoch: Option<u32>,
+    ) -> Option<(ComponentId, NonNull<T>)> {
+        let store = self.store_of(TypeId::of::<T>())?;
+        let location = self.slots.locate(entity)?;
+        if epoch.is_some_and(|epoch| epoch != store.epoch(entity)) {
+            return None;
+        }
+        // SAFETY: the store is `T`'s and the location is current.
+        Some((store.id, unsafe { store.typed::<T>(entity, location)? }))
+    }
+
+    /// An entity's value of any component, which counts as changed.
+    #[inline]
+    pub fn value_mut(&mut self, entity: Entity, id: ComponentId) -> Option<ValueMut<'_>> {
+        let store = self.stores.get_mut(id.index())?;
+        // SAFETY: the location is current.
+        let value = unsafe { store.untyped(entity, self.slots.locate(entity)?)? };
+        store.changes.note_changed(entity, self.now);
+        // SAFETY: storage is borrowed exclusively for as long as the value is.
+        Some(unsafe { ValueMut::new(store.info, value) })
+    }
+
+    /// The instance that a reference of any type names, with its component.
+    #[inline]
+    pub fn resolve_any(&self, reference: AnyRef) -> Option<(ComponentId, ValueRef<'_>)> {
+        let id = self.current_component(reference)?;
+        Some((id, self.row(reference.entity)?.value(id)?))
+    }
+
+    /// As [`resolve_any`](Self::resolve_any), mutably.
+    #[inline]
+    pub fn resolve_any_mut(&mut self, reference: AnyRef) -> Option<(ComponentId, ValueMut<'_>)> {
+        let id = self.current_component(reference)?;
+        Some((id, self.value_mut(reference.entity, id)?))
+    }
+
+    /// The component of a reference, unless its entity's slot has gone on to another epoch.
+    #[inline(always)]
+    fn current_component(&self, reference: AnyRef) -> Option<ComponentId> {
+        let store = self.store_of_reference(reference)?;
+        (store.epoch(reference.entity) == reference.epoch).then_some(store.id)
+    }
+
+    /// The store of the component that a reference is to.
+    #[inline(always)]
+    pub fn store_of_reference(&self, reference: AnyRef) -> Option<&Store> {
+        let likely = self.store(reference.component);
+        likely
+            .filter(|store| ptr::eq(store.info, reference.info))
+            .or_else(|| self.search(reference))
+    }
+
+    #[cold]
+    fn search(&self, reference: AnyRef) -> Option<&Store> {
+        match reference.is_rust() {
+            true => self.store_of(reference.info.id),
+            false => self.store(reference.component).filter(|store| store.info.is(reference.info)),
+        }
+    }
+
+    /// Has an entity's component count as changed.
+    #[inline]
+    pub fn note_changed(&mut self, id: ComponentId, entity: Entity) {
+        self.stores[id.index()].changes.note_changed(entity, self.now);
+    }
+}

@@ -1,0 +1,309 @@
+//! The [`Storage`] of one world, with a file for each kind of change.
+//!
+//! Entities with the same components share an archetype: a table with a column for each. The entity's
+//! slot gives archetype and row; the component's [`Store`] gives its column in that archetype.
+//!
+//! Invariant: a living entity's slot names the one row that holds it, and each `Store` knows the
+//! current base of each of its columns. Values are dropped only while that holds.
+
+mod access;
+mod bulk;
+mod bundle;
+#[cfg(feature = "_testing")]
+mod check;
+mod directory;
+mod image;
+mod parts;
+mod row;
+mod rows;
+mod shelving;
+mod spawning;
+mod toggling;
+mod typed;
+
+use std::any::TypeId;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use rustc_hash::FxHashMap;
+
+pub use self::bulk::NewColumn;
+pub use self::bundle::Bundle;
+use self::bundle::Bundles;
+pub(crate) use self::bundle::for_each_tuple;
+pub use self::directory::Directory;
+pub use self::image::Image;
+pub use self::parts::{Part, Parts};
+pub use self::row::Row;
+use crate::columns::{Archetypes, ChangeMark, SparseSet, Store};
+use crate::descriptor::{ComponentId, Descriptor, Key};
+use crate::entity::Entity;
+use crate::erased::Cloner;
+use crate::error::{Error, Result};
+use crate::slots::{ArchetypeId, Location, Slots};
+use crate::type_map::TypeMap;
+
+/// Tells the worlds of one process apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct WorldId(u64);
+
+impl WorldId {
+    /// How many worlds were made before this one.
+    #[doc(hidden)]
+    pub fn number(self) -> u64 {
+        self.0
+    }
+}
+
+/// The entities of one world and their values.
+pub struct Storage {
+    world: WorldId,
+    slots: Slots,
+    /// The values of the entities that are out of reach but keep their slots.
+    shelf: FxHashMap<Entity, Parts>,
+    stores: Vec<Store>,
+    types: TypeMap,
+    sparse: Vec<ComponentId>,
+    archetypes: Archetypes,
+    bundles: Bundles,
+    epoch_limit: u32,
+    /// The stamp that a change gets now. It is later than every mark given out.
+    now: ChangeMark,
+    /// Atomic only so that a query can start tracking through a shared borrow.
+    is_any_tracked: AtomicBool,
+}
+
+impl Storage {
+    /// Storage whose serials and epochs each count `counter_limit` values.
+    pub fn new(counter_limit: u32) -> Self {
+        static WORLDS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            world: WorldId(WORLDS.fetch_add(1, Relaxed)),
+            slots: Slots::new(counter_limit),
+            shelf: FxHashMap::default(),
+            stores: Vec::new(),
+            types: TypeMap::default(),
+            sparse: Vec::new(),
+            archetypes: Archetypes::new(),
+            bundles: Bundles::default(),
+            epoch_limit: counter_limit,
+            now: ChangeMark(1),
+            is_any_tracked: AtomicBool::new(false),
+        }
+    }
+
+    /// The identity of its world.
+    #[inline]
+    pub fn world(&self) -> WorldId {
+        self.world
+    }
+
+    /// The state of every handle.
+    #[inline]
+    pub fn slots(&self) -> &Slots {
+        &self.slots
+    }
+
+    /// Ends a reservation that will never be spawned.
+    pub fn cancel_reservation(&mut self, reserved: Entity) {
+        self.slots.cancel(reserved);
+    }
+
+    /// Hands up to `count` free slots to the reserver.
+    pub fn restock_reserver(&mut self, count: usize) {
+        self.slots.restock_reserver(count);
+    }
+
+    #[inline]
+    pub(crate) fn now(&self) -> ChangeMark {
+        self.now
+    }
+
+    /// A mark that lies after every change so far, and before every later one.
+    #[inline]
+    pub fn mark_changes(&mut self) -> ChangeMark {
+        let mark = self.now;
+        self.now.0 += 1;
+        mark
+    }
+
+    /// The store of a component.
+    #[inline]
+    pub fn store(&self, id: ComponentId) -> Option<&Store> {
+        self.stores.get(id.index())
+    }
+
+    /// The store of a Rust type, if that has been used.
+    #[inline(always)]
+    pub fn store_of(&self, ty: TypeId) -> Option<&Store> {
+        self.types.find(ty, &self.stores)
+    }
+
+    /// The id of a Rust type, which gets one at its first use.
+    pub fn register(&mut self, info: &'static Descriptor) -> ComponentId {
+        assert!(!info.is_foreign(), "a foreign component has no type to be found by");
+        self.types.get(info.id).map(ComponentId).unwrap_or_else(|| {
+            let id = self.add_store(info);
+            self.types.insert_new(info.id, id.0);
+            id
+        })
+    }
+
+    /// A new component whose values are keys.
+    pub fn define_keyed(&mut self) -> ComponentId {
+        self.add_store(Descriptor::of::<Key>())
+    }
+
+    /// A new component whose values have no Rust type.
+    pub fn define_foreign(&mut self, info: &'static Descriptor) -> Result<ComponentId> {
+        match info.is_foreign() {
+            true => Ok(self.add_store(info)),
+            false => Err(Error::invalid(format_args!("{info} is a Rust type"))),
+        }
+    }
+
+    /// Lets the values of the cloner's type be cloned.
+    pub fn add_cloner(&mut self, cloner: Cloner) {
+        let id = self.register(cloner.descriptor);
+        self.stores[id.index()].cloner = Some(cloner);
+    }
+
+    fn add_store(&mut self, info: &'static Descriptor) -> ComponentId {
+        let id = ComponentId(self.stores.len() as u32);
+        self.stores.push(Store::new(id, info, self.epoch_limit));
+        id
+    }
+
+    /// Keeps a Rust type outside the archetypes. It fails once one has a column of it.
+    pub fn make_sparse(&mut self, info: &'static Descriptor) -> Result<()> {
+        let id = self.register(info);
+        let store = &mut self.stores[id.index()];
+        if !store.archetypes().is_empty() {
+            return Err(Error::invalid(format_args!(
+                "{info} is stored in archetypes already; make it sparse before its first use"
+            )));
+        }
+        if !store.is_sparse() {
+            store.sparse = Some(Box::new(SparseSet::new(store.new_column())));
+            self.sparse.push(id);
+        }
+        Ok(())
+    }
+
+    /// Starts tracking a component's changes, if that has not begun.
+    pub fn track(&self, store: &Store) {
+        store.changes.track(self.now);
+        self.is_any_tracked.store(true, Relaxed);
+    }
+
+    /// Starts listing a component's changes, for [`take_followed`](Self::take_followed).
+    pub fn follow(&mut self, id: ComponentId) {
+        if let Some(store) = self.store(id) {
+            self.track(store);
+            self.stores[id.index()].changes.follow();
+        }
+    }
+
+    /// Stops listing a component's changes.
+    pub fn unfollow(&mut self, id: ComponentId) {
+        if let Some(store) = self.stores.get_mut(id.index()) {
+            store.changes.unfollow();
+        }
+    }
+
+    /// The living entities in the slots where a followed component has changed since the last call.
+    pub fn take_followed(&mut self) -> Vec<(Entity, ComponentId)> {
+        let mut changed = Vec::new();
+        for Store { id, changes, .. } in &mut self.stores {
+            changes.drain_followed(|slot| changed.extend(self.slots.occupant(slot).zip(Some(*id))));
+        }
+        changed
+    }
+
+    #[inline(always)]
+    fn is_any_tracked(&mut self) -> bool {
+        *self.is_any_tracked.get_mut()
+    }
+
+    /// Readies the change stamps of a type that a query is about to lend mutably.
+    #[inline]
+    pub(crate) fn prepare_to_lend(&mut self, ty: TypeId) {
+        if self.is_any_tracked()
+            && let Some(index) = self.types.get(ty)
+        {
+            self.stores[index as usize].changes.cover(self.slots.span());
+        }
+    }
+
+    /// Every archetype, oldest first.
+    #[inline]
+    pub(crate) fn archetype_ids(&self) -> &[ArchetypeId] {
+        self.archetypes.ids()
+    }
+
+    /// The entities of an archetype, by row.
+    #[inline]
+    pub fn entities_in(&self, archetype: ArchetypeId) -> &[Entity] {
+        self.archetypes[archetype].entities()
+    }
+
+    /// The components of an archetype, sorted.
+    pub fn components_in(&self, archetype: ArchetypeId) -> impl Iterator<Item = ComponentId> {
+        self.archetypes.components(archetype)
+    }
+
+    /// Groups the archetypes that differ only in components that are not kept, oldest first. Each group
+    /// comes with the components that are.
+    pub fn archetypes_alike(
+        &self,
+        is_kept: impl Fn(&ComponentId) -> bool,
+    ) -> Vec<(Vec<ComponentId>, Vec<ArchetypeId>)> {
+        let mut groups: Vec<(Vec<ComponentId>, Vec<ArchetypeId>)> = Vec::new();
+        let mut positions = FxHashMap::default();
+        for &archetype in self.archetype_ids() {
+            let kept: Vec<_> = self.components_in(archetype).filter(&is_kept).collect();
+            let position = *positions.entry(kept).or_insert_with_key(|kept| {
+                groups.push((kept.clone(), Vec::new()));
+                groups.len() - 1
+            });
+            groups[position].1.push(archetype);
+        }
+        groups
+    }
+
+    /// The stores, by component.
+    pub fn stores(&self) -> &[Store] {
+        &self.stores
+    }
+
+    /// Every living entity, in the order of iteration.
+    pub fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.archetype_ids().iter().flat_map(|&archetype| self.entities_in(archetype)).copied()
+    }
+
+    /// The entities that have a component, in groups.
+    pub fn holders<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = &'a [Entity]> {
+        let dense = store.archetypes().iter().map(|&archetype| self.entities_in(archetype));
+        dense.chain(store.sparse_entities())
+    }
+
+    /// The components of an entity: those of its archetype, then the sparse ones.
+    pub fn components_of(&self, entity: Entity) -> impl Iterator<Item = ComponentId> {
+        self.slots.locate(entity).into_iter().flat_map(move |location| {
+            let is_on_entity = move |id: &_| self.has_at(entity, location, *id);
+            let sparse = self.sparse.iter().copied().filter(is_on_entity);
+            self.archetypes.components(location.archetype).chain(sparse)
+        })
+    }
+
+    /// Whether an entity is alive and has a component.
+    #[inline]
+    pub fn has(&self, entity: Entity, id: ComponentId) -> bool {
+        self.slots.locate(entity).is_some_and(|location| self.has_at(entity, location, id))
+    }
+
+    #[inline]
+    pub(crate) fn has_at(&self, living: Entity, location: Location, id: ComponentId) -> bool {
+        self.store(id).is_some_and(|store| store.contains(living, location))
+    }
+}

@@ -1,0 +1,194 @@
+//! Spawning, inserting and removing components that are chosen at run time.
+
+use super::rows::Place;
+use super::{Storage, WorldId};
+use crate::descriptor::{ComponentId, Key};
+use crate::entity::Entity;
+use crate::erased::{Owned, ValueRef};
+use crate::error::{Error, ErrorKind, Result};
+use crate::slots::{ArchetypeId, Location};
+use crate::unwind::HeldPanic;
+
+/// One component's value, outside storage.
+#[derive(Debug)]
+pub enum Part {
+    /// An extension's key, which needs no allocation.
+    Key(Key),
+    /// Any other value.
+    Value(Owned),
+}
+
+impl Part {
+    #[inline]
+    pub(crate) fn get(&self) -> ValueRef<'_> {
+        match self {
+            Self::Key(key) => ValueRef::of(key),
+            Self::Value(value) => value.get(),
+        }
+    }
+}
+
+/// Values that fit their components in one storage, sorted by component, without repeats.
+pub struct Parts {
+    pub(crate) parts: Vec<(ComponentId, Part)>,
+    /// Whose storage that is.
+    pub(crate) world: WorldId,
+}
+
+impl Parts {
+    /// The components.
+    #[inline]
+    pub fn components(&self) -> impl Iterator<Item = ComponentId> {
+        self.parts.iter().map(|(id, _)| *id)
+    }
+
+    /// The values that are keys, with their components.
+    #[inline]
+    pub fn keys(&self) -> impl Iterator<Item = (ComponentId, u32)> {
+        self.parts.iter().filter_map(|(id, part)| match part {
+            Part::Key(Key(key)) => Some((*id, *key)),
+            Part::Value(_) => None,
+        })
+    }
+
+    /// The value of a component.
+    pub fn get(&self, component: ComponentId) -> Option<ValueRef<'_>> {
+        Some(self.parts[self.parts.binary_search_by_key(&component, |(id, _)| *id).ok()?].1.get())
+    }
+
+    /// Drops each value, even if another's drop panics.
+    pub fn discard(self, panic: &mut HeldPanic) {
+        self.parts.into_iter().for_each(|part| _ = panic.catch(|| drop(part)));
+    }
+}
+
+impl Storage {
+    /// Checks that each value fits its component, and that none comes twice. `name` is for the error.
+    #[inline]
+    pub fn check_parts(
+        &self,
+        mut parts: Vec<(ComponentId, Part)>,
+        name: impl Fn(ComponentId) -> String,
+    ) -> Result<Parts> {
+        parts.sort_unstable_by_key(|(id, _)| *id);
+        if let Some(pair) = parts.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            let reason = format!("the bundle has {} twice", name(pair[0].0));
+            return Err(Error::new(ErrorKind::Duplicate, reason));
+        }
+        if let Some((id, _)) = parts.iter().find(|part| !self.fits(part)) {
+            return Err(Error::invalid(format_args!("the value is not a {}", name(*id))));
+        }
+        Ok(Parts { parts, world: self.world })
+    }
+
+    #[inline]
+    fn fits(&self, (id, part): &(ComponentId, Part)) -> bool {
+        self.store(*id).is_some_and(|store| match part {
+            Part::Key(_) => store.holds_keys,
+            Part::Value(value) => !store.holds_keys && store.info.is(value.get().descriptor()),
+        })
+    }
+
+    /// Panics if the parts were checked against another storage.
+    #[inline]
+    pub(crate) fn assert_own(&self, parts: &Parts) {
+        assert!(parts.world == self.world, "these values are another world's");
+    }
+
+    /// Makes an entity from parts.
+    #[inline]
+    pub fn spawn_parts(&mut self, parts: Parts) -> Result<Entity> {
+        self.assert_own(&parts);
+        let archetype = self.archetypes.of_newborn(|| parts.components(), &mut self.stores);
+        let entity = self.slots.allocate()?;
+        // SAFETY: the archetype has exactly the dense parts, which `write_parts` fills.
+        unsafe {
+            let location = self.add_row(entity, archetype);
+            self.write_parts(parts, entity, None, location);
+        }
+        Ok(entity)
+    }
+
+    /// Adds parts to an entity. It returns the overwritten values, or `None` if that is not alive.
+    pub fn insert_parts(&mut self, entity: Entity, parts: Parts) -> Option<Vec<Owned>> {
+        self.assert_own(&parts);
+        let from = self.slots.locate(entity)?;
+        let archetype = self.archetypes.with(from.archetype, parts.components(), &mut self.stores);
+        // SAFETY: the columns gained are among the parts, which `write_parts` fills.
+        unsafe {
+            let to = self.move_row(entity, from, archetype);
+            Some(self.write_parts(parts, entity, Some(from.archetype), to))
+        }
+    }
+
+    /// Takes one component, if the entity is alive and has it.
+    pub fn remove_part(&mut self, entity: Entity, id: ComponentId) -> Option<Part> {
+        let from = self.slots.locate(entity).filter(|&from| self.has_at(entity, from, id))?;
+        let archetype = self.archetypes.without(from.archetype, &[id], &mut self.stores);
+        self.archetypes.make_room(archetype, 1, &mut self.stores);
+        // SAFETY: `from` is current, and the move of the row forgets the value and gains no column.
+        unsafe {
+            let part = self.take_part(entity, from, id);
+            self.move_row(entity, from, archetype);
+            Some(part)
+        }
+    }
+
+    /// Moves a value out.
+    ///
+    /// # Safety
+    /// `at` is where `living` is now, which has the component. The caller forgets the copy that stays
+    /// in the archetype's row.
+    pub(crate) unsafe fn take_part(
+        &mut self,
+        living: Entity,
+        at: Location,
+        id: ComponentId,
+    ) -> Part {
+        let store = &mut self.stores[id.index()];
+        // SAFETY: the caller's promise. A sparse set forgets its copy in `end_instance`.
+        let part = unsafe {
+            let value = store.untyped(living, at).expect("it has the component");
+            match store.holds_keys {
+                true => Part::Key(value.cast().read()),
+                false => Part::Value(Owned::from_raw(store.info, value)),
+            }
+        };
+        store.end_instance(living);
+        part
+    }
+
+    /// Writes the parts into an entity's row, and returns the values that they replace.
+    ///
+    /// # Safety
+    /// As for `Store::place`, for each part.
+    #[inline]
+    unsafe fn write_parts(
+        &mut self,
+        parts: Parts,
+        entity: Entity,
+        from: Option<ArchetypeId>,
+        to: Location,
+    ) -> Vec<Owned> {
+        let mut replaced = Vec::new();
+        for (id, part) in parts.parts {
+            let store = &mut self.stores[id.index()];
+            let (info, size) = (store.info, store.size);
+            // SAFETY: each part was checked to have its column's type, and its place is filled
+            // right after the old value, if any, has been moved out.
+            unsafe {
+                match (store.place(entity, from, to, size, self.now, &mut self.slots), part) {
+                    (Place::Vacant(place) | Place::Occupied(place), Part::Key(key)) => {
+                        place.cast::<Key>().write(key);
+                    }
+                    (Place::Vacant(place), Part::Value(value)) => value.move_to(place),
+                    (Place::Occupied(place), Part::Value(value)) => {
+                        replaced.push(Owned::from_raw(info, place));
+                        value.move_to(place);
+                    }
+                }
+            }
+        }
+        replaced
+    }
+}

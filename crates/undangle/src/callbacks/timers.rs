@@ -1,0 +1,245 @@
+//! When each timer is due.
+
+use super::due_queue::{Due, DueQueue};
+use super::slab::Slab;
+use super::{Callbacks, Origin, Record, Token, Trigger};
+use crate::clock::non_negative;
+use std::hint::black_box;
+use undangle_storage::{Error, ErrorKind, Result};
+
+/// A timer due this little after a tick's time fires in it, so that rounding costs no tick.
+const TOLERANCE: f64 = 1e-6;
+const SHORTEST_PERIOD: f64 = 1e-4;
+/// The most periods that a timer makes up in one tick, so that a vast tick cannot hang the game.
+const MAX_CATCH_UP: f64 = 1e6;
+
+/// When one timer fires.
+pub(crate) struct Timer {
+    pub(crate) due: f64,
+    is_queued: bool,
+    pub(crate) repeat: Option<Box<Repeat>>,
+}
+
+/// The periods of a repeating timer. Each due time is worked out from the start, so that errors do not add up.
+#[derive(Clone, Copy)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Repeat {
+    pub(crate) start: f64,
+    pub(crate) period: f64,
+    pub(crate) periods: f64,
+}
+
+impl Repeat {
+    /// The first period from `start` on, or an error if it is too short.
+    pub(crate) fn new(start: f64, period: f64) -> Result<Self> {
+        if non_negative("a period", period)? < SHORTEST_PERIOD {
+            let reason =
+                format_args!("a period must be at least {SHORTEST_PERIOD}, but is {period}");
+            return Err(Error::invalid(reason));
+        }
+        Ok(Self { start, period, periods: 1.0 })
+    }
+
+    /// Whether it could have come from [`new`](Self::new), so that it always moves on.
+    pub(crate) fn is_sound(self) -> bool {
+        const COUNTABLE: f64 = (1_u64 << 52) as f64;
+        self.start.is_finite()
+            && (SHORTEST_PERIOD..=f64::MAX).contains(&self.period)
+            && self.periods.abs() < COUNTABLE
+    }
+
+    /// The due time after the one that has come.
+    fn advance(&mut self, now: f64) -> Result<f64> {
+        let due = |periods: f64| self.start + periods * self.period;
+        if due(self.periods + MAX_CATCH_UP) <= now {
+            let reason = format_args!("a timer may fall at most {MAX_CATCH_UP} periods behind");
+            return Err(Error::new(ErrorKind::Limit, reason));
+        }
+        self.periods += 1.0;
+        Ok(due(self.periods))
+    }
+}
+
+/// The timers of one world.
+///
+/// Invariant: each active timer has one entry here, in `queue` or in `fresh`, for a time no later than
+/// its own. Only one whose entry came up while it was paused has none. Entries of ended timers stay
+/// until they outnumber the rest.
+#[derive(Default)]
+pub(crate) struct Timers {
+    queue: DueQueue,
+    /// Made since timers last began to fire, and so not to fire before the next tick.
+    fresh: Vec<Due>,
+    active: usize,
+}
+
+impl Timers {
+    #[inline]
+    pub(crate) fn note_ended<T>(&mut self, slab: &Slab<T>) {
+        const SLACK: usize = 64;
+        self.active -= 1;
+        let limit = 2 * self.active + SLACK;
+        if self.queue.len() + self.fresh.len() > limit {
+            self.shed_ended(slab);
+        }
+        if self.queue.capacity() + self.fresh.capacity() > 8 * limit {
+            self.shrink(limit);
+        }
+    }
+
+    #[cold]
+    fn shed_ended<T>(&mut self, slab: &Slab<T>) {
+        self.queue.retain(|due| slab.contains(due.token));
+        self.fresh.retain(|due| slab.contains(due.token));
+    }
+
+    #[cold]
+    fn shrink(&mut self, spare: usize) {
+        self.queue.shrink_to_fit();
+        self.fresh.shrink_to(spare);
+    }
+
+    /// Moves a timer that has been paused for so many seconds.
+    pub(crate) fn resume(&mut self, token: Token, timer: &mut Timer, seconds: f64) {
+        timer.due += seconds;
+        if let Some(repeat) = &mut timer.repeat {
+            repeat.start += seconds;
+        }
+        if !std::mem::replace(&mut timer.is_queued, true) {
+            self.fresh.push(Due { time: timer.due, token });
+        }
+    }
+
+    /// Panics unless each timer has its one entry.
+    #[cfg(feature = "_testing")]
+    pub(super) fn check<A>(&self, records: &Slab<Record<A>>) {
+        let mut count = 0;
+        for (token, record) in records.iter() {
+            let Trigger::Timer(timer) = &record.trigger else { continue };
+            let entries =
+                self.queue.iter().chain(&self.fresh).filter(|due| due.token == token).count();
+            assert!(entries == usize::from(timer.is_queued) && (entries == 1 || record.is_paused));
+            count += 1;
+        }
+        assert_eq!(count, self.active);
+    }
+}
+
+/// What it means that a timer has come up.
+pub(crate) enum Firing {
+    /// It fires this once. The caller ends it.
+    Once,
+    /// It fires, and has been queued again.
+    Again,
+    /// It has fallen too far behind. The caller ends it.
+    Failed(Error),
+}
+
+impl<A> Callbacks<A> {
+    /// Adds a timer, whose owner the caller has marked.
+    #[inline(always)]
+    pub(crate) fn add_timer(
+        &mut self,
+        origin: Origin,
+        due: f64,
+        repeat: Option<Repeat>,
+        action: impl FnOnce() -> A,
+    ) -> Token {
+        let timer = Timer { due, is_queued: true, repeat: repeat.map(Box::new) };
+        let token = self.add(origin, Trigger::Timer(timer), action);
+        self.timers.fresh.push(Due { time: due, token });
+        self.timers.active += 1;
+        token
+    }
+
+    /// Lets the timers that have been made since the last call come up.
+    #[inline]
+    pub(crate) fn admit_fresh_timers(&mut self) {
+        if !self.timers.fresh.is_empty() {
+            self.timers.queue.append(&mut self.timers.fresh);
+        }
+    }
+
+    /// The next timer that is due at `now`. An idle timer costs nothing here: only the next is looked at.
+    #[inline]
+    pub(crate) fn next_due(&mut self, now: f64) -> Option<(Token, Firing)> {
+        loop {
+            let Due { time, token } = self.timers.queue.pop_until(now + TOLERANCE)?;
+            // Records lie in the order made. Fetching several at once overlaps the cache misses.
+            for next in self.timers.queue.next_batch() {
+                if let Some(Record { is_paused, trigger: Trigger::Timer(timer), .. }) =
+                    self.records.get(next.token)
+                {
+                    black_box((*is_paused, timer.due));
+                }
+            }
+            let Some(Record { is_paused, trigger: Trigger::Timer(timer), .. }) =
+                self.records.get_mut(token)
+            else {
+                continue;
+            };
+            if *is_paused {
+                timer.is_queued = false;
+            } else if timer.due > time {
+                self.timers.queue.push(Due { time: timer.due, token });
+            } else {
+                let firing = match timer.repeat.as_mut().map(|repeat| repeat.advance(now)) {
+                    None => Firing::Once,
+                    Some(Err(error)) => Firing::Failed(error),
+                    Some(Ok(time)) => {
+                        timer.due = time;
+                        self.timers.queue.push(Due { time, token });
+                        Firing::Again
+                    }
+                };
+                return Some((token, firing));
+            }
+        }
+    }
+
+    /// Fits the timers that are code to a jump of the clock from `earlier` to `now`.
+    ///
+    /// A repeating one keeps its phase, and one that `keeps_delay` what was left of that. Any other ends
+    /// if the jump has passed its moment, and is left in `ended`. With `made_from` only the timers with
+    /// that serial or a later one are moved, as if they had been made at `earlier`.
+    pub(crate) fn rephase(
+        &mut self,
+        earlier: f64,
+        now: f64,
+        made_from: Option<u64>,
+        keeps_delay: impl Fn(&Record<A>) -> bool,
+    ) {
+        if made_from.is_none() {
+            self.timers.fresh.extend(self.timers.queue.drain());
+        }
+        let mut passed = Vec::new();
+        for entry in self.timers.fresh.iter_mut().filter(|_| now != earlier) {
+            let Some(record) = self.records.get_mut(entry.token).filter(|it| it.code.is_some())
+            else {
+                continue;
+            };
+            let keeps_delay = keeps_delay(record);
+            let Trigger::Timer(timer) = &mut record.trigger else { continue };
+            if let Some(first_serial) = made_from {
+                if entry.token.serial < first_serial || keeps_delay {
+                    continue;
+                }
+                timer.due -= now - earlier;
+                timer.repeat.iter_mut().for_each(|repeat| repeat.start = earlier);
+            }
+            match &mut timer.repeat {
+                Some(repeat) => {
+                    repeat.periods =
+                        ((now + TOLERANCE - repeat.start) / repeat.period).floor() + 1.0;
+                    timer.due = repeat.start + repeat.periods * repeat.period;
+                }
+                None if keeps_delay => timer.due += now - earlier,
+                None if timer.due <= now + TOLERANCE && now > earlier => passed.push(entry.token),
+                None => {}
+            }
+            timer.due = timer.due.max(0.0);
+            entry.time = timer.due;
+        }
+        passed.into_iter().for_each(|token| self.end_later(token));
+    }
+}

@@ -1,0 +1,202 @@
+//! Changes that are recorded now, on any thread, and applied later.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::outcome::Outcome;
+use crate::scope::Scope;
+use crate::ties::Relation;
+use crate::world::{Event, World};
+use undangle_storage::{
+    Abandoned, Bundle, Component, Entity, Error, Reserver, Result, Site, or_panic,
+};
+
+/// Changes to make once a loop has given the world back. It borrows nothing, and can be sent to
+/// another thread. Each command is the [`World`] method of the same name, called later.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Health(i32);
+/// struct Corpse;
+///
+/// let mut world = World::new();
+/// world.spawn((Health(0),));
+///
+/// let mut commands = world.commands();
+/// for (entity, health) in world.query::<(Entity, &Health)>() {
+///     if health.0 <= 0 {
+///         commands.despawn(entity);
+///         commands.spawn((Corpse,));
+///     }
+/// }
+/// world.apply(commands)?;
+/// assert_eq!(world.query::<&Corpse>().count(), 1);
+/// # Ok::<(), undangle::Error>(())
+/// ```
+///
+/// Commands that are dropped and never applied are [reported](World::report).
+#[must_use = "commands do nothing until `World::apply` is given them"]
+pub struct Commands {
+    reserver: Arc<Reserver>,
+    queue: VecDeque<Command>,
+}
+
+type Change = Box<dyn FnOnce(&mut World, Site) -> Result<()> + Send>;
+
+struct Command {
+    change: Change,
+    site: Site,
+    /// The entity that this command is to spawn.
+    reserved: Option<Entity>,
+}
+
+impl Commands {
+    pub(crate) fn new(reserver: &Arc<Reserver>) -> Self {
+        Self { reserver: reserver.clone(), queue: VecDeque::new() }
+    }
+
+    /// Records a spawn. The handle can be stored and used in later commands at once; until the
+    /// commands are applied it is [unloaded](crate::EntityState::Unloaded).
+    ///
+    /// # Panics
+    /// If the world is full.
+    #[track_caller]
+    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        let entity = or_panic(self.reserver.reserve());
+        self.record(Some(entity), move |world, _| world.spawn_in(Some(entity), bundle).map(drop));
+        entity
+    }
+
+    /// Records [`World::despawn`].
+    #[track_caller]
+    pub fn despawn(&mut self, entity: Entity) {
+        self.record(None, move |world, site| world.despawn_at(entity, site));
+    }
+
+    /// Records [`World::insert`].
+    #[track_caller]
+    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
+        self.run(move |world| world.insert(entity, bundle));
+    }
+
+    /// Records [`World::insert_one`].
+    #[track_caller]
+    pub fn insert_one(&mut self, entity: Entity, component: impl Component) {
+        self.insert(entity, (component,));
+    }
+
+    /// Records [`World::remove`].
+    #[track_caller]
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) {
+        self.record(None, move |world, site| world.remove_at::<B>(entity, site).map(drop));
+    }
+
+    /// Records [`World::remove_one`].
+    #[track_caller]
+    pub fn remove_one<T: Component>(&mut self, entity: Entity) {
+        self.remove::<(T,)>(entity);
+    }
+
+    /// Records [`World::set_parent`].
+    #[track_caller]
+    pub fn set_parent(&mut self, child: Entity, parent: impl Into<Option<Entity>>) {
+        let parent = parent.into();
+        self.run(move |world| world.set_parent(child, parent));
+    }
+
+    /// Records [`World::link`].
+    #[track_caller]
+    pub fn link(&mut self, source: Entity, relation: Relation, target: Entity) {
+        self.run(move |world| world.link(source, relation, target));
+    }
+
+    /// Records [`World::emit`].
+    #[track_caller]
+    pub fn emit(&mut self, source: impl Into<Scope>, event: impl Event) {
+        let source = source.into();
+        self.run(move |world| world.emit(source, event));
+    }
+
+    /// Records any other change.
+    #[track_caller]
+    pub fn run<O: Outcome>(&mut self, change: impl FnOnce(&mut World) -> O + Send + 'static) {
+        self.record(None, |world, _| change(world).into_result());
+    }
+
+    /// Moves `later`'s commands behind these.
+    ///
+    /// # Panics
+    /// If the two were made by different worlds.
+    #[track_caller]
+    pub fn append(&mut self, mut later: Self) {
+        assert!(Arc::ptr_eq(&self.reserver, &later.reserver), "{ANOTHER_WORLD}");
+        self.queue.append(&mut later.queue);
+    }
+
+    /// The number of commands recorded.
+    pub fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    /// Whether nothing has been recorded.
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    #[track_caller]
+    fn record(
+        &mut self,
+        reserved: Option<Entity>,
+        change: impl FnOnce(&mut World, Site) -> Result<()> + Send + 'static,
+    ) {
+        self.queue.push_back(Command { change: Box::new(change), site: Site::caller(), reserved });
+    }
+}
+
+const ANOTHER_WORLD: &str = "these commands were recorded for another world";
+
+impl Drop for Commands {
+    fn drop(&mut self) {
+        let Some(first) = self.queue.front() else { return };
+        self.reserver.abandon(Abandoned {
+            reserved: self.queue.iter().filter_map(|command| command.reserved).collect(),
+            count: self.queue.len(),
+            first_site: first.site,
+        });
+    }
+}
+
+impl fmt::Debug for Commands {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Commands").field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+/// # Commands
+impl World {
+    /// An empty list of [`Commands`] for this world.
+    pub fn commands(&self) -> Commands {
+        Commands::new(self.storage.slots().reserver())
+    }
+
+    /// Carries out commands in the order recorded. One that fails, say because its target has
+    /// died, is skipped and [reported](Self::report) with the line that recorded it, and the rest
+    /// still run. In [strict mode](Self::set_strict) the first such failure is also returned.
+    pub fn apply(&mut self, mut commands: Commands) -> Result<()> {
+        if !Arc::ptr_eq(&commands.reserver, self.storage.slots().reserver()) {
+            return Err(Error::invalid(ANOTHER_WORLD));
+        }
+        self.report_abandoned_commands();
+        let mut spawns = 0;
+        while let Some(Command { change, site, reserved }) = commands.queue.pop_front() {
+            spawns += usize::from(reserved.is_some());
+            if let Err(error) = change(self, site) {
+                reserved.inspect(|&entity| self.storage.cancel_reservation(entity));
+                self.report(error.context(format_args!("skipped the command from {site}")));
+            }
+        }
+        self.storage.restock_reserver(spawns);
+        self.reports.stop_if_strict()
+    }
+}

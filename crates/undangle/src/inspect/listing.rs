@@ -1,0 +1,122 @@
+//! Listing callbacks, relations and holds, for tools.
+
+use crate::callbacks::{Token, Trigger};
+use crate::scope::Scope;
+use crate::ties::{OnTargetDeath, Relation};
+use crate::world::World;
+use undangle_storage::{Entity, Site};
+
+/// One timer, listener or task; see [`World::callbacks`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct CallbackInfo<'w> {
+    /// Where it is in the list. A listing goes on from one past this.
+    pub position: usize,
+    /// Its token.
+    pub token: Token,
+    /// What it is.
+    pub kind: CallbackKind,
+    /// What it ends with.
+    pub owner: Scope,
+    /// What it listens to, unless that is any entity.
+    pub source: Option<Scope>,
+    /// What it listens for.
+    pub event: Option<&'w str>,
+    /// The name of what it runs.
+    pub handler: Option<&'w str>,
+    /// The line that made it.
+    pub site: Site,
+    /// The seconds of game time until it fires, not counting those for which its owner is unloaded.
+    pub due_in: Option<f64>,
+    /// The seconds between its firings.
+    pub period: Option<f64>,
+}
+
+/// What a [`CallbackInfo`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CallbackKind {
+    /// A timer.
+    Timer,
+    /// A listener.
+    Listener,
+    /// A task, with what it waits for now.
+    Task,
+}
+
+/// # Inspecting ties and callbacks
+impl World {
+    /// The timers, listeners and tasks from a position on, which at first is 0. A listing can pause
+    /// while the world changes, and still meets each that stays exactly once.
+    pub fn callbacks(&self, from: usize) -> impl Iterator<Item = CallbackInfo<'_>> {
+        let slab = &self.callbacks.records;
+        slab.iter_from(from).filter_map(move |(token, record)| {
+            let (kind, triggers) = match &record.trigger {
+                Trigger::Hook(..) => return None,
+                _ if record.action.is_wait() => return None,
+                Trigger::Timer(_) => (CallbackKind::Timer, [Some(token), None]),
+                Trigger::Listener(_) => (CallbackKind::Listener, [Some(token), None]),
+                Trigger::Task(waits) => (CallbackKind::Task, **waits),
+            };
+            let mut info = CallbackInfo {
+                position: token.position as usize,
+                token,
+                kind,
+                owner: record.owner,
+                source: None,
+                event: None,
+                handler: record.action.handler().map(|name| &**name),
+                site: record.site,
+                due_in: None,
+                period: None,
+            };
+            for trigger in triggers.into_iter().flatten().filter_map(|it| slab.get(it)) {
+                self.add_trigger(&mut info, &trigger.trigger);
+            }
+            Some(info)
+        })
+    }
+
+    fn add_trigger<'w>(&self, info: &mut CallbackInfo<'w>, trigger: &'w Trigger) {
+        match trigger {
+            Trigger::Timer(timer) => {
+                let paused = info.owner.entity().and_then(|owner| self.paused_since(owner));
+                info.due_in = Some((timer.due - paused.unwrap_or(self.time())).max(0.0));
+                info.period = timer.repeat.as_ref().map(|repeat| repeat.period);
+            }
+            Trigger::Listener(listener) => {
+                (info.source, info.event) = (listener.source.scope(), Some(&*listener.event));
+            }
+            Trigger::Hook(..) | Trigger::Task(_) => {}
+        }
+    }
+
+    /// Each relation, with its name and its policy, in the order defined.
+    pub fn relations(&self) -> impl Iterator<Item = (Relation, &str, OnTargetDeath)> {
+        self.meta.links.list()
+    }
+
+    /// What an entity, or the world, [holds](Self::hold). A dead entity holds nothing.
+    pub fn holds(&self, holder: impl Into<Scope>) -> impl Iterator<Item = Entity> {
+        let holder = holder.into();
+        let of_world = (holder == Scope::World).then_some(&self.holds.shared);
+        let of_world =
+            of_world.into_iter().flatten().filter_map(|(it, how)| how.by_world.then_some(it));
+        let entity = holder.entity().filter(|&entity| self.storage.exists(entity));
+        of_world.chain(entity.into_iter().flat_map(|it| self.holds.graph.targets(it)))
+    }
+
+    /// Who holds an entity. [`Strong`](crate::Strong)s are not listed.
+    pub fn held_by(&self, target: Entity) -> impl Iterator<Item = Scope> {
+        let holds = &self.holds;
+        holds.shared.get(target).into_iter().flat_map(move |sharing| {
+            let world = sharing.by_world.then_some(Scope::World);
+            world.into_iter().chain(holds.graph.sources(target).map(Scope::Entity))
+        })
+    }
+
+    /// Whether an entity has ever been held, and so lives only while a root reaches it.
+    pub fn is_shared(&self, entity: Entity) -> bool {
+        self.holds.shared.contains_key(entity)
+    }
+}

@@ -1,0 +1,113 @@
+//! Restoring a save, and instantiating a prefab.
+
+use super::Save;
+use super::install::Staged;
+use super::read::{Contents, Plan};
+use crate::phase::Act;
+use crate::world::World;
+use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result, Site};
+
+/// Where a save and the program that has restored it differ.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RestoreReport {
+    /// Fields that the save has and their type no longer does. Their values are gone.
+    pub dropped: Vec<String>,
+    /// What this program does not know. It is kept out of sight, and written into the next save.
+    pub kept: Vec<String>,
+}
+
+impl RestoreReport {
+    /// All of it as sentences, for [`World::warn`].
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let dropped = self.dropped.iter().map(|it| format!("no longer defined, and dropped: {it}"));
+        dropped
+            .chain(self.kept.iter().map(|it| format!("unknown, and kept for the next save: {it}")))
+    }
+}
+
+/// # Restoring
+impl World {
+    /// Replaces the whole state with a save's, or fails and changes nothing.
+    ///
+    /// A save that this world has made brings back the very same handles and [`Ref`](crate::Ref)s,
+    /// also those kept outside. Any other ends every outside handle but those of chosen ids. Code and
+    /// transient resources stay. Hooks run with [`Cause::Restore`](crate::Cause::Restore), named tasks start over, and then
+    /// [`Restored`](crate::Restored) is emitted; a failure in one of those is [reported](Self::report).
+    ///
+    /// It fails inside a tick or a callback; [`defer`](Self::defer) it from there.
+    #[track_caller]
+    pub fn restore(&mut self, save: &Save) -> Result<RestoreReport> {
+        self.restore_at(save, Site::caller())
+    }
+
+    /// As [`restore`](Self::restore), on behalf of another line, such as a script's.
+    pub fn restore_at(&mut self, save: &Save, site: Site) -> Result<RestoreReport> {
+        let cannot = |error: Error| error.context("cannot restore");
+        self.ensure_at_rest("restore")?;
+        let (staged, report, _) = self.stage(save, false).map_err(cannot)?;
+        self.install(staged, site).map(|()| report).map_err(cannot)
+    }
+
+    /// Adds a copy of a [prefab](Self::save_prefab) under fresh ids, and returns its root.
+    ///
+    /// References inside it lead to the copy. One that led outside still reaches its target if that
+    /// has a chosen id, or if this world made the prefab; otherwise it is dead. What a [`RestoreReport`]
+    /// would list becomes [warnings](Self::warn).
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// struct Mount(Entity);
+    ///
+    /// let mut world = World::new();
+    /// let tank = world.spawn(());
+    /// let turret = world.spawn((Mount(tank),));
+    /// world.set_parent(turret, tank)?;
+    /// let prefab = world.save_prefab(tank)?;
+    ///
+    /// let copy = world.instantiate(&prefab)?;
+    /// let its_turret = world.children(copy)?.next().unwrap();
+    /// assert_eq!(world.get::<Mount>(its_turret)?.0, copy);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn instantiate(&mut self, prefab: &Save) -> Result<Entity> {
+        let staged = self.phases.check(Act::ChangeEntities).and_then(|()| self.stage(prefab, true));
+        let (staged, report, root) = staged.map_err(|error| error.context("cannot instantiate"))?;
+        report.warnings().for_each(|warning| self.warn(warning));
+        self.install(staged, Site::caller()).map(|()| root.expect("a prefab has a root"))
+    }
+
+    /// Does all that can fail, and changes nothing that can be seen. It also returns the first entity.
+    fn stage(
+        &mut self,
+        save: &Save,
+        as_prefab: bool,
+    ) -> Result<(Staged, RestoreReport, Option<Entity>)> {
+        let (saved, current) = (save.version(), self.save_version());
+        if saved > current {
+            let reason = format_args!(
+                "the save has version {saved}, from a newer game; this one reads up to {current}"
+            );
+            return Err(Error::new(ErrorKind::TooNew, reason));
+        }
+        let contents = Contents::parse(save)?;
+        match (contents.is_prefab, as_prefab) {
+            (true, false) => return Err(Error::invalid("it is a prefab, not the save of a world")),
+            (false, true) => return Err(Error::invalid("it is the save of a world, not a prefab")),
+            _ => {}
+        }
+        let ((plan, epochs), mut panic) = (Plan::new(self, &contents)?, HeldPanic::default());
+        let staged = panic.catch(|| self.build(save, contents, &plan, epochs));
+        if !matches!(staged, Some(Ok(_))) {
+            plan.abandon(self);
+        }
+        panic.resume();
+        let (staged, dropped) = staged.expect("a panic has gone on")?;
+        let report = RestoreReport {
+            dropped: dropped.into_iter().collect(),
+            kept: staged.unknown.describe(),
+        };
+        Ok((staged, report, plan.entities.first().copied()))
+    }
+}

@@ -1,0 +1,39 @@
+//! The clock and the random generator.
+
+use super::{Arrival, Capture, State};
+use crate::clock::Clock;
+use crate::rng::Rng;
+use crate::world::World;
+use serde::{Deserialize, Serialize};
+use undangle_reflect::encoding::damaged;
+use undangle_storage::Result;
+
+pub(in crate::save) struct Time;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(in crate::save) struct SavedTime {
+    pub(in crate::save) clock: Clock,
+    pub(in crate::save) random: u64,
+}
+
+impl State for Time {
+    const NAME: &str = "time";
+    type Captured = SavedTime;
+
+    fn capture(capture: &mut Capture<'_>) -> Result<SavedTime> {
+        // Whoever is given a prefab must not learn the game's dice from it.
+        let random = if capture.is_prefab() { 0 } else { capture.world().rng.state };
+        Ok(SavedTime { clock: capture.world().clock, random })
+    }
+
+    fn prepare(saved: &SavedTime) -> Result<()> {
+        if saved.clock.is_sound() { Ok(()) } else { Err(damaged("its clock is impossible")) }
+    }
+
+    fn install(world: &mut World, saved: SavedTime, arrival: &mut Arrival) {
+        if !arrival.is_prefab() {
+            (world.clock, world.rng) = (saved.clock, Rng::new(saved.random));
+            world.schedule.note_restore(arrival.earlier_time);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Which types are saved, and which are cloned into snapshots.
+
+use super::{Save, SaveFolder, Snapshot};
+use crate::world::World;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::any::TypeId;
+use undangle_reflect::{Codec, Reflect};
+use undangle_storage::{Cloner, Component, ComponentId, Descriptor, Result};
+
+/// What a save does with the instances of a component, or with a resource.
+#[derive(Clone, Copy)]
+pub(super) enum Treatment {
+    Rust(Codec),
+    /// The saved extension at this position converts them.
+    Keyed(usize),
+    Transient,
+    /// The save fails. This says why, and what to do.
+    Refused(&'static str),
+}
+
+impl Treatment {
+    pub(super) fn is_saved(self) -> bool {
+        matches!(self, Self::Rust(_) | Self::Keyed(_))
+    }
+}
+
+const NO_REFLECT: &str = "it lacks `Reflect`: derive `Reflect`, `Serialize` and `Deserialize` for it (a \
+    generic type then needs `register_saved`), or call `mark_transient`";
+const NO_SERDE: &str = "it lacks serde's traits: derive `Serialize` and `Deserialize` for it (a generic \
+    type then needs `register_saved`), or give it `#[reflect(transient)]`";
+const NO_SAVER: &str =
+    "nothing converts its values: call `save_extension` or `mark_transient_dynamic`";
+
+/// # Saved types
+impl World {
+    /// As [`register`](Self::register), for a generic type that is also to be saved.
+    pub fn register_saved<T: Reflect + Serialize + DeserializeOwned>(
+        &mut self,
+        name: &'static str,
+    ) -> Result<()> {
+        self.register::<T>(name)?;
+        let id = self.component_id::<T>();
+        self.meta
+            .registry
+            .entry(id)
+            .reflected
+            .iter_mut()
+            .for_each(|ty| ty.access.codec = Some(Codec::of::<T>()));
+        Ok(())
+    }
+
+    /// Has snapshots hold the components and the resource of type `T`. A type that derives `Reflect`
+    /// and is not generic needs only to have `Clone`.
+    pub fn register_cloned<T: Component + Clone>(&mut self) {
+        self.storage.add_cloner(Cloner::of::<T>());
+    }
+
+    /// Says that `T` is no part of the game's state, so that saves and snapshots may leave it out. A
+    /// type of one's own can have `#[reflect(transient)]` instead.
+    ///
+    /// ```
+    /// struct Texture(u32);
+    ///
+    /// let mut world = undangle::World::new();
+    /// world.spawn((Texture(7),));
+    /// assert!(world.save().is_err());
+    /// world.mark_transient::<Texture>();
+    /// assert!(world.save().is_ok());
+    /// ```
+    pub fn mark_transient<T: Component>(&mut self) {
+        let id = self.component_id::<T>();
+        self.mark_transient_dynamic(id);
+    }
+
+    /// As [`mark_transient`](Self::mark_transient), by id.
+    pub fn mark_transient_dynamic(&mut self, component: ComponentId) {
+        if self.storage.store(component).is_some() {
+            self.meta.registry.entry(component).is_transient = true;
+        }
+    }
+
+    pub(super) fn treatment(&self, component: ComponentId) -> Treatment {
+        let Some(entry) = self.meta.registry.get(component) else {
+            return Treatment::Refused(NO_REFLECT);
+        };
+        let saver = self.saves().extensions.iter().position(|it| Some(it.position) == entry.owner);
+        match (saver, entry.reflected) {
+            _ if entry.is_transient => Treatment::Transient,
+            (Some(saver), _) => Treatment::Keyed(saver),
+            (None, Some(ty)) => {
+                ty.access.codec.map_or(Treatment::Refused(NO_SERDE), Treatment::Rust)
+            }
+            (None, None) => {
+                Treatment::Refused(if entry.name.is_some() { NO_SAVER } else { NO_REFLECT })
+            }
+        }
+    }
+
+    /// The treatment of a resource. A save or a snapshot that a game keeps as one is no part of the next.
+    pub(super) fn treatment_of_type(&self, ty: &Descriptor) -> Treatment {
+        let about_saves =
+            [TypeId::of::<Save>(), TypeId::of::<Snapshot>(), TypeId::of::<SaveFolder>()];
+        match self.storage.store_of(ty.type_id()) {
+            _ if about_saves.contains(&ty.type_id()) => Treatment::Transient,
+            Some(store) => self.treatment(store.id()),
+            None => Treatment::Refused(NO_REFLECT),
+        }
+    }
+
+    /// The component called `name`, if its instances are saved.
+    pub(super) fn saved_component(&self, name: &str) -> Result<Option<ComponentId>> {
+        Ok(self.meta.registry.lookup(name)?.filter(|&id| self.treatment(id).is_saved()))
+    }
+
+    /// The name that a component is saved under. It fails if two types have that.
+    pub(super) fn saved_name_of(&self, component: ComponentId) -> Result<String> {
+        let name = self.component_name(component);
+        self.meta.registry.lookup(&name).map(|_| name)
+    }
+}

@@ -1,0 +1,123 @@
+//! Parents and children.
+
+use std::iter;
+
+use undangle_storage::{Entity, grow_to};
+
+/// A node for each slot. Siblings form a doubly linked list, so that a child leaves in constant time.
+///
+/// Invariant: a node names only living entities, and a slot without one has [`Node::ALONE`].
+#[derive(Default)]
+pub(crate) struct Hierarchy(Vec<Node>);
+
+#[derive(PartialEq)]
+struct Node {
+    parent: Option<Entity>,
+    first_child: Option<Entity>,
+    last_child: Option<Entity>,
+    previous: Option<Entity>,
+    next: Option<Entity>,
+}
+
+impl Node {
+    const ALONE: Self =
+        Self { parent: None, first_child: None, last_child: None, previous: None, next: None };
+}
+
+impl Hierarchy {
+    #[inline]
+    fn node(&self, living: Entity) -> &Node {
+        self.0.get(living.index()).unwrap_or(&Node::ALONE)
+    }
+
+    #[inline]
+    fn node_mut(&mut self, living: Entity) -> &mut Node {
+        grow_to(&mut self.0, living.index(), || Node::ALONE)
+    }
+
+    #[inline]
+    pub(crate) fn parent(&self, living: Entity) -> Option<Entity> {
+        self.node(living).parent
+    }
+
+    #[inline]
+    pub(crate) fn first_child(&self, living: Entity) -> Option<Entity> {
+        self.node(living).first_child
+    }
+
+    #[inline]
+    pub(crate) fn next_sibling(&self, living: Entity) -> Option<Entity> {
+        self.node(living).next
+    }
+
+    pub(crate) fn children(&self, living: Entity) -> impl Iterator<Item = Entity> {
+        iter::successors(self.first_child(living), |&child| self.next_sibling(child))
+    }
+
+    /// The entity itself, then its parent, and so on.
+    pub(crate) fn ancestry(&self, living: Entity) -> impl Iterator<Item = Entity> {
+        iter::successors(Some(living), |&entity| self.parent(entity))
+    }
+
+    /// The topmost ancestor of an entity that exists. It costs that entity's depth.
+    pub(crate) fn root_of(&self, entity: Entity) -> Entity {
+        self.ancestry(entity).last().unwrap_or(entity)
+    }
+
+    /// The entities, alive or unloaded, and then their descendants, each after its parent.
+    pub(crate) fn with_descendants(&self, mut entities: Vec<Entity>) -> Vec<Entity> {
+        let mut visited = 0;
+        while let Some(&entity) = entities.get(visited) {
+            entities.extend(self.children(entity));
+            visited += 1;
+        }
+        entities
+    }
+
+    /// Makes `child`, which has no parent, the last child of `parent`.
+    pub(crate) fn attach(&mut self, child: Entity, parent: Entity) {
+        let previous = self.node_mut(parent).last_child.replace(child);
+        match previous {
+            Some(previous) => self.node_mut(previous).next = Some(child),
+            None => self.node_mut(parent).first_child = Some(child),
+        }
+        let node = self.node_mut(child);
+        (node.parent, node.previous) = (Some(parent), previous);
+    }
+
+    #[inline(always)]
+    pub(crate) fn detach(&mut self, child: Entity) {
+        // Whatever a node names has a node, so nothing here has to grow.
+        let nodes = self.0.as_mut_slice();
+        let Some(node) = nodes.get_mut(child.index()) else { return };
+        let Some(parent) = node.parent.take() else { return };
+        let (previous, next) = (node.previous.take(), node.next.take());
+        match previous {
+            Some(previous) => nodes[previous.index()].next = next,
+            None => nodes[parent.index()].first_child = next,
+        }
+        match next {
+            Some(next) => nodes[next.index()].previous = previous,
+            None => nodes[parent.index()].last_child = previous,
+        }
+    }
+
+    #[cfg(feature = "_testing")]
+    pub(crate) fn check(&self, living: &[Entity]) {
+        let in_use = living.iter().filter(|&&entity| *self.node(entity) != Node::ALONE).count();
+        assert_eq!(self.0.iter().filter(|&node| *node != Node::ALONE).count(), in_use);
+        let mut children = 0;
+        for &parent in living {
+            let mut previous = None;
+            for child in self.children(parent) {
+                assert!(living.contains(&child));
+                assert!(
+                    self.parent(child) == Some(parent) && self.node(child).previous == previous
+                );
+                (previous, children) = (Some(child), children + 1);
+            }
+            assert_eq!(self.node(parent).last_child, previous);
+        }
+        assert_eq!(living.iter().filter_map(|&entity| self.parent(entity)).count(), children);
+    }
+}

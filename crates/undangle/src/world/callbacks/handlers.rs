@@ -1,0 +1,126 @@
+//! Functions for timers and listeners, and the names that they can have.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Payload;
+use crate::outcome::Outcome;
+use crate::scope::Scope;
+use crate::world::World;
+use undangle_storage::{Result, Site};
+
+pub(crate) type Function = dyn Fn(&mut World, Call<'_>) -> Result<()> + Send + Sync;
+
+/// What a timer or a listener is called with.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Call<'a> {
+    /// Its owner; for a listener on any entity, that entity.
+    pub subject: Scope,
+    /// What the event was emitted on, for a listener with an owner.
+    pub source: Option<Scope>,
+    /// The event's data, or the timer's.
+    pub data: &'a dyn Payload,
+}
+
+/// A function for a timer or a listener, or the name of one.
+///
+/// A name is looked up at each call, so [`World::define_handler`] changes what existing timers and
+/// listeners run. Only named ones can be saved.
+///
+/// ```
+/// # use undangle::{prelude::*, reflect::Value, Call, Callback};
+/// let mut world = World::new();
+/// world.define_handler("explode", |world, call: Call| {
+///     let size: u32 = call.data.read(world)?;
+///     world.insert_resource(size);
+///     Ok(())
+/// });
+///
+/// let bomb = world.spawn(());
+/// world.after_callback(bomb, 1.0, Callback::named("explode"), Value::from_serde(&5)?)?;
+/// world.step(1.0)?;
+/// assert_eq!(*world.resource::<u32>()?, 5);
+/// # Ok::<(), undangle::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Callback {
+    pub(crate) target: Target,
+    pub(crate) site: Site,
+}
+
+/// What a callback runs.
+#[derive(Clone)]
+pub(crate) enum Target {
+    Function(Arc<Function>),
+    Handler(Arc<str>),
+}
+
+impl Callback {
+    /// A callback that runs `function`.
+    #[track_caller]
+    pub fn new<O: Outcome>(
+        function: impl Fn(&mut World, Call<'_>) -> O + Send + Sync + 'static,
+    ) -> Self {
+        Self { target: Target::Function(share(function)), site: Site::caller() }
+    }
+
+    /// A callback that runs the handler of that name, which must exist by the time it is given.
+    #[track_caller]
+    pub fn named(handler: &str) -> Self {
+        Self { target: Target::Handler(handler.into()), site: Site::caller() }
+    }
+
+    /// Has reports blame another line than the caller's, such as a script's.
+    #[must_use]
+    pub fn at(self, site: Site) -> Self {
+        Self { site, ..self }
+    }
+}
+
+fn share<O: Outcome>(
+    function: impl Fn(&mut World, Call<'_>) -> O + Send + Sync + 'static,
+) -> Arc<Function> {
+    Arc::new(move |world, call| function(world, call).into_result())
+}
+
+impl fmt::Debug for Callback {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Callback({})", self.site)
+    }
+}
+
+impl Target {
+    pub(super) fn is_named(&self) -> bool {
+        matches!(self, Self::Handler(_))
+    }
+
+    /// Fails for a name that no handler has.
+    pub(super) fn ensure_known(&self, world: &World) -> Result<()> {
+        match self {
+            Self::Function(_) => Ok(()),
+            Self::Handler(name) => world.definitions.handlers.get(name).map(drop),
+        }
+    }
+
+    pub(crate) fn call(&self, world: &mut World, call: Call<'_>) -> Result<()> {
+        match self {
+            Self::Function(function) => function(world, call),
+            Self::Handler(name) => world.definitions.handlers.get(name)?(world, call),
+        }
+    }
+}
+
+/// # Handlers
+impl World {
+    /// Gives a function a name for [`Callback::named`], or replaces the one that had it. Scripts
+    /// can use the name too.
+    pub fn define_handler<O: Outcome>(
+        &mut self,
+        name: &str,
+        function: impl Fn(&mut Self, Call<'_>) -> O + Send + Sync + 'static,
+    ) {
+        let code = self.defining_code();
+        self.definitions.handlers.insert(name, code, share(function));
+    }
+}

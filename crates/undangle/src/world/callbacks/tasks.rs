@@ -1,0 +1,360 @@
+//! Work that goes on over many ticks, waiting for time or for events in between. A waiting task is
+//! a timer or a listener, or both, that wake it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Action, Call, NO_DATA, Payload};
+use crate::callbacks::{Origin, Record, Source, Token, Trigger, Waits};
+use crate::clock::non_negative;
+use crate::exclusive::Exclusive;
+use crate::phase::{Act, Phase};
+use crate::scope::Scope;
+use crate::side_table::Mark;
+use crate::world::World;
+use undangle_storage::{Error, HeldPanic, Result, Site};
+
+type Body = dyn FnMut(&mut World, Wake<'_>) -> Result<Wait> + Send;
+pub(crate) type Starter = dyn Fn(&mut World, Call<'_>) -> Result<Box<Body>> + Send + Sync;
+type CleanupFn = dyn Fn(&mut World) -> Result<()> + Send + Sync;
+
+/// How often one call runs the clean-ups that others have made due. The rest wait for the next call.
+const CLEANUP_ROUNDS: usize = 8;
+
+/// What is to run if a task is ended in a wait.
+#[derive(Clone)]
+pub(crate) struct Cleanup(Arc<CleanupFn>);
+
+impl fmt::Debug for Cleanup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Cleanup")
+    }
+}
+
+/// One task's code.
+pub(crate) struct Task {
+    /// Taken out while it runs.
+    body: Exclusive<Box<Body>>,
+    pub(crate) cleanup: Option<Cleanup>,
+    /// The name and the data that a named task starts over from after a restore.
+    pub(crate) started_from: Option<NamedStart>,
+}
+
+type NamedStart = (Arc<str>, Option<Arc<dyn Payload>>);
+
+impl Task {
+    /// A task that looks up its handler when it first runs.
+    pub(crate) fn named(owner: Scope, handler: Arc<str>, data: Option<Arc<dyn Payload>>) -> Self {
+        let (started_from, mut started) =
+            (Some((handler.clone(), data.clone())), None::<Box<Body>>);
+        let body = move |world: &mut World, wake: Wake<'_>| match &mut started {
+            Some(body) => body(world, wake),
+            None => {
+                let start = world.definitions.starters.get(&handler)?;
+                let call =
+                    Call { subject: owner, source: None, data: data.as_deref().unwrap_or(NO_DATA) };
+                started.insert(start(world, call)?)(world, wake)
+            }
+        };
+        Self { started_from, ..Self::new(Box::new(body)) }
+    }
+
+    fn new(body: Box<Body>) -> Self {
+        Self { body: Exclusive::new(body), cleanup: None, started_from: None }
+    }
+}
+
+/// Why a task is being run.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Wake<'a> {
+    /// It has just been made.
+    Start,
+    /// The seconds that it waited have passed.
+    Elapsed,
+    /// The event that it waited for has come, with this data.
+    Event(&'a dyn Payload),
+    /// The entity that it waited on has died.
+    Dead,
+    /// The event did not come in time.
+    Timeout,
+}
+
+impl fmt::Debug for Wake<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Start => "Start",
+            Self::Elapsed => "Elapsed",
+            Self::Event(_) => "Event",
+            Self::Dead => "Dead",
+            Self::Timeout => "Timeout",
+        })
+    }
+}
+
+/// What a task waits for next.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Wait {
+    event: Option<(Scope, Box<str>)>,
+    seconds: Option<f64>,
+    cleanup: Option<Cleanup>,
+}
+
+impl Wait {
+    /// Nothing: the task has finished.
+    pub const DONE: Self = Self { event: None, seconds: None, cleanup: None };
+
+    /// Game time, as a timer counts it.
+    pub fn seconds(seconds: f64) -> Result<Self> {
+        Ok(Self { seconds: Some(non_negative("a wait", seconds)?), ..Self::DONE })
+    }
+
+    /// An event on `source`, that entity's death, or else the timeout.
+    pub fn event(source: impl Into<Scope>, event: &str, timeout: Option<f64>) -> Result<Self> {
+        let seconds = timeout.map(|seconds| non_negative("a timeout", seconds)).transpose()?;
+        Ok(Self { event: Some((source.into(), event.into())), seconds, cleanup: None })
+    }
+
+    /// Has `cleanup` run if the task is ended in this wait or fails after it, at the end of the call that ends
+    /// it. A task that a restore or a rollback discards runs none.
+    pub fn with_cleanup(self, cleanup: Arc<CleanupFn>) -> Self {
+        Self { cleanup: Some(Cleanup(cleanup)), ..self }
+    }
+}
+
+/// # Tasks
+impl World {
+    /// Runs `body` at once, and again whenever what it last returned has come, until it returns
+    /// [`Wait::DONE`], fails, or its owner dies. Scripts' tasks are coroutines on top of this.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Wait, Wake};
+    /// let mut world = World::new();
+    /// let (guard, gate) = (world.spawn(()), world.spawn(()));
+    /// world.task(guard, move |world, wake| match wake {
+    ///     Wake::Start => Wait::event(gate, "opened", Some(5.0)),
+    ///     Wake::Event(_) => Wait::seconds(1.0),
+    ///     _ => world.despawn(guard).map(|()| Wait::DONE),
+    /// })?;
+    ///
+    /// world.despawn(gate)?;
+    /// assert!(!world.is_alive(guard));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    #[track_caller]
+    pub fn task(
+        &mut self,
+        owner: impl Into<Scope>,
+        body: impl FnMut(&mut Self, Wake<'_>) -> Result<Wait> + Send + 'static,
+    ) -> Result<Token> {
+        self.task_at(owner, Site::caller(), body)
+    }
+
+    /// As [`task`](Self::task), on behalf of another line, such as a script's.
+    pub fn task_at(
+        &mut self,
+        owner: impl Into<Scope>,
+        site: Site,
+        body: impl FnMut(&mut Self, Wake<'_>) -> Result<Wait> + Send + 'static,
+    ) -> Result<Token> {
+        self.start_task(owner.into(), site, Task::new(Box::new(body)))
+    }
+
+    /// Gives a kind of task a name, or replaces the one that had it. `start` is given each task's
+    /// owner and data, and returns its body.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, reflect::Value, Wait, Wake};
+    /// let mut world = World::new();
+    /// world.define_task("burn", |world, call| {
+    ///     let (fire, seconds) = (call.subject.entity().unwrap(), call.data.read(world)?);
+    ///     Ok(move |world: &mut World, wake: Wake| match wake {
+    ///         Wake::Start => Wait::seconds(seconds),
+    ///         _ => world.despawn(fire).map(|()| Wait::DONE),
+    ///     })
+    /// });
+    ///
+    /// let fire = world.spawn(());
+    /// world.task_named(fire, "burn", Value::Float(2.0))?;
+    /// world.step(2.0)?;
+    /// assert!(!world.is_alive(fire));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn define_task<B>(
+        &mut self,
+        name: &str,
+        start: impl Fn(&mut Self, Call<'_>) -> Result<B> + Send + Sync + 'static,
+    ) where
+        B: FnMut(&mut Self, Wake<'_>) -> Result<Wait> + Send + 'static,
+    {
+        let code = self.defining_code();
+        let start: Arc<Starter> = Arc::new(move |world, call| Ok(Box::new(start(world, call)?)));
+        self.definitions.starters.insert(name, code, start);
+    }
+
+    /// Starts a task that [`define_task`](Self::define_task) has named. Unlike other tasks it is
+    /// saved, and starts over after a restore.
+    #[track_caller]
+    pub fn task_named(
+        &mut self,
+        owner: impl Into<Scope>,
+        name: &str,
+        data: impl Payload,
+    ) -> Result<Token> {
+        self.task_named_at(owner, name, data, Site::caller())
+    }
+
+    /// As [`task_named`](Self::task_named), on behalf of another line, such as a script's.
+    pub fn task_named_at(
+        &mut self,
+        owner: impl Into<Scope>,
+        name: &str,
+        data: impl Payload,
+        site: Site,
+    ) -> Result<Token> {
+        let owner = owner.into();
+        self.definitions.starters.get(name).map_err(cannot_start)?;
+        self.start_task(owner, site, Task::named(owner, name.into(), Some(Arc::new(data))))
+    }
+
+    /// The innermost task that is running.
+    pub fn running_task(&self) -> Option<Token> {
+        self.calls.running_task
+    }
+
+    /// Runs the [clean-ups](Wait::with_cleanup) that are due, unless entities may not change now. Every
+    /// call that can run callbacks ends with this; [`cancel`](Self::cancel) does not.
+    #[inline]
+    pub fn clean_up_tasks(&mut self) {
+        if !self.calls.cleanups.is_empty()
+            && self.phases.allows(Act::ChangeEntities)
+            && !self.phases.is_in(Phase::Despawn)
+        {
+            let mut panic = HeldPanic::default();
+            self.run_cleanups(&mut panic);
+            panic.resume();
+        }
+    }
+
+    #[cold]
+    fn run_cleanups(&mut self, panic: &mut HeldPanic) {
+        if std::mem::replace(&mut self.calls.is_cleaning_up, true) {
+            return;
+        }
+        for _ in 0..CLEANUP_ROUNDS {
+            for (site, Cleanup(cleanup)) in std::mem::take(&mut self.calls.cleanups) {
+                // A failure has been reported, and is not that of the call that has ended the task.
+                _ = self.run_callback("task", site, panic, move |world| cleanup(world));
+            }
+        }
+        self.calls.is_cleaning_up = false;
+    }
+
+    fn start_task(&mut self, owner: Scope, site: Site, task: Task) -> Result<Token> {
+        self.mark(owner, Mark::CALLBACKS)
+            .and_then(|()| self.ensure_room_for_callbacks())
+            .map_err(cannot_start)?;
+        let origin = self.origin(owner, site, task.started_from.is_some());
+        let token = self
+            .callbacks
+            .add(origin, Trigger::Task(Box::default()), || Action::Task(Box::new(task)));
+
+        let mut panic = HeldPanic::default();
+        let outcome = self.wake(token, Wake::Start, &mut panic);
+        panic.resume();
+        self.finish_call();
+        outcome.map(|()| token)
+    }
+
+    /// Runs a task up to its next wait. If it fails, or is ended meanwhile, it is dropped.
+    pub(crate) fn wake(
+        &mut self,
+        token: Token,
+        wake: Wake<'_>,
+        panic: &mut HeldPanic,
+    ) -> Result<()> {
+        let Some((origin, waits, task)) = self.task_record(token) else { return Ok(()) };
+        if origin.is_paused {
+            // Only a start or a death can come for a paused task. A timer that is overdue keeps it.
+            let (earlier, wake) =
+                (*waits, if matches!(wake, Wake::Start) { Wake::Start } else { Wake::Dead });
+            self.callbacks.end_waits(earlier);
+            let timer = self.callbacks.add_timer(origin, 0.0, None, || Action::Wake(token, wake));
+            self.task_record(token)
+                .into_iter()
+                .for_each(|(_, waits, _)| *waits = [None, Some(timer)]);
+            return Ok(());
+        }
+        let Some(mut body) = task.body.get_mut().take() else { return Ok(()) };
+        // The clean-up stays due if the body fails.
+        let (earlier, mut cleanup) = (std::mem::take(waits), task.cleanup.take());
+        self.callbacks.end_waits(earlier);
+
+        let mut next = Waits::default();
+        let outer = self.calls.running_task.replace(token);
+        let outcome = self.run_callback("task", origin.site, panic, |world| {
+            let mut wait = body(world, wake)?;
+            while world.is_active(token) && world.waits_on_the_dead(&wait) {
+                wait = body(world, Wake::Dead)?;
+            }
+            cleanup = wait.cleanup.take();
+            next = world.begin_waits(token, wait);
+            Ok(())
+        });
+        self.calls.running_task = outer;
+        match self.task_record(token) {
+            Some((_, waits, task)) if next != Waits::default() => {
+                (task.body, *waits, task.cleanup) = (Exclusive::new(body), next, cleanup);
+            }
+            _ => {
+                self.callbacks.end(token);
+                self.calls.cleanups.extend(cleanup.map(|cleanup| (origin.site, cleanup)));
+                panic.catch(|| drop(body));
+            }
+        }
+        outcome
+    }
+
+    fn waits_on_the_dead(&self, wait: &Wait) -> bool {
+        matches!(wait.event, Some((Scope::Entity(source), _)) if !self.facts().may_yet_live(source))
+    }
+
+    /// Makes the records that are to wake a task. If it has unloaded its own owner, they begin paused.
+    fn begin_waits(&mut self, task: Token, wait: Wait) -> Waits {
+        let Some((origin, ..)) = self.task_record(task) else { return Waits::default() };
+        let at_the_end = if wait.event.is_some() { Wake::Timeout } else { Wake::Elapsed };
+        let listener = wait.event.map(|(source, event)| {
+            if let Some(source) = source.entity() {
+                self.marks.set(source, Mark::CALLBACKS);
+            }
+            self.callbacks.add_listener(
+                origin,
+                Source::One(source),
+                event.into(),
+                Action::Wake(task, Wake::Dead),
+            )
+        });
+        let due = wait.seconds.map(|seconds| self.time() + seconds);
+        [
+            listener,
+            due.map(|due| {
+                self.callbacks.add_timer(origin, due, None, || Action::Wake(task, at_the_end))
+            }),
+        ]
+    }
+
+    fn task_record(&mut self, token: Token) -> Option<(Origin, &mut Waits, &mut Task)> {
+        let record = self.callbacks.records.get_mut(token)?;
+        match (record.origin(), record) {
+            (origin, Record { trigger: Trigger::Task(waits), action: Action::Task(task), .. }) => {
+                Some((origin, waits, task))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn cannot_start(error: Error) -> Error {
+    error.context("cannot start a task")
+}

@@ -1,0 +1,81 @@
+//! Parents and children.
+
+use super::World;
+use crate::phase::Act;
+use crate::side_table::Mark;
+use undangle_storage::{Entity, Error, ErrorKind, Result};
+
+/// # Hierarchy
+impl World {
+    /// Makes `child` the last child of `parent`, or with `None` of nobody. A child is despawned with
+    /// its parent. A cycle is refused, at a cost of the parent's depth, and of nothing for a leaf.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// let mut world = World::new();
+    /// let (ship, turret) = (world.spawn(()), world.spawn(()));
+    /// world.set_parent(turret, ship)?;
+    /// world.despawn(ship)?;
+    /// assert!(!world.is_alive(turret));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn set_parent(&mut self, child: Entity, parent: impl Into<Option<Entity>>) -> Result<()> {
+        let parent = parent.into();
+        self.ensure_may_adopt(child, parent)
+            .and_then(|()| self.phases.check(Act::ChangeEntities))
+            .map_err(|error| error.context("cannot set a parent"))?;
+        self.reparent(child, parent);
+        Ok(())
+    }
+
+    /// Fails unless `child` may be given this parent.
+    pub(crate) fn ensure_may_adopt(&self, child: Entity, parent: Option<Entity>) -> Result<()> {
+        self.ensure_not_leaving(child)?;
+        let Some(parent) = parent else { return Ok(()) };
+        self.ensure_not_leaving(parent)?;
+        let tree = &self.meta.hierarchy;
+        let has_children = tree.first_child(child).is_some();
+        if child == parent || has_children && tree.ancestry(parent).any(|above| above == child) {
+            let reason = format!("{} would be its own ancestor, in a cycle", self.describe(child));
+            return Err(Error::new(ErrorKind::Cycle, reason).about(child));
+        }
+        Ok(())
+    }
+
+    /// Gives a child a parent, or none. The two have passed [`ensure_may_adopt`](Self::ensure_may_adopt).
+    pub(crate) fn reparent(&mut self, child: Entity, parent: Option<Entity>) {
+        if self.meta.hierarchy.parent(child) == parent {
+            return;
+        }
+        self.change_log.touch(child);
+        if self.meta.levels.have_members() {
+            // A child is in its root's level, and one that becomes a root stays there.
+            let root = parent.is_none().then(|| self.meta.hierarchy.root_of(child));
+            let level = root.and_then(|root| self.meta.levels.of_root(root)).cloned();
+            self.marks.set(child, Mark::LEVELS);
+            self.meta.levels.move_root(child, level);
+        }
+        self.meta.hierarchy.detach(child);
+        if let Some(parent) = parent {
+            self.attach(child, parent);
+        }
+        self.holds.suspect(child);
+    }
+
+    /// Gives an entity that has no parent this one, which is not below it.
+    pub(crate) fn attach(&mut self, child: Entity, parent: Entity) {
+        self.marks.set(child, Mark::HIERARCHY);
+        self.marks.set(parent, Mark::HIERARCHY);
+        self.meta.hierarchy.attach(child, parent);
+    }
+
+    /// An entity's parent, if it has one.
+    pub fn parent(&self, entity: Entity) -> Result<Option<Entity>> {
+        self.facts().parent(entity)
+    }
+
+    /// An entity's children, in the order that they came.
+    pub fn children(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
+        self.facts().children(entity)
+    }
+}

@@ -1,0 +1,77 @@
+//! Named, many-to-many links between entities.
+
+use super::World;
+use crate::phase::Act;
+use crate::side_table::Mark;
+use crate::ties::{OnTargetDeath, Relation};
+use undangle_storage::{Entity, Error, Result};
+
+/// # Relations
+///
+/// Links do not split archetypes. Linking and unlinking take amortised constant time.
+impl World {
+    /// Defines a relation, under a name that no other has.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, OnTargetDeath};
+    /// let mut world = World::new();
+    /// let summoned_by = world.define_relation("SummonedBy", OnTargetDeath::Despawn)?;
+    /// let (wizard, imp) = (world.spawn(()), world.spawn(()));
+    /// world.link(imp, summoned_by, wizard)?;
+    /// assert_eq!(world.query::<Entity>().linked(summoned_by, wizard).first(), Some(imp));
+    ///
+    /// world.despawn(wizard)?;
+    /// assert!(!world.is_alive(imp));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn define_relation(
+        &mut self,
+        name: &str,
+        on_target_death: OnTargetDeath,
+    ) -> Result<Relation> {
+        self.meta.links.define(name, on_target_death, self.defining_code())
+    }
+
+    /// The relation called `name`. The error suggests the nearest.
+    pub fn find_relation(&self, name: &str) -> Result<Relation> {
+        self.meta.links.find(name)
+    }
+
+    /// Links `source` to `target`. Doing it twice is the same as once.
+    pub fn link(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<()> {
+        let cannot = |error: Error| error.context("cannot link");
+        self.meta.links.graph(relation).map_err(cannot)?;
+        self.mark(source, Mark::LINKS)
+            .and_then(|()| self.mark(target, Mark::LINKS))
+            .map_err(cannot)?;
+        self.meta.links.link(source, relation, target);
+        self.change_log.touch(source);
+        Ok(())
+    }
+
+    /// Removes a link, and says whether it was there. `target` may be in any state.
+    pub fn unlink(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<bool> {
+        self.facts().graph_at(source, relation, "cannot unlink")?;
+        self.phases.check(Act::ChangeEntities).map_err(|error| error.context("cannot unlink"))?;
+        self.change_log.touch(source);
+        Ok(self.meta.links.change(relation, |graph| graph.remove(source, target)))
+    }
+
+    /// What `source` is linked to, in the order made.
+    pub fn links(
+        &self,
+        source: Entity,
+        relation: Relation,
+    ) -> Result<impl Iterator<Item = Entity>> {
+        self.facts().links(source, relation)
+    }
+
+    /// What is linked to `target`, in the order made.
+    pub fn linked_by(
+        &self,
+        target: Entity,
+        relation: Relation,
+    ) -> Result<impl Iterator<Item = Entity>> {
+        self.facts().linked_by(target, relation)
+    }
+}
