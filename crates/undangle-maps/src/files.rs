@@ -1,11 +1,11 @@
 //! The files of one map, as text, and places in them.
 
-use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, Read};
 
 use undangle::{Error, ErrorKind, Result};
 
+use crate::errors::invalid;
 use crate::limits::{self, Budget, MAX_FILE_BYTES};
 use crate::paths;
 
@@ -17,7 +17,7 @@ pub(crate) struct Files<'a> {
     pub(crate) budget: Budget,
 }
 
-/// A file in UTF-8, with `\n` between lines and no byte order mark.
+/// The text of a file, without its byte order mark.
 pub(crate) struct Source {
     pub(crate) path: String,
     pub(crate) text: String,
@@ -28,6 +28,7 @@ impl<'a> Files<'a> {
         Self { loader, budget: Budget::default() }
     }
 
+    /// Loads a file and decodes its text.
     pub(crate) fn read(&mut self, path: &str) -> Result<Source> {
         let bytes = (self.loader)(path)
             .map_err(|error| match error.kind() {
@@ -36,15 +37,18 @@ impl<'a> Files<'a> {
             })
             .and_then(|bytes| self.budget.read(bytes.len()).map(|()| bytes))
             .map_err(|error| error.context(format_args!("cannot read {path}")))?;
-        let text = String::from_utf8(to_utf8(bytes)).map_err(|error| {
-            let before = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            invalid("the text is not UTF-8").context(place_after(path, before))
-        })?;
-        let text = if text.contains('\r') { text.replace("\r\n", "\n") } else { text };
-        Ok(Source { path: path.to_owned(), text })
+        // A byte order mark overrides the encoding that is named here.
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let source = Source { path: path.to_owned(), text: text.into_owned() };
+        if is_malformed {
+            let offset = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+            let reason = "the text is not UTF-8; save the file in that encoding";
+            return Err(invalid(reason).context(source.place(offset)));
+        }
+        Ok(source)
     }
 
-    /// The loader's path for one that is written in the file `from`.
+    /// Gives the loader's path for one that is written in the file `from`.
     pub(crate) fn resolve(&mut self, from: &str, path: &str) -> Result<String> {
         let path = paths::beside(from, path);
         limits::check_length("a path", &path)?;
@@ -54,30 +58,17 @@ impl<'a> Files<'a> {
 }
 
 impl Source {
-    /// `path:line:column` of the byte at `offset`. It counts from the start: for errors only.
+    /// Gives `path:line:column` of the byte at `offset`. It counts from the start, so it is for
+    /// errors only.
     pub(crate) fn place(&self, offset: usize) -> String {
-        place_after(&self.path, &self.text.as_bytes()[..offset.min(self.text.len())])
+        let before = &self.text.as_bytes()[..offset.min(self.text.len())];
+        let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
+        let column = before.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
+        format!("{}:{line}:{column}", self.path)
     }
 }
 
-fn place_after(path: &str, before: &[u8]) -> String {
-    let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
-    let column = before.iter().rev().take_while(|&&byte| byte != b'\n').count() + 1;
-    format!("{path}:{line}:{column}")
-}
-
-fn to_utf8(mut bytes: Vec<u8>) -> Vec<u8> {
-    let unit = match bytes[..] {
-        [0xEF, 0xBB, 0xBF, ..] => return bytes.split_off(3),
-        [0xFF, 0xFE, ..] => u16::from_le_bytes,
-        [0xFE, 0xFF, ..] => u16::from_be_bytes,
-        _ => return bytes,
-    };
-    let units: Vec<u16> = bytes[2..].as_chunks().0.iter().copied().map(unit).collect();
-    String::from_utf16_lossy(&units).into_bytes()
-}
-
-/// The loader of [`Map::open`](crate::Map::open).
+/// Reads a file for [`Map::open`](crate::Map::open).
 pub(crate) fn read_from_disk(path: &str) -> io::Result<Vec<u8>> {
     let metadata = fs::metadata(path)?;
     // A device or a pipe could be endless.
@@ -90,12 +81,4 @@ pub(crate) fn read_from_disk(path: &str) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-pub(crate) fn invalid(reason: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::Invalid, reason)
-}
-
-pub(crate) fn duplicate(reason: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::Duplicate, reason)
 }

@@ -9,7 +9,7 @@ use undangle::{Error, Result, Uid, World};
 use crate::{Fields, Level, Map, Object, Placed, Properties, Property, Shape};
 
 /// The maps of a world. Like their levels' definitions it is no part of a save.
-struct Atlas(Vec<Arc<Map>>);
+struct WorldMaps(Vec<Arc<Map>>);
 
 impl Level {
     /// The level of that name, loaded or not, among the maps that `world` has been given by Rust
@@ -17,7 +17,7 @@ impl Level {
     ///
     /// It takes one hash lookup for each map.
     pub fn find<'w>(world: &'w World, name: &str) -> Result<&'w Self> {
-        let maps = || world.resource::<Atlas>().into_iter().flat_map(|Atlas(maps)| maps);
+        let maps = || world.resource::<WorldMaps>().into_iter().flat_map(|WorldMaps(maps)| maps);
         maps().find_map(|map| map.level(name)).ok_or_else(|| {
             let known = maps().flat_map(|map| map.levels()).map(|level| &level.name);
             Error::unknown_name("level of a map", name, known)
@@ -44,11 +44,11 @@ impl Map {
         for link in map.broken_links() {
             world.warn(format!("map {:?}: {link}", map.name()));
         }
-        match world.resource_mut::<Atlas>() {
-            Ok(Atlas(maps)) => maps.push(map.clone()),
+        match world.resource_mut::<WorldMaps>() {
+            Ok(WorldMaps(maps)) => maps.push(map.clone()),
             Err(_) => {
-                world.mark_transient::<Atlas>();
-                world.insert_resource(Atlas(vec![map.clone()]));
+                world.mark_transient::<WorldMaps>();
+                world.insert_resource(WorldMaps(vec![map.clone()]));
             }
         }
         Ok(map)

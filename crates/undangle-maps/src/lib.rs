@@ -49,11 +49,13 @@
 //! a template's for each of its objects. It is an estimate: the memory used can be a few times it.
 
 mod components;
+mod errors;
 mod files;
 mod ldtk;
 mod levels;
 mod limits;
 mod model;
+mod naming;
 mod open;
 mod paths;
 mod tmx;

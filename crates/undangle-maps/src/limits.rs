@@ -9,7 +9,7 @@ const MAX_DECODED_BYTES: usize = 512 << 20;
 const MAX_NESTING: usize = 32;
 /// Paths and level names are hashed or copied for each of many objects.
 const MAX_NAME_BYTES: usize = 4096;
-/// The `tiled` crate searches the tilesets one by one for each tile object.
+/// The tilesets are searched one by one for each tile object.
 const MAX_TILESETS: usize = 1024;
 /// An element's attributes are searched one by one too.
 const MAX_ATTRIBUTES: usize = 256;

@@ -1,12 +1,14 @@
-//! From a path to a [`Map`]: which reader a file gets, and how its levels and objects are named.
+//! From a path to a [`Map`]: which reader a file gets.
 
+use std::io;
 use std::path::Path;
-use std::{fmt, io};
 
-use undangle::{Result, Uid};
+use undangle::Result;
 
-use crate::files::{self, Files, invalid};
-use crate::{Map, ldtk, limits, paths, tmx};
+use crate::errors::invalid;
+use crate::files::{self, Files};
+use crate::naming::Naming;
+use crate::{Map, ldtk, paths, tmx};
 
 impl Map {
     /// Reads an LDtk project (`.ldtk`) or a Tiled map (`.tmx`) from disk, with the level files,
@@ -62,24 +64,4 @@ fn other_format(extension: &str) -> undangle::Error {
         _ => "",
     };
     invalid(format_args!("only LDtk projects (.ldtk) and Tiled maps (.tmx) are read{hint}"))
-}
-
-/// Makes the names and ids that saves keep, so its output must never change.
-#[derive(Clone, Copy)]
-pub(crate) struct Naming<'a> {
-    pub(crate) map: &'a str,
-    prefix: &'a str,
-}
-
-impl Naming<'_> {
-    pub(crate) fn level(self, name: &str) -> Result<String> {
-        let name = format!("{}{name}", self.prefix);
-        limits::check_length("a level's name", &name)?;
-        Ok(name)
-    }
-
-    /// For an object without a UUID. `level` has the prefix already.
-    pub(crate) fn uid(self, level: &str, number: impl fmt::Display) -> Uid {
-        Uid::named(&format!("{}/{level}/{number}", self.map))
-    }
 }

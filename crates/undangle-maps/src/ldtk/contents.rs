@@ -5,7 +5,7 @@ use std::mem;
 use undangle::Result;
 
 use super::{Reader, schema, uid_of};
-use crate::files::invalid;
+use crate::errors::invalid;
 use crate::{Level, Object, Shape};
 
 impl Reader<'_, '_> {

@@ -5,8 +5,8 @@ use std::mem;
 use undangle::Result;
 
 use super::{Reader, schema};
-use crate::files::invalid;
-use crate::model::{Art, Cell, Cells};
+use crate::errors::invalid;
+use crate::model::{Cell, Cells, TileSource};
 use crate::{Layer, LayerKind, Properties, Rect, Tile};
 
 impl Reader<'_, '_> {
@@ -30,7 +30,7 @@ impl Reader<'_, '_> {
             visible: layer.visible.unwrap_or(true),
             fields: Properties::default(),
             cells,
-            art: Art::Listed(self.tiles(layer)?),
+            tiles: TileSource::Listed(self.tiles(layer)?),
         })
     }
 

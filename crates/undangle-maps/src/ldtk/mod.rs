@@ -12,8 +12,9 @@ use std::sync::Arc;
 use undangle::{Result, Uid};
 
 use crate::Level;
-use crate::files::{Files, invalid};
-use crate::open::Naming;
+use crate::errors::invalid;
+use crate::files::Files;
+use crate::naming::Naming;
 
 /// What all levels of a project are read with.
 struct Reader<'a, 'l> {

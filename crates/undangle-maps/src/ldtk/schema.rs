@@ -4,7 +4,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use undangle::Result;
 
-use crate::files::{Source, invalid};
+use crate::errors::invalid;
+use crate::files::Source;
 
 pub(super) fn parse<'a, T: Deserialize<'a>>(source: &'a Source) -> Result<T> {
     serde_json::from_str(&source.text).map_err(|error| {

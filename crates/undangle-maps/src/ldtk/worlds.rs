@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use undangle::Result;
 
 use super::schema;
-use crate::files::duplicate;
+use crate::errors::duplicate;
 use crate::limits::Budget;
-use crate::open::Naming;
+use crate::naming::Naming;
 use crate::{Direction, Level, Neighbour, Properties};
 
 /// The levels of all worlds in order, still without contents.

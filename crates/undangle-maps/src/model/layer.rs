@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Cells, Palette};
+use super::{Cells, TileLookup};
 use crate::{Properties, Tile};
 
 /// One layer of a [`Level`](crate::Level). In a Tiled group, its offset, opacity and visibility
@@ -30,7 +30,7 @@ pub struct Layer {
     /// The designer's fields of a Tiled layer.
     pub fields: Properties,
     pub(crate) cells: Cells,
-    pub(crate) art: Art,
+    pub(crate) tiles: TileSource,
 }
 
 /// What a [`Layer`] is for.
@@ -49,10 +49,10 @@ pub enum LayerKind {
 
 /// Where a layer's tiles come from.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Art {
+pub(crate) enum TileSource {
     Listed(Vec<Tile>),
     /// One for each cell, made when asked for: a tile is many times the size of a cell.
-    OfCells(Arc<Palette>),
+    Cells(Arc<TileLookup>),
 }
 
 impl Layer {
@@ -63,9 +63,9 @@ impl Layer {
     /// of the topmost plus 1, and among Tiled's the global tile id, without its flips.
     pub fn get(&self, cx: i32, cy: i32) -> Option<u32> {
         let value = self.cells.get(cx, cy)?;
-        Some(match self.art {
-            Art::Listed(_) => value,
-            Art::OfCells(_) => Palette::without_flips(value),
+        Some(match self.tiles {
+            TileSource::Listed(_) => value,
+            TileSource::Cells(_) => TileLookup::without_flips(value),
         })
     }
 
@@ -83,9 +83,9 @@ impl Layer {
     /// What to draw, the hindmost first; for Tiled, row by row. A cell whose tile is in no tileset
     /// is left out.
     pub fn tiles(&self) -> impl Iterator<Item = Tile> + Send + '_ {
-        let tiles: Box<dyn Iterator<Item = Tile> + Send> = match &self.art {
-            Art::Listed(tiles) => Box::new(tiles.iter().cloned()),
-            Art::OfCells(palette) => Box::new(palette.tiles(&self.cells)),
+        let tiles: Box<dyn Iterator<Item = Tile> + Send> = match &self.tiles {
+            TileSource::Listed(tiles) => Box::new(tiles.iter().cloned()),
+            TileSource::Cells(lookup) => Box::new(lookup.tiles(&self.cells)),
         };
         tiles.map(|tile| tile.moved(self.offset_x, self.offset_y))
     }

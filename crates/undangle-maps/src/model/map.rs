@@ -5,7 +5,7 @@ use std::fmt;
 
 use undangle::{Result, Uid};
 
-use crate::files::duplicate;
+use crate::errors::duplicate;
 use crate::{Level, Object};
 
 /// An LDtk project, or a Tiled map, which is one level named after its file.

@@ -1,8 +1,10 @@
 //! The values that a designer gives to objects, layers and levels.
 
+use std::collections::BTreeMap;
+
 use undangle::{Result, Uid};
 
-use crate::files::duplicate;
+use crate::errors::duplicate;
 
 /// The value of an LDtk field or a Tiled property.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,6 +59,11 @@ impl Property {
 }
 
 impl Properties {
+    pub(crate) fn from_map(entries: BTreeMap<String, Property>) -> Self {
+        Self(entries.into_iter().collect())
+    }
+
+    /// Sorts the entries. It fails if two have one name.
     pub(crate) fn new(mut entries: Vec<(String, Property)>) -> Result<Self> {
         entries.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
         match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {

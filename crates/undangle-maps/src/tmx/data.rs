@@ -8,7 +8,7 @@ use flate2::bufread::{GzDecoder, ZlibDecoder};
 use undangle::Result;
 
 use super::xml::{Element, Xml};
-use crate::files::invalid;
+use crate::errors::invalid;
 use crate::limits::Budget;
 use crate::model::{Cell, Cells};
 
@@ -16,7 +16,7 @@ use crate::model::{Cell, Cells};
 const LAYER_CELL_BYTES: usize = 2 * size_of::<u32>();
 const CHUNK_CELL_BYTES: usize = size_of::<u32>() + size_of::<Cell>();
 
-/// The rectangle that a layer or a chunk claims to fill. Its far edges fit an `i32`.
+/// The rectangle that a layer or a chunk says it fills. Its far edges fit an `i32`.
 struct Block {
     left: i32,
     top: i32,
@@ -31,45 +31,38 @@ pub(super) fn finite(
     data: &Element,
     budget: &mut Budget,
 ) -> Result<Cells> {
-    let block = Block::claim(layer, (0, 0), LAYER_CELL_BYTES, budget)
-        .map_err(|error| xml.at(layer.offset, error))?;
-    let values = values(xml, data, data.offset, &block)?;
+    let block = Block::read(layer, (0, 0), LAYER_CELL_BYTES, budget)?;
+    let values = values(xml, data, data, &block)?;
     Ok(Cells::dense(block.columns, block.rows, values))
 }
 
 /// Reads the open `data` of a layer in an infinite map.
 pub(super) fn infinite(xml: &mut Xml, data: &Element, budget: &mut Budget) -> Result<Cells> {
     let mut cells = Vec::new();
-    while let Some(chunk) = xml.child()? {
-        if chunk.name != "chunk" {
-            xml.skip()?;
-            continue;
-        }
-        let mut claim = || {
-            let corner = (chunk.number("x")?, chunk.number("y")?);
-            Block::claim(&chunk, corner, CHUNK_CELL_BYTES, budget)
-        };
-        let block = claim().map_err(|error| xml.at(chunk.offset, error))?;
-        let values = values(xml, data, chunk.offset, &block)?;
+    while let Some(chunk) = xml.child_named("chunk")? {
+        let corner = (chunk.required("x")?, chunk.required("y")?);
+        let block = Block::read(&chunk, corner, CHUNK_CELL_BYTES, budget)?;
+        let values = values(xml, data, &chunk, &block)?;
         cells.extend(Cells::in_block(block.left, block.top, block.columns as usize, &values));
     }
     Ok(Cells::around(cells))
 }
 
 impl Block {
-    fn claim(
+    /// Reads the size of a layer or a chunk, and counts its cells towards the decoded size.
+    fn read(
         element: &Element,
         (left, top): (i32, i32),
         cell_bytes: usize,
         budget: &mut Budget,
     ) -> Result<Self> {
-        let (columns, rows): (i32, i32) = (element.number("width")?, element.number("height")?);
+        let (columns, rows): (i32, i32) = (element.required("width")?, element.required("height")?);
         let fits = |start: i32, length: i32| length >= 0 && start.checked_add(length).is_some();
         if !fits(left, columns) || !fits(top, rows) {
-            return Err(invalid(format_args!("{columns} by {rows} cells do not fit here")));
+            return Err(element.error(format_args!("{columns} by {rows} cells do not fit here")));
         }
         let block = Self { left, top, columns, rows };
-        budget.decode(block.count().saturating_mul(cell_bytes))?;
+        element.locate(budget.decode(block.count().saturating_mul(cell_bytes)))?;
         Ok(block)
     }
 
@@ -78,31 +71,29 @@ impl Block {
     }
 }
 
-/// Exactly the cells of `block`, from the open element at `offset`, encoded as `data` says.
-fn values(xml: &mut Xml, data: &Element, offset: usize, block: &Block) -> Result<Vec<u32>> {
+/// Reads exactly the cells of `block` from the open `element`, which is encoded as `data` says.
+fn values(xml: &mut Xml, data: &Element, element: &Element, block: &Block) -> Result<Vec<u32>> {
     let mut listed = Vec::new();
-    let text = xml.text(|mut child| {
+    let text = xml.text(|child| {
         if child.name == "tile" {
-            child.set_default("gid", 0);
-            listed.push(child.number("gid")?);
+            listed.push(child.optional("gid")?.unwrap_or(0));
         }
         Ok(())
     })?;
-    let values = match data.get("encoding") {
+    let values = element.locate(match data.get("encoding") {
         None => Ok(listed),
         Some("csv") => from_csv(&text),
-        Some("base64") => from_base64(&text, data, block.count()),
-        Some(other) => Err(data.bad_value("encoding", other)),
-    };
+        Some("base64") => from_base64(&text, data.get("compression"), block.count()),
+        Some(other) => return Err(data.bad_value("encoding", other)),
+    })?;
     let Block { columns, rows, .. } = block;
-    let checked = values.and_then(|values| match values.len() {
+    match values.len() {
         count if count == block.count() => Ok(values),
         count if count < block.count() => {
-            Err(invalid(format_args!("{count} cells are too few for {columns} by {rows}")))
+            Err(element.error(format_args!("{count} cells are too few for {columns} by {rows}")))
         }
-        _ => Err(invalid(format_args!("there are too many cells for {columns} by {rows}"))),
-    });
-    checked.map_err(|error| xml.at(offset, error))
+        _ => Err(element.error(format_args!("there are too many cells for {columns} by {rows}"))),
+    }
 }
 
 fn from_csv(text: &str) -> Result<Vec<u32>> {
@@ -112,20 +103,22 @@ fn from_csv(text: &str) -> Result<Vec<u32>> {
         .collect()
 }
 
-/// Inflates no further than one cell past `count`, which is enough to show that there are more.
-fn from_base64(text: &str, data: &Element, count: usize) -> Result<Vec<u32>> {
+/// Decodes base64, and inflates no further than one cell past `count`, which is enough to show that there are more.
+fn from_base64(text: &str, compression: Option<&str>, count: usize) -> Result<Vec<u32>> {
     let text: String = text.split_ascii_whitespace().collect();
     let packed = STANDARD
         .decode(text)
         .map_err(|error| invalid(error).context("the cells are not valid base64"))?;
     let most = (count + 1) * size_of::<u32>();
-    let bytes = match data.get("compression").unwrap_or_default() {
+    let bytes = match compression.unwrap_or_default() {
         "" => Ok(packed),
         "zlib" => inflate(ZlibDecoder::new(&packed[..]), most),
         "gzip" => inflate(GzDecoder::new(&packed[..]), most),
         // Unlike the streaming decoder, this allocates no window of a size that the data chooses.
         "zstd" => zstd::bulk::decompress(&packed, most),
-        other => return Err(data.bad_value("compression", other)),
+        other => {
+            return Err(invalid(format_args!("the compression of <data> cannot be {other:?}")));
+        }
     };
     let bytes = bytes.map_err(|error| invalid(error).context("cannot decompress the cells"))?;
     match bytes.as_chunks() {

@@ -1,66 +1,105 @@
 //! Tiled's tree of layers, as a list.
 
-use std::sync::Arc;
-
-use tiled::LayerType;
 use undangle::Result;
 
-use super::{Reader, tilesets, widen};
-use crate::model::{Art, Cells};
-use crate::{Layer, LayerKind};
+use super::properties::PropertyMap;
+use super::xml::{Element, Xml};
+use super::{Reader, data};
+use crate::limits;
+use crate::model::{Cells, Layer, LayerKind, Properties, TileSource};
 
 /// What a group passes on to its layers.
 #[derive(Clone, Copy)]
-pub(super) struct Look {
+pub(super) struct Appearance {
     offset_x: f64,
     offset_y: f64,
     opacity: f64,
     visible: bool,
 }
 
-impl Look {
-    pub(super) const PLAIN: Self =
+impl Appearance {
+    pub(super) const DEFAULT: Self =
         Self { offset_x: 0.0, offset_y: 0.0, opacity: 1.0, visible: true };
+
+    /// Adds the attributes of a layer or a group to those of the groups around it.
+    fn with(self, element: &Element) -> Result<Self> {
+        Ok(Self {
+            offset_x: self.offset_x + element.real("offsetx", 0.0)?,
+            offset_y: self.offset_y + element.real("offsety", 0.0)?,
+            opacity: self.opacity * element.real("opacity", 1.0)?,
+            visible: element.optional("visible")?.unwrap_or(1) == 1 && self.visible,
+        })
+    }
 }
 
-impl Reader<'_> {
-    pub(super) fn add_layer(&mut self, layer: tiled::Layer, outer: Look) -> Result<()> {
-        let look = Look {
-            offset_x: outer.offset_x + widen(layer.offset_x),
-            offset_y: outer.offset_y + widen(layer.offset_y),
-            opacity: outer.opacity * widen(layer.opacity),
-            visible: outer.visible && layer.visible,
+impl Reader<'_, '_> {
+    /// Adds the open element if it is a layer, or its layers if it is a group, and skips any other.
+    /// It lies inside `depth` groups.
+    pub(super) fn add_layers(
+        &mut self,
+        xml: &mut Xml,
+        element: &Element,
+        outer: Appearance,
+        depth: usize,
+    ) -> Result<()> {
+        let kind = match element.name.as_str() {
+            "layer" => LayerKind::Tiles,
+            "objectgroup" => LayerKind::Objects,
+            "imagelayer" => LayerKind::Image,
+            "group" => {
+                let (inner, depth) = (outer.with(element)?, element.locate(limits::deeper(depth))?);
+                while let Some(child) = xml.child()? {
+                    self.add_layers(xml, &child, inner, depth)?;
+                }
+                return Ok(());
+            }
+            _ => return xml.skip(),
         };
-        let (kind, cells, art) = match layer.layer_type() {
-            LayerType::Group(group) => {
-                return group.layers().try_for_each(|inner| self.add_layer(inner, look));
-            }
-            LayerType::Tiles(_) => {
-                let cells = self.cells.next().unwrap_or_else(Cells::none);
-                (LayerKind::Tiles, cells, Art::OfCells(Arc::clone(&self.palette)))
-            }
-            LayerType::Objects(group) => {
-                group.objects().try_for_each(|object| self.add_object(object))?;
-                (LayerKind::Objects, Cells::none(), Art::Listed(Vec::new()))
-            }
-            LayerType::Image(picture) => {
-                let tiles = picture.image.iter().map(tilesets::whole_image).collect();
-                (LayerKind::Image, Cells::none(), Art::Listed(tiles))
-            }
-        };
-        self.layers.push(Layer {
-            name: layer.name.clone(),
-            kind,
-            cell_width: layer.map().tile_width,
-            cell_height: layer.map().tile_height,
-            offset_x: look.offset_x,
-            offset_y: look.offset_y,
-            opacity: look.opacity,
-            visible: look.visible,
-            fields: self.fields(&layer.properties)?,
-            cells,
-            art,
-        });
+        let layer = self.layer(xml, element, kind, outer.with(element)?)?;
+        self.layers.push(layer);
         Ok(())
+    }
+
+    /// Reads the open layer, and adds its objects to the level's.
+    fn layer(
+        &mut self,
+        xml: &mut Xml,
+        element: &Element,
+        kind: LayerKind,
+        Appearance { offset_x, offset_y, opacity, visible }: Appearance,
+    ) -> Result<Layer> {
+        self.count(element, 0)?;
+        let (mut fields, mut cells, mut image) = (PropertyMap::new(), None, None);
+        while let Some(child) = xml.child()? {
+            let budget = &mut self.files.budget;
+            match (kind, child.name.as_str()) {
+                (_, "properties") => fields = self.properties(xml, 0)?,
+                (LayerKind::Tiles, "data") if cells.is_some() => {
+                    return Err(child.error("the layer has its cells already"));
+                }
+                (LayerKind::Tiles, "data") if self.geometry.is_infinite => {
+                    cells = Some(data::infinite(xml, &child, budget)?);
+                }
+                (LayerKind::Tiles, "data") => {
+                    cells = Some(data::finite(xml, element, &child, budget)?);
+                }
+                (LayerKind::Objects, "object") => self.add_object(xml, &child)?,
+                (LayerKind::Image, "image") => image = Some(self.image(xml, &child)?),
+                _ => xml.skip()?,
+            }
+        }
+        Ok(Layer {
+            name: element.get("name").unwrap_or_default().to_owned(),
+            kind,
+            cell_width: self.geometry.cell_width,
+            cell_height: self.geometry.cell_height,
+            offset_x,
+            offset_y,
+            opacity,
+            visible,
+            fields: Properties::from_map(fields),
+            cells: cells.unwrap_or_else(Cells::none),
+            tiles: TileSource::Listed(Vec::from_iter(image)),
+        })
     }
 }

@@ -1,90 +1,80 @@
-//! Tiled's properties, on their way into the `tiled` crate and out of it.
-//!
-//! The crate rounds a float to 32 bits, and refuses a colour that is not set. Both therefore
-//! travel as text, under the type `file`. That type is free, since a real path travels as a string.
+//! Tiled's properties.
 
-use tiled::PropertyValue;
+use std::collections::BTreeMap;
+
 use undangle::Result;
 
 use super::Reader;
-use super::xml::Element;
-use crate::{Properties, Property};
+use super::xml::{Element, Xml};
+use crate::limits;
+use crate::model::{Properties, Property};
 
-const FLOAT_OR_NULL: &str = "file";
+/// Properties that can still inherit from a template or a tile.
+pub(super) type PropertyMap = BTreeMap<String, Property>;
 
-pub(super) fn is_value(element: &Element) -> bool {
-    matches!(element.name.as_str(), "property" | "item")
-}
-
-/// Whether a `property` or an `item` has others inside it.
-pub(super) fn nests(element: &Element) -> bool {
-    matches!(element.get("type"), Some("class" | "list"))
-}
-
-pub(super) fn mend(element: &mut Element) -> Result<()> {
-    // A value that is left out is its type's zero.
-    if element.get("value") == Some("") {
-        match element.get("type") {
-            Some("int" | "float" | "object") => element.set("value", 0),
-            Some("bool") => element.set("value", false),
-            _ => {}
+/// Copies the properties that `own` does not override, and returns about how many bytes they take.
+pub(super) fn inherit(own: &mut PropertyMap, inherited: &PropertyMap) -> usize {
+    let mut bytes = 0;
+    for (name, value) in inherited {
+        if !own.contains_key(name) {
+            bytes += name.len() + value.size();
+            own.insert(name.clone(), value.clone());
         }
     }
-    let travels_as = match element.get("type").unwrap_or_default() {
-        "bool" | "int" | "object" | "class" | "list" => return Ok(()),
-        "float" => {
-            // In its shortest form, since it is parsed again for each object that inherits it.
-            let number: f64 = element.number("value")?;
-            element.set("value", format_args!("{number:e}"));
-            FLOAT_OR_NULL
-        }
-        "color" if element.get("value") == Some("") => FLOAT_OR_NULL,
-        _ => "string",
-    };
-    element.set("type", travels_as);
-    Ok(())
+    bytes
 }
 
-impl Reader<'_> {
-    pub(super) fn fields(&self, properties: &tiled::Properties) -> Result<Properties> {
-        Properties::new(self.entries(properties)?)
-    }
-
-    /// An object's own fields, and those of its tile that it does not override.
-    pub(super) fn fields_over(
-        &mut self,
-        own: &tiled::Properties,
-        tile: &tiled::Properties,
-    ) -> Result<Properties> {
-        let mut entries = self.entries(own)?;
-        for (name, value) in tile.iter().filter(|(name, _)| !own.contains_key(*name)) {
-            let field = self.field(value)?;
-            self.budget.decode(name.len() + field.size())?;
-            entries.push((name.clone(), field));
+impl Reader<'_, '_> {
+    /// Reads the open `properties`, which lies inside `depth` lists and classes. Of two with one
+    /// name, the last counts.
+    pub(super) fn properties(&mut self, xml: &mut Xml, depth: usize) -> Result<PropertyMap> {
+        let mut properties = PropertyMap::new();
+        while let Some(property) = xml.child_named("property")? {
+            let value = self.value(xml, &property, depth)?;
+            properties.insert(property.required("name")?, value);
         }
-        Properties::new(entries)
+        Ok(properties)
     }
 
-    fn entries(&self, properties: &tiled::Properties) -> Result<Vec<(String, Property)>> {
-        properties.iter().map(|(name, value)| Ok((name.clone(), self.field(value)?))).collect()
-    }
-
-    fn field(&self, value: &PropertyValue) -> Result<Property> {
-        Ok(match value {
-            PropertyValue::BoolValue(value) => Property::Bool(*value),
-            PropertyValue::IntValue(value) => Property::Int((*value).into()),
-            PropertyValue::StringValue(text) => Property::Text(text.clone()),
-            PropertyValue::FileValue(text) => text.parse().map_or(Property::Null, Property::Float),
-            PropertyValue::ObjectValue(0) => Property::Null,
-            PropertyValue::ObjectValue(id) => Property::Link(self.naming.uid(self.level, id)),
-            PropertyValue::ListValue(items) => {
-                Property::List(items.iter().map(|item| self.field(item)).collect::<Result<_>>()?)
+    /// Reads the open `property` or `item`.
+    fn value(&mut self, xml: &mut Xml, element: &Element, depth: usize) -> Result<Property> {
+        self.count(element, 0)?;
+        match element.get("type").unwrap_or_default() {
+            "class" => {
+                let (depth, mut members) = (element.locate(limits::deeper(depth))?, None);
+                while xml.child_named("properties")?.is_some() {
+                    members = Some(self.properties(xml, depth)?);
+                }
+                Ok(Property::Record(Properties::from_map(members.unwrap_or_default())))
             }
-            PropertyValue::ClassValue { properties, .. } => {
-                Property::Record(self.fields(properties)?)
+            "list" => {
+                let (depth, mut items) = (element.locate(limits::deeper(depth))?, Vec::new());
+                while let Some(item) = xml.child_named("item")? {
+                    items.push(self.value(xml, &item, depth)?);
+                }
+                Ok(Property::List(items))
             }
-            // `mend` has given both another type.
-            PropertyValue::FloatValue(_) | PropertyValue::ColorValue(_) => Property::Null,
+            kind => {
+                // A value of several lines is the element's text, not its attribute.
+                let text = xml.text(|_| Ok(()))?;
+                self.scalar(element, kind, element.get("value").unwrap_or(&text))
+            }
+        }
+    }
+
+    /// Parses a value that has no others inside. One that is left out is its type's zero.
+    fn scalar(&self, element: &Element, kind: &str, text: &str) -> Result<Property> {
+        let or = |zero| if text.is_empty() { zero } else { text };
+        Ok(match kind {
+            "bool" => Property::Bool(element.parse("value", or("false"))?),
+            "int" => Property::Int(element.parse("value", or("0"))?),
+            "float" => Property::Float(element.parse("value", or("0"))?),
+            "object" => match element.parse::<u32>("value", or("0"))? {
+                0 => Property::Null,
+                id => Property::Link(self.naming.uid(&self.level, id)),
+            },
+            "color" if text.is_empty() => Property::Null,
+            _ => Property::Text(text.to_owned()),
         })
     }
 }

@@ -10,11 +10,12 @@ use crate::support::*;
 const LEVER: &str = "00000000-0000-1000-8000-00000000000a";
 const GATE: &str = "00000000-0000-1000-8000-00000000000b";
 
-/// With the map's warnings as a resource.
+/// Makes a world with a map, whose warnings it keeps as a transient resource.
 fn world_with(folder: &Folder, path: &str) -> World {
     let (mut world, (sender, warnings)) = (World::new(), std::sync::mpsc::channel());
     world.set_warning_handler(move |warning| _ = sender.send(warning.to_owned()));
     folder.read(path).unwrap().add_to(&mut world).unwrap();
+    world.mark_transient::<Vec<String>>();
     world.insert_resource(Vec::from_iter(warnings.try_iter()));
     world
 }
@@ -138,4 +139,22 @@ fn a_level_is_found_in_any_map_of_a_world_and_through_a_restore() {
     assert_eq!(Level::find(&world, "yard").unwrap().width, 48.0);
     let misspelt = Level::find(&world, "Cript").unwrap_err().to_string();
     assert!(misspelt.contains("Cript") && misspelt.contains("Crypt"), "{misspelt}");
+}
+
+#[test]
+fn a_world_with_maps_saves_and_rolls_back_whole() {
+    let mut world = world_with(&Folder::new(), KEEP);
+    Folder::new().read(YARD).unwrap().add_to(&mut world).unwrap();
+    for level in ["Hall", "Crypt", "yard"] {
+        world.load_level(level).unwrap();
+    }
+    world.unload_level("Crypt").unwrap();
+    let (save, snapshot) = (world.save().unwrap(), world.snapshot().unwrap());
+    assert_eq!([save.skipped(), snapshot.skipped()], [&[] as &[String]; 2]);
+
+    let checksum = world.checksum().unwrap();
+    world.unload_level("yard").unwrap();
+    world.roll_back(&snapshot).unwrap();
+    assert_eq!(world.checksum().unwrap(), checksum);
+    assert!(Level::find(&world, "yard").is_ok());
 }

@@ -103,8 +103,16 @@ fn what_would_take_quadratic_time_is_refused() {
     fails(read_tmx(tmx(&tilesets)), ErrorKind::Limit, &["m.tmx:1:", "tilesets", "1024"]);
     let attributes: String = (0..257).map(|number| format!(r#"a{number}="" "#)).collect();
     fails(read_tmx(tmx_with(&attributes, "")), ErrorKind::Limit, &["attributes", "256"]);
-    let doctype = nest("<!DOCTYPE ", "", ">", 1000) + &tmx("");
-    fails(read_tmx(doctype), ErrorKind::Invalid, &["m.tmx:1:1", "DOCTYPE"]);
+}
+
+#[test]
+fn a_doctype_takes_linear_time_and_its_entities_are_not_expanded() {
+    for inside in ["<!DOCTYPE ", "<", "<!ENTITY a '>'>", "<!--", "<?a", "["] {
+        _ = read_tmx(format!("<!DOCTYPE map [{}]>{}", nest(inside, "", ">", 300_000), tmx("")));
+    }
+    let map = tmx(r#"<properties><property name="p">&big;</property></properties>"#);
+    let map = format!(r#"<!DOCTYPE map [<!ENTITY big "text">]>{map}"#);
+    fails(read_tmx(map), ErrorKind::Invalid, &["m.tmx:1:", "big"]);
 }
 
 /// Levels of 1,000 objects, each of which links into the next level.

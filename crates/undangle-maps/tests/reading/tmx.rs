@@ -121,7 +121,7 @@ fn a_missing_file_is_named_with_the_line_that_wants_it() {
 fn a_malformed_file_is_refused_with_the_place() {
     for (path, old, new, message) in [
         (YARD, "orthogonal", "round", "maps/yard.tmx:3:1: "),
-        (YARD, r#"margin="1""#, r#"margin="x""#, "yard.tmx:7:2: Error parsing optional"),
+        (YARD, r#"margin="1""#, r#"margin="x""#, "yard.tmx:7:2: the margin of <tileset>"),
         (YARD, "0,8,99", "0,8,x", r#"yard.tmx:19:4: a cell cannot be "x""#),
         (YARD, r#" x="0.1""#, r#" x="NaN""#, r#"yard.tmx:26:3: the x of <object> cannot be "NaN""#),
         (YARD, "-3", "many", "maps/yard.tmx:28:5: "),
@@ -147,4 +147,37 @@ fn files_that_name_each_other_end() {
     let collision = r#"<objectgroup><object template="barrel.tx"/></objectgroup></tile>"#;
     let through_a_tile = Folder::new().edit(PROPS, "</tile>", collision);
     assert_eq!(through_a_tile.read(YARD).unwrap().levels(), [yard()]);
+}
+
+#[test]
+fn numbers_keep_all_their_digits() {
+    let int = r#"<properties><property name="n" type="int" value="5000000000"/></properties>"#;
+    let map =
+        read_tmx(tmx(&format!(r#"<objectgroup><object x="16777217.25"/></objectgroup>{int}"#)));
+    let level = map.unwrap().levels()[0].clone();
+    assert_eq!(level.objects[0].x, 16_777_217.25);
+    assert_eq!(level.fields.get("n"), Some(&Property::Int(5_000_000_000)));
+}
+
+#[test]
+fn an_object_has_its_template_s_shape_at_its_own_size() {
+    let line = Shape::Polyline(vec![(0.0, 0.0), (1.0, 2.0)]);
+    for (inside, shape, size) in [
+        ("", Shape::Rectangle, [9.0, 4.0]),
+        ("<ellipse/>", Shape::Ellipse, [9.0, 4.0]),
+        ("<capsule/>", Shape::Capsule, [9.0, 4.0]),
+        ("<text>a&#10;b</text>", Shape::Text("a\nb".into()), [9.0, 4.0]),
+        ("<point/>", Shape::Point, [0.0; 2]),
+        (r#"<polyline points="0,0 1,2"/>"#, line, [0.0; 2]),
+    ] {
+        let object =
+            format!(r#"<object x="7" width="3" height="4" rotation="5">{inside}</object>"#);
+        let map = Folder::new()
+            .with("t.tx", format!("<template>{object}</template>"))
+            .with("m.tmx", tmx(r#"<objectgroup><object template="t.tx" width="9"/></objectgroup>"#))
+            .read("m.tmx");
+        let object = map.unwrap().levels()[0].objects[0].clone();
+        assert_eq!((object.shape, [object.width, object.height]), (shape, size));
+        assert_eq!([object.x, object.rotation], [0.0, 5.0]);
+    }
 }

@@ -15,10 +15,10 @@ const TURN_120: u32 = 1 << 28;
 
 /// The tilesets and the geometry that the layers of one level share.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Palette {
+pub(crate) struct TileLookup {
     /// Sorted by `first_id`.
     pub(crate) tilesets: Vec<Tileset>,
-    pub(crate) lattice: Lattice,
+    pub(crate) layout: GridLayout,
     pub(crate) is_hexagonal: bool,
 }
 
@@ -26,11 +26,11 @@ pub(crate) struct Palette {
 pub(crate) struct Tileset {
     pub(crate) first_id: u32,
     pub(crate) offset: (f64, f64),
-    pub(crate) pictures: Pictures,
+    pub(crate) images: Arc<TileImages>,
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Pictures {
+pub(crate) enum TileImages {
     Sheet(Sheet),
     Collection(HashMap<u32, Tile>),
 }
@@ -49,7 +49,7 @@ pub(crate) struct Sheet {
 
 /// Where cells lie, in pixels: square, isometric and hexagonal grids differ only in these steps.
 #[derive(Debug, Default, PartialEq)]
-pub(crate) struct Lattice {
+pub(crate) struct GridLayout {
     /// The bottom left corner of the box around cell (0, 0), on which tiles of any size stand.
     pub(crate) origin: (f64, f64),
     pub(crate) per_column: (f64, f64),
@@ -60,7 +60,7 @@ pub(crate) struct Lattice {
     pub(crate) odd_row: f64,
 }
 
-impl Palette {
+impl TileLookup {
     pub(crate) fn without_flips(value: u32) -> u32 {
         value & !(FLIP_X | FLIP_Y | FLIP_DIAGONAL | TURN_120)
     }
@@ -69,8 +69,8 @@ impl Palette {
     pub(crate) fn tiles<'a>(&'a self, cells: &'a Cells) -> impl Iterator<Item = Tile> + Send + 'a {
         let mut in_order = cells.in_use();
         // Every other cell of a row is then lower, and so in front of both its neighbours.
-        if self.lattice.odd_column != 0.0 {
-            let is_lower = |cell: &Cell| (cell.cx & 1 == 1) == (self.lattice.odd_column > 0.0);
+        if self.layout.odd_column != 0.0 {
+            let is_lower = |cell: &Cell| (cell.cx & 1 == 1) == (self.layout.odd_column > 0.0);
             let mut sorted: Vec<_> = in_order.collect();
             sorted.sort_by_key(|cell| (cell.cy, is_lower(cell)));
             in_order = Box::new(sorted.into_iter());
@@ -83,15 +83,15 @@ impl Palette {
         let after = self.tilesets.partition_point(|tileset| tileset.first_id <= global_id);
         let tileset = self.tilesets[..after].last()?;
         let id = global_id - tileset.first_id;
-        let picture = match &tileset.pictures {
-            Pictures::Sheet(sheet) => sheet.picture(id)?,
-            Pictures::Collection(pictures) => pictures.get(&id)?.clone(),
+        let image = match &*tileset.images {
+            TileImages::Sheet(sheet) => sheet.image(id)?,
+            TileImages::Collection(images) => images.get(&id)?.clone(),
         };
         let has = |flag: u32| cell.value & flag != 0;
         let turn = |flag, degrees| if self.is_hexagonal && has(flag) { degrees } else { 0.0 };
         let flip_diagonal = !self.is_hexagonal && has(FLIP_DIAGONAL);
-        let height = if flip_diagonal { picture.source.width } else { picture.source.height };
-        let (left, bottom) = self.lattice.corner(cell.cx, cell.cy);
+        let height = if flip_diagonal { image.source.width } else { image.source.height };
+        let (left, bottom) = self.layout.corner(cell.cx, cell.cy);
         Some(Tile {
             x: left + tileset.offset.0,
             y: bottom - f64::from(height) + tileset.offset.1,
@@ -99,13 +99,13 @@ impl Palette {
             flip_y: has(FLIP_Y),
             flip_diagonal,
             rotation: turn(TURN_60, 60.0) + turn(TURN_120, 120.0),
-            ..picture
+            ..image
         })
     }
 }
 
 impl Sheet {
-    fn picture(&self, id: u32) -> Option<Tile> {
+    fn image(&self, id: u32) -> Option<Tile> {
         let edge = |first: u32, size: u32, index: u32| {
             size.checked_add(self.spacing)?.checked_mul(index)?.checked_add(first)
         };
@@ -116,7 +116,7 @@ impl Sheet {
     }
 }
 
-impl Lattice {
+impl GridLayout {
     fn corner(&self, cx: i32, cy: i32) -> (f64, f64) {
         let (column, row) = (f64::from(cx), f64::from(cy));
         let x = self.origin.0 + column * self.per_column.0 + row * self.per_row.0;
