@@ -18,7 +18,8 @@ pub(crate) struct Folder {
 }
 
 impl Folder {
-    /// For a script or a folder with `main.lua`: the game folder, the script's name and its bytes.
+    /// Opens a script, or a folder with `main.lua`. Gives the game folder, the script's name and its
+    /// bytes.
     pub(crate) fn open(path: &Path) -> Result<(Self, String, Vec<u8>)> {
         let script = if path.is_dir() { find_entry(path, MAIN) } else { path.to_owned() };
         let read = || {
@@ -36,25 +37,40 @@ impl Folder {
         self.root.join(name)
     }
 
-    /// Where the game's saves go, unless a link of that name would lead them out of the folder.
+    /// Gives the folder of the game's saves, unless a link of that name leads out of the game's.
     pub(crate) fn saves(&self) -> Option<PathBuf> {
         let saves = self.path_of("saves");
-        let stays_inside = || saves.canonicalize().is_ok_and(|real| real.starts_with(&self.root));
-        (!saves.is_symlink() || stays_inside()).then_some(saves)
+        (!saves.is_symlink() || self.follow_links(&saves).is_ok()).then_some(saves)
     }
 
+    /// Reads a file by its path inside the game.
     pub(crate) fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         let file =
             path.split('/').fold(self.root.clone(), |folder, name| find_entry(&folder, name));
-        let file = file.canonicalize()?;
-        if !file.starts_with(&self.root) {
-            return Err(io::Error::other("it leads out of the game folder"));
-        }
-        read_file(&file)
+        read_file(&self.follow_links(&file)?)
+    }
+
+    /// Gives the real place of a file, and fails if that is not inside the game folder.
+    fn follow_links(&self, path: &Path) -> io::Result<PathBuf> {
+        let real = path.canonicalize()?;
+        if real.starts_with(&self.root) { Ok(real) } else { Err(outside()) }
     }
 }
 
-/// A device or a pipe could be endless.
+/// Fails for a path that could lead a [`Loader`] out of the game, on any system.
+///
+/// Every path that a script or a map names must pass this, since a host's loader may trust it. Only
+/// a [`Folder`] has links as well, and follows those itself.
+pub(crate) fn ensure_inside(path: &str) -> io::Result<()> {
+    let is_name = |part: &str| !matches!(part, "" | "..") && !part.contains(['\\', ':', '\0']);
+    if path.split('/').all(is_name) { Ok(()) } else { Err(outside()) }
+}
+
+fn outside() -> io::Error {
+    io::Error::other("it leads out of the game folder")
+}
+
+/// Reads a plain file. A device or a pipe could be endless.
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     match fs::metadata(path)?.is_file() {
         true => fs::read(path),
@@ -62,7 +78,8 @@ fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
-/// A game written where letter case does not matter still runs where it does.
+/// Finds a name in a folder, in another letter case if need be. So a game that was written where
+/// letter case does not matter still runs where it does.
 fn find_entry(folder: &Path, name: &str) -> PathBuf {
     let exact = folder.join(name);
     if exact.exists() {
@@ -79,14 +96,13 @@ pub(crate) fn cannot_read(path: &str, error: &io::Error) -> Error {
     Error::new(ErrorKind::Io, error).context(format_args!("cannot read {path}"))
 }
 
-/// The path and the bytes of the module that `require(name)` means.
+/// Finds the module that `require(name)` means, and gives its path and its bytes.
 pub(crate) fn find_module(loader: &Loader, name: &str) -> Result<(String, Vec<u8>)> {
-    let parts: Vec<&str> = name.split(['.', '/']).collect();
-    if parts.iter().any(|part| part.is_empty() || part.contains(['\\', ':', '\0'])) {
+    let stem = name.replace('.', "/");
+    if ensure_inside(&stem).is_err() {
         let reason = format_args!("module {name:?} is not a name inside the game folder");
         return Err(Error::new(ErrorKind::Invalid, reason));
     }
-    let stem = parts.join("/");
     let paths = [format!("{stem}.lua"), format!("{stem}/init.lua")];
     for path in &paths {
         match loader(path) {
@@ -104,21 +120,22 @@ fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
-/// Source as an editor saved it, made fit for Lua, with its line numbers intact.
+/// Turns a file as an editor saved it into source for Lua, with its line numbers intact.
+///
+/// A file that is not text gives source that fails with that reason, on the line at fault.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
-    let mut source = match bytes {
-        [0xEF, 0xBB, 0xBF, utf8 @ ..] => Cow::Borrowed(utf8),
-        [0xFF, 0xFE, utf16 @ ..] => Cow::Owned(from_utf16(utf16, u16::from_le_bytes)),
-        [0xFE, 0xFF, utf16 @ ..] => Cow::Owned(from_utf16(utf16, u16::from_be_bytes)),
-        _ => Cow::Borrowed(bytes),
-    };
-    if source.starts_with(b"#!") {
-        source.to_mut()[..2].copy_from_slice(b"--");
+    // A byte order mark overrides the encoding that is named here.
+    let (mut text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+        let lines = "\n".repeat(before.matches('\n').count());
+        text =
+            format!("{lines}error 'the text is not UTF-8; save the file in that encoding'").into();
+    } else if text.starts_with("#!") {
+        text.to_mut().replace_range(..2, "--");
     }
-    source
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Vec<u8> {
-    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-    String::from_utf16_lossy(&units).into_bytes()
+    match text {
+        Cow::Borrowed(text) => text.as_bytes().into(),
+        Cow::Owned(text) => text.into_bytes().into(),
+    }
 }

@@ -44,6 +44,17 @@ fn files_as_editors_save_them_keep_their_line_numbers() {
 }
 
 #[test]
+fn a_file_in_another_encoding_is_refused_with_its_line_and_none_of_it_runs() {
+    let latin_1 = b"error 'ran'\r\nprint 'caf\xE9'";
+    let cut_utf16 = b"\xFF\xFE\n\0x";
+    for bytes in [&latin_1[..], cut_utf16] {
+        assert_fails(load(&[("main.lua", bytes)]), &["main.lua:2: the text is not UTF-8"]);
+        let files: [(_, &[u8]); 2] = [("main.lua", b"require 'a'"), ("a.lua", bytes)];
+        assert_fails(load(&files), &["a.lua:2: the text is not UTF-8"]);
+    }
+}
+
+#[test]
 fn what_cannot_be_loaded_is_named() {
     assert_fails(load(&[("other.lua", b"")]), &["cannot read", "main.lua"]);
     assert_fails(load(&[("main.lua", b"\nx = = 1")]), &["main.lua:2:"]);
@@ -64,10 +75,11 @@ fn require_cannot_leave_the_game_folder() {
     }
 }
 
-#[cfg(unix)]
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs symbolic links")]
 fn a_link_cannot_leave_the_game_folder() {
     let (outside, folder) = (tempfile::NamedTempFile::new().unwrap(), tempfile::tempdir().unwrap());
+    #[cfg(unix)]
     std::os::unix::fs::symlink(outside.path(), folder.path().join("link.lua")).unwrap();
     fs::write(folder.path().join("main.lua"), "require 'link'").unwrap();
     let mut game = Game::new();
