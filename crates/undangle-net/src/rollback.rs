@@ -40,8 +40,10 @@ pub struct Rollback {
     /// Gives ggrs each saved frame's [`World::checksum`], which its sync test and its detection of
     /// desyncs, once that is turned on, compare. That costs about as much as a save. On by default.
     pub checksums: bool,
-    /// Makes state that cannot be rolled back a [warning](World::warn). By default it is an error,
-    /// since peers would drift apart.
+    /// Makes what [`Snapshot::skipped`] lists, such as a script's timer without a name, a
+    /// [warning](World::warn). By default it is an error, since peers would drift apart.
+    ///
+    /// What [`World::snapshot`] itself refuses is an error all the same.
     pub allow_skipped: bool,
 }
 
@@ -54,6 +56,8 @@ impl Default for Rollback {
 impl Rollback {
     /// Carries out a session's requests in order, up to the first that fails. `advance` applies the
     /// players' inputs and steps the world once.
+    ///
+    /// It makes the world [repeatable](World::make_repeatable).
     ///
     /// The session takes them all for done, so after an error it cannot go on.
     pub fn serve<C: Config<State = Arc<Snapshot>>>(

@@ -1,15 +1,14 @@
 //! A protocol, as one world understands it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use undangle::dynamic::AnyRef;
-use undangle::dynamic::ComponentId;
+use undangle::dynamic::{AnyRef, ComponentId};
 use undangle::{
     Despawn, Error, ErrorKind, Event, LevelLoaded, LevelUnloading, NewGame, ObjectPlaced,
     OnTargetDeath, Relation, Reloaded, Restored, Result, World,
 };
 
 use crate::errors::{invalid, malformed};
-use crate::wire::Term;
+use crate::wire::{PartNumber, Term};
 use crate::{ClientDropped, ClientJoined, Protocol, Replicated};
 
 /// Listeners trust these to mean what they say, so the other side may not emit them.
@@ -33,9 +32,6 @@ pub(crate) enum Part {
     Links(Relation),
     Component(ComponentId),
 }
-
-/// A part's place in the schema, which is the same on both sides.
-pub(crate) type PartNumber = usize;
 
 pub(crate) struct Schema {
     pub(crate) protocol: Protocol,

@@ -23,8 +23,8 @@ fn an_endless_loop_that_prints_is_still_stopped() {
     assert_says(&run("while true do print() end", &["--budget", "0.2"]), 1, &["budget"]);
 }
 
-#[cfg(unix)]
 #[test]
+#[cfg_attr(not(unix), ignore = "it needs Unix signals")]
 fn time_in_which_the_process_is_stopped_costs_no_budget() {
     let folder = game("print() local start = os.clock() while os.clock() < start + 0.6 do end");
     let mut command = command(folder.path(), &["--budget", "4"]);

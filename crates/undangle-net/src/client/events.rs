@@ -1,15 +1,12 @@
 //! Encoding a client's events for the server.
 
-use std::sync::Arc;
-
 use undangle::dynamic::AnyRef;
-use undangle::reflect::Value;
 use undangle::{Entity, EntityState, Result, Scope, World};
 
 use super::parts::{NoticeContext, Parts};
 use crate::errors::{invalid, over_limit};
 use crate::tap::Heard;
-use crate::wire::{Id, InstanceName, NOBODY, Naming, Request, encode};
+use crate::wire::{Content, Id, InstanceName, NOBODY, Naming, Request, encode};
 
 /// Names things as the server does.
 pub(super) struct Outgoing<'a> {
@@ -24,7 +21,7 @@ impl Outgoing<'_> {
             return Err(invalid("a client emits its events on the world, not on an entity"));
         }
         let mut bytes = Request::Event(event).to_bytes();
-        encode(&data, self, &mut bytes)?;
+        encode(&data, Content::Event, self, &mut bytes)?;
         let (len, limit) = (bytes.len(), self.context.schema.protocol.limits.event_bytes);
         if len > limit {
             return Err(over_limit(format_args!("its {len} bytes are over the limit of {limit}")));
@@ -51,9 +48,5 @@ impl Naming for Outgoing<'_> {
         let is_current = self.world.instance(entity, schema.component(part)?) == Some(instance);
         let number = self.parts.instance((id, part)).filter(|_| is_current);
         Ok(InstanceName { id, part, number })
-    }
-
-    fn shape(&mut self, _: &[(Arc<str>, Value)]) -> Result<usize> {
-        Err(invalid("an event's fields cross as a map"))
     }
 }

@@ -7,15 +7,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use undangle::dynamic::AnyRef;
-use undangle::dynamic::{ComponentId, Site};
+use undangle::dynamic::{AnyRef, ComponentId, Site};
 use undangle::reflect::Value;
 use undangle::{Entity, ErrorKind, Relation, Result, World};
 
 use super::replicas::Replicas;
 use crate::errors::malformed;
-use crate::schema::{Part, PartNumber, Schema};
-use crate::wire::{Id, InstanceName, Reader, ReceivedShapes, Resolving, Shape, decode};
+use crate::schema::{Part, Schema};
+use crate::wire::{
+    Content, Id, InstanceName, PartNumber, Reader, ReceivedShapes, Resolving, Shape, decode,
+};
 
 /// One part of one replica.
 pub(super) type Place = (Id, PartNumber);
@@ -72,10 +73,11 @@ impl Parts {
         &self,
         world: &World,
         context: NoticeContext<'_>,
+        content: Content,
         reader: &mut Reader<'_>,
     ) -> Result<(Value, Vec<Target>)> {
         let mut known = Known { world, context, parts: self, targets: Vec::new() };
-        Ok((decode(reader, &mut known)?, known.targets))
+        Ok((decode(reader, content, &mut known)?, known.targets))
     }
 
     pub(super) fn set(
@@ -87,7 +89,7 @@ impl Parts {
     ) -> Result<()> {
         let (part, instance) = (context.schema.part(number)?, reader.number()?);
         let start = reader.rest();
-        let (data, mut targets) = self.decode(world, context, reader)?;
+        let (data, mut targets) = self.decode(world, context, Content::Part, reader)?;
         let Some(entity) = context.replicas.living(world, id)? else { return Ok(()) };
 
         let former = self.release(place);
@@ -143,7 +145,9 @@ impl Parts {
                 continue;
             };
             // It fails if it names an id that has been forgotten. Then a newer value is on its way.
-            if let Ok((data, _)) = self.decode(world, context, &mut Reader::new(&kept.bytes)) {
+            if let Ok((data, _)) =
+                self.decode(world, context, Content::Part, &mut Reader::new(&kept.bytes))
+            {
                 self.apply(world, context, place, Some(data))?;
             }
         }

@@ -7,7 +7,7 @@ use super::parts::{NoticeContext, Parts};
 use super::replicas::Replicas;
 use crate::errors::{connection_failed, malformed, printable};
 use crate::schema::Schema;
-use crate::wire::{Id, NOBODY, Notice, Presence, Reader};
+use crate::wire::{Content, Id, NOBODY, Notice, Presence, Reader};
 use crate::{ClientJoined, Replicated};
 
 /// What a client knows only for the length of a connection.
@@ -145,7 +145,7 @@ impl Applying<'_> {
         let name = self.schema.protocol.server_events.get(event);
         let name = name.ok_or_else(|| malformed("it names an unknown event"))?;
         let context = NoticeContext { schema: self.schema, replicas: self.replicas };
-        let (data, _) = self.session.parts.decode(self.world, context, reader)?;
+        let (data, _) = self.session.parts.decode(self.world, context, Content::Event, reader)?;
         let source = match source {
             NOBODY => Scope::World,
             id => Scope::Entity(self.replicas.entity(id)?),

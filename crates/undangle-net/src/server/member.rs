@@ -9,7 +9,7 @@ use super::feed::Feed;
 use super::mirror::Mirror;
 use crate::errors::{malformed, over_limit};
 use crate::schema::Schema;
-use crate::wire::{Id, InstanceName, Reader, Resolving, Shape, decode};
+use crate::wire::{Content, Id, InstanceName, Reader, Resolving, decode};
 use crate::{ClientJoined, Limits, RemoteClient};
 
 /// How many seconds' worth of events may come at once.
@@ -55,9 +55,10 @@ impl Member {
 
         let event = protocol.client_events.get(event);
         let event = event.ok_or_else(|| malformed("it names an unknown event"))?;
-        let value = decode(&mut data, &mut Shown { world, context, feed: &self.feed })
-            .and_then(|value| data.finish().and((event.check)(world, &value)).map(|()| value))
-            .map_err(|error| error.context(format_args!("the event {:?}", event.name)))?;
+        let value =
+            decode(&mut data, Content::Event, &mut Shown { world, context, feed: &self.feed })
+                .and_then(|value| data.finish().and((event.check)(world, &value)).map(|()| value))
+                .map_err(|error| error.context(format_args!("the event {:?}", event.name)))?;
         // This fails if the game has despawned the client, or for a listener, which is reported.
         _ = world.emit_dynamic(self.entity, &event.name, &value);
         Ok(())
@@ -103,9 +104,5 @@ impl Resolving for Shown<'_> {
         let current = self.world.instance(entity, component);
         let named = current.filter(|instance| Some(instance.number()) == number);
         Ok(named.unwrap_or_else(|| self.world.ended_instance(entity, component)))
-    }
-
-    fn shape(&self, _: usize) -> Option<Shape> {
-        None
     }
 }

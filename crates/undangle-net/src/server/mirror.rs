@@ -10,8 +10,7 @@ use smallvec::SmallVec;
 use undangle::{Entity, EntitySet, EntityState, Uid, World};
 
 use super::audience::Audience;
-use crate::schema::PartNumber;
-use crate::wire::{Id, MAX_ITEM, Presence, SentShapes};
+use crate::wire::{Id, MAX_ITEM, PartNumber, Presence, SentShapes};
 
 /// A record's place. Unlike its id, this is used again.
 pub(super) type Slot = usize;

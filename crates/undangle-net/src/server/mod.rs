@@ -9,10 +9,11 @@ mod reading;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use undangle::dynamic::{Journal, Touched};
-use undangle::{Entity, Error, Result, Scope, World};
+use undangle::{Entity, Error, ErrorKind, Result, Scope, World};
 
 use self::audience::Visibility;
 use self::connection::Connection;
@@ -46,13 +47,33 @@ pub struct Server {
     /// See [`RequestContext::nobody`].
     nobody: Entity,
     connections: BTreeMap<u64, Connection>,
+    /// Keeps the world's [`CurrentServer`] alive.
+    _claim: Arc<()>,
+}
+
+/// The resource that says whether a world has a server that has not been dropped.
+struct CurrentServer(Weak<()>);
+
+impl CurrentServer {
+    /// Fails if the world has a server. Two would each despawn the entities of the other's clients.
+    fn claim(world: &mut World) -> Result<Arc<()>> {
+        if world.resource::<Self>().is_ok_and(|Self(server)| server.strong_count() > 0) {
+            let reason = "the world has a server already; drop that one first";
+            return Err(Error::new(ErrorKind::Duplicate, reason));
+        }
+        let claim = Arc::new(());
+        world.mark_transient::<Self>();
+        world.insert_resource(Self(Arc::downgrade(&claim)));
+        Ok(claim)
+    }
 }
 
 impl Server {
-    /// Serves `world`, which must have defined all that the protocol lists. It takes the world's
-    /// journal, so a world has one server at a time.
+    /// Serves `world`, which must have defined all that the protocol lists. It fails while the
+    /// world has another server.
     pub fn new(world: &mut World, protocol: &Protocol) -> Result<Self> {
         let schema = Schema::new(world, protocol)?;
+        let claim = CurrentServer::claim(world)?;
         let journal = world.open_journal();
         let tags = [world.component_id::<Replicated>(), world.component_id::<Concealed>()];
         for component in schema.components().map(|(_, component)| component).chain(tags) {
@@ -70,6 +91,7 @@ impl Server {
             crowded_out: CrowdedOut::new(),
             nobody: dead_handle(world)?,
             connections: BTreeMap::new(),
+            _claim: claim,
         })
     }
 

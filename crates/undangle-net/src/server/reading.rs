@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use undangle::dynamic::AnyRef;
-use undangle::dynamic::{DynamicQuery, Touched};
+use undangle::dynamic::{AnyRef, DynamicQuery, Touched};
 use undangle::reflect::Value;
 use undangle::{Entity, EntitySet, Error, Result, Scope, World};
 
@@ -13,9 +12,9 @@ use super::audience::{Audience, Visibility};
 use super::mirror::{Encoded, Mirror, Slot, presence_in};
 use crate::Replicated;
 use crate::errors::over_limit;
-use crate::schema::{Part, PartNumber, Schema};
+use crate::schema::{Part, Schema};
 use crate::tap::Heard;
-use crate::wire::{Id, InstanceName, MAX_ITEM, Naming, Presence, Put, encode};
+use crate::wire::{Content, Id, InstanceName, MAX_ITEM, Naming, PartNumber, Presence, Put, encode};
 
 /// An event, encoded once for all who are to hear it.
 pub(super) struct Announcement {
@@ -205,7 +204,7 @@ impl Reading<'_> {
         let Some((instance, data)) = export(self.world, entity, kind)? else { return Ok(None) };
         self.scratch.clear();
         self.scratch.put_number(instance);
-        self.encode(&data).map(Some)
+        self.encode(&data, Content::Part).map(Some)
     }
 
     /// Gives `None` for an event that no client can hear.
@@ -218,7 +217,7 @@ impl Reading<'_> {
             return None;
         }
         self.scratch.clear();
-        let encoded = match self.encode(&heard.data) {
+        let encoded = match self.encode(&heard.data, Content::Event) {
             Ok(data) if data.bytes.len() > MAX_ITEM => Err(too_large()),
             encoded => encoded,
         };
@@ -233,10 +232,10 @@ impl Reading<'_> {
     }
 
     /// Appends to the scratch.
-    fn encode(&mut self, data: &Value) -> Result<Encoded> {
+    fn encode(&mut self, data: &Value, content: Content) -> Result<Encoded> {
         let Self { world, schema, mirror, scratch, .. } = self;
         let mut naming = Mentions { world, schema, mirror, slots: SmallVec::new() };
-        encode(data, &mut naming, scratch)?;
+        encode(data, content, &mut naming, scratch)?;
         Ok(Encoded { bytes: SmallVec::from_slice(scratch), mentions: naming.slots })
     }
 }

@@ -2,9 +2,8 @@
 
 use undangle::Result;
 
-use super::{Id, Put, Reader};
+use super::{Id, PartNumber, Put, Reader};
 use crate::errors::malformed;
-use crate::schema::PartNumber;
 
 /// What a client is to make of one of the server's entities.
 #[derive(Clone, Copy, PartialEq, Eq)]

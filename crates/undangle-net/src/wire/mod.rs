@@ -16,11 +16,14 @@ pub(crate) use frames::{Inbox, Outbox};
 pub(crate) use greeting::{Greeting, Term};
 pub(crate) use messages::{Notice, Presence, Request};
 pub(crate) use shapes::{ReceivedShapes, SentShapes};
-pub(crate) use values::{InstanceName, Naming, Resolving, Shape, decode, encode};
+pub(crate) use values::{Content, InstanceName, Naming, Resolving, Shape, decode, encode};
 
 /// The server's number for an entity. It is the same for all clients, so that a value is encoded
 /// once, and is never given twice, so that a late message cannot name a stranger.
 pub(crate) type Id = u64;
+
+/// A part's place in the schema, which is the same on both sides.
+pub(crate) type PartNumber = usize;
 
 /// No entity has this id.
 pub(crate) const NOBODY: Id = 0;

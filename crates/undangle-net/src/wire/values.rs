@@ -3,13 +3,11 @@
 use std::sync::Arc;
 
 use undangle::dynamic::AnyRef;
-use undangle::reflect::MAX_DEPTH;
-use undangle::reflect::Value;
+use undangle::reflect::{MAX_DEPTH, Value};
 use undangle::{Entity, Result};
 
-use super::{Id, MAX_ITEM, Put, Reader};
+use super::{Id, MAX_ITEM, PartNumber, Put, Reader};
 use crate::errors::{invalid, malformed, over_limit};
-use crate::schema::PartNumber;
 
 const NIL: usize = 0;
 const FALSE: usize = 1;
@@ -31,6 +29,18 @@ const FIELDS: usize = 14;
 /// The names of a struct's fields, which a connection carries once.
 pub(crate) type Shape = Arc<[Arc<str>]>;
 
+/// What a value is part of, which decides the forms that it may have.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Content {
+    /// An entity's part, which has every form that a save has.
+    Part,
+    /// An event's data, which has no [`Value::Fields`], [`Value::Bytes`] or [`Value::Some`]. Scripts
+    /// cannot be given those, and a Rust listener would try to read bytes as a handle.
+    Event,
+}
+
+const NOT_IN_EVENTS: &str = "an event's data cannot hold `Value::Fields`, `Bytes` or `Some`";
+
 /// A reference to a component, in the server's terms.
 #[derive(Clone, Copy)]
 pub(crate) struct InstanceName {
@@ -44,26 +54,47 @@ pub(crate) struct InstanceName {
 pub(crate) trait Naming {
     fn entity(&mut self, entity: Entity) -> Result<Id>;
     fn instance(&mut self, instance: AnyRef) -> Result<InstanceName>;
-    fn shape(&mut self, fields: &[(Arc<str>, Value)]) -> Result<usize>;
+
+    /// Numbers a set of field names. Only parts have any.
+    fn shape(&mut self, _: &[(Arc<str>, Value)]) -> Result<usize> {
+        Err(invalid(NOT_IN_EVENTS))
+    }
 }
 
 /// The inverse of [`Naming`].
 pub(crate) trait Resolving {
     fn entity(&mut self, id: Id) -> Result<Entity>;
     fn instance(&mut self, name: InstanceName) -> Result<AnyRef>;
-    fn shape(&self, number: usize) -> Option<Shape>;
+
+    /// Finds a set of field names. Only parts have any.
+    fn shape(&self, _: usize) -> Option<Shape> {
+        None
+    }
 }
 
-pub(crate) fn encode(data: &Value, naming: &mut impl Naming, out: &mut Vec<u8>) -> Result<()> {
-    Encoder { naming, out }.value(data, 0)
+/// Appends a value to `out`.
+pub(crate) fn encode(
+    data: &Value,
+    content: Content,
+    naming: &mut impl Naming,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    Encoder { content, naming, out }.value(data, 0)
 }
 
-pub(crate) fn decode(reader: &mut Reader<'_>, resolving: &mut impl Resolving) -> Result<Value> {
+/// Reads one value.
+pub(crate) fn decode(
+    reader: &mut Reader<'_>,
+    content: Content,
+    resolving: &mut impl Resolving,
+) -> Result<Value> {
     // Each value takes at least a byte.
     let allowance = reader.rest().len().min(MAX_ITEM);
-    Decoder { reader, resolving, allowance }.value(0)
+    Decoder { content, reader, resolving, allowance }.value(0)
 }
 
+/// Gives the depth one level further in. Decoding recurses before the world sees a value, so it
+/// needs a bound of its own.
 fn deeper(depth: usize) -> Result<usize> {
     if depth > MAX_DEPTH {
         return Err(over_limit(format_args!("a value may nest at most {MAX_DEPTH} deep")));
@@ -72,6 +103,7 @@ fn deeper(depth: usize) -> Result<usize> {
 }
 
 struct Encoder<'a, N> {
+    content: Content,
     naming: &'a mut N,
     out: &'a mut Vec<u8>,
 }
@@ -85,6 +117,11 @@ impl<N: Naming> Encoder<'_, N> {
     fn value(&mut self, data: &Value, depth: usize) -> Result<()> {
         let depth = deeper(depth)?;
         match data {
+            Value::Fields(_) | Value::Bytes(_) | Value::Some(_)
+                if self.content == Content::Event =>
+            {
+                return Err(invalid(NOT_IN_EVENTS));
+            }
             Value::Nil => self.out.put_size(NIL),
             Value::Bool(boolean) => self.out.put_size(if *boolean { TRUE } else { FALSE }),
             Value::Int(number @ 0..) => self.tag(NATURAL).put_number(number.cast_unsigned()),
@@ -139,6 +176,7 @@ impl<N: Naming> Encoder<'_, N> {
 }
 
 struct Decoder<'a, 'b, R> {
+    content: Content,
     reader: &'a mut Reader<'b>,
     resolving: &'a mut R,
     /// How many more values there may be. Containers draw on it before they allocate.
@@ -149,6 +187,9 @@ impl<R: Resolving> Decoder<'_, '_, R> {
     fn value(&mut self, depth: usize) -> Result<Value> {
         let depth = deeper(depth)?;
         Ok(match self.reader.number()? {
+            BYTES | SOME | FIELDS.. if self.content == Content::Event => {
+                return Err(malformed(NOT_IN_EVENTS));
+            }
             NIL => Value::Nil,
             FALSE => Value::Bool(false),
             TRUE => Value::Bool(true),

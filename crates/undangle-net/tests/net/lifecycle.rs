@@ -284,9 +284,58 @@ fn a_hook_that_despawns_an_arriving_replica_breaks_nothing() {
 }
 
 #[test]
+fn neither_a_server_nor_a_client_keeps_its_world_from_being_saved_whole() {
+    let check = |world: &mut World| {
+        assert!(world.save().unwrap().skipped().is_empty());
+        assert!(world.snapshot().unwrap().skipped().is_empty());
+    };
+    let mut game = Game::of(1);
+    let secret = game.world.spawn((Replicated, Concealed));
+    let viewer = game.entity_of(0);
+    link(&mut game.world, secret, "VisibleTo", viewer);
+    game.settle();
+    check(&mut game.world);
+    check(game.view(0));
+
+    let Game { mut world, server, mut players, .. } = game;
+    let Player { world: mut view, client, .. } = players.remove(0);
+    drop((server, client));
+    check(&mut world);
+    check(&mut view);
+}
+
+#[test]
+fn worlds_without_a_seed_share_ids_and_keep_a_saved_reference_from_a_later_entity() {
+    let protocol = undangle_net::Protocol::new("unseeded").component("Label");
+    let mut game = Game::with(World::new(), protocol);
+    game.join_with(World::new());
+    game.settle();
+    let before = game.world.save().unwrap();
+    let first = game.spawn(1);
+    game.tick();
+    let (uid, replica) = (game.world.uid(first).unwrap(), game.replica(0, 1));
+    assert_eq!(game.view(0).uid(replica).unwrap(), uid);
+    let own = game.view(0).spawn((Follows(replica, 1),));
+    let save = game.view(0).save().unwrap();
+
+    game.world.restore(&before).unwrap();
+    let second = game.spawn(2);
+    assert_ne!(game.world.uid(second).unwrap(), uid);
+    game.settle();
+    game.view(0).restore(&save).unwrap();
+    game.settle();
+    let Follows(target, _) = *game.view(0).get(own).unwrap();
+    assert_eq!((game.view(0).state(target), labels(game.view(0))), (Dead, vec![2]));
+}
+
+#[test]
 fn a_world_has_one_server_at_a_time() {
     let Game { mut world, server, .. } = Game::of(1);
-    assert_mentions(Server::new(&mut world, &protocol()).unwrap_err(), "journal");
+    assert_mentions(Server::new(&mut world, &protocol()).unwrap_err(), "a server already");
+    let (save, snapshot) = (world.save().unwrap(), world.snapshot().unwrap());
+    world.restore(&save).unwrap();
+    world.roll_back(&snapshot).unwrap();
+    assert_mentions(Server::new(&mut world, &protocol()).unwrap_err(), "a server already");
     drop(server);
     let mut game = Game::with(world, protocol());
     game.tick();

@@ -1,4 +1,4 @@
-//! Random games with restores, rollbacks, rejoins, stalls and meddling clients.
+//! Random games with restores, rollbacks, rejoins, stalls and clients that change their replicas.
 
 use undangle::prelude::*;
 use undangle_net::Replicated;
@@ -60,9 +60,15 @@ fn play(seed: u64) {
     assert!(game.world.reports().is_empty(), "{:?}", game.world.reports());
 }
 
+/// Gives 20 seeds, or as many as `UNDANGLE_SEEDS` says if that is more.
+fn seeds() -> std::ops::Range<u64> {
+    let asked = std::env::var("UNDANGLE_SEEDS");
+    0..asked.map_or(0, |count| count.parse().expect("UNDANGLE_SEEDS must be a count")).max(20)
+}
+
 #[test]
 fn clients_converge_and_no_handle_reaches_a_stranger() {
-    for seed in 0..20 {
+    for seed in seeds() {
         println!("seed {seed}");
         play(seed);
     }

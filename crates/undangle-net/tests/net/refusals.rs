@@ -121,7 +121,7 @@ fn say(data: &[u8]) -> Vec<u8> {
 #[test]
 fn a_bad_message_drops_that_client_alone() {
     const LIST: u8 = 11;
-    let cases: [(&[u8], &str); 14] = [
+    let cases: [(&[u8], &str); 17] = [
         (&[0], "ends early"),
         (&[1, 9], "unknown kind"),
         (&[0xff; 19], "too long"),
@@ -132,6 +132,9 @@ fn a_bad_message_drops_that_client_alone() {
         (&[3, 2, 0, 2], r#"the event "attack""#),
         (&say(&[0, 0]), "past its end"),
         (&say(&[7, 1, 0xff]), "not UTF-8"),
+        (&say(&[8, 1, 0xff]), "an event's data cannot hold"),
+        (&say(&[LIST, 1, 13, 0]), "an event's data cannot hold"),
+        (&say(&[14]), "an event's data cannot hold"),
         (&say(&[9, 99]), "an entity that there has never been"),
         (&say(&[10, 1, 0, 1]), "unknown component"),
         (&say(&[LIST, 0xff, 0xff, 0xff, 0xff, 0x0f]), "too many elements"),
@@ -211,6 +214,41 @@ fn a_refused_frame_leaves_no_replica_half_built() {
         assert_eq!(client.receive(&mut view, &bytes).is_err(), is_refused);
         assert_eq!(view.len(), replicas);
         assert_eq!(view.query::<Entity>().with::<Replicated>().into_iter().count(), replicas);
+    }
+}
+
+#[test]
+fn a_servers_event_in_a_form_that_only_components_have_is_refused() {
+    const SHAPE: [u8; 2] = [0, 0];
+    const NEWS_ON_THE_WORLD: [u8; 3] = [8, 0, 1];
+    let (nil, bytes, some, fields) = (&[0][..], &[8, 0][..], &[13, 0][..], &[14][..]);
+    for data in [nil, bytes, some, fields] {
+        let mut view = new_world(2);
+        let mut client = Client::new(&mut view, &protocol()).unwrap();
+        let greeting = client.send(&mut view);
+        let frame = [&SHAPE[..], &NEWS_ON_THE_WORLD, data].concat();
+        match client.receive(&mut view, &[&greeting[..], &[frame.len() as u8], &frame].concat()) {
+            Ok(()) => assert_eq!(data, nil),
+            Err(error) => assert_mentions(error, "an event's data cannot hold"),
+        }
+    }
+}
+
+#[test]
+fn an_event_in_a_form_that_only_components_have_is_reported_and_not_sent() {
+    let forms = [
+        Value::Fields(vec![("a".into(), Value::Nil)]),
+        Value::Bytes(vec![0xff]),
+        Value::Some(Box::new(Value::Nil)),
+    ];
+    for form in forms {
+        let (mut game, data) = (Game::of(1), Value::List(vec![form]));
+        game.world.emit_dynamic(Scope::World, "news", &data).unwrap();
+        game.view(0).emit_dynamic(Scope::World, "say", &data).unwrap();
+        assert_eq!(game.tick(), 0);
+        assert_mentions(report(&mut game.world), "an event's data cannot hold");
+        assert_mentions(report(game.view(0)), "an event's data cannot hold");
+        assert_eq!(game.dropped(), []);
     }
 }
 

@@ -155,26 +155,48 @@ fn a_hook_gives_a_texture_to_an_entity_that_comes_back_and_the_order_stays() {
     assert_eq!(world.query::<Entity>().into_iter().collect::<Vec<_>>(), entities);
 }
 
+fn serve_first_frame(rollback: Rollback, world: &mut World) -> Result<()> {
+    rollback.serve(world, requests(&mut session()).unwrap(), |_, _| Ok(()))
+}
+
+fn lenient() -> Rollback {
+    let mut rollback = Rollback::default();
+    rollback.allow_skipped = true;
+    rollback
+}
+
 #[test]
-fn state_that_cannot_be_rolled_back_is_an_error_or_else_a_warning() {
+fn rust_state_that_cannot_be_rolled_back_is_an_error_until_it_is_marked_transient() {
     struct Texture;
 
-    let (mut world, warnings) = (World::new(), Log::new());
+    let mut world = World::new();
+    world.make_sparse::<Texture>().unwrap();
+    let sprite = world.spawn((Texture,));
+    let timer = world.after(sprite, 9.0, |_| {}).unwrap();
+    for rollback in [Rollback::default(), lenient()] {
+        let error = serve_first_frame(rollback, &mut world).unwrap_err();
+        for words in ["cannot save frame 0", "Texture", "rollback.rs"] {
+            assert_mentions(&error, words);
+        }
+    }
+
+    world.mark_transient::<Texture>();
+    world.mark_callback_transient(timer);
+    serve_first_frame(Rollback::default(), &mut world).unwrap();
+}
+
+#[test]
+fn a_scripts_unnamed_timer_is_an_error_or_else_a_warning() {
+    let ((mut world, scripts), warnings) = (duel(), Log::new());
     let log = warnings.clone();
     world.set_warning_handler(move |warning| log.push(warning.to_owned()));
-    let sprite = world.spawn((Texture,));
-    world.after(sprite, 9.0, |_| {}).unwrap();
-    let mut serve = |rollback: Rollback| {
-        rollback.serve(&mut world, requests(&mut session()).unwrap(), |_, _| Ok(()))
-    };
+    scripts.run(&mut world, "fuse.lua", "world:spawn {}:after(9, function() end)").unwrap();
 
-    let mut rollback = Rollback::default();
-    let error = serve(rollback).unwrap_err();
+    let error = serve_first_frame(Rollback::default(), &mut world).unwrap_err();
     assert_mentions(&error, "cannot save frame 0");
-    assert_mentions(&error, "Texture");
-    assert_mentions(&error, "rollback.rs");
+    assert_mentions(&error, "fuse.lua:1");
 
-    rollback.allow_skipped = true;
-    serve(rollback).unwrap();
-    assert_eq!(warnings.take().len(), 2);
+    serve_first_frame(lenient(), &mut world).unwrap();
+    let [warning] = &warnings.take()[..] else { panic!("not one warning") };
+    assert_mentions(warning, "fuse.lua:1");
 }
