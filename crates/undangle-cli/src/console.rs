@@ -15,7 +15,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const KILLED: i32 = 130;
 
 /// Prints a line to stderr. A failure is ignored, since there is nobody left to tell.
-pub(crate) fn say(text: impl Display) {
+pub(crate) fn eprint_line(text: impl Display) {
     _ = writeln!(io::stderr(), "{text}");
 }
 
@@ -47,7 +47,7 @@ impl Console {
         }
     }
 
-    /// Whether Ctrl-C has been pressed, or nothing more can be printed.
+    /// Says whether Ctrl-C has been pressed, or nothing more can be printed.
     pub(crate) fn is_interrupted(&self) -> bool {
         self.interrupted.load(Relaxed)
     }
@@ -66,15 +66,15 @@ impl Console {
     }
 
     pub(crate) fn error(&self, error: impl Display) {
-        self.say(format_args!("error: {error}"));
+        self.eprint_line(format_args!("error: {error}"));
     }
 
     pub(crate) fn warn(&self, warning: impl Display) {
-        self.say(format_args!("warning: {warning}"));
+        self.eprint_line(format_args!("warning: {warning}"));
     }
 
-    pub(crate) fn say(&self, text: impl Display) {
-        self.progress.suspend(|| say(text));
+    pub(crate) fn eprint_line(&self, text: impl Display) {
+        self.progress.suspend(|| eprint_line(text));
     }
 
     pub(crate) fn show_progress(&mut self, world: &World, ticks: u64, limit: Option<u64>) {

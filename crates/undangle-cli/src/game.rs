@@ -6,7 +6,7 @@ use std::path::Path;
 use undangle::{Result, World};
 use undangle_lua::Scripts;
 
-/// The folder of a game that is named by its folder or by its script.
+/// Returns the folder of a game that is named by its folder or by its script.
 pub(crate) fn folder_of(game: &Path) -> &Path {
     let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
     if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) }

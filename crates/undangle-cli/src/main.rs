@@ -5,7 +5,7 @@ mod console;
 mod game;
 mod inspect;
 mod new;
-mod pace;
+mod pacer;
 mod run;
 mod summary;
 mod text;
@@ -16,16 +16,16 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use arguments::{Arguments, Command};
-use console::say;
+use console::eprint_line;
 
 fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Run(arguments) => return run::run(&arguments),
         Command::Inspect(arguments) => inspect::inspect(&arguments),
-        Command::Types(arguments) => types::types(&arguments).map(say),
-        Command::New { dir } => new::new(&dir).map(say),
+        Command::Types(arguments) => types::types(&arguments).map(eprint_line),
+        Command::New { dir } => new::new(&dir).map(eprint_line),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
-    say(format_args!("error: {error}"));
+    eprint_line(format_args!("error: {error}"));
     ExitCode::FAILURE
 }

@@ -22,9 +22,9 @@ pub(crate) fn new(folder: &Path) -> Result<String> {
     let mut files = STARTER.to_vec();
     files.push((Scripts::DEFINITIONS_FILE, &definitions));
 
-    let mut made = Made::default();
-    if let Err(error) = ensure_free(folder, &files).and_then(|()| made.fill(folder, &files)) {
-        made.undo();
+    let mut created = Created::default();
+    if let Err(error) = ensure_free(folder, &files).and_then(|()| created.fill(folder, &files)) {
+        created.undo();
         let attempt = format!("cannot make a game in {}", folder.display());
         return Err(Error::new(ErrorKind::Io, error).context(attempt));
     }
@@ -65,13 +65,13 @@ fn ensure_free(folder: &Path, files: &[(&str, &str)]) -> io::Result<()> {
 
 /// What has been made so far, so that a failure can take back that and nothing else.
 #[derive(Default)]
-struct Made {
+struct Created {
     /// The outermost first.
     folders: Vec<PathBuf>,
     files: Vec<PathBuf>,
 }
 
-impl Made {
+impl Created {
     fn fill(&mut self, folder: &Path, files: &[(&str, &str)]) -> io::Result<()> {
         let mut path = PathBuf::new();
         for step in folder.components() {

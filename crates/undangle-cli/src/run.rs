@@ -11,7 +11,7 @@ use undangle_lua::{Options, Scripts, Watcher};
 use crate::arguments::RunArguments;
 use crate::console::Console;
 use crate::game;
-use crate::pace::Pace;
+use crate::pacer::Pacer;
 use crate::summary::Summary;
 
 /// Plays a game to its end, and returns the exit code.
@@ -42,7 +42,7 @@ pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
         }
     };
     if let Some(inspector) = &inspector {
-        console.say(format_args!("inspector: {}", inspector.address()));
+        console.eprint_line(format_args!("inspector: {}", inspector.address()));
     }
     let played = play(&mut world, &scripts, watch, inspector.as_mut(), arguments, &mut console);
     // A game that an error has stopped in mid-tick is not worth an earlier save.
@@ -54,7 +54,7 @@ pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     if let Some(error) = played.as_ref().err().filter(|_| !stopped_by_report) {
         show_error(error, &world, &console, inspector.as_mut());
     }
-    console.say(Summary { world: &world, elapsed: started.elapsed() });
+    console.eprint_line(Summary { world: &world, elapsed: started.elapsed() });
     if let Some(inspector) = inspector {
         inspector.close(&mut world);
     }
@@ -106,8 +106,8 @@ fn start(
 
 /// Fails if a save could not be written to this path, or would replace another kind of file.
 ///
-/// A long game should not find out at its end that it cannot be saved, and a slip of the hand should
-/// not cost a script or a map.
+/// A long game should not find out at its end that it cannot be saved, and a slip of the hand
+/// should not cost a script or a map.
 fn ensure_can_save(save: &Path) -> Result<()> {
     let has_content = save.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
     let folder = save.parent().filter(|folder| !folder.as_os_str().is_empty());
@@ -150,24 +150,24 @@ fn play(
         (Some(_), Some(report)) if arguments.strict => return Err(report.error.clone()),
         (Some(_), _) => {}
     }
-    let mut pace = (watch.is_some() || inspector.is_some()).then(|| Pace::new(arguments.dt));
+    let mut pacer = (watch.is_some() || inspector.is_some()).then(|| Pacer::new(arguments.dt));
     let mut ticks = 0;
     while arguments.ticks.is_none_or(|limit| ticks < limit) {
         if scripts.exit_code().is_some() || console.is_interrupted() {
             break;
         }
         // A reload can give an idle game work again, and its world is still worth inspecting.
-        if world.is_idle() && pace.is_none() {
+        if world.is_idle() && pacer.is_none() {
             break;
         }
         if watch.as_mut().is_some_and(Watcher::take_change) {
             match scripts.reload(world) {
-                Ok(()) => console.say("reloaded"),
+                Ok(()) => console.eprint_line("reloaded"),
                 Err(error) => show_error(&error, world, console, inspector.as_deref_mut()),
             }
         } else if inspector.as_mut().is_some_and(|inspector| !inspector.serve(world)) {
-            Pace::sleep();
-        } else if pace.as_mut().is_none_or(Pace::is_tick_due) {
+            Pacer::sleep();
+        } else if pacer.as_mut().is_none_or(Pacer::is_tick_due) {
             world.step(arguments.dt)?;
             ticks += 1;
             console.show_progress(world, ticks, arguments.ticks);

@@ -46,8 +46,9 @@ pub struct Placed {
 pub struct Fields(pub BTreeMap<String, Value>);
 
 impl Fields {
-    /// A copy as a serde type, in which a link is an [`Entity`](undangle::Entity), an enum's value
-    /// is a variant, and a field that may be null is an `Option`. The error names the field at fault.
+    /// Copies the fields into a serde type, in which a link is an [`Entity`](undangle::Entity), an
+    /// enum's value is a variant, and a field that may be null is an `Option`. The error names the
+    /// field at fault.
     pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
         let entry = |(name, value): (&String, &Value)| (Value::Text(name.clone()), value.clone());
         Value::Map(self.0.iter().map(entry).collect()).into_serde()

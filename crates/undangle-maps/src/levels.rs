@@ -12,8 +12,8 @@ use crate::{Fields, Level, Map, Object, Placed, Properties, Property, Shape};
 struct WorldMaps(Vec<Arc<Map>>);
 
 impl Level {
-    /// The level of that name, loaded or not, among the maps that `world` has been given by Rust
-    /// or by a script. So a host draws, and collides with, what a script has opened.
+    /// Finds the level of that name, loaded or not, among the maps that `world` has been given by
+    /// Rust or by a script. So a host draws, and collides with, what a script has opened.
     ///
     /// It takes one hash lookup for each map.
     pub fn find<'w>(world: &'w World, name: &str) -> Result<&'w Self> {
@@ -54,7 +54,8 @@ impl Map {
         Ok(map)
     }
 
-    /// The properties of one of its levels, layers or objects, with handles of `world` for links.
+    /// Copies the properties of one of its levels, layers or objects, with handles of `world` for
+    /// links.
     pub fn resolve(&self, world: &mut World, properties: &Properties) -> Result<Fields> {
         let given = properties.iter().filter(|(_, property)| **property != Property::Null);
         let field =

@@ -27,7 +27,8 @@ impl Budget {
         if self.read > MAX_FILE_BYTES { Err(files_too_large()) } else { Ok(()) }
     }
 
-    /// Call this before allocating anything that a few bytes of a file can make large.
+    /// Counts bytes towards the decoded size. Call this before allocating anything that a few bytes
+    /// of a file can make large.
     pub(crate) fn decode(&mut self, bytes: usize) -> Result<()> {
         self.decoded = self.decoded.saturating_add(bytes);
         let mib = MAX_DECODED_BYTES >> 20;
@@ -41,7 +42,7 @@ pub(crate) fn files_too_large() -> Error {
     Error::new(ErrorKind::Limit, format_args!("the map's files are over the limit of {mib} MiB"))
 }
 
-/// The depth inside a list, record or group that lies at `depth`.
+/// Returns the depth inside a list, record or group that lies at `depth`.
 pub(crate) fn deeper(depth: usize) -> Result<usize> {
     let reason = format_args!("nesting is over the limit of {MAX_NESTING}");
     require(depth < MAX_NESTING, reason).map(|()| depth + 1)

@@ -23,8 +23,8 @@ impl Map {
         Self::open_with_prefix(path, "")
     }
 
-    /// As [`open`](Self::open), with `prefix` in front of each level's name. Ids that are derived
-    /// from that name differ too; LDtk's `iid`s stay as they are.
+    /// Reads a map as [`open`](Self::open) does, with `prefix` in front of each level's name. Ids
+    /// that are derived from that name differ too; LDtk's `iid`s stay as they are.
     pub fn open_with_prefix(path: impl AsRef<Path>, prefix: &str) -> Result<Self> {
         let path = path.as_ref();
         let text = path.to_str().ok_or_else(|| {
@@ -33,7 +33,8 @@ impl Map {
         Self::read(text, prefix, &files::read_from_disk)
     }
 
-    /// As [`open_with_prefix`](Self::open_with_prefix), with every file coming from `loader`.
+    /// Reads a map as [`open_with_prefix`](Self::open_with_prefix) does, with every file coming
+    /// from `loader`.
     ///
     /// The loader is given [normalised](crate::normalise_path) paths, with `/` between folders. To
     /// confine a map to a folder, refuse those that are absolute or begin with `..`.

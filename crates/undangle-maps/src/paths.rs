@@ -1,6 +1,6 @@
 //! Paths as text with `/` between folders, worked out without asking the disk.
 
-/// Where `path` leads when the file `from` names it.
+/// Works out where `path` leads when the file `from` names it.
 pub(crate) fn beside(from: &str, path: &str) -> String {
     let path = path.replace('\\', "/");
     match from.rsplit_once('/') {
@@ -9,8 +9,9 @@ pub(crate) fn beside(from: &str, path: &str) -> String {
     }
 }
 
-/// A path as the loader of [`Map::read`](crate::Map::read) is given it: without `.`, empty parts and
-/// every `..` that can be resolved. A root or a leading `..` stays, so that a loader can refuse it.
+/// Rewrites a path as the loader of [`Map::read`](crate::Map::read) is given it: without `.`, empty
+/// parts and every `..` that can be resolved. A root or a leading `..` stays, so that a loader can
+/// refuse it.
 ///
 /// It makes the keys of an archive, or of a cache of maps, agree with what is asked for.
 ///
@@ -33,7 +34,7 @@ pub fn normalise(path: &str) -> String {
     format!("{root}{}", parts.join("/"))
 }
 
-/// The start that makes a path absolute, on any system; empty for a relative one.
+/// Returns the start that makes a path absolute, on any system; empty for a relative one.
 fn root(path: &str) -> &str {
     match path.as_bytes() {
         [drive, b':', b'/', ..] if drive.is_ascii_alphabetic() => &path[..3],
@@ -43,7 +44,7 @@ fn root(path: &str) -> &str {
     }
 }
 
-/// A file's name before and after its last dot.
+/// Splits a file's name at its last dot.
 pub(crate) fn stem_and_extension(path: &str) -> (&str, &str) {
     let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
     name.rsplit_once('.').unwrap_or((name, ""))

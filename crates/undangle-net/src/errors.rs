@@ -24,7 +24,7 @@ pub(crate) fn connection_failed(reason: impl Display) -> Error {
     Error::new(ErrorKind::Io, reason)
 }
 
-/// The other side's text, made fit for a log: short, and with no control characters.
+/// Makes the other side's text fit for a log: short, and with no control characters.
 pub(crate) fn printable(text: &str) -> String {
     const LONGEST: usize = 500;
     text.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect()

@@ -8,12 +8,12 @@ pub(crate) fn random_number() -> u64 {
     RandomState::new().hash_one(())
 }
 
-/// A chosen id that nothing else has, in this process or in a save.
+/// Makes a chosen id that nothing else has, in this process or in a save.
 pub(crate) fn private_uid() -> Uid {
     Uid::named(&format!("{:x} {:x}", random_number(), random_number()))
 }
 
-/// A handle that is dead for good. No listener hears of it, and it takes no birth number.
+/// Makes a handle that is dead for good. No listener hears of it, and it takes no birth number.
 pub(crate) fn dead_handle(world: &mut World) -> Result<Entity> {
     let uid = private_uid();
     let handle = world.refer(uid)?;

@@ -41,27 +41,27 @@
 //!
 //! ggrs's types are part of this API, so a move to its next minor version is a breaking release.
 
+mod builtins;
 mod client;
 mod errors;
 mod ids;
 mod protocol;
+mod recorder;
 #[cfg(feature = "ggrs")]
 mod rollback;
 mod schema;
 mod server;
-mod tap;
 #[cfg(feature = "udp")]
 mod udp;
-mod vocabulary;
 mod wire;
 
+pub use builtins::{
+    ClientDropped, ClientJoined, Concealed, RemoteClient, Replicated, SEES_AS, VISIBLE_TO,
+};
 pub use client::Client;
 pub use protocol::{Limits, Protocol};
 pub use server::Server;
 #[cfg(feature = "udp")]
 pub use udp::{ServerKey, UdpClient, UdpServer};
-pub use vocabulary::{
-    ClientDropped, ClientJoined, Concealed, RemoteClient, Replicated, SEES_AS, VISIBLE_TO,
-};
 #[cfg(feature = "ggrs")]
 pub use {ggrs, rollback::Rollback};

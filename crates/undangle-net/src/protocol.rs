@@ -35,7 +35,7 @@ pub(crate) struct ClientEvent {
 }
 
 impl Protocol {
-    /// An empty protocol. Put the game's version in `name` to keep other versions out.
+    /// Makes an empty protocol. Put the game's version in `name` to keep other versions out.
     pub fn new(name: impl Into<String>) -> Self {
         Self {
             name: name.into(),
@@ -78,7 +78,8 @@ impl Protocol {
         self
     }
 
-    /// As [`client_event`](Self::client_event), and drops a client whose data is not an `E`.
+    /// Forwards an event as [`client_event`](Self::client_event) does, and drops a client whose
+    /// data is not an `E`.
     #[must_use]
     pub fn typed_client_event<E: Event>(mut self) -> Self {
         let check = |world: &World, data: &Value| (data as &dyn Payload).read::<E>(world).map(drop);

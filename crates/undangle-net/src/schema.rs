@@ -8,7 +8,7 @@ use undangle::{
 };
 
 use crate::errors::{invalid, malformed};
-use crate::wire::{PartNumber, Term};
+use crate::wire::{PartNumber, ProtocolEntry};
 use crate::{ClientDropped, ClientJoined, Protocol, Replicated};
 
 /// Listeners trust these to mean what they say, so the other side may not emit them.
@@ -39,7 +39,7 @@ pub(crate) struct Schema {
     parts: Vec<Part>,
     numbers: FxHashMap<ComponentId, PartNumber>,
     /// The relations whose sources die with their targets.
-    pub(crate) fatal_relations: Vec<Relation>,
+    pub(crate) despawning_relations: Vec<Relation>,
 }
 
 impl Schema {
@@ -50,11 +50,11 @@ impl Schema {
 
     fn resolve(world: &mut World, protocol: Protocol) -> Result<Self> {
         check(&protocol)?;
-        let (mut parts, mut fatal_relations) = (vec![Part::Name, Part::Parent], Vec::new());
+        let (mut parts, mut despawning_relations) = (vec![Part::Name, Part::Parent], Vec::new());
         for name in &protocol.relations {
             let relation = world.find_relation(name)?;
             parts.push(Part::Links(relation));
-            fatal_relations.extend(is_fatal(world, relation).then_some(relation));
+            despawning_relations.extend(despawns_sources(world, relation).then_some(relation));
         }
 
         let mut numbers = FxHashMap::default();
@@ -67,28 +67,32 @@ impl Schema {
             parts.push(Part::Component(component));
         }
 
-        let schema = Self { protocol, parts, numbers, fatal_relations };
-        schema.terms(world).map(|_| schema)
+        let schema = Self { protocol, parts, numbers, despawning_relations };
+        schema.entries(world).map(|_| schema)
     }
 
-    /// What the two sides must agree on. A reload of scripts can change it.
-    pub(crate) fn terms(&self, world: &mut World) -> Result<Vec<Term>> {
+    /// Lists what the two sides must agree on. A reload of scripts can change it.
+    pub(crate) fn entries(&self, world: &mut World) -> Result<Vec<ProtocolEntry>> {
         let Protocol { name, relations, server_events, client_events, .. } = &self.protocol;
-        let term = |kind, name: &str, definition: &str| {
-            Term::new(format_args!("the {kind} {name:?}"), definition)
+        let entry = |kind, name: &str, definition: &str| {
+            ProtocolEntry::new(format_args!("the {kind} {name:?}"), definition)
         };
-        let mut terms = vec![Term::new("the name", name)];
+        let mut entries = vec![ProtocolEntry::new("the name", name)];
         for name in relations {
-            let is_fatal = is_fatal(world, world.find_relation(name)?);
-            terms.push(term("relation", name, if is_fatal { "despawn" } else { "unlink" }));
+            let despawns_sources = despawns_sources(world, world.find_relation(name)?);
+            entries.push(entry(
+                "relation",
+                name,
+                if despawns_sources { "despawn" } else { "unlink" },
+            ));
         }
         for (_, component) in self.components() {
             let definition = world.describe_component(component)?;
-            terms.push(term("component", &world.component_name(component), &definition));
+            entries.push(entry("component", &world.component_name(component), &definition));
         }
-        terms.extend(server_events.iter().map(|name| term("server event", name, "")));
-        terms.extend(client_events.iter().map(|event| term("client event", &event.name, "")));
-        Ok(terms)
+        entries.extend(server_events.iter().map(|name| entry("server event", name, "")));
+        entries.extend(client_events.iter().map(|event| entry("client event", &event.name, "")));
+        Ok(entries)
     }
 
     pub(crate) fn part(&self, number: PartNumber) -> Result<Part> {
@@ -103,7 +107,7 @@ impl Schema {
     }
 
     pub(crate) fn components(&self) -> impl Iterator<Item = (PartNumber, ComponentId)> {
-        let numbers = self.ties().end..self.parts.len();
+        let numbers = self.builtin_parts().end..self.parts.len();
         numbers.filter_map(|number| Some((number, self.component(number).ok()?)))
     }
 
@@ -116,8 +120,8 @@ impl Schema {
         }
     }
 
-    /// The parts that are not components.
-    pub(crate) fn ties(&self) -> std::ops::Range<PartNumber> {
+    /// Returns the parts that are not components.
+    pub(crate) fn builtin_parts(&self) -> std::ops::Range<PartNumber> {
         0..self.parts.len() - self.numbers.len()
     }
 
@@ -135,7 +139,7 @@ impl Schema {
     }
 }
 
-fn is_fatal(world: &World, relation: Relation) -> bool {
+fn despawns_sources(world: &World, relation: Relation) -> bool {
     world.relations().any(|(it, _, policy)| it == relation && policy == OnTargetDeath::Despawn)
 }
 

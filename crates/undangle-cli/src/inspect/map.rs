@@ -10,7 +10,7 @@ use super::{Broken, References, write_entities};
 use crate::text::counted;
 
 #[derive(Serialize)]
-pub(super) struct Figures<'a> {
+pub(super) struct Statistics<'a> {
     kind: &'static str,
     levels: usize,
     entities: usize,
@@ -20,7 +20,7 @@ pub(super) struct Figures<'a> {
     references: References<'a>,
 }
 
-impl<'a> Figures<'a> {
+impl<'a> Statistics<'a> {
     pub(super) fn of(map: &'a Map) -> Self {
         let mut kinds = BTreeMap::new();
         for object in map.levels().iter().flat_map(|level| &level.objects) {

@@ -41,19 +41,19 @@ fn inspect_map(arguments: &InspectArguments) -> Result<()> {
         return Err(Error::new(ErrorKind::Invalid, "--dump is for saves; a map is text already"));
     }
     let map = Map::open(&arguments.file)?;
-    let figures = map::Figures::of(&map);
-    print(|out| if arguments.json { write_json(out, &figures) } else { figures.write(out) })
+    let statistics = map::Statistics::of(&map);
+    print(|out| if arguments.json { write_json(out, &statistics) } else { statistics.write(out) })
 }
 
 fn inspect_save(save: &Save, arguments: &InspectArguments) -> Result<()> {
     let cannot_read =
         |error: Error| error.context(format_args!("cannot read {}", arguments.file.display()));
     let inspection = Inspection::of(save).map_err(cannot_read)?;
-    let figures = save::Figures::of(save, &inspection);
+    let statistics = save::Statistics::of(save, &inspection);
     print(|out| match arguments {
         InspectArguments { dump: true, .. } => write_json(out, &inspection.dump()),
-        InspectArguments { json: true, .. } => write_json(out, &figures),
-        _ => figures.write(out),
+        InspectArguments { json: true, .. } => write_json(out, &statistics),
+        _ => statistics.write(out),
     })
 }
 
@@ -83,7 +83,7 @@ struct References<'a> {
 
 #[derive(Serialize)]
 struct Broken<'a> {
-    /// Only in a map.
+    /// The level that has the reference, in a map.
     #[serde(skip_serializing_if = "Option::is_none")]
     level: Option<&'a str>,
     holder: Option<Uid>,

@@ -10,7 +10,7 @@ use undangle::save::{BrokenReference, Inspection};
 use super::{Broken, References, write_entities};
 
 #[derive(Serialize)]
-pub(super) struct Figures<'a> {
+pub(super) struct Statistics<'a> {
     kind: &'static str,
     version: u32,
     tick: u64,
@@ -21,7 +21,7 @@ pub(super) struct Figures<'a> {
     references: References<'a>,
 }
 
-impl<'a> Figures<'a> {
+impl<'a> Statistics<'a> {
     pub(super) fn of(save: &Save, inspection: &'a Inspection<'_>) -> Self {
         let broken = inspection.broken().iter().map(describe).collect();
         Self {

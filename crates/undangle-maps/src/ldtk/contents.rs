@@ -37,7 +37,7 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    /// The next object of `level`.
+    /// Makes the next object of `level`.
     fn object(&mut self, entity: schema::Entity, level: &Level, layer: usize) -> Result<Object> {
         let [x, y] = entity.px;
         let place = format_args!("{} at ({x}, {y})", entity.identifier);

@@ -63,7 +63,7 @@ impl Reader<'_, '_> {
         Properties::new(entries).map(Property::Record)
     }
 
-    /// An enum's value, or one of a type from a later LDtk, taken for what it looks like.
+    /// Reads an enum's value, or one of a type from a later LDtk, as what it looks like.
     fn untyped(&mut self, json: &RawValue, depth: usize) -> Result<Property> {
         match json.get().as_bytes() {
             [b'"', ..] => parse(json).map(Property::Text),

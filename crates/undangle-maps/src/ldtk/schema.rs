@@ -14,7 +14,7 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(source: &'a Source) -> Result<T> {
     })
 }
 
-/// serde_json ends its messages with a line and a column.
+/// Converts an error of serde_json's, without the line and column at the end of its message.
 pub(super) fn without_place(error: &serde_json::Error) -> undangle::Error {
     let message = error.to_string();
     invalid(message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason))
@@ -47,7 +47,7 @@ pub(super) struct TilesetDefinition {
     pub(super) tile_grid_size: Option<u32>,
 }
 
-/// Before LDtk 0.8, only the definition has an entity's size.
+/// What all entities of one kind share. Before LDtk 0.8, only the definition has an entity's size.
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an entity's definition")]
 pub(super) struct EntityDefinition {
@@ -96,7 +96,7 @@ pub(super) struct Level<'a> {
 pub(super) struct Neighbour {
     pub(super) dir: String,
     pub(super) level_iid: Option<String>,
-    /// Before LDtk 1.0.
+    /// The level's number, before LDtk 1.0.
     pub(super) level_uid: Option<i64>,
 }
 
@@ -126,7 +126,7 @@ pub(super) struct Layer<'a> {
     pub(super) visible: Option<bool>,
     #[serde(default)]
     pub(super) int_grid_csv: Vec<u32>,
-    /// Before LDtk 0.8.
+    /// The cells, before LDtk 0.8.
     pub(super) int_grid: Option<Vec<GridValue>>,
     #[serde(default)]
     pub(super) auto_layer_tiles: Vec<Tile>,

@@ -10,7 +10,7 @@ use crate::limits::Budget;
 use crate::naming::Naming;
 use crate::{Direction, Level, Neighbour, Properties};
 
-/// The levels of all worlds in order, still without contents.
+/// Makes the levels of all worlds in order, still without contents.
 pub(super) fn lay_out(
     worlds: &[schema::World],
     naming: Naming,

@@ -35,12 +35,14 @@ impl Cells {
         Self::sparse(0..0, 0..0, Vec::new())
     }
 
-    /// The caller has checked that there are `columns * rows` values.
+    /// Makes a grid that stores every cell. The caller has checked that there are `columns * rows`
+    /// values.
     pub(crate) fn dense(columns: i32, rows: i32, values: Vec<u32>) -> Self {
         Self { columns: 0..columns, rows: 0..rows, values: Values::Dense(values) }
     }
 
-    /// Of several cells in one place, the last counts.
+    /// Makes a grid that stores only the cells in use. Of several cells in one place, the last
+    /// counts.
     pub(crate) fn sparse(columns: Range<i32>, rows: Range<i32>, mut cells: Vec<Cell>) -> Self {
         cells.reverse();
         cells.sort_by_key(Cell::order);
@@ -48,7 +50,7 @@ impl Cells {
         Self { columns, rows, values: Values::Sparse(cells) }
     }
 
-    /// Just large enough for these cells, which lie before column and row `i32::MAX`.
+    /// Makes a grid just large enough for these cells, which lie before column and row `i32::MAX`.
     pub(crate) fn around(cells: Vec<Cell>) -> Self {
         let span = |along: fn(&Cell) -> i32| {
             let places = cells.iter().map(along);
@@ -70,7 +72,7 @@ impl Cells {
         })
     }
 
-    /// The cells that are not empty, row by row.
+    /// Returns the cells that are not empty, row by row.
     pub(crate) fn in_use(&self) -> Box<dyn Iterator<Item = Cell> + Send + '_> {
         match &self.values {
             Values::Dense(values) => Box::new(Self::in_block(0, 0, self.columns.len(), values)),
@@ -78,7 +80,7 @@ impl Cells {
         }
     }
 
-    /// The cells in use among `values`, which are rows of `columns` from `left` and `top`.
+    /// Returns the cells in use among `values`, which are rows of `columns` from `left` and `top`.
     pub(crate) fn in_block(
         left: i32,
         top: i32,

@@ -23,7 +23,7 @@ pub struct Layer {
     pub offset_x: f64,
     /// How many pixels it is moved down.
     pub offset_y: f64,
-    /// From 0 to 1.
+    /// How opaque it is, from 0 to 1.
     pub opacity: f64,
     /// Whether the editor shows it. A hidden layer has its cells, tiles and objects all the same.
     pub visible: bool,
@@ -56,8 +56,8 @@ pub(crate) enum TileSource {
 }
 
 impl Layer {
-    /// The value of the cell in column `cx` and row `cy`: 0 if it is empty, and `None` outside
-    /// [`columns`](Self::columns) and [`rows`](Self::rows).
+    /// Returns the value of the cell in column `cx` and row `cy`: 0 if it is empty, and `None`
+    /// outside [`columns`](Self::columns) and [`rows`](Self::rows).
     ///
     /// In a [grid](LayerKind::Grid) it is the designer's number. Among LDtk's tiles it is the id
     /// of the topmost plus 1, and among Tiled's the global tile id, without its flips.
@@ -69,19 +69,19 @@ impl Layer {
         })
     }
 
-    /// The columns that it has. They start at 0, except in an infinite Tiled map, where they span
-    /// the cells in use.
+    /// Returns the columns that it has. They start at 0, except in an infinite Tiled map, where
+    /// they span the cells in use.
     pub fn columns(&self) -> Range<i32> {
         self.cells.columns.clone()
     }
 
-    /// The rows that it has, as for [`columns`](Self::columns).
+    /// Returns the rows that it has, as for [`columns`](Self::columns).
     pub fn rows(&self) -> Range<i32> {
         self.cells.rows.clone()
     }
 
-    /// What to draw, the hindmost first; for Tiled, row by row. A cell whose tile is in no tileset
-    /// is left out.
+    /// Lists the tiles to draw, the hindmost first; for Tiled, row by row. A cell whose tile is in
+    /// no tileset is left out.
     pub fn tiles(&self) -> impl Iterator<Item = Tile> + Send + '_ {
         let tiles: Box<dyn Iterator<Item = Tile> + Send> = match &self.tiles {
             TileSource::Listed(tiles) => Box::new(tiles.iter().cloned()),

@@ -23,14 +23,15 @@ pub struct Level {
     pub fields: Properties,
     /// The levels that LDtk lists as touching it.
     pub neighbours: Vec<Neighbour>,
-    /// In drawing order, the hindmost first. Tiled's groups are replaced by their layers.
+    /// Its layers in drawing order, the hindmost first. Tiled's groups are replaced by their
+    /// layers.
     pub layers: Vec<Layer>,
     /// The objects of all layers, in the order of the file.
     pub objects: Vec<Object>,
 }
 
 impl Level {
-    /// The hindmost layer with this name.
+    /// Returns the hindmost layer with this name.
     pub fn layer(&self, name: &str) -> Option<&Layer> {
         self.layers.iter().find(|layer| layer.name == name)
     }

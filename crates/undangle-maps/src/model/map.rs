@@ -57,22 +57,22 @@ impl Map {
         Ok(Self { name: name.to_owned(), levels, by_name, by_uid })
     }
 
-    /// The name of its file, without folder, extension or prefix.
+    /// Returns the name of its file, without folder, extension or prefix.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Its levels in the order of the file, world after world.
+    /// Returns its levels in the order of the file, world after world.
     pub fn levels(&self) -> &[Level] {
         &self.levels
     }
 
-    /// The level with this name, prefix included. Takes constant time.
+    /// Returns the level with this name, prefix included. Takes constant time.
     pub fn level(&self, name: &str) -> Option<&Level> {
         self.by_name.get(name).map(|&index| &self.levels[index])
     }
 
-    /// The object that a link leads to, and its level. Takes constant time.
+    /// Returns the object that a link leads to, and its level. Takes constant time.
     pub fn find_object(&self, uid: Uid) -> Option<(&Level, &Object)> {
         let &(level, index) = self.by_uid.get(&uid)?;
         let level = &self.levels[level];

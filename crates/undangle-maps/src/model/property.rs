@@ -44,7 +44,7 @@ impl Property {
         }
     }
 
-    /// About how many bytes a copy takes.
+    /// Estimates the bytes that a copy takes.
     pub(crate) fn size(&self) -> usize {
         let contents = match self {
             Self::Text(text) => text.len(),
@@ -72,23 +72,23 @@ impl Properties {
         }
     }
 
-    /// The field with this name.
+    /// Returns the field with this name.
     pub fn get(&self, name: &str) -> Option<&Property> {
         let index = self.0.binary_search_by(|(other, _)| other.as_str().cmp(name)).ok()?;
         Some(&self.0[index].1)
     }
 
-    /// Each name with its value, null ones included.
+    /// Lists each name with its value, null ones included.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Property)> {
         self.0.iter().map(|(name, field)| (name.as_str(), field))
     }
 
-    /// How many fields there are.
+    /// Counts the fields.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
-    /// Whether there are none.
+    /// Says whether there are no fields.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

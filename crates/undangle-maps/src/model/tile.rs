@@ -23,7 +23,7 @@ pub struct Tile {
     pub flip_diagonal: bool,
     /// Degrees clockwise about its centre, after the flips. This is how Tiled turns a hexagon.
     pub rotation: f64,
-    /// From 0 to 1, to be multiplied by the layer's.
+    /// How opaque it is, from 0 to 1, to be multiplied by the layer's opacity.
     pub opacity: f64,
 }
 
@@ -42,7 +42,7 @@ pub struct Rect {
 }
 
 impl Tile {
-    /// Opaque, not flipped, and at the layer's origin.
+    /// Makes a tile that is opaque, not flipped, and at the layer's origin.
     pub(crate) fn plain(image: Option<Arc<str>>, source: Rect) -> Self {
         Self {
             image,

@@ -39,7 +39,7 @@ pub(crate) enum TileImages {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Sheet {
     pub(crate) image: Option<Arc<str>>,
-    /// `None` where the map does not give it.
+    /// The image's height, if the map gives it.
     pub(crate) image_height: Option<u32>,
     /// Where tile 0 is.
     pub(crate) first: Rect,
@@ -65,7 +65,7 @@ impl TileLookup {
         value & !(FLIP_X | FLIP_Y | FLIP_DIAGONAL | TURN_120)
     }
 
-    /// The tiles of these cells, the hindmost first.
+    /// Returns the tiles of these cells, the hindmost first.
     pub(crate) fn tiles<'a>(&'a self, cells: &'a Cells) -> impl Iterator<Item = Tile> + Send + 'a {
         let mut in_order = cells.in_use();
         // Every other cell of a row is then lower, and so in front of both its neighbours.

@@ -103,7 +103,8 @@ fn from_csv(text: &str) -> Result<Vec<u32>> {
         .collect()
 }
 
-/// Decodes base64, and inflates no further than one cell past `count`, which is enough to show that there are more.
+/// Decodes base64, and inflates no further than one cell past `count`, which is enough to show that
+/// there are more.
 fn from_base64(text: &str, compression: Option<&str>, count: usize) -> Result<Vec<u32>> {
     let text: String = text.split_ascii_whitespace().collect();
     let packed = STANDARD

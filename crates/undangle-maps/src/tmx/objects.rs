@@ -19,7 +19,7 @@ pub(super) struct ObjectData {
     width: f64,
     height: f64,
     rotation: f64,
-    /// `None` is a rectangle.
+    /// The outline, or `None` for a rectangle.
     shape: Option<Shape>,
     tile: Option<TileRef>,
     fields: PropertyMap,

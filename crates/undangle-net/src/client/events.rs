@@ -3,24 +3,27 @@
 use undangle::dynamic::AnyRef;
 use undangle::{Entity, EntityState, Result, Scope, World};
 
-use super::parts::{NoticeContext, Parts};
+use super::parts::{MessageContext, Parts};
 use crate::errors::{invalid, over_limit};
-use crate::tap::Heard;
-use crate::wire::{Content, Id, InstanceName, NOBODY, Naming, Request, encode};
+use crate::recorder::RecordedEvent;
+use crate::wire::{ClientMessage, Content, Id, InstanceName, NO_ENTITY, RefEncoder, encode};
 
 /// Names things as the server does.
-pub(super) struct Outgoing<'a> {
+pub(super) struct EventEncoder<'a> {
     pub(super) world: &'a World,
-    pub(super) context: NoticeContext<'a>,
+    pub(super) context: MessageContext<'a>,
     pub(super) parts: &'a Parts,
 }
 
-impl Outgoing<'_> {
-    pub(super) fn request(&mut self, Heard { event, source, data }: Heard) -> Result<Vec<u8>> {
+impl EventEncoder<'_> {
+    pub(super) fn request(
+        &mut self,
+        RecordedEvent { event, source, data }: RecordedEvent,
+    ) -> Result<Vec<u8>> {
         if source != Scope::World {
             return Err(invalid("a client emits its events on the world, not on an entity"));
         }
-        let mut bytes = Request::Event(event).to_bytes();
+        let mut bytes = ClientMessage::Event(event).to_bytes();
         encode(&data, Content::Event, self, &mut bytes)?;
         let (len, limit) = (bytes.len(), self.context.schema.protocol.limits.event_bytes);
         if len > limit {
@@ -30,11 +33,11 @@ impl Outgoing<'_> {
     }
 }
 
-impl Naming for Outgoing<'_> {
+impl RefEncoder for EventEncoder<'_> {
     fn entity(&mut self, entity: Entity) -> Result<Id> {
         match (self.context.replicas.id_of(entity), self.world.state(entity)) {
             (Some(id), _) => Ok(id),
-            (None, EntityState::Unloaded | EntityState::Dead) => Ok(NOBODY),
+            (None, EntityState::Unloaded | EntityState::Dead) => Ok(NO_ENTITY),
             (None, EntityState::Alive) => {
                 let own = self.world.describe(entity);
                 Err(invalid(format_args!("{own} is the client's own, and unknown to the server")))

@@ -1,7 +1,7 @@
 //! The side that keeps replicas.
 
 mod events;
-mod meddling;
+mod local_changes;
 mod parts;
 mod replicas;
 mod session;
@@ -10,16 +10,16 @@ use std::fmt;
 
 use undangle::{Entity, Error, Result, World};
 
-use self::events::Outgoing;
-use self::meddling::Meddling;
-use self::parts::NoticeContext;
+use self::events::EventEncoder;
+use self::local_changes::LocalChanges;
+use self::parts::MessageContext;
 use self::replicas::Replicas;
-use self::session::{Applying, Session};
+use self::session::{FrameApplier, Session};
 use crate::Protocol;
 use crate::errors::over_limit;
+use crate::recorder::{RecordedEvent, Recorder, Subscriptions};
 use crate::schema::Schema;
-use crate::tap::{Heard, Tap, Wiring};
-use crate::wire::{ACKNOWLEDGED, Greeting, Inbox, MAX_FRAME, MAX_ITEM, Outbox, Request};
+use crate::wire::{ACKNOWLEDGED, ClientMessage, Greeting, Inbox, MAX_FRAME, MAX_ITEM, Outbox};
 
 /// The most bytes that may wait for the transport before events are refused.
 const MAX_BACKLOG: usize = 2 << 20;
@@ -34,8 +34,8 @@ pub struct Client {
     replicas: Replicas,
     /// The [run](Greeting::run) of the server that the replicas' ids are from.
     run: Option<u64>,
-    events: Tap<Heard>,
-    meddling: Meddling,
+    events: Recorder<RecordedEvent>,
+    local_changes: LocalChanges,
     connection: Connection,
 }
 
@@ -48,7 +48,7 @@ struct Connection {
 }
 
 enum Stage {
-    /// With the client's own greeting.
+    /// Waiting for the server's greeting, to compare it with this one.
     Greeting(Greeting),
     Joined,
     Failed(Error),
@@ -57,7 +57,7 @@ enum Stage {
 impl Connection {
     fn new(world: &mut World, schema: &Schema) -> Result<Self> {
         let (greeting, mut outbox) =
-            (Greeting { run: 0, terms: schema.terms(world)? }, Outbox::default());
+            (Greeting { run: 0, entries: schema.entries(world)? }, Outbox::default());
         outbox.push(&[&greeting.to_bytes()?]);
         Ok(Self {
             stage: Stage::Greeting(greeting),
@@ -70,17 +70,26 @@ impl Connection {
 }
 
 impl Client {
-    /// A client for `world`, which must have defined all that the protocol lists.
+    /// Makes a client for `world`, which must have defined all that the protocol lists.
     pub fn new(world: &mut World, protocol: &Protocol) -> Result<Self> {
         let schema = Schema::new(world, protocol)?;
         let connection = Connection::new(world, &schema)?;
-        let (wiring, names) = (Wiring::default(), protocol.client_events.iter().map(|it| &it.name));
-        let events = Tap::on_events(world, &wiring, names);
-        let meddling = Meddling::watch(world, &wiring);
-        Ok(Self { schema, replicas: Replicas::default(), run: None, events, meddling, connection })
+        let (subscriptions, names) =
+            (Subscriptions::default(), protocol.client_events.iter().map(|it| &it.name));
+        let events = Recorder::on_events(world, &subscriptions, names);
+        let local_changes = LocalChanges::watch(world, &subscriptions);
+        Ok(Self {
+            schema,
+            replicas: Replicas::default(),
+            run: None,
+            events,
+            local_changes,
+            connection,
+        })
     }
 
-    /// The replica of this client's own entity, once it has caught up with the server's world.
+    /// Returns the replica of this client's own entity, once it has caught up with the server's
+    /// world.
     pub fn entity(&self) -> Option<Entity> {
         self.connection.session.entity
     }
@@ -99,30 +108,30 @@ impl Client {
             .inspect_err(|error| self.connection.stage = Stage::Failed(error.clone()))
     }
 
-    /// The next bytes for the server. Call it once a tick, and deliver all that it gives. An event
-    /// that cannot be sent is [reported](World::report).
+    /// Takes the next bytes for the server. Call it once a tick, and deliver all that it gives. An
+    /// event that cannot be sent is [reported](World::report).
     #[must_use]
     pub fn send(&mut self, world: &mut World) -> Vec<u8> {
         self.send_at_most(world, usize::MAX)
     }
 
     pub(crate) fn send_at_most(&mut self, world: &mut World, room: usize) -> Vec<u8> {
-        if let Err(error) = self.applying(world).answer_meddling() {
+        if let Err(error) = self.applier(world).handle_local_changes() {
             world.report(error);
         }
-        for heard in self.events.drain() {
-            let event = heard.event;
-            if let Err(error) = self.queue_event(world, heard) {
+        for recorded in self.events.drain() {
+            let event = recorded.event;
+            if let Err(error) = self.queue_event(world, recorded) {
                 let name = &self.schema.protocol.client_events[event].name;
                 world.report(error.context(format_args!("cannot send the event {name:?}")));
             }
         }
 
         let Connection { session, outbox, unacknowledged, .. } = &mut self.connection;
-        session.lost.drain(..).for_each(|id| outbox.push(&[&Request::Resend(id).to_bytes()]));
+        session.lost.drain(..).for_each(|id| outbox.push(&[&ClientMessage::Resend(id).to_bytes()]));
         while *unacknowledged >= ACKNOWLEDGED {
             *unacknowledged -= ACKNOWLEDGED;
-            outbox.push(&[&Request::Acknowledge.to_bytes()]);
+            outbox.push(&[&ClientMessage::Acknowledge.to_bytes()]);
         }
         outbox.take(room.min(self.schema.protocol.limits.bytes_per_tick))
     }
@@ -142,28 +151,28 @@ impl Client {
             let servers = Greeting::from_bytes(&frame)?;
             Greeting::ensure_agreement(&servers, own)?;
             if self.run.replace(servers.run) != Some(servers.run) {
-                self.replicas.end_leftovers(world, &self.schema)?;
+                self.replicas.remove_unconfirmed(world, &self.schema)?;
             }
             self.connection.stage = Stage::Joined;
         }
         while let Some(frame) = self.connection.inbox.pop(MAX_FRAME)? {
-            self.applying(world).frame(&frame)?;
+            self.applier(world).frame(&frame)?;
         }
         Ok(())
     }
 
-    fn applying<'a>(&'a mut self, world: &'a mut World) -> Applying<'a> {
-        let Self { schema, replicas, meddling, connection, .. } = self;
-        Applying { world, schema, replicas, session: &mut connection.session, meddling }
+    fn applier<'a>(&'a mut self, world: &'a mut World) -> FrameApplier<'a> {
+        let Self { schema, replicas, local_changes, connection, .. } = self;
+        FrameApplier { world, schema, replicas, session: &mut connection.session, local_changes }
     }
 
-    fn queue_event(&mut self, world: &World, heard: Heard) -> Result<()> {
+    fn queue_event(&mut self, world: &World, recorded: RecordedEvent) -> Result<()> {
         let Connection { session, outbox, .. } = &mut self.connection;
         if outbox.len() > MAX_BACKLOG {
             return Err(over_limit(format_args!("over {MAX_BACKLOG} bytes wait to be sent")));
         }
-        let context = NoticeContext { schema: &self.schema, replicas: &self.replicas };
-        outbox.push(&[&Outgoing { world, context, parts: &session.parts }.request(heard)?]);
+        let context = MessageContext { schema: &self.schema, replicas: &self.replicas };
+        outbox.push(&[&EventEncoder { world, context, parts: &session.parts }.request(recorded)?]);
         Ok(())
     }
 }

@@ -15,7 +15,7 @@ use super::replicas::Replicas;
 use crate::errors::malformed;
 use crate::schema::{Part, Schema};
 use crate::wire::{
-    Content, Id, InstanceName, PartNumber, Reader, ReceivedShapes, Resolving, Shape, decode,
+    Content, Id, InstanceName, PartNumber, Reader, ReceivedShapes, RefDecoder, Shape, decode,
 };
 
 /// One part of one replica.
@@ -28,20 +28,20 @@ fn places_of(id: Id) -> RangeInclusive<Place> {
     (id, PartNumber::MIN)..=(id, PartNumber::MAX)
 }
 
-struct Held {
+struct ReceivedPart {
     /// The server's number for the instance.
     instance: u32,
-    kept: Option<Box<Kept>>,
+    retained: Option<Box<RetainedValue>>,
 }
 
-struct Kept {
+struct RetainedValue {
     bytes: Vec<u8>,
     targets: Vec<Target>,
 }
 
 /// What gives the server's bytes their meaning.
 #[derive(Clone, Copy)]
-pub(super) struct NoticeContext<'a> {
+pub(super) struct MessageContext<'a> {
     pub(super) schema: &'a Schema,
     pub(super) replicas: &'a Replicas,
 }
@@ -49,41 +49,41 @@ pub(super) struct NoticeContext<'a> {
 #[derive(Default)]
 pub(super) struct Parts {
     pub(super) shapes: ReceivedShapes,
-    held: BTreeMap<Place, Held>,
-    /// Each target of each kept value.
+    received: BTreeMap<Place, ReceivedPart>,
+    /// Each target of each retained value.
     waiting: BTreeSet<(Target, Place)>,
-    /// Since the last [`settle`](Self::settle).
+    /// The targets that have come since the last [`apply_pending`](Self::apply_pending).
     arrived: BTreeSet<Target>,
     /// Parents that would make a cycle until the rest of a change of the hierarchy has come.
     blocked: BTreeSet<Place>,
 }
 
 impl Parts {
-    /// The server's number for the instance that a replica has.
+    /// Returns the server's number for the instance that a replica has.
     pub(super) fn instance(&self, place: Place) -> Option<u32> {
-        self.held.get(&place).map(|held| held.instance)
+        self.received.get(&place).map(|received| received.instance)
     }
 
     pub(super) fn note_arrival(&mut self, id: Id) {
         self.arrived.insert((id, None));
     }
 
-    /// Also gives what the value mentions.
+    /// Decodes a value, and lists what it mentions.
     pub(super) fn decode(
         &self,
         world: &World,
-        context: NoticeContext<'_>,
+        context: MessageContext<'_>,
         content: Content,
         reader: &mut Reader<'_>,
     ) -> Result<(Value, Vec<Target>)> {
-        let mut known = Known { world, context, parts: self, targets: Vec::new() };
-        Ok((decode(reader, content, &mut known)?, known.targets))
+        let mut refs = IntroducedRefs { world, context, parts: self, targets: Vec::new() };
+        Ok((decode(reader, content, &mut refs)?, refs.targets))
     }
 
     pub(super) fn set(
         &mut self,
         world: &mut World,
-        context: NoticeContext<'_>,
+        context: MessageContext<'_>,
         place @ (id, number): Place,
         reader: &mut Reader<'_>,
     ) -> Result<()> {
@@ -103,15 +103,16 @@ impl Parts {
         }
         self.waiting.extend(targets.iter().map(|&target| (target, place)));
         let bytes = &start[..start.len() - reader.rest().len()];
-        let kept = (!targets.is_empty()).then(|| Box::new(Kept { bytes: bytes.into(), targets }));
-        self.held.insert(place, Held { instance, kept });
+        let retained =
+            (!targets.is_empty()).then(|| Box::new(RetainedValue { bytes: bytes.into(), targets }));
+        self.received.insert(place, ReceivedPart { instance, retained });
         self.apply(world, context, place, Some(data))
     }
 
     pub(super) fn unset(
         &mut self,
         world: &mut World,
-        context: NoticeContext<'_>,
+        context: MessageContext<'_>,
         place: Place,
     ) -> Result<()> {
         self.release(place);
@@ -120,33 +121,38 @@ impl Parts {
 
     /// Forgets what a part held, and gives the number of its instance.
     fn release(&mut self, place: Place) -> Option<u32> {
-        let Held { instance, kept } = self.held.remove(&place)?;
-        for &target in kept.iter().flat_map(|kept| &kept.targets) {
+        let ReceivedPart { instance, retained } = self.received.remove(&place)?;
+        for &target in retained.iter().flat_map(|retained| &retained.targets) {
             self.waiting.remove(&(target, place));
         }
         Some(instance)
     }
 
     pub(super) fn release_all(&mut self, id: Id) {
-        while let Some((&place, _)) = self.held.range(places_of(id)).next() {
+        while let Some((&place, _)) = self.received.range(places_of(id)).next() {
             self.release(place);
         }
     }
 
     /// Applies again the values whose targets have arrived.
-    pub(super) fn settle(&mut self, world: &mut World, context: NoticeContext<'_>) -> Result<()> {
+    pub(super) fn apply_pending(
+        &mut self,
+        world: &mut World,
+        context: MessageContext<'_>,
+    ) -> Result<()> {
         let mut due = std::mem::take(&mut self.blocked);
         for target in std::mem::take(&mut self.arrived) {
             let holders = (target, (Id::MIN, 0))..=(target, (Id::MAX, PartNumber::MAX));
             due.extend(self.waiting.range(holders).map(|&(_, place)| place));
         }
         for place in due {
-            let Some(kept) = self.held.get(&place).and_then(|it| it.kept.as_ref()) else {
+            let Some(retained) = self.received.get(&place).and_then(|it| it.retained.as_ref())
+            else {
                 continue;
             };
             // It fails if it names an id that has been forgotten. Then a newer value is on its way.
             if let Ok((data, _)) =
-                self.decode(world, context, Content::Part, &mut Reader::new(&kept.bytes))
+                self.decode(world, context, Content::Part, &mut Reader::new(&retained.bytes))
             {
                 self.apply(world, context, place, Some(data))?;
             }
@@ -157,7 +163,7 @@ impl Parts {
     fn apply(
         &mut self,
         world: &mut World,
-        NoticeContext { schema, replicas }: NoticeContext<'_>,
+        MessageContext { schema, replicas }: MessageContext<'_>,
         place @ (id, number): Place,
         data: Option<Value>,
     ) -> Result<()> {
@@ -220,21 +226,21 @@ fn set_links(
 }
 
 /// Lets the server name only what it has introduced, and so never one of the client's own entities.
-struct Known<'a> {
+struct IntroducedRefs<'a> {
     world: &'a World,
-    context: NoticeContext<'a>,
+    context: MessageContext<'a>,
     parts: &'a Parts,
     targets: Vec<Target>,
 }
 
-impl Resolving for Known<'_> {
+impl RefDecoder for IntroducedRefs<'_> {
     fn entity(&mut self, id: Id) -> Result<Entity> {
         self.targets.push((id, None));
         self.context.replicas.entity(id)
     }
 
     fn instance(&mut self, InstanceName { id, part, number }: InstanceName) -> Result<AnyRef> {
-        let NoticeContext { schema, replicas } = self.context;
+        let MessageContext { schema, replicas } = self.context;
         let (entity, component) = (replicas.entity(id)?, schema.component(part)?);
         self.targets.push((id, Some(part)));
         let is_here = number.is_some() && self.parts.instance((id, part)) == number;

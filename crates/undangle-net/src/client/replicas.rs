@@ -9,7 +9,7 @@ use crate::Replicated;
 use crate::errors::{malformed, over_limit};
 use crate::ids::private_uid;
 use crate::schema::Schema;
-use crate::wire::{Id, NOBODY, Presence};
+use crate::wire::{Id, NO_ENTITY, Presence};
 
 struct Replica {
     entity: Entity,
@@ -39,7 +39,8 @@ impl Replicas {
         self.get(id).map(|replica| replica.entity)
     }
 
-    /// `None` if the server does not show it, or the game has ended it.
+    /// Returns a replica's handle, or `None` if the server does not show it or the game has ended
+    /// it.
     pub(super) fn living(&self, world: &World, id: Id) -> Result<Option<Entity>> {
         let &Replica { entity, presence, .. } = self.get(id)?;
         Ok((presence == Presence::Alive && world.is_alive(entity)).then_some(entity))
@@ -49,10 +50,10 @@ impl Replicas {
         self.by_entity.contains_key(&entity)
     }
 
-    /// [`NOBODY`] for a replica that the present connection does not know.
+    /// Returns a replica's id, which is [`NO_ENTITY`] if the present connection does not know it.
     pub(super) fn id_of(&self, entity: Entity) -> Option<Id> {
         let id = *self.by_entity.get(&entity)?;
-        Some(if self.get(id).is_ok() { id } else { NOBODY })
+        Some(if self.get(id).is_ok() { id } else { NO_ENTITY })
     }
 }
 
@@ -65,7 +66,7 @@ impl Replicas {
         id: Id,
         uid: Option<Uid>,
     ) -> Result<()> {
-        if id == NOBODY || self.get(id).is_ok() {
+        if id == NO_ENTITY || self.get(id).is_ok() {
             return Err(malformed("it introduces an entity twice"));
         }
         if let Some(earlier) = self.by_id.get_mut(&id) {
@@ -93,7 +94,7 @@ impl Replicas {
         self.set_presence(world, schema, id, presence)
     }
 
-    /// It is no other id's, whatever uids the server claims.
+    /// Makes a handle that is no other id's, whatever uids the server claims.
     fn new_handle(&self, world: &mut World, uid: Option<Uid>) -> Result<Entity> {
         let Some(uid) = uid else { return world.refer_replica(private_uid()) };
         let entity = world.refer_replica(uid)?;
@@ -109,7 +110,8 @@ impl Replicas {
         Ok(entity)
     }
 
-    /// It goes by the entity's state in the world, which the game may have changed.
+    /// Loads, unloads, despawns or forgets a replica. It goes by the entity's state in the world,
+    /// which the game may have changed.
     pub(super) fn set_presence(
         &mut self,
         world: &mut World,
@@ -130,7 +132,7 @@ impl Replicas {
         }
 
         let entity = replica.entity;
-        self.shield_dependants(world, entity, &schema.fatal_relations)?;
+        self.detach_dependants(world, entity, &schema.despawning_relations)?;
         match (presence, world.state(entity)) {
             // Loading fails if the game has taken it into a level that is out. Dying frees it.
             (Presence::Alive, _) => world.load_replica(entity).or_else(|_| {
@@ -147,11 +149,11 @@ impl Replicas {
     }
 
     /// Keeps other replicas from going with this one. Only the server says when they go.
-    fn shield_dependants(
+    fn detach_dependants(
         &self,
         world: &mut World,
         entity: Entity,
-        fatal: &[Relation],
+        despawning: &[Relation],
     ) -> Result<()> {
         if !world.is_alive(entity) {
             return Ok(());
@@ -161,7 +163,7 @@ impl Replicas {
         for child in children {
             world.set_parent(child, None)?;
         }
-        for &relation in fatal {
+        for &relation in despawning {
             let sources: Vec<_> = world.linked_by(entity, relation)?.filter(is_replica).collect();
             for source in sources {
                 world.unlink(source, relation, entity)?;
@@ -193,7 +195,8 @@ impl Replicas {
         Some(id)
     }
 
-    /// Takes away the replicas of the past. Those that the server shows have been [lost](Self::lose).
+    /// Takes away the replicas of the past. Those that the server shows have been
+    /// [lost](Self::lose).
     pub(super) fn undo_restore(&mut self, world: &mut World, schema: &Schema) -> Result<()> {
         // A save has each replica under a chosen id, and can give it back as a mere copy.
         let tagged = world.query_ref::<Entity>().with::<Replicated>().into_iter();
@@ -224,7 +227,7 @@ impl Replicas {
 
     /// Gives up on those that the present connection has not introduced. Nobody will tell of their
     /// deaths, so they die now, unless they have a chosen id to come back under.
-    pub(super) fn end_leftovers(&mut self, world: &mut World, schema: &Schema) -> Result<()> {
+    pub(super) fn remove_unconfirmed(&mut self, world: &mut World, schema: &Schema) -> Result<()> {
         for id in self.ids_where(|replica| !replica.is_current) {
             if self.by_id[&id].uid.is_some_and(|uid| !uid.is_generated()) {
                 self.remove(id);
@@ -235,7 +238,7 @@ impl Replicas {
         Ok(())
     }
 
-    /// The youngest first, which as a rule puts children before their parents.
+    /// Lists ids, the youngest first, which as a rule puts children before their parents.
     fn ids_where(&self, is_wanted: impl Fn(&Replica) -> bool) -> Vec<Id> {
         self.by_id.iter().rev().filter(|(_, it)| is_wanted(it)).map(|(&id, _)| id).collect()
     }

@@ -1,13 +1,13 @@
-//! Acting on the server's notices, during one connection.
+//! Acting on the server's messages, during one connection.
 
 use undangle::{Entity, Result, Scope, Uid, World};
 
-use super::meddling::Meddling;
-use super::parts::{NoticeContext, Parts};
+use super::local_changes::LocalChanges;
+use super::parts::{MessageContext, Parts};
 use super::replicas::Replicas;
 use crate::errors::{connection_failed, malformed, printable};
 use crate::schema::Schema;
-use crate::wire::{Content, Id, NOBODY, Notice, Presence, Reader};
+use crate::wire::{Content, Id, NO_ENTITY, Presence, Reader, ServerMessage};
 use crate::{ClientJoined, Replicated};
 
 /// What a client knows only for the length of a connection.
@@ -24,21 +24,22 @@ pub(super) struct Session {
 }
 
 /// Applies frames to a world. Its hooks and listeners run meanwhile, and can do anything to it.
-pub(super) struct Applying<'a> {
+pub(super) struct FrameApplier<'a> {
     pub(super) world: &'a mut World,
     pub(super) schema: &'a Schema,
     pub(super) replicas: &'a mut Replicas,
     pub(super) session: &'a mut Session,
-    pub(super) meddling: &'a Meddling,
+    pub(super) local_changes: &'a LocalChanges,
 }
 
-impl Applying<'_> {
+impl FrameApplier<'_> {
     pub(super) fn frame(&mut self, frame: &[u8]) -> Result<()> {
-        self.notices(frame).inspect_err(|_| self.withdraw_arrivals())
+        self.messages(frame).inspect_err(|_| self.unload_incomplete())
     }
 
-    /// They will never be whole, and without their tag would pass for the game's own entities.
-    fn withdraw_arrivals(&mut self) {
+    /// Unloads the replicas that a failed frame has left incomplete. They will never be whole, and
+    /// without their tag would pass for the game's own entities.
+    fn unload_incomplete(&mut self) {
         for id in std::mem::take(&mut self.session.arriving) {
             if let Ok(Some(_)) = self.replicas.living(self.world, id) {
                 // The frame's own error is the one to tell.
@@ -47,42 +48,44 @@ impl Applying<'_> {
         }
     }
 
-    fn notices(&mut self, frame: &[u8]) -> Result<()> {
-        self.answer_meddling()?;
-        let (mut reader, mut has_settled) = (Reader::new(frame), false);
+    fn messages(&mut self, frame: &[u8]) -> Result<()> {
+        self.handle_local_changes()?;
+        let (mut reader, mut has_applied_pending) = (Reader::new(frame), false);
         while !reader.rest().is_empty() {
-            let notice = Notice::read(&mut reader)?;
+            let message = ServerMessage::read(&mut reader)?;
             // These come after all of a frame's values, and their listeners expect them in place.
-            if !has_settled && matches!(notice, Notice::Event { .. } | Notice::CaughtUp(_)) {
-                self.settle()?;
-                has_settled = true;
+            if !has_applied_pending
+                && matches!(message, ServerMessage::Event { .. } | ServerMessage::CaughtUp(_))
+            {
+                self.apply_pending()?;
+                has_applied_pending = true;
             }
-            self.notice(notice, &mut reader)?;
+            self.message(message, &mut reader)?;
         }
-        self.settle()
+        self.apply_pending()
     }
 
-    fn notice(&mut self, notice: Notice<'_>, reader: &mut Reader<'_>) -> Result<()> {
+    fn message(&mut self, message: ServerMessage<'_>, reader: &mut Reader<'_>) -> Result<()> {
         let Self { world, schema, replicas, session, .. } = self;
-        let context = NoticeContext { schema, replicas };
-        match notice {
-            Notice::Shape(names) => session.parts.shapes.add(names),
-            Notice::Introduce { id, uid_change } => {
+        let context = MessageContext { schema, replicas };
+        match message {
+            ServerMessage::Shape(names) => session.parts.shapes.add(names),
+            ServerMessage::Introduce { id, uid_change } => {
                 session.last_uid ^= uid_change;
                 let uid = (session.last_uid != 0).then_some(Uid::from_bits(session.last_uid));
                 replicas.introduce(world, schema, id, uid)
             }
-            Notice::Presence(id, Presence::Alive) => self.arrive(id),
-            Notice::Presence(id, absence) => self.depart(id, absence),
-            Notice::Forget(id) => {
+            ServerMessage::Presence(id, Presence::Alive) => self.arrive(id),
+            ServerMessage::Presence(id, absence) => self.depart(id, absence),
+            ServerMessage::Forget(id) => {
                 self.depart(id, Presence::Gone)?;
                 self.replicas.forget(self.world, self.schema, id)
             }
-            Notice::Set(id, part) => session.parts.set(world, context, (id, part), reader),
-            Notice::Unset(id, part) => session.parts.unset(world, context, (id, part)),
-            Notice::Event { event, source } => self.emit(event, source, reader),
-            Notice::CaughtUp(id) => self.catch_up(id),
-            Notice::Goodbye(reason) => Err(connection_failed(format_args!(
+            ServerMessage::Set(id, part) => session.parts.set(world, context, (id, part), reader),
+            ServerMessage::Unset(id, part) => session.parts.unset(world, context, (id, part)),
+            ServerMessage::Event { event, source } => self.emit(event, source, reader),
+            ServerMessage::CaughtUp(id) => self.catch_up(id),
+            ServerMessage::Disconnect(reason) => Err(connection_failed(format_args!(
                 "the server has dropped this client: {}",
                 printable(reason)
             ))),
@@ -106,9 +109,9 @@ impl Applying<'_> {
         self.replicas.set_presence(self.world, self.schema, id, absence)
     }
 
-    fn settle(&mut self) -> Result<()> {
-        let context = NoticeContext { schema: self.schema, replicas: self.replicas };
-        self.session.parts.settle(self.world, context)?;
+    fn apply_pending(&mut self) -> Result<()> {
+        let context = MessageContext { schema: self.schema, replicas: self.replicas };
+        self.session.parts.apply_pending(self.world, context)?;
         for id in std::mem::take(&mut self.session.arriving) {
             // The same frame may have had it forgotten.
             let Ok(entity) = self.replicas.entity(id) else { continue };
@@ -120,9 +123,9 @@ impl Applying<'_> {
     }
 
     /// Asks again for what the game has ended, and ends what it has brought back.
-    pub(super) fn answer_meddling(&mut self) -> Result<()> {
+    pub(super) fn handle_local_changes(&mut self) -> Result<()> {
         self.note_losses();
-        if self.meddling.restores.drain().is_empty() {
+        if self.local_changes.restores.drain().is_empty() {
             return Ok(());
         }
         self.replicas.undo_restore(self.world, self.schema)?;
@@ -131,7 +134,7 @@ impl Applying<'_> {
     }
 
     fn note_losses(&mut self) {
-        self.meddling.untagged.drain().into_iter().for_each(|entity| self.lose(entity));
+        self.local_changes.untagged.drain().into_iter().for_each(|entity| self.lose(entity));
     }
 
     fn lose(&mut self, entity: Entity) {
@@ -144,10 +147,10 @@ impl Applying<'_> {
     fn emit(&mut self, event: usize, source: Id, reader: &mut Reader<'_>) -> Result<()> {
         let name = self.schema.protocol.server_events.get(event);
         let name = name.ok_or_else(|| malformed("it names an unknown event"))?;
-        let context = NoticeContext { schema: self.schema, replicas: self.replicas };
+        let context = MessageContext { schema: self.schema, replicas: self.replicas };
         let (data, _) = self.session.parts.decode(self.world, context, Content::Event, reader)?;
         let source = match source {
-            NOBODY => Scope::World,
+            NO_ENTITY => Scope::World,
             id => Scope::Entity(self.replicas.entity(id)?),
         };
         // This fails if the game has despawned the source, or for a listener, which is reported.
@@ -158,7 +161,7 @@ impl Applying<'_> {
     fn catch_up(&mut self, id: Id) -> Result<()> {
         let entity = self.replicas.entity(id)?;
         if self.session.entity.replace(entity).is_none() {
-            self.replicas.end_leftovers(self.world, self.schema)?;
+            self.replicas.remove_unconfirmed(self.world, self.schema)?;
         }
         _ = self.world.emit(entity, ClientJoined);
         Ok(())

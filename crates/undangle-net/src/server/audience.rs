@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 use undangle::{Cause, Entity, EntitySet, OnTargetDeath, Relation, Result, World};
 
-use crate::tap::{Moment, Tap, Wiring, as_code};
+use crate::recorder::{Recorder, Subscriptions, TagChange, define_as_code};
 use crate::{Concealed, Replicated, SEES_AS, VISIBLE_TO};
 
 #[derive(PartialEq)]
 pub(super) enum Audience {
-    /// It is not replicated, though something that is may refer to it.
+    /// No client: it is not replicated, though something that is may refer to it.
     Nobody,
     /// The clients that have one of these roles. A client's roles are its own entity and those
     /// that it sees as.
@@ -17,7 +17,7 @@ pub(super) enum Audience {
 }
 
 impl Audience {
-    /// Of an entity that has [`Replicated`]. A client's entity admits `itself`.
+    /// Reads the audience of an entity that has [`Replicated`]. A client's entity admits `itself`.
     fn of(world: &World, entity: Entity, visible_to: Relation, itself: Option<Entity>) -> Self {
         if !world.has::<Concealed>(entity) {
             return Self::Everyone;
@@ -42,19 +42,19 @@ pub(super) struct Visibility {
     /// The entities of those that have joined.
     pub(super) clients: EntitySet,
     /// What each entity's audience was as it lost [`Replicated`]. The dead cannot be asked later.
-    pub(super) last_audiences: Tap<(Entity, Audience)>,
+    pub(super) last_audiences: Recorder<(Entity, Audience)>,
 }
 
 impl Visibility {
-    pub(super) fn new(world: &mut World, wiring: &Wiring) -> Result<Self> {
+    pub(super) fn new(world: &mut World, subscriptions: &Subscriptions) -> Result<Self> {
         let mut relation = |name| {
             let define = |world: &mut World| world.define_relation(name, OnTargetDeath::Unlink);
-            as_code(world, define).or_else(|_| world.find_relation(name))
+            define_as_code(world, define).or_else(|_| world.find_relation(name))
         };
         let (visible_to, sees_as) = (relation(VISIBLE_TO)?, relation(SEES_AS)?);
 
-        let last_audiences = Tap::new(wiring);
-        last_audiences.on_tag(world, Moment::Removed, move |world, entity, cause| {
+        let last_audiences = Recorder::new(subscriptions);
+        last_audiences.on_tag(world, TagChange::Removed, move |world, entity, cause| {
             let audience = match cause {
                 Cause::Remove | Cause::Recreate => Audience::Nobody,
                 _ => Audience::of(world, entity, visible_to, None),

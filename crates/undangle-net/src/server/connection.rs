@@ -1,19 +1,19 @@
-//! One client's stream, from its greeting to its goodbye.
+//! One client's stream, from its greeting to its end.
 
 use std::time::Duration;
 
 use undangle::{Result, World};
 
-use super::member::{Member, RequestContext};
-use super::mirror::Mirror;
+use super::cache::Cache;
+use super::joined::{JoinedClient, MessageContext};
 use crate::Limits;
 use crate::errors::{invalid, malformed, over_limit};
 use crate::wire::{
-    ACKNOWLEDGED, Greeting, Inbox, MAX_ITEM, Notice, Outbox, Reader, Request, WINDOW,
+    ACKNOWLEDGED, ClientMessage, Greeting, Inbox, MAX_ITEM, Outbox, Reader, ServerMessage, WINDOW,
 };
 
 /// How long a client has to greet the server.
-const PATIENCE: Duration = Duration::from_secs(10);
+const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// How long the connection of a dropped client stays, so that it can learn the reason.
 const LINGER: Duration = Duration::from_secs(1);
@@ -22,16 +22,17 @@ const LINGER: Duration = Duration::from_secs(1);
 const MAX_BACKLOG: usize = 8 << 20;
 
 enum Stage {
-    /// With the server's own greeting.
+    /// Waiting for the client's greeting, to compare it with this one.
     Greeting(Greeting),
-    Joined(Box<Member>),
+    Joined(Box<JoinedClient>),
     Closing,
 }
 
 pub(super) struct Connection {
     id: u64,
     stage: Stage,
-    /// `None` until its first update, whose elapsed time is mostly from before the stage.
+    /// How long the stage has lasted. It is `None` until its first update, whose elapsed time is
+    /// mostly from before the stage.
     time_in_stage: Option<Duration>,
     inbox: Inbox,
     outbox: Outbox,
@@ -52,25 +53,26 @@ impl Connection {
         })
     }
 
-    pub(super) fn member(&self) -> Option<&Member> {
+    pub(super) fn joined(&self) -> Option<&JoinedClient> {
         match &self.stage {
-            Stage::Joined(member) => Some(member),
+            Stage::Joined(joined) => Some(joined),
             _ => None,
         }
     }
 
-    pub(super) fn member_mut(&mut self) -> Option<&mut Member> {
+    pub(super) fn joined_mut(&mut self) -> Option<&mut JoinedClient> {
         match &mut self.stage {
-            Stage::Joined(member) => Some(member),
+            Stage::Joined(joined) => Some(joined),
             _ => None,
         }
     }
 
-    /// An error is a reason to drop the client.
+    /// Takes bytes from the client, and acts on its messages. An error is a reason to drop the
+    /// client.
     pub(super) fn receive(
         &mut self,
         world: &mut World,
-        context: RequestContext<'_>,
+        context: MessageContext<'_>,
         bytes: &[u8],
     ) -> Result<()> {
         if self.is_closing() {
@@ -80,7 +82,7 @@ impl Connection {
         if let Stage::Greeting(own) = &self.stage {
             let Some(frame) = self.inbox.pop(MAX_ITEM)? else { return Ok(()) };
             Greeting::ensure_agreement(own, &Greeting::from_bytes(&frame)?)?;
-            self.stage = Stage::Joined(Box::new(Member::new(world, self.id)?));
+            self.stage = Stage::Joined(Box::new(JoinedClient::new(world, self.id)?));
         }
         while let Some(frame) = self.inbox.pop(context.schema.protocol.limits.event_bytes)? {
             self.serve(world, context, Reader::new(&frame))?;
@@ -91,25 +93,26 @@ impl Connection {
     fn serve(
         &mut self,
         world: &mut World,
-        context: RequestContext<'_>,
+        context: MessageContext<'_>,
         mut at: Reader<'_>,
     ) -> Result<()> {
-        let Stage::Joined(member) = &mut self.stage else { return Ok(()) };
-        match Request::read(&mut at)? {
-            Request::Event(event) => return member.receive_event(world, context, event, at),
-            Request::Acknowledge => {
+        let Stage::Joined(joined) = &mut self.stage else { return Ok(()) };
+        match ClientMessage::read(&mut at)? {
+            ClientMessage::Event(event) => return joined.receive_event(world, context, event, at),
+            ClientMessage::Acknowledge => {
                 let left = self.unacknowledged.checked_sub(ACKNOWLEDGED);
                 self.unacknowledged =
                     left.ok_or_else(|| malformed("it acknowledges more than was sent"))?;
             }
-            Request::Resend(id) if member.feed.resend(context.mirror, id) => {}
-            Request::Resend(_) => return Err(over_limit("it asked for entities too often")),
+            ClientMessage::Resend(id) if joined.send_state.resend(context.cache, id) => {}
+            ClientMessage::Resend(_) => return Err(over_limit("it asked for entities too often")),
         }
         at.finish()
     }
 
-    /// An error is a reason to drop the client.
-    pub(super) fn pass_time(
+    /// Checks the timeouts and the backlog, and renews the allowance of events. An error is a
+    /// reason to drop the client.
+    pub(super) fn advance_time(
         &mut self,
         world: &World,
         elapsed: Duration,
@@ -118,42 +121,43 @@ impl Connection {
         let time = self.time_in_stage.map_or(Duration::ZERO, |time| time.saturating_add(elapsed));
         self.time_in_stage = Some(time);
         match &mut self.stage {
-            Stage::Greeting(_) if time > PATIENCE => {
-                Err(over_limit(format_args!("it sent no greeting within {PATIENCE:?}")))
+            Stage::Greeting(_) if time > GREETING_TIMEOUT => {
+                Err(over_limit(format_args!("it sent no greeting within {GREETING_TIMEOUT:?}")))
             }
-            Stage::Joined(member) if !world.is_alive(member.entity) => {
+            Stage::Joined(joined) if !world.is_alive(joined.entity) => {
                 Err(invalid("the game has despawned or unloaded its entity"))
             }
-            Stage::Joined(member) if member.feed.backlog > MAX_BACKLOG => {
+            Stage::Joined(joined) if joined.send_state.backlog > MAX_BACKLOG => {
                 Err(over_limit(format_args!("over {MAX_BACKLOG} bytes of events wait for it")))
             }
-            Stage::Joined(member) => {
-                member.pass_time(elapsed, limits);
+            Stage::Joined(joined) => {
+                joined.advance_time(elapsed, limits);
                 Ok(())
             }
             _ => Ok(()),
         }
     }
 
-    pub(super) fn send(&mut self, mirror: &mut Mirror, at_most: usize) -> Vec<u8> {
+    pub(super) fn send(&mut self, cache: &mut Cache, at_most: usize) -> Vec<u8> {
         let allowance = at_most.min(WINDOW - self.unacknowledged);
-        if let Stage::Joined(member) = &mut self.stage {
+        if let Stage::Joined(joined) = &mut self.stage {
             let room = allowance.saturating_sub(self.outbox.len());
-            member.feed.write(mirror, &mut self.outbox, room);
+            joined.send_state.write(cache, &mut self.outbox, room);
         }
         let bytes = self.outbox.take(allowance);
         self.unacknowledged += bytes.len();
         bytes
     }
 
-    /// Says goodbye, and ignores the client from now on. Gives the member that it was.
-    pub(super) fn close(&mut self, reason: &str) -> Option<Member> {
-        let mut goodbye = Vec::new();
-        Notice::Goodbye(reason).write(&mut goodbye);
-        self.outbox.push(&[&goodbye]);
+    /// Tells the client why it is dropped, and ignores it from now on. Gives its state, if it had
+    /// joined.
+    pub(super) fn close(&mut self, reason: &str) -> Option<JoinedClient> {
+        let mut message = Vec::new();
+        ServerMessage::Disconnect(reason).write(&mut message);
+        self.outbox.push(&[&message]);
         (self.inbox, self.time_in_stage) = (Inbox::default(), None);
         match std::mem::replace(&mut self.stage, Stage::Closing) {
-            Stage::Joined(member) => Some(*member),
+            Stage::Joined(joined) => Some(*joined),
             _ => None,
         }
     }

@@ -1,11 +1,11 @@
 //! The side that owns the world.
 
 mod audience;
+mod cache;
 mod connection;
-mod feed;
-mod member;
-mod mirror;
-mod reading;
+mod joined;
+mod scan;
+mod send_state;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -16,14 +16,14 @@ use undangle::dynamic::{Journal, Touched};
 use undangle::{Entity, Error, ErrorKind, Result, Scope, World};
 
 use self::audience::Visibility;
+use self::cache::Cache;
 use self::connection::Connection;
-use self::member::{Member, RequestContext};
-use self::mirror::Mirror;
-use self::reading::{CrowdedOut, Reading};
+use self::joined::{JoinedClient, MessageContext};
+use self::scan::{OversizedParts, Scan};
 use crate::errors::printable;
 use crate::ids::{dead_handle, random_number};
+use crate::recorder::{RecordedEvent, Recorder, Subscriptions};
 use crate::schema::Schema;
-use crate::tap::{Heard, Tap, Wiring};
 use crate::wire::Greeting;
 use crate::{ClientDropped, Concealed, Protocol, RemoteClient, Replicated};
 
@@ -35,17 +35,17 @@ use crate::{ClientDropped, Concealed, Protocol, RemoteClient, Replicated};
 /// [`clients`](Self::clients). The [crate's example](crate) does so.
 pub struct Server {
     schema: Schema,
-    /// See [`Greeting::run`].
+    /// The number that its greetings carry as their [`run`](Greeting::run).
     run: u64,
     journal: Journal,
-    /// Whether the next reading is the first.
+    /// Whether the next scan is the first.
     is_new: bool,
-    events: Tap<Heard>,
+    events: Recorder<RecordedEvent>,
     visibility: Visibility,
-    mirror: Mirror,
-    crowded_out: CrowdedOut,
-    /// See [`RequestContext::nobody`].
-    nobody: Entity,
+    cache: Cache,
+    oversized: OversizedParts,
+    /// The handle that a client's event gets for an entity that the client is not shown.
+    dead_entity: Entity,
     connections: BTreeMap<u64, Connection>,
     /// Keeps the world's [`CurrentServer`] alive.
     _claim: Arc<()>,
@@ -79,39 +79,39 @@ impl Server {
         for component in schema.components().map(|(_, component)| component).chain(tags) {
             world.follow_component(&journal, component)?;
         }
-        let wiring = Wiring::default();
+        let subscriptions = Subscriptions::default();
         Ok(Self {
             schema,
             run: random_number(),
             journal,
             is_new: true,
-            events: Tap::on_events(world, &wiring, &protocol.server_events),
-            visibility: Visibility::new(world, &wiring)?,
-            mirror: Mirror::default(),
-            crowded_out: CrowdedOut::new(),
-            nobody: dead_handle(world)?,
+            events: Recorder::on_events(world, &subscriptions, &protocol.server_events),
+            visibility: Visibility::new(world, &subscriptions)?,
+            cache: Cache::default(),
+            oversized: OversizedParts::new(),
+            dead_entity: dead_handle(world)?,
             connections: BTreeMap::new(),
             _claim: claim,
         })
     }
 
-    /// Begins a connection, in place of any that has this id. The client gets its entity once it has
-    /// shown that it has the same protocol.
+    /// Begins a connection, in place of any that has this id. The client gets its entity once it
+    /// has shown that it has the same protocol.
     pub fn connect(&mut self, world: &mut World, id: u64) -> Result<()> {
         self.disconnect(world, id);
-        let greeting = Greeting { run: self.run, terms: self.schema.terms(world)? };
+        let greeting = Greeting { run: self.run, entries: self.schema.entries(world)? };
         self.connections.insert(id, Connection::new(id, greeting)?);
         Ok(())
     }
 
     /// Ends a connection, if there is one, and despawns the client's entity.
     pub fn disconnect(&mut self, world: &mut World, id: u64) {
-        let member = self.connections.remove(&id).and_then(|mut it| it.close(""));
-        self.dismiss(world, member);
+        let joined = self.connections.remove(&id).and_then(|mut it| it.close(""));
+        self.remove_joined(world, joined);
     }
 
-    /// The connections that the transport should keep open, in order. A dropped client is listed for
-    /// a second more, so that it can be told why.
+    /// Returns the connections that the transport should keep open, in order. A dropped client is
+    /// listed for a second more, so that it can be told why.
     pub fn clients(&self) -> Vec<u64> {
         self.connections.keys().copied().collect()
     }
@@ -121,20 +121,23 @@ impl Server {
         self.connections.contains_key(&id)
     }
 
-    /// The entity of a client that has joined.
+    /// Returns the entity of a client that has joined.
     pub fn entity(&self, id: u64) -> Option<Entity> {
-        Some(self.connections.get(&id)?.member()?.entity)
+        Some(self.connections.get(&id)?.joined()?.entity)
     }
 
     /// Takes bytes from a client, and emits the events in them. If they are malformed, too large or
     /// too frequent, that client is dropped and [`ClientDropped`] says why.
     pub fn receive(&mut self, world: &mut World, id: u64, bytes: &[u8]) {
         let Some(connection) = self.connections.get_mut(&id) else { return };
-        let context =
-            RequestContext { schema: &self.schema, mirror: &self.mirror, nobody: self.nobody };
+        let context = MessageContext {
+            schema: &self.schema,
+            cache: &self.cache,
+            dead_entity: self.dead_entity,
+        };
         let outcome = connection.receive(world, context, bytes);
-        if let Some(member) = connection.member() {
-            self.visibility.clients.insert(member.entity);
+        if let Some(joined) = connection.joined() {
+            self.visibility.clients.insert(joined.entity);
         }
         if let Err(fault) = outcome {
             self.drop_client(world, id, &fault);
@@ -147,28 +150,29 @@ impl Server {
     /// It fails only for a world that is not the server's.
     pub fn update(&mut self, world: &mut World, elapsed: Duration) -> Result<()> {
         let touched = self.read_journal(world)?;
-        let Self { schema, visibility, mirror, crowded_out, connections, .. } = self;
-        let mut reading =
-            Reading { world, schema, visibility, mirror, crowded_out, scratch: Vec::new() };
-        reading.read(touched);
-        let heard = self.events.drain().into_iter();
-        let announcements: Vec<_> = heard.filter_map(|it| reading.announce(it)).collect();
+        let Self { schema, visibility, cache, oversized, connections, .. } = self;
+        let mut scan = Scan { world, schema, visibility, cache, oversized, scratch: Vec::new() };
+        scan.read(touched);
+        let recorded = self.events.drain().into_iter();
+        let events: Vec<_> = recorded.filter_map(|it| scan.encode_event(it)).collect();
 
-        let changes = mirror.take_changes();
-        for Member { entity, feed, .. } in connections.values_mut().flat_map(Connection::member_mut)
+        let changes = cache.take_changes();
+        for JoinedClient { entity, send_state, .. } in
+            connections.values_mut().flat_map(Connection::joined_mut)
         {
-            feed.follow(mirror, &changes);
-            feed.follow_roles(world, visibility, mirror, *entity);
-            announcements.iter().for_each(|announcement| feed.offer(mirror, announcement));
+            send_state.follow(cache, &changes);
+            send_state.follow_roles(world, visibility, cache, *entity);
+            events.iter().for_each(|encoded| send_state.queue_event(cache, encoded));
         }
-        announcements.into_iter().for_each(|announcement| announcement.release(mirror));
+        events.into_iter().for_each(|encoded| encoded.release(cache));
 
-        self.pass_time(world, elapsed);
+        self.advance_time(world, elapsed);
         Ok(())
     }
 
-    /// The next bytes for a client: at most [`bytes_per_tick`](crate::Limits::bytes_per_tick), and
-    /// none while it has 512 KiB still to read. Call it once a tick, and deliver all that it gives.
+    /// Takes the next bytes for a client: at most
+    /// [`bytes_per_tick`](crate::Limits::bytes_per_tick), and none while it has 512 KiB still to
+    /// read. Call it once a tick, and deliver all that it gives.
     #[must_use]
     pub fn send(&mut self, id: u64) -> Vec<u8> {
         self.send_at_most(id, usize::MAX)
@@ -176,7 +180,7 @@ impl Server {
 
     pub(crate) fn send_at_most(&mut self, id: u64, room: usize) -> Vec<u8> {
         let room = room.min(self.schema.protocol.limits.bytes_per_tick);
-        self.connections.get_mut(&id).map_or(Vec::new(), |it| it.send(&mut self.mirror, room))
+        self.connections.get_mut(&id).map_or(Vec::new(), |it| it.send(&mut self.cache, room))
     }
 
     fn read_journal(&mut self, world: &mut World) -> Result<Touched> {
@@ -188,47 +192,49 @@ impl Server {
         Ok(touched)
     }
 
-    /// A restore brings back the entities of clients that have left, and lacks those of later ones.
+    /// Gives each joined client an entity, and despawns those of other clients. A restore brings
+    /// back the entities of clients that have left, and lacks those of later ones.
     fn match_clients_to_connections(&mut self, world: &mut World) {
         let entities = world.query_ref::<Entity>().with::<RemoteClient>().into_iter();
         let left: Vec<_> = entities.filter(|&it| !self.visibility.clients.contains(it)).collect();
         left.into_iter().for_each(|entity| _ = world.despawn(entity));
 
         for (&id, connection) in &mut self.connections {
-            let lacking = connection.member_mut().filter(|it| !world.is_alive(it.entity));
-            let Some(member) = lacking else { continue };
-            self.visibility.clients.remove(member.entity);
-            match member.respawn(world, id) {
-                Ok(()) => _ = self.visibility.clients.insert(member.entity),
+            let lacking = connection.joined_mut().filter(|it| !world.is_alive(it.entity));
+            let Some(joined) = lacking else { continue };
+            self.visibility.clients.remove(joined.entity);
+            match joined.respawn(world, id) {
+                Ok(()) => _ = self.visibility.clients.insert(joined.entity),
                 Err(error) => world.report(error.context(format_args!("cannot keep client {id}"))),
             }
         }
     }
 
-    fn pass_time(&mut self, world: &mut World, elapsed: Duration) {
+    fn advance_time(&mut self, world: &mut World, elapsed: Duration) {
         let limits = &self.schema.protocol.limits;
         let faults: Vec<_> = (self.connections.iter_mut())
-            .filter_map(|(&id, it)| Some((id, it.pass_time(world, elapsed, limits).err()?)))
+            .filter_map(|(&id, it)| Some((id, it.advance_time(world, elapsed, limits).err()?)))
             .collect();
         faults.iter().for_each(|(id, fault)| self.drop_client(world, *id, fault));
         self.connections.retain(|_, connection| !connection.is_over());
     }
 
-    /// It is an event and not a report, since in strict mode a report would stop the server.
+    /// Closes a connection, and emits [`ClientDropped`]. It is an event and not a report, since in
+    /// strict mode a report would stop the server.
     pub(crate) fn drop_client(&mut self, world: &mut World, id: u64, fault: &Error) {
         let Some(connection) = self.connections.get_mut(&id).filter(|it| !it.is_closing()) else {
             return;
         };
         let reason = printable(&fault.to_string());
-        let member = connection.close(&reason);
+        let joined = connection.close(&reason);
         // A listener's failure is the game's, and has been reported.
         _ = world.emit(Scope::World, ClientDropped { id, reason });
-        self.dismiss(world, member);
+        self.remove_joined(world, joined);
     }
 
-    fn dismiss(&mut self, world: &mut World, member: Option<Member>) {
-        if let Some(Member { entity, feed, .. }) = member {
-            feed.close(&mut self.mirror);
+    fn remove_joined(&mut self, world: &mut World, joined: Option<JoinedClient>) {
+        if let Some(JoinedClient { entity, send_state, .. }) = joined {
+            send_state.close(&mut self.cache);
             self.visibility.clients.remove(entity);
             // The game may have done so already.
             _ = world.despawn(entity);

@@ -8,9 +8,9 @@ use renetcode::{ClientAuthentication, ConnectToken, DisconnectReason, NetcodeCli
 use undangle::{Error, Result, World};
 
 use super::key::{ServerKey, read_ticket};
-use super::link::Link;
 use super::socket::Socket;
-use super::{failed, lap, unix_time};
+use super::stream::Stream;
+use super::{failed, restart_timer, unix_time};
 use crate::errors::connection_failed;
 use crate::ids::random_number;
 use crate::{Client, Protocol};
@@ -25,7 +25,7 @@ const CLOCK_ERROR: Duration = Duration::from_hours(48);
 pub struct UdpClient {
     socket: Socket,
     netcode: NetcodeClient,
-    link: Link,
+    stream: Stream,
     /// Time runs from the first update, since nothing is sent before that.
     last_update: Option<Instant>,
     /// Why the connection is over.
@@ -57,8 +57,8 @@ impl UdpClient {
         };
         let socket = UdpSocket::bind((own, 0)).and_then(Socket::new);
         let socket = socket.map_err(failed(format!("cannot connect to {server}")))?;
-        let link = Link::new(&protocol.limits);
-        Ok(Self { socket, netcode, link, last_update: None, end: None })
+        let stream = Stream::new(&protocol.limits);
+        Ok(Self { socket, netcode, stream, last_update: None, end: None })
     }
 
     /// Receives and sends. Call it once a tick. An error means that the connection is over, and
@@ -69,19 +69,19 @@ impl UdpClient {
         }
         self.exchange(client, world).inspect_err(|error| {
             self.end = Some(error.clone());
-            self.hang_up();
+            self.disconnect();
         })
     }
 
     fn exchange(&mut self, client: &mut Client, world: &mut World) -> Result<()> {
-        let elapsed = lap(self.last_update.get_or_insert_with(Instant::now));
-        self.link.pass_time(elapsed);
+        let elapsed = restart_timer(self.last_update.get_or_insert_with(Instant::now));
+        self.stream.advance_time(elapsed);
         // This comes first, since a server that has hung up may have said why.
         self.receive(client, world)?;
         if self.netcode.is_connected() {
             self.send(client, world)?;
         }
-        self.tend_connection(elapsed)
+        self.update_netcode(elapsed)
     }
 
     fn receive(&mut self, client: &mut Client, world: &mut World) -> Result<()> {
@@ -89,15 +89,15 @@ impl UdpClient {
             if sender == self.netcode.server_addr()
                 && let Some(packet) = self.netcode.process_packet(&mut datagram)
             {
-                client.receive(world, &self.link.receive(packet)?)?;
+                client.receive(world, &self.stream.receive(packet)?)?;
             }
         }
         Ok(())
     }
 
     fn send(&mut self, client: &mut Client, world: &mut World) -> Result<()> {
-        let bytes = client.send_at_most(world, self.link.room());
-        for packet in self.link.send(&bytes)? {
+        let bytes = client.send_at_most(world, self.stream.room());
+        for packet in self.stream.send(&bytes)? {
             let sealed = self.netcode.generate_payload_packet(&packet);
             let (server, datagram) = sealed.map_err(connection_failed)?;
             self.socket.send(datagram, server);
@@ -105,8 +105,8 @@ impl UdpClient {
         Ok(())
     }
 
-    /// Sends the handshake and the signs of life, and notices silence.
-    fn tend_connection(&mut self, elapsed: Duration) -> Result<()> {
+    /// Sends the handshake and the keep-alive packets, and fails on a timeout.
+    fn update_netcode(&mut self, elapsed: Duration) -> Result<()> {
         let (server, is_connecting) = (self.netcode.server_addr(), self.netcode.is_connecting());
         let attempt = || format!("cannot connect to {server}");
         if let Some((datagram, server)) = self.netcode.update(elapsed)
@@ -126,7 +126,7 @@ impl UdpClient {
         }
     }
 
-    fn hang_up(&mut self) {
+    fn disconnect(&mut self) {
         if !self.netcode.is_disconnected()
             && let Ok((server, datagram)) = self.netcode.disconnect()
         {
@@ -137,11 +137,11 @@ impl UdpClient {
 
 impl Drop for UdpClient {
     fn drop(&mut self) {
-        self.hang_up();
+        self.disconnect();
     }
 }
 
-/// It leaves out the connection's keys.
+/// Prints the connection without its keys.
 impl fmt::Debug for UdpClient {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("UdpClient")

@@ -10,7 +10,7 @@ use undangle::Result;
 use super::{NETCODE_PROTOCOL, failed, unix_time};
 use crate::errors::invalid;
 
-/// After so many seconds of silence, either side ends a connection.
+/// The seconds of silence after which either side ends a connection.
 const TIMEOUT: i32 = 15;
 
 /// The secret of an [authenticated](crate::UdpServer::authenticated) server, which it shares with
@@ -22,24 +22,24 @@ impl ServerKey {
     /// What netcode uses for a server that has no authentication.
     pub(super) const PUBLIC: Self = Self([0; 32]);
 
-    /// A new key, from the operating system's generator.
+    /// Makes a new key, from the operating system's generator.
     pub fn random() -> Self {
         Self(generate_random_bytes())
     }
 
-    /// The inverse of [`to_bytes`](Self::to_bytes).
+    /// Makes a key from what [`to_bytes`](Self::to_bytes) gave.
     pub fn from_bytes(bytes: [u8; 32]) -> Self {
         Self(bytes)
     }
 
-    /// The key, for storing or for another process.
+    /// Returns the key, for storing or for another process.
     pub fn to_bytes(&self) -> [u8; 32] {
         self.0
     }
 
-    /// What lets one client [connect](crate::UdpClient::authenticated) under `id` to the server at
-    /// a public address, if it begins within `lifetime`. A ticket holds that connection's keys, so
-    /// send it over a secure channel.
+    /// Makes a ticket, which lets one client [connect](crate::UdpClient::authenticated) under `id`
+    /// to the server at a public address, if it begins within `lifetime`. A ticket holds that
+    /// connection's keys, so send it over a secure channel.
     pub fn ticket(&self, id: u64, server: SocketAddr, lifetime: Duration) -> Result<Vec<u8>> {
         let mut ticket = Vec::new();
         self.token(id, server, lifetime)?.write(&mut ticket).map_err(failed(MAKING))?;
@@ -71,7 +71,8 @@ impl fmt::Debug for ServerKey {
     }
 }
 
-/// netcode reads a token that has no address, or ends before it begins, and panics on it later.
+/// Reads and checks a ticket. netcode takes one that has no address, or ends before it begins, and
+/// panics on it later.
 pub(super) fn read_ticket(mut ticket: &[u8]) -> Result<ConnectToken> {
     let is_sound = |token: &ConnectToken| {
         token.server_addresses[0].is_some() && token.create_timestamp <= token.expire_timestamp

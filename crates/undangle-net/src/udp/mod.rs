@@ -2,14 +2,14 @@
 //!
 //! netcode makes connections and encrypts their packets, and renet resends and orders what those
 //! carry. Both panic on some packets, so they are driven from here, and each is given only what has
-//! passed the [`screen`].
+//! passed the [`filter`].
 
 mod client;
+mod filter;
 mod key;
-mod link;
-mod screen;
 mod server;
 mod socket;
+mod stream;
 
 use std::fmt::Display;
 use std::time::{Duration, Instant, SystemTime};
@@ -32,7 +32,7 @@ fn unix_time() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
-fn lap(last: &mut Instant) -> Duration {
+fn restart_timer(last: &mut Instant) -> Duration {
     let before = std::mem::replace(last, Instant::now());
     *last - before
 }

@@ -8,9 +8,9 @@ use std::time::Instant;
 use renetcode::{NetcodeServer, ServerAuthentication, ServerConfig, ServerResult};
 use undangle::{Error, Result, World};
 
-use super::link::Link;
 use super::socket::Socket;
-use super::{NETCODE_PROTOCOL, ServerKey, failed, lap, unix_time};
+use super::stream::Stream;
+use super::{NETCODE_PROTOCOL, ServerKey, failed, restart_timer, unix_time};
 use crate::errors::{connection_failed, invalid};
 use crate::{Limits, Protocol, Server};
 
@@ -19,26 +19,27 @@ const MAX_CLIENTS: usize = 1024;
 
 /// A UDP socket that serves a [`Server`]'s clients.
 ///
-/// Dropping it hangs up on them. To go on with the same `Server`, [`disconnect`](Server::disconnect)
-/// them there too.
+/// Dropping it ends their connections. To go on with the same `Server`,
+/// [`disconnect`](Server::disconnect) them there too.
 pub struct UdpServer {
     socket: Socket,
     netcode: NetcodeServer,
-    /// Has the same ids as `netcode`.
+    /// The connections, under the same ids as in `netcode`.
     peers: BTreeMap<u64, Peer>,
     limits: Limits,
     last_update: Instant,
 }
 
 struct Peer {
-    link: Link,
-    /// Until then it is sent nothing. If the end of the handshake is lost, netcode repeats that only
-    /// on an idle connection, and resending the greeting would keep this one busy for good.
-    has_spoken: bool,
+    stream: Stream,
+    /// Whether it has sent a packet. Until then it is sent nothing. If the end of the handshake is
+    /// lost, netcode repeats that only on an idle connection, and resending the greeting would keep
+    /// this one busy for good.
+    has_sent: bool,
 }
 
 /// What netcode has to tell of a client.
-enum News<'a> {
+enum NetcodeEvent<'a> {
     Connected,
     Sent(&'a [u8]),
     Disconnected,
@@ -52,8 +53,8 @@ impl UdpServer {
         Self::new(socket, Vec::new(), ServerAuthentication::Unsecure, protocol)
     }
 
-    /// Lets in only those with a [ticket](ServerKey::ticket) that was made with `key`, for one of the
-    /// addresses by which clients reach `socket`. Their connections are encrypted.
+    /// Lets in only those with a [ticket](ServerKey::ticket) that was made with `key`, for one of
+    /// the addresses by which clients reach `socket`. Their connections are encrypted.
     pub fn authenticated(
         socket: UdpSocket,
         public_addresses: &[SocketAddr],
@@ -90,12 +91,12 @@ impl UdpServer {
         Ok(Self { socket, netcode, peers: BTreeMap::new(), limits, last_update: Instant::now() })
     }
 
-    /// The address that the socket is bound to.
+    /// Returns the address that the socket is bound to.
     pub fn address(&self) -> SocketAddr {
         self.socket.address
     }
 
-    /// The address of a client that is connected.
+    /// Returns the address of a client that is connected.
     pub fn address_of(&self, id: u64) -> Option<SocketAddr> {
         self.netcode.client_addr(id)
     }
@@ -104,20 +105,20 @@ impl UdpServer {
     ///
     /// It fails only for a world that is not the server's.
     pub fn update(&mut self, server: &mut Server, world: &mut World) -> Result<()> {
-        let elapsed = lap(&mut self.last_update);
+        let elapsed = restart_timer(&mut self.last_update);
         self.netcode.update(elapsed);
-        self.peers.values_mut().for_each(|peer| peer.link.pass_time(elapsed));
+        self.peers.values_mut().for_each(|peer| peer.stream.advance_time(elapsed));
 
         for (sender, mut datagram) in self.socket.receive() {
             let result = self.netcode.process_packet(sender, &mut datagram);
-            if let Some((id, news)) = answer(&self.socket, result) {
-                self.act_on(server, world, id, news);
+            if let Some((id, event)) = answer(&self.socket, result) {
+                self.act_on(server, world, id, event);
             }
         }
         for id in self.netcode.clients_id() {
             // This sends signs of life, and its only news is of a silence that has lasted too long.
             if answer(&self.socket, self.netcode.update_client(id)).is_some() {
-                self.act_on(server, world, id, News::Disconnected);
+                self.act_on(server, world, id, NetcodeEvent::Disconnected);
             }
         }
 
@@ -125,35 +126,36 @@ impl UdpServer {
 
         for id in self.netcode.clients_id() {
             if !server.has_client(id) {
-                self.hang_up(id);
+                self.disconnect(id);
             } else if let Err(fault) = self.send(server, id) {
-                self.expel(server, world, id, &fault);
+                self.drop_broken(server, world, id, &fault);
             }
         }
         Ok(())
     }
 
-    fn act_on(&mut self, server: &mut Server, world: &mut World, id: u64, news: News<'_>) {
-        match news {
+    fn act_on(&mut self, server: &mut Server, world: &mut World, id: u64, event: NetcodeEvent<'_>) {
+        match event {
             // netcode allows that to one who answers a handshake with the challenge of another.
-            News::Connected if self.peers.contains_key(&id) => {
-                self.expel(server, world, id, &invalid("it has connected twice under one id"));
+            NetcodeEvent::Connected if self.peers.contains_key(&id) => {
+                let fault = invalid("it has connected twice under one id");
+                self.drop_broken(server, world, id, &fault);
             }
-            News::Connected => {
-                self.peers.insert(id, Peer { link: Link::new(&self.limits), has_spoken: false });
+            NetcodeEvent::Connected => {
+                self.peers.insert(id, Peer { stream: Stream::new(&self.limits), has_sent: false });
                 if let Err(error) = server.connect(world, id) {
                     world.report(error.context(format_args!("cannot admit client {id}")));
                 }
             }
-            News::Sent(packet) => {
+            NetcodeEvent::Sent(packet) => {
                 let Some(peer) = self.peers.get_mut(&id) else { return };
-                peer.has_spoken = true;
-                match peer.link.receive(packet) {
+                peer.has_sent = true;
+                match peer.stream.receive(packet) {
                     Ok(bytes) => server.receive(world, id, &bytes),
-                    Err(fault) => self.expel(server, world, id, &fault),
+                    Err(fault) => self.drop_broken(server, world, id, &fault),
                 }
             }
-            News::Disconnected => {
+            NetcodeEvent::Disconnected => {
                 self.peers.remove(&id);
                 server.disconnect(world, id);
             }
@@ -161,9 +163,9 @@ impl UdpServer {
     }
 
     fn send(&mut self, server: &mut Server, id: u64) -> Result<()> {
-        let peer = self.peers.get_mut(&id).filter(|peer| peer.has_spoken);
-        let Some(Peer { link, .. }) = peer else { return Ok(()) };
-        for packet in link.send(&server.send_at_most(id, link.room()))? {
+        let peer = self.peers.get_mut(&id).filter(|peer| peer.has_sent);
+        let Some(Peer { stream, .. }) = peer else { return Ok(()) };
+        for packet in stream.send(&server.send_at_most(id, stream.room()))? {
             let sealed = self.netcode.generate_payload_packet(id, &packet);
             let (client, datagram) = sealed.map_err(connection_failed)?;
             self.socket.send(datagram, client);
@@ -171,49 +173,51 @@ impl UdpServer {
         Ok(())
     }
 
-    /// Drops a client whose link is broken, and which therefore cannot be told why.
-    fn expel(&mut self, server: &mut Server, world: &mut World, id: u64, fault: &Error) {
-        self.hang_up(id);
+    /// Drops a client whose stream is broken, and which therefore cannot be told why.
+    fn drop_broken(&mut self, server: &mut Server, world: &mut World, id: u64, fault: &Error) {
+        self.disconnect(id);
         server.drop_client(world, id, fault);
         server.disconnect(world, id);
     }
 
     /// Ends every connection that has this id.
-    fn hang_up(&mut self, id: u64) {
+    fn disconnect(&mut self, id: u64) {
         self.peers.remove(&id);
         while answer(&self.socket, self.netcode.disconnect(id)).is_some() {}
     }
 }
 
 /// Sends whatever netcode wants sent.
-fn answer<'a>(socket: &Socket, result: ServerResult<'a, '_>) -> Option<(u64, News<'a>)> {
+fn answer<'a>(socket: &Socket, result: ServerResult<'a, '_>) -> Option<(u64, NetcodeEvent<'a>)> {
     match result {
         ServerResult::None => None,
         ServerResult::PacketToSend { addr, payload } => {
             socket.send(payload, addr);
             None
         }
-        ServerResult::Payload { client_id, payload } => Some((client_id, News::Sent(payload))),
+        ServerResult::Payload { client_id, payload } => {
+            Some((client_id, NetcodeEvent::Sent(payload)))
+        }
         ServerResult::ClientConnected { client_id, addr, payload, .. } => {
             socket.send(payload, addr);
-            Some((client_id, News::Connected))
+            Some((client_id, NetcodeEvent::Connected))
         }
         ServerResult::ClientDisconnected { client_id, addr, payload } => {
             if let Some(payload) = payload {
                 socket.send(payload, addr);
             }
-            Some((client_id, News::Disconnected))
+            Some((client_id, NetcodeEvent::Disconnected))
         }
     }
 }
 
 impl Drop for UdpServer {
     fn drop(&mut self) {
-        self.netcode.clients_id().into_iter().for_each(|id| self.hang_up(id));
+        self.netcode.clients_id().into_iter().for_each(|id| self.disconnect(id));
     }
 }
 
-/// It leaves out the keys.
+/// Prints the server without its keys.
 impl fmt::Debug for UdpServer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("UdpServer").field("address", &self.address()).finish_non_exhaustive()

@@ -1,11 +1,11 @@
-//! A socket that never waits, and gives only what netcode can bear.
+//! A socket that never waits, and gives only datagrams that are safe for netcode.
 
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, UdpSocket};
 
 use renetcode::NETCODE_MAX_PACKET_BYTES;
 
-use super::screen::is_safe_for_netcode;
+use super::filter::is_safe_for_netcode;
 
 /// The most that one update reads, so that a flood cannot keep it from returning.
 const MAX_DATAGRAMS: usize = 4096;
@@ -21,7 +21,7 @@ impl Socket {
         Ok(Self { address: socket.local_addr()?, socket })
     }
 
-    /// The datagrams that have come, each with the address that it bears.
+    /// Takes the datagrams that have come, each with its sender's address.
     pub(super) fn receive(&self) -> Vec<(SocketAddr, Vec<u8>)> {
         let (mut datagrams, mut buffer) = (Vec::new(), [0; NETCODE_MAX_PACKET_BYTES]);
         for _ in 0..MAX_DATAGRAMS {
@@ -37,7 +37,7 @@ impl Socket {
         datagrams
     }
 
-    /// A datagram that the system has no room for is lost, as it might be on its way.
+    /// Sends a datagram. One that the system has no room for is lost, as it might be on its way.
     pub(super) fn try_send(&self, datagram: &[u8], receiver: SocketAddr) -> io::Result<()> {
         match self.socket.send_to(datagram, receiver) {
             Err(error) if error.kind() != ErrorKind::WouldBlock => Err(error),

@@ -51,7 +51,7 @@ impl<'a> Reader<'a> {
         if self.0.is_empty() { Ok(()) } else { Err(malformed("it goes on past its end")) }
     }
 
-    /// Whether [`number`](Self::number) would succeed or fail without needing further bytes.
+    /// Says whether [`number`](Self::number) would succeed or fail without needing further bytes.
     pub(crate) fn has_number(&self) -> bool {
         self.0.len() >= u128::BITS.div_ceil(7) as usize || self.0.iter().any(|&byte| byte < MORE)
     }

@@ -39,7 +39,8 @@ impl Inbox {
         self.bytes.extend_from_slice(bytes);
     }
 
-    /// The next frame, if all of it is here. One that is too large fails as soon as its length is.
+    /// Takes the next frame, if all of it is here. One that is too large fails as soon as its
+    /// length is.
     pub(crate) fn pop(&mut self, limit: usize) -> Result<Option<Vec<u8>>> {
         let mut reader = Reader::new(&self.bytes[self.consumed..]);
         if !reader.has_number() {

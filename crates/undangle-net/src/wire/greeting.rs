@@ -10,12 +10,12 @@ const VERSION: u64 = 1;
 
 /// One thing that the two sides must agree on.
 #[derive(PartialEq)]
-pub(crate) struct Term {
+pub(crate) struct ProtocolEntry {
     subject: String,
     definition: String,
 }
 
-impl Term {
+impl ProtocolEntry {
     pub(crate) fn new(subject: impl ToString, definition: impl ToString) -> Self {
         Self { subject: subject.to_string(), definition: definition.to_string() }
     }
@@ -24,7 +24,7 @@ impl Term {
 pub(crate) struct Greeting {
     /// Tells one run of a server from another, whose ids mean other things. A client's is 0.
     pub(crate) run: u64,
-    pub(crate) terms: Vec<Term>,
+    pub(crate) entries: Vec<ProtocolEntry>,
 }
 
 impl Greeting {
@@ -32,9 +32,9 @@ impl Greeting {
         let mut bytes = MAGIC.to_vec();
         bytes.put_number(VERSION);
         bytes.extend(self.run.to_le_bytes());
-        for term in &self.terms {
-            bytes.put_text(&term.subject);
-            bytes.put_text(&term.definition);
+        for entry in &self.entries {
+            bytes.put_text(&entry.subject);
+            bytes.put_text(&entry.definition);
         }
         if bytes.len() > MAX_ITEM {
             return Err(over_limit(format_args!("a protocol may take at most {MAX_ITEM} bytes")));
@@ -53,31 +53,37 @@ impl Greeting {
                 "the two sides have versions {version} and {VERSION} of the wire format"
             )));
         }
-        let (run, mut terms) = (u64::from_le_bytes(reader.array()?), Vec::new());
+        let (run, mut entries) = (u64::from_le_bytes(reader.array()?), Vec::new());
         while !reader.rest().is_empty() {
-            terms.push(Term::new(reader.text()?, reader.text()?));
+            entries.push(ProtocolEntry::new(reader.text()?, reader.text()?));
         }
-        Ok(Self { run, terms })
+        Ok(Self { run, entries })
     }
 
     pub(crate) fn ensure_agreement(server: &Self, client: &Self) -> Result<()> {
-        first_difference(&server.terms, &client.terms).map_or(Ok(()), |difference| {
+        first_difference(&server.entries, &client.entries).map_or(Ok(()), |difference| {
             Err(invalid(format_args!("the protocols differ: {}", printable(&difference))))
         })
     }
 }
 
-fn first_difference(server: &[Term], client: &[Term]) -> Option<String> {
+fn first_difference(server: &[ProtocolEntry], client: &[ProtocolEntry]) -> Option<String> {
     let agreed = server.iter().zip(client).take_while(|(a, b)| a == b).count();
-    let lacks = |terms: &[Term], term: &Term| terms.iter().all(|it| it.subject != term.subject);
+    let lacks = |entries: &[ProtocolEntry], entry: &ProtocolEntry| {
+        entries.iter().all(|it| it.subject != entry.subject)
+    };
     Some(match (server.get(agreed), client.get(agreed)) {
         (None, None) => return None,
-        (Some(term), _) if lacks(client, term) => format!("only the server has {}", term.subject),
-        (_, Some(term)) if lacks(server, term) => format!("only the client has {}", term.subject),
+        (Some(entry), _) if lacks(client, entry) => {
+            format!("only the server has {}", entry.subject)
+        }
+        (_, Some(entry)) if lacks(server, entry) => {
+            format!("only the client has {}", entry.subject)
+        }
         (Some(a), Some(b)) if a.subject == b.subject => format!(
             "{} is `{}` on the server and `{}` on the client",
             a.subject, a.definition, b.definition
         ),
-        (Some(term), _) | (_, Some(term)) => format!("{} is in another place", term.subject),
+        (Some(entry), _) | (_, Some(entry)) => format!("{} is in another place", entry.subject),
     })
 }

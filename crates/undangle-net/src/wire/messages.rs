@@ -16,8 +16,8 @@ pub(crate) enum Presence {
     Gone,
 }
 
-/// From the server.
-pub(crate) enum Notice<'a> {
+/// A message from the server to a client.
+pub(crate) enum ServerMessage<'a> {
     /// The next [`Shape`](super::Shape).
     Shape(&'a [u8]),
     /// An id that is new to this connection, as yet unloaded. Its uid comes as the exclusive or
@@ -26,14 +26,14 @@ pub(crate) enum Notice<'a> {
         id: Id,
         uid_change: u128,
     },
-    /// After [`Presence::Alive`], all of the entity's parts follow.
+    /// An entity's new presence. After [`Presence::Alive`], all of its parts follow.
     Presence(Id, Presence),
     /// The entity is gone, and its id will not be used again.
     Forget(Id),
     /// The number of the part's instance follows, and then its value.
     Set(Id, PartNumber),
     Unset(Id, PartNumber),
-    /// Its data follows. A source of [`NOBODY`](super::NOBODY) is the world.
+    /// Its data follows. A source of [`NO_ENTITY`](super::NO_ENTITY) is the world.
     Event {
         event: usize,
         source: Id,
@@ -42,12 +42,12 @@ pub(crate) enum Notice<'a> {
     /// It comes again if a restore has given the client another.
     CaughtUp(Id),
     /// Why the server ends the connection.
-    Goodbye(&'a str),
+    Disconnect(&'a str),
 }
 
-/// From a client.
-pub(crate) enum Request {
-    /// It has read a further [`ACKNOWLEDGED`](super::ACKNOWLEDGED) bytes.
+/// A message from a client to the server.
+pub(crate) enum ClientMessage {
+    /// The client has read a further [`ACKNOWLEDGED`](super::ACKNOWLEDGED) bytes.
     Acknowledge,
     /// Its game has ended a replica. It may ask once for each time that it was shown one.
     Resend(Id),
@@ -55,7 +55,7 @@ pub(crate) enum Request {
     Event(usize),
 }
 
-mod notice {
+mod server_tag {
     pub(super) const SHAPE: usize = 0;
     pub(super) const INTRODUCE: usize = 1;
     pub(super) const ALIVE: usize = 2;
@@ -66,12 +66,12 @@ mod notice {
     pub(super) const UNSET: usize = 7;
     pub(super) const EVENT: usize = 8;
     pub(super) const CAUGHT_UP: usize = 9;
-    pub(super) const GOODBYE: usize = 10;
-    /// The commonest notice has its part's number added to its tag.
+    pub(super) const DISCONNECT: usize = 10;
+    /// The commonest message has its part's number added to its tag.
     pub(super) const SET: usize = 11;
 }
 
-mod request {
+mod client_tag {
     pub(super) const ACKNOWLEDGE: usize = 0;
     pub(super) const RESEND: usize = 1;
     pub(super) const EVENT: usize = 2;
@@ -83,35 +83,35 @@ fn put_about(out: &mut Vec<u8>, tag: usize, id: Id) {
     out.put_number(id);
 }
 
-impl<'a> Notice<'a> {
+impl<'a> ServerMessage<'a> {
     #[inline]
     pub(crate) fn write(&self, out: &mut Vec<u8>) {
         match *self {
             Self::Shape(names) => {
-                out.put_size(notice::SHAPE);
+                out.put_size(server_tag::SHAPE);
                 out.put_bytes(names);
             }
             Self::Introduce { id, uid_change } => {
-                put_about(out, notice::INTRODUCE, id);
+                put_about(out, server_tag::INTRODUCE, id);
                 out.put_number(uid_change);
             }
-            Self::Presence(id, Presence::Alive) => put_about(out, notice::ALIVE, id),
-            Self::Presence(id, Presence::Unloaded) => put_about(out, notice::UNLOADED, id),
-            Self::Presence(id, Presence::Dead) => put_about(out, notice::DEAD, id),
-            Self::Presence(id, Presence::Gone) => put_about(out, notice::GONE, id),
-            Self::Forget(id) => put_about(out, notice::FORGET, id),
-            Self::Set(id, part) => put_about(out, notice::SET + part, id),
+            Self::Presence(id, Presence::Alive) => put_about(out, server_tag::ALIVE, id),
+            Self::Presence(id, Presence::Unloaded) => put_about(out, server_tag::UNLOADED, id),
+            Self::Presence(id, Presence::Dead) => put_about(out, server_tag::DEAD, id),
+            Self::Presence(id, Presence::Gone) => put_about(out, server_tag::GONE, id),
+            Self::Forget(id) => put_about(out, server_tag::FORGET, id),
+            Self::Set(id, part) => put_about(out, server_tag::SET + part, id),
             Self::Unset(id, part) => {
-                put_about(out, notice::UNSET, id);
+                put_about(out, server_tag::UNSET, id);
                 out.put_size(part);
             }
             Self::Event { event, source } => {
-                put_about(out, notice::EVENT, source);
+                put_about(out, server_tag::EVENT, source);
                 out.put_size(event);
             }
-            Self::CaughtUp(id) => put_about(out, notice::CAUGHT_UP, id),
-            Self::Goodbye(reason) => {
-                out.put_size(notice::GOODBYE);
+            Self::CaughtUp(id) => put_about(out, server_tag::CAUGHT_UP, id),
+            Self::Disconnect(reason) => {
+                out.put_size(server_tag::DISCONNECT);
                 out.put_text(reason);
             }
         }
@@ -119,32 +119,32 @@ impl<'a> Notice<'a> {
 
     pub(crate) fn read(reader: &mut Reader<'a>) -> Result<Self> {
         Ok(match reader.number()? {
-            notice::SHAPE => Self::Shape(reader.bytes()?),
-            notice::INTRODUCE => {
+            server_tag::SHAPE => Self::Shape(reader.bytes()?),
+            server_tag::INTRODUCE => {
                 Self::Introduce { id: reader.number()?, uid_change: reader.number()? }
             }
-            notice::ALIVE => Self::Presence(reader.number()?, Presence::Alive),
-            notice::UNLOADED => Self::Presence(reader.number()?, Presence::Unloaded),
-            notice::DEAD => Self::Presence(reader.number()?, Presence::Dead),
-            notice::GONE => Self::Presence(reader.number()?, Presence::Gone),
-            notice::FORGET => Self::Forget(reader.number()?),
-            notice::UNSET => Self::Unset(reader.number()?, reader.number()?),
-            notice::EVENT => Self::Event { source: reader.number()?, event: reader.number()? },
-            notice::CAUGHT_UP => Self::CaughtUp(reader.number()?),
-            notice::GOODBYE => Self::Goodbye(reader.text()?),
-            tag => Self::Set(reader.number()?, tag - notice::SET),
+            server_tag::ALIVE => Self::Presence(reader.number()?, Presence::Alive),
+            server_tag::UNLOADED => Self::Presence(reader.number()?, Presence::Unloaded),
+            server_tag::DEAD => Self::Presence(reader.number()?, Presence::Dead),
+            server_tag::GONE => Self::Presence(reader.number()?, Presence::Gone),
+            server_tag::FORGET => Self::Forget(reader.number()?),
+            server_tag::UNSET => Self::Unset(reader.number()?, reader.number()?),
+            server_tag::EVENT => Self::Event { source: reader.number()?, event: reader.number()? },
+            server_tag::CAUGHT_UP => Self::CaughtUp(reader.number()?),
+            server_tag::DISCONNECT => Self::Disconnect(reader.text()?),
+            tag => Self::Set(reader.number()?, tag - server_tag::SET),
         })
     }
 }
 
-impl Request {
+impl ClientMessage {
     pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut out = Vec::new();
         match *self {
-            Self::Acknowledge => out.put_size(request::ACKNOWLEDGE),
-            Self::Resend(id) => put_about(&mut out, request::RESEND, id),
+            Self::Acknowledge => out.put_size(client_tag::ACKNOWLEDGE),
+            Self::Resend(id) => put_about(&mut out, client_tag::RESEND, id),
             Self::Event(event) => {
-                out.put_size(request::EVENT);
+                out.put_size(client_tag::EVENT);
                 out.put_size(event);
             }
         }
@@ -153,9 +153,9 @@ impl Request {
 
     pub(crate) fn read(reader: &mut Reader<'_>) -> Result<Self> {
         match reader.number()? {
-            request::ACKNOWLEDGE => Ok(Self::Acknowledge),
-            request::RESEND => Ok(Self::Resend(reader.number()?)),
-            request::EVENT => Ok(Self::Event(reader.number()?)),
+            client_tag::ACKNOWLEDGE => Ok(Self::Acknowledge),
+            client_tag::RESEND => Ok(Self::Resend(reader.number()?)),
+            client_tag::EVENT => Ok(Self::Event(reader.number()?)),
             _ => Err(malformed("it is of an unknown kind")),
         }
     }

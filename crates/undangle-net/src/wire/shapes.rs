@@ -6,14 +6,14 @@ use rustc_hash::FxHashMap;
 use undangle::Result;
 use undangle::reflect::Value;
 
-use super::{MAX_ITEM, Notice, Put, Reader, Shape};
+use super::{MAX_ITEM, Put, Reader, ServerMessage, Shape};
 use crate::errors::over_limit;
 
 /// The server's table, which all its clients share.
 #[derive(Default)]
 pub(crate) struct SentShapes {
     numbers: FxHashMap<Vec<u8>, usize>,
-    notices: Vec<u8>,
+    messages: Vec<u8>,
     scratch: Vec<u8>,
 }
 
@@ -25,15 +25,15 @@ impl SentShapes {
         if let Some(&number) = self.numbers.get(names) {
             return Ok(number);
         }
-        ensure_room(self.notices.len() + names.len())?;
-        Notice::Shape(names).write(&mut self.notices);
+        ensure_room(self.messages.len() + names.len())?;
+        ServerMessage::Shape(names).write(&mut self.messages);
         self.numbers.insert(names.clone(), self.numbers.len());
         Ok(self.numbers.len() - 1)
     }
 
-    /// The notices that define every shape so far. They are only ever added to.
-    pub(crate) fn notices(&self) -> &[u8] {
-        &self.notices
+    /// Returns the messages that define every shape so far. They are only ever added to.
+    pub(crate) fn messages(&self) -> &[u8] {
+        &self.messages
     }
 }
 

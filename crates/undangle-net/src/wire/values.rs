@@ -34,8 +34,8 @@ pub(crate) type Shape = Arc<[Arc<str>]>;
 pub(crate) enum Content {
     /// An entity's part, which has every form that a save has.
     Part,
-    /// An event's data, which has no [`Value::Fields`], [`Value::Bytes`] or [`Value::Some`]. Scripts
-    /// cannot be given those, and a Rust listener would try to read bytes as a handle.
+    /// An event's data, which has no [`Value::Fields`], [`Value::Bytes`] or [`Value::Some`].
+    /// Scripts cannot be given those, and a Rust listener would try to read bytes as a handle.
     Event,
 }
 
@@ -46,12 +46,12 @@ const NOT_IN_EVENTS: &str = "an event's data cannot hold `Value::Fields`, `Bytes
 pub(crate) struct InstanceName {
     pub(crate) id: Id,
     pub(crate) part: PartNumber,
-    /// `None` is an instance that is known to have ended.
+    /// The instance's number, or `None` if it is known to have ended.
     pub(crate) number: Option<u32>,
 }
 
 /// Turns what means something only in this world into what crosses.
-pub(crate) trait Naming {
+pub(crate) trait RefEncoder {
     fn entity(&mut self, entity: Entity) -> Result<Id>;
     fn instance(&mut self, instance: AnyRef) -> Result<InstanceName>;
 
@@ -61,8 +61,8 @@ pub(crate) trait Naming {
     }
 }
 
-/// The inverse of [`Naming`].
-pub(crate) trait Resolving {
+/// The inverse of [`RefEncoder`].
+pub(crate) trait RefDecoder {
     fn entity(&mut self, id: Id) -> Result<Entity>;
     fn instance(&mut self, name: InstanceName) -> Result<AnyRef>;
 
@@ -76,21 +76,21 @@ pub(crate) trait Resolving {
 pub(crate) fn encode(
     data: &Value,
     content: Content,
-    naming: &mut impl Naming,
+    refs: &mut impl RefEncoder,
     out: &mut Vec<u8>,
 ) -> Result<()> {
-    Encoder { content, naming, out }.value(data, 0)
+    Encoder { content, refs, out }.value(data, 0)
 }
 
 /// Reads one value.
 pub(crate) fn decode(
     reader: &mut Reader<'_>,
     content: Content,
-    resolving: &mut impl Resolving,
+    refs: &mut impl RefDecoder,
 ) -> Result<Value> {
     // Each value takes at least a byte.
     let allowance = reader.rest().len().min(MAX_ITEM);
-    Decoder { content, reader, resolving, allowance }.value(0)
+    Decoder { content, reader, refs, allowance }.value(0)
 }
 
 /// Gives the depth one level further in. Decoding recurses before the world sees a value, so it
@@ -104,11 +104,11 @@ fn deeper(depth: usize) -> Result<usize> {
 
 struct Encoder<'a, N> {
     content: Content,
-    naming: &'a mut N,
+    refs: &'a mut N,
     out: &'a mut Vec<u8>,
 }
 
-impl<N: Naming> Encoder<'_, N> {
+impl<N: RefEncoder> Encoder<'_, N> {
     fn tag(&mut self, tag: usize) -> &mut Vec<u8> {
         self.out.put_size(tag);
         self.out
@@ -130,11 +130,11 @@ impl<N: Naming> Encoder<'_, N> {
             Value::Text(text) => self.tag(TEXT).put_text(text),
             Value::Bytes(bytes) => self.tag(BYTES).put_bytes(bytes),
             Value::Entity(entity) => {
-                let id = self.naming.entity(*entity)?;
+                let id = self.refs.entity(*entity)?;
                 self.tag(ENTITY).put_number(id);
             }
             Value::Ref(instance) => {
-                let InstanceName { id, part, number } = self.naming.instance(*instance)?;
+                let InstanceName { id, part, number } = self.refs.instance(*instance)?;
                 self.tag(INSTANCE).put_number(id);
                 self.out.put_size(part);
                 self.out.put_number(number.map_or(0, |number| u64::from(number) + 1));
@@ -155,7 +155,7 @@ impl<N: Naming> Encoder<'_, N> {
                 self.value(content, depth)?;
             }
             Value::Fields(fields) => {
-                self.out.put_size(FIELDS + self.naming.shape(fields)?);
+                self.out.put_size(FIELDS + self.refs.shape(fields)?);
                 for (name, value) in fields {
                     self.value(value, depth).map_err(|error| error.in_field(name))?;
                 }
@@ -178,12 +178,12 @@ impl<N: Naming> Encoder<'_, N> {
 struct Decoder<'a, 'b, R> {
     content: Content,
     reader: &'a mut Reader<'b>,
-    resolving: &'a mut R,
+    refs: &'a mut R,
     /// How many more values there may be. Containers draw on it before they allocate.
     allowance: usize,
 }
 
-impl<R: Resolving> Decoder<'_, '_, R> {
+impl<R: RefDecoder> Decoder<'_, '_, R> {
     fn value(&mut self, depth: usize) -> Result<Value> {
         let depth = deeper(depth)?;
         Ok(match self.reader.number()? {
@@ -199,7 +199,7 @@ impl<R: Resolving> Decoder<'_, '_, R> {
             FLOAT_64 => Value::Float(f64::from_le_bytes(self.reader.array()?)),
             TEXT => Value::Text(self.reader.text()?.to_owned()),
             BYTES => Value::Bytes(self.reader.bytes()?.to_vec()),
-            ENTITY => Value::Entity(self.resolving.entity(self.reader.number()?)?),
+            ENTITY => Value::Entity(self.refs.entity(self.reader.number()?)?),
             INSTANCE => Value::Ref(self.instance()?),
             LIST => {
                 let len = self.reader.number()?;
@@ -214,7 +214,7 @@ impl<R: Resolving> Decoder<'_, '_, R> {
                 Value::Some(Box::new(self.value(depth)?))
             }
             tag => {
-                let names = self.resolving.shape(tag - FIELDS);
+                let names = self.refs.shape(tag - FIELDS);
                 let names = names.ok_or_else(|| malformed("a value is of an unknown kind"))?;
                 let field = |it: &mut Self, n: usize| Ok((names[n].clone(), it.value(depth)?));
                 Value::Fields(self.repeat(names.len(), field)?)
@@ -226,7 +226,7 @@ impl<R: Resolving> Decoder<'_, '_, R> {
         let (id, part) = (self.reader.number()?, self.reader.number()?);
         let number = self.reader.number::<u64>()?.checked_sub(1);
         let number = number.and_then(|number| number.try_into().ok());
-        self.resolving.instance(InstanceName { id, part, number })
+        self.refs.instance(InstanceName { id, part, number })
     }
 
     fn allow(&mut self, count: usize) -> Result<()> {

@@ -9,13 +9,13 @@ const LONGEST_SLEEP: Duration = Duration::from_millis(3);
 /// A game that has fallen further behind than this does not race to catch up.
 const MAX_LAG: Duration = Duration::from_millis(250);
 
-pub(crate) struct Pace {
+pub(crate) struct Pacer {
     tick: Duration,
     /// When the last tick was due.
     paced_to: Instant,
 }
 
-impl Pace {
+impl Pacer {
     pub(crate) fn new(dt: f64) -> Self {
         let tick = Duration::try_from_secs_f64(dt).unwrap_or(Duration::MAX);
         Self { tick, paced_to: Instant::now() }

@@ -6,7 +6,7 @@ use renet::{Bytes, ChannelConfig, ConnectionConfig, DisconnectReason, RenetClien
 use renetcode::NETCODE_MAX_PAYLOAD_BYTES;
 use undangle::Result;
 
-use super::screen::ensure_safe_for_renet;
+use super::filter::ensure_safe_for_renet;
 use crate::Limits;
 use crate::errors::{malformed, over_limit};
 use crate::wire::WINDOW;
@@ -19,19 +19,19 @@ const MESSAGE: usize = 1180;
 /// The most bytes that may wait for the other side's acknowledgement.
 const MAX_UNACKNOWLEDGED: usize = 2 * WINDOW;
 
-/// The most bytes that may wait behind a lost packet. A server never sends more than its window, but
-/// a client's burst of events can be larger.
+/// The most bytes that may wait behind a lost packet. A server never sends more than its window,
+/// but a client's burst of events can be larger.
 const MAX_HELD_UP: usize = 4 << 20;
 
-/// An error from any call means that the link is broken.
-pub(super) struct Link {
-    /// Despite its name, this is either end of a connection.
+/// An error from any call means that the stream is broken.
+pub(super) struct Stream {
+    /// The state of renet, whose `RenetClient` serves for either end of a connection.
     renet: RenetClient,
     /// How many messages have been given out.
     delivered: u64,
 }
 
-impl Link {
+impl Stream {
     pub(super) fn new(limits: &Limits) -> Self {
         let channels = |max_memory_usage_bytes| {
             let send_type = SendType::ReliableOrdered { resend_time: Duration::from_millis(200) };
@@ -48,7 +48,7 @@ impl Link {
         Self { renet, delivered: 0 }
     }
 
-    pub(super) fn pass_time(&mut self, elapsed: Duration) {
+    pub(super) fn advance_time(&mut self, elapsed: Duration) {
         self.renet.update(elapsed);
     }
 
@@ -70,7 +70,7 @@ impl Link {
         }
     }
 
-    /// The most bytes that [`send`](Self::send) can take now.
+    /// Returns the most bytes that [`send`](Self::send) can take now.
     pub(super) fn room(&self) -> usize {
         self.renet.channel_available_memory(CHANNEL)
     }

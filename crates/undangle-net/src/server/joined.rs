@@ -5,60 +5,63 @@ use std::time::Duration;
 use undangle::dynamic::AnyRef;
 use undangle::{Entity, Result, World};
 
-use super::feed::Feed;
-use super::mirror::Mirror;
+use super::cache::Cache;
+use super::send_state::SendState;
 use crate::errors::{malformed, over_limit};
 use crate::schema::Schema;
-use crate::wire::{Content, Id, InstanceName, Reader, Resolving, decode};
+use crate::wire::{Content, Id, InstanceName, Reader, RefDecoder, decode};
 use crate::{ClientJoined, Limits, RemoteClient};
 
 /// How many seconds' worth of events may come at once.
 const BURST: f64 = 10.0;
 
-pub(super) struct Member {
+pub(super) struct JoinedClient {
     pub(super) entity: Entity,
-    pub(super) feed: Feed,
-    /// The events that it has sent, less those that the passing of time has paid for.
-    debt: f64,
+    pub(super) send_state: SendState,
+    /// The events that it has sent, less those that the rate has allowed since.
+    recent_events: f64,
 }
 
-impl Member {
+impl JoinedClient {
     pub(super) fn new(world: &mut World, id: u64) -> Result<Self> {
-        Ok(Self { entity: spawn(world, id)?, feed: Feed::default(), debt: 0.0 })
+        Ok(Self { entity: spawn(world, id)?, send_state: SendState::default(), recent_events: 0.0 })
     }
 
     /// Gives it another entity, after a restore that lacks the one it had.
     pub(super) fn respawn(&mut self, world: &mut World, id: u64) -> Result<()> {
         self.entity = spawn(world, id)?;
-        self.feed.begin_again();
+        self.send_state.begin_again();
         Ok(())
     }
 
-    pub(super) fn pass_time(&mut self, elapsed: Duration, limits: &Limits) {
-        let paid = elapsed.as_secs_f64() * f64::from(limits.events_per_second);
-        self.debt = (self.debt - paid).max(0.0);
+    pub(super) fn advance_time(&mut self, elapsed: Duration, limits: &Limits) {
+        let allowed = elapsed.as_secs_f64() * f64::from(limits.events_per_second);
+        self.recent_events = (self.recent_events - allowed).max(0.0);
     }
 
     pub(super) fn receive_event(
         &mut self,
         world: &mut World,
-        context: RequestContext<'_>,
+        context: MessageContext<'_>,
         event: usize,
         mut data: Reader<'_>,
     ) -> Result<()> {
         let protocol = &context.schema.protocol;
         let rate = protocol.limits.events_per_second;
-        self.debt += 1.0;
-        if self.debt > f64::from(rate) * BURST {
+        self.recent_events += 1.0;
+        if self.recent_events > f64::from(rate) * BURST {
             return Err(over_limit(format_args!("it sent more than {rate} events a second")));
         }
 
         let event = protocol.client_events.get(event);
         let event = event.ok_or_else(|| malformed("it names an unknown event"))?;
-        let value =
-            decode(&mut data, Content::Event, &mut Shown { world, context, feed: &self.feed })
-                .and_then(|value| data.finish().and((event.check)(world, &value)).map(|()| value))
-                .map_err(|error| error.context(format_args!("the event {:?}", event.name)))?;
+        let value = decode(
+            &mut data,
+            Content::Event,
+            &mut VisibleRefs { world, context, send_state: &self.send_state },
+        )
+        .and_then(|value| data.finish().and((event.check)(world, &value)).map(|()| value))
+        .map_err(|error| error.context(format_args!("the event {:?}", event.name)))?;
         // This fails if the game has despawned the client, or for a listener, which is reported.
         _ = world.emit_dynamic(self.entity, &event.name, &value);
         Ok(())
@@ -74,29 +77,29 @@ fn spawn(world: &mut World, id: u64) -> Result<Entity> {
 
 /// What the server knows that gives a client's event its meaning.
 #[derive(Clone, Copy)]
-pub(super) struct RequestContext<'a> {
+pub(super) struct MessageContext<'a> {
     pub(super) schema: &'a Schema,
-    pub(super) mirror: &'a Mirror,
+    pub(super) cache: &'a Cache,
     /// A handle that is dead for good.
-    pub(super) nobody: Entity,
+    pub(super) dead_entity: Entity,
 }
 
 /// Lets a client name only what it is shown. Any other entity arrives as a dead handle, and is no
 /// offence, since it may have been hidden or despawned while the event was on its way.
-struct Shown<'a> {
+struct VisibleRefs<'a> {
     world: &'a World,
-    context: RequestContext<'a>,
-    feed: &'a Feed,
+    context: MessageContext<'a>,
+    send_state: &'a SendState,
 }
 
-impl Resolving for Shown<'_> {
+impl RefDecoder for VisibleRefs<'_> {
     fn entity(&mut self, id: Id) -> Result<Entity> {
-        let RequestContext { mirror, nobody, .. } = self.context;
-        if !mirror.has_given(id) {
+        let MessageContext { cache, dead_entity, .. } = self.context;
+        if !cache.has_given(id) {
             return Err(malformed("it names an entity that there has never been"));
         }
-        let slot = mirror.slot_with(id).filter(|&slot| self.feed.shows(mirror, slot));
-        Ok(slot.map_or(nobody, |slot| mirror[slot].entity))
+        let slot = cache.slot_with(id).filter(|&slot| self.send_state.shows(cache, slot));
+        Ok(slot.map_or(dead_entity, |slot| cache[slot].entity))
     }
 
     fn instance(&mut self, InstanceName { id, part, number }: InstanceName) -> Result<AnyRef> {

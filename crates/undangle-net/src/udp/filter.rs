@@ -1,4 +1,4 @@
-//! Keeping from renetcode 2.0 and renet 2.0 the packets that they cannot bear.
+//! Keeping from renetcode 2.0 and renet 2.0 the packets that make them panic or grow without limit.
 //!
 //! This reads their formats, which is why the manifest allows no other minor version of either.
 
@@ -12,7 +12,7 @@ use crate::errors::{malformed, over_limit};
 /// 1,000 updates a second, through the longest silence that a connection survives.
 const MAX_LEAD: u64 = 16_384;
 
-/// Whether netcode can be given a datagram: a byte whose high half is the length of a sequence
+/// Says whether netcode can be given a datagram: a byte whose high half is the length of a sequence
 /// number, that number with its lowest byte first, a body, and a signature.
 ///
 /// netcode trusts the length, and adds to the number, before it has checked the signature. So a bad
@@ -28,8 +28,8 @@ pub(super) fn is_safe_for_netcode(datagram: &[u8]) -> bool {
     has_room_to_grow && rest.len() >= SIGNATURE
 }
 
-/// Lets through only what a [`Link`](super::link::Link) sends: acknowledgements, and messages that
-/// are whole and not empty. renet trusts the numbers in the slices of a larger one.
+/// Lets through only what a [`Stream`](super::stream::Stream) sends: acknowledgements, and messages
+/// that are whole and not empty. renet trusts the numbers in the slices of a larger one.
 ///
 /// `awaited` is the number of the first message that has not come.
 pub(super) fn ensure_safe_for_renet(packet: &[u8], awaited: u64) -> Result<()> {
@@ -51,7 +51,7 @@ pub(super) fn ensure_safe_for_renet(packet: &[u8], awaited: u64) -> Result<()> {
     Ok(())
 }
 
-/// The number and the length of each.
+/// Lists the number and the length of each message in a packet.
 fn messages_in(body: &[u8]) -> Result<Vec<(u64, usize)>, BufferTooShortError> {
     let mut body = Octets::with_slice(body);
     let (_sequence, _channel, count) = (body.get_varint()?, body.get_u8()?, body.get_u16()?);

@@ -24,9 +24,9 @@ pub(super) struct Record {
     pub(super) uid: Option<Uid>,
     /// [`Presence::Gone`] is final. An entity that a restore brings back gets another record.
     pub(super) presence: Presence,
-    /// As it was when the entity was last alive.
+    /// Who could see the entity when it was last alive.
     pub(super) audience: Audience,
-    /// In the order of their parts.
+    /// The values of its parts, in the order of their numbers.
     pub(super) cells: Vec<Cell>,
     changed: Stamp,
     /// How often the values of cells and of waiting events mention it.
@@ -50,7 +50,7 @@ impl Record {
         self.presence == Presence::Alive && self.audience != Audience::Nobody
     }
 
-    /// The most bytes that a part may take, beside the others.
+    /// Returns the most bytes that a part may take, beside the others.
     pub(super) fn room_for(&self, part: PartNumber) -> usize {
         let others = self.cells.iter().filter(|cell| cell.part != part).flat_map(|it| &it.value);
         MAX_ITEM - others.map(|value| value.bytes.len()).sum::<usize>()
@@ -64,14 +64,14 @@ impl Record {
     }
 }
 
-/// What clients must look at after a reading.
+/// What clients must look at after a scan.
 pub(super) enum Change {
     Changed(Slot),
     Removed(Slot, Id),
 }
 
 #[derive(Default)]
-pub(super) struct Mirror {
+pub(super) struct Cache {
     records: Vec<Option<Record>>,
     free: Vec<Slot>,
     by_entity: FxHashMap<Entity, Slot>,
@@ -92,7 +92,7 @@ pub(super) fn presence_in(world: &World, entity: Entity) -> Presence {
     }
 }
 
-impl Mirror {
+impl Cache {
     pub(super) fn get(&self, slot: Slot) -> Option<&Record> {
         self.records[slot].as_ref()
     }
@@ -101,7 +101,7 @@ impl Mirror {
         (0..self.records.len()).filter(|&slot| self.records[slot].is_some())
     }
 
-    /// One more than the highest slot.
+    /// Returns one more than the highest slot.
     pub(super) fn span(&self) -> usize {
         self.records.len()
     }
@@ -122,7 +122,7 @@ impl Mirror {
         self.slot_of(entity).unwrap_or_else(|| self.add(world, entity))
     }
 
-    /// The new record takes the place of any that the entity has.
+    /// Adds a record, in place of any that the entity has.
     pub(super) fn add(&mut self, world: &World, entity: Entity) -> Slot {
         let slot = self.free.pop().unwrap_or_else(|| {
             self.records.push(None);
@@ -196,7 +196,8 @@ impl Mirror {
         self[slot].presence == Presence::Gone && self[slot].mentions == 0
     }
 
-    /// In the order that they happened. It removes the records that nothing needs any more.
+    /// Takes the changes in the order that they happened, and removes the records that nothing
+    /// needs any more.
     pub(super) fn take_changes(&mut self) -> Vec<Change> {
         let mut changes = Vec::with_capacity(self.changed.len());
         for slot in std::mem::take(&mut self.changed) {
@@ -221,7 +222,7 @@ impl Mirror {
     }
 }
 
-impl Index<Slot> for Mirror {
+impl Index<Slot> for Cache {
     type Output = Record;
 
     fn index(&self, slot: Slot) -> &Record {
@@ -229,7 +230,7 @@ impl Index<Slot> for Mirror {
     }
 }
 
-impl IndexMut<Slot> for Mirror {
+impl IndexMut<Slot> for Cache {
     fn index_mut(&mut self, slot: Slot) -> &mut Record {
         self.records[slot].as_mut().expect("a slot is kept only while its record is")
     }
