@@ -3,16 +3,14 @@
 
 use std::marker::PhantomData;
 
+pub use inventory;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-
-use crate::reflect::Reflect;
-use crate::types::Codec;
 use undangle_storage::Cloner;
 
-pub use inventory;
-
 pub use crate::given::Given;
+use crate::reflect::Reflect;
+use crate::types::Codec;
 pub use crate::types::Linked;
 
 /// `(&Probe::<T>::NEW).default_value()` is `T`'s default if it has one. Method lookup tries

@@ -1,7 +1,8 @@
 //! The names inside a struct or an enum, which the derive writes down.
 
-use crate::value::Value;
 use undangle_storage::{Error, ErrorKind, Result};
+
+use crate::value::Value;
 
 /// The fields of a struct or of one variant.
 #[derive(Debug)]

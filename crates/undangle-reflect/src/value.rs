@@ -1,8 +1,8 @@
 //! Data whose type is known only at run time: on its way to a script, or as a save has it.
 
 use std::fmt;
-
 use std::sync::Arc;
+
 use undangle_storage::tickets::Handle;
 use undangle_storage::{AnyRef, Entity, Error, ErrorKind, Result};
 

@@ -1,8 +1,9 @@
 //! What has changed, for any number of readers, in time that follows the changes and not the size of
 //! the world.
 
-use rustc_hash::FxHashSet;
 use std::sync::{Arc, Weak};
+
+use rustc_hash::FxHashSet;
 use undangle_storage::{ComponentId, Entity, EntitySet, Error, Result, Storage};
 
 /// One reader of a world's changes; see [`World::open_journal`](crate::World::open_journal). Dropping it

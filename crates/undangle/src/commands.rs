@@ -4,13 +4,14 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 
+use undangle_storage::{
+    Abandoned, Bundle, Component, Entity, Error, Reserver, Result, Site, or_panic,
+};
+
 use crate::outcome::Outcome;
 use crate::scope::Scope;
 use crate::ties::Relation;
 use crate::world::{Event, World};
-use undangle_storage::{
-    Abandoned, Bundle, Component, Entity, Error, Reserver, Result, Site, or_panic,
-};
 
 /// Changes to make once a loop has given the world back. It borrows nothing, and can be sent to
 /// another thread. Each command is the [`World`] method of the same name, called later.

@@ -8,9 +8,9 @@ use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
+use undangle_storage::{Entity, Lineage, Spawned, Uid, grow_to};
 
 use crate::rng::entropy;
-use undangle_storage::{Entity, Lineage, Spawned, Uid, grow_to};
 
 /// Stands in for the birth number of a chosen id.
 pub(crate) const CHOSEN: u64 = u64::MAX;

@@ -2,11 +2,13 @@
 //!
 //! Only roots are listed, and a child is in its root's level. Loading and unloading are in `level`.
 
-use crate::side_table::{Despawning, SideTable};
-use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use undangle_storage::{Entity, EntitySet, Error, Result, Uid};
+
+use crate::side_table::{Despawning, SideTable};
 
 /// The levels of one world.
 ///

@@ -3,13 +3,14 @@
 //! A replica is a chosen id that the game itself can neither spawn nor forget, so that a reference to
 //! it never reaches one of this world's own entities.
 
+use undangle_storage::{Entity, Error, HeldPanic, Result, Site, Uid};
+
 use crate::callbacks::Cause;
 use crate::history::DeathCause;
 use crate::ids::stand_in;
 use crate::phase::Act;
 use crate::side_table::Mark;
 use crate::world::World;
-use undangle_storage::{Entity, Error, HeldPanic, Result, Site, Uid};
 
 /// # Replicas
 ///

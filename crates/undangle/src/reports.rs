@@ -4,7 +4,6 @@ use std::collections::hash_map::Entry;
 use std::io::Write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-
 use undangle_storage::{Error, ErrorKind, Result};
 
 /// The most different failures kept. Any further ones are counted under one more entry.

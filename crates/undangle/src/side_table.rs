@@ -3,9 +3,11 @@
 //! Each slot has a mask with a bit for each table that its entity may be in. A despawn calls only those
 //! tables, and one whose mask is empty goes straight to storage.
 
-use crate::history::DeathCause;
 use std::any::Any;
+
 use undangle_storage::{Entity, grow_to};
+
+use crate::history::DeathCause;
 
 /// A table of data about some entities; see [`World::add_state`](crate::World::add_state).
 pub trait SideTable: Any + Send + Sync {

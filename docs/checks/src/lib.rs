@@ -4,6 +4,9 @@
 #[doc = include_str!("../../../README.md")]
 mod readme {}
 
+#[doc = include_str!("../../architecture.md")]
+mod architecture {}
+
 #[doc = include_str!("../../embedding.md")]
 mod embedding {}
 

@@ -12,12 +12,11 @@ use std::ffi::{c_int, c_void};
 use std::mem::offset_of;
 use std::{ptr, slice};
 
-use mlua::ffi;
-use undangle_reflect::Number;
-
 use call::CallInfo;
 pub(super) use call::{Target, below_function, return_address, store_target, wants_results};
+use mlua::ffi;
 pub(super) use table::{entry_from, metatable_of, nodes_of};
+use undangle_reflect::Number;
 
 /// The low four bits are the basic type, the next two its variant, and 64 marks an object.
 mod tag {

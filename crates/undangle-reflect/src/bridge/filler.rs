@@ -3,10 +3,10 @@
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, IntoDeserializer, Visitor};
 use serde::forward_to_deserialize_any;
+use undangle_storage::{Error, Result};
 
 use super::Reader;
 use crate::value::Value;
-use undangle_storage::{Error, Result};
 
 /// Gives a type's default if it has one, and otherwise zero, empty or `None`.
 #[derive(Clone, Copy)]

@@ -1,11 +1,11 @@
 //! From any serde type to a [`Value`].
 
 use serde::ser::{self, Serialize};
+use undangle_storage::tickets::{TicketScope, redeem_ticket};
+use undangle_storage::{Entity, Error, Result};
 
 use super::ordering::{EntityRank, collect_in_order, is_unordered, sorted, write_list, write_map};
 use crate::value::{Value, deeper};
-use undangle_storage::tickets::{TicketScope, redeem_ticket};
-use undangle_storage::{Entity, Error, Result};
 
 impl Value {
     /// Converts a serde type. References inside it stay references.

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
+use undangle_storage::tickets::TicketScope;
+use undangle_storage::{AnyRef, Entity, Result, grow_to};
 
 use super::shapes::Shape;
 use super::wire::{Input, damaged, tag};
 use crate::bridge::Reader;
 use crate::value::{Value, deeper};
-use undangle_storage::tickets::TicketScope;
-use undangle_storage::{AnyRef, Entity, Result, grow_to};
 
 /// What the numbers in values stand for.
 #[derive(Default)]

@@ -5,14 +5,14 @@ use std::hash::Hash;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use smallvec::SmallVec;
+use undangle_storage::tickets::TicketScope;
+use undangle_storage::{AnyRef, Entity, Result, Uid};
 
 use super::decoder::{Decoder, Legend};
 use super::shapes::{Shape, Shapes};
 use super::wire::{Output, tag};
 use crate::bridge::Reader;
 use crate::value::{Value, deeper};
-use undangle_storage::tickets::TicketScope;
-use undangle_storage::{AnyRef, Entity, Result, Uid};
 
 /// Writes values, and lists the entities, instances, tables and shapes that they refer to.
 #[derive(Default)]

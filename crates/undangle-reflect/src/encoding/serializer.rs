@@ -1,6 +1,8 @@
 //! From any serde type to the bytes of a save.
 
 use serde::ser::{self, Serialize};
+use undangle_storage::tickets::{Handle, redeem_ticket};
+use undangle_storage::{Entity, Error, Result};
 
 use super::encoder::Encoder;
 use super::shapes::Path;
@@ -8,8 +10,6 @@ use super::wire::tag;
 use crate::bridge::ordering::{
     EntityRank, collect_in_order, is_unordered, sorted, write_list, write_map,
 };
-use undangle_storage::tickets::{Handle, redeem_ticket};
-use undangle_storage::{Entity, Error, Result};
 
 macro_rules! serialize_integers {
     ($($method:ident($integer:ty))*) => {$(

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-
 use undangle_storage::{Error, ErrorKind, Result};
 
 /// The names of a record's fields.

@@ -1,10 +1,11 @@
 //! `Reflect` for glam's vectors and quaternions, as structs with the fields x, y, z and w.
 
+use undangle_storage::Result;
+
 use crate::given::Given;
 use crate::reflect::{Kind, Reflect, Schema, View};
 use crate::shape::Fields;
 use crate::value::Value;
-use undangle_storage::Result;
 
 fn describe_component<T: Reflect>(_: &T) -> Schema {
     Schema::of::<T>()

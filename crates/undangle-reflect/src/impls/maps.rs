@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};
 
+use undangle_storage::{Entity, EntityMap, EntitySet, Result, borrowed_entries, borrowed_members};
+
 use crate::reflect::{Kind, Reflect, Schema, View};
 use crate::value::Value;
-use undangle_storage::{Entity, EntityMap, EntitySet, Result, borrowed_entries, borrowed_members};
 
 /// The keys of a map, or the members of a set.
 fn key<K: Reflect>(key: Value) -> Result<K> {

@@ -2,14 +2,15 @@
 
 use std::any::TypeId;
 use std::collections::VecDeque;
+use std::sync::Arc;
+
+use undangle_storage::{Component, Descriptor, Entity, Error, Ref, Result, Uid};
 
 use crate::__reflect_set;
 use crate::given::Given;
 use crate::reflect::{Kind, Reflect, Schema, View};
 use crate::shape::Fields;
 use crate::value::{Number, Value};
-use std::sync::Arc;
-use undangle_storage::{Component, Descriptor, Entity, Error, Ref, Result, Uid};
 
 macro_rules! reflect_integers {
     ($($integer:ty),*) => {$(

@@ -3,7 +3,8 @@
 //! A type is tracked from the first time that a filter asks about it; until then it pays one
 //! predictable branch. Stamps are kept by slot, so moves between archetypes do not touch them.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::dirty::DirtySlots;
 use crate::entity::Entity;

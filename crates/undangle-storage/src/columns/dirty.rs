@@ -1,6 +1,7 @@
 //! The slots that have changed, in a form that threads can add to and that is quick to list.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use crate::util::set_bits;
 

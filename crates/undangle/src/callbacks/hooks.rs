@@ -1,10 +1,11 @@
 //! Which hooks each component has, and which of them are still to run for each instance.
 
-use super::slab::{Slab, TokenList};
-use super::{Callbacks, Origin, Token, Trigger};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use undangle_storage::{ComponentId, Entity, grow_to};
+
+use super::slab::{Slab, TokenList};
+use super::{Callbacks, Origin, Token, Trigger};
 
 /// Some components of one entity.
 pub(crate) type Components = SmallVec<[ComponentId; 8]>;

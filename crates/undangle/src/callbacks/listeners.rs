@@ -1,12 +1,14 @@
 //! Which listeners each event has.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use undangle_storage::Entity;
+
 use super::slab::{Slab, TokenList};
 use super::{Callbacks, Origin, Token, Trigger};
 use crate::scope::{ByScope, Scope};
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use std::sync::Arc;
-use undangle_storage::Entity;
 
 /// The name of the event that only a despawn emits.
 pub(crate) const DESPAWN: &str = "despawn";

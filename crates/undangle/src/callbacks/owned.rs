@@ -3,9 +3,10 @@
 
 use std::iter;
 
+use undangle_storage::{Entity, grow_to};
+
 use super::slab::Slab;
 use super::{Record, Token};
-use undangle_storage::{Entity, grow_to};
 
 const NONE: u32 = u32::MAX;
 

@@ -1,11 +1,13 @@
 //! When each timer is due.
 
+use std::hint::black_box;
+
+use undangle_storage::{Error, ErrorKind, Result};
+
 use super::due_queue::{Due, DueQueue};
 use super::slab::Slab;
 use super::{Callbacks, Origin, Record, Token, Trigger};
 use crate::clock::non_negative;
-use std::hint::black_box;
-use undangle_storage::{Error, ErrorKind, Result};
 
 /// A timer due this little after a tick's time fires in it, so that rounding costs no tick.
 const TOLERANCE: f64 = 1e-6;

@@ -1,7 +1,8 @@
 //! Listing entities and components.
 
-use crate::world::World;
 use undangle_storage::{ComponentId, Entity, Site};
+
+use crate::world::World;
 
 /// What the world remembers of a recent death.
 #[derive(Clone, Copy, Debug)]

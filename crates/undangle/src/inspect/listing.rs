@@ -1,10 +1,11 @@
 //! Listing callbacks, relations and holds, for tools.
 
+use undangle_storage::{Entity, Site};
+
 use crate::callbacks::{Token, Trigger};
 use crate::scope::Scope;
 use crate::ties::{OnTargetDeath, Relation};
 use crate::world::World;
-use undangle_storage::{Entity, Site};
 
 /// One timer, listener or task; see [`World::callbacks`].
 #[derive(Clone, Copy, Debug)]

@@ -29,8 +29,7 @@ mod subjects;
 mod viewer;
 
 pub use census::Obituary;
+pub use listing::{CallbackInfo, CallbackKind};
 pub use path::{Leaf, Path};
 pub use subjects::Subject;
 pub use viewer::{Node, Page, Viewable, Viewer};
-
-pub use listing::{CallbackInfo, CallbackKind};

@@ -3,10 +3,11 @@
 use std::any::Any;
 use std::ops::ControlFlow;
 
-use super::path::Step;
-use super::{Leaf, Path};
 use undangle_reflect::{Fields, MAX_DEPTH, Reflect, Value, View};
 use undangle_storage::{Error, Result};
+
+use super::path::Step;
+use super::{Leaf, Path};
 
 pub(crate) type Visitor<'a> = dyn FnMut(&Path, Leaf) -> ControlFlow<()> + 'a;
 

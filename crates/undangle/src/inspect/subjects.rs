@@ -1,16 +1,17 @@
 //! Finding the value that is to be looked into, whoever holds it.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use undangle_reflect::{Reflect, Value};
+use undangle_storage::{ComponentId, Entity, Error, ErrorKind, Result};
 
 use super::path::Step;
 use super::{Leaf, Node, Path, Viewable, Viewer, reflected, viewer};
 use crate::callbacks::Token;
 use crate::phase::Act;
 use crate::world::{ExtensionId, World};
-use std::collections::BTreeMap;
-use std::sync::Arc;
-use undangle_reflect::{Reflect, Value};
-use undangle_storage::{ComponentId, Entity, Error, ErrorKind, Result};
 
 /// Something that holds a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

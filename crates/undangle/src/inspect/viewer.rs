@@ -4,12 +4,12 @@ use std::ops::ControlFlow;
 use std::vec;
 
 use rustc_hash::FxHashSet;
+use undangle_reflect::Value;
+use undangle_storage::{ComponentId, Result};
 
 use super::path::Step;
 use super::{Leaf, Path};
 use crate::world::{Payload, World};
-use undangle_reflect::Value;
-use undangle_storage::{ComponentId, Result};
 
 /// An extension whose values tools can look into; see [`World::view_extension`].
 pub trait Viewable: Send + Sync + 'static {

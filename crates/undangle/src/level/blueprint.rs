@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use undangle_storage::{Entity, Error, ErrorKind, Result, Uid};
+
 use crate::phase::Phase;
 use crate::world::{CheckedBundle, DynamicBundle, World};
-use undangle_storage::{Entity, Error, ErrorKind, Result, Uid};
 
 /// What a map has placed in one level; see [`World::define_levels`].
 pub trait Blueprint: Send + Sync + 'static {

@@ -1,12 +1,13 @@
 //! Loading and unloading a level.
 
+use undangle_storage::{Entity, EntitySet, Error, HeldPanic, Result};
+
 use super::{LevelLoaded, LevelUnloading};
 use crate::callbacks::Cause;
 use crate::membership::Stage;
 use crate::phase::{Act, Phase};
 use crate::scope::Scope;
 use crate::world::{Event, ObjectPlaced, World};
-use undangle_storage::{Entity, EntitySet, Error, HeldPanic, Result};
 
 /// # Loading levels
 ///

@@ -1,8 +1,9 @@
 //! Which level an entity is in.
 
+use undangle_storage::{Entity, Error, Result};
+
 use crate::phase::Act;
 use crate::world::{EntityState, World};
-use undangle_storage::{Entity, Error, Result};
 
 /// # Levels
 ///

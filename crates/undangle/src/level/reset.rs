@@ -1,10 +1,11 @@
 //! Putting a level back as its map has it.
 
+use undangle_storage::{EntitySet, HeldPanic, Result, Site};
+
 use super::blueprint::Built;
 use crate::callbacks::Cause;
 use crate::side_table::Mark;
 use crate::world::World;
-use undangle_storage::{EntitySet, HeldPanic, Result, Site};
 
 /// # Resetting levels
 impl World {

@@ -1,9 +1,11 @@
 //! Saying why a reference reaches nothing.
 
+use std::fmt::Display;
+
+use undangle_storage::{Absence, AnyRef, ComponentId, Descriptor, Entity, Error, ErrorKind};
+
 use super::Facts;
 use crate::history::{Death, DeathCause, Removal};
-use std::fmt::Display;
-use undangle_storage::{Absence, AnyRef, ComponentId, Descriptor, Entity, Error, ErrorKind};
 
 impl Facts<'_> {
     /// An entity as messages name it.

@@ -4,6 +4,10 @@
 
 mod explain;
 
+use undangle_storage::{
+    AnyRef, Component, ComponentId, Descriptor, Directory, Entity, Ref, Result, Store,
+};
+
 pub(crate) use self::explain::cannot;
 use crate::history::History;
 use crate::ids::Ids;
@@ -12,9 +16,6 @@ use crate::names::Names;
 use crate::registry::Registry;
 use crate::resources::Resources;
 use crate::ties::{Graph, Hierarchy, LinkFilter, Links, Relation};
-use undangle_storage::{
-    AnyRef, Component, ComponentId, Descriptor, Directory, Entity, Ref, Result, Store,
-};
 
 /// The parts of a world that a loop's body may read.
 pub(crate) struct Metadata {

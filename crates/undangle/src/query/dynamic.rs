@@ -1,8 +1,9 @@
 //! Queries whose components are chosen at run time.
 
+use undangle_storage::{ComponentId, Entity, Row, among};
+
 use crate::ties::{LinkFilter, Relation};
 use crate::world::World;
-use undangle_storage::{ComponentId, Entity, Row, among};
 
 /// A query that borrows nothing and stays current for ever. It finds entities; the caller reads
 /// them, and may change the world between one and the next.

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::ops::Index;
 
-use crate::metadata::{Facts, Metadata};
-use crate::ties::Relation;
 use undangle_storage::{
     Component, Descriptor, Entity, Error, ErrorKind, Ref, Result, Unlent, or_panic,
 };
+
+use crate::metadata::{Facts, Metadata};
+use crate::ties::Relation;
 
 /// The world as a loop's body may read it: everything but what the loop has lent mutably.
 /// See [`Query::for_each_with`](crate::Query::for_each_with).

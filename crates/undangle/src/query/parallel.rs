@@ -1,10 +1,10 @@
 //! Loops that share their rows out among rayon's threads.
 
 use rayon::prelude::*;
+use undangle_storage::{Filter, Run, Terms};
 
 use super::{Others, Query};
 use crate::commands::Commands;
-use undangle_storage::{Filter, Run, Terms};
 
 /// How many pieces a loop is cut into. Several for each thread even out rows that take unequal time.
 fn piece_count() -> usize {

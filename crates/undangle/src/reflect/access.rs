@@ -1,8 +1,9 @@
 //! Reaching components and resources by name, through [`Reflect`].
 
-use crate::world::World;
 use undangle_reflect::{Components, Number, Reflect, ReflectedType};
 use undangle_storage::{AnyRef, ComponentId, Entity, Error, ErrorKind, Result, Row};
+
+use crate::world::World;
 
 const OWN_TYPE: &str = "a resource is kept under its own type";
 

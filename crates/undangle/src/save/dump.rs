@@ -1,14 +1,16 @@
 //! All of a save as a tree that JSON can hold, in an order that makes two saves easy to compare.
 
+use std::collections::BTreeMap;
+
+use serde::ser::{Error as _, Serialize, Serializer};
+use undangle_reflect::Value;
+use undangle_reflect::encoding::Numbering;
+use undangle_storage::{Entity, Result};
+
 use super::Inspection;
 use super::read::{Absent, Column};
 use super::scripts::SavedPayload;
 use super::unknown::Section;
-use serde::ser::{Error as _, Serialize, Serializer};
-use std::collections::BTreeMap;
-use undangle_reflect::Value;
-use undangle_reflect::encoding::Numbering;
-use undangle_storage::{Entity, Result};
 
 /// A table that is mentioned once is shown in place, down to this depth.
 const MAX_INLINED: usize = 32;

@@ -1,13 +1,14 @@
 //! Single components as plain data, for sending to another world.
 
+use undangle_reflect::encoding::Encoder;
+use undangle_reflect::{Codec, Reader, Rows, TypeChanges, Value, deeper};
+use undangle_storage::{ComponentId, Entity, Error, ErrorKind, HeldPanic, Key, Part, Result};
+
 use super::Incoming;
 use super::scripts::{Collector, PreparedScripts};
 use super::types::Treatment;
 use super::write::SortedTables;
 use crate::world::World;
-use undangle_reflect::encoding::Encoder;
-use undangle_reflect::{Codec, Reader, Rows, TypeChanges, Value, deeper};
-use undangle_storage::{ComponentId, Entity, Error, ErrorKind, HeldPanic, Key, Part, Result};
 
 /// Tables that share their parts can be few in a script and vast as a tree.
 const MAX_VALUES: usize = 1 << 22;

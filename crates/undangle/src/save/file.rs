@@ -7,7 +7,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use twox_hash::XxHash3_128;
-
 use undangle_reflect::encoding::{Input, damaged};
 use undangle_storage::{Error, ErrorKind, Result};
 

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 use std::{fs, io};
 
+use undangle_storage::{Error, Result};
+
 use super::Save;
 use super::file::io_error;
-use undangle_storage::{Error, Result};
 
 /// Saves by name. A name is a plain file name, so that one which a player or a script has chosen
 /// cannot lead out of the folder.

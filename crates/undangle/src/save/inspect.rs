@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
+use undangle_reflect::Value;
+use undangle_storage::{AnyRef, Entity, GONE, Result, Uid};
 
 use super::Save;
 use super::read::{Absent, Contents, Loaded};
@@ -11,8 +13,6 @@ use super::scripts::SavedPayload;
 use super::state::{Callbacks, Names, QueuedEvents, State, Time, is_built_in};
 use super::unknown::Section;
 use crate::clock::Clock;
-use undangle_reflect::Value;
-use undangle_storage::{AnyRef, Entity, GONE, Result, Uid};
 
 /// What a save holds, and which of its references lead nowhere.
 ///

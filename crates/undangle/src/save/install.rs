@@ -3,6 +3,11 @@
 //! Whatever can fail has been done before. From the first remove hook on, a panic in a user's code is held
 //! until the world is whole.
 
+use rustc_hash::FxHashSet;
+use undangle_storage::{
+    ComponentId, Descriptor, Entity, HeldPanic, Image, NewColumn, Owned, Result, Site,
+};
+
 use super::scripts::PreparedScripts;
 use super::state::{Arrival, Captured, Occasion};
 use super::unknown::UnknownData;
@@ -12,10 +17,6 @@ use crate::ids::{CHOSEN, Lineages};
 use crate::phase::Phase;
 use crate::scope::Scope;
 use crate::world::{Restored, World};
-use rustc_hash::FxHashSet;
-use undangle_storage::{
-    ComponentId, Descriptor, Entity, HeldPanic, Image, NewColumn, Owned, Result, Site,
-};
 
 /// All that is to go into a world.
 pub(super) struct Staged {

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use undangle_reflect::encoding::as_saved;
+use undangle_reflect::{Reader, TypeChanges, Value};
+use undangle_storage::{Entity, Error, ErrorKind, Result, nearest_name};
 
 use super::read::{Column, Loaded};
 use super::state::{Callbacks, Levels, Links};
@@ -13,9 +16,6 @@ use super::unknown::Section;
 use crate::phase::Phase;
 use crate::scope::Scope;
 use crate::world::World;
-use undangle_reflect::encoding::as_saved;
-use undangle_reflect::{Reader, TypeChanges, Value};
-use undangle_storage::{Entity, Error, ErrorKind, Result, nearest_name};
 
 /// One step, with the version that it upgrades to.
 struct Step(u32, Box<StepFn>);

@@ -1,11 +1,12 @@
 //! Restoring a save, and instantiating a prefab.
 
+use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result, Site};
+
 use super::Save;
 use super::install::Staged;
 use super::read::{Contents, Plan};
 use crate::phase::Act;
 use crate::world::World;
-use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result, Site};
 
 /// Where a save and the program that has restored it differ.
 #[derive(Clone, Debug, Default)]

@@ -3,18 +3,20 @@
 //! A snapshot serves only the world that took it, so handles and epochs stay as they are, and no
 //! reference is looked for.
 
+use std::collections::BTreeSet;
+use std::fmt;
+
+use undangle_reflect::Value;
+use undangle_storage::{
+    AnyRef, Cloner, Descriptor, Entity, Error, GONE, Image, Owned, Parts, Result, Site, Store, Uid,
+};
+
 use super::install::{Entities, Staged, Timeline};
 use super::scripts::ScriptValues;
 use super::state::{Capture, Captured, Purpose};
 use super::types::Treatment;
 use super::unknown::UnknownData;
 use crate::world::World;
-use std::collections::BTreeSet;
-use std::fmt;
-use undangle_reflect::Value;
-use undangle_storage::{
-    AnyRef, Cloner, Descriptor, Entity, Error, GONE, Image, Owned, Parts, Result, Site, Store, Uid,
-};
 
 /// The state of one world at one moment; see [`World::snapshot`].
 #[must_use]

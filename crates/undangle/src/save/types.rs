@@ -1,12 +1,14 @@
 //! Which types are saved, and which are cloned into snapshots.
 
-use super::{Save, SaveFolder, Snapshot};
-use crate::world::World;
+use std::any::TypeId;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::any::TypeId;
 use undangle_reflect::{Codec, Reflect};
 use undangle_storage::{Cloner, Component, ComponentId, Descriptor, Result};
+
+use super::{Save, SaveFolder, Snapshot};
+use crate::world::World;
 
 /// What a save does with the instances of a component, or with a resource.
 #[derive(Clone, Copy)]

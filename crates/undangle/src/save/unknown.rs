@@ -1,11 +1,13 @@
 //! What a save had that this program does not know. It is kept as it came, and saved again.
 
+use std::collections::BTreeMap;
+
+use undangle_reflect::Value;
+use undangle_storage::{AnyRef, Entity, EntityMap, Error, Result};
+
 use super::Saves;
 use crate::side_table::{Despawning, SideTable};
 use crate::world::{Payload, World};
-use std::collections::BTreeMap;
-use undangle_reflect::Value;
-use undangle_storage::{AnyRef, Entity, EntityMap, Error, Result};
 
 /// The parts of a save that go by name, but for components.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

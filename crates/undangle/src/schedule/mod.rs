@@ -5,11 +5,11 @@ mod order;
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
+use undangle_storage::{ChangeMark, Error, Result};
 
 pub use self::order::Order;
 use crate::code::Code;
 use crate::exclusive::Exclusive;
-use undangle_storage::{ChangeMark, Error, Result};
 
 /// The time that one system has taken; see [`World::set_timing`](crate::World::set_timing).
 #[derive(Clone, Debug)]

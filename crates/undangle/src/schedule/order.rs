@@ -1,7 +1,6 @@
 //! Putting systems in order.
 
 use rustc_hash::FxHashMap;
-
 use undangle_storage::{Error, ErrorKind, Result};
 
 /// Where a system runs among the others, by their names. They may be added later.

@@ -1,7 +1,8 @@
 //! A directed graph over entities, with both directions indexed: one relation, or the holds.
 
-use crate::scope::ByScope;
 use undangle_storage::{Entity, EntitySet};
+
+use crate::scope::ByScope;
 
 /// The edges, by both of their ends.
 ///

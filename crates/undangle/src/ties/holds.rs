@@ -4,10 +4,10 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use rustc_hash::FxHashMap;
+use undangle_storage::{Entity, EntityMap};
 
 use super::Graph;
 use crate::side_table::{Despawning, SideTable};
-use undangle_storage::{Entity, EntityMap};
 
 /// A counted reference that keeps an entity alive from outside the world; see [`World::share`](crate::World::share).
 ///

@@ -2,13 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use undangle_storage::{Entity, Error, ErrorKind, Result};
 
 use super::Graph;
 use crate::code::Code;
 use crate::history::DeathCause;
 use crate::scope::ByScope;
 use crate::side_table::{Despawning, SideTable};
-use undangle_storage::{Entity, Error, ErrorKind, Result};
 
 /// Names a relation within one world; see [`World::define_relation`](crate::World::define_relation).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

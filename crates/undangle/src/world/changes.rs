@@ -1,9 +1,10 @@
 //! Tracking changes, and reading them from the change log.
 
+use undangle_storage::{ChangeMark, Component, ComponentId, Result};
+
 use super::World;
 use crate::change_log::{Journal, Touched};
 use crate::scope::Scope;
-use undangle_storage::{ChangeMark, Component, ComponentId, Result};
 
 /// # Changes
 impl World {

@@ -1,11 +1,12 @@
 //! The whole-state checker, for this project's tests.
 
+use undangle_storage::Entity;
+
 use super::World;
 use crate::callbacks::Trigger;
 use crate::membership::Stage;
 use crate::phase::Phase;
 use crate::scope::Scope;
-use undangle_storage::Entity;
 
 #[doc(hidden)]
 impl World {

@@ -1,14 +1,16 @@
 //! What belongs to which code, and replacing that at a reload.
 
+use std::any::Any;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use undangle_storage::{Component, Error, HeldPanic, Result, finally};
+
 use super::World;
 use super::callbacks::{Function, Starter};
 use crate::code::Code;
 use crate::phase::Phase;
 use crate::schedule::Schedule;
-use rustc_hash::FxHashMap;
-use std::any::Any;
-use std::sync::Arc;
-use undangle_storage::{Component, Error, HeldPanic, Result, finally};
 
 /// Functions by name, each with the code that defined it.
 pub(super) struct Named<F: ?Sized>(FxHashMap<Box<str>, (Code, Arc<F>)>);

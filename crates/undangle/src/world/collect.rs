@@ -4,12 +4,12 @@ use std::collections::VecDeque;
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
+use undangle_storage::{Entity, EntitySet, Result, Site};
 
 use super::World;
 use crate::history::DeathCause;
 use crate::phase::Act;
 use crate::side_table::Mark;
-use undangle_storage::{Entity, EntitySet, Result, Site};
 
 /// Cycles are looked for on every tick whose number is a multiple of this.
 const CYCLE_INTERVAL: u64 = 60;

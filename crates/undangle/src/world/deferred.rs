@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
+use undangle_storage::{Error, ErrorKind, Result, finally};
+
 use super::World;
 use crate::exclusive::Exclusive;
 use crate::outcome::Outcome;
 use crate::phase::{Act, Phase};
-use undangle_storage::{Error, ErrorKind, Result, finally};
 
 /// How often deferred work may defer more, as a listener for a restore that restores again does.
 const MAX_ROUNDS: usize = 64;

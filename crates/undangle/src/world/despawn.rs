@@ -6,12 +6,14 @@
 //! Invariant: the children of a dying entity are dying, and ahead of it in the queue. That is why
 //! a dying entity can neither gain a child nor change its parent.
 
+use std::collections::VecDeque;
+
+use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result, Site};
+
 use super::World;
 use crate::history::{Death, DeathCause};
 use crate::phase::{Act, Phase};
 use crate::side_table::Mark;
-use std::collections::VecDeque;
-use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result, Site};
 
 /// How many entities more than there were at its start one despawn may announce. Past that, its
 /// callbacks are feeding it with new ones, and would never stop.

@@ -2,15 +2,16 @@
 
 use std::fmt;
 
+use undangle_storage::{
+    Component, ComponentId, Descriptor, Entity, Error, ErrorKind, HeldPanic, Key, Owned, Part,
+    Parts, Result, Row, Site, Uid, ValueMut,
+};
+
 use super::entities::cannot_spawn;
 use super::extensions::Keys;
 use super::{ExtensionId, World};
 use crate::callbacks::{Cause, Components};
 use crate::phase::Act;
-use undangle_storage::{
-    Component, ComponentId, Descriptor, Entity, Error, ErrorKind, HeldPanic, Key, Owned, Part,
-    Parts, Result, Row, Site, Uid, ValueMut,
-};
 
 /// Components gathered at run time, to be spawned or inserted together or not at all.
 #[derive(Default)]

@@ -1,9 +1,10 @@
 //! Spawning and naming entities, and asking what state one is in.
 
+use undangle_storage::{Absence, Bundle, Entity, Error, HeldPanic, Result, Spawned, or_panic};
+
 use super::World;
 use crate::callbacks::{Cause, Components};
 use crate::phase::Act;
-use undangle_storage::{Absence, Bundle, Entity, Error, HeldPanic, Result, Spawned, or_panic};
 
 /// Whether an entity can be reached; see [`World::state`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,11 +1,13 @@
 //! Components defined at run time, and the extensions that own their values.
 
-use super::World;
-use smallvec::SmallVec;
 use std::sync::Arc;
+
+use smallvec::SmallVec;
 use undangle_storage::{
     ComponentId, Descriptor, Entity, Error, ErrorKind, HeldPanic, Parts, Result, WorldId,
 };
+
+use super::World;
 
 /// The most components, Rust types included, up to which more can be defined at run time.
 const MAX_COMPONENTS: usize = 65_536;

@@ -1,9 +1,10 @@
 //! Parents and children.
 
+use undangle_storage::{Entity, Error, ErrorKind, Result};
+
 use super::World;
 use crate::phase::Act;
 use crate::side_table::Mark;
-use undangle_storage::{Entity, Error, ErrorKind, Result};
 
 /// # Hierarchy
 impl World {

@@ -1,11 +1,12 @@
 //! Shared ownership: who holds what. `collect` decides what that keeps alive.
 
+use undangle_storage::{Entity, Error, Result};
+
 use super::World;
 use crate::phase::Act;
 use crate::scope::Scope;
 use crate::side_table::Mark;
 use crate::ties::Strong;
-use undangle_storage::{Entity, Error, Result};
 
 /// # Shared ownership
 ///

@@ -1,9 +1,10 @@
 //! Lasting names: finding entities by [`Uid`], and spawning them under one.
 
+use undangle_storage::{Bundle, Entity, Error, ErrorKind, Result, Uid};
+
 use super::World;
 use super::entities::cannot_spawn;
 use crate::phase::Act;
-use undangle_storage::{Bundle, Entity, Error, ErrorKind, Result, Uid};
 
 /// # Ids
 impl World {

@@ -1,10 +1,11 @@
 //! Named, many-to-many links between entities.
 
+use undangle_storage::{Entity, Error, Result};
+
 use super::World;
 use crate::phase::Act;
 use crate::side_table::Mark;
 use crate::ties::{OnTargetDeath, Relation};
-use undangle_storage::{Entity, Error, Result};
 
 /// # Relations
 ///

@@ -1,8 +1,9 @@
 //! Running work in a phase, and the checks that come before a change to one entity.
 
+use undangle_storage::{Entity, Error, ErrorKind, Result, finally};
+
 use super::World;
 use crate::phase::{Act, Phase};
-use undangle_storage::{Entity, Error, ErrorKind, Result, finally};
 
 impl World {
     /// Runs `work` in a phase, which ends also if that panics.

@@ -1,8 +1,9 @@
 //! Rebuilding a living entity in place.
 
+use undangle_storage::{Bundle, Entity, Error, HeldPanic, Result, Site};
+
 use super::{CheckedBundle, DynamicBundle, World};
 use crate::callbacks::{Cause, Components};
-use undangle_storage::{Bundle, Entity, Error, HeldPanic, Result, Site};
 
 /// # Recreating
 impl World {

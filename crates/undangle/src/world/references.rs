@@ -2,10 +2,11 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::World;
 use undangle_storage::{
     AnyRef, Component, ComponentId, Entity, Error, ErrorKind, GONE, Ref, Result, or_panic,
 };
+
+use super::World;
 
 /// # References
 impl World {

@@ -1,8 +1,9 @@
 //! Failures that have no caller to return to: a system's, a callback's, a skipped command's.
 
+use undangle_storage::Error;
+
 use super::World;
 use crate::reports::Report;
-use undangle_storage::Error;
 
 /// # Reports
 impl World {

@@ -1,7 +1,8 @@
 //! The world's resources.
 
-use super::World;
 use undangle_storage::{Component, Descriptor, Owned, Result};
+
+use super::World;
 
 /// # Resources
 impl World {

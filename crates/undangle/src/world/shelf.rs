@@ -1,9 +1,10 @@
 //! Putting entities in levels, and on the shelf while those are unloaded.
 
+use undangle_storage::{Entity, Error, HeldPanic, Result};
+
 use super::World;
 use crate::membership::Stage;
 use crate::side_table::Mark;
-use undangle_storage::{Entity, Error, HeldPanic, Result};
 
 impl World {
     /// Fails unless an entity that has, or is to have, this parent may be in this level.

@@ -1,10 +1,12 @@
 //! The list of side tables, and telling them what becomes of entities.
 
+use std::any::{Any, type_name};
+
+use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result};
+
 use super::World;
 use crate::scope::Scope;
 use crate::side_table::{Despawning, Mark, Marks, SideTable};
-use std::any::{Any, type_name};
-use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result};
 
 /// # Side tables
 impl World {

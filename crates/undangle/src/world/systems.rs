@@ -2,10 +2,11 @@
 
 use std::any::{Any, type_name};
 
+use undangle_storage::{Error, ErrorKind, Result, or_panic};
+
 use super::World;
 use crate::outcome::Outcome;
 use crate::schedule::{Order, SystemTiming};
-use undangle_storage::{Error, ErrorKind, Result, or_panic};
 
 /// Code that runs every tick: a closure over `&mut World`, or a type with state of its own.
 ///

@@ -4,11 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::thread;
 use std::time::Instant;
 
+use undangle_storage::{Abandoned, Error, HeldPanic, Result, Storage, finally, rarely};
+
 use super::{System, World};
 use crate::clock::non_negative;
 use crate::phase::Phase;
 use crate::schedule::{Entry, Stage};
-use undangle_storage::{Abandoned, Error, HeldPanic, Result, Storage, finally, rarely};
 
 /// # Ticks
 impl World {

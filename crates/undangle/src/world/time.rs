@@ -1,9 +1,10 @@
 //! Time and chance.
 
+use undangle_storage::Result;
+
 use super::World;
 use crate::clock::non_negative;
 use crate::rng::{Rng, entropy};
-use undangle_storage::Result;
 
 /// # Time and chance
 impl World {

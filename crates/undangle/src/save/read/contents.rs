@@ -1,14 +1,16 @@
 //! Reading the sections of a save, and checking that they fit together. No world is needed, and no
 //! value is read yet.
 
+use std::ops::Range;
+use std::sync::Arc;
+
+use undangle_reflect::encoding::{Input, Shape, damaged, unzigzag};
+use undangle_storage::{Lineage, Result, Uid};
+
 use super::format1::OldSections;
 use crate::ids::{CHOSEN, Lineages};
 use crate::save::Save;
 use crate::save::file::{HEADER_LEN, absence};
-use std::ops::Range;
-use std::sync::Arc;
-use undangle_reflect::encoding::{Input, Shape, damaged, unzigzag};
-use undangle_storage::{Lineage, Result, Uid};
 
 /// Values with their names, as a section has them.
 type Named<'a> = Vec<(&'a str, Input<'a>)>;

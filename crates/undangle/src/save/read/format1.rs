@@ -1,5 +1,9 @@
 //! Reading format 1, which has a section of its own for each kind of state.
 
+use undangle_reflect::encoding::{Decoder, Input, Legend, as_saved, damaged};
+use undangle_reflect::{Reader, Value};
+use undangle_storage::{Entity, Lineage, Result};
+
 use super::contents::{Contents, sections};
 use crate::callbacks::Repeat;
 use crate::clock::Clock;
@@ -9,9 +13,6 @@ use crate::save::state::{
     SavedHolds, SavedLevel, SavedLinks, SavedTime, SavedTrigger, State, Time,
 };
 use crate::ties::OnTargetDeath;
-use undangle_reflect::encoding::{Decoder, Input, Legend, as_saved, damaged};
-use undangle_reflect::{Reader, Value};
-use undangle_storage::{Entity, Lineage, Result};
 
 /// The sections of format 1 that have become states.
 pub(super) struct OldSections<'a> {

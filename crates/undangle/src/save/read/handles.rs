@@ -3,11 +3,12 @@
 
 use std::sync::Arc;
 
+use undangle_reflect::encoding::{Input, damaged, unzigzag};
+use undangle_storage::{Entity, Result, are_apart};
+
 use super::contents::{Absent, Contents};
 use crate::ids::CHOSEN;
 use crate::world::World;
-use undangle_reflect::encoding::{Input, damaged, unzigzag};
-use undangle_storage::{Entity, Result, are_apart};
 
 /// How a handle compares with the one that its entity had when it was saved.
 #[derive(Clone, Copy, PartialEq)]

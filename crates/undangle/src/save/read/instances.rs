@@ -1,14 +1,14 @@
 //! Deciding each instance's epoch, and so where each reference to a component leads.
 
 use rustc_hash::FxHashMap;
+use undangle_reflect::encoding::damaged;
+use undangle_storage::{AnyRef, ComponentId, Entity, Error, GONE, Result};
 
 use super::handles::{Epochs, Handle};
 use super::staging::Staging;
 use crate::save::install::Rows;
 use crate::save::types::Treatment;
 use crate::world::World;
-use undangle_reflect::encoding::damaged;
-use undangle_storage::{AnyRef, ComponentId, Entity, Error, GONE, Result};
 
 impl Staging<'_> {
     /// Gives each instance its epoch, and each reference the epoch of what it leads to.

@@ -1,17 +1,19 @@
 //! A save on its way into a world: what migrations change, and what is then staged.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use undangle_reflect::encoding::{Decoder, Input, Legend, as_saved, damaged};
+use undangle_reflect::{Reader, RowError, Rows, Value};
+use undangle_storage::{AnyRef, Entity, GONE, Result};
+
 use super::Contents;
 use crate::save::Save;
 use crate::save::scripts::SavedPayload;
 use crate::save::state::State;
 use crate::save::unknown::Section;
 use crate::save::write::extend_runs;
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::sync::Arc;
-use undangle_reflect::encoding::{Decoder, Input, Legend, as_saved, damaged};
-use undangle_reflect::{Reader, RowError, Rows, Value};
-use undangle_storage::{AnyRef, Entity, GONE, Result};
 
 /// The values of a save, by name. They stay encoded until something touches them.
 #[derive(Default)]

@@ -1,5 +1,14 @@
 //! The half of a restore that can fail: building every value, while the world stays as it is.
 
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+use undangle_reflect::encoding::damaged;
+use undangle_reflect::{Reader, RowError, Rows as Source, TypeChanges, Value};
+use undangle_storage::{
+    AnyRef, ComponentId, Descriptor, Entity, Key, NewColumn, Owned, Result, Values,
+};
+
 use super::handles::{Epochs, Plan};
 use super::{Absent, Column, Contents, Loaded};
 use crate::ids::CHOSEN;
@@ -10,13 +19,6 @@ use crate::save::state::{Captured, Names};
 use crate::save::types::Treatment;
 use crate::save::unknown::{Section, UnknownData};
 use crate::world::World;
-use rustc_hash::FxHashMap;
-use std::collections::BTreeSet;
-use undangle_reflect::encoding::damaged;
-use undangle_reflect::{Reader, RowError, Rows as Source, TypeChanges, Value};
-use undangle_storage::{
-    AnyRef, ComponentId, Descriptor, Entity, Key, NewColumn, Owned, Result, Values,
-};
 
 /// A save that is being built.
 pub(super) struct Staging<'a> {

@@ -1,12 +1,14 @@
 //! Asking extensions for their values, and gathering the tables that those share into one list.
 
-use super::{SavedPayload, Saver};
-use crate::save::unknown::UnknownPayload;
-use crate::world::{Payload, World};
 use std::sync::Arc;
+
 use undangle_reflect::Value;
 use undangle_reflect::encoding::{Numbering, damaged};
 use undangle_storage::{ComponentId, Entity, Error, Result};
+
+use super::{SavedPayload, Saver};
+use crate::save::unknown::UnknownPayload;
+use crate::world::{Payload, World};
 
 /// The most steps that an error's path names.
 const LONGEST_PATH: usize = 32;

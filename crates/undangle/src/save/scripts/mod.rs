@@ -5,12 +5,13 @@ mod prepare;
 
 use std::sync::Arc;
 
+use undangle_reflect::Value;
+use undangle_storage::{AnyRef, ComponentId, Result};
+
 pub(super) use self::collect::Collector;
 pub(super) use self::prepare::{PreparedScripts, ScriptValues};
 use super::Saves;
 use crate::world::{ExtensionId, Payload, World};
-use undangle_reflect::Value;
-use undangle_storage::{AnyRef, ComponentId, Result};
 
 /// An extension whose state is saved with the world's. It only converts its values to and from
 /// [`Value`]: their order, their references and the checksum are the world's business.

@@ -1,11 +1,13 @@
 //! Handing each extension its share of what is to be installed.
 
+use std::sync::Arc;
+
+use undangle_reflect::Value;
+use undangle_storage::{AnyRef, ComponentId, Entity, Error, HeldPanic, Result};
+
 use super::{Commit, Incoming, Registered, SavedPayload};
 use crate::save::unknown::UnknownPayload;
 use crate::world::{Payload, World};
-use std::sync::Arc;
-use undangle_reflect::Value;
-use undangle_storage::{AnyRef, ComponentId, Entity, Error, HeldPanic, Result};
 
 /// All the values of a save or a snapshot that may be an extension's.
 #[derive(Clone, Default)]

@@ -1,17 +1,19 @@
 //! Named timers, listeners and tasks, and what becomes of the others at a restore.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use undangle_reflect::encoding::damaged;
+use undangle_storage::{Entity, EntitySet, Error, Result, Site};
+
 use super::{Arrival, Capture, Purpose, State};
 use crate::callbacks::{Origin, Record, Repeat, Source, Timer, Token, Trigger};
 use crate::code::Code;
 use crate::scope::Scope;
 use crate::side_table::Mark;
 use crate::world::{Action, Target, Task, Wake, World};
-use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use std::sync::Arc;
-use undangle_reflect::encoding::damaged;
-use undangle_storage::{Entity, EntitySet, Error, Result, Site};
 
 pub(in crate::save) struct Callbacks;
 

@@ -1,13 +1,15 @@
 //! What a state is told when it is captured, and when it is installed.
 
-use crate::save::scripts::{Collector, SavedPayload};
-use crate::side_table::Mark;
-use crate::world::{Payload, World};
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
+
 use undangle_storage::{Entity, EntitySet, Error, HeldPanic, Result};
+
+use crate::save::scripts::{Collector, SavedPayload};
+use crate::side_table::Mark;
+use crate::world::{Payload, World};
 
 /// What a capture is for.
 #[derive(Clone, Copy, PartialEq)]

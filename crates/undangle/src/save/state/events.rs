@@ -1,10 +1,12 @@
 //! The events that wait in queues.
 
+use std::collections::BTreeMap;
+
+use undangle_storage::{Entity, Error, Result};
+
 use super::{Arrival, Capture, State};
 use crate::scope::Scope;
 use crate::world::{EventQueue, World};
-use std::collections::BTreeMap;
-use undangle_storage::{Entity, Error, Result};
 
 pub(in crate::save) struct QueuedEvents;
 

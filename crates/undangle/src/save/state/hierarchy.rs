@@ -1,11 +1,12 @@
 //! Parents and children.
 
-use super::{Arrival, Capture, State};
-use crate::side_table::Mark;
-use crate::world::World;
 use rustc_hash::FxHashMap;
 use undangle_reflect::encoding::damaged;
 use undangle_storage::{Entity, Result};
+
+use super::{Arrival, Capture, State};
+use crate::side_table::Mark;
+use crate::world::World;
 
 pub(in crate::save) struct Hierarchy;
 

@@ -1,10 +1,11 @@
 //! Which entities are shared, and who holds them.
 
+use serde::{Deserialize, Serialize};
+use undangle_storage::{Entity, Result};
+
 use super::{Arrival, Capture, Edges, Purpose, State};
 use crate::side_table::Mark;
 use crate::world::World;
-use serde::{Deserialize, Serialize};
-use undangle_storage::{Entity, Result};
 
 pub(in crate::save) struct Holds;
 

@@ -1,13 +1,15 @@
 //! Which levels there are, whether each is loaded, and its roots. Their entities are saved like any others.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use undangle_reflect::encoding::damaged;
+use undangle_storage::{Entity, Result};
+
 use super::{Arrival, Capture, State};
 use crate::membership::{Level, Stage};
 use crate::side_table::Mark;
 use crate::world::World;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use undangle_reflect::encoding::damaged;
-use undangle_storage::{Entity, Result};
 
 pub(in crate::save) struct Levels;
 

@@ -1,12 +1,14 @@
 //! The links of each relation.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use undangle_storage::{Entity, EntitySet, Result};
+
 use super::{Arrival, Capture, State};
 use crate::side_table::Mark;
 use crate::ties::{Graph, OnTargetDeath};
 use crate::world::World;
-use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
-use undangle_storage::{Entity, EntitySet, Result};
 
 pub(in crate::save) struct Links;
 

@@ -1,8 +1,9 @@
 //! Entities' names.
 
+use undangle_storage::{Entity, Result};
+
 use super::{Arrival, Capture, State};
 use crate::world::World;
-use undangle_storage::{Entity, Result};
 
 pub(in crate::save) struct Names;
 

@@ -1,12 +1,13 @@
 //! The clock and the random generator.
 
+use serde::{Deserialize, Serialize};
+use undangle_reflect::encoding::damaged;
+use undangle_storage::Result;
+
 use super::{Arrival, Capture, State};
 use crate::clock::Clock;
 use crate::rng::Rng;
 use crate::world::World;
-use serde::{Deserialize, Serialize};
-use undangle_reflect::encoding::damaged;
-use undangle_storage::Result;
 
 pub(in crate::save) struct Time;
 

@@ -1,10 +1,11 @@
 //! The last sections: what the numbers in the others stand for, and the hints.
 
+use undangle_reflect::encoding::{Output, zigzag};
+use undangle_storage::{Entity, Result, Uid};
+
 use super::Writer;
 use crate::ids::stand_in;
 use crate::save::file::absence;
-use undangle_reflect::encoding::{Output, zigzag};
-use undangle_storage::{Entity, Result, Uid};
 
 /// Writes a chosen id. Only a replica's can be a generated one, which no save may have.
 pub(super) fn write_chosen(output: &mut Output, uid: Uid) {

@@ -1,10 +1,12 @@
 //! Choosing the entities of a save, their order, and so their numbers.
 
-use crate::world::World;
 use std::collections::BTreeMap;
 use std::ops::Range;
+
 use undangle_reflect::encoding::Encoder;
 use undangle_storage::{ComponentId, Entity, Result};
+
+use crate::world::World;
 
 /// Runs of entities' numbers.
 pub(super) type Runs = Vec<Range<u32>>;

@@ -3,14 +3,16 @@
 //! Equal state must give equal bytes. So a table is numbered when it is first met, and its entries
 //! are sorted by what their keys are in the save, never by what they are in this process.
 
-use crate::ids::Id;
-use crate::world::World;
-use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
 use twox_hash::XxHash3_128;
 use undangle_reflect::Value;
 use undangle_reflect::encoding::Encoder;
 use undangle_storage::{Entity, Result, Uid};
+
+use crate::ids::Id;
+use crate::world::World;
 
 /// How many tables deep it looks for a difference between keys that are tables, or are dead.
 const DIGEST_DEPTH: u8 = 8;

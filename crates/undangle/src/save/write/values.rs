@@ -1,15 +1,17 @@
 //! The sections that hold values.
 
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use undangle_reflect::Value;
+use undangle_storage::{ComponentId, Error, Result};
+
 use super::Writer;
 use super::members::{Runs, extend_runs};
 use crate::save::scripts::SavedPayload;
 use crate::save::state::Capture;
 use crate::save::types::Treatment;
 use crate::save::unknown::Section;
-use std::collections::BTreeMap;
-use std::ops::Range;
-use undangle_reflect::Value;
-use undangle_storage::{ComponentId, Error, Result};
 
 impl Writer<'_> {
     pub(super) fn write_columns(&mut self, capture: &mut Capture<'_>) -> Result<()> {

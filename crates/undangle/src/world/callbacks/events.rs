@@ -1,15 +1,17 @@
 //! Events as Rust types, and queues of them.
 
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use undangle_storage::{Component, Entity, Error, ErrorKind, Result, or_panic};
+
 use super::{Action, Call, Callback, Payload};
 use crate::callbacks::{Origin, Source, Token};
 use crate::code::Code;
 use crate::outcome::Outcome;
 use crate::scope::Scope;
 use crate::world::World;
-use std::any::TypeId;
-use std::collections::BTreeMap;
-use std::sync::Arc;
-use undangle_storage::{Component, Entity, Error, ErrorKind, Result, or_panic};
 
 /// Something that happens to an entity or to the world. Scripts know it by its name, and its data
 /// crosses through serde, in both directions.

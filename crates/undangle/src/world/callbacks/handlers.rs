@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use undangle_storage::{Result, Site};
+
 use super::Payload;
 use crate::outcome::Outcome;
 use crate::scope::Scope;
 use crate::world::World;
-use undangle_storage::{Result, Site};
 
 pub(crate) type Function = dyn Fn(&mut World, Call<'_>) -> Result<()> + Send + Sync;
 

@@ -4,16 +4,18 @@
 //! its remove hooks. A hook may remove or despawn an instance whose other hooks have not run yet; so those
 //! are listed as pending, and whoever is about to end an instance runs them first.
 
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use undangle_storage::{
+    Bundle, Component, ComponentId, Entity, Error, ErrorKind, HeldPanic, Result, Site,
+};
+
 use super::Action;
 use crate::callbacks::{Cause, Components, Instance, Moment, Origin, Record, Token};
 use crate::phase::Phase;
 use crate::scope::Scope;
 use crate::world::World;
-use smallvec::SmallVec;
-use std::sync::Arc;
-use undangle_storage::{
-    Bundle, Component, ComponentId, Entity, Error, ErrorKind, HeldPanic, Result, Site,
-};
 
 pub(crate) type Function = dyn Fn(&mut World, Entity, Cause) -> Result<()> + Send + Sync;
 type Instances = SmallVec<[Instance; 4]>;

@@ -1,12 +1,13 @@
 //! Listening for events by name, and emitting them. Typed events are built on this.
 
+use undangle_storage::{Entity, Error, HeldPanic, Result};
+
 use super::{Action, Call, Callback, NO_DATA, Payload, Wake};
 use crate::callbacks::{DESPAWN, Record, Source, Token, Trigger};
 use crate::outcome::Outcome;
 use crate::scope::Scope;
 use crate::side_table::Mark;
 use crate::world::World;
-use undangle_storage::{Entity, Error, HeldPanic, Result};
 
 /// # Events by name
 impl World {

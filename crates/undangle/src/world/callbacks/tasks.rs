@@ -4,6 +4,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use undangle_storage::{Error, HeldPanic, Result, Site};
+
 use super::{Action, Call, NO_DATA, Payload};
 use crate::callbacks::{Origin, Record, Source, Token, Trigger, Waits};
 use crate::clock::non_negative;
@@ -12,7 +14,6 @@ use crate::phase::{Act, Phase};
 use crate::scope::Scope;
 use crate::side_table::Mark;
 use crate::world::World;
-use undangle_storage::{Error, HeldPanic, Result, Site};
 
 type Body = dyn FnMut(&mut World, Wake<'_>) -> Result<Wait> + Send;
 pub(crate) type Starter = dyn Fn(&mut World, Call<'_>) -> Result<Box<Body>> + Send + Sync;

@@ -1,5 +1,9 @@
 //! Setting timers, and firing them.
 
+use std::sync::Arc;
+
+use undangle_storage::{Entity, Error, HeldPanic, Result, Site, SmallClosure, small_closure};
+
 use super::{Action, Call, Callback, NO_DATA, Payload};
 use crate::callbacks::{Firing, Record, Repeat, Token};
 use crate::clock::non_negative;
@@ -10,8 +14,6 @@ use crate::phase::Act;
 use crate::scope::Scope;
 use crate::side_table::Mark;
 use crate::world::World;
-use std::sync::Arc;
-use undangle_storage::{Entity, Error, HeldPanic, Result, Site, SmallClosure, small_closure};
 
 /// A timer's function. One that captures a handle or two needs no allocation.
 pub(crate) type Closure = SmallClosure<World, Scope, Result<()>>;
