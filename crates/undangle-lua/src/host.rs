@@ -7,8 +7,9 @@ use serde::Serialize;
 use undangle::reflect::Value;
 use undangle::{Entity, Reflect, Result, World};
 
-use crate::api::{self, Place, convert};
-use crate::raw::{Returns, Stack};
+use crate::api::{check, convert, entity, globals, proxy};
+use crate::state::place::Place;
+use crate::state::{Returns, Stack};
 use crate::types::Signature;
 use crate::{FromArguments, Scripts};
 
@@ -36,11 +37,10 @@ impl Scripts {
         self.vm.access(|stack| {
             let function = stack.host_function(move |stack, world| {
                 let arguments = read_arguments(stack, world, 1)?;
-                let result = function(world, arguments)?;
-                give_result(stack, world, &result)
+                function(world, arguments).and_then(|result| give_result(stack, world, &result))
             });
-            api::set_global(stack, name, function)?;
-            stack.bindings().additions.borrow_mut().add_function(name, Signature::of::<A, R>());
+            globals::set(stack, name, function)?;
+            self.additions.lock().add_function(name, Signature::of::<A, R>());
             Ok(())
         })
     }
@@ -54,14 +54,12 @@ impl Scripts {
     ) -> Result<()> {
         self.vm.access(|stack| {
             let method = stack.host_function(move |stack, world| {
-                let entity = api::living_receiver(stack, world)?;
+                let entity = check::living_receiver(stack, world)?;
                 let arguments = read_arguments(stack, world, 2)?;
-                let result = method(world, entity, arguments)?;
-                give_result(stack, world, &result)
+                method(world, entity, arguments).and_then(|it| give_result(stack, world, &it))
             });
-            api::add_entity_method(stack, name, method)?;
-            let mut additions = stack.bindings().additions.borrow_mut();
-            additions.add_entity_method(name, Signature::of::<A, R>());
+            entity::add_method(stack, name, method)?;
+            self.additions.lock().add_entity_method(name, Signature::of::<A, R>());
             Ok(())
         })
     }
@@ -93,24 +91,21 @@ impl Scripts {
         });
     }
 
-    /// As [`add_method`](Self::add_method), for one that changes the value.
+    /// Adds a method that changes the value, as [`add_method`](Self::add_method) adds one that reads it.
     pub fn add_method_mut<T: Reflect, A: FromArguments, R: Serialize>(
         &self,
         name: &str,
         method: impl Fn(&mut T, A) -> Result<R> + Send + 'static,
     ) {
         self.add_type_method::<T, _, _>(name, move |stack, world, place, arguments| {
-            api::write_inside(stack, world, place, |world| {
-                place
-                    .get_mut(world)?
-                    .downcast_mut()
-                    .map(|value| method(value, arguments))
-                    .transpose()
+            stack.bindings().parts_to_write()?.write_inside(world, place, |world: &mut World| {
+                let value = place.get_mut(world)?.downcast_mut();
+                value.map(|value| method(value, arguments)).transpose()
             })
         });
     }
 
-    /// `method` returns `None` if the place holds no `T`.
+    /// Adds a method of either kind. It returns `None` if the place holds no `T`.
     fn add_type_method<T: Reflect, A: FromArguments, R: Serialize>(
         &self,
         name: &str,
@@ -118,22 +113,22 @@ impl Scripts {
     ) {
         self.vm.access(|stack| {
             let method = stack.host_function(move |stack, world| {
-                let wrong = |stack: &mut Stack<'_>| api::wrong_receiver(stack, type_name::<T>());
+                let wrong = |stack: &Stack<'_>| check::wrong_receiver(stack, type_name::<T>());
                 let place =
-                    api::as_place(stack, world, stack.arg(1))?.ok_or_else(|| wrong(stack))?;
+                    proxy::as_place(stack, world, stack.arg(1))?.ok_or_else(|| wrong(stack))?;
                 let arguments = read_arguments(stack, world, 2)?;
                 let result =
                     method(stack, world, &place, arguments)?.ok_or_else(|| wrong(stack))?;
                 give_result(stack, world, &result)
             });
-            api::add_type_method(stack, TypeId::of::<T>(), name, method);
-            stack.bindings().additions.borrow_mut().add_method::<T>(name, Signature::of::<A, R>());
+            proxy::add_method(stack, TypeId::of::<T>(), name, method);
+            self.additions.lock().add_method::<T>(name, Signature::of::<A, R>());
         });
     }
 
     /// Sends what scripts `print` to `output` in place of stdout, a line at a time with its newline.
     pub fn set_print_handler(&self, output: impl Fn(&[u8]) + Send + 'static) {
-        self.vm.access(|stack| drop(stack.bindings().output.replace(Some(Rc::new(output)))));
+        self.vm.access(|stack| drop(stack.bindings().print_handler.replace(Some(Rc::new(output)))));
     }
 }
 
@@ -143,7 +138,7 @@ fn read_arguments<A: FromArguments>(
     world: &World,
     first: usize,
 ) -> Result<A> {
-    api::at_most_arguments(stack, first, A::COUNT)?;
+    check::at_most_arguments(stack, first, A::COUNT)?;
     A::read(world, |position| convert::to_value(stack, world, stack.arg(first + position)))
 }
 

@@ -31,8 +31,8 @@ mod arguments;
 mod files;
 mod host;
 mod options;
-mod raw;
 mod scripts;
+mod state;
 mod types;
 #[cfg(feature = "watch")]
 mod watcher;

@@ -1,6 +1,6 @@
 //! Starting scripts, calling them, and exchanging data with them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::{fmt, io};
@@ -13,9 +13,10 @@ use undangle::reflect::Value;
 use undangle::{Entity, Error, ErrorKind, Reloaded, Result, SaveFolder, Scope, World};
 use undangle_lua_vm::Limits;
 
-use crate::api::{self, Bindings, Game, convert};
+use crate::api::{self, components, convert, globals, reload, spawn};
 use crate::files::{self, Folder};
-use crate::raw::{Stack, Type, Vm};
+use crate::state::{Bindings, Game, Host, Stack, Type, Vm};
+use crate::types::{self, Additions};
 use crate::{IntoArguments, Options};
 
 /// The Lua side of one [`World`].
@@ -26,6 +27,8 @@ use crate::{IntoArguments, Options};
 #[derive(Clone)]
 pub struct Scripts {
     pub(crate) vm: Arc<Vm>,
+    /// What the host has added, for the editor's definitions.
+    pub(crate) additions: Arc<Mutex<Additions>>,
 }
 
 /// # Loading
@@ -38,9 +41,9 @@ impl Scripts {
     /// Gives a world scripting.
     pub fn with_options(world: &mut World, options: &Options) -> Result<Self> {
         let limits = Limits { budget: options.budget, memory: options.memory };
-        let vm = Arc::new(Vm::new(limits, || Bindings::new(world.id(), options))?);
+        let vm = Arc::new(Vm::new(limits, Bindings::default)?);
         api::install(&vm, world, options)?;
-        Ok(Self { vm })
+        Ok(Self { vm, additions: Arc::default() })
     }
 
     /// Runs a game's top level. `path` is a script, or a folder with `main.lua`; `require` reaches
@@ -56,9 +59,8 @@ impl Scripts {
         self.begin(world, name, &source, read_main, move |path| folder.read(path))
     }
 
-    /// As [`load`](Self::load), for packed assets: `loader` is asked for `main` and for each
-    /// module, by paths like `units/orc.lua`, and says [`NotFound`](io::ErrorKind::NotFound) for one
-    /// that it lacks.
+    /// Runs a game's top level from packed assets. `loader` is asked for `main` and for each module,
+    /// by paths like `units/orc.lua`, and says [`NotFound`](io::ErrorKind::NotFound) if it lacks one.
     pub fn load_with(
         &self,
         world: &mut World,
@@ -83,9 +85,9 @@ impl Scripts {
     ) -> Result<()> {
         let code = Code::unique();
         self.vm.access(|stack| {
-            let game = Game { main: main.clone(), read_main: Rc::new(read_main), code };
-            drop(stack.bindings().game.replace(Some(game)));
-            drop(stack.bindings().loader.replace(Some(Rc::new(loader))));
+            let (read_main, loader) = (Box::new(read_main), Box::new(loader));
+            let game = Game { main: main.clone(), read_main, loader, code: code.into() };
+            stack.bindings().game.replace(Some(Rc::new(game)));
         });
         self.run_as(world, code, &main, source)
     }
@@ -96,7 +98,7 @@ impl Scripts {
     /// If the new code fails, or tries to change entities, the old goes on and the error says why.
     /// It also fails inside a tick or a callback.
     pub fn reload(&self, world: &mut World) -> Result<()> {
-        let reloaded = self.vm.enter(world, api::reload);
+        let reloaded = self.vm.enter(world, reload::reload);
         world.clean_up_tasks();
         reloaded.map_err(|error| error.context("cannot reload"))?;
         // A listener's failure has been reported, and the reload has happened all the same.
@@ -118,12 +120,12 @@ impl Scripts {
         })
     }
 
-    /// The code that a script has given to `world:quit`. Stopping is up to the host.
+    /// Returns the code that a script has given to `world:quit`. Stopping is up to the host.
     pub fn exit_code(&self) -> Option<u8> {
         self.vm.access(|stack| stack.bindings().exit_code.get())
     }
 
-    /// The bytes on the Lua heap, garbage included.
+    /// Returns the bytes on the Lua heap, garbage included.
     pub fn memory_used(&self) -> usize {
         self.vm.access(|stack| stack.memory_used())
     }
@@ -148,7 +150,7 @@ impl Scripts {
     ) -> Result<R> {
         let arguments = arguments.write()?;
         let result = self.vm.enter(world, |stack, world| {
-            let function = api::global(stack, name);
+            let function = globals::get(stack, name);
             if stack.type_of(function) != Type::Function {
                 let reason = format_args!("the scripts have no function {name:?}");
                 return Err(Error::new(ErrorKind::UnknownName, reason));
@@ -161,10 +163,10 @@ impl Scripts {
         result?.read(world).map_err(|error| error.context(format_args!("bad result of {name}")))
     }
 
-    /// A copy of a global, or of something inside one, like `storage.score`.
+    /// Copies a global, or something inside one, like `storage.score`.
     pub fn global<T: DeserializeOwned>(&self, world: &World, name: &str) -> Result<T> {
         let value = self.access(world, |stack| {
-            let value = api::global(stack, name);
+            let value = globals::get(stack, name);
             convert::to_value(stack, world, value)
         });
         value.and_then(|value| value.read(world)).map_err(|error| error.in_field(name))
@@ -190,20 +192,20 @@ impl Scripts {
         let value = Value::from_serde(data)?;
         self.access(world, |stack| {
             let value = convert::push_value(stack, world, &value)?;
-            api::set_global(stack, name, value)?;
-            stack.bindings().additions.borrow_mut().add_data(name);
+            globals::set(stack, name, value)?;
+            self.additions.lock().add_data(name);
             Ok(())
         })
     }
 
-    /// A copy of an entity's instance of a component that a script has defined.
+    /// Copies an entity's instance of a component that a script has defined.
     pub fn component<T: DeserializeOwned>(
         &self,
         world: &World,
         entity: Entity,
         name: &str,
     ) -> Result<T> {
-        let value = self.access(world, |stack| api::read_component(stack, world, entity, name))?;
+        let value = self.access(world, |stack| components::read(stack, world, entity, name))?;
         value.read(world).map_err(|error| error.in_field(name))
     }
 
@@ -219,7 +221,7 @@ impl Scripts {
         self.vm.enter(world, |stack, world| {
             let component = world.find_component(name)?;
             let fields = convert::push_fields(stack, world, &value)?;
-            api::add_component(stack, world, entity, component, fields)
+            spawn::add_component(stack, world, entity, component, fields)
         })
     }
 
@@ -229,6 +231,43 @@ impl Scripts {
         work: impl FnOnce(&mut Stack<'_>) -> Result<R> + Send,
     ) -> Result<R> {
         self.vm.access(|stack| stack.bindings().ensure_own(world).and_then(|()| work(stack)))
+    }
+}
+
+/// # Types for an editor
+impl Scripts {
+    /// The name of the file that [`write_definitions`](Self::write_definitions) writes.
+    pub const DEFINITIONS_FILE: &str = "undangle.d.lua";
+
+    /// Definitions for lua-language-server of all that scripts can use by now: the API, their own
+    /// components, the reflected Rust types, and the host's globals and methods. So ask once the
+    /// game is loaded. The same game gives the same text, but another release may word it otherwise.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Reflect)]
+    /// struct Homing { target: Option<Entity> }
+    ///
+    /// # let mut world = World::new();
+    /// # let scripts = undangle_lua::Scripts::new(&mut world)?;
+    /// assert!(scripts.definitions(&mut world)?.contains("---@field target Entity?"));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn definitions(&self, world: &mut World) -> Result<String> {
+        self.vm.enter(world, |stack, world| {
+            Ok(types::definitions(stack, world, &self.additions.lock()))
+        })
+    }
+
+    /// Writes the [`definitions`](Self::definitions) into `folder`, where an editor that has opened
+    /// it finds them, and returns the file's path. It replaces only a file that it has written.
+    pub fn write_definitions(
+        &self,
+        world: &mut World,
+        folder: impl AsRef<Path>,
+    ) -> Result<PathBuf> {
+        let path = folder.as_ref().join(Self::DEFINITIONS_FILE);
+        types::file::write(&path, &self.definitions(world)?).map(|()| path)
     }
 }
 

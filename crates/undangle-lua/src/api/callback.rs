@@ -6,18 +6,19 @@ use undangle::reflect::Value;
 use undangle::{Error, Payload, Result, World};
 
 use super::{check, convert};
-use crate::raw::{Anchor, Stack, Table, Val, Vm};
+use crate::state::{Anchor, Stack, Table, Val, Vm};
 
 /// A Lua value that stays alive until this is dropped.
-pub(super) struct Kept {
-    vm: Arc<Vm>,
+pub(super) struct LuaRef {
+    pub(super) vm: Arc<Vm>,
     anchor: Anchor,
 }
 
-impl Kept {
+impl LuaRef {
     #[inline]
     pub(super) fn new<'v>(stack: &mut Stack<'_>, value: impl Into<Val<'v>>) -> Self {
-        Self { vm: stack.bindings().vm(), anchor: stack.anchor(value) }
+        let vm = stack.bindings().connection().vm.upgrade().expect("the VM is running");
+        Self { vm, anchor: stack.anchor(value) }
     }
 
     #[inline]
@@ -25,13 +26,9 @@ impl Kept {
         stack.anchored(self.anchor)
     }
 
-    /// For one that the runtime itself made of a table.
+    /// Pushes a value that the runtime itself made of a table.
     pub(super) fn push_table<'s>(&self, stack: &mut Stack<'s>) -> Table<'s> {
         stack.anchored_table(self.anchor)
-    }
-
-    pub(super) fn vm(&self) -> &Arc<Vm> {
-        &self.vm
     }
 
     /// Runs a callback for the world, which reports the error if there is one. `call` is given
@@ -59,42 +56,43 @@ impl Kept {
     }
 }
 
-impl Drop for Kept {
+impl Drop for LuaRef {
     fn drop(&mut self) {
         self.vm.access(|stack| stack.release(self.anchor));
     }
 }
 
 /// A script's data for a timer or an event. Scripts get that very value; Rust gets a copy.
-pub(super) struct Parcel(Option<Kept>);
+pub(super) struct ScriptPayload(Option<LuaRef>);
 
-impl Parcel {
+impl ScriptPayload {
     pub(super) fn new(stack: &mut Stack<'_>, value: Val<'_>) -> Self {
-        Self((!check::is_absent(stack, value)).then(|| Kept::new(stack, value)))
+        Self((!check::is_nil_or_none(stack, value)).then(|| LuaRef::new(stack, value)))
     }
 
-    /// The very value, if `data` is one of these scripts'.
+    /// Pushes the very value, if `data` is one of these scripts'.
     pub(super) fn push_own<'s>(stack: &mut Stack<'s>, data: &dyn Payload) -> Option<Val<'s>> {
         match data.downcast_ref()? {
             Self(None) => Some(stack.nil()),
             // One world can have several `Scripts`, and an anchor means something in only one.
-            Self(Some(kept)) => {
-                Arc::ptr_eq(&kept.vm, &stack.bindings().vm()).then(|| kept.push(stack))
-            }
+            Self(Some(data)) => (Arc::as_ptr(&data.vm)
+                == stack.bindings().connection().vm.as_ptr())
+            .then(|| data.push(stack)),
         }
     }
 }
 
-impl Payload for Parcel {
+impl Payload for ScriptPayload {
     fn to_value(&self, world: &World) -> Result<Value> {
-        let Some(kept) = &self.0 else { return Ok(Value::Nil) };
-        kept.vm.access(|stack| {
-            let value = kept.push(stack);
+        let Some(data) = &self.0 else { return Ok(Value::Nil) };
+        data.vm.access(|stack| {
+            let value = data.push(stack);
             convert::to_value(stack, world, value)
         })
     }
 }
 
+/// Pushes the data of a timer or an event, whoever has given it.
 pub(super) fn push_payload<'s>(
     stack: &mut Stack<'s>,
     world: &World,
@@ -103,8 +101,6 @@ pub(super) fn push_payload<'s>(
     if let Some(value) = data.downcast_ref() {
         return convert::push_value(stack, world, value);
     }
-    match Parcel::push_own(stack, data) {
-        Some(own) => Ok(own),
-        None => convert::push_value(stack, world, &data.to_value(world)?),
-    }
+    let own = ScriptPayload::push_own(stack, data);
+    own.map_or_else(|| convert::push_value(stack, world, &data.to_value(world)?), Ok)
 }

@@ -1,23 +1,41 @@
 //! Between Lua values and the core's [`Value`], which is how data reaches Rust types.
 
-use undangle::dynamic::AnyRef;
-use undangle::reflect::{MAX_DEPTH, Value};
-use undangle::{Entity, Error, ErrorKind, Result, World};
+use std::rc::Rc;
+
+use undangle::reflect::{MAX_DEPTH, Value, View};
+use undangle::{Error, ErrorKind, Result, World};
 
 use super::check::{describe, invalid};
-use super::{handles, inherit, proxy, script_component};
-use crate::raw::{Stack, Table, Type, Val};
+use super::{handles, inherit, instances};
+use crate::state::parts::{Part, size_in_bytes};
+use crate::state::{Stack, Table, Type, Val};
 
-/// A table that shares its parts can be small in Lua and vast as a tree, so a copy is bounded.
+/// The most that one copy may take. A table that shares its parts is small in Lua and vast as a tree.
 const MAX_BYTES: usize = 256 << 20;
 
-/// A copy of a Lua value. Handles and Rust components stay references.
+/// Copies a Lua value. Handles and Rust components stay references.
 #[inline(always)]
 pub(crate) fn to_value(stack: &mut Stack<'_>, world: &World, value: Val<'_>) -> Result<Value> {
     match stack.as_number(value) {
         Some(number) => Ok(number.into()),
         None => Reader { world, bytes_left: MAX_BYTES }.read(stack, value, 0),
     }
+}
+
+/// Copies a value that has no parts: a scalar, a string, a handle or a Rust component's reference.
+#[inline]
+pub(super) fn to_leaf(stack: &Stack<'_>, value: Val<'_>) -> Option<Value> {
+    Some(match stack.type_of(value) {
+        Type::Nil | Type::None => Value::Nil,
+        Type::Boolean => Value::Bool(stack.is_truthy(value)),
+        Type::Number => stack.as_number(value)?.into(),
+        Type::String => String::from_utf8(stack.as_bytes(value)?.to_owned())
+            .map_or_else(|it| Value::Bytes(it.into_bytes()), Value::Text),
+        _ => match stack.as_object(value) {
+            Some(entity) => Value::Entity(entity),
+            None => Value::Ref(stack.as_object(value)?),
+        },
+    })
 }
 
 struct Reader<'w> {
@@ -27,57 +45,37 @@ struct Reader<'w> {
 
 impl Reader<'_> {
     fn read(&mut self, stack: &mut Stack<'_>, value: Val<'_>, depth: usize) -> Result<Value> {
-        self.spend(size_of::<Value>())?;
-        if let Some(number) = stack.as_number(value) {
-            return Ok(number.into());
-        }
-        if let Some(bytes) = stack.as_bytes(value) {
-            self.spend(bytes.len())?;
-            let text =
-                str::from_utf8(bytes).map_err(|_| invalid("a string for Rust must be UTF-8"))?;
-            return Ok(Value::Text(text.to_owned()));
-        }
+        self.spend(size_of::<Value>() + stack.as_bytes(value).map_or(0, <[u8]>::len))?;
         if let Some(table) = stack.as_table(value) {
             return stack.scope(|stack| self.read_table(stack, table, depth));
         }
-        match stack.type_of(value) {
-            Type::Nil | Type::None => Ok(Value::Nil),
-            Type::Boolean => Ok(Value::Bool(stack.is_truthy(value))),
-            _ => self.read_object(stack, value),
+        match to_leaf(stack, value) {
+            Some(Value::Bytes(_)) => Err(invalid("a string for Rust must be UTF-8")),
+            Some(leaf) => Ok(leaf),
+            None => {
+                let refuse = || invalid(describe(stack, value) + " cannot be given to Rust");
+                let copy =
+                    stack.as_object::<Rc<Part>>(value).ok_or_else(refuse)?.value(self.world)?;
+                self.spend(size_in_bytes(&copy)).map(|()| copy)
+            }
         }
     }
 
-    fn read_object(&mut self, stack: &mut Stack<'_>, value: Val<'_>) -> Result<Value> {
-        if let Some(entity) = stack.as_object::<Entity>(value) {
-            return Ok(Value::Entity(entity));
+    fn read_table(&mut self, stack: &mut Stack<'_>, it: Table<'_>, depth: usize) -> Result<Value> {
+        fn rank(key: &Value) -> (u8, i128, &str) {
+            match key {
+                Value::Int(number) => (0, *number, ""),
+                Value::Text(name) => (1, 0, name),
+                _ => (2, 0, ""),
+            }
         }
-        if let Some(reference) = stack.as_object::<AnyRef>(value) {
-            return Ok(Value::Ref(reference));
-        }
-        let Some(copy) = proxy::copy_of_part(stack, self.world, value).transpose()? else {
-            return Err(invalid(format_args!(
-                "{} cannot be given to Rust",
-                describe(stack, value)
-            )));
-        };
-        self.spend(weight(&copy))?;
-        Ok(copy)
-    }
-
-    fn read_table(
-        &mut self,
-        stack: &mut Stack<'_>,
-        table: Table<'_>,
-        depth: usize,
-    ) -> Result<Value> {
         if depth == MAX_DEPTH {
             let reason =
                 format_args!("a table for Rust may nest at most {MAX_DEPTH} deep, without cycles");
             return Err(Error::new(ErrorKind::Limit, reason));
         }
-        script_component::instance_of(stack, self.world, table)?;
-        let mut entries = Vec::new();
-        let table = inherit::data(stack, table)?;
+        instances::of_table(stack, self.world, it)?;
+        let (table, mut entries) = (inherit::data(stack, it)?, Vec::new());
         stack.for_each_pair(table, |stack, key, value| {
             let key = self.read(stack, key, depth + 1)?;
             let value = self.read(stack, value, depth + 1).map_err(|error| match &key {
@@ -87,7 +85,9 @@ impl Reader<'_> {
             entries.push((key, value));
             Ok(())
         })?;
-        Ok(from_entries(entries))
+        // Numbers and names are sorted, since `next` has no fixed order.
+        entries.sort_by(|(a, _), (b, _)| rank(a).cmp(&rank(b)));
+        Ok(list_or_map(entries))
     }
 
     fn spend(&mut self, bytes: usize) -> Result<()> {
@@ -99,71 +99,86 @@ impl Reader<'_> {
     }
 }
 
-/// Roughly the bytes that a value takes.
-pub(super) fn weight(value: &Value) -> usize {
-    size_of::<Value>()
-        + match value {
-            Value::Text(text) => text.len(),
-            Value::List(elements) => elements.iter().map(weight).sum(),
-            Value::Map(entries) => {
-                entries.iter().map(|(key, value)| weight(key) + weight(value)).sum()
-            }
-            _ => 0,
-        }
+/// Makes a list of a table's entries if their keys are 1 to n, and otherwise a map.
+pub(super) fn list_or_map(mut entries: Vec<(Value, Value)>) -> Value {
+    let indices = 1..=entries.len() as i128;
+    let index = |(key, _): &(Value, Value)| match *key {
+        Value::Int(index) if indices.contains(&index) => Some(index),
+        _ => None,
+    };
+    if !entries.iter().all(|entry| index(entry).is_some()) {
+        return Value::Map(entries);
+    }
+    entries.sort_unstable_by_key(index);
+    Value::List(entries.into_iter().map(|(_, element)| element).collect())
 }
 
-/// A list if the keys are 1 to n. Numbers and names are sorted, since `next` has no fixed order.
-fn from_entries(mut entries: Vec<(Value, Value)>) -> Value {
-    fn rank(key: &Value) -> (u8, i128, &str) {
-        match key {
-            Value::Int(number) => (0, *number, ""),
-            Value::Text(name) => (1, 0, name),
-            _ => (2, 0, ""),
-        }
-    }
-    entries.sort_by(|(a, _), (b, _)| rank(a).cmp(&rank(b)));
-    if (1..).zip(&entries).all(|(index, (key, _))| *key == Value::Int(index)) {
-        return Value::List(entries.into_iter().map(|(_, element)| element).collect());
-    }
-    Value::Map(entries)
+/// Makes a map from names.
+pub(super) fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    Value::Map(fields.into_iter().map(|(name, it)| (Value::Text(name.to_owned()), it)).collect())
+}
+
+/// Visits the keys and values of a list or a map, as Lua numbers them. Returns `None` for any other value.
+pub(super) fn for_each_entry(
+    value: &Value,
+    mut visit: impl FnMut(&Value, &Value) -> Result<()>,
+) -> Option<Result<()>> {
+    Some(match value {
+        Value::List(list) => (1..).zip(list).try_for_each(|(at, it)| visit(&Value::Int(at), it)),
+        Value::Map(entries) => entries.iter().try_for_each(|(key, value)| visit(key, value)),
+        _ => return None,
+    })
 }
 
 #[inline(always)]
-pub(super) fn push_integer<'s>(stack: &mut Stack<'s>, number: i128) -> Result<Val<'s>> {
-    match i64::try_from(number) {
-        Ok(number) => Ok(stack.integer(number)),
-        Err(_) => Err(invalid(format_args!("{number} does not fit a Lua integer"))),
-    }
+fn push_integer<'s>(stack: &mut Stack<'s>, number: i128) -> Result<Val<'s>> {
+    let too_large = |_| invalid(format_args!("{number} does not fit a Lua integer"));
+    Ok(stack.integer(number.try_into().map_err(too_large)?))
 }
 
-/// A Lua copy of a value, as plain tables.
+/// Pushes a Rust value that needs no proxy: a scalar, a reference, or the name of a variant without fields.
 #[inline(always)]
-pub(crate) fn push_value<'s>(
+pub(super) fn push_leaf<'s>(
     stack: &mut Stack<'s>,
     world: &World,
-    value: &Value,
-) -> Result<Val<'s>> {
-    Ok(match *value {
+    view: View<'_>,
+) -> Result<Option<Val<'s>>> {
+    Ok(Some(match view {
+        View::Float(number) => stack.float(number),
+        View::Int(number) => push_integer(stack, number)?,
+        View::Nil => stack.nil(),
+        View::Bool(boolean) => stack.boolean(boolean),
+        View::Text(text) => stack.string(text),
+        View::Uid(uid) => stack.string(uid.to_string()),
+        View::Entity(entity) => handles::push_handle(stack, world, entity),
+        View::Ref(reference) => handles::push_reference(stack, world, reference),
+        View::Enum(shape, variant) if shape.variants()[variant].is_empty() => {
+            stack.string(shape.variants()[variant].owner())
+        }
+        _ => return Ok(None),
+    }))
+}
+
+/// Pushes a copy of a value, as plain tables.
+#[inline(always)]
+pub(crate) fn push_value<'s>(stack: &mut Stack<'s>, world: &World, it: &Value) -> Result<Val<'s>> {
+    Ok(match *it {
         Value::Nil => stack.nil(),
         Value::Bool(boolean) => stack.boolean(boolean),
         Value::Int(number) => push_integer(stack, number)?,
         Value::Float(number) => stack.float(number),
         Value::Text(ref text) => stack.string(text),
         Value::Entity(entity) => handles::push_handle(stack, world, entity),
-        Value::Ref(reference) => handles::push_reference(stack, world, reference)?,
-        _ => push_table(stack, world, value, false)?,
+        Value::Ref(reference) => handles::push_reference(stack, world, reference),
+        _ => push_table(stack, world, it, false)?,
     })
 }
 
-/// As [`push_value`], but a field that is nil becomes `world.none`, to go over its default.
-pub(crate) fn push_fields<'s>(
-    stack: &mut Stack<'s>,
-    world: &World,
-    value: &Value,
-) -> Result<Val<'s>> {
-    match value {
-        Value::Map(_) => push_table(stack, world, value, true),
-        _ => push_value(stack, world, value),
+/// Pushes a component's fields. One that is nil becomes `world.none`, to go over its default.
+pub(crate) fn push_fields<'s>(stack: &mut Stack<'s>, world: &World, it: &Value) -> Result<Val<'s>> {
+    match it {
+        Value::Map(_) => push_table(stack, world, it, true),
+        _ => push_value(stack, world, it),
     }
 }
 
@@ -175,7 +190,7 @@ fn push_table<'s>(
     keeps_nil: bool,
 ) -> Result<Val<'s>> {
     let table = stack.table(0, 0);
-    let mut set = |key: &Value, value: &Value| {
+    let filled = for_each_entry(value, |key, value| {
         stack.scope(|stack| {
             let lua_key = push_value(stack, world, key)?;
             let lua_value = match value {
@@ -187,15 +202,7 @@ fn push_table<'s>(
                 false => Err(invalid(format_args!("{key} cannot be the key of a table"))),
             }
         })
-    };
-    match value {
-        Value::List(elements) => {
-            (1..)
-                .zip(elements)
-                .try_for_each(|(index, element)| set(&Value::Int(index), element))?;
-        }
-        Value::Map(entries) => entries.iter().try_for_each(|(key, value)| set(key, value))?,
-        _ => return Err(invalid(format_args!("{value} cannot be given to a script"))),
-    }
+    });
+    filled.ok_or_else(|| invalid(format_args!("{value} cannot be given to a script")))??;
     Ok(table.into())
 }

@@ -2,7 +2,6 @@
 //! writes them back in one call. Both name the entity, and are checked like everything else.
 
 use std::cell::OnceCell;
-use std::rc::Rc;
 
 use smallvec::SmallVec;
 use undangle::dynamic::{ComponentId, Row};
@@ -10,17 +9,19 @@ use undangle::reflect::{Value, View};
 use undangle::{Entity, Error, Reflect, Result, World};
 
 use super::check::{self, invalid};
-use super::place::{Place, Step};
-use super::proxy::parts::{self, Extent};
-use super::query::{self, MAX_TERMS};
-use super::{components, convert, proxy, script_component};
-use crate::raw::{Anchor, Number, Returns, Stack, Val};
+use super::{components, convert, instances};
+use crate::state::parts::Extent;
+use crate::state::place::{Place, Root, Step};
+use crate::state::{Anchor, Number, Stack, Val};
 
+/// The most components or fields that a query can yield.
+pub(super) const MAX_TERMS: usize = 12;
 /// Where the values of `q:set` begin among its arguments.
 const FIRST_VALUE: usize = 3;
 
+/// One field of a component, at any depth.
 pub(super) struct Field {
-    component: ComponentId,
+    pub(super) component: ComponentId,
     /// As the script wrote it, such as `Transform.pos.x`.
     path: String,
     /// For a Rust component: the position at each step, found from the first value met.
@@ -28,8 +29,12 @@ pub(super) struct Field {
 }
 
 impl Field {
-    fn parse(stack: &mut Stack<'_>, world: &mut World, path: Val<'_>) -> Result<Self> {
-        let path = check::text(stack, path, "a field")?;
+    pub(super) fn from_argument(
+        stack: &mut Stack<'_>,
+        world: &mut World,
+        at: usize,
+    ) -> Result<Self> {
+        let path = check::text(stack, at, "a field")?;
         let (name, rest) = path.split_once('.').ok_or_else(|| {
             invalid(format_args!("a field is written like \"Position.x\", not {path:?}"))
         })?;
@@ -37,12 +42,12 @@ impl Field {
         let component = components::named(stack, world, name)?;
         if world.reflected_type(component).is_none() {
             let (all, field) = (&stack.bindings().script_components, stack.string(rest));
-            all.definition(world, component)?.ensure_field(stack, field)?;
+            instances::ensure_field(stack, &*all.get(world, component)?, field)?;
         }
         Ok(Self { component, path: path.to_owned(), positions: OnceCell::new() })
     }
 
-    /// The path after the component's name.
+    /// Returns the path after the component's name.
     fn inner_path(&self) -> &str {
         self.path.split_once('.').map_or("", |(_, rest)| rest)
     }
@@ -59,10 +64,10 @@ impl Field {
     fn find_positions(&self, mut value: &dyn Reflect) -> Result<&[usize]> {
         let mut positions = SmallVec::new();
         for name in self.inner_path().split('.') {
-            let View::Struct(fields) = value.view() else { return Err(self.unreachable()) };
+            let View::Struct(fields) = value.view() else { return Err(self.bad_path()) };
             let key = name.parse().map_or_else(|_| Value::Text(name.to_owned()), Value::Int);
             let position = fields.position_of_key(&key)?;
-            value = value.part(position).ok_or_else(|| self.unreachable())?;
+            value = value.part(position).ok_or_else(|| self.bad_path())?;
             positions.push(position);
         }
         Ok(self.positions.get_or_init(|| positions))
@@ -73,10 +78,10 @@ impl Field {
         let missing = || components::missing(world, row.entity(), self.component);
         let component = world.try_reflect_in(row, self.component).ok_or_else(missing)?;
         let mut positions = self.positions(component)?.iter();
-        positions.try_fold(component, |value, &at| value.part(at)).ok_or_else(|| self.unreachable())
+        positions.try_fold(component, |value, &at| value.part(at)).ok_or_else(|| self.bad_path())
     }
 
-    /// `None` also until [`get`](Self::get) has found the way.
+    /// Borrows the field. It is `None` also until [`get`](Self::get) has found the way.
     #[inline(always)]
     fn get_mut<'w>(&self, world: &'w mut World, entity: Entity) -> Option<&'w mut dyn Reflect> {
         let positions = self.positions.get()?;
@@ -84,7 +89,7 @@ impl Field {
         positions.iter().try_fold(component, |value, &at| value.part_mut(at))
     }
 
-    /// A field that has parts comes as a copy.
+    /// Pushes the field's value. One that has parts comes as a copy.
     #[inline(always)]
     fn push<'s>(&self, stack: &mut Stack<'s>, world: &World, row: Row<'_>) -> Result<Val<'s>> {
         if let Some(key) = row.key(self.component) {
@@ -94,7 +99,7 @@ impl Field {
             });
         }
         let value = self.get(world, row)?;
-        match proxy::push_plain(stack, world, value.view())? {
+        match convert::push_leaf(stack, world, value.view())? {
             Some(plain) => Ok(plain),
             None => convert::push_value(stack, world, &Value::copy_of(value)?),
         }
@@ -110,24 +115,27 @@ impl Field {
     ) -> Result<Value> {
         let old = Value::copy_of(self.get(world, world.row(entity).expect("it is alive"))?)?;
         let place = self.place(world, entity)?;
-        parts::replace(stack, world, (&place, Extent::Whole), |world| {
-            place.get_mut(world)?.set(new).map_err(|error| error.in_field(&self.path))
-        })?;
+        let copied =
+            stack.bindings().parts.replace(world, &place, Extent::Whole, |world: &mut World| {
+                place.get_mut(world)?.set(new).map_err(|error| error.in_field(&self.path))
+            })?;
+        stack.add_pressure(copied);
         Ok(old)
     }
 
     fn place(&self, world: &World, entity: Entity) -> Result<Place> {
-        let mut place = Place::component(world.reference_dynamic(entity, self.component)?);
+        let mut place =
+            Place::new(Root::Component(world.reference_dynamic(entity, self.component)?));
         for &position in self.positions(place.get(world)?)? {
             let View::Struct(fields) = place.get(world)?.view() else {
-                return Err(self.unreachable());
+                return Err(self.bad_path());
             };
             place = place.join(&[Step::Field(fields, position)]);
         }
         Ok(place)
     }
 
-    /// The same for one number in place of another. If it declines, it has changed nothing.
+    /// Puts one number in place of another. If it declines, it has changed nothing.
     #[inline(always)]
     fn replace_number(&self, world: &mut World, entity: Entity, new: Number) -> Option<Number> {
         let field = self.get_mut(world, entity)?;
@@ -135,7 +143,7 @@ impl Field {
     }
 
     #[cold]
-    fn unreachable(&self) -> Error {
+    fn bad_path(&self) -> Error {
         invalid(format_args!("{:?} must lead through structs only, none of them nil", self.path))
     }
 }
@@ -150,37 +158,22 @@ pub(super) fn push_all(
     fields.iter().try_for_each(|field| field.push(stack, world, row).map(drop))
 }
 
-/// `q:fields(...)`
-pub(super) fn select(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (query, predicates) = query::receiver(stack)?;
-    query::ensure_few_terms(stack)?;
-    let positions = 2..=stack.arg_count();
-    let parse = |position| Field::parse(stack, world, stack.arg(position));
-    let fields: Rc<[Field]> = positions.map(parse).collect::<Result<_>>()?;
-
-    let mut query = Rc::unwrap_or_clone(query);
-    query.filter = fields.iter().fold(query.filter, |filter, field| filter.with(field.component));
-    query.fields = Some(fields);
-    Ok(query::give_query(stack, query, predicates))
+/// Writes the values of `q:set` to an entity's fields: all of them or none.
+#[inline]
+pub(super) fn set_all(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    entity: Entity,
+    fields: &[Field],
+) -> Result<()> {
+    let components = fields.iter().map(|field| field.component);
+    let is_done = stack.bindings().parts.are_untracked(entity, components)
+        && set_numbers(stack, world, entity, fields);
+    if is_done { Ok(()) } else { set_values(stack, world, entity, fields) }
 }
 
-/// `q:set(e, ...)`: writes the first fields, all of them or none.
-pub(super) fn set(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (query, _) = query::receiver(stack)?;
-    let entity = check::entity(stack, stack.arg(2), "the first argument of set")?;
-    world.ensure_alive(entity)?;
-    let (chosen, given) = (query.fields.as_deref().unwrap_or_default(), stack.arg_count() - 2);
-    let fields = chosen.get(..given).ok_or_else(|| {
-        invalid(format_args!("set got {given} values, but q:fields chose {}", chosen.len()))
-    })?;
-    let is_unwatched = parts::are_unwatched(stack, entity, fields.iter().map(|it| it.component));
-    if !(is_unwatched && set_numbers(stack, world, entity, fields)) {
-        set_values(stack, world, entity, fields)?;
-    }
-    Ok(Returns::NOTHING)
-}
-
-/// The common case: numbers for Rust's numbers. If it declines, it has changed nothing.
+/// Writes numbers to Rust's numbers, which is the common case. If it declines, it has changed
+/// nothing.
 #[inline(always)]
 fn set_numbers(stack: &Stack<'_>, world: &mut World, entity: Entity, fields: &[Field]) -> bool {
     let mut replaced = SmallVec::<[Number; MAX_TERMS]>::new();
@@ -221,13 +214,11 @@ fn set_values(
             }
         }
     }
-    if replaced.len() < fields.len() {
-        for (position, field) in (FIRST_VALUE..).zip(fields) {
-            let Some(key) = world.key(entity, field.component) else { continue };
-            let instance = stack.anchored_table(Anchor::from_key(key));
-            let name = stack.string(field.inner_path());
-            script_component::set_checked(stack, world, instance, name, stack.arg(position))?;
-        }
+    for (position, field) in (FIRST_VALUE..).zip(fields).filter(|_| replaced.len() < fields.len()) {
+        let Some(key) = world.key(entity, field.component) else { continue };
+        let instance = stack.anchored_table(Anchor::from_key(key));
+        let name = stack.string(field.inner_path());
+        instances::set_checked(stack, world, instance, name, stack.arg(position))?;
     }
     Ok(())
 }

@@ -1,12 +1,12 @@
-//! Globals by dotted name, for the host.
+//! Globals by dotted name, and `storage`.
 
 use undangle::Result;
 
-use super::{check, copy, inherit, script_component};
-use crate::raw::{Stack, Table, Val};
+use super::{check, inherit, instances, tables};
+use crate::state::{Stack, Table, Val};
 
-/// The value at a path like `ai.choose`; nil if anything on the way is missing.
-pub(crate) fn global<'s>(stack: &mut Stack<'s>, path: &str) -> Val<'s> {
+/// Pushes the value at a path like `ai.choose`; nil if anything on the way is missing.
+pub(crate) fn get<'s>(stack: &mut Stack<'s>, path: &str) -> Val<'s> {
     let globals = stack.globals().into();
     path.split('.').fold(globals, |holder, name| match stack.as_table(holder) {
         Some(table) => inherit::field(stack, table, name),
@@ -14,29 +14,34 @@ pub(crate) fn global<'s>(stack: &mut Stack<'s>, path: &str) -> Val<'s> {
     })
 }
 
-/// The table that the global `storage` names, which a script may have replaced. If it names anything
-/// else, it is given a new one.
+/// Pushes the table that the global `storage` names, which a script may have replaced. If it names
+/// anything else, it is given a new one.
 pub(super) fn storage<'s>(stack: &mut Stack<'s>) -> Table<'s> {
-    saved_storage(stack).unwrap_or_else(|_| {
-        let (globals, storage) = (stack.globals(), stack.table(0, 0));
-        stack.set_field(globals, "storage", storage);
+    checked_storage(stack).unwrap_or_else(|_| {
+        let storage = stack.table(0, 0);
+        replace_storage(stack, storage);
         storage
     })
 }
 
-pub(super) fn saved_storage<'s>(stack: &mut Stack<'s>) -> Result<Table<'s>> {
-    let value = global(stack, "storage");
+pub(super) fn replace_storage(stack: &mut Stack<'_>, storage: Table<'_>) {
+    let globals = stack.globals();
+    stack.set_field(globals, "storage", storage);
+}
+
+pub(super) fn checked_storage<'s>(stack: &mut Stack<'s>) -> Result<Table<'s>> {
+    let value = get(stack, "storage");
     let table = check::table(stack, value, "storage")?;
-    match script_component::is_or_was_instance(stack, table) {
+    match instances::is_or_was_instance(stack, table) {
         true => Err(check::invalid("storage must be a plain table, but is a component")),
         false => Ok(table),
     }
 }
 
-pub(crate) fn set_global(stack: &mut Stack<'_>, path: &str, value: Val<'_>) -> Result<()> {
+pub(crate) fn set(stack: &mut Stack<'_>, path: &str, value: Val<'_>) -> Result<()> {
     if path == "storage" {
         let (fields, storage) = (check::table(stack, value, "storage")?, storage(stack));
-        copy::refill(stack, storage, fields);
+        tables::refill(stack, storage, fields);
         return Ok(());
     }
     let mut names = path.split('.');
@@ -49,7 +54,7 @@ pub(crate) fn set_global(stack: &mut Stack<'_>, path: &str, value: Val<'_>) -> R
             stack.set_field(holder, name, inner);
         }
         holder = check::table(stack, inner, &format!("{name:?} in {path:?}"))?;
-        if script_component::is_or_was_instance(stack, holder) {
+        if instances::is_or_was_instance(stack, holder) {
             return Err(check::invalid(format_args!("{path:?} leads into a component")));
         }
     }

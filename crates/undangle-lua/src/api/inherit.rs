@@ -1,10 +1,11 @@
-//! Reading what a script's table inherits through `__index` tables. No script runs meanwhile.
+//! Reading a script's table as data, with what it inherits through `__index` tables.
+//! No script runs meanwhile.
 
 use undangle::Result;
 
-use super::check::invalid;
-use super::{copy, script_component};
-use crate::raw::{Stack, Table, Type, Val};
+use super::check::{self, invalid};
+use super::{instances, tables};
+use crate::state::{Stack, Table, Type, Val};
 
 /// The most tables that one may inherit from. It ends a circle.
 const LONGEST_CHAIN: usize = 100;
@@ -18,15 +19,15 @@ pub(super) enum Field {
     OfClass,
 }
 
-/// The `__index` of a table's metatable, unless it has none or is a component.
+/// Pushes the `__index` of a table's metatable, unless it has none or is a component.
 #[inline]
 fn parent<'s>(stack: &mut Stack<'s>, table: Table<'_>) -> Option<Val<'s>> {
     let metatable = stack.metatable(table)?;
     let index = stack.get_field(metatable, "__index");
-    (!stack.is_nil(index) && !script_component::is_or_was_instance(stack, table)).then_some(index)
+    (!stack.is_nil(index) && !instances::is_or_was_instance(stack, table)).then_some(index)
 }
 
-/// A field of the table, or of one that it inherits from.
+/// Pushes a field of the table, or of one that it inherits from.
 pub(super) fn field<'s>(stack: &mut Stack<'s>, table: Table<'_>, name: &str) -> Val<'s> {
     let mut holder = table;
     for _ in 0..LONGEST_CHAIN {
@@ -40,14 +41,14 @@ pub(super) fn field<'s>(stack: &mut Stack<'s>, table: Table<'_>, name: &str) -> 
     stack.nil()
 }
 
-/// As [`flatten`], with only the data that it inherits.
+/// Flattens a table, with only the data that it inherits.
 #[inline]
 pub(super) fn data<'s: 't, 't>(stack: &mut Stack<'s>, table: Table<'t>) -> Result<Table<'t>> {
     flatten(stack, table, |_, _, field| field == Field::Data)
 }
 
-/// The table itself if it inherits nothing. Otherwise a new one with its own fields, and those that it
-/// inherits for which `is_wanted(key, kind)` holds. Metamethods are never wanted.
+/// Merges a table's own fields with those that it inherits for which `is_wanted(key, kind)` holds.
+/// Metamethods are never wanted. A table that inherits nothing is returned itself.
 #[inline]
 pub(super) fn flatten<'s: 't, 't>(
     stack: &mut Stack<'s>,
@@ -67,15 +68,13 @@ fn merge_chain<'s>(
     mut next: Val<'s>,
     is_wanted: &mut dyn FnMut(&mut Stack<'_>, Val<'_>, Field) -> bool,
 ) -> Result<Table<'s>> {
-    let merged = copy::shallow(stack, table);
+    let merged = tables::shallow_copy(stack, table);
     for _ in 0..LONGEST_CHAIN {
-        let ancestor = stack.as_table(next).ok_or_else(|| {
-            invalid(
-                "cannot list the fields that this table inherits, since its __index is no table",
-            )
-        })?;
-        if script_component::is_or_was_instance(stack, ancestor)
-            && script_component::living_instance(stack, next).is_none()
+        let opaque =
+            "cannot list the fields that this table inherits, since its __index is no table";
+        let ancestor = stack.as_table(next).ok_or_else(|| invalid(opaque))?;
+        if instances::is_or_was_instance(stack, ancestor)
+            && instances::living(stack, next).is_none()
         {
             return Err(invalid("this table inherits from a component that has gone"));
         }
@@ -89,9 +88,7 @@ fn merge_chain<'s>(
         let Some(further) = parent(stack, ancestor) else { return Ok(merged) };
         next = further;
     }
-    Err(invalid(format_args!(
-        "a table may inherit from at most {LONGEST_CHAIN} others, without cycles"
-    )))
+    Err(invalid(format!("a table may inherit from at most {LONGEST_CHAIN} others, without cycles")))
 }
 
 fn kind_of(stack: &mut Stack<'_>, holder: Table<'_>, value: Val<'_>) -> Field {
@@ -105,6 +102,56 @@ fn kind_of(stack: &mut Stack<'_>, holder: Table<'_>, value: Val<'_>) -> Field {
 
 /// Whether a table is written to be the metatable of others.
 pub(super) fn is_class(stack: &mut Stack<'_>, table: Table<'_>) -> bool {
-    let index = stack.get_field(table, "__index");
-    !stack.is_nil(index)
+    tables::has_field(stack, table, "__index")
+}
+
+/// Reads an argument that is a table of data, or is left out.
+#[inline]
+pub(super) fn argument<'s>(
+    stack: &mut Stack<'s>,
+    at: usize,
+    role: &str,
+) -> Result<Option<Table<'s>>> {
+    let table = check::optional(stack, at, role, check::table)?;
+    table.map(|table| data(stack, table).map_err(|error| error.context(role))).transpose()
+}
+
+/// Pushes the option `name` from an argument that may be a table of that one option.
+pub(super) fn only_option<'s>(
+    stack: &mut Stack<'s>,
+    at: usize,
+    what: &str,
+    name: &str,
+) -> Result<Val<'s>> {
+    let Some(options) = argument(stack, at, "the options")? else { return Ok(stack.nil()) };
+    stack.for_each_pair(options, |stack, key, _| {
+        match stack.as_bytes(key) == Some(name.as_bytes()) {
+            true => Ok(()),
+            false => Err(check::unknown_key(stack, what, key, [name])),
+        }
+    })?;
+    Ok(stack.get_field(options, name))
+}
+
+/// Reads each element of an array.
+pub(super) fn elements<T>(
+    stack: &mut Stack<'_>,
+    array: Table<'_>,
+    read: impl Fn(&Stack<'_>, Val<'_>) -> Result<T>,
+) -> Result<Vec<T>> {
+    let array = data(stack, array)?;
+    let read_at = |index| {
+        stack.scope(|stack| {
+            let element = stack.get_element(array, index);
+            (!stack.is_nil(element)).then(|| read(stack, element))
+        })
+    };
+    let elements = (1..).map_while(read_at).collect::<Result<Vec<T>>>()?;
+    // A set or a holed array would otherwise be cut short in silence.
+    let mut entries = 0;
+    stack.visit_pairs(array, |_, _, _| entries += 1);
+    match entries == elements.len() {
+        true => Ok(elements),
+        false => Err(invalid("expected an array, but the table has holes or other keys")),
+    }
 }

@@ -5,10 +5,10 @@ use std::io::Write;
 
 use undangle::{Entity, Result, Rng, Uid, World};
 
-use super::bindings::MODULES;
 use super::check::{self, invalid};
-use super::{globals, script_component};
-use crate::raw::{Number, OWN_CHUNK, Returns, Stack, Type};
+use super::members::{Give, Native};
+use super::{globals, instances, tables};
+use crate::state::{MODULES, Number, OWN_CHUNK, Returns, Stack, Type};
 use crate::{Options, files};
 
 pub(super) fn install(stack: &mut Stack<'_>, world: &mut World, options: &Options) -> Result<()> {
@@ -36,67 +36,54 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World, options: &Option
 }
 
 /// Puts a native function in the place of a standard one, which becomes its upvalue.
-fn replace<F>(stack: &mut Stack<'_>, path: &str, function: F) -> Result<()>
-where
-    F: Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Copy + 'static,
-{
-    let original = globals::global(stack, path);
-    let function = stack.function_with(&[original], function);
-    globals::set_global(stack, path, function)
+fn replace(stack: &mut Stack<'_>, path: &str, body: impl Native) -> Result<()> {
+    let original = globals::get(stack, path);
+    let function = stack
+        .function_with(&[original], move |stack, world| Ok(body(stack, world)?.give(stack, world)));
+    globals::set(stack, path, function)
 }
 
-/// On a component it is checked like any assignment.
+/// Sets a field with no metamethod, but on a component it is checked like any assignment.
 fn rawset(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let table = check::table(stack, stack.arg(1), "the first argument of rawset")?;
+    let table = check::table(stack, 1, "the first argument of rawset")?;
     let (key, value) = (stack.arg(2), stack.arg(3));
-    if !script_component::set_checked(stack, world, table, key, value)?
-        && !stack.set(table, key, value)
-    {
+    if !instances::set_checked(stack, world, table, key, value)? && !stack.set(table, key, value) {
         return Err(invalid("a table's key cannot be nil or NaN"));
     }
     Ok(stack.give(table))
 }
 
-/// Lua runs a finalizer only if the metatable had one when it was set, so this one check is enough.
+/// Sets a metatable, unless it has `__gc`. Lua runs a finalizer only if the metatable had one when it
+/// was set, so this one check is enough.
 fn setmetatable(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
-    let table = check::table(stack, stack.arg(1), "the first argument of setmetatable")?;
-    let metatable = check::optional(stack, stack.arg(2), "a metatable", check::table)?;
-    let current = stack.metatable(table);
-    let mut has = |metatable: Option<_>, event| {
-        metatable
-            .map(|found| stack.get_field(found, event))
-            .is_some_and(|field| !stack.is_nil(field))
-    };
-    if has(current, "__metatable") {
+    let table = check::table(stack, 1, "the first argument of setmetatable")?;
+    let metatable = check::optional(stack, 2, "a metatable", check::table)?;
+    if stack.metatable(table).is_some_and(|it| tables::has_field(stack, it, "__metatable")) {
         return Err(invalid("cannot change a protected metatable"));
     }
-    if has(metatable, "__gc") {
+    if metatable.is_some_and(|it| tables::has_field(stack, it, "__gc")) {
         return Err(invalid("scripts cannot have __gc; use __close, or listen for \"despawn\""));
     }
     stack.set_metatable(table, metatable);
     Ok(stack.give(table))
 }
 
-/// Lua's own has nowhere to write to. Warnings are always on, so `@on` and its kin do nothing.
-fn warn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+/// Passes a warning to the world. Warnings are always on, so `@on` and its kin do nothing.
+fn warn(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let count = stack.arg_count().max(1);
-    let pieces = (1..=count).map(|position| check::text(stack, stack.arg(position), "a warning"));
+    let pieces = (1..=count).map(|position| check::text(stack, position, "a warning"));
     let text = pieces.collect::<Result<String>>()?;
     if count > 1 || !text.starts_with('@') {
         let warning = format!("{}: {text}", stack.site());
         stack.printing(|| world.warn(warning));
     }
-    Ok(Returns::NOTHING)
+    Ok(())
 }
 
 fn random(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let count = stack.arg_count();
-    let mut bound = |position| check::integer(stack, stack.arg(position), "a bound of math.random");
-    let range = match count {
-        0 => {
-            let number = stack.float(world.rng().float());
-            return Ok(stack.give(number));
-        }
+    let bound = |position| check::integer(stack, position, "a bound of math.random");
+    let range = match stack.arg_count() {
+        0 => return Ok(world.rng().float().give(stack, world)),
         1 => match bound(1)? {
             0 => i64::MIN..=i64::MAX,
             high => 1..=high,
@@ -107,29 +94,25 @@ fn random(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     if range.is_empty() {
         return Err(invalid("the interval of math.random is empty"));
     }
-    let number = stack.integer(world.rng().range(range));
-    Ok(stack.give(number))
+    Ok(world.rng().range(range).give(stack, world))
 }
 
-/// Without a seed it does nothing, so that a run stays repeatable.
-fn randomseed(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+/// Seeds the world's generator. Without a seed it does nothing in a run that is to be repeatable.
+fn randomseed(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let seed = stack.arg(1);
-    *world.rng() = Rng::new(match (stack.as_integer(seed), stack.as_number(seed)) {
-        (Some(whole), _) => whole as u64,
-        (_, Some(Number::Float(fraction))) => fraction.to_bits(),
-        _ if stack.is_nil(seed) => {
-            world.randomize();
-            return Ok(Returns::NOTHING);
-        }
+    match (stack.as_integer(seed), stack.as_number(seed)) {
+        (Some(whole), _) => *world.rng() = Rng::new(whole as u64),
+        (_, Some(Number::Float(fraction))) => *world.rng() = Rng::new(fraction.to_bits()),
+        _ if stack.is_nil(seed) => world.randomize(),
         _ => return Err(check::mismatch(stack, seed, "a seed", "a number")),
-    });
-    Ok(Returns::NOTHING)
+    }
+    Ok(())
 }
 
 fn switch_coroutine(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     match stack.type_of(stack.arg(1)) {
         Type::Thread => stack.forward_to_coroutine(world),
-        _ => Err(check::mismatch(stack, stack.arg(1), "the first argument", "a coroutine")),
+        _ => Err(check::mismatch(stack, 1, "the first argument", "a coroutine")),
     }
 }
 
@@ -145,41 +128,28 @@ enum Rank {
 }
 
 fn sorted_keys(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (table, unsorted) =
-        (check::table(stack, stack.arg(1), "what is iterated")?, stack.table(0, 0));
+    let (table, unsorted) = (check::table(stack, 1, "what is iterated")?, stack.table(0, 0));
     let mut ranks = Vec::new();
     stack.visit_pairs(table, |stack, key, _| {
-        let uid = || {
-            stack
-                .as_object::<Entity>(key)
-                .filter(|&it| world.is_alive(it))
-                .and_then(|it| world.uid(it).ok())
-        };
+        let living = stack.as_object::<Entity>(key).filter(|&it| world.is_alive(it));
         let rank = match (stack.as_number(key), stack.as_bytes(key)) {
             (Some(Number::Int(number)), _) => Rank::Number(number as f64, number),
             (Some(Number::Float(number)), _) => Rank::Number(number, i64::MAX),
             (_, Some(text)) => Rank::Text(text.to_owned()),
             _ if stack.type_of(key) == Type::Boolean => Rank::Bool(stack.is_truthy(key)),
-            _ => uid().map_or(Rank::Other, Rank::Entity),
+            _ => living.and_then(|it| world.uid(it).ok()).map_or(Rank::Other, Rank::Entity),
         };
         ranks.push((rank, ranks.len() as i64 + 1));
         stack.set_element(unsorted, ranks.len() as i64, key);
     });
     ranks.sort_by(|a, b| a.partial_cmp(b).expect("NaN is never a key"));
-
-    let sorted = stack.table(ranks.len(), 0);
-    for (index, (_, position)) in (1..).zip(ranks) {
-        stack.scope(|stack| {
-            let key = stack.get_element(unsorted, position);
-            stack.set_element(sorted, index, key);
-        });
-    }
+    let sorted = tables::push_array(stack, ranks, |stack, (_, at)| stack.get_element(unsorted, at));
     Ok(stack.give(sorted))
 }
 
 fn write(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let line = stack.as_bytes(stack.arg(1)).unwrap_or_default();
-    let output = stack.bindings().output.borrow().clone();
+    let output = stack.bindings().print_handler.borrow().clone();
     stack.printing(|| match output {
         Some(output) => output(line),
         // As with Lua's own `print`, a closed stdout is not the script's error.
@@ -188,21 +158,22 @@ fn write(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     Ok(Returns::NOTHING)
 }
 
-/// A module's top level defines, even if a callback requires it. So a reload replaces what it makes.
+/// Runs a module as the game's code, even if a callback requires it, so that a reload replaces what
+/// it defines.
 fn run_as_code(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let code = stack.bindings().game.borrow().as_ref().map(|game| game.code);
-    let module = world
-        .with_code(code, |world| stack.call(world, stack.arg(1), &[stack.arg(2), stack.arg(3)]))?;
+    let code = stack.bindings().game.borrow().as_ref().map(|game| game.code.get());
+    let arguments = [stack.arg(2), stack.arg(3)];
+    let module = world.with_code(code, |world| stack.call(world, stack.arg(1), &arguments))?;
     Ok(stack.give(module))
 }
 
 /// Returns a module's compiled chunk, its path, and whether it is asked for outside any top level.
 fn find_module(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let name = check::text(stack, stack.arg(1), "a module's name")?;
-    let loader = stack.bindings().loader.borrow().clone();
-    let loader = loader
-        .ok_or_else(|| invalid(format_args!("module {name:?} not found: no game is loaded")))?;
-    let (path, source) = files::find_module(&*loader, name)?;
+    let name = check::text(stack, 1, "a module's name")?;
+    let game = stack.bindings().game.borrow().clone();
+    let game =
+        game.ok_or_else(|| invalid(format!("module {name:?} not found: no game is loaded")))?;
+    let (path, source) = files::find_module(&*game.loader, name)?;
     let results = [
         stack.compile(&path, &files::decode(&source))?,
         stack.string(&path),

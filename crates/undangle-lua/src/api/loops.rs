@@ -8,9 +8,10 @@ use std::rc::Rc;
 
 use undangle::{Entity, Result, World};
 
+use super::components;
+use super::members::{ANY, query_method, world_method};
 use super::query::{self, Query};
-use super::{components, handles};
-use crate::raw::{Returns, Stack, Table};
+use crate::state::{Anchor, Returns, Stack, Table};
 
 /// How many finished loops' lists are kept for the next ones.
 const SPARE_LISTS: usize = 8;
@@ -33,18 +34,13 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     stack.metamethod("__close", |stack: &mut Stack<'_>, _: &mut World, finished: Rc<Loop>| {
         Ok(finished.finish(stack))
     });
-}
-
-/// `q:each()`
-pub(super) fn each(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (query, predicates) = query::receiver(stack)?;
-    begin(stack, world, query, predicates)
-}
-
-/// `world:each(...)`
-pub(super) fn each_of_world(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let query = Query::from_arguments(stack, world)?;
-    begin(stack, world, query, None)
+    query_method::<0>(stack, "each", |stack, world| {
+        query::receiver(stack)
+            .and_then(|(query, predicates)| begin(stack, world, query, predicates))
+    });
+    world_method::<ANY>(stack, "each", |stack, world| {
+        Query::from_arguments(stack, world).and_then(|it| begin(stack, world, Rc::new(it), None))
+    });
 }
 
 fn begin(
@@ -59,7 +55,8 @@ fn begin(
     // A loop that is never closed frees its list only when collected.
     stack.add_pressure((entities.capacity() - reused) * size_of::<Entity>());
 
-    let prefetches = entities.len() >= LONG_LIST && query.yields_tables(world);
+    let is_scripted = |&term: &_| world.reflected_type(term).is_none();
+    let prefetches = entities.len() >= LONG_LIST && query.terms.iter().any(is_scripted);
     let state = Rc::new(Loop { query, entities: entities.into(), turn: Cell::new(0), prefetches });
     let (object, next) = stack.object_with_function(state, next_of_known, next);
     if let Some(predicates) = predicates {
@@ -70,14 +67,14 @@ fn begin(
     Ok(stack.give_all(&[next, nil, nil, object]))
 }
 
-/// The common turn: scripts have been given the entity and its components before, and having those is
-/// all that it takes to match.
+/// Takes the common turn: scripts have been given the entity and its components before, and having
+/// those is all that it takes to match.
 #[inline(always)]
 fn next_of_known(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Option<Returns> {
     let query = Some(&*state.query).filter(|query| query.is_bare)?;
     let (entities, turn) = (state.entities.borrow(), state.turn.get());
     let row = world.row(*entities.get(turn)?)?;
-    stack.anchored(handles::known_handle(stack, row.entity())?);
+    stack.anchored(stack.bindings().handles.handle(row.entity())?);
     for &term in &query.terms {
         stack.anchored(components::known_instance(stack, row, term)?);
     }
@@ -109,7 +106,7 @@ fn passes_predicates(
     stack.scope(|stack| {
         let object = stack.upvalue();
         let predicates = stack.attached(object);
-        query.admits(stack, world, stack.as_table(predicates), entity)
+        query.matches(stack, world, stack.as_table(predicates), entity)
     })
 }
 
@@ -122,14 +119,21 @@ impl Loop {
         Some(entity)
     }
 
-    /// `rest` begins with the entity whose turn it is.
+    /// Moves on from the entity whose turn it is, with which `rest` begins.
     #[inline(always)]
     fn pass_turn(&self, stack: &Stack<'_>, world: &World, rest: &[Entity]) {
         self.turn.update(|turn| turn + 1);
         if self.prefetches && rest.len() > 2 * LEAD {
-            self.query.for_each_table(world, rest[2 * LEAD], |table| stack.prefetch(table));
-            self.query.for_each_table(world, rest[LEAD], |table| stack.prefetch_fields(table));
+            self.for_each_table(world, rest[2 * LEAD], |table| stack.prefetch(table));
+            self.for_each_table(world, rest[LEAD], |table| stack.prefetch_fields(table));
         }
+    }
+
+    /// Visits the terms of an entity that are scripts' components.
+    #[inline(always)]
+    fn for_each_table(&self, world: &World, entity: Entity, visit: impl FnMut(Anchor)) {
+        let Some(row) = world.row(entity) else { return };
+        self.query.terms.iter().filter_map(|&it| row.key(it)).map(Anchor::from_key).for_each(visit);
     }
 
     fn finish(&self, stack: &Stack<'_>) -> Returns {

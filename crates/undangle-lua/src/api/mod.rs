@@ -1,88 +1,92 @@
-//! What scripts see: `world`, entities, components, queries and the restricted library. It is all
-//! safe Rust, on the `raw` layer below and the core's public API beside it.
+//! What scripts see: `world`, entities, components, queries and the restricted library.
+//!
+//! The modules are listed in layers, from the bottom. Each adds its own methods to the objects.
 
-mod absent;
-mod bindings;
-mod callback;
-mod check;
-mod components;
-pub(crate) mod convert;
-mod copy;
-mod definition;
-mod entity;
-mod events;
-mod fields;
-mod globals;
+// Lua values, and the arguments of native functions.
+pub(crate) mod check;
+mod tables;
+mod weak_handles;
+
+// The identity of entities and of components' instances.
 mod handles;
+mod instances;
+
+// Data that crosses between Lua and Rust, and functions that do.
+mod callback;
+pub(crate) mod convert;
+pub(crate) mod globals;
 mod inherit;
-mod levels;
+mod members;
+
+// Components.
+pub(crate) mod components;
+mod definition;
+mod fields;
+pub(crate) mod proxy;
+pub(crate) mod spawn;
+
+// The objects and functions that scripts call.
+pub(crate) mod entity;
+mod events;
 mod library;
 mod long_loops;
 mod loops;
 #[cfg(feature = "maps")]
 mod maps;
 mod migration;
-mod names;
-mod place;
-mod proxy;
+mod persist;
 mod query;
-mod reload;
-mod saved;
+mod relations;
+pub(crate) mod reload;
 mod saves;
-mod script_component;
-mod spawn;
 mod system;
 mod tasks;
-mod ties;
 mod world;
+
+// What the world calls.
+mod extension;
 
 use std::sync::Arc;
 
-use undangle::dynamic::{ComponentId, Extension};
-use undangle::inspect::{Viewable, Viewer};
-use undangle::save::{Incoming, Prepared, SavedExtension, Saver};
-use undangle::{Entity, Result, World};
-
-pub(crate) use bindings::Bindings;
-pub(crate) use check::{at_most_arguments, wrong_receiver};
-pub(crate) use definition::Definition;
-pub(crate) use entity::{add_entity_method, living_receiver};
-pub(crate) use globals::{global, set_global};
-pub(crate) use place::Place;
-pub(crate) use proxy::parts::write_inside;
-pub(crate) use proxy::{add_type_method, as_place};
-pub(crate) use reload::{Game, reload};
-pub(crate) use script_component::{definitions, read_component};
-pub(crate) use spawn::add_component;
+use undangle::{Result, SaveFolder, World};
 
 use crate::Options;
-use crate::raw::{Anchor, Vm};
-use script_component::Instance;
+use crate::state::{Connection, MAPS, MODULES, RESOURCES, SYSTEMS, Vm};
 
-/// Fills a new VM with the API, and has the world keep it informed.
+/// Joins a new VM to its world, and fills it with the API.
 pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Result<()> {
-    let mirror = Arc::new(Mirror(vm.clone()));
-    let extension = world.add_extension(mirror.clone());
-    world.view_extension(extension, mirror.clone())?;
-    let saved_name = world.save_extension(extension, mirror)?;
+    let scripts = Arc::new(extension::ScriptExtension(vm.clone()));
+    let extension = world.add_extension(scripts.clone());
+    world.view_extension(extension, scripts.clone())?;
+    let saved_name = world.save_extension(extension, scripts)?;
+    let (weak, step_dt) = (Arc::downgrade(vm), options.dt);
+    let connection = Connection { vm: weak, world: world.id(), extension, saved_name, step_dt };
+    vm.access(|stack| _ = stack.bindings().connection.set(connection));
     if options.deterministic {
         world.make_repeatable();
     }
     vm.enter(world, |stack, world| {
-        stack.bindings().connect(vm, extension, saved_name);
-        bindings::make_tables(stack);
+        stack.bindings().saves.replace(options.saves.clone().map(SaveFolder::new));
+        for anchor in [SYSTEMS, RESOURCES, MAPS, MODULES] {
+            let table = stack.table(0, 0);
+            stack.set_anchor(anchor, table);
+        }
+        weak_handles::install(stack);
         entity::install(stack);
-        proxy::install(stack);
         world::install(stack);
+        globals::storage(stack);
+        definition::install(stack);
+        proxy::install(stack);
+        spawn::install(stack);
         query::install(stack);
         loops::install(stack);
+        system::install(stack);
         events::install(stack);
-        ties::install(stack);
-        levels::install(stack);
+        relations::install(stack);
         #[cfg(feature = "maps")]
         maps::install(stack);
         saves::install(stack);
-        saved::install(stack);
+        persist::install(stack);
         migration::install(stack);
         library::install(stack, world, options)?;
         if options.budget.is_some() {
@@ -90,54 +94,4 @@ pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Res
         }
         tasks::install(stack, world)
     })
-}
-
-/// Follows the world's changes at once, whoever makes them, so that no script sees a gone instance.
-struct Mirror(Arc<Vm>);
-
-impl Extension for Mirror {
-    fn key_added(&self, entity: Entity, component: ComponentId, number: u32, key: u32) {
-        let (instance, table) = (Instance { entity, component, number }, Anchor::from_key(key));
-        self.0.access(|stack| script_component::begin_instance(stack, instance, table));
-    }
-
-    fn key_released(&self, _: Entity, _: ComponentId, key: u32) {
-        self.0.access(|stack| script_component::end_instance(stack, Anchor::from_key(key)));
-    }
-
-    fn key_shelved(&self, _: Entity, component: ComponentId, key: u32) -> u32 {
-        self.0.access(|stack| {
-            script_component::shelve_instance(stack, component, Anchor::from_key(key)).key()
-        })
-    }
-
-    fn entity_died(&self, entity: Entity) {
-        self.0.access(|stack| handles::let_go(stack, entity));
-    }
-}
-
-impl Viewable for Mirror {
-    fn viewer(&self) -> Box<dyn Viewer + '_> {
-        Box::new(saved::ScriptViewer::new(&self.0))
-    }
-}
-
-impl SavedExtension for Mirror {
-    fn name(&self) -> &str {
-        "lua"
-    }
-
-    fn field_names(&self, world: &World, component: ComponentId) -> Result<Vec<Arc<str>>> {
-        self.0.access(|stack| {
-            Ok(stack.bindings().script_components.definition(world, component)?.fields.clone())
-        })
-    }
-
-    fn saver(&self) -> Box<dyn Saver + '_> {
-        Box::new(saved::ScriptSaver::new(&self.0))
-    }
-
-    fn prepare(&self, world: &World, incoming: Incoming<'_>) -> Result<Prepared> {
-        saved::prepare(&self.0, world, incoming)
-    }
 }

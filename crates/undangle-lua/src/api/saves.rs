@@ -6,14 +6,17 @@ use std::time::UNIX_EPOCH;
 
 use undangle::dynamic::Site;
 use undangle::reflect::Value;
-use undangle::{Error, ErrorKind, Result, Save, SaveFolder, World};
+use undangle::{Entity, Error, ErrorKind, Result, Save, SaveFolder, World};
 
-use super::callback::Kept;
+use super::callback::LuaRef;
 use super::check::{self, invalid};
-use super::{convert, handles, world};
-use crate::raw::{Returns, Stack, Type};
+use super::convert::{self, record};
+use super::members::world_method;
+use super::tables;
+use crate::state::{Returns, Stack, Type};
 
-/// They run when the script has returned, where no budget would stop a loop's worth of them.
+/// The most saves and restores that may wait. They run when the script has returned, where no budget
+/// would stop a loop's worth of them.
 const MAX_WAITING: usize = 64;
 
 /// The payload of a prefab's object. Its bytes are an attached string, which the memory limit counts.
@@ -28,36 +31,32 @@ struct Report {
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Prefab>("prefab");
-    world::method::<2>(stack, "save", |stack, world| defer(stack, world, save));
-    world::method::<2>(stack, "restore", |stack, world| defer(stack, world, restore));
-    world::method::<0>(stack, "saves", list);
-    world::method::<1>(stack, "delete_save", delete);
-    world::method::<0>(stack, "checksum", checksum);
-    world::method::<1>(stack, "prefab", prefab);
-    world::method::<2>(stack, "save_prefab", save_prefab);
-    world::method::<1>(stack, "instantiate", instantiate);
+    world_method::<2>(stack, "save", |stack, world| defer(stack, world, save));
+    world_method::<2>(stack, "restore", |stack, world| defer(stack, world, restore));
+    world_method::<0>(stack, "saves", list);
+    world_method::<1>(stack, "delete_save", |stack, _| folder(stack)?.delete(name(stack)?));
+    world_method::<0>(stack, "checksum", |_, world| Ok(format!("{:032x}", world.checksum()?)));
+    world_method::<1>(stack, "prefab", prefab);
+    world_method::<2>(stack, "save_prefab", |stack, world| {
+        folder(stack)?.write(name(stack)?, &prefab_argument(stack, world, 3)?)
+    });
+    world_method::<1>(stack, "instantiate", instantiate);
 }
 
 fn folder(stack: &Stack<'_>) -> Result<SaveFolder> {
-    stack
-        .bindings()
-        .saves
-        .borrow()
-        .clone()
-        .ok_or_else(|| invalid("this game has no folder for saves"))
+    let folder = stack.bindings().saves.borrow().clone();
+    folder.ok_or_else(|| invalid("this game has no folder for saves"))
 }
 
-fn name_argument<'s>(stack: &mut Stack<'s>) -> Result<&'s str> {
-    check::text(stack, stack.arg(2), "a save's name")
+fn name<'s>(stack: &Stack<'s>) -> Result<&'s str> {
+    check::text(stack, 2, "a save's name")
 }
 
 fn save(world: &mut World, folder: &SaveFolder, name: &str, _: Site) -> Result<Report> {
     let save = world.save()?;
     folder.write(name, &save)?;
-    Ok(Report {
-        lists: vec![("skipped", save.skipped().to_vec())],
-        warnings: save.warnings().collect(),
-    })
+    let lists = vec![("skipped", save.skipped().to_vec())];
+    Ok(Report { lists, warnings: save.warnings().collect() })
 }
 
 fn restore(world: &mut World, folder: &SaveFolder, name: &str, site: Site) -> Result<Report> {
@@ -67,21 +66,24 @@ fn restore(world: &mut World, folder: &SaveFolder, name: &str, site: Site) -> Re
     Ok(Report { lists, warnings })
 }
 
-/// `(name, done)`
+/// Has the world run `job` as soon as it can. The arguments are a save's name and `done`.
 fn defer(
     stack: &mut Stack<'_>,
     world: &mut World,
     job: fn(&mut World, &SaveFolder, &str, Site) -> Result<Report>,
-) -> Result<Returns> {
-    let (name, folder, site) = (name_argument(stack)?.to_owned(), folder(stack), stack.site());
-    let done =
-        check::optional(stack, stack.arg(3), "what is called when it is done", check::function)?;
-    let done = done.map(|done| Kept::new(stack, done));
+) -> Result<()> {
+    let (name, folder, site) = (name(stack)?.to_owned(), folder(stack), stack.site());
+    let done = check::optional(stack, 3, "what is called when it is done", check::function)?;
+    let done = done.map(|done| LuaRef::new(stack, done));
     if done.is_none() {
         // Said now, it can be blamed on the script's line.
         folder.clone()?.path_of(&name)?;
     }
-    let ticket = take_ticket(stack)?;
+    let ticket = stack.bindings().waiting_saves.clone();
+    if Arc::strong_count(&ticket) - 1 > MAX_WAITING {
+        let reason = format_args!("at most {MAX_WAITING} saves and restores may wait at once");
+        return Err(Error::new(ErrorKind::Limit, reason));
+    }
     let has_returned = Arc::new(AtomicBool::new(false));
     let is_late = has_returned.clone();
     let deferred = world.defer(move |world| {
@@ -89,11 +91,9 @@ fn defer(
         let outcome = folder.and_then(|folder| job(world, &folder, &name, site));
         let Some(done) = done else {
             // An error that is raised gets its line there.
-            let blame =
-                |error: Error| if is_late.load(Relaxed) { error.context(site) } else { error };
-            return outcome
-                .map_err(blame)
-                .map(|report| report.warnings.into_iter().for_each(|it| world.warn(it)));
+            let report =
+                outcome.map_err(|it| if is_late.load(Relaxed) { it.context(site) } else { it });
+            return report.map(|report| report.warnings.into_iter().for_each(|it| world.warn(it)));
         };
         if let Err(error) = call_done(world, &done, outcome) {
             world.report(error.context(format_args!("the callback from {site} failed")));
@@ -101,24 +101,14 @@ fn defer(
         Ok(())
     });
     has_returned.store(true, Relaxed);
-    deferred.map(|()| Returns::NOTHING)
+    deferred
 }
 
-fn take_ticket(stack: &Stack<'_>) -> Result<Arc<()>> {
-    let waiting = &stack.bindings().waiting_saves;
-    if Arc::strong_count(waiting) > MAX_WAITING {
-        let reason = format_args!("at most {MAX_WAITING} saves and restores may wait at once");
-        return Err(Error::new(ErrorKind::Limit, reason));
-    }
-    Ok(waiting.clone())
-}
-
-fn call_done(world: &mut World, done: &Kept, outcome: Result<Report>) -> Result<()> {
-    let list = |(name, items): (&str, Vec<String>)| {
-        (Value::Text(name.to_owned()), Value::List(items.into_iter().map(Value::Text).collect()))
-    };
+fn call_done(world: &mut World, done: &LuaRef, outcome: Result<Report>) -> Result<()> {
+    let list =
+        |(name, it): (_, Vec<_>)| (name, Value::List(it.into_iter().map(Value::Text).collect()));
     let (has_succeeded, result) = match outcome {
-        Ok(report) => (true, Value::Map(report.lists.into_iter().map(list).collect())),
+        Ok(report) => (true, record(report.lists.into_iter().map(list))),
         Err(error) => (false, Value::Text(error.to_string())),
     };
     done.call_back(world, |stack, world, done| {
@@ -127,40 +117,21 @@ fn call_done(world: &mut World, done: &Kept, outcome: Result<Report>) -> Result<
     })
 }
 
-/// Returns the names, and a table with the `size` and the time `modified` of each.
-fn list(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
+/// `world:saves()` returns the names, and a table with the `size` and the time `modified` of each.
+fn list(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let entries = folder(stack)?.list()?;
-    let (names, details) = (stack.table(entries.len(), 0), stack.table(0, entries.len()));
-    for (index, entry) in (1..).zip(entries) {
-        let since_epoch = entry.modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        stack.scope(|stack| {
-            let (name, detail) = (stack.string(&entry.name), stack.table(0, 2));
-            for (field, number) in
-                [("size", entry.size), ("modified", since_epoch.unwrap_or_default().as_secs())]
-            {
-                let number = stack.integer(number as i64);
-                stack.set_field(detail, field, number);
-            }
-            stack.set_element(names, index, name);
-            stack.set(details, name, detail);
-        });
-    }
-    Ok(stack.give_all(&[names.into(), details.into()]))
+    let details = record(entries.iter().map(|entry| {
+        let modified = entry.modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        let numbers = [("size", entry.size), ("modified", modified.unwrap_or_default().as_secs())];
+        (&*entry.name, record(numbers.map(|(name, it)| (name, Value::Int(it.into())))))
+    }));
+    let names = tables::push_array(stack, &entries, |stack, entry| stack.string(&entry.name));
+    let details = convert::push_value(stack, world, &details)?;
+    Ok(stack.give_all(&[names.into(), details]))
 }
 
-fn delete(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
-    let was_there = folder(stack)?.delete(name_argument(stack)?)?;
-    Ok(stack.give_boolean(was_there))
-}
-
-fn checksum(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let checksum = stack.string(format!("{:032x}", world.checksum()?));
-    Ok(stack.give(checksum))
-}
-
-fn prefab_argument(stack: &mut Stack<'_>, world: &mut World, position: usize) -> Result<Save> {
-    let prefab =
-        world.save_prefab(check::entity(stack, stack.arg(position), "a prefab's root")?)?;
+fn prefab_argument(stack: &Stack<'_>, world: &mut World, at: usize) -> Result<Save> {
+    let prefab = world.save_prefab(check::entity(stack, at, "a prefab's root")?)?;
     prefab.warnings().for_each(|warning| world.warn(warning));
     Ok(prefab)
 }
@@ -174,34 +145,15 @@ fn prefab(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     Ok(stack.give(object))
 }
 
-/// `world:save_prefab(name, root)`
-fn save_prefab(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (folder, name) = (folder(stack)?, name_argument(stack)?);
-    folder.write(name, &prefab_argument(stack, world, 3)?).map(|()| Returns::NOTHING)
-}
-
 /// `world:instantiate(prefab or name)`
-fn instantiate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let given = stack.arg(2);
-    let prefab = match stack.as_object(given) {
-        Some(Prefab) => {
-            let bytes = stack.attached(given);
-            Save::from_bytes(stack.as_bytes(bytes).unwrap_or_default())?
-        }
-        None if stack.type_of(given) == Type::String => {
-            folder(stack)?.read(name_argument(stack)?)?
-        }
-        None => {
-            return Err(check::mismatch(
-                stack,
-                given,
-                "what is instantiated",
-                "a prefab or its name",
-            ));
-        }
+fn instantiate(stack: &mut Stack<'_>, world: &mut World) -> Result<Entity> {
+    let prefab = if let Some(Prefab) = stack.as_object(stack.arg(2)) {
+        let bytes = stack.attached(stack.arg(2));
+        Save::from_bytes(stack.as_bytes(bytes).unwrap_or_default())?
+    } else if stack.type_of(stack.arg(2)) == Type::String {
+        folder(stack)?.read(name(stack)?)?
+    } else {
+        return Err(check::mismatch(stack, 2, "what is instantiated", "a prefab or its name"));
     };
-    stack.ensure_room_in(world)?;
-    let root = world.instantiate(&prefab)?;
-    let handle = handles::push_handle(stack, world, root);
-    Ok(stack.give(handle))
+    stack.ensure_room_in(world).and_then(|()| world.instantiate(&prefab))
 }

@@ -5,21 +5,27 @@ use undangle::dynamic::{ComponentId, DynamicBundle};
 use undangle::reflect::{ReflectedType, Value};
 use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
 
-use super::{check, components, convert, copy, entity, handles, inherit};
-use crate::raw::{Anchor, Returns, Stack, Table, Type, Val};
+use super::members::{entity_method, world_method};
+use super::{check, components, convert, definition, handles, inherit, tables};
+use crate::state::{Anchor, Returns, Stack, Table, Type, Val};
 
 /// The keys of a spawn table that are not components.
 const SETTINGS: [&str; 4] = ["level", "name", "parent", "uid"];
 
+pub(super) fn install(stack: &mut Stack<'_>) {
+    world_method::<2>(stack, "spawn", spawn);
+    entity_method::<2>(stack, "recreate", recreate);
+}
+
 /// Components that are built but not in the world yet.
 #[derive(Default)]
-struct Draft {
+struct BundleBuilder {
     bundle: DynamicBundle,
     tables: SmallVec<[Anchor; 8]>,
 }
 
-impl Draft {
-    /// `layers` are tables of fields, each going over the one before.
+impl BundleBuilder {
+    /// Builds a component from `layers`: tables of fields, each going over the one before.
     #[inline(always)]
     fn add(
         &mut self,
@@ -31,16 +37,16 @@ impl Draft {
         if let Some(ty) = world.reflected_type(component) {
             self.bundle.add_value(component, build_rust(stack, world, component, ty, layers)?);
         } else {
-            let definition = stack.bindings().script_components.definition(world, component)?;
-            let table = definition.build(stack, world, layers)?;
+            let definition = stack.bindings().script_components.get(world, component)?;
+            let table = definition::build(stack, world, &definition, layers)?;
             let anchor = stack.anchor(table);
             self.tables.push(anchor);
-            self.bundle.add_key(stack.bindings().extension(), component, anchor.key());
+            self.bundle.add_key(stack.bindings().connection().extension, component, anchor.key());
         }
         Ok(())
     }
 
-    /// False if `key` is none of the [`SETTINGS`].
+    /// Applies one of the [`SETTINGS`], or returns false if `key` is none of them.
     #[inline(never)]
     fn set(&mut self, stack: &mut Stack<'_>, key: Val<'_>, value: Val<'_>) -> Result<bool> {
         if stack.type_of(value) == Type::None {
@@ -56,7 +62,7 @@ impl Draft {
         Ok(true)
     }
 
-    /// Fills a draft and gives it to the world, or lets go of all of it.
+    /// Fills a builder and gives it to the world, or lets go of all of it.
     #[inline(always)]
     fn submit<'s, R>(
         stack: &mut Stack<'s>,
@@ -64,10 +70,10 @@ impl Draft {
         fill: impl FnOnce(&mut Stack<'_>, &mut World, &mut Self) -> Result<()>,
         give: impl FnOnce(&mut Stack<'s>, &mut World, DynamicBundle) -> Result<R>,
     ) -> Result<R> {
-        let mut draft = Self::default();
-        let filled = fill(stack, world, &mut draft);
-        let result = filled.and_then(|()| give(stack, world, draft.bundle));
-        result.inspect_err(|_| draft.tables.iter().for_each(|&table| stack.release(table)))
+        let mut builder = Self::default();
+        let filled = fill(stack, world, &mut builder);
+        let result = filled.and_then(|()| give(stack, world, builder.bundle));
+        result.inspect_err(|_| builder.tables.iter().for_each(|&table| stack.release(table)))
     }
 }
 
@@ -79,15 +85,12 @@ fn build_rust(
     ty: &ReflectedType,
     layers: &[Val<'_>],
 ) -> Result<Box<dyn Reflect>> {
-    let Some(mut value) = ty.blank_struct() else {
-        return build_from_copies(stack, world, component, ty, layers);
-    };
-    for &layer in layers {
-        if !set_plain_fields(stack, world, &mut *value, layer) {
-            return build_from_copies(stack, world, component, ty, layers);
-        }
+    if let Some(mut value) = ty.blank_struct()
+        && layers.iter().all(|&layer| set_plain_fields(stack, world, &mut *value, layer))
+    {
+        return Ok(value);
     }
-    Ok(value)
+    build_from_copies(stack, world, component, ty, layers)
 }
 
 #[inline(never)]
@@ -111,7 +114,7 @@ fn build_from_copies(
     ty.build(merged)
 }
 
-/// The common case, which copies nothing on the way. False for fields that nest, and for any
+/// Sets fields in place, which is the common case. Returns false for fields that nest, and for any
 /// mistake: the general path deals with those.
 #[inline(always)]
 fn set_plain_fields(
@@ -150,7 +153,7 @@ fn set_mixed_fields(
 }
 
 /// `world:spawn(template, overrides)`
-pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     stack.ensure_room_in(world)?;
     submit_arguments(stack, world, |stack, world, bundle| {
         if !stack.is_result_wanted() {
@@ -158,14 +161,14 @@ pub(super) fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns>
         }
         let handle = match bundle.uid() {
             Some(_) => world.spawn_dynamic(bundle).map(|it| handles::push_handle(stack, world, it)),
-            None => handles::push_newborn(stack, world, |world| world.spawn_dynamic(bundle)),
+            None => handles::push_spawned(stack, world, |world| world.spawn_dynamic(bundle)),
         };
         Ok(stack.give(handle?))
     })
     .map_err(|error| with_given_uid(stack, error))
 }
 
-/// The world knows only the UUID that a name has become.
+/// Adds the uid as it was written to an error, since the world knows only the UUID that it became.
 #[cold]
 fn with_given_uid(stack: &mut Stack<'_>, error: Error) -> Error {
     for table in [3, 2].map(|position| stack.as_table(stack.arg(position))).into_iter().flatten() {
@@ -178,11 +181,9 @@ fn with_given_uid(stack: &mut Stack<'_>, error: Error) -> Error {
 }
 
 /// `e:recreate(template, overrides)`
-pub(super) fn recreate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (entity, site) = (entity::living_receiver(stack, world)?, stack.site());
-    submit_arguments(stack, world, |_, world, bundle| {
-        world.recreate_dynamic(entity, bundle, site)
-    })?;
+fn recreate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let (entity, site) = (check::living_receiver(stack, world)?, stack.site());
+    submit_arguments(stack, world, |_, world, it| world.recreate_dynamic(entity, it, site))?;
     Ok(stack.give(stack.arg(1)))
 }
 
@@ -194,22 +195,20 @@ fn submit_arguments<'s, R>(
 ) -> Result<R> {
     let mut tables = SmallVec::<[Table<'_>; 2]>::new();
     for (position, role) in [(2, "the components to spawn"), (3, "the overrides")] {
-        if let Some(table) = check::optional(stack, stack.arg(position), role, check::data)? {
-            tables.push(table);
-        }
+        tables.extend(inherit::argument(stack, position, role)?);
     }
 
-    let fill = |stack: &mut Stack<'_>, world: &mut World, draft: &mut Draft| {
-        (0..tables.len()).try_for_each(|first| draft_keys(stack, world, draft, &tables, first))
+    let fill = |stack: &mut Stack<'_>, world: &mut World, builder: &mut BundleBuilder| {
+        (0..tables.len()).try_for_each(|first| add_keys(stack, world, builder, &tables, first))
     };
-    Draft::submit(stack, world, fill, give)
+    BundleBuilder::submit(stack, world, fill, give)
 }
 
-/// Drafts the components and settings that `tables[first]` is the first to mention.
-fn draft_keys(
+/// Adds the components and settings that `tables[first]` is the first to mention.
+fn add_keys(
     stack: &mut Stack<'_>,
     world: &mut World,
-    draft: &mut Draft,
+    builder: &mut BundleBuilder,
     tables: &[Table<'_>],
     first: usize,
 ) -> Result<()> {
@@ -227,11 +226,11 @@ fn draft_keys(
             Some(component) => component,
             // A template that others inherit from may be their metatable.
             None if stack.as_bytes(key) == Some(b"__index") => return Ok(()),
-            None if draft.set(stack, key, layers[count - 1])? => return Ok(()),
+            None if builder.set(stack, key, layers[count - 1])? => return Ok(()),
             None => components::named(stack, world, key)
                 .map_err(|error| explain_unknown(stack, key, error))?,
         };
-        draft.add(stack, world, component, &layers[..count])
+        builder.add(stack, world, component, &layers[..count])
     })
 }
 
@@ -245,7 +244,8 @@ fn explain_unknown(stack: &mut Stack<'_>, key: Val<'_>, as_component: Error) -> 
     }
 }
 
-/// `e:add(name, fields)`. An instance that is there stays, with its fields set anew.
+/// Adds a component, as `e:add(name, fields)` does. An instance that is there stays, with its
+/// fields set anew.
 pub(crate) fn add_component(
     stack: &mut Stack<'_>,
     world: &mut World,
@@ -253,20 +253,18 @@ pub(crate) fn add_component(
     component: ComponentId,
     fields: Val<'_>,
 ) -> Result<()> {
-    let layers: &[Val<'_>] = if check::is_absent(stack, fields) { &[] } else { &[fields] };
+    let layers: &[Val<'_>] = if check::is_nil_or_none(stack, fields) { &[] } else { &[fields] };
     if let Some(key) = world.key(entity, component) {
         // Overwriting is allowed exactly where adding is.
         world.insert_dynamic(entity, DynamicBundle::new())?;
-        let definition = stack.bindings().script_components.definition(world, component)?;
-        let fresh = definition.build(stack, world, layers)?;
+        let definition = stack.bindings().script_components.get(world, component)?;
+        let fresh = definition::build(stack, world, &definition, layers)?;
         let instance = stack.anchored_table(Anchor::from_key(key));
-        copy::refill(stack, instance, fresh);
+        tables::refill(stack, instance, fresh);
         return Ok(());
     }
-    Draft::submit(
-        stack,
-        world,
-        |stack, world, draft| draft.add(stack, world, component, layers),
-        |_, world, bundle| world.insert_dynamic(entity, bundle),
-    )
+    let fill = |stack: &mut Stack<'_>, world: &mut World, builder: &mut BundleBuilder| {
+        builder.add(stack, world, component, layers)
+    };
+    BundleBuilder::submit(stack, world, fill, |_, world, it| world.insert_dynamic(entity, it))
 }

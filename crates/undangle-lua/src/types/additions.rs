@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::signature::Signature;
 use super::{script, syntax};
-use crate::api;
-use crate::raw::Stack;
+use crate::api::globals;
+use crate::state::Stack;
 
 /// Globals that have a type already, which fits whatever the host puts there.
 const DECLARED: [&str; 2] = ["arg", "storage"];
@@ -26,7 +26,7 @@ impl Additions {
         self.globals.insert(path.to_owned(), Some(signature));
     }
 
-    /// A host may set a global in every frame, which allocates only in the first.
+    /// Notes a global that holds data. A host may set one in every frame, which allocates only once.
     pub(crate) fn add_data(&mut self, path: &str) {
         let root = path.split('.').next().unwrap_or(path);
         if !DECLARED.contains(&root) && !matches!(self.globals.get(path), Some(None)) {
@@ -65,7 +65,7 @@ impl Additions {
             }
             let ty = signature.map(Signature::as_function).unwrap_or_else(|| {
                 stack.scope(|stack| {
-                    let value = api::global(stack, path);
+                    let value = globals::get(stack, path);
                     script::type_of(stack, value)
                 })
             });
@@ -75,7 +75,7 @@ impl Additions {
     }
 }
 
-/// The code that names a global, from its dotted name.
+/// Spells the code that names a global, from its dotted name.
 fn variable(path: &str) -> String {
     let step = |name| match syntax::is_plain(name) {
         true => format!(".{name}"),

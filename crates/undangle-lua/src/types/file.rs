@@ -6,14 +6,16 @@ use std::{fs, process};
 
 use undangle::{Error, ErrorKind, Result};
 
-/// Every release must know the first line, by which it tells its own file from a person's.
+/// The start of the file. Every release must know the first line, by which it tells its own file
+/// from a person's.
 pub(super) const OPENING: &str = "\
 ---@meta _ written by undangle
 -- Types for lua-language-server. `undangle types`, or the game's host, writes this file anew, so edits are lost.
 -- luacheck: ignore
 ";
 
-pub(super) fn write(path: &Path, text: &str) -> Result<()> {
+/// Writes the file, unless one that undangle has not written is there.
+pub(crate) fn write(path: &Path, text: &str) -> Result<()> {
     let written = match own_file(path) {
         // Writing it again would set off whatever watches the folder.
         Ok(Some(earlier)) if earlier == text.as_bytes() => Ok(()),
@@ -25,7 +27,7 @@ pub(super) fn write(path: &Path, text: &str) -> Result<()> {
     })
 }
 
-/// The bytes that were written there earlier. It fails if anything else is there.
+/// Reads the bytes that were written there earlier. It fails if anything else is there.
 fn own_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let bytes = match fs::symlink_metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
@@ -40,7 +42,7 @@ fn own_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
-/// By a rename, since a file that was cut short might not be known for ours the next time.
+/// Replaces the file by a rename, since one that was cut short might not be known for ours later.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     let draft = path.with_file_name(format!(".undangle-types-{}", process::id()));
     // One that a killed process has left must not stand in the way for ever.

@@ -5,8 +5,8 @@ use undangle::Entity;
 use super::classes::{Field, Record};
 use super::signature::Signature;
 use super::syntax::{self, ANY};
-use crate::api::Definition;
-use crate::raw::{Stack, Table, Type, Val};
+use crate::state::script_components::Definition;
+use crate::state::{Stack, Table, Type, Val};
 
 /// A table that is deeper or larger is just a `table`. That bounds the work on one that shares its
 /// parts, or contains itself.
@@ -49,7 +49,7 @@ fn type_at(stack: &mut Stack<'_>, sample: Val<'_>, depth: usize) -> String {
     ty.to_owned()
 }
 
-/// A list of one type, or a table of names, to which a script may add any other.
+/// Spells a list of one type, or a table of names, to which a script may add any other.
 fn shape_of(stack: &mut Stack<'_>, table: Table<'_>, depth: usize) -> Option<String> {
     if depth == MAX_DEPTH || stack.metatable(table).is_some() {
         return None;

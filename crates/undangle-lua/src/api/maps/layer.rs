@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use undangle::reflect::Value;
 use undangle::{Result, World};
-use undangle_maps::{Layer, LayerKind, Map, Tile};
+use undangle_maps::{Layer, LayerKind, Map, Properties, Tile};
 
-use super::{push_fields, record};
-use crate::api::check::{self, wrong_receiver};
-use crate::api::{convert, names};
-use crate::raw::{Returns, Stack};
+use crate::api::check;
+use crate::api::convert::{self, record};
+use crate::api::members::{index_by_name, method};
+use crate::state::{Returns, Stack, Val};
 
 #[derive(Clone)]
 pub(super) struct LayerOfMap {
@@ -30,70 +30,54 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 }
 
 fn index(stack: &mut Stack<'_>, world: &mut World, this: LayerOfMap) -> Result<Returns> {
-    const MEMBERS: [&str; 15] = [
-        "get",
-        "tiles",
-        "name",
-        "kind",
-        "cell_width",
-        "cell_height",
-        "first_column",
-        "first_row",
-        "columns",
-        "rows",
-        "offset_x",
-        "offset_y",
-        "opacity",
-        "visible",
-        "fields",
-    ];
     let layer = this.layer();
-    let member = match stack.as_bytes(stack.arg(2)).unwrap_or_default() {
-        b"get" => check::method::<2>(stack, get),
-        b"tiles" => check::method::<0>(stack, tiles),
-        b"name" => stack.string(&layer.name),
-        b"kind" => stack.string(match layer.kind {
+    index_by_name! { stack, "layer member",
+        "get" => method::<2>(stack, get),
+        "tiles" => method::<0>(stack, tiles),
+        "name" => stack.string(&layer.name),
+        "kind" => stack.string(match layer.kind {
             LayerKind::Grid => "grid",
             LayerKind::Tiles => "tiles",
             LayerKind::Image => "image",
             LayerKind::Objects => "objects",
             _ => "unknown",
         }),
-        b"cell_width" => stack.integer(layer.cell_width.into()),
-        b"cell_height" => stack.integer(layer.cell_height.into()),
-        b"first_column" => stack.integer(layer.columns().start.into()),
-        b"first_row" => stack.integer(layer.rows().start.into()),
-        b"columns" => stack.integer(layer.columns().len() as i64),
-        b"rows" => stack.integer(layer.rows().len() as i64),
-        b"offset_x" => stack.float(layer.offset_x),
-        b"offset_y" => stack.float(layer.offset_y),
-        b"opacity" => stack.float(layer.opacity),
-        b"visible" => stack.boolean(layer.visible),
-        b"fields" => push_fields(stack, world, &this.map, &layer.fields)?,
-        _ => return Err(names::unknown_key(stack, "layer member", stack.arg(2), MEMBERS)),
-    };
-    Ok(stack.give(member))
+        "cell_width" => stack.integer(layer.cell_width.into()),
+        "cell_height" => stack.integer(layer.cell_height.into()),
+        "first_column" => stack.integer(layer.columns().start.into()),
+        "first_row" => stack.integer(layer.rows().start.into()),
+        "columns" => stack.integer(layer.columns().len() as i64),
+        "rows" => stack.integer(layer.rows().len() as i64),
+        "offset_x" => stack.float(layer.offset_x),
+        "offset_y" => stack.float(layer.offset_y),
+        "opacity" => stack.float(layer.opacity),
+        "visible" => stack.boolean(layer.visible),
+        "fields" => push_fields(stack, world, &this.map, &layer.fields)?,
+    }
 }
 
-fn receiver(stack: &mut Stack<'_>) -> Result<LayerOfMap> {
-    stack.as_object(stack.arg(1)).ok_or_else(|| wrong_receiver(stack, "a layer"))
+/// Pushes the custom fields of a layer or a level, as a new table.
+pub(super) fn push_fields<'s>(
+    stack: &mut Stack<'s>,
+    world: &mut World,
+    map: &Map,
+    properties: &Properties,
+) -> Result<Val<'s>> {
+    let fields = Value::from_serde(&map.resolve(world, properties)?)?;
+    convert::push_value(stack, world, &fields)
 }
 
-/// `layer:get(cx, cy)`: nil outside the layer.
-fn get(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
-    let this = receiver(stack)?;
-    let mut cell = |position| check::integer(stack, stack.arg(position), "a cell's column or row");
-    let inside = i32::try_from(cell(2)?).ok().zip(i32::try_from(cell(3)?).ok());
-    let value = match inside.and_then(|(cx, cy)| this.layer().get(cx, cy)) {
-        Some(value) => stack.integer(value.into()),
-        None => stack.nil(),
-    };
-    Ok(stack.give(value))
+/// `layer:get(cx, cy)` returns a cell's value, or nil outside the layer.
+fn get(stack: &mut Stack<'_>, _: &mut World) -> Result<Option<i64>> {
+    let this: LayerOfMap = check::receiver(stack, "a layer")?;
+    let cell =
+        |at| check::integer(stack, at, "a cell's column or row").map(|it| it.try_into().ok());
+    Ok(cell(2)?.zip(cell(3)?).and_then(|(cx, cy)| this.layer().get(cx, cy)).map(i64::from))
 }
 
-/// `layer:tiles()`: a new array, which for a large layer is many times the size of its file.
+/// `layer:tiles()` returns a new array, which for a large layer is many times the size of its file.
 fn tiles(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (this, tiles) = (receiver(stack)?, stack.table(0, 0));
+    let (this, tiles) = (check::receiver::<LayerOfMap>(stack, "a layer")?, stack.table(0, 0));
     for (index, tile) in (1..).zip(this.layer().tiles()) {
         stack.check_interrupt().and_then(|()| stack.enforce_memory_limit())?;
         stack.scope(|stack| {

@@ -3,42 +3,20 @@
 use std::rc::Rc;
 
 use undangle::dynamic::AnyRef;
-use undangle::reflect::{Enum, Value, View};
+use undangle::reflect::Value;
 use undangle::{Reflect, Result, World};
 
-use super::{Inside, Part, cache_key, cached_part, own_key, own_place};
-use super::{field_position, named_position};
-use crate::api::bindings::NEXT;
-use crate::api::place::{Place, Step};
-use crate::api::{check, convert, handles};
-use crate::raw::{Returns, Stack, Table, Val};
+use super::container::{Container, canonical_key, field_position, named_position, own_place};
+use crate::api::convert::{self, push_leaf};
+use crate::api::{check, members};
+use crate::state::parts::Part;
+use crate::state::place::{Place, Root, Step};
+use crate::state::{NEXT, Returns, Stack, Table, Val};
 
 /// The key that gives the name of an enum's variant.
 const VARIANT: &str = "variant";
 
-/// A value that needs no object: a scalar, a reference, or the name of a variant without fields.
-#[inline(always)]
-pub(in crate::api) fn push_plain<'s>(
-    stack: &mut Stack<'s>,
-    world: &World,
-    view: View<'_>,
-) -> Result<Option<Val<'s>>> {
-    Ok(Some(match view {
-        View::Float(number) => stack.float(number),
-        View::Int(number) => convert::push_integer(stack, number)?,
-        View::Nil => stack.nil(),
-        View::Bool(boolean) => stack.boolean(boolean),
-        View::Text(text) => stack.string(text),
-        View::Uid(uid) => stack.string(uid.to_string()),
-        View::Entity(entity) => handles::push_handle(stack, world, entity),
-        View::Ref(reference) => handles::push_reference(stack, world, reference)?,
-        View::Enum(shape, variant) if shape.variants()[variant].is_empty() => {
-            stack.string(shape.variants()[variant].owner())
-        }
-        _ => return Ok(None),
-    }))
-}
-
+/// Reads a number from a component, which is the common case.
 #[inline(always)]
 pub(super) fn index_number(
     stack: &mut Stack<'_>,
@@ -50,7 +28,7 @@ pub(super) fn index_number(
     Some(stack.give(number))
 }
 
-/// A plain field of a struct goes without building a place.
+/// Reads from a component. A plain field of a struct goes without building a place.
 #[inline(always)]
 pub(super) fn index_component(
     stack: &mut Stack<'_>,
@@ -60,7 +38,7 @@ pub(super) fn index_component(
     if let Some(value) = world.try_reflect(reference)
         && let Some(field) =
             stack.as_bytes(stack.arg(2)).and_then(|name| value.try_view_field(name))
-        && let Some(plain) = push_plain(stack, world, field)?
+        && let Some(plain) = push_leaf(stack, world, field)?
     {
         return Ok(stack.give(plain));
     }
@@ -69,7 +47,7 @@ pub(super) fn index_component(
 
 #[inline(never)]
 fn index_whole(stack: &mut Stack<'_>, world: &mut World, reference: AnyRef) -> Result<Returns> {
-    index(stack, world, &Place::component(reference))
+    index(stack, world, &Place::new(Root::Component(reference)))
 }
 
 pub(super) fn index_part(
@@ -77,8 +55,7 @@ pub(super) fn index_part(
     world: &mut World,
     part: Rc<Part>,
 ) -> Result<Returns> {
-    let place = part.place(world)?;
-    index(stack, world, &place)
+    index(stack, world, &*part.place(world)?)
 }
 
 #[inline(never)]
@@ -91,36 +68,38 @@ fn index(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Retu
 
 fn look_up(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Returns> {
     let (value, key) = (place.get(world)?, stack.arg(2));
-    let inside = Inside::of(world, place, value)?;
+    let container = Container::of(world, place, value)?;
     let is_field =
-        matches!(inside, Inside::Fields(fields) if named_position(stack, fields, key).is_some());
+        matches!(container, Container::Fields(fields) if named_position(stack, fields).is_some());
     if !is_field && let Some(method) = push_method(stack, value, key) {
         return Ok(stack.give(method));
     }
-    let found = match inside {
-        Inside::Fields(fields) => {
-            let position = field_position(stack, world, fields, key)?;
-            push_part(stack, world, place, value, &[Step::Field(fields, position)])?
+    let found = match container {
+        Container::Fields(fields) => {
+            let position = field_position(stack, world, fields)?;
+            push_part(stack, world, place, value, Step::Field(fields, position))?
         }
-        Inside::List(len) => match usize::try_from(check::integer(stack, key, "a list's index")?) {
-            Ok(index) if (1..=len).contains(&index) => {
-                push_part(stack, world, place, value, &[Step::Element(index - 1)])?
+        Container::List(len) => {
+            match usize::try_from(check::integer(stack, key, "a list's index")?) {
+                Ok(index) if (1..=len).contains(&index) => {
+                    push_part(stack, world, place, value, Step::Element(index - 1))?
+                }
+                _ => stack.nil(),
             }
-            _ => stack.nil(),
-        },
-        Inside::Map(_) => {
+        }
+        Container::Map(_) => {
             let key = convert::to_value(stack, world, key)?;
             match value.value_at(&key).map_err(|error| place.blame(world, error))? {
                 Some(entry) => {
-                    push_entry(stack, world, place, || own_key(value, key, entry), entry)?
+                    push_entry(stack, world, place, || canonical_key(value, key, entry), entry)?
                 }
                 None => stack.nil(),
             }
         }
-        Inside::Enum(shape, current) => match check::text(stack, key, "a variant's name")? {
+        Container::Enum(shape, current) => match check::text(stack, key, "a variant's name")? {
             VARIANT => stack.string(shape.variants()[current].owner()),
             name if shape.position(name)? == current => {
-                push_variant(stack, world, place, value, shape, current)?
+                push_part(stack, world, place, value, Step::Variant(shape, current))?
             }
             _ => stack.nil(),
         },
@@ -134,43 +113,33 @@ fn push_method<'s>(stack: &mut Stack<'s>, value: &dyn Reflect, key: Val<'_>) -> 
     Some(stack.anchored(method))
 }
 
-/// The content of the current variant: `true` if it has none.
-fn push_variant<'s>(
-    stack: &mut Stack<'s>,
-    world: &World,
-    place: &Place,
-    value: &dyn Reflect,
-    shape: &'static Enum,
-    current: usize,
-) -> Result<Val<'s>> {
-    let (fields, variant) = (&shape.variants()[current], Step::Variant(shape, current));
-    if fields.is_empty() {
-        Ok(stack.boolean(true))
-    } else if fields.is_wrapper() {
-        push_part(stack, world, place, value, &[variant, Step::Field(fields, 0)])
-    } else {
-        Ok(push_object(stack, world, place, &[variant]))
-    }
-}
-
-/// What lies `steps` inside `value`. The last step enters a part that is there.
+/// Pushes what lies one step inside `value`, which has that part. A variant gives its content, or
+/// `true` if it has none.
 fn push_part<'s>(
     stack: &mut Stack<'s>,
     world: &World,
     place: &Place,
     value: &dyn Reflect,
-    steps: &[Step],
+    step: Step,
 ) -> Result<Val<'s>> {
+    let steps: &[Step] = match step {
+        Step::Variant(shape, at) => match &shape.variants()[at] {
+            fields if fields.is_empty() => return Ok(stack.boolean(true)),
+            fields if fields.is_wrapper() => &[step, Step::Field(fields, 0)],
+            _ => &[step],
+        },
+        _ => &[step],
+    };
     if let Some(&(Step::Field(_, position) | Step::Element(position))) = steps.last()
         && let Some(part) = value.part(position)
-        && let Some(plain) = push_plain(stack, world, part.view())?
+        && let Some(plain) = push_leaf(stack, world, part.view())?
     {
         return Ok(plain);
     }
     Ok(push_object(stack, world, place, steps))
 }
 
-/// An entry's object is not cached, since keys come and go.
+/// Pushes a map's entry. Its proxy is not cached, since keys come and go.
 fn push_entry<'s>(
     stack: &mut Stack<'s>,
     world: &World,
@@ -178,9 +147,9 @@ fn push_entry<'s>(
     key: impl FnOnce() -> Result<Value>,
     entry: &dyn Reflect,
 ) -> Result<Val<'s>> {
-    Ok(match push_plain(stack, world, entry.view())? {
+    Ok(match push_leaf(stack, world, entry.view())? {
         Some(plain) => plain,
-        None => stack.object(Part::new(stack, world, place.join_entry(key()?))),
+        None => stack.object(Part::new(&stack.bindings().parts, world, place.join_entry(key()?))),
     })
 }
 
@@ -192,18 +161,38 @@ fn push_object<'s>(stack: &mut Stack<'s>, world: &World, place: &Place, steps: &
         stack.attach(parent, cache);
         cache
     });
-    cached_part(stack, world, cache, cache_key(steps[0]), || place.join(steps))
+    // One value has only one kind of step, so its position is key enough.
+    push_cached(stack, world, cache, steps[0].position() as i64 + 1, || place.join(steps))
+}
+
+/// Pushes the proxy under `key` in `cache`, or a new one if that no longer names the place.
+pub(super) fn push_cached<'s>(
+    stack: &mut Stack<'s>,
+    world: &World,
+    cache: Table<'_>,
+    key: i64,
+    place: impl FnOnce() -> Place,
+) -> Val<'s> {
+    let cached = stack.get_element(cache, key);
+    let is_current = |part: Rc<Part>| {
+        part.is_in_place(world) && part.last_place().element().is_none_or(|at| at as i64 + 1 == key)
+    };
+    if stack.as_object(cached).is_some_and(is_current) {
+        return cached;
+    }
+    let object = stack.object(Part::new(&stack.bindings().parts, world, place()));
+    stack.set_element(cache, key, object);
+    object
 }
 
 pub(super) fn len(stack: &mut Stack<'_>, world: &World) -> Result<Returns> {
     let place = own_place(stack, world)?;
-    let len = match Inside::of(world, &place, place.get(world)?)? {
-        Inside::List(len) | Inside::Map(len) => len,
-        Inside::Fields(fields) if fields.names().is_empty() => fields.len(),
+    let len = match Container::of(world, &place, place.get(world)?)? {
+        Container::List(len) | Container::Map(len) => len,
+        Container::Fields(fields) if fields.names().is_empty() => fields.len(),
         _ => 0,
     };
-    let len = stack.integer(len as i64);
-    Ok(stack.give(len))
+    members::give(stack, world, len as i64)
 }
 
 /// Iterates over the parts as they are when the loop begins.
@@ -219,22 +208,19 @@ fn all_parts<'s>(stack: &mut Stack<'s>, world: &World) -> Result<Table<'s>> {
     let (value, parts) = (place.get(world)?, stack.table(0, 0));
     let mut add = |step: Step, name: Option<&&str>| {
         stack.scope(|stack| {
-            let part = match step {
-                Step::Variant(shape, at) => push_variant(stack, world, &place, value, shape, at)?,
-                _ => push_part(stack, world, &place, value, &[step])?,
-            };
+            let part = push_part(stack, world, &place, value, step)?;
             match name {
                 Some(name) => stack.set_field(parts, name, part),
-                None => stack.set_element(parts, cache_key(step), part),
+                None => stack.set_element(parts, step.position() as i64 + 1, part),
             }
             Ok(())
         })
     };
-    match Inside::of(world, &place, value)? {
-        Inside::List(len) => (0..len).try_for_each(|at| add(Step::Element(at), None)),
-        Inside::Fields(fields) => (0..fields.len())
+    match Container::of(world, &place, value)? {
+        Container::List(len) => (0..len).try_for_each(|at| add(Step::Element(at), None)),
+        Container::Fields(fields) => (0..fields.len())
             .try_for_each(|at| add(Step::Field(fields, at), fields.names().get(at))),
-        Inside::Map(_) => value.entries().into_iter().try_for_each(|(key, entry)| {
+        Container::Map(_) => value.entries().into_iter().try_for_each(|(key, entry)| {
             stack.scope(|stack| {
                 let key = Value::copy_of(key)?;
                 let lua_key = convert::push_value(stack, world, &key)?;
@@ -243,7 +229,7 @@ fn all_parts<'s>(stack: &mut Stack<'s>, world: &World) -> Result<Table<'s>> {
                 Ok(())
             })
         }),
-        Inside::Enum(shape, at) => {
+        Container::Enum(shape, at) => {
             add(Step::Variant(shape, at), Some(&shape.variants()[at].owner()))
         }
     }

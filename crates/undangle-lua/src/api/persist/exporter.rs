@@ -1,31 +1,63 @@
-//! Showing Lua values to tools. They are read as for a save, but nothing is refused.
+//! Giving scripts' values to a save, and showing them to tools. For those nothing is refused.
 
 use std::sync::Arc;
 
 use undangle::dynamic::ComponentId;
 use undangle::inspect::{Leaf, Node, Page, Viewer};
 use undangle::reflect::Value;
+use undangle::save::Saver;
 use undangle::{Payload, Result, World};
 
-use super::export::describe_unsaved;
-use super::{Export, STORAGE_FIELD, TableIds};
-use crate::api::callback::Parcel;
+use super::values::{STORAGE, TableIds, describe_unsaved};
+use crate::api::callback::ScriptPayload;
 use crate::api::check::{self, invalid};
-use crate::api::{convert, globals, script_component};
-use crate::raw::{Anchor, Stack, Val, Vm};
+use crate::api::{convert, globals, instances};
+use crate::state::{Anchor, Stack, Val, Vm};
 
 const PAGE_LEN: usize = 256;
 /// An instance that is asked for is numbered by its key, with this bit.
 const INSTANCE: u64 = 1 << 63;
 
-pub(in crate::api) struct ScriptViewer {
-    vm: Arc<Vm>,
+pub(crate) struct Exporter<'a> {
+    vm: &'a Vm,
     ids: TableIds,
 }
 
-impl ScriptViewer {
-    pub(in crate::api) fn new(vm: &Arc<Vm>) -> Self {
-        Self { vm: vm.clone(), ids: TableIds::new(0) }
+impl<'a> Exporter<'a> {
+    pub(crate) fn new(vm: &'a Vm) -> Self {
+        Self { vm, ids: TableIds::new(0) }
+    }
+}
+
+impl Saver for Exporter<'_> {
+    fn state(&mut self, _: &World) -> Result<Value> {
+        self.vm.access(|stack| self.ids.export_state(stack))
+    }
+
+    /// Fields that are nil are there too, to tell them from those that a later version adds.
+    fn component(&mut self, world: &World, component: ComponentId, key: u32) -> Result<Value> {
+        self.vm.access(|stack| {
+            let definition = stack.bindings().script_components.get(world, component)?;
+            let instance = stack.anchored_table(Anchor::from_key(key));
+            let export = |name: &Arc<str>| {
+                let value = stack.scope(|stack| {
+                    let value = stack.get_field(instance, name);
+                    self.ids.export(stack, value)
+                });
+                Ok((name.clone(), value.map_err(|error| error.in_field(name))?))
+            };
+            definition.fields.iter().map(export).collect::<Result<_>>().map(Value::Fields)
+        })
+    }
+
+    fn payload(&mut self, _: &World, payload: &dyn Payload) -> Option<Result<Value>> {
+        self.vm.access(|stack| {
+            ScriptPayload::push_own(stack, payload).map(|data| self.ids.export(stack, data))
+        })
+    }
+
+    fn table(&mut self, _: &World, id: u64) -> Result<Value> {
+        self.vm.access(|stack| self.ids.export_table(stack, id))
     }
 }
 
@@ -36,11 +68,11 @@ fn push_table<'s>(stack: &mut Stack<'s>, ids: &TableIds, id: u64) -> Val<'s> {
     }
 }
 
-impl Viewer for ScriptViewer {
+impl Viewer for Exporter<'_> {
     fn state(&mut self) -> Option<(&'static str, Node)> {
         self.vm.access(|stack| {
-            let storage = globals::global(stack, STORAGE_FIELD);
-            Some((STORAGE_FIELD, node(stack, &mut self.ids, storage)))
+            let storage = globals::get(stack, STORAGE);
+            Some((STORAGE, node(stack, &mut self.ids, storage)))
         })
     }
 
@@ -50,7 +82,7 @@ impl Viewer for ScriptViewer {
 
     fn payload(&mut self, payload: &dyn Payload) -> Option<Node> {
         self.vm.access(|stack| {
-            Parcel::push_own(stack, payload).map(|data| node(stack, &mut self.ids, data))
+            ScriptPayload::push_own(stack, payload).map(|data| node(stack, &mut self.ids, data))
         })
     }
 
@@ -59,7 +91,7 @@ impl Viewer for ScriptViewer {
         vm.access(|stack| {
             let table = push_table(stack, ids, id);
             let Some(table) = stack.as_table(table) else { return Page::default() };
-            if let Some(definition) = script_component::definition_of(stack, table) {
+            if let Some(definition) = instances::definition_of(stack, table) {
                 let entry = |name: &Arc<str>| {
                     stack.scope(|stack| {
                         let value = stack.get_field(table, name);
@@ -98,7 +130,7 @@ impl Viewer for ScriptViewer {
 }
 
 fn node(stack: &mut Stack<'_>, ids: &mut TableIds, value: Val<'_>) -> Node {
-    Node::Leaf(match Export(ids).value(stack, value) {
+    Node::Leaf(match ids.export(stack, value) {
         Ok(Value::Nil) => Leaf::Nil,
         Ok(Value::Bool(boolean)) => Leaf::Bool(boolean),
         Ok(Value::Int(number)) => Leaf::Int(number),
@@ -112,16 +144,16 @@ fn node(stack: &mut Stack<'_>, ids: &mut TableIds, value: Val<'_>) -> Node {
     })
 }
 
-/// A save has an instance that has gone as a table too.
+/// Shows what a save has as a table, which may be an instance that has gone.
 fn table_node(stack: &mut Stack<'_>, value: Val<'_>, id: u64) -> Node {
     let Some(table) = stack.as_table(value) else {
         return Node::Leaf(Leaf::Opaque("a component that has gone".to_owned()));
     };
-    let Some(definition) = script_component::definition_of(stack, table) else {
+    let Some(definition) = instances::definition_of(stack, table) else {
         return Node::Table(id);
     };
-    Node::Leaf(match script_component::last_instance(stack, table).flatten() {
-        Some(gone) => Leaf::Instance(gone.into()),
+    Node::Leaf(match instances::ended(stack, table).flatten() {
+        Some(gone) => Leaf::Instance(gone),
         None => Leaf::Opaque(format!("a {} that has gone", definition.name)),
     })
 }

@@ -18,7 +18,7 @@ pub(crate) struct Place {
 }
 
 #[derive(Clone)]
-enum Root {
+pub(crate) enum Root {
     Component(AnyRef),
     Resource(ComponentId),
     /// What is left of an element that has been replaced. It can only be read.
@@ -27,30 +27,23 @@ enum Root {
 
 /// One instance of a component, or a resource.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct RootId {
-    pub(super) owner: Scope,
-    pub(super) component: ComponentId,
+pub(crate) struct RootId {
+    pub(crate) owner: Scope,
+    pub(crate) component: ComponentId,
     instance: u32,
 }
 
-impl RootId {
-    #[inline]
-    pub(super) fn stamp(self, world: &World) -> Option<u64> {
-        world.change_stamp(self.owner, self.component)
-    }
-}
-
 /// The steps of a place, in a form that can be compared and sorted.
-pub(super) type Path = SmallVec<[PathKey; 2]>;
+pub(crate) type Path = SmallVec<[PathKey; 2]>;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum PathKey {
+pub(crate) enum PathKey {
     Position(usize),
     Entry(Box<str>),
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub(crate) enum Step {
     Field(&'static Fields, usize),
     Element(usize),
     /// Stays on the enum, but only while it is this variant.
@@ -60,7 +53,7 @@ pub(super) enum Step {
 }
 
 impl Step {
-    /// What this step leads to, if `value` still has that.
+    /// Follows this step, if `value` still has that.
     #[inline]
     fn enter<'w>(self, value: &'w dyn Reflect, keys: &[Value]) -> Option<&'w dyn Reflect> {
         match self {
@@ -72,7 +65,15 @@ impl Step {
         }
     }
 
-    pub(super) fn blame(self, error: Error) -> Error {
+    /// Returns the position of the field, element or variant that it enters.
+    pub(crate) fn position(self) -> usize {
+        match self {
+            Self::Field(_, at) | Self::Element(at) | Self::Variant(_, at) => at,
+            Self::Entry(_) => unreachable!("an entry has a key instead"),
+        }
+    }
+
+    pub(crate) fn blame(self, error: Error) -> Error {
         match self {
             Self::Field(fields, position) => fields.blame(position, error),
             Self::Element(position) => error.in_element(position),
@@ -84,76 +85,61 @@ impl Step {
 
 impl Place {
     #[inline]
-    pub(super) fn component(reference: AnyRef) -> Self {
-        Self { root: Root::Component(reference), path: SmallVec::new(), keys: Vec::new() }
+    pub(crate) fn new(root: Root) -> Self {
+        Self { root, path: SmallVec::new(), keys: Vec::new() }
     }
 
-    pub(super) fn resource(id: ComponentId) -> Self {
-        Self { root: Root::Resource(id), path: SmallVec::new(), keys: Vec::new() }
-    }
-
-    pub(super) fn copy_of(value: Rc<Value>) -> Self {
-        Self { root: Root::Copy(value), path: SmallVec::new(), keys: Vec::new() }
-    }
-
-    pub(super) fn join(&self, steps: &[Step]) -> Self {
+    pub(crate) fn join(&self, steps: &[Step]) -> Self {
         let path = self.path.iter().chain(steps).copied().collect();
         Self { root: self.root.clone(), path, keys: self.keys.clone() }
     }
 
-    /// `key` is spelt as the map itself gives it.
-    pub(super) fn join_entry(&self, key: Value) -> Self {
+    /// Steps into a map's entry, whose `key` is spelt as the map itself gives it.
+    pub(crate) fn join_entry(&self, key: Value) -> Self {
         let mut place = self.join(&[Step::Entry(self.keys.len())]);
         place.keys.push(key);
         place
     }
 
-    pub(super) fn reference(&self) -> Option<AnyRef> {
+    pub(crate) fn reference(&self) -> Option<AnyRef> {
         match self.root {
             Root::Component(reference) => Some(reference),
             _ => None,
         }
     }
 
-    pub(super) fn last_step(&self) -> Option<Step> {
+    pub(crate) fn last_step(&self) -> Option<Step> {
         self.path.last().copied()
     }
 
-    pub(super) fn depth(&self) -> usize {
+    pub(crate) fn depth(&self) -> usize {
         self.path.len()
     }
 
-    /// Its position, if it is an element of a list.
-    pub(super) fn element(&self) -> Option<usize> {
+    /// Returns its position, if it is an element of a list.
+    pub(crate) fn element(&self) -> Option<usize> {
         let Step::Element(position) = self.last_step()? else { return None };
         Some(position)
     }
 
-    /// The same place, but in another element of the list that lies `depth` steps from the root.
-    pub(super) fn with_element(&self, depth: usize, position: usize) -> Self {
+    /// Returns this place in another element of the list that lies `depth` steps from the root.
+    pub(crate) fn with_element(&self, depth: usize, position: usize) -> Self {
         let mut place = self.clone();
         place.path[depth] = Step::Element(position);
         place
     }
 
-    /// Whether it is an element of the same list as `element`.
-    pub(super) fn is_in_list_of(&self, world: &World, element: &Self) -> bool {
-        let list =
-            |place: &Self| (place.root_id(world), place.path()[..place.depth() - 1].to_vec());
-        self.element().is_some() && list(self) == list(element)
-    }
-
-    pub(super) fn path(&self) -> Path {
+    pub(crate) fn path(&self) -> Path {
         let key = |step: &Step| match *step {
-            Step::Field(_, at) | Step::Element(at) | Step::Variant(_, at) => PathKey::Position(at),
             Step::Entry(key) => PathKey::Entry(format!("{:?}", self.keys[key]).into()),
+            _ => PathKey::Position(step.position()),
         };
         self.path.iter().map(key).collect()
     }
 
-    /// `None` for a copy.
+    /// Identifies its component or resource. A copy has none.
     #[inline]
-    pub(super) fn root_id(&self, world: &World) -> Option<RootId> {
+    pub(crate) fn root_id(&self, world: &World) -> Option<RootId> {
         let (owner, component, instance) = match self.root {
             Root::Component(it) => {
                 (it.entity().into(), world.component_of_reference(it)?, it.number())
@@ -165,7 +151,7 @@ impl Place {
     }
 
     /// Whether it lies in a list, a map, a variant or an `Option`.
-    pub(super) fn is_movable(&self, world: &World) -> bool {
+    pub(crate) fn is_movable(&self, world: &World) -> bool {
         fn shown(schema: Schema) -> Kind {
             match schema.kind() {
                 Kind::Transparent(content) => shown(content),
@@ -182,7 +168,7 @@ impl Place {
     }
 
     #[inline]
-    pub(super) fn root_value<'w>(&'w self, world: &'w World) -> Result<&'w dyn Reflect> {
+    pub(crate) fn root_value<'w>(&'w self, world: &'w World) -> Result<&'w dyn Reflect> {
         match self.root {
             Root::Component(reference) => world.reflect(reference),
             Root::Resource(id) => world.reflect_resource(id),
@@ -221,8 +207,8 @@ impl Place {
         Ok(value)
     }
 
-    /// A copy of what is there; for a variant, of its fields alone.
-    pub(super) fn copy(&self, world: &World) -> Result<Value> {
+    /// Copies what is there; of a variant, its fields alone.
+    pub(crate) fn copy(&self, world: &World) -> Result<Value> {
         match (Value::copy_of(self.get(world)?)?, self.last_step()) {
             (Value::Map(mut tagged), Some(Step::Variant(..))) => Ok(tagged.swap_remove(0).1),
             (copy, _) => Ok(copy),
@@ -231,14 +217,14 @@ impl Place {
 
     /// Says that `error` lies at this place.
     #[cold]
-    pub(super) fn blame(&self, world: &World, error: Error) -> Error {
+    pub(crate) fn blame(&self, world: &World, error: Error) -> Error {
         let Some(root) = self.root_id(world) else { return error };
         let error = self.path.iter().rev().fold(error, |error, step| step.blame(error));
         error.in_field(world.component_name(root.component))
     }
 
     #[cold]
-    pub(super) fn gone(&self, world: &World) -> Error {
+    pub(crate) fn gone(&self, world: &World) -> Error {
         let owner = match self.reference() {
             Some(reference) => world.describe(reference.entity()),
             None => "the world".to_owned(),
@@ -246,8 +232,8 @@ impl Place {
         self.blame(world, Error::new(ErrorKind::Stale, format_args!("{owner} no longer has this")))
     }
 
-    /// Such as `Transform.pos of entity 3v1`. It never fails.
-    pub(super) fn describe(&self, world: &World) -> String {
+    /// Names the place, as in `Transform.pos of entity 3v1`. It never fails.
+    pub(crate) fn describe(&self, world: &World) -> String {
         let path = self.blame(world, Error::other("")).reason();
         let path = path.trim_end_matches(": ");
         match self.reference() {

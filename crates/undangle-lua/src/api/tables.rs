@@ -1,13 +1,36 @@
-//! Copying tables. A plain one is one without a metatable.
+//! Building and copying tables. A plain one is one without a metatable.
 
-use crate::raw::{Stack, Table, Type, Val};
+use crate::state::{Stack, Table, Type, Val};
+
+/// Pushes a new array with what `push` makes of each item.
+pub(super) fn push_array<'s, T>(
+    stack: &mut Stack<'s>,
+    items: impl IntoIterator<Item = T>,
+    mut push: impl for<'i> FnMut(&mut Stack<'i>, T) -> Val<'i>,
+) -> Table<'s> {
+    let items = items.into_iter();
+    let array = stack.table(items.size_hint().0, 0);
+    for (index, item) in (1..).zip(items) {
+        stack.scope(|stack| {
+            let element = push(stack, item);
+            stack.set_element(array, index, element);
+        });
+    }
+    array
+}
+
+/// Whether a table has a field of its own by that name.
+pub(super) fn has_field(stack: &mut Stack<'_>, table: Table<'_>, name: &str) -> bool {
+    let field = stack.get_field(table, name);
+    !stack.is_nil(field)
+}
 
 /// Copies the fields of `source` into another table.
 pub(super) fn copy_fields(stack: &mut Stack<'_>, source: Table<'_>, target: Table<'_>) {
     stack.visit_pairs(source, |stack, key, value| _ = stack.set(target, key, value));
 }
 
-pub(super) fn shallow<'s>(stack: &mut Stack<'s>, source: Table<'_>) -> Table<'s> {
+pub(super) fn shallow_copy<'s>(stack: &mut Stack<'s>, source: Table<'_>) -> Table<'s> {
     let copy = stack.table(0, 0);
     copy_fields(stack, source, copy);
     copy
@@ -24,7 +47,7 @@ pub(super) fn refill(stack: &mut Stack<'_>, target: Table<'_>, source: Table<'_>
 /// Replaces each table that `root` reaches through values with a copy: every plain one, and any other for
 /// which `copies_object(key, table)` holds. `world.none` becomes nil on the way. Tables that were shared or
 /// circular are so again. It works through a list, so any depth will do. Returns the copies by their originals.
-pub(super) fn deepen<'s>(
+pub(super) fn copy_nested<'s>(
     stack: &mut Stack<'s>,
     root: Table<'_>,
     copies_object: impl Fn(&mut Stack<'_>, Val<'_>, Table<'_>) -> bool,
@@ -49,7 +72,7 @@ pub(super) fn deepen<'s>(
                 }
                 let mut copy = stack.get(copies, value);
                 if stack.is_nil(copy) {
-                    let fresh = shallow(stack, original);
+                    let fresh = shallow_copy(stack, original);
                     metatable.into_iter().for_each(|it| share_metatable(stack, fresh, it));
                     copy = fresh.into();
                     stack.set(copies, value, copy);
@@ -80,12 +103,8 @@ pub(super) struct Backup<'s> {
 
 impl<'s> Backup<'s> {
     pub(super) fn of(stack: &mut Stack<'s>, roots: &[Table<'_>]) -> Self {
-        let (copies, unvisited) = (stack.table(0, 0), stack.table(roots.len(), 0));
-        let mut pending = 0;
-        for &root in roots {
-            pending += 1;
-            stack.set_element(unvisited, pending, root);
-        }
+        let unvisited = push_array(stack, roots, |stack, &root| stack.copy(root));
+        let (copies, mut pending) = (stack.table(0, 0), stack.len(unvisited));
         while pending > 0 {
             stack.scope(|stack| {
                 let value = stack.get_element(unvisited, pending);
@@ -94,7 +113,7 @@ impl<'s> Backup<'s> {
                 let Some(table) = stack.as_table(value).filter(|_| stack.is_nil(known)) else {
                     return;
                 };
-                let copy = shallow(stack, table);
+                let copy = shallow_copy(stack, table);
                 stack.set(copies, value, copy);
                 stack.visit_pairs(copy, |stack, _, value| {
                     if stack.as_table(value).is_some() {
@@ -107,8 +126,9 @@ impl<'s> Backup<'s> {
         Self { copies }
     }
 
-    /// A table that has not changed keeps its layout, so a task that waits in `pairs` can go on.
-    pub(super) fn put_back(&self, stack: &mut Stack<'_>) {
+    /// Gives each table its fields back. One that has not changed keeps its layout, so a task that
+    /// waits in `pairs` can go on.
+    pub(super) fn restore(&self, stack: &mut Stack<'_>) {
         stack.visit_pairs(self.copies, |stack, table, copy| {
             let (Some(table), Some(copy)) = (stack.as_table(table), stack.as_table(copy)) else {
                 return;

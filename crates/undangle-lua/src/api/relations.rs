@@ -1,0 +1,97 @@
+//! Relations between entities: children, links and holds.
+
+use undangle::{Entity, OnTargetDeath, Relation, Result, Root, World};
+
+use super::check::{self, living_receiver, living_scope};
+use super::members::{entity_method, give, scope_method, world_method};
+use super::{handles, inherit};
+use crate::state::{Returns, Stack};
+
+pub(super) fn install(stack: &mut Stack<'_>) {
+    entity_method::<0>(stack, "children", |stack, world| {
+        give_all(stack, world, world.children(living_receiver(stack, world)?)?)
+    });
+    world_method::<2>(stack, "relation", define_relation);
+    entity_method::<2>(stack, "link", |stack, world| {
+        let ((source, relation), target) = (receiver(stack, world)?, target(stack)?);
+        stack.ensure_room_in(world).and_then(|()| world.link(source, relation, target))
+    });
+    entity_method::<2>(stack, "unlink", |stack, world| {
+        let (source, relation) = receiver(stack, world)?;
+        world.unlink(source, relation, target(stack)?)
+    });
+    entity_method::<1>(stack, "links", |stack, world| {
+        let (source, relation) = receiver(stack, world)?;
+        give_all(stack, world, world.links(source, relation)?)
+    });
+    entity_method::<1>(stack, "linked_by", |stack, world| {
+        let (target, relation) = receiver(stack, world)?;
+        give_all(stack, world, world.linked_by(target, relation)?)
+    });
+    scope_method::<1>(stack, "hold", |stack, world| {
+        let holder = living_scope(stack, world)?;
+        stack.ensure_room_in(world)?;
+        world.hold(holder, check::entity(stack, 2, "what is held")?)
+    });
+    scope_method::<1>(stack, "release", |stack, world| {
+        world.release(living_scope(stack, world)?, check::entity(stack, 2, "what is released")?)
+    });
+    world_method::<0>(stack, "collect", |stack, world| Ok(world.collect_at(stack.site()) as i64));
+    entity_method::<0>(stack, "why_alive", why_alive);
+}
+
+fn give_all(
+    stack: &mut Stack<'_>,
+    world: &World,
+    entities: impl IntoIterator<Item = Entity>,
+) -> Result<Returns> {
+    let array = handles::push_array(stack, world, entities);
+    Ok(stack.give(array))
+}
+
+/// `world:relation(name, { on_target_death = })`
+fn define_relation(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
+    const OPTION: &str = "on_target_death";
+    let name = check::capitalised(stack, 2, "a relation's name")?;
+    let given = inherit::only_option(stack, 3, "relation option", OPTION)?;
+    let policy = match check::optional(stack, given, OPTION, check::text)? {
+        None | Some("unlink") => OnTargetDeath::Unlink,
+        Some("despawn") => OnTargetDeath::Despawn,
+        Some(other) => {
+            let known = ["unlink", "despawn"];
+            return Err(check::invalid(format!(
+                "{OPTION} must be one of {known:?}, not {other:?}"
+            )));
+        }
+    };
+    world.define_relation(name, policy).map(drop)
+}
+
+/// Finds the relation that the argument after the receiver names.
+pub(super) fn relation(stack: &Stack<'_>, world: &World) -> Result<Relation> {
+    world.find_relation(check::text(stack, 2, "a relation's name")?)
+}
+
+/// Reads the argument after the relation.
+pub(super) fn target(stack: &Stack<'_>) -> Result<Entity> {
+    check::entity(stack, 3, "a link's target")
+}
+
+fn receiver(stack: &Stack<'_>, world: &World) -> Result<(Entity, Relation)> {
+    Ok((living_receiver(stack, world)?, relation(stack, world)?))
+}
+
+/// `e:why_alive()` returns the path and the kind of its root, or nil.
+fn why_alive(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let Some(lifeline) = world.why_alive(living_receiver(stack, world)?)? else {
+        return give(stack, world, None::<Entity>);
+    };
+    let path = handles::push_array(stack, world, lifeline.path);
+    let root = stack.string(match lifeline.root {
+        Root::Unshared => "unshared",
+        Root::World => "world",
+        Root::Strong => "host",
+        _ => "unknown",
+    });
+    Ok(stack.give_all(&[path.into(), root]))
+}

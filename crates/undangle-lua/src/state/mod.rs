@@ -1,0 +1,158 @@
+//! The Rust-side state of one VM: data, and the rules that keep it consistent. What scripts can do
+//! with it is in `api`.
+//!
+//! No `RefCell` in here stays borrowed across a call into a script, the world or the host.
+
+pub(crate) mod handle_cache;
+pub(crate) mod name_map;
+pub(crate) mod parts;
+pub(crate) mod place;
+pub(crate) mod script_components;
+
+use std::any::TypeId;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::{Arc, Weak};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use undangle::dynamic::{Code, ComponentId, ExtensionId, WorldId};
+use undangle::{Entity, Error, ErrorKind, Result, SaveFolder, Token, Wait, World};
+pub(crate) use undangle_lua_vm::{Anchor, Host, Number, OWN_CHUNK, Returns, Table, Type, Val};
+
+use crate::files::Loader;
+use name_map::NameMap;
+
+pub(crate) type Stack<'s> = undangle_lua_vm::Stack<'s, Bindings>;
+pub(crate) type Vm = undangle_lua_vm::Vm<Bindings>;
+
+/// A weak table of the handles of entities that are not alive, by entity.
+pub(crate) const WEAK_HANDLES: Anchor = Anchor::fixed(0);
+/// A weak array of such handles that have yet to move to that table.
+pub(crate) const UNINDEXED_HANDLES: Anchor = Anchor::fixed(1);
+/// The tables given to `world:system`, by name.
+pub(crate) const SYSTEMS: Anchor = Anchor::fixed(2);
+/// The proxies of resources, by component index.
+pub(crate) const RESOURCES: Anchor = Anchor::fixed(3);
+/// The objects of the maps that are open.
+pub(crate) const MAPS: Anchor = Anchor::fixed(4);
+/// What `require` has loaded, by name.
+pub(crate) const MODULES: Anchor = Anchor::fixed(5);
+/// Lua's own `next`.
+pub(crate) const NEXT: Anchor = Anchor::fixed(6);
+/// The `world` object.
+pub(crate) const WORLD: Anchor = Anchor::fixed(7);
+/// The object that the steps of a migration are given.
+pub(crate) const SAVE: Anchor = Anchor::fixed(8);
+/// The function of `tasks.lua` that runs a task.
+pub(crate) const RESUME_TASK: Anchor = Anchor::fixed(9);
+/// The function of `tasks.lua` that closes one.
+pub(crate) const CLOSE_TASK: Anchor = Anchor::fixed(10);
+
+/// The state that every native function reaches through `stack.bindings()`.
+#[derive(Default)]
+pub(crate) struct Bindings {
+    pub(crate) connection: OnceCell<Connection>,
+    pub(crate) exit_code: Cell<Option<u8>>,
+    pub(crate) game: RefCell<Option<Rc<Game>>>,
+    pub(crate) saves: RefCell<Option<SaveFolder>>,
+    pub(crate) print_handler: RefCell<Option<Rc<PrintHandler>>>,
+
+    pub(crate) handles: handle_cache::HandleCache,
+    pub(crate) parts: parts::Parts,
+    pub(crate) script_components: script_components::ScriptComponents,
+    pub(crate) component_names: NameMap<ComponentId>,
+    pub(crate) entity_members: NameMap<Member<Entity>>,
+    pub(crate) world_members: NameMap<Member<WorldObject>>,
+    pub(crate) query_methods: NameMap<Anchor>,
+    pub(crate) type_methods: RefCell<FxHashMap<TypeId, NameMap<Anchor>>>,
+    /// What the task that is about to yield will wait for.
+    pub(crate) planned_wait: Cell<Option<Wait>>,
+    /// Whether a step of a migration is running.
+    pub(crate) is_migrating: Cell<bool>,
+    /// While a reload runs a top level: what is to be cancelled if that succeeds.
+    pub(crate) cancelled_by_reload: RefCell<Option<FxHashSet<Token>>>,
+    /// Counts the saves and restores that wait for their turn: each holds a clone.
+    pub(crate) waiting_saves: Arc<()>,
+    /// Lists that finished loops have given back.
+    pub(crate) spare_lists: RefCell<Vec<Vec<Entity>>>,
+}
+
+type PrintHandler = dyn Fn(&[u8]) + Send;
+
+/// How a VM is joined to its world. It is set once, before any script runs.
+pub(crate) struct Connection {
+    pub(crate) vm: Weak<Vm>,
+    pub(crate) world: WorldId,
+    pub(crate) extension: ExtensionId,
+    /// The name under which saves keep these scripts' state.
+    pub(crate) saved_name: String,
+    /// The seconds of each tick that `world:step` runs.
+    pub(crate) step_dt: f64,
+}
+
+/// The game that was last loaded.
+pub(crate) struct Game {
+    pub(crate) main: String,
+    pub(crate) read_main: Box<dyn Fn() -> Result<Vec<u8>> + Send>,
+    pub(crate) loader: Box<Loader>,
+    pub(crate) code: Cell<Code>,
+}
+
+/// The payload of the `world` object.
+#[derive(Clone, Copy)]
+pub(crate) struct WorldObject;
+
+/// What a name means on an entity or on the world.
+#[derive(Clone, Copy)]
+pub(crate) enum Member<T> {
+    Method(Anchor),
+    Property(Getter<T>, Option<Setter<T>>),
+    /// An entity's component. It is added when a script first mentions it.
+    Component(ComponentId),
+}
+
+/// Returns the value of a property.
+pub(crate) type Getter<T> = fn(&mut Stack<'_>, &World, T) -> Result<Returns>;
+/// Sets a property to the third argument of `__newindex`.
+pub(crate) type Setter<T> = fn(&mut Stack<'_>, &mut World, T) -> Result<()>;
+
+impl Bindings {
+    #[inline]
+    pub(crate) fn connection(&self) -> &Connection {
+        self.connection.get().expect("connected before any script runs")
+    }
+
+    /// Fails inside a step of a migration. The handles that a step sees are those that the save's
+    /// entities are about to have, and until then they lead to the running game's.
+    #[inline]
+    pub(crate) fn ensure_not_migrating(&self) -> Result<()> {
+        const REASON: &str =
+            "a migration cannot use the running game; read and change the save with save:update";
+        if self.is_migrating.get() { Err(Error::new(ErrorKind::Invalid, REASON)) } else { Ok(()) }
+    }
+
+    /// Returns the parts for a write to a Rust value, or fails if scripts may not write now.
+    #[inline]
+    pub(crate) fn parts_to_write(&self) -> Result<&parts::Parts> {
+        self.ensure_not_migrating().map(|()| &self.parts)
+    }
+}
+
+impl Host for Bindings {
+    type World = World;
+
+    const WITHOUT_ATTACHMENT: &[TypeId] = &[TypeId::of::<Entity>(), TypeId::of::<Token>()];
+
+    #[inline]
+    fn ensure_own(&self, world: &World) -> Result<()> {
+        match world.id() == self.connection().world {
+            true => Ok(()),
+            false => Err(Error::new(ErrorKind::Invalid, "these scripts belong to another world")),
+        }
+    }
+
+    #[inline]
+    fn nominal_size(world: &World) -> usize {
+        world.nominal_size()
+    }
+}

@@ -1,0 +1,445 @@
+//! Keeping each object for a part of a Rust value true to the value that it was made for.
+//!
+//! A part is *fixed* if only the fields of structs lead to it: it names that field, whatever is in it.
+//! Any other is *movable*, and its place holds its value only until the container changes.
+//!
+//! Scripts write through this module, which sees exactly what a write displaces. Of a write by Rust
+//! only the change stamp tells, so that ends every movable part of the component or the resource.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ptr;
+use std::rc::{Rc, Weak};
+
+use rustc_hash::FxHashMap;
+use undangle::dynamic::{AnyRef, ComponentId};
+use undangle::reflect::Value;
+use undangle::{Entity, Error, ErrorKind, Result, World};
+
+use super::handle_cache::slot_of;
+use super::place::{Path, Place, Root, RootId};
+
+/// The parts that scripts have objects for.
+#[derive(Default)]
+pub(crate) struct Parts {
+    groups: Rc<Groups>,
+    /// By slot: the [`bit`] of each component that has ever had a movable part there.
+    tracked: RefCell<Vec<u64>>,
+}
+
+type Groups = RefCell<FxHashMap<RootId, Weak<Group>>>;
+
+/// The parts of one component or resource. It lasts as long as any of them.
+struct Group {
+    root: RootId,
+    all: Rc<Groups>,
+    /// Those that are in place, by path and address. So all within one value are neighbours.
+    members: RefCell<BTreeMap<(Path, usize), Weak<Part>>>,
+    /// The root's change stamp, as of which the movable members are in place; `None` if there are none.
+    stamp: Cell<Option<u64>>,
+    last_shift: Cell<Option<Shift>>,
+}
+
+/// A write that has copied an element to another position of its list. The next write may complete a
+/// move or a swap, as those of `table.insert`, `remove` and `sort` do, and then parts go along.
+struct Shift {
+    from: Path,
+    to: usize,
+    displaced: Vec<Weak<Part>>,
+}
+
+/// The payload of an object for a resource, or for something inside a Rust value.
+pub(crate) struct Part {
+    place: RefCell<Rc<Place>>,
+    /// `None` inside a copy, which never changes.
+    group: Option<Rc<Group>>,
+    is_movable: bool,
+    state: RefCell<State>,
+}
+
+#[derive(Clone)]
+enum State {
+    InPlace,
+    /// A script has put another value in its place. The old one can still be stored, which lets swaps work.
+    Replaced {
+        old: Rc<Value>,
+        tick: u64,
+    },
+    /// The very element that was assigned to. Its old value can also be read: `table.remove` returns it.
+    Removed(Rc<Value>),
+    Ended(&'static str),
+}
+
+/// How much of a value a write concerns.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    Whole,
+    /// Its parts, while it stays the same thing itself.
+    Inside,
+}
+
+const REPLACED: &str = "this value has been replaced or removed";
+const CHANGED_BY_HOST: &str = "what holds this value has been overwritten, restored or borrowed mutably by \
+                               Rust, so it may have moved; look it up again";
+
+impl Part {
+    /// Makes a part. The caller calls `World::mark_changes` before anything can change the world.
+    pub(crate) fn new(parts: &Parts, world: &World, place: Place) -> Rc<Self> {
+        let group = place.root_id(world).map(|root| parts.group_or_new(root));
+        let is_movable = place.is_movable(world);
+        if let Some(group) = group.as_ref().filter(|_| is_movable) {
+            group.check_stamp(world);
+            group.stamp.set(group.current_stamp(world));
+            if let Some(entity) = group.root.owner.entity() {
+                *slot_of(&mut parts.tracked.borrow_mut(), entity) |= bit(group.root.component);
+            }
+        }
+        let (place, state) = (RefCell::new(Rc::new(place)), RefCell::new(State::InPlace));
+        let part = Rc::new(Self { place, group, is_movable, state });
+        part.attach();
+        part
+    }
+
+    /// Returns where it is, or last was.
+    pub(crate) fn last_place(&self) -> Rc<Place> {
+        self.place.borrow().clone()
+    }
+
+    /// Returns where its value is to be read and written. A fixed part goes back to naming its field.
+    #[inline]
+    pub(crate) fn place(self: &Rc<Self>, world: &World) -> Result<Rc<Place>> {
+        let reason = match self.state(world) {
+            State::InPlace => return Ok(self.last_place()),
+            State::Removed(old) => return Ok(Rc::new(Place::new(Root::Copy(old)))),
+            _ if !self.is_movable => {
+                self.attach();
+                return Ok(self.last_place());
+            }
+            State::Replaced { .. } => REPLACED,
+            State::Ended(reason) => reason,
+        };
+        let place = self.last_place();
+        place.root_value(world)?;
+        Err(place.blame(world, Error::new(ErrorKind::Stale, reason)))
+    }
+
+    /// Copies its value, to be stored elsewhere.
+    pub(crate) fn value(self: &Rc<Self>, world: &World) -> Result<Value> {
+        match self.state(world) {
+            State::Replaced { old, tick } if self.is_movable || tick == world.tick() => {
+                Ok((*old).clone())
+            }
+            _ => self.place(world)?.copy(world),
+        }
+    }
+
+    /// Whether nothing has displaced it from a component or a resource.
+    #[inline]
+    pub(crate) fn is_in_place(&self, world: &World) -> bool {
+        self.group.is_some() && matches!(self.state(world), State::InPlace)
+    }
+
+    /// Whether it is in place, and that place is `place`.
+    pub(crate) fn is_at(&self, world: &World, place: &Place) -> bool {
+        let own = self.last_place();
+        self.is_in_place(world)
+            && own.root_id(world) == place.root_id(world)
+            && own.path() == place.path()
+    }
+
+    #[inline]
+    fn state(&self, world: &World) -> State {
+        if let Some(group) = self.group.as_ref().filter(|_| self.is_movable) {
+            group.check_stamp(world);
+        }
+        self.state.borrow().clone()
+    }
+
+    fn key(&self) -> (Path, usize) {
+        (self.last_place().path(), ptr::from_ref(self).addr())
+    }
+
+    /// Joins the members of its group.
+    fn attach(self: &Rc<Self>) {
+        self.state.replace(State::InPlace);
+        if let Some(group) = &self.group {
+            group.members.borrow_mut().insert(self.key(), Rc::downgrade(self));
+        }
+    }
+
+    fn detach(&self, state: State) {
+        if let (State::InPlace, Some(group)) = (self.state.replace(state), &self.group) {
+            group.members.borrow_mut().remove(&self.key());
+        }
+    }
+
+    /// Follows its value to another element of the list that lies `depth` steps from the root.
+    fn move_to(self: &Rc<Self>, depth: usize, position: usize) {
+        self.detach(State::Ended(REPLACED));
+        self.place.replace(Rc::new(self.last_place().with_element(depth, position)));
+        self.attach();
+    }
+}
+
+/// Two objects are equal if they name one thing. A part that has moved, or an entry, can have several.
+impl PartialEq for Part {
+    fn eq(&self, other: &Self) -> bool {
+        let address =
+            |part: &Self| Some((Rc::as_ptr(part.group.as_ref()?), part.last_place().path()));
+        let is_same_place = address(self).is_some() && address(self) == address(other);
+        match (&*self.state.borrow(), &*other.state.borrow()) {
+            _ if !self.is_movable => is_same_place,
+            (State::InPlace, State::InPlace) => is_same_place,
+            (State::Removed(a), State::Removed(b))
+            | (State::Replaced { old: a, .. }, State::Replaced { old: b, .. }) => Rc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+}
+
+impl Drop for Part {
+    fn drop(&mut self) {
+        self.detach(State::Ended(REPLACED));
+    }
+}
+
+impl Group {
+    #[inline]
+    fn current_stamp(&self, world: &World) -> Option<u64> {
+        world.change_stamp(self.root.owner, self.root.component)
+    }
+
+    /// Ends the movable members if anything but a script's own write has changed the root.
+    #[inline]
+    fn check_stamp(&self, world: &World) {
+        if self.stamp.get().is_some_and(|stamp| Some(stamp) != self.current_stamp(world)) {
+            end_movable(&self.within(&Path::new()));
+            self.stamp.set(None);
+            self.last_shift.set(None);
+        }
+    }
+
+    /// Lists the members at `path` and inside it, each before those inside itself.
+    fn within(&self, path: &Path) -> Vec<Rc<Part>> {
+        let members = self.members.borrow();
+        let inside =
+            members.range((path.clone(), 0)..).take_while(|((it, _), _)| it.starts_with(path));
+        inside.filter_map(|(_, part)| part.upgrade()).collect()
+    }
+
+    fn members_of(&self, place: &Place, extent: Extent) -> Vec<Rc<Part>> {
+        let mut parts = self.within(&place.path());
+        if extent == Extent::Inside {
+            parts.retain(|part| part.last_place().depth() > place.depth());
+        }
+        parts
+    }
+
+    /// Runs a script's own write, which is not to count as a change by Rust.
+    fn write<R>(&self, world: &mut World, write: impl FnOnce(&mut World) -> R) -> R {
+        self.check_stamp(world);
+        self.last_shift.set(None);
+        let result = write(world);
+        if self.stamp.get().is_some() {
+            self.stamp.set(self.current_stamp(world));
+            world.mark_changes();
+        }
+        result
+    }
+
+    /// Runs `write`, which displaces `parts` from `place`, and leaves each its old value.
+    /// Returns the size of those copies.
+    fn displace(
+        &self,
+        world: &mut World,
+        place: &Place,
+        parts: &[Rc<Part>],
+        write: impl Write,
+    ) -> Result<usize> {
+        let (mut states, mut copied) = (Vec::with_capacity(parts.len()), 0);
+        // An entry has a part for each time that it has been read, and those share one copy.
+        for alike in parts.chunk_by(|a, b| a.last_place().path() == b.last_place().path()) {
+            let own = alike[0].last_place();
+            let old = own.copy(world).map(Rc::new);
+            copied += old.as_deref().map_or(0, size_in_bytes);
+            let state = match old {
+                Ok(old) if own.element().is_some() && own.depth() == place.depth() => {
+                    State::Removed(old)
+                }
+                Ok(old) => State::Replaced { old, tick: world.tick() },
+                Err(_) => State::Ended(REPLACED),
+            };
+            states.extend(std::iter::repeat_n(state, alike.len()));
+        }
+        self.write(world, write)?;
+        parts.iter().zip(states).for_each(|(part, state)| part.detach(state));
+        Ok(copied)
+    }
+}
+
+fn end_movable(parts: &[Rc<Part>]) {
+    for part in parts.iter().filter(|part| part.is_movable) {
+        part.detach(State::Ended(CHANGED_BY_HOST));
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.all.borrow_mut().remove(&self.root);
+    }
+}
+
+impl Parts {
+    fn group(&self, root: RootId) -> Option<Rc<Group>> {
+        self.groups.borrow().get(&root)?.upgrade()
+    }
+
+    fn group_or_new(&self, root: RootId) -> Rc<Group> {
+        self.group(root).unwrap_or_else(|| {
+            let group = Rc::new(Group {
+                root,
+                all: self.groups.clone(),
+                members: RefCell::default(),
+                stamp: Cell::new(None),
+                last_shift: Cell::new(None),
+            });
+            self.groups.borrow_mut().insert(root, Rc::downgrade(&group));
+            group
+        })
+    }
+
+    /// Returns the bits of the components of an entity that may be written only through this module.
+    #[inline(always)]
+    fn tracked(&self, entity: Entity) -> u64 {
+        self.tracked.borrow().get(entity.index()).copied().unwrap_or(0)
+    }
+
+    /// Whether a number may be written straight into an instance.
+    #[inline(always)]
+    pub(crate) fn is_untracked(&self, world: &World, instance: AnyRef) -> bool {
+        let bits = self.tracked(instance.entity());
+        bits == 0 || world.component_of_reference(instance).is_some_and(|it| bits & bit(it) == 0)
+    }
+
+    /// Whether numbers may be written straight into each of these components of an entity.
+    #[inline(always)]
+    pub(crate) fn are_untracked(
+        &self,
+        entity: Entity,
+        mut ids: impl Iterator<Item = ComponentId>,
+    ) -> bool {
+        let bits = self.tracked(entity);
+        bits == 0 || ids.all(|it| bits & bit(it) == 0)
+    }
+
+    /// Finds the group that a write at `place` concerns, and brings it up to date.
+    fn group_at(&self, world: &World, place: &Place) -> Option<Rc<Group>> {
+        self.group(place.root_id(world)?).inspect(|group| group.check_stamp(world))
+    }
+
+    /// Runs `write`, which replaces something without parts in the component or the resource of `place`.
+    #[inline]
+    pub(crate) fn write_plain(
+        &self,
+        world: &mut World,
+        place: &Place,
+        write: impl Write,
+    ) -> Result<()> {
+        if place.reference().is_some_and(|it| self.is_untracked(world, it)) {
+            return write(world);
+        }
+        let Some(group) = self.group_at(world, place) else { return write(world) };
+        group.write(world, write)
+    }
+
+    /// Runs `write`, which is the host's and may change anything inside the value at `place`.
+    pub(crate) fn write_inside<R>(
+        &self,
+        world: &mut World,
+        place: &Place,
+        write: impl Write<R>,
+    ) -> Result<R> {
+        let Some(group) = self.group_at(world, place) else { return write(world) };
+        end_movable(&group.members_of(place, Extent::Inside));
+        group.write(world, write)
+    }
+
+    /// Runs `write`, which replaces that much of the value at `place`, or fails and changes nothing.
+    /// Returns the size of the old values that parts now keep, until Lua collects their objects.
+    pub(crate) fn replace(
+        &self,
+        world: &mut World,
+        place: &Place,
+        extent: Extent,
+        write: impl Write,
+    ) -> Result<usize> {
+        let Some(group) = self.group_at(world, place) else { return write(world).map(|()| 0) };
+        group.displace(world, place, &group.members_of(place, extent), write)
+    }
+
+    /// Runs `write` as [`replace`](Self::replace) does, to give `place` the value of `source` if that
+    /// is a part. Parts follow an element that is being moved within its list.
+    pub(crate) fn assign(
+        &self,
+        world: &mut World,
+        place: &Place,
+        source: Option<Rc<Part>>,
+        write: impl Write,
+    ) -> Result<usize> {
+        let (Some(position), Some(group)) = (place.element(), self.group_at(world, place)) else {
+            return self.replace(world, place, Extent::Whole, write);
+        };
+        let (path, list_depth) = (place.path(), place.depth() - 1);
+        let (mut parts, last) = (group.within(&path), group.last_shift.take());
+        let sibling = source.filter(|source| {
+            let own = source.last_place();
+            own.element().is_some()
+                && own.root_id(world) == Some(group.root)
+                && own.path()[..own.depth() - 1] == path[..list_depth]
+        });
+        let from =
+            sibling.as_ref().filter(|it| it.is_in_place(world)).map(|it| it.last_place().path());
+
+        let copied = match last.as_ref().filter(|last| last.from == path) {
+            Some(last) => {
+                group.write(world, write)?;
+                parts.drain(..).for_each(|part| part.move_to(list_depth, last.to));
+                0
+            }
+            None => group.displace(world, place, &parts, write)?,
+        };
+        if let Some(from) = from {
+            let displaced = parts.iter().map(Rc::downgrade).collect();
+            group.last_shift.set(Some(Shift { from, to: position, displaced }));
+        } else if let (Some(sibling), Some(Shift { displaced, .. })) = (sibling, last)
+            && displaced.iter().any(|it| it.as_ptr() == Rc::as_ptr(&sibling))
+        {
+            let displaced = displaced.iter().filter_map(Weak::upgrade);
+            displaced.for_each(|part| part.move_to(list_depth, position));
+        }
+        Ok(copied)
+    }
+}
+
+/// A change to a Rust value in the world.
+pub(crate) trait Write<R = ()>: FnOnce(&mut World) -> Result<R> {}
+
+impl<R, F: FnOnce(&mut World) -> Result<R>> Write<R> for F {}
+
+/// Picks a component's bit. Components may share one, which costs only speed.
+#[inline]
+fn bit(component: ComponentId) -> u64 {
+    1 << (component.index() % u64::BITS as usize)
+}
+
+/// Estimates the memory that a value takes.
+pub(crate) fn size_in_bytes(value: &Value) -> usize {
+    let entry = |(key, value): &(Value, Value)| size_in_bytes(key) + size_in_bytes(value);
+    size_of::<Value>()
+        + match value {
+            Value::Text(text) => text.len(),
+            Value::List(elements) => elements.iter().map(size_in_bytes).sum(),
+            Value::Map(entries) => entries.iter().map(entry).sum(),
+            _ => 0,
+        }
+}
