@@ -2,8 +2,6 @@
 //!
 //! A `role` is what a value is for, such as "a system's name". It begins the error's message.
 
-use std::fmt::Display;
-
 use undangle::{Entity, Error, ErrorKind, Result, Scope, World};
 
 use crate::state::{Number, Stack, Table, Type, Val, WorldObject};
@@ -25,10 +23,6 @@ impl<'v> Operand<'v> for usize {
     fn on(self, stack: &Stack<'v>) -> Val<'v> {
         stack.arg(self)
     }
-}
-
-pub(super) fn invalid(reason: impl Display) -> Error {
-    Error::new(ErrorKind::Invalid, reason)
 }
 
 /// Describes a value in a few words, without running any script.
@@ -62,14 +56,19 @@ pub(super) fn mismatch<'v>(
     role: &str,
     expected: &str,
 ) -> Error {
-    invalid(format_args!("{role} must be {expected}, but is {}", describe(stack, it.on(stack))))
+    Error::invalid(format_args!(
+        "{role} must be {expected}, but is {}",
+        describe(stack, it.on(stack))
+    ))
 }
 
 /// Makes the error for a method whose first argument is not what is `expected`.
 #[cold]
 pub(crate) fn wrong_receiver(stack: &Stack<'_>, expected: &str) -> Error {
     let found = describe(stack, stack.arg(1));
-    invalid(format!("this method needs {expected}, but got {found}; call it with ':', not '.'"))
+    Error::invalid(format!(
+        "this method needs {expected}, but got {found}; call it with ':', not '.'"
+    ))
 }
 
 /// Makes the error for a `key`, which may be any value, that names no `what`.
@@ -90,7 +89,7 @@ pub(super) fn unknown_key(
 pub(super) fn text<'v>(stack: &Stack<'v>, it: impl Operand<'v>, role: &str) -> Result<&'v str> {
     let bytes =
         stack.as_bytes(it.on(stack)).ok_or_else(|| mismatch(stack, it, role, "a string"))?;
-    str::from_utf8(bytes).map_err(|_| invalid(format_args!("{role} must be UTF-8 text")))
+    str::from_utf8(bytes).map_err(|_| Error::invalid(format_args!("{role} must be UTF-8 text")))
 }
 
 #[inline]
@@ -159,7 +158,9 @@ pub(super) fn is_capitalised(name: &str) -> bool {
 pub(super) fn capitalised<'s>(stack: &Stack<'s>, at: usize, role: &str) -> Result<&'s str> {
     match text(stack, at, role)? {
         name if is_capitalised(name) => Ok(name),
-        name => Err(invalid(format_args!("{role} must start with a capital letter: {name:?}"))),
+        name => {
+            Err(Error::invalid(format_args!("{role} must start with a capital letter: {name:?}")))
+        }
     }
 }
 
@@ -209,5 +210,5 @@ fn refuse_surplus(stack: &Stack<'_>, first: usize, most: usize) -> Result<()> {
         (first + most..=stack.arg_count()).rfind(|&at| !is_nil_or_none(stack, stack.arg(at)));
     let Some(last) = last.filter(|_| !stack.is_called_by_rust()) else { return Ok(()) };
     let given = last + 1 - first;
-    Err(invalid(format_args!("too many arguments: this takes {most}, but got {given}")))
+    Err(Error::invalid(format_args!("too many arguments: this takes {most}, but got {given}")))
 }

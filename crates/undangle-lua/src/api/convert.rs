@@ -5,7 +5,7 @@ use std::rc::Rc;
 use undangle::reflect::{MAX_DEPTH, Value, View};
 use undangle::{Error, ErrorKind, Result, World};
 
-use super::check::{describe, invalid};
+use super::check::describe;
 use super::{handles, inherit, instances};
 use crate::state::parts::{Part, size_in_bytes};
 use crate::state::{Stack, Table, Type, Val};
@@ -50,10 +50,10 @@ impl Reader<'_> {
             return stack.scope(|stack| self.read_table(stack, table, depth));
         }
         match to_leaf(stack, value) {
-            Some(Value::Bytes(_)) => Err(invalid("a string for Rust must be UTF-8")),
+            Some(Value::Bytes(_)) => Err(Error::invalid("a string for Rust must be UTF-8")),
             Some(leaf) => Ok(leaf),
             None => {
-                let refuse = || invalid(describe(stack, value) + " cannot be given to Rust");
+                let refuse = || Error::invalid(describe(stack, value) + " cannot be given to Rust");
                 let copy =
                     stack.as_object::<Rc<Part>>(value).ok_or_else(refuse)?.value(self.world)?;
                 self.spend(size_in_bytes(&copy)).map(|()| copy)
@@ -132,7 +132,7 @@ pub(super) fn for_each_entry(
 
 #[inline(always)]
 fn push_integer<'s>(stack: &mut Stack<'s>, number: i128) -> Result<Val<'s>> {
-    let too_large = |_| invalid(format_args!("{number} does not fit a Lua integer"));
+    let too_large = |_| Error::invalid(format_args!("{number} does not fit a Lua integer"));
     Ok(stack.integer(number.try_into().map_err(too_large)?))
 }
 
@@ -199,10 +199,10 @@ fn push_table<'s>(
             };
             match stack.set(table, lua_key, lua_value) {
                 true => Ok(()),
-                false => Err(invalid(format_args!("{key} cannot be the key of a table"))),
+                false => Err(Error::invalid(format_args!("{key} cannot be the key of a table"))),
             }
         })
     });
-    filled.ok_or_else(|| invalid(format_args!("{value} cannot be given to a script")))??;
+    filled.ok_or_else(|| Error::invalid(format_args!("{value} cannot be given to a script")))??;
     Ok(table.into())
 }

@@ -5,12 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use undangle::dynamic::DynamicQuery;
-use undangle::{Result, World};
+use undangle::{Error, Result, World};
 
-use super::check::{self, invalid};
 use super::inherit::{self, Field};
 use super::instances::{self, ensure_field};
-use super::{members, tables};
+use super::{check, members, tables};
 use crate::state::script_components::Definition;
 use crate::state::{Anchor, Returns, Stack, Table, Type, Val};
 
@@ -30,17 +29,17 @@ fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
 
     let all = &stack.bindings().script_components;
     let earlier = all.named(name).filter(|earlier| earlier.generation < all.generation.get());
+    let (index, assign) = (stack.function_with(&[members.into()], index), stack.function(assign));
     let (component, ended_metatable) = match &earlier {
         Some(earlier) => (earlier.component, earlier.ended_metatable),
         None => {
             let component =
                 world.define_component(name, stack.bindings().connection().extension)?;
-            let refuse = stack.function(refuse_access);
-            let events = ["__index", "__newindex", "__pairs", "__len"].map(|event| (event, refuse));
+            // For an instance that has gone, `assign` only raises the error that says where.
+            let events = ["__index", "__newindex", "__pairs", "__len"].map(|event| (event, assign));
             (component, anchor_metatable(stack, name, &events))
         }
     };
-    let (index, assign) = (stack.function_with(&[members.into()], index), stack.function(assign));
     let definition = Rc::new(Definition {
         component,
         name: name.to_owned(),
@@ -117,12 +116,14 @@ fn declare_methods(
             return Ok(());
         }
         if name.starts_with("__") {
-            return Err(invalid(format_args!("a component cannot have the metamethod {name}")));
+            return Err(Error::invalid(format_args!(
+                "a component cannot have the metamethod {name}"
+            )));
         }
         check::function(stack, method, &format!("the method {name:?}"))?;
         let field = stack.get(members, key);
         if !stack.is_nil(field) {
-            return Err(invalid(format_args!("{name:?} is both a field and a method")));
+            return Err(Error::invalid(format_args!("{name:?} is both a field and a method")));
         }
         names.push(name.into());
         stack.set(members, key, method);
@@ -160,12 +161,6 @@ fn assign(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let table = check::table(stack, 1, "a component")?;
     instances::set_checked(stack, world, table, stack.arg(2), stack.arg(3))?;
     Ok(Returns::NOTHING)
-}
-
-/// Raises the error that says where an instance went.
-fn refuse_access(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let table = check::table(stack, 1, "a component")?;
-    instances::of_table(stack, world, table).map(|_| Returns::NOTHING)
 }
 
 fn to_string(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {

@@ -3,7 +3,7 @@
 use undangle::dynamic::ComponentId;
 use undangle::{Entity, EntityState, Error, Result, World};
 
-use super::check::{self, invalid, living_receiver};
+use super::check::{self, living_receiver};
 use super::members::{self, entity_method, give};
 use super::{components, spawn};
 use crate::state::{Member, Returns, Stack, Val};
@@ -38,7 +38,9 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 /// Adds a method of the host's to every entity.
 pub(crate) fn add_method(stack: &mut Stack<'_>, name: &str, method: Val<'_>) -> Result<()> {
     if check::is_capitalised(name) {
-        return Err(invalid(format_args!("{name:?} is capitalised, which is for components")));
+        return Err(Error::invalid(format_args!(
+            "{name:?} is capitalised, which is for components"
+        )));
     }
     let method = stack.anchor(method);
     stack.bindings().entity_members.insert(stack, name, Member::Method(method));
@@ -77,10 +79,10 @@ fn assign(stack: &mut Stack<'_>, world: &mut World, entity: Entity) -> Result<Re
     let name = check::text(stack, 2, "a member's name")?;
     match member {
         Member::Property(_, Some(set)) => set(stack, world, entity).map(|()| Returns::NOTHING),
-        Member::Component(_) => Err(invalid(format_args!(
+        Member::Component(_) => Err(Error::invalid(format_args!(
             "cannot assign to a component; use e:add({name:?}, fields) or e:remove({name:?})"
         ))),
-        _ => Err(invalid(format_args!("an entity's {name:?} is read-only"))),
+        _ => Err(Error::invalid(format_args!("an entity's {name:?} is read-only"))),
     }
 }
 

@@ -5,11 +5,10 @@ use std::cell::OnceCell;
 
 use smallvec::SmallVec;
 use undangle::dynamic::{ComponentId, Row};
-use undangle::reflect::{Value, View};
+use undangle::reflect::{Fields, Value, View};
 use undangle::{Entity, Error, Reflect, Result, World};
 
-use super::check::{self, invalid};
-use super::{components, convert, instances};
+use super::{check, components, convert, instances};
 use crate::state::parts::Extent;
 use crate::state::place::{Place, Root, Step};
 use crate::state::{Anchor, Number, Stack, Val};
@@ -24,19 +23,15 @@ pub(super) struct Field {
     pub(super) component: ComponentId,
     /// As the script wrote it, such as `Transform.pos.x`.
     path: String,
-    /// For a Rust component: the position at each step, found from the first value met.
-    positions: OnceCell<SmallVec<[usize; 3]>>,
+    /// For a Rust component: the struct and the position at each step, found from the first value met.
+    steps: OnceCell<SmallVec<[(&'static Fields, usize); 3]>>,
 }
 
 impl Field {
-    pub(super) fn from_argument(
-        stack: &mut Stack<'_>,
-        world: &mut World,
-        at: usize,
-    ) -> Result<Self> {
+    pub(super) fn parse(stack: &mut Stack<'_>, world: &mut World, at: usize) -> Result<Self> {
         let path = check::text(stack, at, "a field")?;
         let (name, rest) = path.split_once('.').ok_or_else(|| {
-            invalid(format_args!("a field is written like \"Position.x\", not {path:?}"))
+            Error::invalid(format_args!("a field is written like \"Position.x\", not {path:?}"))
         })?;
         let name = stack.string(name);
         let component = components::named(stack, world, name)?;
@@ -44,7 +39,7 @@ impl Field {
             let (all, field) = (&stack.bindings().script_components, stack.string(rest));
             instances::ensure_field(stack, &*all.get(world, component)?, field)?;
         }
-        Ok(Self { component, path: path.to_owned(), positions: OnceCell::new() })
+        Ok(Self { component, path: path.to_owned(), steps: OnceCell::new() })
     }
 
     /// Returns the path after the component's name.
@@ -52,41 +47,25 @@ impl Field {
         self.path.split_once('.').map_or("", |(_, rest)| rest)
     }
 
-    #[inline(always)]
-    fn positions(&self, component: &dyn Reflect) -> Result<&[usize]> {
-        match self.positions.get() {
-            Some(positions) => Ok(positions),
-            None => self.find_positions(component),
-        }
-    }
-
     #[cold]
-    fn find_positions(&self, mut value: &dyn Reflect) -> Result<&[usize]> {
-        let mut positions = SmallVec::new();
+    fn find_steps(&self, mut value: &dyn Reflect) -> Result<&[(&'static Fields, usize)]> {
+        let mut steps = SmallVec::new();
         for name in self.inner_path().split('.') {
             let View::Struct(fields) = value.view() else { return Err(self.bad_path()) };
             let key = name.parse().map_or_else(|_| Value::Text(name.to_owned()), Value::Int);
             let position = fields.position_of_key(&key)?;
             value = value.part(position).ok_or_else(|| self.bad_path())?;
-            positions.push(position);
+            steps.push((fields, position));
         }
-        Ok(self.positions.get_or_init(|| positions))
+        Ok(self.steps.get_or_init(|| steps))
     }
 
     #[inline(always)]
     fn get<'w>(&self, world: &World, row: Row<'w>) -> Result<&'w dyn Reflect> {
         let missing = || components::missing(world, row.entity(), self.component);
-        let component = world.try_reflect_in(row, self.component).ok_or_else(missing)?;
-        let mut positions = self.positions(component)?.iter();
-        positions.try_fold(component, |value, &at| value.part(at)).ok_or_else(|| self.bad_path())
-    }
-
-    /// Borrows the field. It is `None` also until [`get`](Self::get) has found the way.
-    #[inline(always)]
-    fn get_mut<'w>(&self, world: &'w mut World, entity: Entity) -> Option<&'w mut dyn Reflect> {
-        let positions = self.positions.get()?;
-        let component = world.try_reflect_component_mut(entity, self.component)?;
-        positions.iter().try_fold(component, |value, &at| value.part_mut(at))
+        let root = world.try_reflect_in(row, self.component).ok_or_else(missing)?;
+        let steps = if let Some(known) = self.steps.get() { known } else { self.find_steps(root)? };
+        steps.iter().try_fold(root, |value, &(_, at)| value.part(at)).ok_or_else(|| self.bad_path())
     }
 
     /// Pushes the field's value. One that has parts comes as a copy.
@@ -114,37 +93,32 @@ impl Field {
         new: Value,
     ) -> Result<Value> {
         let old = Value::copy_of(self.get(world, world.row(entity).expect("it is alive"))?)?;
-        let place = self.place(world, entity)?;
-        let copied =
-            stack.bindings().parts.replace(world, &place, Extent::Whole, |world: &mut World| {
-                place.get_mut(world)?.set(new).map_err(|error| error.in_field(&self.path))
-            })?;
-        stack.add_pressure(copied);
+        let root = Place::new(Root::Component(world.reference_dynamic(entity, self.component)?));
+        let steps = self.steps.get().into_iter().flatten();
+        let place = steps.fold(root, |place, &(fields, at)| place.join(&[Step::Field(fields, at)]));
+        let write = |world: &mut World| {
+            place.get_mut(world)?.set(new).map_err(|error| error.in_field(&self.path))
+        };
+        stack.add_pressure(stack.bindings().parts.replace(world, &place, Extent::Whole, write)?);
         Ok(old)
     }
 
-    fn place(&self, world: &World, entity: Entity) -> Result<Place> {
-        let mut place =
-            Place::new(Root::Component(world.reference_dynamic(entity, self.component)?));
-        for &position in self.positions(place.get(world)?)? {
-            let View::Struct(fields) = place.get(world)?.view() else {
-                return Err(self.bad_path());
-            };
-            place = place.join(&[Step::Field(fields, position)]);
-        }
-        Ok(place)
-    }
-
-    /// Puts one number in place of another. If it declines, it has changed nothing.
+    /// Puts one number in place of another. If it declines, as it does until [`get`](Self::get) has
+    /// found the steps, it has changed nothing.
     #[inline(always)]
     fn replace_number(&self, world: &mut World, entity: Entity, new: Number) -> Option<Number> {
-        let field = self.get_mut(world, entity)?;
+        let mut steps = self.steps.get()?.iter();
+        let root = world.try_reflect_component_mut(entity, self.component)?;
+        let field = steps.try_fold(root, |value, &(_, at)| value.part_mut(at))?;
         field.view().as_number().filter(|_| field.try_set_number(new))
     }
 
     #[cold]
     fn bad_path(&self) -> Error {
-        invalid(format_args!("{:?} must lead through structs only, none of them nil", self.path))
+        Error::invalid(format_args!(
+            "{:?} must lead through structs only, none of them nil",
+            self.path
+        ))
     }
 }
 
@@ -158,24 +132,18 @@ pub(super) fn push_all(
     fields.iter().try_for_each(|field| field.push(stack, world, row).map(drop))
 }
 
-/// Writes the values of `q:set` to an entity's fields: all of them or none.
-#[inline]
-pub(super) fn set_all(
-    stack: &mut Stack<'_>,
+/// Writes the values of `q:set` if all are numbers for Rust's numbers, which is the common case. If it
+/// declines, it has changed nothing.
+#[inline(always)]
+pub(super) fn set_numbers(
+    stack: &Stack<'_>,
     world: &mut World,
     entity: Entity,
     fields: &[Field],
-) -> Result<()> {
-    let components = fields.iter().map(|field| field.component);
-    let is_done = stack.bindings().parts.are_untracked(entity, components)
-        && set_numbers(stack, world, entity, fields);
-    if is_done { Ok(()) } else { set_values(stack, world, entity, fields) }
-}
-
-/// Writes numbers to Rust's numbers, which is the common case. If it declines, it has changed
-/// nothing.
-#[inline(always)]
-fn set_numbers(stack: &Stack<'_>, world: &mut World, entity: Entity, fields: &[Field]) -> bool {
+) -> bool {
+    if !stack.bindings().parts.are_untracked(entity, fields.iter().map(|field| field.component)) {
+        return false;
+    }
     let mut replaced = SmallVec::<[Number; MAX_TERMS]>::new();
     for (position, field) in (FIRST_VALUE..).zip(fields) {
         let new = stack.as_number(stack.arg(position));
@@ -190,8 +158,9 @@ fn set_numbers(stack: &Stack<'_>, world: &mut World, entity: Entity, fields: &[F
     true
 }
 
+/// Writes the values of `q:set`: all of them or none.
 #[inline(never)]
-fn set_values(
+pub(super) fn set_values(
     stack: &mut Stack<'_>,
     world: &mut World,
     entity: Entity,
@@ -214,7 +183,10 @@ fn set_values(
             }
         }
     }
-    for (position, field) in (FIRST_VALUE..).zip(fields).filter(|_| replaced.len() < fields.len()) {
+    if replaced.len() == fields.len() {
+        return Ok(());
+    }
+    for (position, field) in (FIRST_VALUE..).zip(fields) {
         let Some(key) = world.key(entity, field.component) else { continue };
         let instance = stack.anchored_table(Anchor::from_key(key));
         let name = stack.string(field.inner_path());

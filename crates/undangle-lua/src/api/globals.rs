@@ -1,6 +1,6 @@
 //! Globals by dotted name, and `storage`.
 
-use undangle::Result;
+use undangle::{Error, Result};
 
 use super::{check, inherit, instances, tables};
 use crate::state::{Stack, Table, Val};
@@ -33,7 +33,7 @@ pub(super) fn checked_storage<'s>(stack: &mut Stack<'s>) -> Result<Table<'s>> {
     let value = get(stack, "storage");
     let table = check::table(stack, value, "storage")?;
     match instances::is_or_was_instance(stack, table) {
-        true => Err(check::invalid("storage must be a plain table, but is a component")),
+        true => Err(Error::invalid("storage must be a plain table, but is a component")),
         false => Ok(table),
     }
 }
@@ -55,7 +55,7 @@ pub(crate) fn set(stack: &mut Stack<'_>, path: &str, value: Val<'_>) -> Result<(
         }
         holder = check::table(stack, inner, &format!("{name:?} in {path:?}"))?;
         if instances::is_or_was_instance(stack, holder) {
-            return Err(check::invalid(format_args!("{path:?} leads into a component")));
+            return Err(Error::invalid(format_args!("{path:?} leads into a component")));
         }
     }
     stack.set_field(holder, last, value);

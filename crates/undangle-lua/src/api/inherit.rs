@@ -1,10 +1,9 @@
 //! Reading a script's table as data, with what it inherits through `__index` tables.
 //! No script runs meanwhile.
 
-use undangle::Result;
+use undangle::{Error, Result};
 
-use super::check::{self, invalid};
-use super::{instances, tables};
+use super::{check, instances, tables};
 use crate::state::{Stack, Table, Type, Val};
 
 /// The most tables that one may inherit from. It ends a circle.
@@ -72,11 +71,11 @@ fn merge_chain<'s>(
     for _ in 0..LONGEST_CHAIN {
         let opaque =
             "cannot list the fields that this table inherits, since its __index is no table";
-        let ancestor = stack.as_table(next).ok_or_else(|| invalid(opaque))?;
+        let ancestor = stack.as_table(next).ok_or_else(|| Error::invalid(opaque))?;
         if instances::is_or_was_instance(stack, ancestor)
             && instances::living(stack, next).is_none()
         {
-            return Err(invalid("this table inherits from a component that has gone"));
+            return Err(Error::invalid("this table inherits from a component that has gone"));
         }
         stack.visit_pairs(ancestor, |stack, key, value| {
             let is_metamethod = stack.as_bytes(key).is_some_and(|name| name.starts_with(b"__"));
@@ -88,7 +87,9 @@ fn merge_chain<'s>(
         let Some(further) = parent(stack, ancestor) else { return Ok(merged) };
         next = further;
     }
-    Err(invalid(format!("a table may inherit from at most {LONGEST_CHAIN} others, without cycles")))
+    Err(Error::invalid(format!(
+        "a table may inherit from at most {LONGEST_CHAIN} others, without cycles"
+    )))
 }
 
 fn kind_of(stack: &mut Stack<'_>, holder: Table<'_>, value: Val<'_>) -> Field {
@@ -152,6 +153,6 @@ pub(super) fn elements<T>(
     stack.visit_pairs(array, |_, _, _| entries += 1);
     match entries == elements.len() {
         true => Ok(elements),
-        false => Err(invalid("expected an array, but the table has holes or other keys")),
+        false => Err(Error::invalid("expected an array, but the table has holes or other keys")),
     }
 }

@@ -9,8 +9,7 @@ use std::rc::Rc;
 use undangle::dynamic::{AnyRef, ComponentId};
 use undangle::{Error, ErrorKind, Result, World};
 
-use super::check::{self, invalid};
-use super::tables;
+use super::{check, tables};
 use crate::state::script_components::Definition;
 use crate::state::{Anchor, Stack, Table, Type, Val};
 
@@ -95,7 +94,10 @@ pub(super) fn ensure_field(stack: &mut Stack<'_>, of: &Definition, key: Val<'_>)
             Type::Boolean => Ok(()),
             Type::Function => {
                 let name = check::text(stack, key, "a method's name")?;
-                Err(invalid(format_args!("{name:?} is a method of {}, not a field", of.name)))
+                Err(Error::invalid(format_args!(
+                    "{name:?} is a method of {}, not a field",
+                    of.name
+                )))
             }
             _ => Err(unknown_field(stack, of, key)),
         }

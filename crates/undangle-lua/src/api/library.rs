@@ -3,11 +3,10 @@
 
 use std::io::Write;
 
-use undangle::{Entity, Result, Rng, Uid, World};
+use undangle::{Entity, Error, Result, Rng, Uid, World};
 
-use super::check::{self, invalid};
 use super::members::{Give, Native};
-use super::{globals, instances, tables};
+use super::{check, globals, instances, tables};
 use crate::state::{MODULES, Number, OWN_CHUNK, Returns, Stack, Type};
 use crate::{Options, files};
 
@@ -48,7 +47,7 @@ fn rawset(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let table = check::table(stack, 1, "the first argument of rawset")?;
     let (key, value) = (stack.arg(2), stack.arg(3));
     if !instances::set_checked(stack, world, table, key, value)? && !stack.set(table, key, value) {
-        return Err(invalid("a table's key cannot be nil or NaN"));
+        return Err(Error::invalid("a table's key cannot be nil or NaN"));
     }
     Ok(stack.give(table))
 }
@@ -59,10 +58,12 @@ fn setmetatable(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let table = check::table(stack, 1, "the first argument of setmetatable")?;
     let metatable = check::optional(stack, 2, "a metatable", check::table)?;
     if stack.metatable(table).is_some_and(|it| tables::has_field(stack, it, "__metatable")) {
-        return Err(invalid("cannot change a protected metatable"));
+        return Err(Error::invalid("cannot change a protected metatable"));
     }
     if metatable.is_some_and(|it| tables::has_field(stack, it, "__gc")) {
-        return Err(invalid("scripts cannot have __gc; use __close, or listen for \"despawn\""));
+        return Err(Error::invalid(
+            "scripts cannot have __gc; use __close, or listen for \"despawn\"",
+        ));
     }
     stack.set_metatable(table, metatable);
     Ok(stack.give(table))
@@ -89,10 +90,10 @@ fn random(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
             high => 1..=high,
         },
         2 => bound(1)?..=bound(2)?,
-        _ => return Err(invalid("math.random takes at most two arguments")),
+        _ => return Err(Error::invalid("math.random takes at most two arguments")),
     };
     if range.is_empty() {
-        return Err(invalid("the interval of math.random is empty"));
+        return Err(Error::invalid("the interval of math.random is empty"));
     }
     Ok(world.rng().range(range).give(stack, world))
 }
@@ -171,8 +172,8 @@ fn run_as_code(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
 fn find_module(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let name = check::text(stack, 1, "a module's name")?;
     let game = stack.bindings().game.borrow().clone();
-    let game =
-        game.ok_or_else(|| invalid(format!("module {name:?} not found: no game is loaded")))?;
+    let game = game
+        .ok_or_else(|| Error::invalid(format!("module {name:?} not found: no game is loaded")))?;
     let (path, source) = files::find_module(&*game.loader, name)?;
     let results = [
         stack.compile(&path, &files::decode(&source))?,

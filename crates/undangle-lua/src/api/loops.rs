@@ -31,12 +31,10 @@ struct Loop {
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Rc<Loop>>("loop");
-    stack.metamethod("__close", |stack: &mut Stack<'_>, _: &mut World, finished: Rc<Loop>| {
-        Ok(finished.finish(stack))
-    });
+    stack.metamethod("__close", |stack, _, finished: Rc<Loop>| Ok(finished.finish(stack)));
     query_method::<0>(stack, "each", |stack, world| {
-        query::receiver(stack)
-            .and_then(|(query, predicates)| begin(stack, world, query, predicates))
+        let (query, predicates) = query::receiver(stack)?;
+        begin(stack, world, query, predicates)
     });
     world_method::<ANY>(stack, "each", |stack, world| {
         Query::from_arguments(stack, world).and_then(|it| begin(stack, world, Rc::new(it), None))
@@ -86,7 +84,7 @@ fn next_of_known(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> O
 fn next(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Result<Returns> {
     let query = &*state.query;
     while let Some(entity) = state.take_turn(stack, world) {
-        if query.has_predicates && !passes_predicates(stack, world, query, entity)? {
+        if query.has_predicates && !passes(stack, world, query, entity)? {
             continue;
         }
         if let Some(row) = query.filter.recheck(world, entity) {
@@ -96,13 +94,9 @@ fn next(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Result<Ret
     Ok(state.finish(stack))
 }
 
+/// Tests an entity with the predicates that are attached to the running loop.
 #[inline(never)]
-fn passes_predicates(
-    stack: &mut Stack<'_>,
-    world: &mut World,
-    query: &Query,
-    entity: Entity,
-) -> Result<bool> {
+fn passes(stack: &mut Stack<'_>, world: &mut World, query: &Query, entity: Entity) -> Result<bool> {
     stack.scope(|stack| {
         let object = stack.upvalue();
         let predicates = stack.attached(object);

@@ -16,10 +16,10 @@ macro_rules! give_one {
     (|$it:ident, $stack:ident, $world:ident| $($T:ty => $push:expr,)*) => {$(
         impl Give for $T {
             #[inline]
-            #[allow(unused_variables, reason = "only handles need the world")]
+            #[allow(unused, clippy::diverging_sub_expression, reason = "some types push nothing")]
             fn give(self, $stack: &mut Stack<'_>, $world: &World) -> Returns {
                 let $it = self;
-                let value = $push;
+                let value: Val<'_> = $push;
                 $stack.give(value)
             }
         }
@@ -33,22 +33,10 @@ give_one! { |it, stack, world|
     &str => stack.string(it),
     String => stack.string(it),
     Entity => handles::push_handle(stack, world, it),
-    Vec<Entity> => handles::push_array(stack, world, it),
+    Vec<Entity> => handles::push_array(stack, world, it).into(),
     Token => if stack.is_result_wanted() { stack.object(it) } else { return Returns::NOTHING },
-}
-
-impl Give for () {
-    #[inline]
-    fn give(self, _: &mut Stack<'_>, _: &World) -> Returns {
-        Returns::NOTHING
-    }
-}
-
-impl Give for Returns {
-    #[inline]
-    fn give(self, _: &mut Stack<'_>, _: &World) -> Returns {
-        self
-    }
+    () => return Returns::NOTHING,
+    Returns => return it,
 }
 
 impl<T: Give> Give for Option<T> {

@@ -11,13 +11,12 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use undangle::reflect::Value;
 use undangle::save::Migration;
-use undangle::{Entity, Result, World};
+use undangle::{Entity, Error, Result, World};
 
 use super::callback::LuaRef;
-use super::check::{self, invalid};
 use super::members::{index_by_name, method, world_method};
 use super::persist::{Import, TableIds};
-use super::{globals, handles, tables};
+use super::{check, globals, handles, tables};
 use crate::state::{Returns, SAVE, Stack, Val};
 
 /// The save that a step is upgrading.
@@ -139,7 +138,9 @@ fn export_component(stack: &mut Stack<'_>, value: Val<'_>, earlier: &Value) -> R
         fields.extend(earlier.iter().filter(|(_, value)| *value == Value::Nil).cloned());
     }
     for (key, value) in entries {
-        let Value::Text(name) = key else { return Err(invalid("a field's name must be a string")) };
+        let Value::Text(name) = key else {
+            return Err(Error::invalid("a field's name must be a string"));
+        };
         fields.insert(name.into(), value);
     }
     Ok(Value::Fields(fields.into_iter().collect()))
@@ -151,7 +152,7 @@ fn with_session<'s, R>(
     work: impl FnOnce(&mut Stack<'s>, &mut Session) -> Result<R>,
 ) -> Result<R> {
     let save: SaveObject = check::receiver(stack, "a save")?;
-    work(stack, save.borrow_mut().as_mut().ok_or_else(|| invalid("the migration is over"))?)
+    work(stack, save.borrow_mut().as_mut().ok_or_else(|| Error::invalid("the migration is over"))?)
 }
 
 /// Pushes a method whose arguments are `N` names.

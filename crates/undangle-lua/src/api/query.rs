@@ -8,12 +8,12 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 use undangle::dynamic::{ComponentId, DynamicQuery, Row};
 use undangle::reflect::Value;
-use undangle::{Entity, Error, ErrorKind, Relation, Result, World};
+use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::fields::{self, Field, MAX_TERMS};
 use super::members::{self, ANY, give, query_method};
 use super::{check, components, convert, handles, inherit, relations, tables};
-use crate::state::{Returns, Stack, Table};
+use crate::state::{Returns, Stack, Table, Val};
 
 #[derive(Clone, Default)]
 pub(super) struct Query {
@@ -28,28 +28,36 @@ pub(super) struct Query {
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Rc<Query>>("query");
-    stack.metamethod("__index", |stack: &mut Stack<'_>, _: &mut World, _: Rc<Query>| {
+    stack.metamethod("__index", |stack, _, _: Rc<Query>| {
         let method = members::look_up(stack, &stack.bindings().query_methods, "query method")?;
         Ok(stack.give_anchored(method))
     });
     for event in ["__call", "__pairs"] {
-        stack.metamethod(event, |_: &mut Stack<'_>, _: &mut World, _: Rc<Query>| {
-            Err(check::invalid("to loop over a query, write `for e, ... in q:each() do`"))
+        stack.metamethod(event, |_, _, _: Rc<Query>| {
+            Err(Error::invalid("to loop over a query, write `for e, ... in q:each() do`"))
         });
     }
     members::world_method::<ANY>(stack, "query", |stack, world| {
         Query::from_arguments(stack, world).map(|query| give_query(stack, query, None))
     });
-    query_method::<ANY>(stack, "with", |stack, world| by_names(stack, world, DynamicQuery::with));
-    query_method::<ANY>(stack, "without", |stack, world| {
-        by_names(stack, world, DynamicQuery::without)
+    narrowing::<ANY>(stack, "with", |stack, world, filter| {
+        Ok(named_arguments(stack, world)?.into_iter().fold(filter, DynamicQuery::with))
     });
-    query_method::<2>(stack, "linked", |stack, world| by_link(stack, world, DynamicQuery::linked));
-    query_method::<2>(stack, "unlinked", |stack, world| {
-        by_link(stack, world, DynamicQuery::unlinked)
+    narrowing::<ANY>(stack, "without", |stack, world, filter| {
+        Ok(named_arguments(stack, world)?.into_iter().fold(filter, DynamicQuery::without))
     });
+    narrowing::<2>(stack, "linked", |stack, world, filter| {
+        Ok(filter.linked(relations::relation(stack, world)?, link_target(stack)?))
+    });
+    narrowing::<2>(stack, "unlinked", |stack, world, filter| {
+        Ok(filter.unlinked(relations::relation(stack, world)?, link_target(stack)?))
+    });
+    narrowing::<1>(
+        stack,
+        "among",
+        |stack, world, filter| Ok(filter.among(entities(stack, world)?)),
+    );
     query_method::<1>(stack, "where", add_predicate);
-    query_method::<1>(stack, "among", among);
     query_method::<ANY>(stack, "fields", select_fields);
     query_method::<ANY>(stack, "set", set_fields);
     query_method::<0>(stack, "count", |stack, world| match receiver(stack)? {
@@ -182,26 +190,22 @@ fn give_query(stack: &mut Stack<'_>, query: Query, predicates: Option<Table<'_>>
     stack.give(object)
 }
 
-fn by_names(
+/// Adds a method that returns a copy of the query with a narrower filter.
+fn narrowing<const MOST: usize>(
     stack: &mut Stack<'_>,
-    world: &mut World,
-    narrow: fn(DynamicQuery, ComponentId) -> DynamicQuery,
-) -> Result<Returns> {
-    let (mut query, predicates) = copy_receiver(stack)?;
-    query.filter = named_arguments(stack, world)?.into_iter().fold(query.filter, narrow);
-    Ok(give_query(stack, query, predicates))
+    name: &str,
+    narrow: impl Fn(&mut Stack<'_>, &mut World, DynamicQuery) -> Result<DynamicQuery> + Copy + 'static,
+) {
+    query_method::<MOST>(stack, name, move |stack, world| {
+        let (mut query, predicates) = copy_receiver(stack)?;
+        query.filter = narrow(stack, world, query.filter)?;
+        Ok(give_query(stack, query, predicates))
+    });
 }
 
-fn by_link(
-    stack: &mut Stack<'_>,
-    world: &World,
-    narrow: fn(DynamicQuery, Relation, Option<Entity>) -> DynamicQuery,
-) -> Result<Returns> {
-    let (mut query, predicates) = copy_receiver(stack)?;
-    // A target that is given but nil is more likely a slip than a wish for any target.
-    let target = (stack.arg_count() > 2).then(|| relations::target(stack));
-    query.filter = narrow(query.filter, relations::relation(stack, world)?, target.transpose()?);
-    Ok(give_query(stack, query, predicates))
+/// Reads a link's target, if one is given. A nil is more likely a slip than a wish for any target.
+fn link_target(stack: &Stack<'_>) -> Result<Option<Entity>> {
+    (stack.arg_count() > 2).then(|| relations::target(stack)).transpose()
 }
 
 /// `q:where(predicate)`
@@ -214,25 +218,21 @@ fn add_predicate(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     Ok(give_query(stack, Query { has_predicates: true, ..query }, Some(predicates)))
 }
 
-fn among(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (mut query, predicates) = copy_receiver(stack)?;
-    let entities: Vec<Entity> = match stack.as_table(stack.arg(2)) {
-        Some(array) => inherit::elements(stack, array, |stack, element| {
-            check::entity(stack, element, "each element for among")
-        })?,
-        // A Rust component's list of entities.
-        None => convert::to_value(stack, world, stack.arg(2)).and_then(Value::into_serde).map_err(
-            |_| check::mismatch(stack, 2, "the argument of among", "an array of entities"),
-        )?,
-    };
-    query.filter = query.filter.among(entities);
-    Ok(give_query(stack, query, predicates))
+/// Reads the argument of `q:among`: an array, or a Rust component's list of entities.
+fn entities(stack: &mut Stack<'_>, world: &World) -> Result<Vec<Entity>> {
+    if let Some(array) = stack.as_table(stack.arg(2)) {
+        let read =
+            |stack: &Stack<'_>, it: Val<'_>| check::entity(stack, it, "each element for among");
+        return inherit::elements(stack, array, read);
+    }
+    let list = convert::to_value(stack, world, stack.arg(2)).and_then(Value::into_serde);
+    list.map_err(|_| check::mismatch(stack, 2, "the argument of among", "an array of entities"))
 }
 
 /// `q:fields(...)`
 fn select_fields(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (mut query, predicates) = copy_receiver(stack)?;
-    let fields = term_positions(stack)?.map(|at| Field::from_argument(stack, world, at));
+    let fields = term_positions(stack)?.map(|at| Field::parse(stack, world, at));
     let fields = query.fields.insert(fields.collect::<Result<_>>()?);
     query.filter = fields.iter().fold(query.filter, |filter, field| filter.with(field.component));
     Ok(give_query(stack, query, predicates))
@@ -245,9 +245,10 @@ fn set_fields(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     world.ensure_alive(entity)?;
     let (chosen, given) = (query.fields.as_deref().unwrap_or_default(), stack.arg_count() - 2);
     let fields = chosen.get(..given).ok_or_else(|| {
-        check::invalid(format_args!("set got {given} values, but q:fields chose {}", chosen.len()))
+        Error::invalid(format_args!("set got {given} values, but q:fields chose {}", chosen.len()))
     })?;
-    fields::set_all(stack, world, entity, fields)
+    let is_done = fields::set_numbers(stack, world, entity, fields);
+    if is_done { Ok(()) } else { fields::set_values(stack, world, entity, fields) }
 }
 
 fn list(stack: &mut Stack<'_>, world: &mut World) -> Result<Vec<Entity>> {

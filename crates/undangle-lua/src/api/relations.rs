@@ -1,6 +1,6 @@
 //! Relations between entities: children, links and holds.
 
-use undangle::{Entity, OnTargetDeath, Relation, Result, Root, World};
+use undangle::{Entity, Error, OnTargetDeath, Relation, Result, Root, World};
 
 use super::check::{self, living_receiver, living_scope};
 use super::members::{entity_method, give, scope_method, world_method};
@@ -59,7 +59,7 @@ fn define_relation(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
         Some("despawn") => OnTargetDeath::Despawn,
         Some(other) => {
             let known = ["unlink", "despawn"];
-            return Err(check::invalid(format!(
+            return Err(Error::invalid(format!(
                 "{OPTION} must be one of {known:?}, not {other:?}"
             )));
         }

@@ -2,9 +2,8 @@
 //! only Lua has.
 
 use rustc_hash::FxHashSet;
-use undangle::{Result, Token, World};
+use undangle::{Error, Result, Token, World};
 
-use super::check::invalid;
 use super::definition;
 use super::tables::Backup;
 use crate::files;
@@ -13,7 +12,8 @@ use crate::state::{Bindings, MODULES, SYSTEMS, Stack};
 /// Runs the game's top level in place of the old one. If that fails, scripts' tables are restored.
 pub(crate) fn reload(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let bindings = stack.bindings();
-    let game = bindings.game.borrow().clone().ok_or_else(|| invalid("no game has been loaded"))?;
+    let game =
+        bindings.game.borrow().clone().ok_or_else(|| Error::invalid("no game has been loaded"))?;
     let chunk = stack.compile(&game.main, &files::decode(&(game.read_main)()?))?;
 
     let (modules, exit_code) = (stack.anchored_table(MODULES), bindings.exit_code.get());

@@ -9,10 +9,9 @@ use undangle::reflect::Value;
 use undangle::{Entity, Error, ErrorKind, Result, Save, SaveFolder, World};
 
 use super::callback::LuaRef;
-use super::check::{self, invalid};
 use super::convert::{self, record};
 use super::members::world_method;
-use super::tables;
+use super::{check, tables};
 use crate::state::{Returns, Stack, Type};
 
 /// The most saves and restores that may wait. They run when the script has returned, where no budget
@@ -45,7 +44,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 
 fn folder(stack: &Stack<'_>) -> Result<SaveFolder> {
     let folder = stack.bindings().saves.borrow().clone();
-    folder.ok_or_else(|| invalid("this game has no folder for saves"))
+    folder.ok_or_else(|| Error::invalid("this game has no folder for saves"))
 }
 
 fn name<'s>(stack: &Stack<'s>) -> Result<&'s str> {

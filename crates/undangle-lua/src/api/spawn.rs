@@ -21,7 +21,8 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 #[derive(Default)]
 struct BundleBuilder {
     bundle: DynamicBundle,
-    tables: SmallVec<[Anchor; 8]>,
+    /// The tables of scripts' components, which are the world's to release once it has taken them.
+    keys: SmallVec<[Anchor; 8]>,
 }
 
 impl BundleBuilder {
@@ -31,24 +32,30 @@ impl BundleBuilder {
         &mut self,
         stack: &mut Stack<'_>,
         world: &World,
-        component: ComponentId,
+        id: ComponentId,
         layers: &[Val<'_>],
     ) -> Result<()> {
-        if let Some(ty) = world.reflected_type(component) {
-            self.bundle.add_value(component, build_rust(stack, world, component, ty, layers)?);
-        } else {
-            let definition = stack.bindings().script_components.get(world, component)?;
+        let Some(ty) = world.reflected_type(id) else {
+            let definition = stack.bindings().script_components.get(world, id)?;
             let table = definition::build(stack, world, &definition, layers)?;
-            let anchor = stack.anchor(table);
-            self.tables.push(anchor);
-            self.bundle.add_key(stack.bindings().connection().extension, component, anchor.key());
+            let key = stack.anchor(table);
+            self.keys.push(key);
+            self.bundle.add_key(stack.bindings().connection().extension, id, key.key());
+            return Ok(());
+        };
+        if let Some(mut value) = ty.blank_struct()
+            && layers.iter().all(|&layer| set_plain_fields(stack, world, &mut *value, layer))
+        {
+            self.bundle.add_value(id, value);
+        } else {
+            self.bundle.add_value(id, build_from_copies(stack, world, id, ty, layers)?);
         }
         Ok(())
     }
 
     /// Applies one of the [`SETTINGS`], or returns false if `key` is none of them.
     #[inline(never)]
-    fn set(&mut self, stack: &mut Stack<'_>, key: Val<'_>, value: Val<'_>) -> Result<bool> {
+    fn set(&mut self, stack: &Stack<'_>, key: Val<'_>, value: Val<'_>) -> Result<bool> {
         if stack.type_of(value) == Type::None {
             return Ok(SETTINGS.iter().any(|it| stack.as_bytes(key) == Some(it.as_bytes())));
         }
@@ -62,35 +69,47 @@ impl BundleBuilder {
         Ok(true)
     }
 
-    /// Fills a builder and gives it to the world, or lets go of all of it.
+    /// Adds the components and settings of the template and the overrides that follow the receiver.
+    fn add_arguments(&mut self, stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
+        let template = inherit::argument(stack, 2, "the components to spawn")?;
+        let overrides = inherit::argument(stack, 3, "the overrides")?;
+        for (table, is_template) in [(template, true), (overrides, false)] {
+            let (Some(table), other) = (table, if is_template { overrides } else { template })
+            else {
+                continue;
+            };
+            stack.for_each_pair(table, |stack, key, value| {
+                // A key that both have is added once, with the template's.
+                let (layers, count) = match other.map(|other| stack.get(other, key)) {
+                    Some(over) if !stack.is_nil(over) && is_template => ([value, over], 2),
+                    Some(under) if !stack.is_nil(under) => return Ok(()),
+                    _ => ([value; 2], 1),
+                };
+                let component = match stack.bindings().component_names.get_recent(stack, key) {
+                    Some(component) => component,
+                    // A template that others inherit from may be their metatable.
+                    None if stack.as_bytes(key) == Some(b"__index") => return Ok(()),
+                    None if self.set(stack, key, layers[1])? => return Ok(()),
+                    None => components::named(stack, world, key)
+                        .map_err(|error| explain_unknown(stack, key, error))?,
+                };
+                self.add(stack, world, component, &layers[..count])
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Has `give` pass the bundle to the world if it has been `filled`, and releases it if either fails.
     #[inline(always)]
     fn submit<'s, R>(
+        self,
         stack: &mut Stack<'s>,
-        world: &mut World,
-        fill: impl FnOnce(&mut Stack<'_>, &mut World, &mut Self) -> Result<()>,
-        give: impl FnOnce(&mut Stack<'s>, &mut World, DynamicBundle) -> Result<R>,
+        filled: Result<()>,
+        give: impl FnOnce(&mut Stack<'s>, DynamicBundle) -> Result<R>,
     ) -> Result<R> {
-        let mut builder = Self::default();
-        let filled = fill(stack, world, &mut builder);
-        let result = filled.and_then(|()| give(stack, world, builder.bundle));
-        result.inspect_err(|_| builder.tables.iter().for_each(|&table| stack.release(table)))
+        let result = filled.and_then(|()| give(stack, self.bundle));
+        result.inspect_err(|_| self.keys.iter().for_each(|&key| stack.release(key)))
     }
-}
-
-#[inline(always)]
-fn build_rust(
-    stack: &mut Stack<'_>,
-    world: &World,
-    component: ComponentId,
-    ty: &ReflectedType,
-    layers: &[Val<'_>],
-) -> Result<Box<dyn Reflect>> {
-    if let Some(mut value) = ty.blank_struct()
-        && layers.iter().all(|&layer| set_plain_fields(stack, world, &mut *value, layer))
-    {
-        return Ok(value);
-    }
-    build_from_copies(stack, world, component, ty, layers)
 }
 
 #[inline(never)]
@@ -155,7 +174,9 @@ fn set_mixed_fields(
 /// `world:spawn(template, overrides)`
 fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     stack.ensure_room_in(world)?;
-    submit_arguments(stack, world, |stack, world, bundle| {
+    let mut builder = BundleBuilder::default();
+    let filled = builder.add_arguments(stack, world);
+    let spawned = builder.submit(stack, filled, |stack, bundle| {
         if !stack.is_result_wanted() {
             return world.spawn_dynamic(bundle).map(|_| Returns::NOTHING);
         }
@@ -164,8 +185,8 @@ fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
             None => handles::push_spawned(stack, world, |world| world.spawn_dynamic(bundle)),
         };
         Ok(stack.give(handle?))
-    })
-    .map_err(|error| with_given_uid(stack, error))
+    });
+    spawned.map_err(|error| with_given_uid(stack, error))
 }
 
 /// Adds the uid as it was written to an error, since the world knows only the UUID that it became.
@@ -182,60 +203,14 @@ fn with_given_uid(stack: &mut Stack<'_>, error: Error) -> Error {
 
 /// `e:recreate(template, overrides)`
 fn recreate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (entity, site) = (check::living_receiver(stack, world)?, stack.site());
-    submit_arguments(stack, world, |_, world, it| world.recreate_dynamic(entity, it, site))?;
+    let (entity, mut builder) = (check::living_receiver(stack, world)?, BundleBuilder::default());
+    let filled = builder.add_arguments(stack, world);
+    builder.submit(stack, filled, |stack, it| world.recreate_dynamic(entity, it, stack.site()))?;
     Ok(stack.give(stack.arg(1)))
 }
 
-/// Makes a bundle of the template and the overrides that follow the receiver.
-fn submit_arguments<'s, R>(
-    stack: &mut Stack<'s>,
-    world: &mut World,
-    give: impl FnOnce(&mut Stack<'s>, &mut World, DynamicBundle) -> Result<R>,
-) -> Result<R> {
-    let mut tables = SmallVec::<[Table<'_>; 2]>::new();
-    for (position, role) in [(2, "the components to spawn"), (3, "the overrides")] {
-        tables.extend(inherit::argument(stack, position, role)?);
-    }
-
-    let fill = |stack: &mut Stack<'_>, world: &mut World, builder: &mut BundleBuilder| {
-        (0..tables.len()).try_for_each(|first| add_keys(stack, world, builder, &tables, first))
-    };
-    BundleBuilder::submit(stack, world, fill, give)
-}
-
-/// Adds the components and settings that `tables[first]` is the first to mention.
-fn add_keys(
-    stack: &mut Stack<'_>,
-    world: &mut World,
-    builder: &mut BundleBuilder,
-    tables: &[Table<'_>],
-    first: usize,
-) -> Result<()> {
-    stack.for_each_pair(tables[first], |stack, key, value| {
-        let (mut layers, mut count) = ([value; 2], 1);
-        if let [template, overrides] = *tables {
-            let other = stack.get(if first == 0 { overrides } else { template }, key);
-            match stack.is_nil(other) {
-                true => {}
-                false if first == 0 => (layers[1], count) = (other, 2),
-                false => return Ok(()),
-            }
-        }
-        let component = match stack.bindings().component_names.get_recent(stack, key) {
-            Some(component) => component,
-            // A template that others inherit from may be their metatable.
-            None if stack.as_bytes(key) == Some(b"__index") => return Ok(()),
-            None if builder.set(stack, key, layers[count - 1])? => return Ok(()),
-            None => components::named(stack, world, key)
-                .map_err(|error| explain_unknown(stack, key, error))?,
-        };
-        builder.add(stack, world, component, &layers[..count])
-    })
-}
-
 #[cold]
-fn explain_unknown(stack: &mut Stack<'_>, key: Val<'_>, as_component: Error) -> Error {
+fn explain_unknown(stack: &Stack<'_>, key: Val<'_>, as_component: Error) -> Error {
     match check::text(stack, key, "a key of a spawn table") {
         Ok(name) if check::is_capitalised(name) => as_component,
         Ok(_) if as_component.reason().contains("did you mean") => as_component,
@@ -263,8 +238,7 @@ pub(crate) fn add_component(
         tables::refill(stack, instance, fresh);
         return Ok(());
     }
-    let fill = |stack: &mut Stack<'_>, world: &mut World, builder: &mut BundleBuilder| {
-        builder.add(stack, world, component, layers)
-    };
-    BundleBuilder::submit(stack, world, fill, |_, world, it| world.insert_dynamic(entity, it))
+    let mut builder = BundleBuilder::default();
+    let filled = builder.add(stack, world, component, layers);
+    builder.submit(stack, filled, |_, bundle| world.insert_dynamic(entity, bundle))
 }

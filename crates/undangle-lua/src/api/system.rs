@@ -1,7 +1,7 @@
 //! Systems written in Lua.
 
 use smallvec::SmallVec;
-use undangle::{Order, Result, System, World};
+use undangle::{Error, Order, Result, System, World};
 
 use super::callback::LuaRef;
 use super::members::world_method;
@@ -71,7 +71,7 @@ fn from_table(stack: &mut Stack<'_>, table: Table<'_>) -> Result<ScriptSystem> {
     };
     let (init, run) = (function("init")?, function("run")?);
     if init.is_none() && run.is_none() {
-        return Err(check::invalid("a system's table needs a run or an init function"));
+        return Err(Error::invalid("a system's table needs a run or an init function"));
     }
     Ok(ScriptSystem { this: Some(LuaRef::new(stack, table)), init, run })
 }

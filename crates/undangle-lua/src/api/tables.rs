@@ -95,6 +95,17 @@ fn share_metatable(stack: &mut Stack<'_>, copy: Table<'_>, metatable: Table<'_>)
     stack.set_field(metatable, "__gc", finalizer);
 }
 
+/// Visits the keys and values of a table in which both are tables.
+pub(super) fn for_each_table_pair(
+    stack: &mut Stack<'_>,
+    pairs: Table<'_>,
+    visit: impl Fn(&mut Stack<'_>, Table<'_>, Table<'_>),
+) {
+    stack.visit_pairs(pairs, |stack, key, value| {
+        stack.as_table(key).zip(stack.as_table(value)).inspect(|&(key, it)| visit(stack, key, it));
+    });
+}
+
 /// The fields that some tables have now, and those of every table that they reach through values.
 pub(super) struct Backup<'s> {
     /// A shallow copy of each, by the original.
@@ -129,10 +140,7 @@ impl<'s> Backup<'s> {
     /// Gives each table its fields back. One that has not changed keeps its layout, so a task that
     /// waits in `pairs` can go on.
     pub(super) fn restore(&self, stack: &mut Stack<'_>) {
-        stack.visit_pairs(self.copies, |stack, table, copy| {
-            let (Some(table), Some(copy)) = (stack.as_table(table), stack.as_table(copy)) else {
-                return;
-            };
+        for_each_table_pair(stack, self.copies, |stack, table, copy| {
             stack.visit_pairs(table, |stack, key, _| {
                 let earlier = stack.get(copy, key);
                 stack.set(table, key, earlier);

@@ -1,11 +1,10 @@
 //! The `world` object, and those of its members that belong to no other module.
 
 use undangle::dynamic::AnyRef;
-use undangle::{Entity, Result, World};
+use undangle::{Entity, Error, Result, World};
 
-use super::check::{self, invalid};
 use super::members::{self, give, world_method};
-use super::{instances, proxy};
+use super::{check, instances, proxy};
 use crate::state::{Member, Returns, Stack, WORLD, WorldObject};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -70,7 +69,7 @@ fn index(stack: &mut Stack<'_>, world: &mut World, this: WorldObject) -> Result<
 fn assign(stack: &mut Stack<'_>, world: &mut World, this: WorldObject) -> Result<Returns> {
     let Member::Property(_, Some(set)) = member(stack)? else {
         let name = check::text(stack, 2, "a member's name")?;
-        return Err(invalid(format_args!("the world's {name:?} is read-only")));
+        return Err(Error::invalid(format_args!("the world's {name:?} is read-only")));
     };
     stack.bindings().ensure_not_migrating()?;
     set(stack, world, this).map(|()| Returns::NOTHING)
@@ -115,7 +114,7 @@ fn owner(stack: &mut Stack<'_>, world: &mut World) -> Result<Entity> {
 fn step(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let ticks = check::optional(stack, 2, "the number of ticks", check::integer)?.unwrap_or(1);
     if ticks < 0 {
-        return Err(invalid("the number of ticks cannot be negative"));
+        return Err(Error::invalid("the number of ticks cannot be negative"));
     }
     let bindings = stack.bindings();
     (0..ticks).take_while(|_| bindings.exit_code.get().is_none()).try_for_each(|_| {

@@ -16,7 +16,7 @@ use std::sync::{Arc, Weak};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use undangle::dynamic::{Code, ComponentId, ExtensionId, WorldId};
-use undangle::{Entity, Error, ErrorKind, Result, SaveFolder, Token, Wait, World};
+use undangle::{Entity, Error, Result, SaveFolder, Token, Wait, World};
 pub(crate) use undangle_lua_vm::{Anchor, Host, Number, OWN_CHUNK, Returns, Table, Type, Val};
 
 use crate::files::Loader;
@@ -128,7 +128,7 @@ impl Bindings {
     pub(crate) fn ensure_not_migrating(&self) -> Result<()> {
         const REASON: &str =
             "a migration cannot use the running game; read and change the save with save:update";
-        if self.is_migrating.get() { Err(Error::new(ErrorKind::Invalid, REASON)) } else { Ok(()) }
+        if self.is_migrating.get() { Err(Error::invalid(REASON)) } else { Ok(()) }
     }
 
     /// Returns the parts for a write to a Rust value, or fails if scripts may not write now.
@@ -147,7 +147,7 @@ impl Host for Bindings {
     fn ensure_own(&self, world: &World) -> Result<()> {
         match world.id() == self.connection().world {
             true => Ok(()),
-            false => Err(Error::new(ErrorKind::Invalid, "these scripts belong to another world")),
+            false => Err(Error::invalid("these scripts belong to another world")),
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use undangle::dynamic::{AnyRef, ComponentId};
-use undangle::{Error, ErrorKind, Result, World};
+use undangle::{Error, Result, World};
 use undangle_lua_vm::Anchor;
 
 #[derive(Default)]
@@ -59,7 +59,7 @@ impl ScriptComponents {
     pub(crate) fn get(&self, world: &World, component: ComponentId) -> Result<Rc<Definition>> {
         self.definitions.borrow().get(&component).cloned().ok_or_else(|| {
             let name = world.component_name(component);
-            Error::new(ErrorKind::Invalid, format_args!("{name} was not defined by these scripts"))
+            Error::invalid(format_args!("{name} was not defined by these scripts"))
         })
     }
 }

@@ -9,10 +9,9 @@ use undangle::reflect::Value;
 use undangle::{Error, Result, World};
 use undangle_maps::{Direction, Level, Map};
 
-use super::check::{self, invalid};
 use super::convert::{self, record};
 use super::members::{index_by_name, method, world_method};
-use super::{inherit, tables};
+use super::{check, inherit, tables};
 use crate::state::{MAPS, Returns, Stack, Table};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -37,7 +36,8 @@ fn open(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     }
 
     let game = stack.bindings().game.borrow().clone();
-    let game = game.ok_or_else(|| invalid(format!("cannot read {path}: no game is loaded")))?;
+    let game =
+        game.ok_or_else(|| Error::invalid(format!("cannot read {path}: no game is loaded")))?;
     let confined = |path: &str| {
         if path.starts_with('/') || path.contains(':') || path.split('/').any(|it| it == "..") {
             return Err(io::Error::other("it leads out of the game folder"));

@@ -6,12 +6,11 @@ use undangle::dynamic::ComponentId;
 use undangle::inspect::{Leaf, Node, Page, Viewer};
 use undangle::reflect::Value;
 use undangle::save::Saver;
-use undangle::{Payload, Result, World};
+use undangle::{Error, Payload, Result, World};
 
 use super::values::{STORAGE, TableIds, describe_unsaved};
 use crate::api::callback::ScriptPayload;
-use crate::api::check::{self, invalid};
-use crate::api::{convert, globals, instances};
+use crate::api::{check, convert, globals, instances};
 use crate::state::{Anchor, Stack, Val, Vm};
 
 const PAGE_LEN: usize = 256;
@@ -121,7 +120,7 @@ impl Viewer for Exporter<'_> {
             // A key that is not UTF-8 has been shown with replacements, and must not be added so.
             let old = stack.get(table, key);
             if stack.is_nil(old) && id & INSTANCE == 0 {
-                return Err(invalid("it cannot be written"));
+                return Err(Error::invalid("it cannot be written"));
             }
             stack.set(table, key, value);
             Ok(())

@@ -5,10 +5,9 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use undangle::dynamic::AnyRef;
 use undangle::reflect::Value;
-use undangle::{Result, World};
+use undangle::{Error, Result, World};
 
 use super::values::{STORAGE, TableIds, Unresolved};
-use crate::api::check::invalid;
 use crate::api::{convert, handles, instances};
 use crate::state::{Anchor, Stack, Table, Val};
 
@@ -40,7 +39,9 @@ impl<'a> Import<'a> {
     }
 
     fn content(&self, id: u64) -> Result<&'a Value> {
-        self.tables.get(id as usize).ok_or_else(|| invalid("a table is missing from the save"))
+        self.tables
+            .get(id as usize)
+            .ok_or_else(|| Error::invalid("a table is missing from the save"))
     }
 
     /// Fills `target` with the `storage` of a saved state. What refers to that is given `storage` itself.
@@ -52,7 +53,9 @@ impl<'a> Import<'a> {
         target: Table<'_>,
     ) -> Result<()> {
         let Some(saved) = state.field_mut(STORAGE) else { return Ok(()) };
-        let Value::Table(id) = *saved else { return Err(invalid("the saved storage is no table")) };
+        let Value::Table(id) = *saved else {
+            return Err(Error::invalid("the saved storage is no table"));
+        };
         self.ids.insert(stack, id, storage.into());
         self.fill(stack, target, self.content(id)?)
     }
@@ -123,14 +126,14 @@ impl<'a> Import<'a> {
             });
             match was_set.map_err(|error| key.blame(error))? {
                 true => Ok(()),
-                false => Err(invalid("NaN cannot be the key of a table")),
+                false => Err(Error::invalid("NaN cannot be the key of a table")),
             }
         };
         if let Value::Fields(fields) = content {
             let mut given = fields.iter().filter(|(_, value)| *value != Value::Nil);
             return given.try_for_each(|(name, value)| set(&Value::Text(name.to_string()), value));
         }
-        convert::for_each_entry(content, set).ok_or_else(|| invalid("expected a table"))?
+        convert::for_each_entry(content, set).ok_or_else(|| Error::invalid("expected a table"))?
     }
 
     fn value_or_none<'s>(&mut self, stack: &mut Stack<'s>, data: &Value) -> Result<Val<'s>> {

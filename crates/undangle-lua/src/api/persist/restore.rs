@@ -8,12 +8,11 @@ use std::sync::Arc;
 
 use undangle::reflect::Value;
 use undangle::save::{Incoming, Prepared, field_changes};
-use undangle::{Payload, Result, World};
+use undangle::{Error, Payload, Result, World};
 
 use super::import::{Import, existing};
 use super::values::TableIds;
 use crate::api::callback::{LuaRef, ScriptPayload};
-use crate::api::check::invalid;
 use crate::api::{definition, globals, handles, instances, tables};
 use crate::state::script_components::Definition;
 use crate::state::{Anchor, Stack, Table, Vm};
@@ -24,8 +23,8 @@ struct Pending {
     storage: Option<LuaRef>,
     /// The keys of new instances, which become the world's.
     new_keys: Vec<Anchor>,
-    /// Each table that stays, and the one with its new fields.
-    refills: Vec<(LuaRef, LuaRef)>,
+    /// Maps each table that stays to the one with its new fields.
+    refills: LuaRef,
     /// An array of the objects that have been made for references.
     objects: LuaRef,
 }
@@ -38,8 +37,9 @@ pub(crate) fn prepare(vm: &Vm, world: &World, incoming: Incoming<'_>) -> Result<
         let mut ids = TableIds::new(incoming.tables.len());
         let mut import =
             Import::new(stack, world, incoming.tables, &mut ids, incoming.state.is_none());
-        let objects = LuaRef::new(stack, import.objects);
-        let mut pending = Pending { storage: None, new_keys: vec![], refills: vec![], objects };
+        let refills = stack.table(0, 0);
+        let [refills, objects] = [refills, import.objects].map(|it| LuaRef::new(stack, it));
+        let mut pending = Pending { storage: None, new_keys: Vec::new(), refills, objects };
 
         // Any value may refer to any instance, so their tables come first.
         let mut are_new = Vec::new();
@@ -89,20 +89,16 @@ impl Pending {
 
     /// Pushes the table in which the new fields of `target` are to wait.
     fn refill_of<'s>(&mut self, stack: &mut Stack<'s>, target: Table<'_>) -> Table<'s> {
-        let fresh = stack.table(0, 4);
-        self.refills.push((LuaRef::new(stack, target), LuaRef::new(stack, fresh)));
+        let (refills, fresh) = (self.refills.push_table(stack), stack.table(0, 4));
+        stack.set(refills, target.into(), fresh);
         fresh
     }
 
     fn commit(mut self, world: &World) {
         self.new_keys.clear();
         self.objects.vm.access(|stack| {
-            for (target, fresh) in &self.refills {
-                stack.scope(|stack| {
-                    let (target, fresh) = (target.push_table(stack), fresh.push_table(stack));
-                    tables::refill(stack, target, fresh);
-                });
-            }
+            let refills = self.refills.push_table(stack);
+            tables::for_each_table_pair(stack, refills, tables::refill);
             if let Some(storage) = self.storage.as_ref().map(|it| it.push_table(stack)) {
                 globals::replace_storage(stack, storage);
             }
@@ -130,7 +126,7 @@ fn fill_instance(
         Value::Fields(fields) => fields,
         // It has been a Rust type without fields.
         Value::Nil => Vec::new(),
-        _ => return Err(invalid("the save has something other than fields for it")),
+        _ => return Err(Error::invalid("the save has something other than fields for it")),
     };
     if !fields.iter().map(|(name, _)| name).eq(&definition.fields) {
         let saved: Vec<&str> = fields.iter().map(|(name, _)| &**name).collect();

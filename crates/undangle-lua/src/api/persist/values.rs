@@ -8,7 +8,7 @@ use undangle::reflect::Value;
 use undangle::{Error, ErrorKind, Result, Token};
 
 use crate::api::callback::LuaRef;
-use crate::api::check::{describe, invalid};
+use crate::api::check::describe;
 use crate::api::{convert, globals, instances};
 use crate::state::parts::Part;
 use crate::state::{Stack, Table, Val};
@@ -87,7 +87,7 @@ impl TableIds {
         match stack.as_object::<Rc<Unresolved>>(value).as_deref() {
             Some(&Unresolved::Instance(instance)) => Ok(Value::Ref(instance)),
             Some(Unresolved::Ended(_)) => Ok(Value::Table(self.id_of(stack, value))),
-            None => Err(invalid(describe_unsaved(stack, value) + " cannot be saved")),
+            None => Err(Error::invalid(describe_unsaved(stack, value) + " cannot be saved")),
         }
     }
 
@@ -102,7 +102,8 @@ impl TableIds {
         if let Some(Unresolved::Ended(name)) = stack.as_object::<Rc<Unresolved>>(value).as_deref() {
             return Ok(Value::Text(name.clone()));
         }
-        let table = stack.as_table(value).ok_or_else(|| invalid("no such table has been met"))?;
+        let table =
+            stack.as_table(value).ok_or_else(|| Error::invalid("no such table has been met"))?;
         match instances::definition_of(stack, table) {
             Some(ended) => Ok(Value::Text(ended.name.clone())),
             None => self.export_entries(stack, table),
@@ -127,7 +128,7 @@ impl TableIds {
     /// Exports a plain table as a list or a map.
     pub(crate) fn export_entries(&mut self, stack: &mut Stack<'_>, it: Table<'_>) -> Result<Value> {
         if stack.metatable(it).is_some() {
-            return Err(invalid("a table with a metatable cannot be saved"));
+            return Err(Error::invalid("a table with a metatable cannot be saved"));
         }
         let mut entries = Vec::new();
         stack.for_each_pair(it, |stack, key, value| {

@@ -27,12 +27,18 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<AnyRef>("component");
     stack.compare_payloads::<AnyRef>();
     stack.metamethod_with_shortcut("__index", read::index_number, read::index_component);
-    stack.metamethod_with_shortcut("__newindex", write::assign_number, write::assign_component);
+    stack.metamethod_with_shortcut("__newindex", write::assign_number, |stack, world, it| {
+        write::assign(stack, world, &Place::new(Root::Component(it)))
+    });
     install_common::<AnyRef>(stack);
 
     stack.define_class::<Rc<Part>>("field");
-    stack.metamethod("__index", read::index_part);
-    stack.metamethod("__newindex", write::assign_part);
+    stack.metamethod("__index", |stack, world, part: Rc<Part>| {
+        read::index(stack, world, &*part.place(world)?)
+    });
+    stack.metamethod("__newindex", |stack, world, part: Rc<Part>| {
+        write::assign(stack, world, &*part.place(world)?)
+    });
     stack.compare_payloads::<Rc<Part>>();
     install_common::<Rc<Part>>(stack);
 

@@ -50,67 +50,47 @@ fn index_whole(stack: &mut Stack<'_>, world: &mut World, reference: AnyRef) -> R
     index(stack, world, &Place::new(Root::Component(reference)))
 }
 
-pub(super) fn index_part(
-    stack: &mut Stack<'_>,
-    world: &mut World,
-    part: Rc<Part>,
-) -> Result<Returns> {
-    index(stack, world, &*part.place(world)?)
-}
-
 #[inline(never)]
-fn index(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
+pub(super) fn index(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
     let found = look_up(stack, world, place);
     // A new part must be able to tell every later change from those so far.
     world.mark_changes();
-    found
+    Ok(stack.give(found?))
 }
 
-fn look_up(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Returns> {
+fn look_up<'s>(stack: &mut Stack<'s>, world: &World, place: &Place) -> Result<Val<'s>> {
     let (value, key) = (place.get(world)?, stack.arg(2));
     let container = Container::of(world, place, value)?;
-    let is_field =
-        matches!(container, Container::Fields(fields) if named_position(stack, fields).is_some());
-    if !is_field && let Some(method) = push_method(stack, value, key) {
-        return Ok(stack.give(method));
+    if let Container::Fields(fields) = container
+        && let Some(position) = named_position(stack, fields)
+    {
+        return push_part(stack, world, place, value, Step::Field(fields, position));
     }
-    let found = match container {
-        Container::Fields(fields) => {
-            let position = field_position(stack, world, fields)?;
-            push_part(stack, world, place, value, Step::Field(fields, position))?
-        }
-        Container::List(len) => {
-            match usize::try_from(check::integer(stack, key, "a list's index")?) {
-                Ok(index) if (1..=len).contains(&index) => {
-                    push_part(stack, world, place, value, Step::Element(index - 1))?
-                }
-                _ => stack.nil(),
-            }
-        }
+    let methods = &stack.bindings().type_methods;
+    if let Some(method) =
+        methods.borrow().get(&value.content_type()).and_then(|it| it.get(stack, key))
+    {
+        return Ok(stack.anchored(method));
+    }
+    let step = match container {
+        Container::Fields(fields) => Step::Field(fields, field_position(stack, world, fields)?),
+        Container::List(len) => match check::integer(stack, key, "a list's index")?.try_into() {
+            Ok(index) if (1..=len).contains(&index) => Step::Element(index - 1),
+            _ => return Ok(stack.nil()),
+        },
+        Container::Enum(shape, current) => match check::text(stack, key, "a variant's name")? {
+            VARIANT => return Ok(stack.string(shape.variants()[current].owner())),
+            name if shape.position(name)? == current => Step::Variant(shape, current),
+            _ => return Ok(stack.nil()),
+        },
         Container::Map(_) => {
             let key = convert::to_value(stack, world, key)?;
-            match value.value_at(&key).map_err(|error| place.blame(world, error))? {
-                Some(entry) => {
-                    push_entry(stack, world, place, || canonical_key(value, key, entry), entry)?
-                }
-                None => stack.nil(),
-            }
+            let entry = value.value_at(&key).map_err(|error| place.blame(world, error))?;
+            let Some(entry) = entry else { return Ok(stack.nil()) };
+            return push_entry(stack, world, place, || canonical_key(value, key, entry), entry);
         }
-        Container::Enum(shape, current) => match check::text(stack, key, "a variant's name")? {
-            VARIANT => stack.string(shape.variants()[current].owner()),
-            name if shape.position(name)? == current => {
-                push_part(stack, world, place, value, Step::Variant(shape, current))?
-            }
-            _ => stack.nil(),
-        },
     };
-    Ok(stack.give(found))
-}
-
-fn push_method<'s>(stack: &mut Stack<'s>, value: &dyn Reflect, key: Val<'_>) -> Option<Val<'s>> {
-    let method =
-        stack.bindings().type_methods.borrow().get(&value.content_type())?.get(stack, key)?;
-    Some(stack.anchored(method))
+    push_part(stack, world, place, value, step)
 }
 
 /// Pushes what lies one step inside `value`, which has that part. A variant gives its content, or
@@ -136,7 +116,14 @@ fn push_part<'s>(
     {
         return Ok(plain);
     }
-    Ok(push_object(stack, world, place, steps))
+    let attached = stack.attached(stack.arg(1));
+    let cache = stack.as_table(attached).unwrap_or_else(|| {
+        let cache = stack.table(0, 0);
+        stack.attach(stack.arg(1), cache);
+        cache
+    });
+    // One value has only one kind of step, so its position is key enough.
+    Ok(push_cached(stack, world, cache, step.position() as i64 + 1, || place.join(steps)))
 }
 
 /// Pushes a map's entry. Its proxy is not cached, since keys come and go.
@@ -151,18 +138,6 @@ fn push_entry<'s>(
         Some(plain) => plain,
         None => stack.object(Part::new(&stack.bindings().parts, world, place.join_entry(key()?))),
     })
-}
-
-fn push_object<'s>(stack: &mut Stack<'s>, world: &World, place: &Place, steps: &[Step]) -> Val<'s> {
-    let parent = stack.arg(1);
-    let attached = stack.attached(parent);
-    let cache = stack.as_table(attached).unwrap_or_else(|| {
-        let cache = stack.table(0, 0);
-        stack.attach(parent, cache);
-        cache
-    });
-    // One value has only one kind of step, so its position is key enough.
-    push_cached(stack, world, cache, steps[0].position() as i64 + 1, || place.join(steps))
 }
 
 /// Pushes the proxy under `key` in `cache`, or a new one if that no longer names the place.

@@ -3,14 +3,13 @@
 use std::rc::Rc;
 
 use undangle::dynamic::AnyRef;
-use undangle::reflect::{Enum, Value, View};
-use undangle::{Reflect, Result, World};
+use undangle::reflect::{Fields, Value, View};
+use undangle::{Error, Reflect, Result, World};
 
 use super::container::{Container, canonical_key, field_position};
-use crate::api::check::{self, invalid};
-use crate::api::convert;
+use crate::api::{check, convert};
 use crate::state::parts::{Extent, Part, Write};
-use crate::state::place::{Place, Root, Step};
+use crate::state::place::{Place, Step};
 use crate::state::{Returns, Stack};
 
 /// Writes a number to a component, which is the common case. If it declines, it has changed nothing,
@@ -28,55 +27,47 @@ pub(super) fn assign_number(
     is_set.then_some(Returns::NOTHING)
 }
 
-pub(super) fn assign_component(
-    stack: &mut Stack<'_>,
-    world: &mut World,
-    reference: AnyRef,
-) -> Result<Returns> {
-    assign(stack, world, &Place::new(Root::Component(reference)))
-}
-
-pub(super) fn assign_part(
-    stack: &mut Stack<'_>,
-    world: &mut World,
-    part: Rc<Part>,
-) -> Result<Returns> {
-    assign(stack, world, &*part.place(world)?)
-}
-
-/// What an assignment does to the value that it is made on.
-#[derive(Clone, Copy)]
-enum Change {
-    Set(Step),
-    Push(usize),
-    Pop(usize),
-    /// `state.Attack = {...}` makes the enum that variant.
-    Become(&'static Enum, usize),
-}
-
 #[inline(never)]
-fn assign(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
-    let Some(change) = plan(stack, world, place)? else { return assign_entry(stack, world, place) };
-    let step = match change {
-        Change::Set(step) => step,
-        Change::Become(shape, variant) => Step::Variant(shape, variant),
-        Change::Push(position) | Change::Pop(position) => Step::Element(position),
+pub(super) fn assign(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
+    let (value, mut list_len) = (place.get(world)?, None);
+    let step = match Container::of(world, place, value)? {
+        Container::Map(_) => return assign_entry(stack, world, place).map(|()| Returns::NOTHING),
+        Container::Fields(fields) => Step::Field(fields, field_position(stack, world, fields)?),
+        Container::Enum(shape, _) => {
+            Step::Variant(shape, shape.position(check::text(stack, 2, "a variant's name")?)?)
+        }
+        Container::List(len) => {
+            let index = check::integer(stack, 2, "a list's index")?;
+            if !(1..=len as i64 + 1).contains(&index) {
+                let error =
+                    Error::invalid(format_args!("index {index} is outside a list of {len}"));
+                return Err(place.blame(world, error));
+            }
+            list_len = Some(len);
+            Step::Element(index as usize - 1)
+        }
     };
     let new = convert::to_value(stack, world, stack.arg(3));
     let new = new.map_err(|error| place.blame(world, step.blame(error)))?;
+    let position = step.position();
+    let pops = list_len == Some(position + 1) && check::is_nil_or_none(stack, stack.arg(3));
+    let had_parts = value.part(position).is_some_and(|old| has_parts(old.view()));
 
-    let old = match change {
-        Change::Set(_) | Change::Pop(_) => place.get(world)?.part(step.position()),
-        _ => None,
-    };
-    let had_parts = old.is_some_and(|old| has_parts(old.view()));
     let write = |world: &mut World| {
-        apply(place.get_mut(world)?, change, new).map_err(|error| place.blame(world, error))
+        let value = place.get_mut(world)?;
+        let written = match step {
+            Step::Variant(shape, at) => set_variant(value, &shape.variants()[at], new),
+            _ if pops => value.pop_element(),
+            _ if list_len == Some(position) => value.push_element(new),
+            _ => {
+                value.part_mut(position).expect("found above").set(new).map_err(|it| step.blame(it))
+            }
+        };
+        written.map_err(|error| place.blame(world, error))
     };
-    if let Change::Become(..) = change {
-        let copied =
-            stack.bindings().parts_to_write()?.replace(world, place, Extent::Inside, write)?;
-        stack.add_pressure(copied);
+    if let Step::Variant(..) = step {
+        let parts = stack.bindings().parts_to_write()?;
+        stack.add_pressure(parts.replace(world, place, Extent::Inside, write)?);
     } else if !had_parts && stack.as_object::<Rc<Part>>(stack.arg(3)).is_none() {
         stack.bindings().parts_to_write()?.write_plain(world, place, write)?;
     } else {
@@ -99,29 +90,15 @@ fn replace(stack: &mut Stack<'_>, world: &mut World, at: &Place, write: impl Wri
     Ok(())
 }
 
-fn apply(value: &mut dyn Reflect, change: Change, new: Value) -> Result<()> {
-    match change {
-        Change::Set(step) => value
-            .part_mut(step.position())
-            .expect("planned")
-            .set(new)
-            .map_err(|error| step.blame(error)),
-        Change::Push(_) => value.push_element(new),
-        Change::Pop(_) => value.pop_element(),
-        Change::Become(shape, variant) => {
-            let fields = &shape.variants()[variant];
-            let is_bare = new == Value::Bool(true) && !fields.is_wrapper();
-            let content = if is_bare { Value::List(Vec::new()) } else { new };
-            value.set(Value::Map(vec![(Value::Text(fields.owner().to_owned()), content)]))
-        }
-    }
+/// Makes an enum that variant, as `state.Attack = {...}` does.
+fn set_variant(value: &mut dyn Reflect, variant: &Fields, new: Value) -> Result<()> {
+    let is_bare = new == Value::Bool(true) && !variant.is_wrapper();
+    value.set(convert::record([(variant.owner(), if is_bare { Value::List(vec![]) } else { new })]))
 }
 
-fn assign_entry(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
-    let mut read = |position| {
-        convert::to_value(stack, world, stack.arg(position))
-            .map_err(|error| place.blame(world, error))
-    };
+fn assign_entry(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<()> {
+    let mut read =
+        |at| convert::to_value(stack, world, stack.arg(at)).map_err(|it| place.blame(world, it));
     let (key, new, map) = (read(2)?, read(3)?, place.get(world)?);
     // A key that does not fit is refused below.
     let displaced = match map.value_at(&key).ok().flatten().filter(|old| has_parts(old.view())) {
@@ -132,34 +109,7 @@ fn assign_entry(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Resu
         place.get_mut(world)?.set_entry(key, new).map_err(|error| place.blame(world, error))
     };
     match displaced {
-        Some(target) => replace(stack, world, &target, write)?,
-        None => stack.bindings().parts_to_write()?.write_plain(world, place, write)?,
+        Some(target) => replace(stack, world, &target, write),
+        None => stack.bindings().parts_to_write()?.write_plain(world, place, write),
     }
-    Ok(Returns::NOTHING)
-}
-
-/// Decides what an assignment does. Returns `None` for a map, which takes any key.
-fn plan(stack: &mut Stack<'_>, world: &World, place: &Place) -> Result<Option<Change>> {
-    let key = stack.arg(2);
-    Ok(Some(match Container::of(world, place, place.get(world)?)? {
-        Container::Map(_) => return Ok(None),
-        Container::Fields(of) => Change::Set(Step::Field(of, field_position(stack, world, of)?)),
-        Container::Enum(shape, _) => {
-            Change::Become(shape, shape.position(check::text(stack, key, "a variant's name")?)?)
-        }
-        Container::List(len) => {
-            let index = check::integer(stack, key, "a list's index")?;
-            match usize::try_from(index).ok().and_then(|index| index.checked_sub(1)) {
-                Some(last) if last + 1 == len && check::is_nil_or_none(stack, stack.arg(3)) => {
-                    Change::Pop(last)
-                }
-                Some(position) if position < len => Change::Set(Step::Element(position)),
-                Some(position) if position == len => Change::Push(position),
-                _ => {
-                    let error = invalid(format_args!("index {index} is outside a list of {len}"));
-                    return Err(place.blame(world, error));
-                }
-            }
-        }
-    }))
 }
