@@ -8,6 +8,7 @@ use undangle::reflect::Value;
 use undangle::{Entity, Reflect, Result, World};
 
 use crate::api::{check, convert, entity, globals, proxy};
+use crate::state::parts::Change;
 use crate::state::place::Place;
 use crate::state::{Returns, Stack};
 use crate::types::Signature;
@@ -91,17 +92,20 @@ impl Scripts {
         });
     }
 
-    /// Adds a method that changes the value, as [`add_method`](Self::add_method) adds one that reads it.
+    /// Adds a method that changes the value, as [`add_method`](Self::add_method) adds one that
+    /// reads it.
     pub fn add_method_mut<T: Reflect, A: FromArguments, R: Serialize>(
         &self,
         name: &str,
         method: impl Fn(&mut T, A) -> Result<R> + Send + 'static,
     ) {
         self.add_type_method::<T, _, _>(name, move |stack, world, place, arguments| {
-            stack.bindings().parts_to_write()?.write_inside(world, place, |world: &mut World| {
-                let value = place.get_mut(world)?.downcast_mut();
-                value.map(|value| method(value, arguments)).transpose()
-            })
+            let mut result = None;
+            proxy::apply(stack, world, place, Change::Unknown, |world| {
+                result = place.get_mut(world)?.downcast_mut().map(|value| method(value, arguments));
+                Ok(())
+            })?;
+            result.transpose()
         });
     }
 
@@ -109,7 +113,7 @@ impl Scripts {
     fn add_type_method<T: Reflect, A: FromArguments, R: Serialize>(
         &self,
         name: &str,
-        method: impl Fn(&Stack<'_>, &mut World, &Place, A) -> Result<Option<R>> + Send + 'static,
+        method: impl Fn(&mut Stack<'_>, &mut World, &Place, A) -> Result<Option<R>> + Send + 'static,
     ) {
         self.vm.access(|stack| {
             let method = stack.host_function(move |stack, world| {

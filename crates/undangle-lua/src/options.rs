@@ -12,8 +12,8 @@ use std::time::Duration;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// How long one call from the host may take: a top level, or one run of a system or a callback. 10 s at
-    /// first; `None` is no limit.
+    /// How long one call from the host may take: a top level, or one run of a system or a callback.
+    /// 10 s at first; `None` is no limit.
     pub budget: Option<Duration>,
     /// The bytes that the Lua heap may hold. 1 GiB at first; `None` is no limit.
     pub memory: Option<usize>,

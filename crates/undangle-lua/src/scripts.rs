@@ -49,14 +49,11 @@ impl Scripts {
     /// Runs a game's top level. `path` is a script, or a folder with `main.lua`; `require` reaches
     /// the script's folder and no further.
     pub fn load(&self, world: &mut World, path: impl AsRef<Path>) -> Result<()> {
-        let (folder, name, source) = Folder::open(path.as_ref())?;
-        let (script, saves) = (folder.path_of(&name), folder.saves());
-        self.vm.access(|stack| {
-            let mut chosen = stack.bindings().saves.borrow_mut();
-            *chosen = chosen.take().or(saves.map(SaveFolder::new));
-        });
-        let read_main = move || Folder::open(&script).map(|(.., source)| source);
-        self.begin(world, name, &source, read_main, move |path| folder.read(path))
+        let (folder, main, source) = Folder::open(path.as_ref())?;
+        let (main_file, saves) = (Some(folder.path_of(&main)), folder.saves().map(SaveFolder::new));
+        self.vm.access(|stack| _ = stack.bindings().saves.replace_with(|it| it.take().or(saves)));
+        let loader = Box::new(move |path: &str| folder.read(path));
+        self.start(world, Game { main, main_file, loader, code: Code::unique().into() }, &source)
     }
 
     /// Runs a game's top level from packed assets. `loader` is asked for `main` and for each module,
@@ -67,28 +64,14 @@ impl Scripts {
         main: &str,
         loader: impl Fn(&str) -> io::Result<Vec<u8>> + Send + 'static,
     ) -> Result<()> {
-        let (loader, name) = (Arc::new(Mutex::new(loader)), main.to_owned());
-        let main_loader = loader.clone();
-        let read_main =
-            move || main_loader.lock()(&name).map_err(|error| files::cannot_read(&name, &error));
-        let source = read_main()?;
-        self.begin(world, main.to_owned(), &source, read_main, move |path| loader.lock()(path))
+        let (main, loader) = (main.to_owned(), Box::new(loader));
+        let game = Game { main, main_file: None, loader, code: Code::unique().into() };
+        game.read_main().and_then(|source| self.start(world, game, &source))
     }
 
-    fn begin(
-        &self,
-        world: &mut World,
-        main: String,
-        source: &[u8],
-        read_main: impl Fn() -> Result<Vec<u8>> + Send + 'static,
-        loader: impl Fn(&str) -> io::Result<Vec<u8>> + Send + 'static,
-    ) -> Result<()> {
-        let code = Code::unique();
-        self.vm.access(|stack| {
-            let (read_main, loader) = (Box::new(read_main), Box::new(loader));
-            let game = Game { main: main.clone(), read_main, loader, code: code.into() };
-            stack.bindings().game.replace(Some(Rc::new(game)));
-        });
+    fn start(&self, world: &mut World, game: Game, source: &[u8]) -> Result<()> {
+        let (code, main) = (game.code.get(), game.main.clone());
+        self.vm.access(|stack| drop(stack.bindings().game.replace(Some(Rc::new(game)))));
         self.run_as(world, code, &main, source)
     }
 
@@ -280,8 +263,8 @@ impl fmt::Debug for Scripts {
 #[cfg(feature = "_testing")]
 #[doc(hidden)]
 impl Scripts {
-    /// Has the memory limit be 0 during these of the coming allocations, which count from 1. Returns how
-    /// many there have been since the last call.
+    /// Has the memory limit be 0 during these of the coming allocations, which count from 1.
+    /// Returns how many there have been since the last call.
     pub fn fail_allocations(&self, failing: std::ops::Range<u64>) -> u64 {
         self.vm.access(|stack| stack.fail_allocations(failing))
     }

@@ -9,7 +9,7 @@ use notify::event::ModifyKind;
 use notify::{Config, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use undangle::{Error, ErrorKind, Result};
 
-/// An editor saves in several steps, so a change counts once the folder has been still this long.
+/// How long the folder must be still before a change counts, since an editor saves in several steps.
 const SETTLING: Duration = Duration::from_millis(100);
 
 /// Tells a game loop when to [reload](crate::Scripts::reload). It needs the feature `watch`.
@@ -76,21 +76,21 @@ impl Watcher {
         Ok(Self { _watcher: watcher, changes, last_change: None })
     }
 
-    /// True once after scripts have changed, when they have been still for 100 ms. It never waits,
-    /// so it can be asked in every frame.
+    /// Returns true once after scripts have changed, when they have been still for 100 ms. It never
+    /// waits, so it can be asked in every frame.
     pub fn take_change(&mut self) -> bool {
         self.last_change = self.changes.try_iter().last().or(self.last_change);
         self.last_change.take_if(|change| change.elapsed() >= SETTLING).is_some()
     }
 }
 
-/// A hidden one is an editor's own.
+/// Whether a file is a script. A hidden one is an editor's own.
 fn is_script(path: &Path) -> bool {
     let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     !is_hidden && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"))
 }
 
-/// At any depth, but not through links.
+/// Whether a folder has scripts at any depth, but not through links.
 fn has_scripts(folder: &Path) -> bool {
     fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| {
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());

@@ -126,7 +126,7 @@ pub(super) fn scope(stack: &Stack<'_>, at: usize, role: &str) -> Result<Scope> {
         .ok_or_else(|| mismatch(stack, at, role, "an entity or the world"))
 }
 
-#[inline(always)]
+#[inline]
 fn as_scope(stack: &Stack<'_>, value: Val<'_>) -> Option<Scope> {
     let entity = stack.as_object(value).map(Scope::Entity);
     entity.or_else(|| stack.as_object(value).map(|WorldObject| Scope::World))
@@ -165,19 +165,19 @@ pub(super) fn capitalised<'s>(stack: &Stack<'s>, at: usize, role: &str) -> Resul
 }
 
 /// Reads the payload of the object that a method was called on.
-#[inline(always)]
+#[inline]
 pub(super) fn receiver<T: Clone + 'static>(stack: &Stack<'_>, expected: &str) -> Result<T> {
     stack.as_object(stack.arg(1)).ok_or_else(|| wrong_receiver(stack, expected))
 }
 
 /// Reads a receiver that belongs to the running game, which a migration must not use.
-#[inline(always)]
+#[inline]
 pub(super) fn game_receiver<T: Clone + 'static>(stack: &Stack<'_>, expected: &str) -> Result<T> {
     stack.bindings().ensure_not_migrating().and_then(|()| receiver(stack, expected))
 }
 
 /// Reads the entity that a method was called on, which must be alive.
-#[inline(always)]
+#[inline]
 pub(crate) fn living_receiver(stack: &Stack<'_>, world: &World) -> Result<Entity> {
     let entity = game_receiver(stack, "an entity")?;
     world.ensure_alive(entity).map(|()| entity)
@@ -196,8 +196,9 @@ pub(super) fn living_scope(stack: &Stack<'_>, world: &World) -> Result<Scope> {
     scope.entity().map_or(Ok(()), |entity| world.ensure_alive(entity)).map(|()| scope)
 }
 
-/// Fails if the running function has been given more than `most` arguments, from the position `first`
-/// on. Surplus nils lose nothing. Nor is it a slip to pass a method as a callback that ignores its data.
+/// Fails if the running function has been given more than `most` arguments, from the position
+/// `first` on. Surplus nils lose nothing. Nor is it a slip to pass a method as a callback that
+/// ignores its data.
 #[inline(always)]
 pub(crate) fn at_most_arguments(stack: &Stack<'_>, first: usize, most: usize) -> Result<()> {
     let given = (stack.arg_count() + 1).saturating_sub(first);

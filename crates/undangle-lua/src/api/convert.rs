@@ -118,7 +118,8 @@ pub(super) fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Value)>) -> 
     Value::Map(fields.into_iter().map(|(name, it)| (Value::Text(name.to_owned()), it)).collect())
 }
 
-/// Visits the keys and values of a list or a map, as Lua numbers them. Returns `None` for any other value.
+/// Visits the keys and values of a list or a map, as Lua numbers them. Returns `None` for any other
+/// value.
 pub(super) fn for_each_entry(
     value: &Value,
     mut visit: impl FnMut(&Value, &Value) -> Result<()>,
@@ -130,13 +131,14 @@ pub(super) fn for_each_entry(
     })
 }
 
-#[inline(always)]
+#[inline]
 fn push_integer<'s>(stack: &mut Stack<'s>, number: i128) -> Result<Val<'s>> {
     let too_large = |_| Error::invalid(format_args!("{number} does not fit a Lua integer"));
     Ok(stack.integer(number.try_into().map_err(too_large)?))
 }
 
-/// Pushes a Rust value that needs no proxy: a scalar, a reference, or the name of a variant without fields.
+/// Pushes a Rust value that needs no proxy: a scalar, a reference, or the name of a variant without
+/// fields.
 #[inline(always)]
 pub(super) fn push_leaf<'s>(
     stack: &mut Stack<'s>,

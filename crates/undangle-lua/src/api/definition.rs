@@ -17,7 +17,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     members::world_method::<3>(stack, "component", define);
 }
 
-/// `world:component(name, defaults, methods)`
+/// `world:component(name, defaults, methods)` defines a component, or redefines one after a reload.
 fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let name = check::capitalised(stack, 2, "a component's name")?;
     let (members, defaults, empty) = (stack.table(0, 4), stack.table(0, 4), stack.table(0, 0));

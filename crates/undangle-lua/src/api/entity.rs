@@ -47,7 +47,7 @@ pub(crate) fn add_method(stack: &mut Stack<'_>, name: &str, method: Val<'_>) -> 
     Ok(())
 }
 
-#[inline(always)]
+#[inline]
 fn index_method(stack: &mut Stack<'_>, _: &mut World, _: Entity) -> Option<Returns> {
     members::recent_method(stack, &stack.bindings().entity_members)
 }
@@ -138,7 +138,7 @@ fn set_parent(stack: &mut Stack<'_>, world: &mut World, entity: Entity) -> Resul
     world.set_parent(entity, check::optional(stack, 3, "a parent", check::entity)?)
 }
 
-#[inline(always)]
+#[inline]
 fn component_arguments(stack: &mut Stack<'_>, world: &mut World) -> Result<(Entity, ComponentId)> {
     Ok((living_receiver(stack, world)?, components::named(stack, world, stack.arg(2))?))
 }

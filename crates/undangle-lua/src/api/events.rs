@@ -78,12 +78,12 @@ fn event_name<'s>(stack: &Stack<'s>, at: usize) -> Result<&'s str> {
 }
 
 /// Reads the owner and the seconds. An unloaded owner may have a timer, which waits for its level.
-#[inline(always)]
+#[inline]
 fn timer_arguments(stack: &Stack<'_>) -> Result<(Scope, f64)> {
     Ok((check::receiving_scope(stack)?, check::number(stack, 2, "a timer's seconds")?))
 }
 
-/// `owner:after(seconds, callback, data)`
+/// `owner:after(seconds, callback, data)` starts a timer that fires once.
 fn after(stack: &mut Stack<'_>, world: &mut World) -> Result<Token> {
     let ((owner, seconds), action, data) = (timer_arguments(stack)?, stack.arg(3), stack.arg(4));
     if stack.type_of(action) != Type::Function || !stack.is_nil(data) {
@@ -101,7 +101,7 @@ fn after(stack: &mut Stack<'_>, world: &mut World) -> Result<Token> {
     })
 }
 
-/// `owner:every(period, callback, data)`
+/// `owner:every(period, callback, data)` starts a timer that repeats.
 fn every(stack: &mut Stack<'_>, world: &mut World) -> Result<Token> {
     let ((owner, period), callback) = (timer_arguments(stack)?, callback(stack, world, 3)?);
     world.every_callback(owner, period, callback, ScriptPayload::new(stack, stack.arg(4)))
@@ -114,7 +114,7 @@ fn listen(stack: &mut Stack<'_>, world: &mut World, at: usize) -> Result<Token> 
     world.watch_callback(owner, source, event_name(stack, at + 1)?, callback(stack, world, at + 2)?)
 }
 
-/// `world:handler(name, function)`
+/// `world:handler(name, function)` names a function for timers, listeners and tasks.
 fn define_handler(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let name = check::text(stack, 2, "a handler's name")?;
     let function = check::function(stack, 3, "a handler")?;

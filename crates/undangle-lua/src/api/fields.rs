@@ -8,8 +8,8 @@ use undangle::dynamic::{ComponentId, Row};
 use undangle::reflect::{Fields, Value, View};
 use undangle::{Entity, Error, Reflect, Result, World};
 
-use super::{check, components, convert, instances};
-use crate::state::parts::Extent;
+use super::{check, components, convert, instances, proxy};
+use crate::state::parts::Change;
 use crate::state::place::{Place, Root, Step};
 use crate::state::{Anchor, Number, Stack, Val};
 
@@ -96,10 +96,9 @@ impl Field {
         let root = Place::new(Root::Component(world.reference_dynamic(entity, self.component)?));
         let steps = self.steps.get().into_iter().flatten();
         let place = steps.fold(root, |place, &(fields, at)| place.join(&[Step::Field(fields, at)]));
-        let write = |world: &mut World| {
+        proxy::apply(stack, world, &place, Change::Whole(None), |world| {
             place.get_mut(world)?.set(new).map_err(|error| error.in_field(&self.path))
-        };
-        stack.add_pressure(stack.bindings().parts.replace(world, &place, Extent::Whole, write)?);
+        })?;
         Ok(old)
     }
 

@@ -16,7 +16,7 @@ use crate::state::{Anchor, Returns, Stack, Table};
 /// How many finished loops' lists are kept for the next ones.
 const SPARE_LISTS: usize = 8;
 
-/// Shorter lists are likely to be in the processor's cache.
+/// The length from which a loop prefetches. Shorter lists are likely to be in the processor's cache.
 const LONG_LIST: usize = 4096;
 /// How many turns ahead a long loop fetches the fields of scripts' components; their tables come twice
 /// as early. They lie all over Lua's heap, and the loop would otherwise wait for each.
@@ -105,7 +105,7 @@ fn passes(stack: &mut Stack<'_>, world: &mut World, query: &Query, entity: Entit
 }
 
 impl Loop {
-    #[inline(always)]
+    #[inline]
     fn take_turn(&self, stack: &Stack<'_>, world: &World) -> Option<Entity> {
         let (entities, turn) = (self.entities.borrow(), self.turn.get());
         let entity = *entities.get(turn)?;
@@ -124,7 +124,7 @@ impl Loop {
     }
 
     /// Visits the terms of an entity that are scripts' components.
-    #[inline(always)]
+    #[inline]
     fn for_each_table(&self, world: &World, entity: Entity, visit: impl FnMut(Anchor)) {
         let Some(row) = world.row(entity) else { return };
         self.query.terms.iter().filter_map(|&it| row.key(it)).map(Anchor::from_key).for_each(visit);

@@ -40,17 +40,23 @@ fn index(stack: &mut Stack<'_>, _: &mut World, _: SaveObject) -> Result<Returns>
     index_by_name! { stack, "save method",
         "add" => method::<3>(stack, add),
         "entities" => method::<0>(stack, entities),
-        "remove" => of_names::<1>(stack, |save, [name]| Ok(_ = save.remove(name))),
+        "remove" => of_names::<1>(stack, |save, [name]| {
+            save.remove(name);
+            Ok(())
+        }),
         "remove_field" => of_names::<2>(stack, |save, [of, field]| save.remove_field(of, field)),
         "rename" => of_names::<2>(stack, |save, [old, new]| save.rename(old, new)),
-        "rename_field" => of_names::<3>(stack, |save, [of, old, new]| save.rename_field(of, old, new)),
-        "rename_handler" => of_names::<2>(stack, |save, [old, new]| Ok(_ = save.rename_handler(old, new))),
+        "rename_field" => of_names::<3>(stack, |it, [of, old, new]| it.rename_field(of, old, new)),
+        "rename_handler" => of_names::<2>(stack, |save, [old, new]| {
+            save.rename_handler(old, new);
+            Ok(())
+        }),
         "rename_level" => of_names::<2>(stack, |save, [old, new]| save.rename_level(old, new)),
         "update" => method::<2>(stack, update),
     }
 }
 
-/// `world:migrate(version, step)`
+/// `world:migrate(version, step)` adds a step that upgrades older saves.
 fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let version = u32::try_from(check::integer(stack, 2, "a version")?).ok().filter(|&it| it > 0);
     let version =
@@ -173,7 +179,7 @@ fn entities(stack: &mut Stack<'_>, _: &mut World) -> Result<Vec<Entity>> {
     with_session(stack, |_, session| Ok(session.migration.entities().to_vec()))
 }
 
-/// `save:add(e, name, fields)`
+/// `save:add(e, name, fields)` gives an entity of the save a component.
 fn add(stack: &mut Stack<'_>, _: &mut World) -> Result<()> {
     let owner = check::scope(stack, 2, "what is added to")?;
     let name = check::text(stack, 3, "a component's name")?;
@@ -181,8 +187,8 @@ fn add(stack: &mut Stack<'_>, _: &mut World) -> Result<()> {
     with_session(stack, |_, session| session.migration.add(owner, name, fields))
 }
 
-/// `save:update(name, function(e, fields) ... end)`. The function may use the save too, so the
-/// values are taken out first and put back afterwards.
+/// `save:update(name, function(e, fields) ... end)` changes each instance of a component. The
+/// function may use the save too, so the values are taken out first and put back afterwards.
 fn update(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let name = check::text(stack, 2, "a component's name")?;
     let change = check::function(stack, 3, "the change")?;

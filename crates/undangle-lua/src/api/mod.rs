@@ -2,7 +2,7 @@
 //!
 //! The modules are listed in layers, from the bottom. Each adds its own methods to the objects.
 
-// Lua values, and the arguments of native functions.
+// Arguments and plain tables.
 pub(crate) mod check;
 mod tables;
 mod weak_handles;
@@ -11,7 +11,7 @@ mod weak_handles;
 mod handles;
 mod instances;
 
-// Data that crosses between Lua and Rust, and functions that do.
+// Values and functions that cross between Lua and Rust.
 mod callback;
 pub(crate) mod convert;
 pub(crate) mod globals;
@@ -25,7 +25,7 @@ mod fields;
 pub(crate) mod proxy;
 pub(crate) mod spawn;
 
-// The objects and functions that scripts call.
+// What scripts call.
 pub(crate) mod entity;
 mod events;
 mod library;

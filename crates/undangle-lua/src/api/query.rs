@@ -13,7 +13,7 @@ use undangle::{Entity, Error, ErrorKind, Result, World};
 use super::fields::{self, Field, MAX_TERMS};
 use super::members::{self, ANY, give, query_method};
 use super::{check, components, convert, handles, inherit, relations, tables};
-use crate::state::{Returns, Stack, Table, Val};
+use crate::state::{Returns, Stack, Table};
 
 #[derive(Clone, Default)]
 pub(super) struct Query {
@@ -52,11 +52,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     narrowing::<2>(stack, "unlinked", |stack, world, filter| {
         Ok(filter.unlinked(relations::relation(stack, world)?, link_target(stack)?))
     });
-    narrowing::<1>(
-        stack,
-        "among",
-        |stack, world, filter| Ok(filter.among(entities(stack, world)?)),
-    );
+    narrowing::<1>(stack, "among", among);
     query_method::<1>(stack, "where", add_predicate);
     query_method::<ANY>(stack, "fields", select_fields);
     query_method::<ANY>(stack, "set", set_fields);
@@ -156,10 +152,8 @@ impl Query {
 /// Returns the positions of the arguments after the receiver, unless there are too many.
 fn term_positions(stack: &Stack<'_>) -> Result<RangeInclusive<usize>> {
     if stack.arg_count() - 1 > MAX_TERMS {
-        return Err(Error::new(
-            ErrorKind::Limit,
-            format!("a query takes at most {MAX_TERMS} terms"),
-        ));
+        let reason = format_args!("a query takes at most {MAX_TERMS} terms");
+        return Err(Error::new(ErrorKind::Limit, reason));
     }
     Ok(2..=stack.arg_count())
 }
@@ -208,7 +202,7 @@ fn link_target(stack: &Stack<'_>) -> Result<Option<Entity>> {
     (stack.arg_count() > 2).then(|| relations::target(stack)).transpose()
 }
 
-/// `q:where(predicate)`
+/// `q:where(predicate)` returns a query with one more predicate.
 fn add_predicate(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let (query, earlier) = copy_receiver(stack)?;
     let predicate = check::function(stack, 2, "a predicate")?;
@@ -218,18 +212,20 @@ fn add_predicate(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     Ok(give_query(stack, Query { has_predicates: true, ..query }, Some(predicates)))
 }
 
-/// Reads the argument of `q:among`: an array, or a Rust component's list of entities.
-fn entities(stack: &mut Stack<'_>, world: &World) -> Result<Vec<Entity>> {
-    if let Some(array) = stack.as_table(stack.arg(2)) {
-        let read =
-            |stack: &Stack<'_>, it: Val<'_>| check::entity(stack, it, "each element for among");
-        return inherit::elements(stack, array, read);
-    }
-    let list = convert::to_value(stack, world, stack.arg(2)).and_then(Value::into_serde);
-    list.map_err(|_| check::mismatch(stack, 2, "the argument of among", "an array of entities"))
+/// Narrows a filter to an array of entities, or to a Rust component's list of them.
+fn among(stack: &mut Stack<'_>, world: &mut World, filter: DynamicQuery) -> Result<DynamicQuery> {
+    let entities: Vec<Entity> = match stack.as_table(stack.arg(2)) {
+        Some(array) => inherit::elements(stack, array, |stack, element| {
+            check::entity(stack, element, "each element for among")
+        })?,
+        None => convert::to_value(stack, world, stack.arg(2)).and_then(Value::into_serde).map_err(
+            |_| check::mismatch(stack, 2, "the argument of among", "an array of entities"),
+        )?,
+    };
+    Ok(filter.among(entities))
 }
 
-/// `q:fields(...)`
+/// `q:fields(...)` returns a query that yields those fields' values.
 fn select_fields(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (mut query, predicates) = copy_receiver(stack)?;
     let fields = term_positions(stack)?.map(|at| Field::parse(stack, world, at));

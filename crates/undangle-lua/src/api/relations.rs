@@ -49,7 +49,7 @@ fn give_all(
     Ok(stack.give(array))
 }
 
-/// `world:relation(name, { on_target_death = })`
+/// `world:relation(name, { on_target_death = })` defines a kind of link.
 fn define_relation(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     const OPTION: &str = "on_target_death";
     let name = check::capitalised(stack, 2, "a relation's name")?;

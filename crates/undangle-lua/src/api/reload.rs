@@ -4,8 +4,7 @@
 use rustc_hash::FxHashSet;
 use undangle::{Error, Result, Token, World};
 
-use super::definition;
-use super::tables::Backup;
+use super::{definition, tables};
 use crate::files;
 use crate::state::{Bindings, MODULES, SYSTEMS, Stack};
 
@@ -14,11 +13,11 @@ pub(crate) fn reload(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let bindings = stack.bindings();
     let game =
         bindings.game.borrow().clone().ok_or_else(|| Error::invalid("no game has been loaded"))?;
-    let chunk = stack.compile(&game.main, &files::decode(&(game.read_main)()?))?;
+    let chunk = stack.compile(&game.main, &files::decode(&game.read_main()?))?;
 
     let (modules, exit_code) = (stack.anchored_table(MODULES), bindings.exit_code.get());
     let roots = [stack.globals(), modules, stack.anchored_table(SYSTEMS)];
-    let backup = Backup::of(stack, &roots);
+    let backup = tables::back_up(stack, &roots);
     let mut cancelled = None;
     let outcome = world.reload_code(game.code.get(), |world| {
         stack.clear(modules);
@@ -33,7 +32,7 @@ pub(crate) fn reload(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
         game.code.set(code);
         cancelled.into_iter().for_each(|token| _ = world.cancel(token));
     } else {
-        backup.restore(stack);
+        tables::restore(stack, backup);
         bindings.exit_code.set(exit_code);
     }
     definition::end_reload(stack, world, outcome.is_ok()).and(outcome.map(drop))

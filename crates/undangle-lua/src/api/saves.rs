@@ -135,7 +135,7 @@ fn prefab_argument(stack: &Stack<'_>, world: &mut World, at: usize) -> Result<Sa
     Ok(prefab)
 }
 
-/// `world:prefab(root)`
+/// `world:prefab(root)` saves an entity and its descendants to an object.
 fn prefab(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let prefab = prefab_argument(stack, world, 2)?;
     let (bytes, object) = (stack.string(prefab.bytes()), stack.object(Prefab));
@@ -144,7 +144,7 @@ fn prefab(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     Ok(stack.give(object))
 }
 
-/// `world:instantiate(prefab or name)`
+/// `world:instantiate(prefab or name)` spawns a copy of a prefab, and returns its root.
 fn instantiate(stack: &mut Stack<'_>, world: &mut World) -> Result<Entity> {
     let prefab = if let Some(Prefab) = stack.as_object(stack.arg(2)) {
         let bytes = stack.attached(stack.arg(2));

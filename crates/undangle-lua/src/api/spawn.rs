@@ -99,7 +99,8 @@ impl BundleBuilder {
         Ok(())
     }
 
-    /// Has `give` pass the bundle to the world if it has been `filled`, and releases it if either fails.
+    /// Has `give` pass the bundle to the world if it has been `filled`, and releases it if either
+    /// fails.
     #[inline(always)]
     fn submit<'s, R>(
         self,
@@ -171,7 +172,7 @@ fn set_mixed_fields(
     are_set
 }
 
-/// `world:spawn(template, overrides)`
+/// `world:spawn(template, overrides)` makes an entity. Its handle is made only if it is wanted.
 fn spawn(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     stack.ensure_room_in(world)?;
     let mut builder = BundleBuilder::default();
@@ -201,7 +202,7 @@ fn with_given_uid(stack: &mut Stack<'_>, error: Error) -> Error {
     error
 }
 
-/// `e:recreate(template, overrides)`
+/// `e:recreate(template, overrides)` builds an entity anew under the same handle.
 fn recreate(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (entity, mut builder) = (check::living_receiver(stack, world)?, BundleBuilder::default());
     let filled = builder.add_arguments(stack, world);

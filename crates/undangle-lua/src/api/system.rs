@@ -51,7 +51,7 @@ impl System for ScriptSystem {
     }
 }
 
-/// `world:system(name, run)` or `world:system(name, table)`
+/// `world:system(name, run)` or `world:system(name, table)` adds a system.
 fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let (name, table) = (name_argument(stack)?, stack.as_table(stack.arg(3)));
     let (system, order) = match table {

@@ -44,9 +44,10 @@ pub(super) fn refill(stack: &mut Stack<'_>, target: Table<'_>, source: Table<'_>
     }
 }
 
-/// Replaces each table that `root` reaches through values with a copy: every plain one, and any other for
-/// which `copies_object(key, table)` holds. `world.none` becomes nil on the way. Tables that were shared or
-/// circular are so again. It works through a list, so any depth will do. Returns the copies by their originals.
+/// Replaces each table that `root` reaches through values with a copy: every plain one, and any
+/// other for which `copies_object(key, table)` holds. `world.none` becomes nil on the way. Tables
+/// that were shared or circular are so again. It works through a list, so any depth will do.
+/// Returns the copies by their originals.
 pub(super) fn copy_nested<'s>(
     stack: &mut Stack<'s>,
     root: Table<'_>,
@@ -86,8 +87,8 @@ pub(super) fn copy_nested<'s>(
     copies
 }
 
-/// Gives a copy its original's metatable. A script may have added `__gc` to that since, which Lua must not
-/// see now: it would run the finalizer, with nothing to stop it.
+/// Gives a copy its original's metatable. A script may have added `__gc` to that since, which Lua
+/// must not see now: it would run the finalizer, with nothing to stop it.
 fn share_metatable(stack: &mut Stack<'_>, copy: Table<'_>, metatable: Table<'_>) {
     let (finalizer, nil) = (stack.get_field(metatable, "__gc"), stack.nil());
     stack.set_field(metatable, "__gc", nil);
@@ -106,46 +107,38 @@ pub(super) fn for_each_table_pair(
     });
 }
 
-/// The fields that some tables have now, and those of every table that they reach through values.
-pub(super) struct Backup<'s> {
-    /// A shallow copy of each, by the original.
-    copies: Table<'s>,
-}
-
-impl<'s> Backup<'s> {
-    pub(super) fn of(stack: &mut Stack<'s>, roots: &[Table<'_>]) -> Self {
-        let unvisited = push_array(stack, roots, |stack, &root| stack.copy(root));
-        let (copies, mut pending) = (stack.table(0, 0), stack.len(unvisited));
-        while pending > 0 {
-            stack.scope(|stack| {
-                let value = stack.get_element(unvisited, pending);
-                pending -= 1;
-                let known = stack.get(copies, value);
-                let Some(table) = stack.as_table(value).filter(|_| stack.is_nil(known)) else {
-                    return;
-                };
-                let copy = shallow_copy(stack, table);
-                stack.set(copies, value, copy);
-                stack.visit_pairs(copy, |stack, _, value| {
-                    if stack.as_table(value).is_some() {
-                        pending += 1;
-                        stack.set_element(unvisited, pending, value);
-                    }
-                });
+/// Notes the fields of `roots`, and of every table that they reach through values. Returns a shallow
+/// copy of each, by the original.
+pub(super) fn back_up<'s>(stack: &mut Stack<'s>, roots: &[Table<'_>]) -> Table<'s> {
+    let unvisited = push_array(stack, roots, |stack, &root| stack.copy(root));
+    let (copies, mut pending) = (stack.table(0, 0), stack.len(unvisited));
+    while pending > 0 {
+        stack.scope(|stack| {
+            let value = stack.get_element(unvisited, pending);
+            pending -= 1;
+            let known = stack.get(copies, value);
+            let Some(table) = stack.as_table(value).filter(|_| stack.is_nil(known)) else { return };
+            let copy = shallow_copy(stack, table);
+            stack.set(copies, value, copy);
+            stack.visit_pairs(copy, |stack, _, value| {
+                if stack.as_table(value).is_some() {
+                    pending += 1;
+                    stack.set_element(unvisited, pending, value);
+                }
             });
-        }
-        Self { copies }
-    }
-
-    /// Gives each table its fields back. One that has not changed keeps its layout, so a task that
-    /// waits in `pairs` can go on.
-    pub(super) fn restore(&self, stack: &mut Stack<'_>) {
-        for_each_table_pair(stack, self.copies, |stack, table, copy| {
-            stack.visit_pairs(table, |stack, key, _| {
-                let earlier = stack.get(copy, key);
-                stack.set(table, key, earlier);
-            });
-            copy_fields(stack, copy, table);
         });
     }
+    copies
+}
+
+/// Gives each table of a backup its fields again. One that has not changed keeps its layout, so a task
+/// that waits in `pairs` can go on.
+pub(super) fn restore(stack: &mut Stack<'_>, backup: Table<'_>) {
+    for_each_table_pair(stack, backup, |stack, table, copy| {
+        stack.visit_pairs(table, |stack, key, _| {
+            let earlier = stack.get(copy, key);
+            stack.set(table, key, earlier);
+        });
+        copy_fields(stack, copy, table);
+    });
 }

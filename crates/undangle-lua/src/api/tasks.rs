@@ -32,7 +32,7 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     Ok(())
 }
 
-/// `owner:task(body, data)`
+/// `owner:task(body, data)` starts a task, from a function or a handler's name.
 fn start(stack: &mut Stack<'_>, world: &mut World) -> Result<Token> {
     let (owner, data, site) = (check::living_scope(stack, world)?, stack.arg(3), stack.site());
     stack.ensure_room_in(world)?;

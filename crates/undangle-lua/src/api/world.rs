@@ -53,7 +53,7 @@ fn member(stack: &Stack<'_>) -> Result<Member<WorldObject>> {
     members::look_up(stack, &stack.bindings().world_members, "world member")
 }
 
-#[inline(always)]
+#[inline]
 fn index_method(stack: &mut Stack<'_>, _: &mut World, _: WorldObject) -> Option<Returns> {
     members::recent_method(stack, &stack.bindings().world_members)
 }

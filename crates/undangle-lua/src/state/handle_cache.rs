@@ -28,7 +28,7 @@ pub(crate) struct Proxy {
 
 impl HandleCache {
     /// Finds the handle of a living entity, if scripts have been given it.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn handle(&self, entity: Entity) -> Option<Anchor> {
         let (cached, handle) = (*self.by_slot.borrow().get(entity.index())?)?;
         (cached == entity).then_some(handle)

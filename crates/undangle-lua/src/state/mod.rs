@@ -11,6 +11,7 @@ pub(crate) mod script_components;
 
 use std::any::TypeId;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
@@ -19,7 +20,7 @@ use undangle::dynamic::{Code, ComponentId, ExtensionId, WorldId};
 use undangle::{Entity, Error, Result, SaveFolder, Token, Wait, World};
 pub(crate) use undangle_lua_vm::{Anchor, Host, Number, OWN_CHUNK, Returns, Table, Type, Val};
 
-use crate::files::Loader;
+use crate::files::{self, Folder, Loader};
 use name_map::NameMap;
 
 pub(crate) type Stack<'s> = undangle_lua_vm::Stack<'s, Bindings>;
@@ -93,9 +94,20 @@ pub(crate) struct Connection {
 /// The game that was last loaded.
 pub(crate) struct Game {
     pub(crate) main: String,
-    pub(crate) read_main: Box<dyn Fn() -> Result<Vec<u8>> + Send>,
+    /// The file of `main`, unless the loader reads that too.
+    pub(crate) main_file: Option<PathBuf>,
     pub(crate) loader: Box<Loader>,
     pub(crate) code: Cell<Code>,
+}
+
+impl Game {
+    /// Reads the top level as it is now.
+    pub(crate) fn read_main(&self) -> Result<Vec<u8>> {
+        match &self.main_file {
+            Some(file) => Folder::open(file).map(|(.., source)| source),
+            None => (self.loader)(&self.main).map_err(|it| files::cannot_read(&self.main, &it)),
+        }
+    }
 }
 
 /// The payload of the `world` object.
@@ -129,12 +141,6 @@ impl Bindings {
         const REASON: &str =
             "a migration cannot use the running game; read and change the save with save:update";
         if self.is_migrating.get() { Err(Error::invalid(REASON)) } else { Ok(()) }
-    }
-
-    /// Returns the parts for a write to a Rust value, or fails if scripts may not write now.
-    #[inline]
-    pub(crate) fn parts_to_write(&self) -> Result<&parts::Parts> {
-        self.ensure_not_migrating().map(|()| &self.parts)
     }
 }
 

@@ -41,7 +41,8 @@ impl<V: Copy> NameMap<V> {
         Some(value)
     }
 
-    /// Picks an address's cache entry. Blocks are 16 bytes apart at least, so the lowest bits say nothing.
+    /// Picks an address's cache entry. Blocks are 16 bytes apart at least, so the lowest bits say
+    /// nothing.
     #[inline]
     fn cache_entry(&self, address: usize) -> &Cell<Option<(usize, V)>> {
         &self.recent[address / 16 % RECENT]

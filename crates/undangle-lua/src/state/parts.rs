@@ -60,22 +60,28 @@ pub(crate) struct Part {
 #[derive(Clone)]
 enum State {
     InPlace,
-    /// A script has put another value in its place. The old one can still be stored, which lets swaps work.
+    /// A script has put another value in its place. The old one can still be stored, which lets
+    /// swaps work.
     Replaced {
         old: Rc<Value>,
         tick: u64,
     },
-    /// The very element that was assigned to. Its old value can also be read: `table.remove` returns it.
+    /// The very element that was assigned to. Its old value can also be read: `table.remove`
+    /// returns it.
     Removed(Rc<Value>),
     Ended(&'static str),
 }
 
-/// How much of a value a write concerns.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Extent {
-    Whole,
-    /// Its parts, while it stays the same thing itself.
+/// What a write does to the value at its place.
+pub(crate) enum Change {
+    /// It replaces something inside that has no parts.
+    Leaf,
+    /// It is a method of the host's, and may change anything inside.
+    Unknown,
+    /// It replaces the parts, while the value stays the same thing itself.
     Inside,
+    /// It replaces the whole value: with that of a part, if one is given.
+    Whole(Option<Rc<Part>>),
 }
 
 const REPLACED: &str = "this value has been replaced or removed";
@@ -227,11 +233,10 @@ impl Group {
         inside.filter_map(|(_, part)| part.upgrade()).collect()
     }
 
-    fn members_of(&self, place: &Place, extent: Extent) -> Vec<Rc<Part>> {
+    /// Lists the members strictly inside `place`.
+    fn inside(&self, place: &Place) -> Vec<Rc<Part>> {
         let mut parts = self.within(&place.path());
-        if extent == Extent::Inside {
-            parts.retain(|part| part.last_place().depth() > place.depth());
-        }
+        parts.retain(|part| part.last_place().depth() > place.depth());
         parts
     }
 
@@ -254,7 +259,7 @@ impl Group {
         world: &mut World,
         place: &Place,
         parts: &[Rc<Part>],
-        write: impl Write,
+        write: impl FnOnce(&mut World) -> Result<()>,
     ) -> Result<usize> {
         let (mut states, mut copied) = (Vec::with_capacity(parts.len()), 0);
         // An entry has a part for each time that it has been read, and those share one copy.
@@ -273,6 +278,50 @@ impl Group {
         }
         self.write(world, write)?;
         parts.iter().zip(states).for_each(|(part, state)| part.detach(state));
+        Ok(copied)
+    }
+
+    /// Runs `write`, which replaces the whole value at `place`. If that is an element and `source` is
+    /// one of the same list, this may be half of a move or a swap, and then parts follow their values.
+    fn replace(
+        &self,
+        world: &mut World,
+        place: &Place,
+        source: Option<Rc<Part>>,
+        write: impl FnOnce(&mut World) -> Result<()>,
+    ) -> Result<usize> {
+        let path = place.path();
+        let mut parts = self.within(&path);
+        let Some(position) = place.element() else {
+            return self.displace(world, place, &parts, write);
+        };
+        let (list_depth, last) = (place.depth() - 1, self.last_shift.take());
+        let sibling = source.filter(|source| {
+            let own = source.last_place();
+            own.element().is_some()
+                && own.root_id(world) == Some(self.root)
+                && own.path()[..own.depth() - 1] == path[..list_depth]
+        });
+        let from =
+            sibling.as_ref().filter(|it| it.is_in_place(world)).map(|it| it.last_place().path());
+
+        let copied = match last.as_ref().filter(|last| last.from == path) {
+            Some(last) => {
+                self.write(world, write)?;
+                parts.drain(..).for_each(|part| part.move_to(list_depth, last.to));
+                0
+            }
+            None => self.displace(world, place, &parts, write)?,
+        };
+        if let Some(from) = from {
+            let displaced = parts.iter().map(Rc::downgrade).collect();
+            self.last_shift.set(Some(Shift { from, to: position, displaced }));
+        } else if let (Some(sibling), Some(Shift { displaced, .. })) = (sibling, last)
+            && displaced.iter().any(|it| it.as_ptr() == Rc::as_ptr(&sibling))
+        {
+            let displaced = displaced.iter().filter_map(Weak::upgrade);
+            displaced.for_each(|part| part.move_to(list_depth, position));
+        }
         Ok(copied)
     }
 }
@@ -309,7 +358,7 @@ impl Parts {
     }
 
     /// Returns the bits of the components of an entity that may be written only through this module.
-    #[inline(always)]
+    #[inline]
     fn tracked(&self, entity: Entity) -> u64 {
         self.tracked.borrow().get(entity.index()).copied().unwrap_or(0)
     }
@@ -322,7 +371,7 @@ impl Parts {
     }
 
     /// Whether numbers may be written straight into each of these components of an entity.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn are_untracked(
         &self,
         entity: Entity,
@@ -332,99 +381,34 @@ impl Parts {
         bits == 0 || ids.all(|it| bits & bit(it) == 0)
     }
 
-    /// Finds the group that a write at `place` concerns, and brings it up to date.
-    fn group_at(&self, world: &World, place: &Place) -> Option<Rc<Group>> {
-        self.group(place.root_id(world)?).inspect(|group| group.check_stamp(world))
-    }
-
-    /// Runs `write`, which replaces something without parts in the component or the resource of `place`.
+    /// Runs `write`, which makes `change` at `place` or fails and changes nothing. Returns the size of
+    /// the old values that parts now keep, until Lua collects their objects.
     #[inline]
-    pub(crate) fn write_plain(
+    pub(crate) fn write(
         &self,
         world: &mut World,
         place: &Place,
-        write: impl Write,
-    ) -> Result<()> {
-        if place.reference().is_some_and(|it| self.is_untracked(world, it)) {
-            return write(world);
-        }
-        let Some(group) = self.group_at(world, place) else { return write(world) };
-        group.write(world, write)
-    }
-
-    /// Runs `write`, which is the host's and may change anything inside the value at `place`.
-    pub(crate) fn write_inside<R>(
-        &self,
-        world: &mut World,
-        place: &Place,
-        write: impl Write<R>,
-    ) -> Result<R> {
-        let Some(group) = self.group_at(world, place) else { return write(world) };
-        end_movable(&group.members_of(place, Extent::Inside));
-        group.write(world, write)
-    }
-
-    /// Runs `write`, which replaces that much of the value at `place`, or fails and changes nothing.
-    /// Returns the size of the old values that parts now keep, until Lua collects their objects.
-    pub(crate) fn replace(
-        &self,
-        world: &mut World,
-        place: &Place,
-        extent: Extent,
-        write: impl Write,
+        change: Change,
+        write: impl FnOnce(&mut World) -> Result<()>,
     ) -> Result<usize> {
-        let Some(group) = self.group_at(world, place) else { return write(world).map(|()| 0) };
-        group.displace(world, place, &group.members_of(place, extent), write)
-    }
-
-    /// Runs `write` as [`replace`](Self::replace) does, to give `place` the value of `source` if that
-    /// is a part. Parts follow an element that is being moved within its list.
-    pub(crate) fn assign(
-        &self,
-        world: &mut World,
-        place: &Place,
-        source: Option<Rc<Part>>,
-        write: impl Write,
-    ) -> Result<usize> {
-        let (Some(position), Some(group)) = (place.element(), self.group_at(world, place)) else {
-            return self.replace(world, place, Extent::Whole, write);
+        let is_untracked = |instance| self.is_untracked(world, instance);
+        let group = match change {
+            Change::Leaf if place.reference().is_some_and(is_untracked) => None,
+            _ => place.root_id(world).and_then(|root| self.group(root)),
         };
-        let (path, list_depth) = (place.path(), place.depth() - 1);
-        let (mut parts, last) = (group.within(&path), group.last_shift.take());
-        let sibling = source.filter(|source| {
-            let own = source.last_place();
-            own.element().is_some()
-                && own.root_id(world) == Some(group.root)
-                && own.path()[..own.depth() - 1] == path[..list_depth]
-        });
-        let from =
-            sibling.as_ref().filter(|it| it.is_in_place(world)).map(|it| it.last_place().path());
-
-        let copied = match last.as_ref().filter(|last| last.from == path) {
-            Some(last) => {
-                group.write(world, write)?;
-                parts.drain(..).for_each(|part| part.move_to(list_depth, last.to));
-                0
+        let Some(group) = group else { return write(world).map(|()| 0) };
+        group.check_stamp(world);
+        match change {
+            Change::Leaf => group.write(world, write).map(|()| 0),
+            Change::Unknown => {
+                end_movable(&group.inside(place));
+                group.write(world, write).map(|()| 0)
             }
-            None => group.displace(world, place, &parts, write)?,
-        };
-        if let Some(from) = from {
-            let displaced = parts.iter().map(Rc::downgrade).collect();
-            group.last_shift.set(Some(Shift { from, to: position, displaced }));
-        } else if let (Some(sibling), Some(Shift { displaced, .. })) = (sibling, last)
-            && displaced.iter().any(|it| it.as_ptr() == Rc::as_ptr(&sibling))
-        {
-            let displaced = displaced.iter().filter_map(Weak::upgrade);
-            displaced.for_each(|part| part.move_to(list_depth, position));
+            Change::Inside => group.displace(world, place, &group.inside(place), write),
+            Change::Whole(source) => group.replace(world, place, source, write),
         }
-        Ok(copied)
     }
 }
-
-/// A change to a Rust value in the world.
-pub(crate) trait Write<R = ()>: FnOnce(&mut World) -> Result<R> {}
-
-impl<R, F: FnOnce(&mut World) -> Result<R>> Write<R> for F {}
 
 /// Picks a component's bit. Components may share one, which costs only speed.
 #[inline]

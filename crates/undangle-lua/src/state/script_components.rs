@@ -19,8 +19,9 @@ pub(crate) struct ScriptComponents {
     pub(crate) by_metatable: RefCell<FxHashMap<usize, Rc<Definition>>>,
     /// By the address of the table, which its key in the world keeps alive.
     pub(crate) living: RefCell<FxHashMap<usize, AnyRef>>,
-    /// An address may be reused, but only once its table has been collected. So for a table that
-    /// a script still holds, the latest entry with its address is its own.
+    /// The latest to have gone, by address. That may be reused, but only once its table has been
+    /// collected. So for a table that a script still holds, the latest entry with its address is
+    /// its own.
     pub(crate) ended: RefCell<VecDeque<(usize, Option<AnyRef>)>>,
     /// The keys of the plain tables that hold the fields of unloaded entities' components.
     pub(crate) unloaded: RefCell<FxHashMap<u32, ComponentId>>,

@@ -21,7 +21,8 @@ impl Default for ClassNames {
 }
 
 impl ClassNames {
-    /// The name itself if it can be, since a query finds a component's class by that name.
+    /// Picks a class's name: `name` itself if it can be, since a query finds a component's class by
+    /// that.
     pub(super) fn claim(&mut self, name: &str) -> String {
         let spell =
             |letter: char| if letter.is_alphanumeric() || letter == '.' { letter } else { '_' };

@@ -10,7 +10,8 @@ use super::additions::Additions;
 use super::classes::{ClassNames, Field, Record};
 use super::syntax::{self, ANY};
 
-/// A script may give more than it reads: fields left out, a list for a set, a variant by its name.
+/// Whether a value is read or given. A script may give more than it reads: fields left out, a list
+/// for a set, a variant by its name.
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
     Read,
@@ -77,7 +78,7 @@ impl<'a> RustTypes<'a> {
         types.iter().enumerate().map(field).collect()
     }
 
-    /// Each variant as a field of the enum's object, which is nil unless it is the current one.
+    /// Lists each variant as a field of the enum's object, which is nil unless it is the current one.
     fn variants(&mut self, shape: &Enum, types: &[Vec<Schema>]) -> Vec<Field> {
         let variant = |(variant, types): (&Fields, &Vec<Schema>)| {
             let mut fields = self.fields(variant, types);
@@ -146,7 +147,8 @@ impl<'a> RustTypes<'a> {
     }
 }
 
-/// As a component an enum is an object. As a field, `.value`, it is one only if its variant has fields.
+/// Declares an enum. As a component it is an object.
+/// As a field, `.value`, it is one only if its variant has fields.
 fn declare_enum(class: &str, shape: &Enum, mut object: Record) -> String {
     let names = syntax::one_of(shape.variants().iter().map(Fields::owner));
     let (bare, filled): (Vec<_>, Vec<_>) = shape.variants().iter().partition(|it| it.is_empty());

@@ -8,7 +8,7 @@ use super::syntax::{self, ANY};
 use crate::state::script_components::Definition;
 use crate::state::{Stack, Table, Type, Val};
 
-/// A table that is deeper or larger is just a `table`. That bounds the work on one that shares its
+/// The limits beyond which a table is just a `table`. They bound the work on one that shares its
 /// parts, or contains itself.
 const MAX_DEPTH: usize = 2;
 const MAX_ENTRIES: usize = 32;

@@ -24,7 +24,7 @@ impl Signature {
         self.spell(Vec::new())
     }
 
-    /// The line that declares it as a method of `class`.
+    /// Spells the line that declares it as a method of `class`.
     pub(super) fn as_member(self, name: &str, class: &str) -> String {
         format!("---@field {} {}\n", syntax::key(name), self.spell(vec![format!("self: {class}")]))
     }
@@ -88,7 +88,7 @@ fn lua_type(rust: &str) -> String {
     }
 }
 
-/// Of Rust types with commas between them.
+/// Translates Rust types with commas between them.
 fn lua_types(list: &str) -> Vec<String> {
     split(list, ',').into_iter().filter(|rust| !rust.is_empty()).map(lua_type).collect()
 }

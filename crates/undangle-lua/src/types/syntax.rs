@@ -16,7 +16,7 @@ pub(super) fn is_plain(name: &str) -> bool {
         && !RESERVED.split(' ').any(|word| word == name)
 }
 
-/// A string literal on one line, for code and annotations alike.
+/// Spells a string literal on one line, for code and annotations alike.
 pub(super) fn quoted(text: &str) -> String {
     let mut literal = String::from('"');
     for letter in text.chars() {
@@ -29,12 +29,12 @@ pub(super) fn quoted(text: &str) -> String {
     literal + "\""
 }
 
-/// The name of a field, in a class or in a table's type.
+/// Spells the name of a field, in a class or in a table's type.
 pub(super) fn key(name: &str) -> String {
     if is_plain(name) { name.to_owned() } else { format!("[{}]", quoted(name)) }
 }
 
-/// The type of a string that is one of `names`, of which there is at least one.
+/// Spells the type of a string that is one of `names`, of which there is at least one.
 pub(super) fn one_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     names.into_iter().map(quoted).collect::<Vec<_>>().join("|")
 }
@@ -56,7 +56,7 @@ pub(super) fn map(key: &str, value: &str) -> String {
     format!("table<{key}, {value}>")
 }
 
-/// The type of a table with these keys, which are spelt already.
+/// Spells the type of a table with these keys, which are spelt already.
 pub(super) fn table(fields: &[(String, String)]) -> String {
     let fields: Vec<String> = fields.iter().map(|(key, ty)| format!("{key}: {ty}")).collect();
     format!("{{ {} }}", fields.join(", "))

@@ -21,7 +21,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     world_method::<2>(stack, "open_map", open);
 }
 
-/// `world:open_map(path, { prefix = })`
+/// `world:open_map(path, { prefix = })` reads a map and defines its levels, unless it is open.
 fn open(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let path = check::text(stack, 2, "a map's path")?;
     let prefix = inherit::only_option(stack, 3, "map option", "prefix")?;
@@ -59,9 +59,13 @@ fn index(stack: &mut Stack<'_>, _: &mut World, map: Arc<Map>) -> Result<Returns>
         "level" => method::<1>(stack, describe_level),
         "levels" => method::<0>(stack, |stack, _| give_names(stack, |_| true)),
         "load" => method::<1>(stack, |stack, world| world.load_level(own_level(stack)?.1)),
-        "loaded" => method::<0>(stack, |stack, world| give_names(stack, |it| world.is_level_loaded(it))),
+        "loaded" => method::<0>(stack, |stack, world| {
+            give_names(stack, |name| world.is_level_loaded(name))
+        }),
         "name" => stack.string(map.name()),
-        "reset" => method::<1>(stack, |stack, world| world.reset_level_at(own_level(stack)?.1, stack.site())),
+        "reset" => method::<1>(stack, |stack, world| {
+            world.reset_level_at(own_level(stack)?.1, stack.site())
+        }),
         "unload" => method::<1>(stack, |stack, world| world.unload_level(own_level(stack)?.1)),
     }
 }

@@ -14,7 +14,7 @@ use crate::api::{check, convert, globals, instances};
 use crate::state::{Anchor, Stack, Val, Vm};
 
 const PAGE_LEN: usize = 256;
-/// An instance that is asked for is numbered by its key, with this bit.
+/// The bit that marks a table's id as the key of an instance.
 const INSTANCE: u64 = 1 << 63;
 
 pub(crate) struct Exporter<'a> {
@@ -33,7 +33,7 @@ impl Saver for Exporter<'_> {
         self.vm.access(|stack| self.ids.export_state(stack))
     }
 
-    /// Fields that are nil are there too, to tell them from those that a later version adds.
+    /// Exports every field, also those that are nil, to tell them from those that a later version adds.
     fn component(&mut self, world: &World, component: ComponentId, key: u32) -> Result<Value> {
         self.vm.access(|stack| {
             let definition = stack.bindings().script_components.get(world, component)?;

@@ -44,7 +44,8 @@ impl<'a> Import<'a> {
             .ok_or_else(|| Error::invalid("a table is missing from the save"))
     }
 
-    /// Fills `target` with the `storage` of a saved state. What refers to that is given `storage` itself.
+    /// Fills `target` with the `storage` of a saved state. What refers to that is given `storage`
+    /// itself.
     pub(crate) fn state(
         &mut self,
         stack: &mut Stack<'_>,

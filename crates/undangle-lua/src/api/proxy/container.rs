@@ -66,7 +66,7 @@ pub(super) fn canonical_key(map: &dyn Reflect, given: Value, entry: &dyn Reflect
 }
 
 /// Finds the field that the key of the running metamethod names, without the cost of an error.
-#[inline(always)]
+#[inline]
 pub(super) fn named_position(stack: &Stack<'_>, fields: &Fields) -> Option<usize> {
     let key = stack.as_bytes(stack.arg(2))?;
     // Names are short, so comparing byte by byte beats a call to `memcmp`.

@@ -16,6 +16,7 @@ use undangle::inspect::Subject;
 use undangle::{ErrorKind, Result, World};
 
 pub(crate) use container::as_place;
+pub(crate) use write::apply;
 
 use super::{check, components, members};
 use crate::state::parts::Part;
@@ -70,7 +71,7 @@ pub(crate) fn add_method(stack: &mut Stack<'_>, ty: TypeId, name: &str, method: 
     stack.bindings().type_methods.borrow_mut().entry(ty).or_default().insert(stack, name, method);
 }
 
-/// `world:resource(name)`
+/// `world:resource(name)` returns the proxy of a resource.
 fn resource(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let id = components::named(stack, world, stack.arg(2)).map_err(|error| match error.kind() {
         ErrorKind::UnknownName => {

@@ -8,7 +8,7 @@ use undangle::{Error, Reflect, Result, World};
 
 use super::container::{Container, canonical_key, field_position};
 use crate::api::{check, convert};
-use crate::state::parts::{Extent, Part, Write};
+use crate::state::parts::{Change, Part};
 use crate::state::place::{Place, Step};
 use crate::state::{Returns, Stack};
 
@@ -31,7 +31,7 @@ pub(super) fn assign_number(
 pub(super) fn assign(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
     let (value, mut list_len) = (place.get(world)?, None);
     let step = match Container::of(world, place, value)? {
-        Container::Map(_) => return assign_entry(stack, world, place).map(|()| Returns::NOTHING),
+        Container::Map(_) => return assign_entry(stack, world, place),
         Container::Fields(fields) => Step::Field(fields, field_position(stack, world, fields)?),
         Container::Enum(shape, _) => {
             Step::Variant(shape, shape.position(check::text(stack, 2, "a variant's name")?)?)
@@ -53,26 +53,34 @@ pub(super) fn assign(stack: &mut Stack<'_>, world: &mut World, place: &Place) ->
     let pops = list_len == Some(position + 1) && check::is_nil_or_none(stack, stack.arg(3));
     let had_parts = value.part(position).is_some_and(|old| has_parts(old.view()));
 
-    let write = |world: &mut World| {
-        let value = place.get_mut(world)?;
-        let written = match step {
-            Step::Variant(shape, at) => set_variant(value, &shape.variants()[at], new),
-            _ if pops => value.pop_element(),
-            _ if list_len == Some(position) => value.push_element(new),
-            _ => {
-                value.part_mut(position).expect("found above").set(new).map_err(|it| step.blame(it))
-            }
-        };
-        written.map_err(|error| place.blame(world, error))
+    let edit = |value: &mut dyn Reflect| match step {
+        Step::Variant(shape, at) => set_variant(value, &shape.variants()[at], new),
+        _ if pops => value.pop_element(),
+        _ if list_len == Some(position) => value.push_element(new),
+        _ => value.part_mut(position).expect("found above").set(new).map_err(|it| step.blame(it)),
     };
+    let write =
+        |world: &mut World| edit(place.get_mut(world)?).map_err(|it| place.blame(world, it));
     if let Step::Variant(..) = step {
-        let parts = stack.bindings().parts_to_write()?;
-        stack.add_pressure(parts.replace(world, place, Extent::Inside, write)?);
+        apply(stack, world, place, Change::Inside, write)
     } else if !had_parts && stack.as_object::<Rc<Part>>(stack.arg(3)).is_none() {
-        stack.bindings().parts_to_write()?.write_plain(world, place, write)?;
+        apply(stack, world, place, Change::Leaf, write)
     } else {
-        replace(stack, world, &place.join(&[step]), write)?;
+        replace(stack, world, &place.join(&[step]), write)
     }
+}
+
+/// Runs `write`, which makes `change` at `place`, and keeps the proxies of its parts true.
+#[inline]
+pub(crate) fn apply(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    place: &Place,
+    change: Change,
+    write: impl FnOnce(&mut World) -> Result<()>,
+) -> Result<Returns> {
+    stack.bindings().ensure_not_migrating()?;
+    stack.add_pressure(stack.bindings().parts.write(world, place, change, write)?);
     Ok(Returns::NOTHING)
 }
 
@@ -81,13 +89,16 @@ fn has_parts(view: View<'_>) -> bool {
 }
 
 /// Runs `write`, which gives a place the assigned value, unless that is what is there already.
-fn replace(stack: &mut Stack<'_>, world: &mut World, at: &Place, write: impl Write) -> Result<()> {
-    let source = stack.as_object::<Rc<Part>>(stack.arg(3));
-    if !source.as_ref().is_some_and(|source| source.is_at(world, at)) {
-        let copied = stack.bindings().parts_to_write()?.assign(world, at, source, write)?;
-        stack.add_pressure(copied);
+fn replace(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    place: &Place,
+    write: impl FnOnce(&mut World) -> Result<()>,
+) -> Result<Returns> {
+    match stack.as_object::<Rc<Part>>(stack.arg(3)) {
+        Some(source) if source.is_at(world, place) => Ok(Returns::NOTHING),
+        source => apply(stack, world, place, Change::Whole(source), write),
     }
-    Ok(())
 }
 
 /// Makes an enum that variant, as `state.Attack = {...}` does.
@@ -96,7 +107,7 @@ fn set_variant(value: &mut dyn Reflect, variant: &Fields, new: Value) -> Result<
     value.set(convert::record([(variant.owner(), if is_bare { Value::List(vec![]) } else { new })]))
 }
 
-fn assign_entry(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<()> {
+fn assign_entry(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Result<Returns> {
     let mut read =
         |at| convert::to_value(stack, world, stack.arg(at)).map_err(|it| place.blame(world, it));
     let (key, new, map) = (read(2)?, read(3)?, place.get(world)?);
@@ -110,6 +121,6 @@ fn assign_entry(stack: &mut Stack<'_>, world: &mut World, place: &Place) -> Resu
     };
     match displaced {
         Some(target) => replace(stack, world, &target, write),
-        None => stack.bindings().parts_to_write()?.write_plain(world, place, write),
+        None => apply(stack, world, place, Change::Leaf, write),
     }
 }
