@@ -72,13 +72,10 @@ impl ScriptPayload {
 
     /// Pushes the very value, if `data` is one of these scripts'.
     pub(super) fn push_own<'s>(stack: &mut Stack<'s>, data: &dyn Payload) -> Option<Val<'s>> {
-        match data.downcast_ref()? {
-            Self(None) => Some(stack.nil()),
-            // One world can have several `Scripts`, and an anchor means something in only one.
-            Self(Some(data)) => (Arc::as_ptr(&data.vm)
-                == stack.bindings().connection().vm.as_ptr())
-            .then(|| data.push(stack)),
-        }
+        let Self(Some(data)) = data.downcast_ref()? else { return Some(stack.nil()) };
+        // One world can have several `Scripts`, and an anchor means something in only one.
+        let is_own = Arc::as_ptr(&data.vm) == stack.bindings().connection().vm.as_ptr();
+        is_own.then(|| data.push(stack))
     }
 }
 

@@ -9,6 +9,7 @@ use undangle::dynamic::{AnyRef, ComponentId};
 use undangle::reflect::{Enum, Fields, Kind, Schema, Value, View};
 use undangle::{Error, ErrorKind, Reflect, Result, Scope, World};
 
+/// The way to a Rust value.
 #[derive(Clone)]
 pub(crate) struct Place {
     root: Root,
@@ -28,16 +29,16 @@ pub(crate) enum Root {
 /// One instance of a component, or a resource.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct RootId {
-    pub(crate) owner: Scope,
-    pub(crate) component: ComponentId,
+    pub(super) owner: Scope,
+    pub(super) component: ComponentId,
     instance: u32,
 }
 
 /// The steps of a place, in a form that can be compared and sorted.
-pub(crate) type Path = SmallVec<[PathKey; 2]>;
+pub(super) type Path = SmallVec<[PathKey; 2]>;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum PathKey {
+pub(super) enum PathKey {
     Position(usize),
     Entry(Box<str>),
 }
@@ -112,7 +113,7 @@ impl Place {
         self.path.last().copied()
     }
 
-    pub(crate) fn depth(&self) -> usize {
+    pub(super) fn depth(&self) -> usize {
         self.path.len()
     }
 
@@ -123,13 +124,13 @@ impl Place {
     }
 
     /// Returns this place in another element of the list that lies `depth` steps from the root.
-    pub(crate) fn with_element(&self, depth: usize, position: usize) -> Self {
+    pub(super) fn with_element(&self, depth: usize, position: usize) -> Self {
         let mut place = self.clone();
         place.path[depth] = Step::Element(position);
         place
     }
 
-    pub(crate) fn path(&self) -> Path {
+    pub(super) fn path(&self) -> Path {
         let key = |step: &Step| match *step {
             Step::Entry(key) => PathKey::Entry(format!("{:?}", self.keys[key]).into()),
             _ => PathKey::Position(step.position()),
@@ -151,7 +152,7 @@ impl Place {
     }
 
     /// Whether it lies in a list, a map, a variant or an `Option`.
-    pub(crate) fn is_movable(&self, world: &World) -> bool {
+    pub(super) fn is_movable(&self, world: &World) -> bool {
         fn shown(schema: Schema) -> Kind {
             match schema.kind() {
                 Kind::Transparent(content) => shown(content),
@@ -168,7 +169,7 @@ impl Place {
     }
 
     #[inline]
-    pub(crate) fn root_value<'w>(&'w self, world: &'w World) -> Result<&'w dyn Reflect> {
+    pub(super) fn root_value<'w>(&'w self, world: &'w World) -> Result<&'w dyn Reflect> {
         match self.root {
             Root::Component(reference) => world.reflect(reference),
             Root::Resource(id) => world.reflect_resource(id),
@@ -208,7 +209,7 @@ impl Place {
     }
 
     /// Copies what is there; of a variant, its fields alone.
-    pub(crate) fn copy(&self, world: &World) -> Result<Value> {
+    pub(super) fn copy(&self, world: &World) -> Result<Value> {
         match (Value::copy_of(self.get(world)?)?, self.last_step()) {
             (Value::Map(mut tagged), Some(Step::Variant(..))) => Ok(tagged.swap_remove(0).1),
             (copy, _) => Ok(copy),

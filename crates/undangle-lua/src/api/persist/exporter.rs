@@ -17,6 +17,7 @@ const PAGE_LEN: usize = 256;
 /// The bit that marks a table's id as the key of an instance.
 const INSTANCE: u64 = 1 << 63;
 
+/// One reading of scripts' values, in which each table keeps its number.
 pub(crate) struct Exporter<'a> {
     vm: &'a Vm,
     ids: TableIds,
