@@ -91,10 +91,12 @@ fn transparent_methods(field: &Member, ty: &syn::Type) -> TokenStream {
 
 fn fields(record: &Record) -> TokenStream {
     let (owner, names, len) = (&record.name, record.field_names(), record.shown.len());
-    match names.is_empty() {
+    let shown = match names.is_empty() {
         true => quote!(::undangle::reflect::Fields::positional(#owner, #len)),
         false => quote!(::undangle::reflect::Fields::named(#owner, &[#(#names),*])),
-    }
+    };
+    let has_hidden = !record.skipped.is_empty();
+    quote!(#shown.with_hidden(#has_hidden))
 }
 
 fn field_schemas(record: &Record) -> TokenStream {

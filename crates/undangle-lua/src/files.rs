@@ -120,22 +120,19 @@ fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
-/// Turns a file as an editor saved it into source for Lua, with its line numbers intact.
-///
-/// A file that is not text gives source that fails with that reason, on the line at fault.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, [u8]> {
+/// Turns the file `name`, as an editor saved it, into source for Lua with its line numbers intact.
+pub(crate) fn decode<'a>(name: &str, bytes: &'a [u8]) -> Result<Cow<'a, str>> {
     // A byte order mark overrides the encoding that is named here.
     let (mut text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed {
         let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
-        let lines = "\n".repeat(before.matches('\n').count());
-        text =
-            format!("{lines}error 'the text is not UTF-8; save the file in that encoding'").into();
-    } else if text.starts_with("#!") {
+        let line = before.matches('\n').count() + 1;
+        let reason =
+            format_args!("{name}:{line}: the text is not UTF-8; save the file in that encoding");
+        return Err(Error::new(ErrorKind::Script, reason));
+    }
+    if text.starts_with("#!") {
         text.to_mut().replace_range(..2, "--");
     }
-    match text {
-        Cow::Borrowed(text) => text.as_bytes().into(),
-        Cow::Owned(text) => text.into_bytes().into(),
-    }
+    Ok(text)
 }

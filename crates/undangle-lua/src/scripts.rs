@@ -96,9 +96,9 @@ impl Scripts {
     }
 
     fn run_as(&self, world: &mut World, code: Code, name: &str, source: &[u8]) -> Result<()> {
-        let source = files::decode(source);
+        let source = files::decode(name, source)?;
         self.vm.enter(world, |stack, world| {
-            let chunk = stack.compile(name, &source)?;
+            let chunk = stack.compile(name, source.as_bytes())?;
             world.with_code(Some(code), |world| stack.call(world, chunk, &[]).map(drop))
         })
     }

@@ -10,17 +10,25 @@ pub struct Fields {
     owner: &'static str,
     names: &'static [&'static str],
     len: usize,
+    /// Whether it has others too, with `#[reflect(skip)]`.
+    pub(crate) has_hidden: bool,
 }
 
 impl Fields {
     #[doc(hidden)]
     pub const fn named(owner: &'static str, names: &'static [&'static str]) -> Self {
-        Self { owner, names, len: names.len() }
+        Self { owner, names, len: names.len(), has_hidden: false }
     }
 
     #[doc(hidden)]
     pub const fn positional(owner: &'static str, len: usize) -> Self {
-        Self { owner, names: &[], len }
+        Self { owner, names: &[], len, has_hidden: false }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn with_hidden(self, has_hidden: bool) -> Self {
+        Self { has_hidden, ..self }
     }
 
     /// The name of the struct or the variant.

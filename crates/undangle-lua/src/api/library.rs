@@ -176,7 +176,7 @@ fn find_module(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
         .ok_or_else(|| Error::invalid(format!("module {name:?} not found: no game is loaded")))?;
     let (path, source) = files::find_module(&*game.loader, name)?;
     let results = [
-        stack.compile(&path, &files::decode(&source))?,
+        stack.compile(&path, files::decode(&path, &source)?.as_bytes())?,
         stack.string(&path),
         stack.boolean(world.running_code().is_none()),
     ];

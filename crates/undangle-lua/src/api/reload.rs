@@ -13,7 +13,8 @@ pub(crate) fn reload(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let bindings = stack.bindings();
     let game =
         bindings.game.borrow().clone().ok_or_else(|| Error::invalid("no game has been loaded"))?;
-    let chunk = stack.compile(&game.main, &files::decode(&game.read_main()?))?;
+    let chunk =
+        stack.compile(&game.main, files::decode(&game.main, &game.read_main()?)?.as_bytes())?;
 
     let (modules, exit_code) = (stack.anchored_table(MODULES), bindings.exit_code.get());
     let roots = [stack.globals(), modules, stack.anchored_table(SYSTEMS)];

@@ -208,9 +208,9 @@ impl Place {
         Ok(value)
     }
 
-    /// Copies what is there; of a variant, its fields alone.
+    /// Copies what is there, to be stored elsewhere; of a variant, its fields alone.
     pub(super) fn copy(&self, world: &World) -> Result<Value> {
-        match (Value::copy_of(self.get(world)?)?, self.last_step()) {
+        match (Value::exact_copy_of(self.get(world)?)?, self.last_step()) {
             (Value::Map(mut tagged), Some(Step::Variant(..))) => Ok(tagged.swap_remove(0).1),
             (copy, _) => Ok(copy),
         }

@@ -36,7 +36,7 @@ fn own_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
         Ok(_) => return Err(io::Error::other("it is not a plain file")),
     };
     let mark = OPENING.lines().next().unwrap_or_default();
-    match crate::files::decode(&bytes).starts_with(mark.as_bytes()) {
+    match crate::files::decode("", &bytes).is_ok_and(|text| text.starts_with(mark)) {
         true => Ok(Some(bytes)),
         false => Err(io::Error::other("undangle did not write the file that is there; move it")),
     }

@@ -148,3 +148,33 @@ fn an_entry_is_the_same_however_its_key_is_spelt() {
         Uid::from("smith").to_string().to_uppercase()
     ));
 }
+
+#[test]
+fn a_move_that_would_lose_a_hidden_field_raises_and_changes_nothing() {
+    #[derive(Reflect, Debug, PartialEq)]
+    struct Scroll {
+        title: u8,
+        #[reflect(skip)]
+        spell: u8,
+    }
+    #[derive(Reflect, Debug, PartialEq)]
+    struct Satchel {
+        left: Scroll,
+        right: Scroll,
+        spare: Vec<Scroll>,
+    }
+    let satchel = || {
+        let [left, right, third, fourth] = [1, 2, 3, 4].map(|it| Scroll { title: it, spell: it });
+        Satchel { left, right, spare: vec![third, fourth] }
+    };
+    let mut game = Game::new();
+    game.world.insert_resource(satchel());
+    game.run(
+        r#"local it = world:resource("Satchel")
+           raises(function() it.left, it.right = it.right, it.left end, "hidden fields")
+           raises(function() table.remove(it.spare, 1) end, "hidden fields")
+           raises(function() table.insert(it.spare, 1, { title = 9 }) end, "hidden fields")
+           it.left.title = it.left.title"#,
+    );
+    assert_eq!(*game.world.resource::<Satchel>().unwrap(), satchel());
+}

@@ -5,7 +5,7 @@ use std::ptr::{self, NonNull};
 
 use super::Storage;
 use crate::columns::Store;
-use crate::descriptor::{Component, ComponentId};
+use crate::descriptor::{Component, ComponentId, Descriptor};
 use crate::entity::Entity;
 use crate::erased::{ValueMut, ValueRef};
 use crate::reference::{AnyRef, Ref};
@@ -80,24 +80,35 @@ impl Storage {
     }
 
     /// The instance that a reference of any type names, with its component.
-    #[inline]
+    #[inline(always)]
     pub fn resolve_any(&self, reference: AnyRef) -> Option<(ComponentId, ValueRef<'_>)> {
-        let id = self.current_component(reference)?;
-        Some((id, self.row(reference.entity)?.value(id)?))
+        let (id, descriptor, value) = self.find_any(reference)?;
+        // SAFETY: as in `instance`; the value is of its store's type.
+        Some((id, unsafe { ValueRef::new(descriptor, value) }))
     }
 
     /// As [`resolve_any`](Self::resolve_any), mutably.
-    #[inline]
+    #[inline(always)]
     pub fn resolve_any_mut(&mut self, reference: AnyRef) -> Option<(ComponentId, ValueMut<'_>)> {
-        let id = self.current_component(reference)?;
-        Some((id, self.value_mut(reference.entity, id)?))
+        let (id, descriptor, value) = self.find_any(reference)?;
+        self.note_changed(id, reference.entity);
+        // SAFETY: storage is borrowed exclusively for as long as the value is.
+        Some((id, unsafe { ValueMut::new(descriptor, value) }))
     }
 
-    /// The component of a reference, unless its entity's slot has gone on to another epoch.
+    /// As [`find`](Self::find), for a reference of any type.
     #[inline(always)]
-    fn current_component(&self, reference: AnyRef) -> Option<ComponentId> {
+    fn find_any(
+        &self,
+        reference: AnyRef,
+    ) -> Option<(ComponentId, &'static Descriptor, NonNull<u8>)> {
         let store = self.store_of_reference(reference)?;
-        (store.epoch(reference.entity) == reference.epoch).then_some(store.id)
+        let location = self.slots.locate(reference.entity)?;
+        if store.epoch(reference.entity) != reference.epoch {
+            return None;
+        }
+        // SAFETY: the location is current.
+        Some((store.id, store.info, unsafe { store.untyped(reference.entity, location)? }))
     }
 
     /// The store of the component that a reference is to.

@@ -2,7 +2,6 @@
 
 mod layer;
 
-use std::io;
 use std::sync::Arc;
 
 use undangle::reflect::Value;
@@ -13,6 +12,8 @@ use super::convert::{self, record};
 use super::members::{index_by_name, method, world_method};
 use super::{check, inherit, tables};
 use crate::state::{MAPS, Returns, Stack, Table};
+
+use crate::files;
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Arc<Map>>("map");
@@ -38,12 +39,7 @@ fn open(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let game = stack.bindings().game.borrow().clone();
     let game =
         game.ok_or_else(|| Error::invalid(format!("cannot read {path}: no game is loaded")))?;
-    let confined = |path: &str| {
-        if path.starts_with('/') || path.contains(':') || path.split('/').any(|it| it == "..") {
-            return Err(io::Error::other("it leads out of the game folder"));
-        }
-        (game.loader)(path)
-    };
+    let confined = |path: &str| files::ensure_inside(path).and_then(|()| (game.loader)(path));
     let map = Map::read(path, prefix.unwrap_or_default(), &confined)?.add_to(world)?;
     let object = stack.object(map);
     for key in &keys {
