@@ -155,7 +155,7 @@ impl<'s, H: Host> Stack<'s, H> {
         }
     }
 
-    /// From a message that may end in a traceback.
+    /// Makes an error of Lua's message, which may end in a traceback.
     #[cold]
     pub fn script_error(&self, message: Val<'_>) -> Error {
         let text = String::from_utf8_lossy(self.as_bytes(message).unwrap_or(b"error without text"));

@@ -214,9 +214,13 @@ impl<'s, H: Host> Stack<'s, H> {
         unsafe { Some(Table(self.push_raw(layout::metatable_of(self.raw(table.0))?))) }
     }
 
-    /// Sets the metatable, even over a locked one. It must have no `__gc`.
+    /// Sets the metatable, even over a locked one. It refuses one with `__gc`, and returns false. Lua runs
+    /// a finalizer only if the metatable had one when it was set, so this one check is enough.
     #[inline]
-    pub fn set_metatable(&mut self, table: Table<'_>, metatable: Option<Table<'_>>) {
+    pub fn set_metatable(&mut self, table: Table<'_>, metatable: Option<Table<'_>>) -> bool {
+        if metatable.is_some_and(|it| self.has_finalizer(it)) {
+            return false;
+        }
         self.reserve(0);
         // SAFETY: there is room for the temporary, which is a table or nil.
         unsafe {
@@ -226,5 +230,18 @@ impl<'s, H: Host> Stack<'s, H> {
             }
             ffi::lua_setmetatable(self.state, table.0.index);
         }
+        true
+    }
+
+    #[inline]
+    fn has_finalizer(&mut self, metatable: Table<'_>) -> bool {
+        // SAFETY: the table is on the stack.
+        if unsafe { layout::is_known_to_lack_gc(self.raw(metatable.0)) } {
+            return false;
+        }
+        self.scope(|stack| {
+            let finalizer = stack.get_field(metatable, "__gc");
+            !stack.is_nil(finalizer)
+        })
     }
 }

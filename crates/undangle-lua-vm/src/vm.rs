@@ -14,7 +14,7 @@ use crate::host::Host;
 use crate::native::stack_overflow;
 use crate::stack::StackOverflow;
 use crate::watchdog::Watchdog;
-use crate::{Stack, interrupt, layout, memory};
+use crate::{OWN_CHUNK, Stack, layout, memory, stop_hook};
 
 /// What scripts may use. `None` is no limit.
 #[derive(Clone, Copy, Debug)]
@@ -46,8 +46,7 @@ struct State<H: Host> {
 unsafe impl<H: Host> Send for State<H> {}
 
 impl<H: Host> Vm<H> {
-    /// Opens a state with all the standard libraries but `package`. The host must take away `debug`,
-    /// bytecode and `__gc` before it runs a script that is not its own.
+    /// Opens a state with all the standard libraries but `package`, less what `sandbox.lua` takes away.
     pub fn new(limits: Limits, make_host: impl FnOnce() -> H + Send) -> Result<Self> {
         let libraries = StdLib::COROUTINE
             | StdLib::DEBUG
@@ -57,8 +56,10 @@ impl<H: Host> Vm<H> {
             | StdLib::STRING
             | StdLib::TABLE
             | StdLib::UTF8;
-        // SAFETY: `debug` is cut down to `traceback` before any script runs.
+        // SAFETY: the sandbox cuts `debug` down to `traceback` before anything else runs.
         let lua = unsafe { Lua::unsafe_new_with(libraries, LuaOptions::new()) };
+        let sandbox = lua.load(include_str!("sandbox.lua")).set_name(format!("={OWN_CHUNK}"));
+        sandbox.exec().map_err(Error::other)?;
         let main = lua.current_thread().state();
         let idle = lua.create_function(|_, ()| Ok(())).and_then(|idle| lua.create_thread(idle));
         let scratch_owner = idle.map_err(Error::other)?;
@@ -75,7 +76,7 @@ impl<H: Host> Vm<H> {
         // SAFETY: `main` is the main thread of the new state, which `State` keeps with the context.
         let (interrupt, memory) = unsafe {
             (
-                Interrupt::new(main, limits.budget, interrupt::hook::<H>),
+                Interrupt::new(main, limits.budget, stop_hook::hook::<H>),
                 Memory::new(main, limits.memory),
             )
         };

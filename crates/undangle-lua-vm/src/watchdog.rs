@@ -28,7 +28,7 @@ pub(crate) struct Watchdog {
     _alive: Sender<()>,
 }
 
-/// Invariant: it holds a thread only until that ends.
+/// The OS thread to signal. Invariant: it holds a thread only until that ends.
 struct Caller(Mutex<Option<signal::Thread>>);
 
 struct ThisThread(Arc<Caller>);

@@ -26,7 +26,8 @@ pub struct Options {
     /// [`load`](crate::Scripts::load) takes for `saves` in the game folder.
     pub saves: Option<PathBuf>,
     /// Makes the order of `pairs` the same in every run, for keys that are strings, numbers,
-    /// booleans or living entities. It sorts the keys for each loop, and is off at first.
+    /// booleans or living entities. It sorts the keys for each loop, and is off at first. It also makes
+    /// the world [repeatable](undangle::World::make_repeatable).
     pub deterministic: bool,
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use undangle_storage::{ComponentId, Entity, EntitySet, Error, Result, Storage};
 
 /// One reader of a world's changes; see [`World::open_journal`](crate::World::open_journal). Dropping it
-/// ends their recording.
+/// ends their recording, by the next tick.
 #[derive(Debug)]
 #[must_use]
 pub struct Journal(Arc<()>);
@@ -85,7 +85,9 @@ impl ChangeLog {
     ) -> Result<()> {
         self.collect(storage);
         self.reader(journal)?.followed.insert(component);
-        self.followed.push(component);
+        if !self.followed.contains(&component) {
+            self.followed.push(component);
+        }
         storage.follow(component);
         Ok(())
     }
@@ -101,6 +103,15 @@ impl ChangeLog {
         })
     }
 
+    /// Has storage stop listing the changes that only dropped journals have followed.
+    #[inline]
+    pub(crate) fn forget_dropped_journals(&mut self, storage: &mut Storage) {
+        if !self.followed.is_empty() {
+            self.each_reader(|_| {});
+            self.unfollow_unread(storage);
+        }
+    }
+
     /// Hands the changes that storage has listed to the readers that follow them.
     fn collect(&mut self, storage: &mut Storage) {
         let changed = storage.take_followed();
@@ -113,6 +124,10 @@ impl ChangeLog {
                 reader.components.dedup();
             }
         });
+        self.unfollow_unread(storage);
+    }
+
+    fn unfollow_unread(&mut self, storage: &mut Storage) {
         let is_unread =
             |id: &mut ComponentId| !self.readers.iter().any(|it| it.followed.contains(id));
         self.followed.extract_if(.., is_unread).for_each(|id| storage.unfollow(id));

@@ -183,7 +183,8 @@ impl World {
 
     /// Carries out commands in the order recorded. One that fails, say because its target has
     /// died, is skipped and [reported](Self::report) with the line that recorded it, and the rest
-    /// still run. In [strict mode](Self::set_strict) the first such failure is also returned.
+    /// still run. In [strict mode](Self::set_strict) it then returns the first report that no call has
+    /// returned yet.
     pub fn apply(&mut self, mut commands: Commands) -> Result<()> {
         if !Arc::ptr_eq(&commands.reserver, self.storage.slots().reserver()) {
             return Err(Error::invalid(ANOTHER_WORLD));

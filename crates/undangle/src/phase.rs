@@ -17,20 +17,20 @@ pub(crate) enum Phase {
     /// A level's entities are going onto the shelf.
     Unload,
     /// An entity's components are being told that they all end.
-    Strip,
+    RemoveAll,
     Despawn,
     Hooks,
     Callback,
     Tick,
     /// A call of several steps, which deferred work must not come between.
-    Steps,
+    CompoundCall,
 }
 
 /// A kind of call that some phase forbids.
 #[derive(Clone, Copy)]
 pub(crate) enum Act {
     /// A tick, a save, a restore or a reload, which need a world at rest.
-    Checkpoint,
+    UseWholeWorld,
     /// Loading, unloading or resetting a level or a replica.
     Load,
     Checksum,
@@ -44,8 +44,17 @@ impl Phase {
     const ALL: [Self; 11] = {
         use Phase::*;
         [
-            Restore, Migration, Reload, LevelBuild, Unload, Strip, Despawn, Hooks, Callback, Tick,
-            Steps,
+            Restore,
+            Migration,
+            Reload,
+            LevelBuild,
+            Unload,
+            RemoveAll,
+            Despawn,
+            Hooks,
+            Callback,
+            Tick,
+            CompoundCall,
         ]
     };
 
@@ -53,13 +62,13 @@ impl Phase {
     const fn forbids(self) -> u8 {
         use Act::*;
         match self {
-            Self::Restore => bits(&[Checkpoint, Load, ChangeEntities, ChangeStorage]),
+            Self::Restore => bits(&[UseWholeWorld, Load, ChangeEntities, ChangeStorage]),
             Self::Migration | Self::Reload | Self::LevelBuild => {
-                bits(&[Checkpoint, Load, ChangeEntities])
+                bits(&[UseWholeWorld, Load, ChangeEntities])
             }
-            Self::Unload => bits(&[Checkpoint, Load, Checksum]),
-            Self::Strip | Self::Despawn | Self::Hooks => bits(&[Checkpoint, Load]),
-            Self::Callback | Self::Tick | Self::Steps => bits(&[Checkpoint]),
+            Self::Unload => bits(&[UseWholeWorld, Load, Checksum]),
+            Self::RemoveAll | Self::Despawn | Self::Hooks => bits(&[UseWholeWorld, Load]),
+            Self::Callback | Self::Tick | Self::CompoundCall => bits(&[UseWholeWorld]),
         }
     }
 
@@ -70,8 +79,10 @@ impl Phase {
             Self::Reload => "a reload",
             Self::LevelBuild => "the building of a level",
             Self::Unload => "the unloading of a level",
-            Self::Strip | Self::Despawn | Self::Hooks => "a hook or a despawn listener",
-            Self::Callback | Self::Tick | Self::Steps => "a tick, a listener, a hook or a task",
+            Self::RemoveAll | Self::Despawn | Self::Hooks => "a hook or a despawn listener",
+            Self::Callback | Self::Tick | Self::CompoundCall => {
+                "a tick, a listener, a hook or a task"
+            }
         }
     }
 }
@@ -96,7 +107,7 @@ pub(crate) struct Phases {
     active: Active,
     /// The first change that was refused. Whoever tried it may have ignored the error.
     pub(crate) refusal: Option<Error>,
-    /// The entities of each [`Phase::Strip`] in progress.
+    /// The entities of each [`Phase::RemoveAll`] in progress.
     pub(crate) stripping: Vec<Entity>,
 }
 
@@ -130,7 +141,7 @@ impl Phases {
 
     /// Whether no entity is in the middle of a change, so that no call need ask about its own.
     #[inline]
-    pub(crate) fn is_calm(&self) -> bool {
+    pub(crate) fn no_entity_is_changing(&self) -> bool {
         self.allows(Act::Load)
     }
 

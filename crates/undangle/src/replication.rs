@@ -9,7 +9,7 @@ use crate::callbacks::Cause;
 use crate::history::DeathCause;
 use crate::ids::stand_in;
 use crate::phase::Act;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::world::World;
 
 /// # Replicas
@@ -62,7 +62,7 @@ impl World {
             if world.is_alive(replica) {
                 world.meta.hierarchy.detach(replica);
                 world.recreate_in_side_tables(replica, &mut panic);
-                world.leave_side_tables(replica, Some(Mark::CALLBACKS), &mut panic);
+                world.leave_side_tables(replica, Some(TableBit::CALLBACKS), &mut panic);
                 world.meta.names.take(replica);
                 world.remove_from_storage(replica, &mut panic);
             }
@@ -82,7 +82,7 @@ impl World {
         self.without_deferred_work(|world| {
             if world.storage.exists(replica) {
                 world.despawn_all([replica], site);
-            } else if world.facts().may_yet_live(replica) {
+            } else if world.lookup().may_yet_live(replica) {
                 world.emit_despawn(replica, &mut panic);
                 world.meta.ids.note_lived(replica);
                 world.remember_death(replica, DeathCause::Despawned, Some(site));

@@ -38,9 +38,9 @@ impl Despawning {
 
 /// One bit of a slot's mask. A death visits the tables in the order of their bits.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Mark(u8);
+pub(crate) struct TableBit(u8);
 
-impl Mark {
+impl TableBit {
     pub(crate) const LEVELS: Self = Self(0);
     pub(crate) const HOLDS: Self = Self(1);
     pub(crate) const LINKS: Self = Self(2);
@@ -52,7 +52,9 @@ impl Mark {
 
     /// The bit of a table that was added at run time. From the tenth on they share one.
     pub(crate) fn of_added(position: usize) -> Self {
-        Self(4 + position.min(9) as u8)
+        let (first, last) =
+            (usize::from(Self::CALLBACKS.0) + 1, usize::from(Self::HIERARCHY.0) - 1);
+        Self((first + position).min(last) as u8)
     }
 }
 
@@ -67,14 +69,15 @@ impl Mask {
     }
 
     #[inline]
-    pub(crate) fn has(self, mark: Mark) -> bool {
+    pub(crate) fn has(self, mark: TableBit) -> bool {
         self.0 & 1 << mark.0 != 0
     }
 
     /// Whether any of its marks stands for a side table.
     #[inline]
     pub(crate) fn is_in_tables(self) -> bool {
-        !self.0.is_multiple_of(1 << Mark::HIERARCHY.0)
+        const TABLE_BITS: u16 = (1 << TableBit::HIERARCHY.0) - 1;
+        self.0 & TABLE_BITS != 0
     }
 }
 
@@ -89,7 +92,7 @@ impl Marks {
     }
 
     #[inline]
-    pub(crate) fn set(&mut self, entity: Entity, mark: Mark) {
+    pub(crate) fn set(&mut self, entity: Entity, mark: TableBit) {
         grow_to(&mut self.0, entity.index(), Mask::default).0 |= 1 << mark.0;
     }
 
@@ -112,6 +115,6 @@ impl Marks {
             marked,
             "a dead entity is marked"
         );
-        assert!(may_be_dying || !self.0.iter().any(|mask| mask.has(Mark::DYING)));
+        assert!(may_be_dying || !self.0.iter().any(|mask| mask.has(TableBit::DYING)));
     }
 }

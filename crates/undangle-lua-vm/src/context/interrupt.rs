@@ -126,7 +126,7 @@ impl Interrupt {
         unsafe { self.alarm.arm() }
     }
 
-    /// Without signals nothing can arm the hook from outside, so there it keeps polling.
+    /// Removes the hook. Without signals nothing can arm it from outside, so there it is set to poll.
     pub(crate) fn disarm(&self) {
         const POLL_INSTRUCTIONS: i32 = 10_000;
         let polls = cfg!(not(unix)) && self.budget.is_some();
@@ -135,7 +135,7 @@ impl Interrupt {
         unsafe { ffi::lua_sethook(self.running(), Some(self.alarm.hook), mask, POLL_INSTRUCTIONS) }
     }
 
-    /// The first reason stands.
+    /// Stops all scripts. An earlier reason is kept, and returned.
     #[cold]
     pub(crate) fn stop(&self, reason: Error) -> Error {
         self.arm();

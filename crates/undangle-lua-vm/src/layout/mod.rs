@@ -15,7 +15,7 @@ use std::{ptr, slice};
 use call::CallInfo;
 pub(super) use call::{Target, below_function, return_address, store_target, wants_results};
 use mlua::ffi;
-pub(super) use table::{entry_from, metatable_of, nodes_of};
+pub(super) use table::{entry_from, is_known_to_lack_gc, metatable_of, nodes_of};
 use undangle_reflect::Number;
 
 /// The low four bits are the basic type, the next two its variant, and 64 marks an object.

@@ -31,6 +31,19 @@ struct Node {
 /// Set while `array_limit` is only a hint for `#`. The size is then the next power of two.
 const LIMIT_IS_A_HINT: u8 = 1 << 7;
 
+/// Set once Lua has looked for `__gc` in vain, until the table is next written.
+const LACKS_GC: u8 = 1 << 2;
+
+/// Whether Lua has noted that a table has no `__gc`.
+///
+/// # Safety
+/// `table` is a living table.
+#[inline]
+pub(crate) unsafe fn is_known_to_lack_gc(table: Raw) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { (*table.payload.object.cast::<Table>()).flags & LACKS_GC != 0 }
+}
+
 /// The first key and value at `position` or later, in the order of `next`, after their position.
 /// Any position is safe, whatever has happened to the table since it was given.
 ///

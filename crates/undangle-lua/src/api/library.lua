@@ -1,26 +1,28 @@
 -- Cuts Lua's standard library down to what scripts may have. It runs once, before any script,
 -- and takes what it needs into locals so that no script can change how it works.
 
----@type fun(line: string), fun(name: string): (function, string, boolean), fun(): boolean, boolean
-local write, find_module, is_stopping, system_access = ...
----What `require` has loaded; what runs a module as the game's code; and, if `pairs` is to be
----deterministic, what sorts a table's keys.
----@type table<string, any>, function, (fun(t: table): any[])?
-local modules, run_as_code, sorted_keys = table.unpack({ ... }, 5, 7)
+---@class undangle.LibraryHost
+---@field write fun(line: string)
+---@field find_module fun(name: string): function, string, boolean
+---@field is_stopping fun(): boolean
+---@field system_access boolean
+---@field modules table<string, any> What `require` has loaded.
+---@field run_as_code function Runs a module as the game's code.
+---@field sorted_keys? fun(t: table): any[] It is there if `pairs` is to be deterministic.
+
+---@type undangle.LibraryHost
+local host = ...
+local write, find_module, is_stopping = host.write, host.find_module, host.is_stopping
+local modules, run_as_code, sorted_keys = host.modules, host.run_as_code, host.sorted_keys
 
 local error, select, setmetatable, tostring, type = error, select, setmetatable, tostring, type
-local concat, lua_load, lua_xpcall = table.concat, load, xpcall
+local concat, lua_xpcall = table.concat, xpcall
 local create, close, resume, status = coroutine.create, coroutine.close, coroutine.resume, coroutine.status
 
 ---@type table<string, any>
 local globals = _G
 
-globals.dofile, globals.loadfile = nil, nil
-globals.string.dump = nil
-globals.debug = { traceback = debug.traceback }
--- Its `__gc` must stay out of reach.
-getmetatable(io.stdout).__metatable = "file"
-if not system_access then
+if not host.system_access then
   globals.io = nil
   globals.os = { clock = os.clock, date = os.date, time = os.time }
 end
@@ -30,16 +32,6 @@ function globals.print(...)
   local texts = { ... }
   for i = 1, select("#", ...) do texts[i] = tostring(texts[i]) end
   write(concat(texts, "\t") .. "\n")
-end
-
----Text only: bytecode can break the virtual machine.
----@param chunk string|function
----@param name? string
----@param ... table the environment, which may be given as nil
----@return function?, string?
-function globals.load(chunk, name, _, ...)
-  if type(chunk) ~= "string" and type(chunk) ~= "function" then error("load needs a string or a function", 2) end
-  return lua_load(chunk, name, "t", ...)
 end
 
 ---A handler runs with hooks off, so while scripts are being stopped it must not run at all.

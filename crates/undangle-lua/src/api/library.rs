@@ -19,19 +19,28 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World, options: &Option
     replace(stack, "coroutine.resume", switch_coroutine)?;
     replace(stack, "coroutine.close", switch_coroutine)?;
 
-    let arguments = [
-        stack.function(write),
-        stack.function(find_module),
-        stack.function(|stack, _| {
-            Ok(stack.give_boolean(stack.check_interrupt().is_err() || !stack.is_guarded()))
-        }),
-        stack.boolean(options.system_access),
-        stack.anchored(MODULES),
-        stack.function(run_as_code),
-        if options.deterministic { stack.function(sorted_keys) } else { stack.nil() },
-    ];
+    let host = stack.table(0, 8);
+    for (name, value) in [
+        ("write", stack.function(write)),
+        ("find_module", stack.function(find_module)),
+        ("is_stopping", stack.function(is_stopping)),
+        ("system_access", stack.boolean(options.system_access)),
+        ("modules", stack.anchored(MODULES)),
+        ("run_as_code", stack.function(run_as_code)),
+        (
+            "sorted_keys",
+            if options.deterministic { stack.function(sorted_keys) } else { stack.nil() },
+        ),
+    ] {
+        stack.set_field(host, name, value);
+    }
     let chunk = stack.compile(OWN_CHUNK, include_bytes!("library.lua"))?;
-    stack.call(world, chunk, &arguments).map(drop)
+    stack.call(world, chunk, &[host.into()]).map(drop)
+}
+
+/// Says whether scripts are being stopped, or could not be.
+fn is_stopping(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
+    Ok(stack.give_boolean(stack.check_interrupt().is_err() || !stack.is_guarded()))
 }
 
 /// Puts a native function in the place of a standard one, which becomes its upvalue.
@@ -52,20 +61,18 @@ fn rawset(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     Ok(stack.give(table))
 }
 
-/// Sets a metatable, unless it has `__gc`. Lua runs a finalizer only if the metatable had one when it
-/// was set, so this one check is enough.
+/// Sets a metatable, unless it has `__gc`.
 fn setmetatable(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let table = check::table(stack, 1, "the first argument of setmetatable")?;
     let metatable = check::optional(stack, 2, "a metatable", check::table)?;
     if stack.metatable(table).is_some_and(|it| tables::has_field(stack, it, "__metatable")) {
         return Err(Error::invalid("cannot change a protected metatable"));
     }
-    if metatable.is_some_and(|it| tables::has_field(stack, it, "__gc")) {
+    if !stack.set_metatable(table, metatable) {
         return Err(Error::invalid(
             "scripts cannot have __gc; use __close, or listen for \"despawn\"",
         ));
     }
-    stack.set_metatable(table, metatable);
     Ok(stack.give(table))
 }
 
@@ -128,6 +135,7 @@ enum Rank {
     Other,
 }
 
+/// Lists a table's keys in the order of a deterministic `pairs`.
 fn sorted_keys(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (table, unsorted) = (check::table(stack, 1, "what is iterated")?, stack.table(0, 0));
     let mut ranks = Vec::new();
@@ -148,6 +156,7 @@ fn sorted_keys(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     Ok(stack.give(sorted))
 }
 
+/// Hands a line of `print` to the host's handler, or to stdout.
 fn write(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let line = stack.as_bytes(stack.arg(1)).unwrap_or_default();
     let output = stack.bindings().print_handler.borrow().clone();

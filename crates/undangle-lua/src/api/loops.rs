@@ -65,7 +65,7 @@ fn begin(
     Ok(stack.give_all(&[next, nil, nil, object]))
 }
 
-/// Takes the common turn: scripts have been given the entity and its components before, and having
+/// The fast path of a loop's step, which gives `None` unless scripts have been given the entity and its components before, and having
 /// those is all that it takes to match.
 #[inline(always)]
 fn next_of_known(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Option<Returns> {

@@ -10,7 +10,7 @@ pub(crate) const BLOCK: usize = 4;
 /// Whether `Q` writes a small type of an odd size. Any other loop is at least as fast row by row.
 /// It folds to a constant.
 #[inline(always)]
-pub(crate) fn suit<Q: Fetch>() -> bool {
+pub(crate) fn are_faster_for<Q: Fetch>() -> bool {
     let mut found = false;
     Q::each_borrow(&mut |info, mutable| {
         found |= mutable && matches!(info.layout.size(), 12 | 20 | 24 | 28);

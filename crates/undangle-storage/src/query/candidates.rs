@@ -16,7 +16,8 @@ use crate::util::rarely;
 pub(crate) struct Candidates<'w> {
     storage: &'w Storage,
     archetypes: &'w [ArchetypeId],
-    /// Takes the place of `archetypes`: a sparse component's entities, or the caller's.
+    /// Takes the place of `archetypes`. A borrowed list is a sparse component's, which a shorter one may
+    /// replace. An owned list is the caller's, whose order is promised.
     listed: Option<Cow<'w, [Entity]>>,
 }
 
@@ -26,11 +27,12 @@ impl<'w> Candidates<'w> {
         Self { storage, archetypes: storage.archetype_ids(), listed: None }
     }
 
+    /// Looks only where a required component is, if that is less work. This decides the order of a loop: the
+    /// smallest sparse set wins, and otherwise the component that is in the fewest archetypes.
     #[inline(always)]
     pub(crate) fn require(&mut self, store: &'w Store) {
         if let Some(entities) = store.sparse_entities() {
             rarely();
-            // The caller's own list stays, because its order is promised.
             let is_shorter = match &self.listed {
                 None => true,
                 Some(Cow::Borrowed(other)) => entities.len() < other.len(),

@@ -65,7 +65,7 @@ impl<'w, Q: Fetch> Run<'w, Q> {
     #[inline(always)]
     pub(crate) fn fold_alone<A>(mut self, init: A, f: &mut impl FnMut(A, Q::Item<'w>) -> A) -> A {
         let mut accumulator = init;
-        if blocks::suit::<Q>() && self.offset == 0 && self.len() >= BLOCK {
+        if blocks::are_faster_for::<Q>() && self.offset == 0 && self.len() >= BLOCK {
             self.offset = self.len() / BLOCK * BLOCK;
             // SAFETY: none of these rows has been lent, and `offset` has passed them.
             accumulator = unsafe { Q::fold_blocks(self.start, self.offset, accumulator, f) };

@@ -167,14 +167,7 @@ impl<A> Callbacks<A> {
     pub(crate) fn next_due(&mut self, now: f64) -> Option<(Token, Firing)> {
         loop {
             let Due { time, token } = self.timers.queue.pop_until(now + TOLERANCE)?;
-            // Records lie in the order made. Fetching several at once overlaps the cache misses.
-            for next in self.timers.queue.next_batch() {
-                if let Some(Record { is_paused, trigger: Trigger::Timer(timer), .. }) =
-                    self.records.get(next.token)
-                {
-                    black_box((*is_paused, timer.due));
-                }
-            }
+            self.prefetch_next_records();
             let Some(Record { is_paused, trigger: Trigger::Timer(timer), .. }) =
                 self.records.get_mut(token)
             else {
@@ -199,33 +192,68 @@ impl<A> Callbacks<A> {
         }
     }
 
-    /// Fits the timers that are code to a jump of the clock from `earlier` to `now`.
-    ///
-    /// A repeating one keeps its phase, and one that `keeps_delay` what was left of that. Any other ends
-    /// if the jump has passed its moment, and is left in `ended`. With `made_from` only the timers with
-    /// that serial or a later one are moved, as if they had been made at `earlier`.
-    pub(crate) fn rephase(
+    /// Reads the records of the timers that come next. Records lie in the order made, and fetching several at
+    /// once overlaps the cache misses.
+    #[inline]
+    fn prefetch_next_records(&mut self) {
+        for next in self.timers.queue.next_batch() {
+            if let Some(Record { is_paused, trigger: Trigger::Timer(timer), .. }) =
+                self.records.get(next.token)
+            {
+                black_box((*is_paused, timer.due));
+            }
+        }
+    }
+
+    /// Fits the timers that are code to a jump of the clock from `earlier` to `now`. One for which
+    /// `keeps_delay` is true has as long to wait as before the jump.
+    pub(crate) fn follow_clock_jump(
         &mut self,
         earlier: f64,
         now: f64,
-        made_from: Option<u64>,
         keeps_delay: impl Fn(&Record<A>) -> bool,
     ) {
-        if made_from.is_none() {
-            self.timers.fresh.extend(self.timers.queue.drain());
+        self.timers.fresh.extend(self.timers.queue.drain());
+        self.move_fresh_timers(earlier, now, |_, record| match keeps_delay(record) {
+            true => Some(Move::KeepDelay),
+            false => Some(Move::KeepMoment),
+        });
+    }
+
+    /// Has the timers that are code, from this serial on, count from `earlier` and not from `now`. Those
+    /// for which `keeps_delay` is true stay as they are.
+    pub(crate) fn backdate(
+        &mut self,
+        earlier: f64,
+        now: f64,
+        first_serial: u64,
+        keeps_delay: impl Fn(&Record<A>) -> bool,
+    ) {
+        self.move_fresh_timers(earlier, now, |token, record| {
+            (token.serial >= first_serial && !keeps_delay(record)).then_some(Move::Backdate)
+        });
+    }
+
+    /// Moves the timers that are code and are not queued yet. A repeating one keeps its phase. Any other
+    /// ends if the jump has passed its moment.
+    fn move_fresh_timers(
+        &mut self,
+        earlier: f64,
+        now: f64,
+        choose: impl Fn(Token, &Record<A>) -> Option<Move>,
+    ) {
+        if now == earlier {
+            return;
         }
         let mut passed = Vec::new();
-        for entry in self.timers.fresh.iter_mut().filter(|_| now != earlier) {
-            let Some(record) = self.records.get_mut(entry.token).filter(|it| it.code.is_some())
+        for entry in &mut self.timers.fresh {
+            let record = self.records.get_mut(entry.token).filter(|it| it.code.is_some());
+            let how = record.as_deref().and_then(|it| choose(entry.token, it));
+            let (Some(how), Some(Record { trigger: Trigger::Timer(timer), .. })) = (how, record)
             else {
                 continue;
             };
-            let keeps_delay = keeps_delay(record);
-            let Trigger::Timer(timer) = &mut record.trigger else { continue };
-            if let Some(first_serial) = made_from {
-                if entry.token.serial < first_serial || keeps_delay {
-                    continue;
-                }
+            if how == Move::Backdate {
                 timer.due -= now - earlier;
                 timer.repeat.iter_mut().for_each(|repeat| repeat.start = earlier);
             }
@@ -235,7 +263,7 @@ impl<A> Callbacks<A> {
                         ((now + TOLERANCE - repeat.start) / repeat.period).floor() + 1.0;
                     timer.due = repeat.start + repeat.periods * repeat.period;
                 }
-                None if keeps_delay => timer.due += now - earlier,
+                None if how == Move::KeepDelay => timer.due += now - earlier,
                 None if timer.due <= now + TOLERANCE && now > earlier => passed.push(entry.token),
                 None => {}
             }
@@ -244,4 +272,15 @@ impl<A> Callbacks<A> {
         }
         passed.into_iter().for_each(|token| self.end_later(token));
     }
+}
+
+/// What a jump of the clock does to one timer.
+#[derive(Clone, Copy, PartialEq)]
+enum Move {
+    /// It is due at the same time as before.
+    KeepMoment,
+    /// It is due after the same wait as before.
+    KeepDelay,
+    /// It was made after the jump, and counts as made before.
+    Backdate,
 }

@@ -49,13 +49,13 @@ impl World {
 
     /// The name of an entity that is alive or unloaded, or whose death is among the latest 4,096.
     pub fn known_name(&self, entity: Entity) -> Option<&str> {
-        self.facts().known_name(entity)
+        self.lookup().known_name(entity)
     }
 
     /// The last death of an entity that is not alive, if it is among the latest 4,096.
     pub fn obituary(&self, entity: Entity) -> Option<Obituary<'_>> {
         let death =
-            self.meta.history.death_of(entity).filter(|_| !self.facts().may_yet_live(entity))?;
+            self.meta.history.death_of(entity).filter(|_| !self.lookup().may_yet_live(entity))?;
         Some(Obituary {
             name: self.meta.history.name_of(entity),
             tick: death.tick,

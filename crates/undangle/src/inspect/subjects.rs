@@ -180,7 +180,7 @@ impl World {
 
     fn find_instance(&self, entity: Entity, id: ComponentId) -> Result<Found<'_>> {
         if !self.has_dynamic(entity, id) {
-            return Err(self.facts().explain_missing(entity, self.component_name(id)));
+            return Err(self.lookup().explain_missing(entity, self.component_name(id)));
         }
         let Some(key) = self.key(entity, id) else {
             let value = self.try_reflect_component(entity, id);

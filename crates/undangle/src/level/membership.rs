@@ -15,9 +15,9 @@ impl World {
     pub fn level(&self, entity: Entity) -> Result<Option<&str>> {
         match self.state(entity) {
             EntityState::Dead => {
-                Err(self.facts().explain_absence(entity).context("cannot read a level"))
+                Err(self.lookup().explain_absence(entity).context("cannot read a level"))
             }
-            _ => Ok(self.facts().level_of(entity)),
+            _ => Ok(self.lookup().level_of(entity)),
         }
     }
 

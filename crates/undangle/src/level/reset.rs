@@ -4,7 +4,7 @@ use undangle_storage::{EntitySet, HeldPanic, Result, Site};
 
 use super::blueprint::Built;
 use crate::callbacks::Cause;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::world::World;
 
 /// # Resetting levels
@@ -68,7 +68,7 @@ impl World {
             self.recreate_in_side_tables(entity, panic);
             let old = self.storage.replace_shelved(entity, bundle.parts);
             self.discard_parts(entity, old, panic);
-            self.marks.set(entity, Mark::LEVELS);
+            self.marks.set(entity, TableBit::LEVELS);
             self.meta.levels.rebuilt.insert(entity);
             if let Some(name) = bundle.settings.and_then(|settings| settings.name) {
                 self.meta.names.set(entity, name.into());

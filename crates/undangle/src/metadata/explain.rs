@@ -4,10 +4,10 @@ use std::fmt::Display;
 
 use undangle_storage::{Absence, AnyRef, ComponentId, Descriptor, Entity, Error, ErrorKind};
 
-use super::Facts;
+use super::EntityLookup;
 use crate::history::{Death, DeathCause, Removal};
 
-impl Facts<'_> {
+impl EntityLookup<'_> {
     /// An entity as messages name it.
     pub(crate) fn describe(self, entity: Entity) -> String {
         match self.known_name(entity) {

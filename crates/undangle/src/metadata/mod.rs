@@ -32,12 +32,12 @@ pub(crate) struct Metadata {
 /// Answers questions about entities, from the metadata and from which components they have. The
 /// public methods of the same names say more.
 #[derive(Clone, Copy)]
-pub(crate) struct Facts<'w> {
+pub(crate) struct EntityLookup<'w> {
     pub(crate) directory: Directory<'w>,
     pub(crate) meta: &'w Metadata,
 }
 
-impl<'w> Facts<'w> {
+impl<'w> EntityLookup<'w> {
     #[inline]
     pub(crate) fn is_alive(self, entity: Entity) -> bool {
         self.directory.slots().is_alive(entity)

@@ -79,7 +79,7 @@ impl DynamicQuery {
 
     /// The matches, in the order that a typed query would give.
     pub fn entities<'a>(&'a self, world: &'a World) -> impl Iterator<Item = Entity> {
-        let linked = || self.links.iter().find_map(|&link| world.facts().admitted_by(link));
+        let linked = || self.links.iter().find_map(|&link| world.lookup().admitted_by(link));
         let matches =
             world.storage.matching(&self.with, &self.without, self.among.clone().or_else(linked));
         matches.filter(move |&entity| self.links.is_empty() || self.has_links(world, entity))

@@ -15,7 +15,7 @@ use undangle_storage::{
 
 pub use self::dynamic::DynamicQuery;
 pub use self::others::Others;
-use crate::metadata::{Facts, Metadata};
+use crate::metadata::{EntityLookup, Metadata};
 use crate::ties::{LinkFilter, Relation};
 use crate::world::World;
 
@@ -74,7 +74,9 @@ impl World {
     #[inline]
     pub fn query_one<Q: Terms>(&mut self, entity: Entity) -> Result<Q::Item<'_>> {
         let (item, directory) = self.storage.select_one::<Q>(entity)?;
-        item.ok_or_else(|| explain_mismatch::<Q>(Facts { directory, meta: &self.meta }, entity))
+        item.ok_or_else(|| {
+            explain_mismatch::<Q>(EntityLookup { directory, meta: &self.meta }, entity)
+        })
     }
 }
 
@@ -132,7 +134,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
 
     fn by_link(self, link: LinkFilter) -> Query<'w, Q, impl Filter<Q>> {
         let (meta, directory) = (self.meta, self.selection.directory());
-        let admitted = Facts { directory, meta }.admitted_by(link);
+        let admitted = EntityLookup { directory, meta }.admitted_by(link);
         Query {
             selection: self
                 .selection
@@ -283,8 +285,8 @@ impl<'w, Q: Terms, F: Filter<Q>> IntoIterator for Query<'w, Q, F> {
 
 /// Why an entity does not match the terms.
 #[cold]
-fn explain_mismatch<Q: Terms>(facts: Facts<'_>, entity: Entity) -> Error {
+fn explain_mismatch<Q: Terms>(lookup: EntityLookup<'_>, entity: Entity) -> Error {
     let mut lacking = Vec::new();
-    Q::each_borrow(&mut |ty, _| lacking.extend((!facts.has(entity, ty)).then(|| ty.to_string())));
-    facts.explain_missing(entity, lacking.join(" and no ")).context("cannot query")
+    Q::each_borrow(&mut |ty, _| lacking.extend((!lookup.has(entity, ty)).then(|| ty.to_string())));
+    lookup.explain_missing(entity, lacking.join(" and no ")).context("cannot query")
 }

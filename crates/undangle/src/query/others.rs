@@ -7,7 +7,7 @@ use undangle_storage::{
     Component, Descriptor, Entity, Error, ErrorKind, Ref, Result, Unlent, or_panic,
 };
 
-use crate::metadata::{Facts, Metadata};
+use crate::metadata::{EntityLookup, Metadata};
 use crate::ties::Relation;
 
 /// The world as a loop's body may read it: everything but what the loop has lent mutably.
@@ -19,8 +19,8 @@ pub struct Others<'w> {
 
 impl<'w> Others<'w> {
     #[inline]
-    fn facts(&self) -> Facts<'w> {
-        Facts { directory: self.unlent.directory(), meta: self.meta }
+    fn lookup(&self) -> EntityLookup<'w> {
+        EntityLookup { directory: self.unlent.directory(), meta: self.meta }
     }
 
     /// As [`World::get`](crate::World::get).
@@ -28,7 +28,7 @@ impl<'w> Others<'w> {
     pub fn get<T: Component>(&self, entity: Entity) -> Result<&T> {
         self.try_get(entity).ok_or_else(|| {
             self.refusal::<T>(entity).unwrap_or_else(|| {
-                self.facts().cannot_reach("get", entity, &[Descriptor::of::<T>()])
+                self.lookup().cannot_reach("get", entity, &[Descriptor::of::<T>()])
             })
         })
     }
@@ -44,7 +44,7 @@ impl<'w> Others<'w> {
     pub fn resolve<T: Component>(&self, reference: Ref<T>) -> Result<&T> {
         self.try_resolve(reference).ok_or_else(|| {
             self.refusal::<T>(reference.entity())
-                .unwrap_or_else(|| self.facts().explain_stale(reference.into()))
+                .unwrap_or_else(|| self.lookup().explain_stale(reference.into()))
         })
     }
 
@@ -57,34 +57,34 @@ impl<'w> Others<'w> {
     /// As [`World::reference`](crate::World::reference).
     #[inline]
     pub fn reference<T: Component>(&self, entity: Entity) -> Result<Ref<T>> {
-        self.facts().reference(entity)
+        self.lookup().reference(entity)
     }
 
     /// As [`World::is_alive`](crate::World::is_alive).
     #[inline]
     pub fn is_alive(&self, entity: Entity) -> bool {
-        self.facts().is_alive(entity)
+        self.lookup().is_alive(entity)
     }
 
     /// As [`World::has`](crate::World::has).
     #[inline]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
-        self.facts().has(entity, Descriptor::of::<T>())
+        self.lookup().has(entity, Descriptor::of::<T>())
     }
 
     /// As [`World::name`](crate::World::name).
     pub fn name(&self, entity: Entity) -> Result<Option<&str>> {
-        self.facts().name(entity)
+        self.lookup().name(entity)
     }
 
     /// As [`World::parent`](crate::World::parent).
     pub fn parent(&self, entity: Entity) -> Result<Option<Entity>> {
-        self.facts().parent(entity)
+        self.lookup().parent(entity)
     }
 
     /// As [`World::children`](crate::World::children).
     pub fn children(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
-        self.facts().children(entity)
+        self.lookup().children(entity)
     }
 
     /// As [`World::links`](crate::World::links).
@@ -93,7 +93,7 @@ impl<'w> Others<'w> {
         source: Entity,
         relation: Relation,
     ) -> Result<impl Iterator<Item = Entity>> {
-        self.facts().links(source, relation)
+        self.lookup().links(source, relation)
     }
 
     /// As [`World::linked_by`](crate::World::linked_by).
@@ -102,7 +102,7 @@ impl<'w> Others<'w> {
         target: Entity,
         relation: Relation,
     ) -> Result<impl Iterator<Item = Entity>> {
-        self.facts().linked_by(target, relation)
+        self.lookup().linked_by(target, relation)
     }
 
     /// As [`World::resource`](crate::World::resource).
@@ -122,7 +122,7 @@ impl<'w> Others<'w> {
             let attempt = format!(
                 "cannot read {} of {}",
                 Descriptor::of::<T>(),
-                self.facts().describe(entity)
+                self.lookup().describe(entity)
             );
             Error::new(ErrorKind::Aliased, reason).about(entity).context(attempt)
         })

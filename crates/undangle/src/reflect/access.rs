@@ -57,8 +57,8 @@ impl World {
     #[inline(always)]
     pub fn reference_dynamic(&self, entity: Entity, component: ComponentId) -> Result<AnyRef> {
         match self.storage.store(component) {
-            Some(store) if !store.holds_keys() => self.facts().reference_in(store, entity),
-            _ => Err(self.facts().not_reflected(component)),
+            Some(store) if !store.holds_keys() => self.lookup().reference_in(store, entity),
+            _ => Err(self.lookup().not_reflected(component)),
         }
     }
 
@@ -143,6 +143,6 @@ impl World {
     }
 
     fn require_reflected(&self, id: ComponentId) -> Result<&ReflectedType> {
-        self.reflected_type(id).ok_or_else(|| self.facts().not_reflected(id))
+        self.reflected_type(id).ok_or_else(|| self.lookup().not_reflected(id))
     }
 }

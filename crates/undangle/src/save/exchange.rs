@@ -40,7 +40,7 @@ impl World {
     /// ```
     pub fn export_component(&self, entity: Entity, component: ComponentId) -> Result<Value> {
         if !self.has_dynamic(entity, component) {
-            return Err(self.facts().explain_missing(entity, self.component_name(component)));
+            return Err(self.lookup().explain_missing(entity, self.component_name(component)));
         }
         let mut encoder = Encoder::default();
         let value = match self.exchanged(component)? {

@@ -44,7 +44,7 @@ impl World {
             match &record.trigger {
                 Trigger::Listener(listener) => {
                     let source = listener.source.scope().and_then(Scope::entity);
-                    let is_there = source.is_none_or(|it| self.facts().may_yet_live(it));
+                    let is_there = source.is_none_or(|it| self.lookup().may_yet_live(it));
                     assert!(is_there, "a listener has outlived its source");
                 }
                 Trigger::Task(waits) => {
@@ -74,6 +74,6 @@ impl World {
             levels.by_name.values().map(|it| it.roots.len()).sum::<usize>(),
             levels.of_roots.len()
         );
-        assert!(self.storage.shelved().all(|entity| self.facts().level_of(entity).is_some()));
+        assert!(self.storage.shelved().all(|entity| self.lookup().level_of(entity).is_some()));
     }
 }

@@ -9,7 +9,7 @@ use undangle_storage::{Entity, EntitySet, Result, Site};
 use super::World;
 use crate::history::DeathCause;
 use crate::phase::Act;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 
 /// Cycles are looked for on every tick whose number is a multiple of this.
 const CYCLE_INTERVAL: u64 = 60;
@@ -122,7 +122,7 @@ impl World {
         let mut region = EntitySet::new();
         let mut pending = VecDeque::from(tops);
         while let Some(entity) = pending.pop_front() {
-            if !self.marks.of(entity).has(Mark::DYING) && region.insert(entity) {
+            if !self.marks.of(entity).has(TableBit::DYING) && region.insert(entity) {
                 pending.extend(tree.children(entity));
             }
         }
@@ -142,8 +142,9 @@ impl World {
     /// Takes the children that a root still reaches away from their unreached parents.
     fn orphan_survivors(&mut self, unreached: &EntitySet) {
         let children = unreached.iter().flat_map(|parent| self.meta.hierarchy.children(parent));
-        let survivors = children
-            .filter(|&child| !unreached.contains(child) && !self.marks.of(child).has(Mark::DYING));
+        let survivors = children.filter(|&child| {
+            !unreached.contains(child) && !self.marks.of(child).has(TableBit::DYING)
+        });
         for survivor in survivors.collect::<Vec<_>>() {
             self.reparent(survivor, None);
         }

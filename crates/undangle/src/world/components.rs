@@ -21,7 +21,7 @@ impl World {
         let added = self.hooked_in::<B>().map(|hooked| self.lacking(entity, &hooked));
         let overwritten = self.storage.insert(entity, bundle).map_err(cannot)?;
         let overwritten =
-            overwritten.ok_or_else(|| cannot(self.facts().explain_absence(entity)))?;
+            overwritten.ok_or_else(|| cannot(self.lookup().explain_absence(entity)))?;
         if let Some(added) = added {
             self.finish_insert(entity, added, overwritten);
         }
@@ -84,7 +84,7 @@ impl World {
             .storage
             .remove(entity, remember)
             .map_err(|error| cannot("remove", B::TYPES, error))?;
-        bundle.ok_or_else(|| self.facts().cannot_reach("remove", entity, B::TYPES))
+        bundle.ok_or_else(|| self.lookup().cannot_reach("remove", entity, B::TYPES))
     }
 
     /// Notes the end of an entity's instance of a component, for errors to quote and as a change.
@@ -103,7 +103,7 @@ impl World {
         site: Site,
     ) -> Result<B> {
         if !self.lacking(entity, &removed).is_empty() {
-            return Err(self.facts().cannot_reach("remove", entity, B::TYPES));
+            return Err(self.lookup().cannot_reach("remove", entity, B::TYPES));
         }
         let mut panic = HeldPanic::default();
         let told = self.run_remove_hooks(entity, removed, Cause::Remove, &mut panic);
@@ -124,7 +124,7 @@ impl World {
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<&T> {
         self.try_get(entity)
-            .ok_or_else(|| self.facts().cannot_reach("get", entity, &[Descriptor::of::<T>()]))
+            .ok_or_else(|| self.lookup().cannot_reach("get", entity, &[Descriptor::of::<T>()]))
     }
 
     /// Borrows a component mutably, or says why it cannot.
@@ -150,7 +150,7 @@ impl World {
     /// Whether the entity is alive and has a `T`.
     #[inline]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
-        self.facts().has(entity, Descriptor::of::<T>())
+        self.lookup().has(entity, Descriptor::of::<T>())
     }
 
     /// Keeps `T` outside the archetypes, so that adding and removing it moves no other component.

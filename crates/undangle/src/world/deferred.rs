@@ -10,7 +10,10 @@ use crate::outcome::Outcome;
 use crate::phase::{Act, Phase};
 
 /// How often deferred work may defer more, as a listener for a restore that restores again does.
+/// How often deferred work may defer more.
 const MAX_ROUNDS: usize = 64;
+/// After a round of so many jobs, the next may not have more.
+const MANY_JOBS: usize = 4096;
 
 type Job = dyn FnOnce(&mut World) -> Result<()> + Send;
 
@@ -42,7 +45,7 @@ impl World {
         job: impl FnOnce(&mut Self) -> O + Send + 'static,
     ) -> Result<()> {
         let job = |world: &mut Self| world.with_code(None, job).into_result();
-        if self.phases.allows(Act::Checkpoint) {
+        if self.phases.allows(Act::UseWholeWorld) {
             return job(self);
         }
         self.deferred.jobs.push_back(Exclusive::new(Box::new(job)));
@@ -51,7 +54,7 @@ impl World {
 
     /// Runs `work`, which makes several calls that could each run deferred work, and only then that.
     pub(crate) fn without_deferred_work<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
-        let result = self.during(Phase::Steps, work);
+        let result = self.during(Phase::CompoundCall, work);
         self.finish_call();
         result
     }
@@ -62,7 +65,7 @@ impl World {
         self.clean_up_tasks();
         if !self.deferred.jobs.is_empty()
             && !self.deferred.is_running
-            && self.phases.allows(Act::Checkpoint)
+            && self.phases.allows(Act::UseWholeWorld)
         {
             self.deferred.is_running = true;
             finally(self, Self::run_jobs, |world| world.deferred.is_running = false);
@@ -72,20 +75,21 @@ impl World {
     #[cold]
     fn run_jobs(&mut self) {
         for _ in 0..MAX_ROUNDS {
-            for _ in 0..self.deferred.jobs.len() {
+            let count = self.deferred.jobs.len();
+            for _ in 0..count {
                 let job = self.deferred.jobs.pop_front().and_then(|mut job| job.get_mut().take());
                 if let Some(Err(error)) = job.map(|job| job(self)) {
                     self.report(error);
                 }
             }
             // Work that defers itself twice would otherwise double with each round.
-            if self.deferred.jobs.len() > MAX_ROUNDS * MAX_ROUNDS {
+            if count > MANY_JOBS && self.deferred.jobs.len() > count {
                 break;
             }
         }
         if !std::mem::take(&mut self.deferred.jobs).is_empty() {
             let reason = format_args!(
-                "saves and restores may set one another off at most {MAX_ROUNDS} times"
+                "saves and restores may set one another off at most {MAX_ROUNDS} times, and may not multiply"
             );
             self.report(Error::new(ErrorKind::Limit, reason));
         }

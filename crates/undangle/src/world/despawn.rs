@@ -13,7 +13,7 @@ use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result, Site};
 use super::World;
 use crate::history::{Death, DeathCause};
 use crate::phase::{Act, Phase};
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 
 /// How many entities more than there were at its start one despawn may announce. Past that, its
 /// callbacks are feeding it with new ones, and would never stop.
@@ -51,7 +51,7 @@ impl World {
 
     /// As [`despawn`](Self::despawn), on behalf of another line, such as a script's.
     pub fn despawn_at(&mut self, entity: Entity, site: Site) -> Result<()> {
-        if !self.dies_quietly(entity) {
+        if !self.can_skip_despawn_queue(entity) {
             return self.despawn_by_queue(entity, site);
         }
         let mut panic = HeldPanic::default();
@@ -95,14 +95,14 @@ impl World {
     /// running. It can be read, but not despawned, reparented or added to.
     #[inline]
     pub fn is_dying(&self, entity: Entity) -> bool {
-        self.marks.of(entity).has(Mark::DYING) && self.is_alive(entity)
+        self.marks.of(entity).has(TableBit::DYING) && self.is_alive(entity)
     }
 
     /// Whether an entity may die now, with nothing to follow from that and nobody to hear of it.
     #[inline(always)]
-    fn dies_quietly(&self, entity: Entity) -> bool {
+    fn can_skip_despawn_queue(&self, entity: Entity) -> bool {
         self.is_alive(entity)
-            && self.phases.is_calm()
+            && self.phases.no_entity_is_changing()
             && self.marks.of(entity).is_empty()
             && !self.callbacks.listeners.hear_every_despawn()
             && (self.callbacks.hooks.are_unused() || self.hooked(entity).is_empty())
@@ -111,21 +111,21 @@ impl World {
     /// Queues a subtree, children first, without the parts of it that are dying already.
     pub(super) fn queue_despawn(&mut self, top: Entity, cause: DeathCause, site: Option<Site>) {
         let (tree, marks, queue) = (&self.meta.hierarchy, &mut self.marks, &mut self.despawns);
-        if marks.of(top).has(Mark::DYING) {
+        if marks.of(top).has(TableBit::DYING) {
             return;
         }
         queue.subtrees.push_back(Subtree { top, cause, site });
         let mut current = top;
         loop {
-            while !marks.of(current).has(Mark::DYING)
+            while !marks.of(current).has(TableBit::DYING)
                 && let Some(child) = tree.first_child(current)
             {
                 current = child;
             }
             // Up from here, until there is a sibling to go down into.
             loop {
-                if !marks.of(current).has(Mark::DYING) {
-                    marks.set(current, Mark::DYING);
+                if !marks.of(current).has(TableBit::DYING) {
+                    marks.set(current, TableBit::DYING);
                     queue.entities.push_back(current);
                 }
                 if current == top {
@@ -153,7 +153,7 @@ impl World {
             while let Some(dying) = self.despawns.entities.pop_front() {
                 deaths += 1;
                 let cause = if dying == top { cause } else { DeathCause::WithAncestor(top) };
-                self.take_turn(dying, cause, site, deaths <= limit, &mut panic);
+                self.despawn_queued(dying, cause, site, deaths <= limit, &mut panic);
                 if dying == top {
                     break;
                 }
@@ -174,35 +174,40 @@ impl World {
         Some(deaths)
     }
 
-    /// The steps of one entity's death, in their order. No callback runs unless it `is_announced`.
+    /// The steps of one entity's death, in their order. No callback runs unless it `runs_callbacks`.
     #[inline(always)]
-    fn take_turn(
+    fn despawn_queued(
         &mut self,
         dying: Entity,
         cause: DeathCause,
         site: Option<Site>,
-        is_announced: bool,
+        runs_callbacks: bool,
         panic: &mut HeldPanic,
     ) {
-        if is_announced {
+        if runs_callbacks {
             self.emit_despawn(dying, panic);
             self.run_despawn_hooks(dying, panic);
         }
         self.meta.hierarchy.detach(dying);
         let is_in_tables = self.marks.of(dying).is_in_tables();
         if is_in_tables {
-            self.untie(dying, site, panic);
+            self.leave_tables_and_queue_dependants(dying, site, panic);
         }
         self.marks.clear(dying);
         self.end_entity(dying, cause, site, panic);
         if is_in_tables {
-            self.dispose_of_ended_callbacks(is_announced, panic);
+            self.dispose_of_ended_callbacks(runs_callbacks, panic);
         }
     }
 
     /// Takes a dying entity out of the side tables, and queues those that depend on it.
     #[inline(never)]
-    fn untie(&mut self, dying: Entity, site: Option<Site>, panic: &mut HeldPanic) {
+    fn leave_tables_and_queue_dependants(
+        &mut self,
+        dying: Entity,
+        site: Option<Site>,
+        panic: &mut HeldPanic,
+    ) {
         for (dependant, cause) in self.leave_side_tables(dying, None, panic).dependants {
             if self.storage.exists(dependant) {
                 self.queue_despawn(dependant, cause, site);

@@ -133,7 +133,7 @@ impl World {
 
     /// A component's name as scripts know it or, for a type without `Reflect`, as Rust does.
     pub fn component_name(&self, component: ComponentId) -> String {
-        self.facts().component_name(component)
+        self.lookup().component_name(component)
     }
 
     /// The components of an entity, or none if it is not alive.

@@ -113,7 +113,7 @@ impl World {
     /// As [`is_alive`](Self::is_alive), with the reason if it is not.
     #[inline]
     pub fn ensure_alive(&self, entity: Entity) -> Result<()> {
-        if self.is_alive(entity) { Ok(()) } else { Err(self.facts().explain_absence(entity)) }
+        if self.is_alive(entity) { Ok(()) } else { Err(self.lookup().explain_absence(entity)) }
     }
 
     /// Whether an entity is alive, not here yet, or dead.
@@ -122,7 +122,7 @@ impl World {
             return EntityState::Alive;
         }
         let is_awaited = self.storage.slots().absence(entity) == Absence::Reserved
-            || self.facts().may_yet_live(entity);
+            || self.lookup().may_yet_live(entity);
         if is_awaited { EntityState::Unloaded } else { EntityState::Dead }
     }
 
@@ -139,12 +139,12 @@ impl World {
     /// An entity's name, if it has one.
     #[inline]
     pub fn name(&self, entity: Entity) -> Result<Option<&str>> {
-        self.facts().name(entity)
+        self.lookup().name(entity)
     }
 
     /// An entity as messages name it: `entity "orc" (3v1)`, or `entity 3v1`. It never fails.
     pub fn describe(&self, entity: Entity) -> String {
-        self.facts().describe(entity)
+        self.lookup().describe(entity)
     }
 
     /// Names an entity. Errors quote the name, also after its death. Names need not be unique.

@@ -4,12 +4,12 @@ use undangle_storage::{Entity, Error, ErrorKind, Result};
 
 use super::World;
 use crate::phase::Act;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 
 /// # Hierarchy
 impl World {
-    /// Makes `child` the last child of `parent`, or with `None` of nobody. A child is despawned with
-    /// its parent. A cycle is refused, at a cost of the parent's depth, and of nothing for a leaf.
+    /// Makes `child` the last child of `parent`, or with `None` of nobody. If it is that one's child already,
+    /// it keeps its place. A child is despawned with its parent. A cycle is refused, at a cost of the parent's depth, and of nothing for a leaf.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -53,7 +53,7 @@ impl World {
             // A child is in its root's level, and one that becomes a root stays there.
             let root = parent.is_none().then(|| self.meta.hierarchy.root_of(child));
             let level = root.and_then(|root| self.meta.levels.of_root(root)).cloned();
-            self.marks.set(child, Mark::LEVELS);
+            self.marks.set(child, TableBit::LEVELS);
             self.meta.levels.move_root(child, level);
         }
         self.meta.hierarchy.detach(child);
@@ -65,18 +65,18 @@ impl World {
 
     /// Gives an entity that has no parent this one, which is not below it.
     pub(crate) fn attach(&mut self, child: Entity, parent: Entity) {
-        self.marks.set(child, Mark::HIERARCHY);
-        self.marks.set(parent, Mark::HIERARCHY);
+        self.marks.set(child, TableBit::HIERARCHY);
+        self.marks.set(parent, TableBit::HIERARCHY);
         self.meta.hierarchy.attach(child, parent);
     }
 
     /// An entity's parent, if it has one.
     pub fn parent(&self, entity: Entity) -> Result<Option<Entity>> {
-        self.facts().parent(entity)
+        self.lookup().parent(entity)
     }
 
     /// An entity's children, in the order that they came.
     pub fn children(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
-        self.facts().children(entity)
+        self.lookup().children(entity)
     }
 }

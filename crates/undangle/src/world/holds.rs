@@ -5,7 +5,7 @@ use undangle_storage::{Entity, Error, Result};
 use super::World;
 use crate::phase::Act;
 use crate::scope::Scope;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::ties::Strong;
 
 /// # Shared ownership
@@ -28,8 +28,8 @@ impl World {
     /// ```
     pub fn hold(&mut self, holder: impl Into<Scope>, target: Entity) -> Result<()> {
         let (holder, cannot) = (holder.into(), |error: Error| error.context("cannot hold"));
-        self.mark(holder, Mark::HOLDS)
-            .and_then(|()| self.mark(target, Mark::HOLDS))
+        self.mark(holder, TableBit::HOLDS)
+            .and_then(|()| self.mark(target, TableBit::HOLDS))
             .map_err(cannot)?;
         let holds = &mut self.holds;
         holds.share(target).by_world |= holder == Scope::World;
@@ -61,7 +61,7 @@ impl World {
 
     /// Holds an entity from outside the world, until the last clone of the [`Strong`] drops.
     pub fn share(&mut self, entity: Entity) -> Result<Strong> {
-        self.mark(entity, Mark::HOLDS).map_err(|error| error.context("cannot share"))?;
+        self.mark(entity, TableBit::HOLDS).map_err(|error| error.context("cannot share"))?;
         self.holds.share(entity);
         Ok(self.holds.strong(entity))
     }

@@ -16,7 +16,7 @@ impl World {
         }
         match ids.choice(entity) {
             Some(choice) if !choice.has_lived => Ok(choice.uid),
-            _ => Err(self.facts().explain_absence(entity).context("cannot read a uid")),
+            _ => Err(self.lookup().explain_absence(entity).context("cannot read a uid")),
         }
     }
 

@@ -4,7 +4,7 @@ use undangle_storage::{Entity, Error, Result};
 
 use super::World;
 use crate::phase::Act;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::ties::{OnTargetDeath, Relation};
 
 /// # Relations
@@ -42,8 +42,8 @@ impl World {
     pub fn link(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<()> {
         let cannot = |error: Error| error.context("cannot link");
         self.meta.links.graph(relation).map_err(cannot)?;
-        self.mark(source, Mark::LINKS)
-            .and_then(|()| self.mark(target, Mark::LINKS))
+        self.mark(source, TableBit::LINKS)
+            .and_then(|()| self.mark(target, TableBit::LINKS))
             .map_err(cannot)?;
         self.meta.links.link(source, relation, target);
         self.change_log.touch(source);
@@ -52,7 +52,7 @@ impl World {
 
     /// Removes a link, and says whether it was there. `target` may be in any state.
     pub fn unlink(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<bool> {
-        self.facts().graph_at(source, relation, "cannot unlink")?;
+        self.lookup().graph_at(source, relation, "cannot unlink")?;
         self.phases.check(Act::ChangeEntities).map_err(|error| error.context("cannot unlink"))?;
         self.change_log.touch(source);
         Ok(self.meta.links.change(relation, |graph| graph.remove(source, target)))
@@ -64,7 +64,7 @@ impl World {
         source: Entity,
         relation: Relation,
     ) -> Result<impl Iterator<Item = Entity>> {
-        self.facts().links(source, relation)
+        self.lookup().links(source, relation)
     }
 
     /// What is linked to `target`, in the order made.
@@ -73,6 +73,6 @@ impl World {
         target: Entity,
         relation: Relation,
     ) -> Result<impl Iterator<Item = Entity>> {
-        self.facts().linked_by(target, relation)
+        self.lookup().linked_by(target, relation)
     }
 }

@@ -49,7 +49,7 @@ use crate::callbacks::Callbacks;
 use crate::change_log::ChangeLog;
 use crate::clock::Clock;
 use crate::ids::Ids;
-use crate::metadata::{Facts, Metadata};
+use crate::metadata::{EntityLookup, Metadata};
 use crate::phase::Phases;
 use crate::registry::Registry;
 use crate::reports::Reports;
@@ -155,8 +155,8 @@ impl World {
 
     /// What answers questions about entities, and explains failures.
     #[inline]
-    pub(crate) fn facts(&self) -> Facts<'_> {
-        Facts { directory: self.storage.directory(), meta: &self.meta }
+    pub(crate) fn lookup(&self) -> EntityLookup<'_> {
+        EntityLookup { directory: self.storage.directory(), meta: &self.meta }
     }
 
     /// A feature's own data, if it has any yet.

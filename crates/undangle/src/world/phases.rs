@@ -29,7 +29,7 @@ impl World {
         self.phases.stripping.push(entity);
         finally(
             self,
-            |world| world.during(Phase::Strip, work),
+            |world| world.during(Phase::RemoveAll, work),
             |world| _ = world.phases.stripping.pop(),
         );
     }
@@ -37,7 +37,7 @@ impl World {
     /// Fails unless the world is at rest, and says what was tried. It runs the clean-ups that are left.
     pub(crate) fn ensure_at_rest(&mut self, verb: &str) -> Result<()> {
         self.phases
-            .check(Act::Checkpoint)
+            .check(Act::UseWholeWorld)
             .map_err(|error| error.context(format_args!("cannot {verb}")))?;
         self.clean_up_tasks();
         Ok(())
@@ -52,7 +52,11 @@ impl World {
     /// Fails if `entity` may not gain components now. It may be in any state.
     #[inline]
     pub(crate) fn ensure_may_gain(&mut self, entity: Entity) -> Result<()> {
-        if self.phases.is_calm() { Ok(()) } else { self.ensure_may_gain_in_mid_change(entity) }
+        if self.phases.no_entity_is_changing() {
+            Ok(())
+        } else {
+            self.ensure_may_gain_in_mid_change(entity)
+        }
     }
 
     #[inline(never)]

@@ -13,13 +13,13 @@ impl World {
     /// A [`Ref`] to the instance of `T` that the entity has now.
     #[inline]
     pub fn reference<T: Component>(&self, entity: Entity) -> Result<Ref<T>> {
-        self.facts().reference(entity)
+        self.lookup().reference(entity)
     }
 
     /// Follows a reference, or says what ended it. `world[reference]` panics with that instead.
     #[inline]
     pub fn resolve<T: Component>(&self, reference: Ref<T>) -> Result<&T> {
-        self.try_resolve(reference).ok_or_else(|| self.facts().explain_stale(reference.into()))
+        self.try_resolve(reference).ok_or_else(|| self.lookup().explain_stale(reference.into()))
     }
 
     /// As [`resolve`](Self::resolve), mutably.
@@ -84,7 +84,7 @@ impl World {
 
     /// Why an instance of a component has gone.
     pub fn explain_removal(&self, entity: Entity, component: ComponentId, instance: u32) -> Error {
-        self.facts().explain_removal(entity, component, instance)
+        self.lookup().explain_removal(entity, component, instance)
     }
 }
 

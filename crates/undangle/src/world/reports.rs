@@ -1,4 +1,4 @@
-//! Failures that have no caller to return to: a system's, a callback's, a skipped command's.
+//! Reporting failures and warnings, and choosing where they go.
 
 use undangle_storage::Error;
 

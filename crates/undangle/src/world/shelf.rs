@@ -4,7 +4,7 @@ use undangle_storage::{Entity, Error, HeldPanic, Result};
 
 use super::World;
 use crate::membership::Stage;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 
 impl World {
     /// Fails unless an entity that has, or is to have, this parent may be in this level.
@@ -13,7 +13,7 @@ impl World {
         parent: Option<Entity>,
         level: Option<&str>,
     ) -> Result<()> {
-        if parent.is_some_and(|parent| self.facts().level_of(parent) != level) {
+        if parent.is_some_and(|parent| self.lookup().level_of(parent) != level) {
             return Err(Error::invalid(
                 "a child is in its root's level; move the root, or take the child from its parent",
             ));
@@ -32,7 +32,7 @@ impl World {
             let known =
                 |name| self.meta.levels.by_name.get_key_value(name).map(|(known, _)| known.clone());
             let level = level.map(|name| known(name).unwrap_or_else(|| name.into()));
-            self.marks.set(living, Mark::LEVELS);
+            self.marks.set(living, TableBit::LEVELS);
             self.meta.levels.move_root(living, level);
         }
     }
@@ -40,7 +40,7 @@ impl World {
     /// The time at which the timers of an entity that is kept with its level were paused.
     pub(crate) fn paused_since(&self, entity: Entity) -> Option<f64> {
         self.storage.shelved_parts(entity)?;
-        match self.meta.levels.by_name.get(self.facts().level_of(entity)?)?.stage {
+        match self.meta.levels.by_name.get(self.lookup().level_of(entity)?)?.stage {
             Stage::Unloaded { since } => Some(since),
             _ => Some(self.time()),
         }

@@ -6,7 +6,7 @@ use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result};
 
 use super::World;
 use crate::scope::Scope;
-use crate::side_table::{Despawning, Mark, Marks, SideTable};
+use crate::side_table::{Despawning, Marks, SideTable, TableBit};
 
 /// # Side tables
 impl World {
@@ -16,14 +16,16 @@ impl World {
         tables.find_map(|table| table.downcast_ref()).ok_or_else(missing::<T>)
     }
 
-    /// A side table, to write about `entity` in. It is told when that dies. This fails for an entity
-    /// that is dead, or has not been spawned yet.
+    /// A side table, to write about `entity` in. It fails for one that is dead, or has not been spawned yet.
+    ///
+    /// A table is told only of the deaths of the entities that have been named here. So call this for
+    /// each entity that the table is to know, such as both ends of an edge.
     pub fn side_table_mut<T: SideTable + Default>(&mut self, entity: Entity) -> Result<&mut T> {
         let position = self.side_table_position::<T>().ok_or_else(missing::<T>)?;
         if !self.storage.exists(entity) {
-            return Err(self.facts().explain_absence(entity));
+            return Err(self.lookup().explain_absence(entity));
         }
-        self.marks.set(entity, Mark::of_added(position));
+        self.marks.set(entity, TableBit::of_added(position));
         Ok(self.side_table_entry().0)
     }
 
@@ -32,33 +34,33 @@ impl World {
     }
 
     /// A side table with its mark. An empty one is added if there is none of that type.
-    pub(crate) fn side_table_entry<T: SideTable + Default>(&mut self) -> (&mut T, Mark) {
+    pub(crate) fn side_table_entry<T: SideTable + Default>(&mut self) -> (&mut T, TableBit) {
         let position = self.side_table_position::<T>().unwrap_or_else(|| {
             self.side_tables.push(Box::<T>::default());
             self.side_tables.len() - 1
         });
         let table = (&mut *self.side_tables[position] as &mut dyn Any).downcast_mut();
-        (table.expect("it was found by its type"), Mark::of_added(position))
+        (table.expect("it was found by its type"), TableBit::of_added(position))
     }
 
     /// Every side table with its mark, in the order that a death visits them.
     #[inline]
-    fn all_side_tables(&mut self) -> impl Iterator<Item = (Mark, &mut dyn SideTable)> {
+    fn all_side_tables(&mut self) -> impl Iterator<Item = (TableBit, &mut dyn SideTable)> {
         let built_in: [(_, &mut dyn SideTable); _] = [
-            (Mark::LEVELS, &mut self.meta.levels),
-            (Mark::HOLDS, &mut self.holds),
-            (Mark::LINKS, &mut self.meta.links),
-            (Mark::CALLBACKS, &mut self.callbacks),
+            (TableBit::LEVELS, &mut self.meta.levels),
+            (TableBit::HOLDS, &mut self.holds),
+            (TableBit::LINKS, &mut self.meta.links),
+            (TableBit::CALLBACKS, &mut self.callbacks),
         ];
         let added = self.side_tables.iter_mut().enumerate();
         built_in
             .into_iter()
-            .chain(added.map(|(position, table)| (Mark::of_added(position), &mut **table)))
+            .chain(added.map(|(position, table)| (TableBit::of_added(position), &mut **table)))
     }
 
     /// Checks that `scope` may be changed, and has its death visit the table with this mark.
     #[inline]
-    pub(crate) fn mark(&mut self, scope: impl Into<Scope>, mark: Mark) -> Result<()> {
+    pub(crate) fn mark(&mut self, scope: impl Into<Scope>, mark: TableBit) -> Result<()> {
         if let Scope::Entity(entity) = scope.into() {
             self.ensure_may_change(entity)?;
             self.marks.set(entity, mark);
@@ -71,7 +73,7 @@ impl World {
     pub(crate) fn leave_side_tables(
         &mut self,
         entity: Entity,
-        except: Option<Mark>,
+        except: Option<TableBit>,
         panic: &mut HeldPanic,
     ) -> Despawning {
         let (mask, mut despawn) = (self.marks.of(entity), Despawning::default());

@@ -33,7 +33,9 @@ impl World {
                 world.phases.leave(outer);
                 world.changes_since = began;
             },
-        )?;
+        )
+        // A save of the tick that has been cut short could take the place of a good one.
+        .inspect_err(|_| self.deferred.jobs.clear())?;
         self.finish_call();
         self.reports.stop_if_strict()
     }
@@ -45,6 +47,7 @@ impl World {
 
     fn run_tick(&mut self, dt: f64) -> Result<()> {
         self.report_abandoned_commands();
+        self.change_log.forget_dropped_journals(&mut self.storage);
         self.start_new_systems()?;
         self.clock.advance(dt)?;
         #[cfg(feature = "tracing")]
@@ -126,7 +129,7 @@ impl World {
     fn backdating<R>(&mut self, earlier: f64, init: impl FnOnce(&mut Self) -> R) -> R {
         let first_serial = self.callbacks.records.next_serial();
         let (result, mut panic) = (init(self), HeldPanic::default());
-        self.rephase_timers(earlier, Some(first_serial), &mut panic);
+        self.backdate_timers(earlier, first_serial, &mut panic);
         panic.resume();
         result
     }

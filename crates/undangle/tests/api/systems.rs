@@ -5,6 +5,8 @@ use undangle::{Error, ErrorKind, Result, Rng};
 
 use crate::assert_fails;
 
+use undangle::NewGame;
+
 type Log = Vec<String>;
 
 struct Logger(&'static str);
@@ -133,4 +135,44 @@ fn the_generator_is_splitmix64_and_covers_its_range() {
     assert_eq!(Vec::from_iter(drawn), [-2, -1, 0, 1, 2]);
     assert_eq!(rng.range(i64::MAX..=i64::MAX), i64::MAX);
     assert_ne!(rng.range(i64::MIN..=i64::MAX), rng.range(i64::MIN..=i64::MAX));
+}
+
+#[test]
+fn deferred_work_may_fan_out_but_not_multiply_for_ever() {
+    fn twice(world: &mut World) -> undangle::Result<()> {
+        world.emit(Scope::World, Twice)
+    }
+    #[derive(Event, serde::Serialize, serde::Deserialize)]
+    struct Twice;
+
+    let mut world = World::new();
+    for _ in 0..5000 {
+        world
+            .on(Scope::World, |world, _: &NewGame| world.defer(|world| _ = world.spawn(())))
+            .unwrap();
+    }
+    world
+        .after(Scope::World, 0.0, |world| world.defer(|world| world.emit(Scope::World, NewGame)))
+        .unwrap();
+    world.step(1.0).unwrap();
+    assert!(world.len() == 5000 && world.reports().is_empty());
+
+    world.set_report_handler(|_| {});
+    world.on(Scope::World, |world, _: &Twice| world.defer(twice).and(world.defer(twice))).unwrap();
+    twice(&mut world).unwrap();
+    assert_eq!(world.reports()[0].error.kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn a_tick_that_strict_mode_cuts_short_leaves_no_deferred_work_behind() {
+    let mut world = World::new();
+    world.set_strict(true);
+    world.set_report_handler(|_| {});
+    let fail = |world: &mut World| {
+        world.defer(|world| _ = world.spawn(())).and(Err(undangle::Error::other("broken")))
+    };
+    world.after(Scope::World, 0.0, fail).unwrap();
+    assert_fails(world.step(1.0), ErrorKind::Other, &["broken"]);
+    world.step(1.0).unwrap();
+    assert!(world.is_empty());
 }

@@ -12,7 +12,7 @@ use super::{Arrival, Capture, Purpose, State};
 use crate::callbacks::{Origin, Record, Repeat, Source, Timer, Token, Trigger};
 use crate::code::Code;
 use crate::scope::Scope;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::world::{Action, Target, Task, Wake, World};
 
 pub(in crate::save) struct Callbacks;
@@ -195,7 +195,7 @@ fn fault(record: &Record<Action>, purpose: Purpose) -> Option<&'static str> {
 /// Fits the callbacks that are code, or transient, to the entities and the time that have come. Those
 /// whose owner or source has gone end, and a task that has waited on such a source is told afterwards.
 fn fit_survivors(world: &mut World, arrival: &mut Arrival) {
-    world.rephase_timers(arrival.earlier_time, None, &mut arrival.panic);
+    world.follow_clock_jump(arrival.earlier_time, &mut arrival.panic);
     let ends = |(token, record): (Token, &Record<Action>)| {
         let source = match &record.trigger {
             Trigger::Listener(listener) => listener.source.scope().and_then(Scope::entity),
@@ -208,12 +208,12 @@ fn fit_survivors(world: &mut World, arrival: &mut Arrival) {
     let mut owners = EntitySet::new();
     for (token, owner, source) in survivors {
         if owner.is_none_or(|it| world.storage.exists(it))
-            && source.is_none_or(|it| world.facts().may_yet_live(it))
+            && source.is_none_or(|it| world.lookup().may_yet_live(it))
         {
             owner
                 .into_iter()
                 .chain(source)
-                .for_each(|entity| world.marks.set(entity, Mark::CALLBACKS));
+                .for_each(|entity| world.marks.set(entity, TableBit::CALLBACKS));
             owners.extend(owner);
         } else {
             world.callbacks.end_later(token);
@@ -238,10 +238,10 @@ fn add(world: &mut World, callback: SavedCallback, delay: f64, arrival: &Arrival
         _ => None,
     };
     let has_owner = owner.map_or(!arrival.is_prefab(), |it| arrival.brings(world, it));
-    if !has_owner || source.is_some_and(|it| !world.facts().may_yet_live(it)) {
+    if !has_owner || source.is_some_and(|it| !world.lookup().may_yet_live(it)) {
         return None;
     }
-    owner.into_iter().chain(source).for_each(|entity| world.marks.set(entity, Mark::CALLBACKS));
+    owner.into_iter().chain(source).for_each(|entity| world.marks.set(entity, TableBit::CALLBACKS));
     let (file, line) = site.unwrap_or_default();
     let origin = Origin {
         owner: owner.map_or(Scope::World, Scope::Entity),

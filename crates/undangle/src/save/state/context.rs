@@ -8,7 +8,7 @@ use std::sync::Arc;
 use undangle_storage::{Entity, EntitySet, Error, HeldPanic, Result};
 
 use crate::save::scripts::{Collector, SavedPayload};
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::world::{Payload, World};
 
 /// What a capture is for.
@@ -78,7 +78,7 @@ impl<'w> Capture<'w> {
     }
 
     /// Those of the entities that have a mark.
-    pub(super) fn marked(&self, mark: Mark) -> impl Iterator<Item = Entity> {
+    pub(super) fn marked(&self, mark: TableBit) -> impl Iterator<Item = Entity> {
         let entities = if self.world.marks.are_unused() { &[] } else { self.entities() };
         entities.iter().copied().filter(move |&entity| self.world.marks.of(entity).has(mark))
     }

@@ -5,7 +5,7 @@ use undangle_reflect::encoding::damaged;
 use undangle_storage::{Entity, Result};
 
 use super::{Arrival, Capture, State};
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::world::World;
 
 pub(in crate::save) struct Hierarchy;
@@ -18,7 +18,7 @@ impl State for Hierarchy {
     fn capture(capture: &mut Capture<'_>) -> Result<Self::Captured> {
         let hierarchy = &capture.world().meta.hierarchy;
         let pairs = |parent| hierarchy.children(parent).map(move |child| (parent, child));
-        Ok(capture.marked(Mark::HIERARCHY).flat_map(pairs).collect())
+        Ok(capture.marked(TableBit::HIERARCHY).flat_map(pairs).collect())
     }
 
     /// Fails if a child has two parents, or is its own ancestor.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use undangle_storage::{Entity, Result};
 
 use super::{Arrival, Capture, Edges, Purpose, State};
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::world::World;
 
 pub(in crate::save) struct Holds;
@@ -24,7 +24,7 @@ impl State for Holds {
         let (holds, members, mut saved) =
             (&capture.world().holds, capture.prefab_members(), SavedHolds::default());
         capture
-            .marked(Mark::HOLDS)
+            .marked(TableBit::HOLDS)
             .for_each(|it| saved.edges.gather(&holds.graph, it, members.as_ref()));
         if !capture.is_prefab() {
             saved
@@ -44,13 +44,13 @@ impl State for Holds {
     ) {
         for (entity, by_world) in shared {
             if arrival.brings(world, entity) {
-                world.marks.set(entity, Mark::HOLDS);
+                world.marks.set(entity, TableBit::HOLDS);
                 world.holds.share(entity).by_world = by_world;
                 // A `Strong` that is not here may have been all that kept it.
                 world.holds.suspect(entity);
             }
         }
-        edges.admit(world, arrival, Mark::HOLDS);
+        edges.admit(world, arrival, TableBit::HOLDS);
         for &(holder, target) in &edges.by_source {
             world.holds.share(target);
             world.holds.graph.insert(holder, target);

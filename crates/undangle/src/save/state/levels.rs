@@ -8,7 +8,7 @@ use undangle_storage::{Entity, Result};
 
 use super::{Arrival, Capture, State};
 use crate::membership::{Level, Stage};
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::world::World;
 
 pub(in crate::save) struct Levels;
@@ -35,7 +35,7 @@ impl State for Levels {
         }
         let mut rebuilt = BTreeMap::<_, Vec<Entity>>::new();
         for object in &world.meta.levels.rebuilt {
-            rebuilt.entry(world.facts().level_of(object)).or_default().push(object);
+            rebuilt.entry(world.lookup().level_of(object)).or_default().push(object);
         }
         for (name, Level { stage, roots, has_map }) in &world.meta.levels.by_name {
             let unloaded_since = match *stage {
@@ -75,7 +75,7 @@ impl State for Levels {
         }
         for object in levels.into_iter().flat_map(|level| level.rebuilt) {
             if world.storage.shelved_parts(object).is_some() {
-                world.marks.set(object, Mark::LEVELS);
+                world.marks.set(object, TableBit::LEVELS);
                 world.meta.levels.rebuilt.insert(object);
             }
         }

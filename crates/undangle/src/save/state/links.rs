@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use undangle_storage::{Entity, EntitySet, Result};
 
 use super::{Arrival, Capture, State};
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::ties::{Graph, OnTargetDeath};
 use crate::world::World;
 
@@ -40,7 +40,7 @@ impl Edges {
     }
 
     /// Leaves out the edges whose source is not arriving or whose target is not there, and marks the rest.
-    pub(super) fn admit(&mut self, world: &mut World, arrival: &Arrival, mark: Mark) {
+    pub(super) fn admit(&mut self, world: &mut World, arrival: &Arrival, mark: TableBit) {
         self.by_source.retain(|&(source, target)| {
             arrival.brings(world, source) && world.storage.exists(target)
         });
@@ -65,7 +65,7 @@ impl State for Links {
 
     fn capture(capture: &mut Capture<'_>) -> Result<Self::Captured> {
         let (members, mut by_name) = (capture.prefab_members(), BTreeMap::new());
-        for entity in capture.marked(Mark::LINKS) {
+        for entity in capture.marked(TableBit::LINKS) {
             for (name, policy, graph) in capture.world().meta.links.of(entity) {
                 let (_, edges) = by_name.entry(name).or_insert((policy, Edges::default()));
                 edges.gather(graph, entity, members.as_ref());
@@ -82,7 +82,7 @@ impl State for Links {
 
     fn install(world: &mut World, saved: Self::Captured, arrival: &mut Arrival) {
         for SavedLinks { relation, on_target_death, mut edges } in saved {
-            edges.admit(world, arrival, Mark::LINKS);
+            edges.admit(world, arrival, TableBit::LINKS);
             let links = &mut world.meta.links;
             let relation = links.find_or_add(&relation, on_target_death);
             edges

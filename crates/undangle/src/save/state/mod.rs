@@ -47,7 +47,8 @@ pub(super) fn is_built_in(name: &str) -> bool {
     BUILT_IN.iter().any(|kind| kind.name == name)
 }
 
-/// One kind of state. Saves, checksums, snapshots, prefabs and the inspector all go through it.
+/// One kind of state. Saves, checksums, snapshots and prefabs all go through it, and the inspector
+/// shows those that a game has added.
 ///
 /// The manual's page on the architecture has an example.
 pub trait State: 'static {

@@ -6,7 +6,7 @@ use super::{Action, Call, Callback, NO_DATA, Payload, Wake};
 use crate::callbacks::{DESPAWN, Record, Source, Token, Trigger};
 use crate::outcome::Outcome;
 use crate::scope::Scope;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::world::World;
 
 /// # Events by name
@@ -51,14 +51,14 @@ impl World {
         let Callback { target, site } = callback;
         target
             .ensure_known(self)
-            .and_then(|()| self.mark(owner, Mark::CALLBACKS))
+            .and_then(|()| self.mark(owner, TableBit::CALLBACKS))
             .map_err(cannot)?;
         // Being listened to is no change.
         if let Some(Scope::Entity(source)) = source.scope() {
-            if !self.facts().may_yet_live(source) {
-                return Err(cannot(self.facts().explain_absence(source)));
+            if !self.lookup().may_yet_live(source) {
+                return Err(cannot(self.lookup().explain_absence(source)));
             }
-            self.marks.set(source, Mark::CALLBACKS);
+            self.marks.set(source, TableBit::CALLBACKS);
         }
         let origin = self.origin(owner, site, target.is_named());
         Ok(self.callbacks.add_listener(origin, source, event.into(), Action::Call(target, None)))

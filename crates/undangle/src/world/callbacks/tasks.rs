@@ -12,7 +12,7 @@ use crate::clock::non_negative;
 use crate::exclusive::Exclusive;
 use crate::phase::{Act, Phase};
 use crate::scope::Scope;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::world::World;
 
 type Body = dyn FnMut(&mut World, Wake<'_>) -> Result<Wait> + Send;
@@ -253,7 +253,7 @@ impl World {
     }
 
     fn start_task(&mut self, owner: Scope, site: Site, task: Task) -> Result<Token> {
-        self.mark(owner, Mark::CALLBACKS)
+        self.mark(owner, TableBit::CALLBACKS)
             .and_then(|()| self.ensure_room_for_callbacks())
             .map_err(cannot_start)?;
         let origin = self.origin(owner, site, task.started_from.is_some());
@@ -318,7 +318,7 @@ impl World {
     }
 
     fn waits_on_the_dead(&self, wait: &Wait) -> bool {
-        matches!(wait.event, Some((Scope::Entity(source), _)) if !self.facts().may_yet_live(source))
+        matches!(wait.event, Some((Scope::Entity(source), _)) if !self.lookup().may_yet_live(source))
     }
 
     /// Makes the records that are to wake a task. If it has unloaded its own owner, they begin paused.
@@ -327,7 +327,7 @@ impl World {
         let at_the_end = if wait.event.is_some() { Wake::Timeout } else { Wake::Elapsed };
         let listener = wait.event.map(|(source, event)| {
             if let Some(source) = source.entity() {
-                self.marks.set(source, Mark::CALLBACKS);
+                self.marks.set(source, TableBit::CALLBACKS);
             }
             self.callbacks.add_listener(
                 origin,

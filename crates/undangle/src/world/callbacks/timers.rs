@@ -12,7 +12,7 @@ use crate::exclusive::Exclusive;
 use crate::outcome::Outcome;
 use crate::phase::Act;
 use crate::scope::Scope;
-use crate::side_table::Mark;
+use crate::side_table::TableBit;
 use crate::world::World;
 
 /// A timer's function. One that captures a handle or two needs no allocation.
@@ -127,7 +127,7 @@ impl World {
     ) -> Result<Token> {
         let start = match owner {
             Scope::Entity(owner) if !self.is_alive(owner) => self.admit_unloaded(owner),
-            _ => self.mark(owner, Mark::CALLBACKS).map(|()| self.time()),
+            _ => self.mark(owner, TableBit::CALLBACKS).map(|()| self.time()),
         };
         let start = start.map_err(cannot_set)?;
         let (delay, repeat) = match timing {
@@ -148,9 +148,9 @@ impl World {
     /// timers stand still, and are moved on by the whole pause when it is loaded.
     #[cold]
     fn admit_unloaded(&mut self, owner: Entity) -> Result<f64> {
-        let since = self.paused_since(owner).ok_or_else(|| self.facts().explain_absence(owner))?;
+        let since = self.paused_since(owner).ok_or_else(|| self.lookup().explain_absence(owner))?;
         self.phases.check(Act::ChangeEntities)?;
-        self.marks.set(owner, Mark::CALLBACKS);
+        self.marks.set(owner, TableBit::CALLBACKS);
         Ok(since)
     }
 
@@ -208,18 +208,27 @@ impl World {
         panic.catch(|| drop(record));
     }
 
-    /// Fits the timers that a restore has kept to the time that it has brought; see `Callbacks::rephase`.
-    pub(crate) fn rephase_timers(
-        &mut self,
-        earlier: f64,
-        made_from: Option<u64>,
-        panic: &mut HeldPanic,
-    ) {
-        let keeps_delay =
-            |it: &Record<Action>| it.action.is_wait() || it.code == Some(Code::TRANSIENT);
-        self.callbacks.rephase(earlier, self.time(), made_from, keeps_delay);
+    /// Fits the timers that a restore has kept to the time that it has brought.
+    pub(crate) fn follow_clock_jump(&mut self, earlier: f64, panic: &mut HeldPanic) {
+        self.callbacks.follow_clock_jump(earlier, self.time(), keeps_delay);
         self.drop_ended_callbacks(panic);
     }
+
+    /// Has the timers from this serial on count from `earlier`.
+    pub(crate) fn backdate_timers(
+        &mut self,
+        earlier: f64,
+        first_serial: u64,
+        panic: &mut HeldPanic,
+    ) {
+        self.callbacks.backdate(earlier, self.time(), first_serial, keeps_delay);
+        self.drop_ended_callbacks(panic);
+    }
+}
+
+/// Whether a timer keeps what is left of its delay when the clock jumps: a task's, or a transient one.
+fn keeps_delay(record: &Record<Action>) -> bool {
+    record.action.is_wait() || record.code == Some(Code::TRANSIENT)
 }
 
 #[cold]
