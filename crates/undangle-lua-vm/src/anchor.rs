@@ -46,7 +46,7 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// Pushes an anchor's value.
-    #[inline(always)]
+    #[inline]
     pub fn anchored(&mut self, anchor: Anchor) -> Val<'s> {
         // SAFETY: the registry keeps the value alive.
         unsafe { self.push_raw(self.context.anchors.get(anchor)) }
@@ -60,13 +60,13 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// Asks the processor for the memory of an object.
-    #[inline(always)]
+    #[inline]
     pub fn prefetch(&self, anchor: Anchor) {
         layout::prefetch(self.context.anchors.get(anchor).object());
     }
 
     /// The same for the fields of a table, which had best have been fetched itself by now.
-    #[inline(always)]
+    #[inline]
     pub fn prefetch_fields(&self, anchor: Anchor) {
         // SAFETY: the registry keeps the value alive.
         layout::prefetch(unsafe { layout::nodes_of(self.context.anchors.get(anchor)) });

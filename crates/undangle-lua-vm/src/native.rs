@@ -20,7 +20,7 @@ impl Returns {
     /// No value.
     pub const NOTHING: Self = Self(0);
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn last(count: c_int) -> Self {
         Self(count as isize)
     }
@@ -38,13 +38,13 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// How many arguments the running function was given.
-    #[inline(always)]
+    #[inline]
     pub fn arg_count(&self) -> usize {
         self.arguments as usize
     }
 
     /// False if the running function is called as a statement, so that it need not make its result.
-    #[inline(always)]
+    #[inline]
     pub fn is_result_wanted(&self) -> bool {
         // SAFETY: the thread is alive.
         unsafe { layout::wants_results(self.state) }
@@ -83,7 +83,7 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// Returns all that the running function has pushed.
-    #[inline(always)]
+    #[inline]
     pub fn give_all_pushed(&self) -> Returns {
         Returns::last(self.top - self.arguments)
     }

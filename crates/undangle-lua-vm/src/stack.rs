@@ -38,7 +38,7 @@ pub struct Val<'s> {
 }
 
 impl Val<'_> {
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn at(index: c_int) -> Self {
         Self { index, scope: PhantomData }
     }
@@ -76,7 +76,7 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// The embedder's state.
-    #[inline(always)]
+    #[inline]
     pub fn bindings(&self) -> &'s H {
         &self.context.host
     }
@@ -134,14 +134,14 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// The value holds its object for as long as the `Val` does.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn raw(&self, value: Val<'_>) -> Raw {
         // SAFETY: a `Val` is a slot in use, unless it stands for an argument that was left out.
         if value.index > 0 { unsafe { layout::read(self.state, value.index) } } else { Raw::NIL }
     }
 
     /// Pushes nil.
-    #[inline(always)]
+    #[inline]
     pub fn nil(&mut self) -> Val<'s> {
         // SAFETY: it holds no object.
         unsafe { self.push_raw(Raw::NIL) }
@@ -154,21 +154,21 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// Pushes a boolean.
-    #[inline(always)]
+    #[inline]
     pub fn boolean(&mut self, boolean: bool) -> Val<'s> {
         // SAFETY: it holds no object.
         unsafe { self.push_raw(Raw::boolean(boolean)) }
     }
 
     /// Pushes an integer.
-    #[inline(always)]
+    #[inline]
     pub fn integer(&mut self, number: i64) -> Val<'s> {
         // SAFETY: it holds no object.
         unsafe { self.push_raw(Raw::integer(number)) }
     }
 
     /// Pushes a float.
-    #[inline(always)]
+    #[inline]
     pub fn float(&mut self, number: f64) -> Val<'s> {
         // SAFETY: it holds no object.
         unsafe { self.push_raw(Raw::float(number)) }
@@ -194,7 +194,7 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// Pushes a value again: to return it, or to bring it into this scope.
-    #[inline(always)]
+    #[inline]
     pub fn copy<'v>(&mut self, value: impl Into<Val<'v>>) -> Val<'s> {
         // SAFETY: the original is on the stack.
         unsafe { self.push_raw(self.raw(value.into())) }
@@ -229,7 +229,7 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// A number; a string of digits is none.
-    #[inline(always)]
+    #[inline]
     pub fn as_number(&self, value: Val<'_>) -> Option<Number> {
         self.raw(value).as_number()
     }
@@ -251,7 +251,7 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// For a string of up to 40 bytes.
-    #[inline(always)]
+    #[inline]
     pub fn as_short_bytes<'v>(&self, value: Val<'v>) -> Option<&'v [u8]> {
         // SAFETY: a string is immutable, and stays on the stack for `'v`.
         unsafe { self.raw(value).as_short_string() }
@@ -272,7 +272,7 @@ impl<'s, H: Host> Stack<'s, H> {
 
     /// The identity of a value on the Lua heap, while it lives; 0 for any other value. Equal
     /// strings of up to 40 bytes are one object.
-    #[inline(always)]
+    #[inline]
     pub fn address<'v>(&self, value: impl Into<Val<'v>>) -> usize {
         self.raw(value.into()).object().addr()
     }

@@ -13,7 +13,7 @@ use crate::{Number, Stack, Type, Val, layout};
 pub struct Table<'s>(Val<'s>);
 
 impl<'s> From<Table<'s>> for Val<'s> {
-    #[inline(always)]
+    #[inline]
     fn from(table: Table<'s>) -> Self {
         table.0
     }

@@ -29,13 +29,13 @@ impl TypeMap {
     }
 
     /// The type's element of the list. Its bounds check also tells whether there is one.
-    #[inline(always)]
+    #[inline]
     pub fn find<'a, T>(&self, key: TypeId, list: &'a [T]) -> Option<&'a T> {
         list.get(self.position(key) as usize)
     }
 
     /// As [`find`](Self::find), mutably.
-    #[inline(always)]
+    #[inline]
     pub fn find_mut<'a, T>(&self, key: TypeId, list: &'a mut [T]) -> Option<&'a mut T> {
         list.get_mut(self.position(key) as usize)
     }
@@ -79,7 +79,7 @@ fn place_of(key: TypeId) -> usize {
 struct PassThrough(u64);
 
 impl Hasher for PassThrough {
-    #[inline(always)]
+    #[inline]
     fn write_u64(&mut self, bits: u64) {
         self.0 = bits;
     }
@@ -88,7 +88,7 @@ impl Hasher for PassThrough {
         self.0 = bytes.iter().fold(self.0, |bits, &byte| bits.rotate_left(8) ^ u64::from(byte));
     }
 
-    #[inline(always)]
+    #[inline]
     fn finish(&self) -> u64 {
         self.0
     }

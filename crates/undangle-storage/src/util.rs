@@ -29,7 +29,7 @@ pub(crate) fn set_bits(mut word: u64) -> impl Iterator<Item = usize> {
 
 /// Marks the branch that calls it as the less likely, so that the other one runs straight through.
 #[cold]
-#[inline(always)]
+#[inline]
 pub fn rarely() {}
 
 /// A closure that needs no allocation if it captures no more than two words.

@@ -42,7 +42,7 @@ impl Classes {
         place.expect("room for every class")
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn of<T: 'static>(&self) -> Class {
         self.place_of::<T>().get().expect("the class is defined")
     }

@@ -54,7 +54,7 @@ impl<H: Host> Context<H> {
 
     /// # Safety
     /// `state` is a thread of a VM that the caller has locked, and stays open for `'a`.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn of<'a>(state: *mut ffi::lua_State) -> &'a Self {
         // SAFETY: each thread starts with a copy of the pointer that `attach` wrote.
         unsafe { &*ffi::lua_getextraspace(state).cast::<*const Self>().read() }

@@ -28,7 +28,7 @@ impl Sites {
         self.recent.iter().for_each(|place| place.set(None));
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn place_of(&self, address: usize) -> &Cell<Option<(usize, Site)>> {
         &self.recent[address / size_of::<u32>() % RECENT]
     }

@@ -23,7 +23,7 @@ pub(super) struct CallInfo {
 ///
 /// # Safety
 /// `state` is a living thread.
-#[inline(always)]
+#[inline]
 pub(crate) unsafe fn wants_results(state: *mut ffi::lua_State) -> bool {
     // SAFETY: the caller's promise.
     unsafe { (*(*state.cast::<State>()).call).wanted_results != 0 }

@@ -102,34 +102,34 @@ impl Raw {
     ///
     /// # Safety
     /// `place` holds a value.
-    #[inline(always)]
+    #[inline]
     unsafe fn load(place: *const Self) -> Self {
         // SAFETY: the caller's promise.
         unsafe { Self { payload: (*place).payload, tag: (*place).tag } }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn boolean(boolean: bool) -> Self {
         Self { tag: if boolean { tag::TRUE } else { tag::FALSE }, ..Self::NIL }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn integer(integer: i64) -> Self {
         Self { payload: Payload { integer }, tag: tag::INTEGER }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn float(float: f64) -> Self {
         Self { payload: Payload { float }, tag: tag::FLOAT }
     }
 
     /// One of the `LUA_T` constants.
-    #[inline(always)]
+    #[inline]
     pub(super) fn basic_type(self) -> c_int {
         c_int::from(self.tag & 0x0F)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn is_truthy(self) -> bool {
         self.basic_type() != ffi::LUA_TNIL && self.tag != tag::FALSE
     }
@@ -179,7 +179,7 @@ impl Raw {
 
     /// # Safety
     /// The value is a light userdata.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn light_pointer(self) -> *mut c_void {
         // SAFETY: the caller's promise.
         unsafe { self.payload.object }
@@ -238,7 +238,7 @@ pub(super) fn prefetch(start: *const c_void) {
 ///
 /// # Safety
 /// `state` is a living thread. The pointer holds only until its stack next grows or shrinks.
-#[inline(always)]
+#[inline]
 unsafe fn frame(state: *mut ffi::lua_State) -> *mut Raw {
     // SAFETY: the caller's promise.
     unsafe { (*(*state.cast::<State>()).call).function }
@@ -266,7 +266,7 @@ pub(super) unsafe fn stack_block(state: *mut ffi::lua_State) -> *mut c_void {
 ///
 /// # Safety
 /// `state` is a living thread.
-#[inline(always)]
+#[inline]
 pub(super) unsafe fn top(state: *mut ffi::lua_State) -> c_int {
     // SAFETY: both pointers are into the thread's stack.
     unsafe { (*state.cast::<State>()).top.offset_from_unsigned(frame(state)) as c_int - 1 }
@@ -277,7 +277,7 @@ pub(super) unsafe fn top(state: *mut ffi::lua_State) -> c_int {
 /// # Safety
 /// `state` is a living thread, `index` is from 0 to the top, and no slot above it is to be
 /// closed.
-#[inline(always)]
+#[inline]
 pub(super) unsafe fn pop_to(state: *mut ffi::lua_State, index: c_int) {
     // SAFETY: the caller's promise.
     unsafe { (*state.cast::<State>()).top = frame(state).add(index as usize + 1) }
@@ -287,7 +287,7 @@ pub(super) unsafe fn pop_to(state: *mut ffi::lua_State, index: c_int) {
 ///
 /// # Safety
 /// `state` is a living thread.
-#[inline(always)]
+#[inline]
 pub(super) unsafe fn runs_c_function(state: *mut ffi::lua_State) -> bool {
     // SAFETY: the caller's promise.
     unsafe { (*frame(state)).tag != tag::LUA_FUNCTION }
@@ -295,7 +295,7 @@ pub(super) unsafe fn runs_c_function(state: *mut ffi::lua_State) -> bool {
 
 /// # Safety
 /// `index` is from 1 to the top.
-#[inline(always)]
+#[inline]
 pub(super) unsafe fn read(state: *mut ffi::lua_State, index: c_int) -> Raw {
     // SAFETY: the caller's promise.
     unsafe { Raw::load(frame(state).add(index as usize)) }

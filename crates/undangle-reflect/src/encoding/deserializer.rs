@@ -128,7 +128,7 @@ impl<'de> Deserializer<'de> for &mut Decoder<'_> {
         if self.input.eat(tag::END) { Ok(value) } else { Err(too_many()) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
         self.deserialize_seq(visitor)
     }

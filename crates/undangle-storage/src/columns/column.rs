@@ -71,7 +71,7 @@ impl Column {
     ///
     /// # Safety
     /// Both columns hold one type, both rows are within capacity, and they are not the same place.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn copy_row(&self, to: usize, source: &Self, from: usize) {
         // SAFETY: each arm copies exactly one value between the places that the caller vouches for.
         unsafe {

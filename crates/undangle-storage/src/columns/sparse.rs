@@ -88,7 +88,7 @@ impl SparseSet {
     }
 
     /// `entity` may be in any state: the table has only living ones.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn has_living(&self, entity: Entity) -> bool {
         self.row_of_living(entity).is_some()
     }

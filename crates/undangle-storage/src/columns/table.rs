@@ -105,7 +105,7 @@ impl Table {
 
     /// Removes a row, and returns the entity that moved into it. The row's values are parked just
     /// past the end, for [`drop_parked`](Self::drop_parked) once all else is consistent.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn park_row(&mut self, row: usize) -> Option<Entity> {
         if self.needs_drop { self.swap_row_out(row) } else { self.forget_row(row) }
     }
@@ -159,7 +159,7 @@ impl Table {
 
     /// Returns the number that the last row had, and its entity if that took the place of `row`.
     /// The caller moves the values.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn remove_entity(&mut self, row: usize) -> (usize, Option<Entity>) {
         let last = self.entities.len().wrapping_sub(1);
         let moved = self.entities[last];

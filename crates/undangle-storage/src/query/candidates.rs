@@ -22,7 +22,7 @@ pub(crate) struct Candidates<'w> {
 }
 
 impl<'w> Candidates<'w> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn all(storage: &'w Storage) -> Self {
         Self { storage, archetypes: storage.archetype_ids(), listed: None }
     }
@@ -64,7 +64,7 @@ impl<'w> Candidates<'w> {
         self.listed = Some(Cow::Owned(among(earlier, entities)));
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn are_listed(&self) -> bool {
         self.listed.is_some()
     }

@@ -22,18 +22,18 @@ pub struct Row<'a, I> {
 /// The sealed half of [`Filter`]. The defaults admit everything.
 pub trait Condition<Q: Fetch> {
     /// False only if no entity of the archetype passes.
-    #[inline(always)]
+    #[inline]
     fn may_admit(&self, _archetype: ArchetypeId) -> bool {
         true
     }
 
     /// Whether [`admits`](Self::admits) can tell two entities of one archetype apart.
-    #[inline(always)]
+    #[inline]
     fn goes_by_row(&self) -> bool {
         false
     }
 
-    #[inline(always)]
+    #[inline]
     fn admits(&self, _row: &Row<'_, Q::Item<'_>>) -> bool {
         true
     }
@@ -42,7 +42,7 @@ pub trait Condition<Q: Fetch> {
 impl<Q: Fetch> Condition<Q> for () {}
 
 impl<Q: Fetch, A: Condition<Q>, B: Condition<Q>> Condition<Q> for (A, B) {
-    #[inline(always)]
+    #[inline]
     fn may_admit(&self, archetype: ArchetypeId) -> bool {
         self.0.may_admit(archetype) && self.1.may_admit(archetype)
     }
@@ -52,7 +52,7 @@ impl<Q: Fetch, A: Condition<Q>, B: Condition<Q>> Condition<Q> for (A, B) {
         self.0.goes_by_row() || self.1.goes_by_row()
     }
 
-    #[inline(always)]
+    #[inline]
     fn admits(&self, row: &Row<'_, Q::Item<'_>>) -> bool {
         self.0.admits(row) && self.1.admits(row)
     }
@@ -67,7 +67,7 @@ impl<Q: Fetch> Condition<Q> for With<'_> {
         self.0.is_some_and(|store| store.may_be_in(archetype))
     }
 
-    #[inline(always)]
+    #[inline]
     fn goes_by_row(&self) -> bool {
         self.0.is_some_and(Store::is_sparse)
     }
@@ -86,7 +86,7 @@ impl<Q: Fetch> Condition<Q> for Without<'_> {
         self.0.is_none_or(|store| store.base_in(archetype).is_none())
     }
 
-    #[inline(always)]
+    #[inline]
     fn goes_by_row(&self) -> bool {
         self.0.is_some_and(Store::is_sparse)
     }
@@ -101,12 +101,12 @@ impl<Q: Fetch> Condition<Q> for Without<'_> {
 pub(crate) struct EntityTest<F>(pub(crate) F);
 
 impl<Q: Fetch, F: Fn(Entity, ChangeMark) -> bool> Condition<Q> for EntityTest<F> {
-    #[inline(always)]
+    #[inline]
     fn goes_by_row(&self) -> bool {
         true
     }
 
-    #[inline(always)]
+    #[inline]
     fn admits(&self, row: &Row<'_, Q::Item<'_>>) -> bool {
         (self.0)(row.entity, row.since)
     }
@@ -115,12 +115,12 @@ impl<Q: Fetch, F: Fn(Entity, ChangeMark) -> bool> Condition<Q> for EntityTest<F>
 pub(crate) struct Predicate<F>(pub(crate) F);
 
 impl<Q: Fetch, F: Fn(&Q::Item<'_>) -> bool> Condition<Q> for Predicate<F> {
-    #[inline(always)]
+    #[inline]
     fn goes_by_row(&self) -> bool {
         true
     }
 
-    #[inline(always)]
+    #[inline]
     fn admits(&self, row: &Row<'_, Q::Item<'_>>) -> bool {
         (self.0)(row.item)
     }

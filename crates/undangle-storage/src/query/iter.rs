@@ -16,7 +16,7 @@ impl<'w, Q: Terms, F: Filter<Q>> IntoIterator for Selection<'w, Q, F> {
     type Item = Q::Item<'w>;
     type IntoIter = QueryIter<'w, Q, F>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
         QueryIter { current: None, runs: Runs::new(self) }
     }

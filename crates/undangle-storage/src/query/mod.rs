@@ -47,7 +47,7 @@ impl Storage {
     }
 
     /// Selects by terms that only read.
-    #[inline(always)]
+    #[inline]
     pub fn select_ref<Q: ReadOnly>(&self, since: ChangeMark) -> Selection<'_, Q> {
         Selection::new(self, since)
     }
@@ -119,7 +119,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
     }
 
     /// Keeps the entities whose item passes `predicate`.
-    #[inline(always)]
+    #[inline]
     pub fn filter(
         self,
         predicate: impl Fn(&Q::Item<'_>) -> bool,
@@ -169,7 +169,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
         Runs::new(self).map(|run| run.into_slices())
     }
 
-    #[inline(always)]
+    #[inline]
     fn store<T: Component>(&self) -> Option<&'w Store> {
         self.storage.store_of(TypeId::of::<T>())
     }

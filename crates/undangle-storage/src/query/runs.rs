@@ -27,7 +27,7 @@ pub struct Run<'w, Q: Fetch> {
 unsafe impl<Q: Fetch> Send for Run<'_, Q> {}
 
 impl<'w, Q: Fetch> Run<'w, Q> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.entities.len() - self.offset
     }
@@ -197,7 +197,7 @@ pub(crate) fn fetch_one<'w, Q: Terms>(storage: &'w Storage, entity: Entity) -> O
     run.next()
 }
 
-#[inline(always)]
+#[inline]
 fn may_match<Q: Fetch>(stores: Q::Stores<'_>, filter: &impl Condition<Q>, id: ArchetypeId) -> bool {
     Q::may_match(stores, id) && filter.may_admit(id)
 }

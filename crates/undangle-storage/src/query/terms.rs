@@ -79,7 +79,7 @@ pub trait Fetch: Sized {
     ///
     /// # Safety
     /// As for [`slice`](Self::slice).
-    #[inline(always)]
+    #[inline]
     unsafe fn fold_blocks<'a, Total>(
         start: Self::Start,
         len: usize,
@@ -101,48 +101,48 @@ impl Fetch for Entity {
     type Stores<'w> = ();
     type Start = NonNull<Entity>;
 
-    #[inline(always)]
+    #[inline]
     fn each_borrow(_: &mut impl FnMut(&'static Descriptor, bool)) {}
 
-    #[inline(always)]
+    #[inline]
     fn stores(_: &Storage) -> Option<()> {
         Some(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn each_required<'w>((): Self::Stores<'w>, _: &mut impl FnMut(&'w Store)) {}
 
-    #[inline(always)]
+    #[inline]
     fn goes_by_row((): ()) -> bool {
         false
     }
 
-    #[inline(always)]
+    #[inline]
     fn may_match((): (), _: ArchetypeId) -> bool {
         true
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn start((): (), entities: &[Entity], _: Location) -> Option<Self::Start> {
         Some(NonNull::from(entities).cast())
     }
 
-    #[inline(always)]
+    #[inline]
     fn note_lent((): (), _: Entity, _: Location, _: ChangeMark) {}
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'a>(start: Self::Start, offset: usize) -> Self::Item<'a> {
         // SAFETY: `offset` is within the run's entities.
         unsafe { start.add(offset).read() }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn slice<'a>(start: Self::Start, len: usize) -> &'a [Entity] {
         // SAFETY: `len` is within the run's entities, which stay put while the world is borrowed.
         unsafe { slice::from_raw_parts(start.as_ptr(), len) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn start_of(slice: Self::Slice<'_>) -> Self::Start {
         NonNull::from(slice).cast()
     }
@@ -158,17 +158,17 @@ macro_rules! implement_borrow {
             type Stores<'w> = &'w Store;
             type Start = NonNull<T>;
 
-            #[inline(always)]
+            #[inline]
             fn each_borrow(visit: &mut impl FnMut(&'static Descriptor, bool)) {
                 visit(Descriptor::of::<T>(), $writes);
             }
 
-            #[inline(always)]
+            #[inline]
             fn stores(storage: &Storage) -> Option<&Store> {
                 storage.store_of(TypeId::of::<T>())
             }
 
-            #[inline(always)]
+            #[inline]
             fn each_required<'w>(store: Self::Stores<'w>, visit: &mut impl FnMut(&'w Store)) {
                 visit(store);
             }
@@ -178,12 +178,12 @@ macro_rules! implement_borrow {
                 store.is_sparse() || ($writes && store.changes.is_tracked())
             }
 
-            #[inline(always)]
+            #[inline]
             fn may_match(store: &Store, archetype: ArchetypeId) -> bool {
                 store.may_be_in(archetype)
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn start(store: &Store, entities: &[Entity], at: Location) -> Option<NonNull<T>> {
                 // SAFETY: the store is `T`'s, and the first entity is at `at`.
                 unsafe { store.typed::<T>(entities[0], at) }
@@ -196,19 +196,19 @@ macro_rules! implement_borrow {
                 }
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn item<'a>(start: NonNull<T>, offset: usize) -> Self::Item<'a> {
                 // SAFETY: the row holds a `T`, and the caller vouches for the borrow.
                 unsafe { &$($mut)? *start.add(offset).as_ptr() }
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn slice<'a>(start: NonNull<T>, len: usize) -> Self::Slice<'a> {
                 // SAFETY: the rows hold `T`s, and the caller vouches for the borrow.
                 unsafe { &$($mut)? *NonNull::slice_from_raw_parts(start, len).as_ptr() }
             }
 
-            #[inline(always)]
+            #[inline]
             fn start_of(slice: Self::Slice<'_>) -> NonNull<T> {
                 NonNull::from(slice).cast()
             }
@@ -231,25 +231,25 @@ impl<Q: Terms> Fetch for Option<Q> {
     type Stores<'w> = Option<Q::Stores<'w>>;
     type Start = Option<Q::Start>;
 
-    #[inline(always)]
+    #[inline]
     fn each_borrow(visit: &mut impl FnMut(&'static Descriptor, bool)) {
         Q::each_borrow(visit);
     }
 
-    #[inline(always)]
+    #[inline]
     fn stores(storage: &Storage) -> Option<Self::Stores<'_>> {
         Some(Q::stores(storage))
     }
 
-    #[inline(always)]
+    #[inline]
     fn each_required<'w>(_: Self::Stores<'w>, _: &mut impl FnMut(&'w Store)) {}
 
-    #[inline(always)]
+    #[inline]
     fn goes_by_row(stores: Self::Stores<'_>) -> bool {
         stores.is_some_and(Q::goes_by_row)
     }
 
-    #[inline(always)]
+    #[inline]
     fn may_match(_: Self::Stores<'_>, _: ArchetypeId) -> bool {
         true
     }
@@ -286,7 +286,7 @@ impl<Q: Terms> Fetch for Option<Q> {
         start.map(|start| unsafe { Q::slice(start, len) })
     }
 
-    #[inline(always)]
+    #[inline]
     fn start_of(slice: Self::Slice<'_>) -> Self::Start {
         slice.map(Q::start_of)
     }
@@ -305,17 +305,17 @@ macro_rules! implement_tuple {
             type Stores<'w> = ($($Q::Stores<'w>,)*);
             type Start = ($($Q::Start,)*);
 
-            #[inline(always)]
+            #[inline]
             fn each_borrow(visit: &mut impl FnMut(&'static Descriptor, bool)) {
                 $($Q::each_borrow(visit);)*
             }
 
-            #[inline(always)]
+            #[inline]
             fn stores(storage: &Storage) -> Option<Self::Stores<'_>> {
                 Some(($($Q::stores(storage)?,)*))
             }
 
-            #[inline(always)]
+            #[inline]
             fn each_required<'w>(stores: Self::Stores<'w>, visit: &mut impl FnMut(&'w Store)) {
                 $($Q::each_required(stores.$position, visit);)*
             }
@@ -325,12 +325,12 @@ macro_rules! implement_tuple {
                 false $(|| $Q::goes_by_row(stores.$position))*
             }
 
-            #[inline(always)]
+            #[inline]
             fn may_match(stores: Self::Stores<'_>, archetype: ArchetypeId) -> bool {
                 true $(&& $Q::may_match(stores.$position, archetype))*
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn start(
                 stores: Self::Stores<'_>,
                 entities: &[Entity],
@@ -340,24 +340,24 @@ macro_rules! implement_tuple {
                 unsafe { Some(($($Q::start(stores.$position, entities, at)?,)*)) }
             }
 
-            #[inline(always)]
+            #[inline]
             fn note_lent(stores: Self::Stores<'_>, entity: Entity, at: Location, now: ChangeMark) {
                 $($Q::note_lent(stores.$position, entity, at, now);)*
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn item<'a>(start: Self::Start, offset: usize) -> Self::Item<'a> {
                 // SAFETY: the caller's promise carries over.
                 unsafe { ($($Q::item(start.$position, offset),)*) }
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn slice<'a>(start: Self::Start, len: usize) -> Self::Slice<'a> {
                 // SAFETY: the caller's promise carries over.
                 unsafe { ($($Q::slice(start.$position, len),)*) }
             }
 
-            #[inline(always)]
+            #[inline]
             fn start_of(slice: Self::Slice<'_>) -> Self::Start {
                 ($($Q::start_of(slice.$position),)*)
             }

@@ -22,7 +22,7 @@ pub struct Unlent<'w> {
 }
 
 impl<'w> Unlent<'w> {
-    #[inline(always)]
+    #[inline]
     fn new<Q: Terms>(storage: &'w Storage, current: Option<Location>) -> Self {
         Self { storage, current, is_written: writes::<Q> }
     }

@@ -80,7 +80,7 @@ impl SlotTable {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set(&mut self, index: usize, slot: Slot) {
         (self.serials[index], self.details[index]) = slot.split();
     }

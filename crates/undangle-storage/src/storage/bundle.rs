@@ -69,12 +69,12 @@ macro_rules! implement_bundle {
             const TYPES: &'static [&'static Descriptor] = &[$(Descriptor::of::<$T>()),*];
             type Replaced = ($(Option<$T>,)*);
 
-            #[inline(always)]
+            #[inline]
             fn give(self, sink: &mut impl Sink) -> Self::Replaced {
                 ($(sink.put($position, self.$position),)*)
             }
 
-            #[inline(always)]
+            #[inline]
             fn take(source: &mut impl Source) -> Self {
                 ($(source.take::<$T>($position),)*)
             }

@@ -2,8 +2,6 @@
 //!
 //! The cost is that of cloning the values. Slots are touched only for the rows that differ.
 
-use std::ops::Range;
-
 use smallvec::SmallVec;
 
 use super::{Part, Parts, Storage, WorldId};
@@ -91,12 +89,18 @@ impl Storage {
         }
     }
 
-    /// Makes the image's entities the only ones, and returns those that have ended. Sparse components
-    /// that cannot be cloned stay on the entities that stay alive.
+    /// Makes the image's entities the only ones, and returns those that have ended. `on_arrival` is
+    /// given at least each one whose slot has had another meanwhile. Sparse components that cannot be
+    /// cloned stay on the entities that stay alive.
     ///
     /// # Panics
     /// Unless the image [fits](Self::ensure_fits).
-    pub fn return_to(&mut self, image: Image, panic: &mut HeldPanic) -> Vec<Entity> {
+    pub fn return_to(
+        &mut self,
+        image: Image,
+        on_arrival: impl FnMut(Entity),
+        panic: &mut HeldPanic,
+    ) -> Vec<Entity> {
         or_panic(self.ensure_fits(&image));
         let changing = self.stores.iter_mut().filter(|store| !store.stays_through_rollback());
         let old_sets: Vec<_> = changing.filter_map(|store| store.reset()).collect();
@@ -108,7 +112,7 @@ impl Storage {
             let store = &mut self.stores[table.columns()[0].component.index()];
             store.sparse = Some(Box::new(SparseSet::of_table(table)));
         }
-        let mut ended = self.reseat(&old_tables, old_shelf.keys().copied());
+        let mut ended = self.reseat(&old_tables, old_shelf.keys().copied(), on_arrival);
         for store in &mut self.stores {
             let stays = store.stays_through_rollback();
             match store.sparse.as_mut().filter(|_| stays) {
@@ -132,23 +136,28 @@ impl Storage {
         &mut self,
         old_tables: &[Table],
         old_shelf: impl Iterator<Item = Entity>,
+        mut on_arrival: impl FnMut(Entity),
     ) -> Vec<Entity> {
         self.slots.recall_stock();
         let (mut leaving, mut arriving, ids) = (Vec::new(), Vec::new(), self.archetypes.ids());
         for position in 0..old_tables.len().max(ids.len()) {
             let old = old_tables.get(position).map_or(&[][..], Table::entities);
             let new = ids.get(position).map_or(&[][..], |&id| self.archetypes[id].entities());
-            for_each_difference(old, new, |row| {
+            for row in differing_rows(old, new) {
                 leaving.extend(old.get(row));
                 arriving.extend(new.get(row).map(|&entity| (entity, ids[position], row as u32)));
-            });
+            }
         }
         leaving.iter().for_each(|&entity| self.slots.suspend(entity));
         leaving.extend(old_shelf.inspect(|&entity| self.slots.leave_shelf(entity)));
         for (entity, archetype, row) in arriving {
             self.slots.reoccupy(entity, Location { archetype, row });
+            on_arrival(entity);
         }
-        self.shelf.keys().for_each(|&entity| self.slots.keep_for_shelf(entity));
+        for &entity in self.shelf.keys() {
+            self.slots.keep_for_shelf(entity);
+            on_arrival(entity);
+        }
 
         leaving.retain(|&entity| !self.slots.is_alive(entity));
         self.slots.unlist_occupied();
@@ -226,20 +235,21 @@ impl Store {
     }
 }
 
-/// Visits the number of each row in which two lists differ, or that only one has.
-#[inline]
-fn for_each_difference(old: &[Entity], new: &[Entity], mut visit: impl FnMut(usize)) {
+/// The rows in which two lists differ, or that only one has.
+#[inline(never)]
+fn differing_rows(old: &[Entity], new: &[Entity]) -> Vec<usize> {
     /// Most runs of this length are the same, which is found without a branch for each row.
     const RUN: usize = 8;
+    let differs = |row: &usize| old.get(*row) != new.get(*row);
     let runs = old.as_chunks::<RUN>().0.iter().zip(new.as_chunks::<RUN>().0);
-    let (end_of_runs, end) = (runs.len() * RUN, old.len().max(new.len()));
-    let mut compare =
-        |rows: Range<usize>| rows.filter(|&it| old.get(it) != new.get(it)).for_each(&mut visit);
-    for (number, (a, b)) in runs.enumerate() {
+    let (end_of_runs, mut rows) = (runs.len() * RUN, Vec::new());
+    for (start, (a, b)) in (0..).step_by(RUN).zip(runs) {
         let differing_bits = a.iter().zip(b).map(|(a, b)| a.to_bits().get() ^ b.to_bits().get());
-        if differing_bits.fold(0, |a, b| a | b) != 0 {
-            compare(number * RUN..(number + 1) * RUN);
+        // The compiler would otherwise compare lane by lane, which SSE2 is slow at.
+        if std::hint::black_box(differing_bits.fold(0, |a, b| a | b)) != 0 {
+            rows.extend((start..start + RUN).filter(differs));
         }
     }
-    compare(end_of_runs..end);
+    rows.extend((end_of_runs..old.len().max(new.len())).filter(differs));
+    rows
 }

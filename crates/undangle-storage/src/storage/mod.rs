@@ -134,7 +134,7 @@ impl Storage {
     }
 
     /// The store of a Rust type, if that has been used.
-    #[inline(always)]
+    #[inline]
     pub fn store_of(&self, ty: TypeId) -> Option<&Store> {
         self.types.find(ty, &self.stores)
     }
@@ -220,7 +220,7 @@ impl Storage {
         changed
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_any_tracked(&mut self) -> bool {
         *self.is_any_tracked.get_mut()
     }

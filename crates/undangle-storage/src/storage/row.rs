@@ -20,7 +20,7 @@ pub struct Row<'w> {
 
 impl Storage {
     /// Finds an entity once for several lookups, if it is alive.
-    #[inline(always)]
+    #[inline]
     pub fn row(&self, entity: Entity) -> Option<Row<'_>> {
         Some(Row { storage: self, entity, location: self.slots.locate(entity)? })
     }
@@ -28,13 +28,13 @@ impl Storage {
 
 impl<'w> Row<'w> {
     /// Whose row it is.
-    #[inline(always)]
+    #[inline]
     pub fn entity(self) -> Entity {
         self.entity
     }
 
     /// Whether it has the component.
-    #[inline(always)]
+    #[inline]
     pub fn has(self, component: ComponentId) -> bool {
         self.storage.has_at(self.entity, self.location, component)
     }

@@ -88,7 +88,12 @@ impl Storage {
     /// Ends an entity, if it is alive, and then drops its values.
     #[inline(always)]
     pub fn despawn(&mut self, entity: Entity, panic: &mut HeldPanic) {
-        self.take_row(entity, panic, |storage| storage.slots.vacate(entity));
+        self.take_row(
+            entity,
+            panic,
+            #[inline(always)]
+            |storage| storage.slots.vacate(entity),
+        );
     }
 
     /// Has the processor fetch the rows of the first few entities, which are about to change. In a

@@ -137,13 +137,12 @@ impl<A> Callbacks<A> {
         let Origin { owner, site, code, is_paused } = origin;
         self.running_count +=
             usize::from(!is_paused && matches!(trigger, Trigger::Timer(_) | Trigger::Task(_)));
-        let siblings = Siblings::default();
-        let token = self.records.insert_with(|| Record {
+        let token = self.records.insert_with(move || Record {
             owner,
             site,
             code,
             is_paused,
-            siblings,
+            siblings: Siblings::default(),
             trigger,
             action: action(),
         });

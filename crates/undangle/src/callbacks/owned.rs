@@ -78,7 +78,7 @@ impl Owned {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn siblings<A>(slab: &mut Slab<Record<A>>, position: u32) -> &mut Siblings {
     &mut slab.at_mut(position).expect("a ring has no gaps").1.siblings
 }

@@ -66,7 +66,7 @@ impl<T> Slab<T> {
         let page = &mut self.pages[number];
         let (offset, serial) = (page.used.trailing_ones() as usize % PAGE, self.next_serial);
         page.entries.get_or_insert_with(Page::allocate)[offset]
-            .get_or_insert_with(|| (serial, value()));
+            .get_or_insert_with(move || (serial, value()));
         page.used |= 1 << offset;
         if page.used == u64::MAX {
             self.with_room.pop();

@@ -49,14 +49,14 @@ impl World {
     ///
     /// # Panics
     /// If `Q` borrows one type mutably and once more.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn query<Q: Terms>(&mut self) -> Query<'_, Q> {
         Query { selection: or_panic(self.storage.select(self.changes_since)), meta: &self.meta }
     }
 
     /// A query that only reads. Any number can run at once.
-    #[inline(always)]
+    #[inline]
     pub fn query_ref<Q: ReadOnly>(&self) -> Query<'_, Q> {
         Query { selection: self.storage.select_ref(self.changes_since), meta: &self.meta }
     }
@@ -88,19 +88,19 @@ impl<Q: Terms, F> fmt::Debug for Query<'_, Q, F> {
 
 impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// Keeps the entities that have a `T`, without borrowing it.
-    #[inline(always)]
+    #[inline]
     pub fn with<T: Component>(self) -> Query<'w, Q, impl Filter<Q>> {
         Query { selection: self.selection.with::<T>(), meta: self.meta }
     }
 
     /// Keeps the entities that have no `T`.
-    #[inline(always)]
+    #[inline]
     pub fn without<T: Component>(self) -> Query<'w, Q, impl Filter<Q>> {
         Query { selection: self.selection.without::<T>(), meta: self.meta }
     }
 
     /// Keeps the entities for which `predicate` holds. The others do not count as changed.
-    #[inline(always)]
+    #[inline]
     pub fn filter(self, predicate: impl Fn(&Q::Item<'_>) -> bool) -> Query<'w, Q, impl Filter<Q>> {
         Query { selection: self.selection.filter(predicate), meta: self.meta }
     }
@@ -189,7 +189,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     }
 
     /// Calls `body` for each match.
-    #[inline(always)]
+    #[inline]
     pub fn for_each(self, body: impl FnMut(Q::Item<'w>)) {
         self.into_iter().for_each(body);
     }
@@ -247,7 +247,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// assert_eq!(world.get::<Position>(missile)?.0, 5.0);
     /// # Ok::<(), undangle::Error>(())
     /// ```
-    #[inline(always)]
+    #[inline]
     pub fn for_each_following<T: Component, R: LeadsTo<T>>(
         self,
         target: impl Fn(&Q::Item<'_>) -> R,
@@ -267,7 +267,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     ///     narrow.iter_mut().zip(wide).for_each(|(narrow, wide)| *narrow += *wide as f32);
     /// }
     /// ```
-    #[inline(always)]
+    #[inline]
     pub fn slices(self) -> impl Iterator<Item = Q::Slice<'w>> {
         self.selection.slices()
     }
@@ -277,7 +277,7 @@ impl<'w, Q: Terms, F: Filter<Q>> IntoIterator for Query<'w, Q, F> {
     type Item = Q::Item<'w>;
     type IntoIter = QueryIter<'w, Q, F>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.selection.into_iter()
     }

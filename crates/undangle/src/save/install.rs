@@ -3,6 +3,8 @@
 //! Whatever can fail has been done before. From the first remove hook on, a panic in a user's code is held
 //! until the world is whole.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 use undangle_storage::{
     ComponentId, Descriptor, Entity, HeldPanic, Image, NewColumn, Owned, Result, Site,
@@ -55,7 +57,7 @@ pub(super) struct Timeline {
     pub(super) next_birth: u64,
     pub(super) is_repeatable: bool,
     /// By member of a save; by slot in a snapshot.
-    pub(super) births: Vec<u64>,
+    pub(super) births: Arc<Vec<u64>>,
     /// The chosen ids that are alive, unloaded with their level, or dead.
     pub(super) lived: Vec<Entity>,
 }
@@ -154,15 +156,16 @@ impl World {
                 self.set_epochs(epochs);
                 let born = members
                     .into_iter()
-                    .zip(&timeline.births)
+                    .zip(&*timeline.births)
                     .filter(|&(_, &birth)| birth != CHOSEN);
                 born.for_each(|(member, &birth)| self.meta.ids.set_birth(member, birth));
                 earlier.retain(|&entity| !self.is_alive(entity));
                 (earlier, timeline)
             }
-            Entities::Cloned(image, mut timeline) => {
-                self.meta.ids.births = std::mem::take(&mut timeline.births);
-                (self.storage.return_to(image, panic), timeline)
+            Entities::Cloned(image, timeline) => {
+                let on_arrival =
+                    |it: Entity| self.meta.ids.set_birth(it, timeline.births[it.index()]);
+                (self.storage.return_to(image, on_arrival, panic), timeline)
             }
         };
         let existing = self.storage.entities().chain(self.storage.shelved());

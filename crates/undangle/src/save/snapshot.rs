@@ -130,7 +130,7 @@ impl World {
                 lineages: ids.lineages.clone(),
                 next_birth: ids.next_birth,
                 is_repeatable: ids.is_repeatable(),
-                births: ids.births.clone(),
+                births: ids.births.clone().into(),
                 lived: ids.lived().map(|(_, entity)| entity).collect(),
             },
             chosen: ids.lived().filter(|&(_, entity)| self.storage.exists(entity)).collect(),

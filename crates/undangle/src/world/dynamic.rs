@@ -142,7 +142,7 @@ impl World {
     }
 
     /// Finds an entity once for several lookups, if it is alive.
-    #[inline(always)]
+    #[inline]
     pub fn row(&self, entity: Entity) -> Option<Row<'_>> {
         self.storage.row(entity)
     }

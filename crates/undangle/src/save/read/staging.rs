@@ -249,7 +249,7 @@ impl Staging<'_> {
             .filter(|(_, how)| matches!(how, Absent::Chosen { is_dead: true, .. }));
         let lived =
             living.map(|(&entity, _)| entity).chain(dead.map(|(&entity, _)| entity)).collect();
-        Timeline { lineages, next_birth, is_repeatable, births, lived }
+        Timeline { lineages, next_birth, is_repeatable, births: births.into(), lived }
     }
 
     /// A member as messages name it. Its handle would mean nothing to the reader.
