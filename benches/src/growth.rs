@@ -75,10 +75,12 @@ impl Scene {
         for ten in entities.chunks_exact(10) {
             world.set_parent(ten[2], ten[1])?;
             world.link(ten[3], likes, ten[4])?;
-            world.after(ten[5], 1e6, |_| {})?;
+            let idle = world.after(ten[5], 1e6, |_| {})?;
+            world.mark_callback_transient(idle);
         }
         let few: Vec<Entity> = (0..FEW).map(|_| world.spawn(body(0))).collect();
         few.iter().try_for_each(|&entity| world.insert_one(entity, Chosen))?;
+        world.mark_transient::<Chosen>();
         Ok(Self { world, few })
     }
 
@@ -97,6 +99,7 @@ fn add_bits(world: &mut World, entity: Entity, bits: usize) -> Result<()> {
     macro_rules! add {
         ($($bit:literal)*) => {$(
             if bits >> $bit & 1 == 1 {
+                world.mark_transient::<Bit<$bit>>();
                 world.insert_one(entity, Bit::<$bit>)?;
             }
         )*};
