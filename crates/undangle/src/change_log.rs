@@ -35,6 +35,7 @@ pub(crate) struct ChangeLog {
     followed: Vec<ComponentId>,
 }
 
+#[derive(Default)]
 struct Reader {
     journal: Weak<()>,
     followed: FxHashSet<ComponentId>,
@@ -47,14 +48,7 @@ impl ChangeLog {
     /// Adds a reader.
     pub(crate) fn open(&mut self) -> Journal {
         let journal = Journal(Arc::new(()));
-        let (followed, components, entities, everything) = Default::default();
-        self.readers.push(Reader {
-            journal: Arc::downgrade(&journal.0),
-            followed,
-            components,
-            entities,
-            everything,
-        });
+        self.readers.push(Reader { journal: Arc::downgrade(&journal.0), ..Reader::default() });
         journal
     }
 
@@ -107,7 +101,7 @@ impl ChangeLog {
     #[inline]
     pub(crate) fn forget_dropped_journals(&mut self, storage: &mut Storage) {
         if !self.followed.is_empty() {
-            self.each_reader(|_| {});
+            self.forget_dropped_readers();
             self.unfollow_unread(storage);
         }
     }
@@ -136,8 +130,12 @@ impl ChangeLog {
     /// Visits the readers, and forgets those whose journals have been dropped.
     #[inline(never)]
     fn each_reader(&mut self, visit: impl FnMut(&mut Reader)) {
-        self.readers.retain(|reader| reader.journal.strong_count() > 0);
+        self.forget_dropped_readers();
         self.readers.iter_mut().for_each(visit);
+    }
+
+    fn forget_dropped_readers(&mut self) {
+        self.readers.retain(|reader| reader.journal.strong_count() > 0);
     }
 
     fn reader(&mut self, journal: &Journal) -> Result<&mut Reader> {

@@ -29,13 +29,6 @@ pub struct Despawning {
     pub(crate) touched: Vec<Entity>,
 }
 
-impl Despawning {
-    /// Has another entity despawned after this one.
-    pub fn also_despawn(&mut self, dependant: Entity) {
-        self.dependants.push((dependant, DeathCause::Despawned));
-    }
-}
-
 /// One bit of a slot's mask. A death visits the tables in the order of their bits.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct TableBit(u8);

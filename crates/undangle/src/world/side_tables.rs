@@ -20,13 +20,13 @@ impl World {
     ///
     /// A table is told only of the deaths of the entities that have been named here. So call this for
     /// each entity that the table is to know, such as both ends of an edge.
-    pub fn side_table_mut<T: SideTable + Default>(&mut self, entity: Entity) -> Result<&mut T> {
+    pub fn side_table_mut<T: SideTable>(&mut self, entity: Entity) -> Result<&mut T> {
         let position = self.side_table_position::<T>().ok_or_else(missing::<T>)?;
         if !self.storage.exists(entity) {
             return Err(self.lookup().explain_absence(entity));
         }
         self.marks.set(entity, TableBit::of_added(position));
-        Ok(self.side_table_entry().0)
+        Ok(self.side_table_at(position))
     }
 
     fn side_table_position<T: SideTable>(&self) -> Option<usize> {
@@ -39,8 +39,13 @@ impl World {
             self.side_tables.push(Box::<T>::default());
             self.side_tables.len() - 1
         });
+        (self.side_table_at(position), TableBit::of_added(position))
+    }
+
+    /// The side table at a position that has been found for its type.
+    fn side_table_at<T: SideTable>(&mut self, position: usize) -> &mut T {
         let table = (&mut *self.side_tables[position] as &mut dyn Any).downcast_mut();
-        (table.expect("it was found by its type"), TableBit::of_added(position))
+        table.expect("it was found by its type")
     }
 
     /// Every side table with its mark, in the order that a death visits them.
