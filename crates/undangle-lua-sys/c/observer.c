@@ -1,0 +1,43 @@
+/* Telling the embedder of writes to the tables that it watches, and of switches between coroutines. */
+
+void undangle_set_observer(lua_State *L, const undangle_Observer *observer) {
+  G(L)->observer = *observer;
+}
+
+static void tell_of_write(lua_State *L, Table *t) {
+  t->flags &= cast_byte(~WATCHED);
+  if (G(L)->observer.on_write) G(L)->observer.on_write(L, t);
+}
+
+static void tell_of_switch(lua_State *thread) {
+  if (G(thread)->observer.on_switch) G(thread)->observer.on_switch(thread);
+}
+
+static void tell_of_end(lua_State *L, lua_State *coroutine) {
+  if (G(L)->observer.on_end && lua_checkstack(L, 2)) {
+    lua_pushcfunction(L, G(L)->observer.on_end);
+    setthvalue2s(L, L->top.p, coroutine);
+    L->top.p++;
+    lua_call(L, 1, 0);
+  }
+}
+
+/* `lua_resume`, for the coroutine library. */
+static int observed_resume(lua_State *coroutine, lua_State *from, int arguments, int *results) {
+  const int is_suspended = coroutine->status == LUA_YIELD;
+  tell_of_switch(coroutine);
+  const int status = lua_resume(coroutine, from, arguments, results);
+  tell_of_switch(from);
+  if (is_suspended && coroutine->status != LUA_YIELD) tell_of_end(from, coroutine);
+  return status;
+}
+
+/* `lua_closethread`, for the coroutine library. */
+static int observed_close(lua_State *coroutine, lua_State *from) {
+  const int is_suspended = coroutine->status == LUA_YIELD;
+  tell_of_switch(coroutine);
+  const int status = lua_closethread(coroutine, from);
+  tell_of_switch(from);
+  if (is_suspended) tell_of_end(from, coroutine);
+  return status;
+}

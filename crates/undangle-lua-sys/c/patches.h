@@ -1,0 +1,39 @@
+/* What the patches to Lua's sources call. */
+
+#include "lua.h"
+
+/* Who is told of what scripts do. Each function may be null. */
+typedef struct undangle_Observer {
+  /* A table that was being watched is about to be written, and is watched no longer. */
+  void (*on_write)(lua_State *L, const void *table);
+  /* Another thread is about to run. */
+  void (*on_switch)(lua_State *thread);
+  /* Is called with a coroutine that has just ended. */
+  lua_CFunction on_end;
+} undangle_Observer;
+
+#include "lobject.h"
+
+/* The bit of a table's flags that Lua leaves free. */
+#define WATCHED (1 << 6)
+
+#define note_write(L, t) (l_unlikely((t)->flags & WATCHED) ? tell_of_write(L, t) : (void)0)
+static void tell_of_write(lua_State *L, Table *t);
+
+/* A positive integer is its own rank. Any other key gets the next one above these when it is added. */
+#define LAST_INTEGER_RANK ((Rank)LUA_MAXINTEGER)
+
+/* Whether the four registers of a generic `for` are those of `order_begin_loop`. */
+#define is_ordered_loop(ra) (ttisinteger(s2v((ra) + 3)) && ttistable(s2v((ra) + 1)))
+
+static Node *order_new_nodes(lua_State *L, unsigned count);
+static void order_free_nodes(lua_State *L, Table *t);
+static void order_add(lua_State *L, Table *t, Node *node);
+static void order_note_move(Table *t, const Node *from, const Node *to);
+static void order_reinsert(lua_State *L, Table *t, const TValue *key, Node *old);
+static void order_set_slot(lua_State *L, Table *t, const TValue *slot, const TValue *value);
+static int order_next(lua_State *L, Table *t, StkId key);
+static void order_begin_loop(lua_State *L, StkId ra);
+static int order_continue_loop(lua_State *L, StkId ra, int wanted);
+
+static void stable_sort(lua_State *L, unsigned count);
