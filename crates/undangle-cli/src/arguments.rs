@@ -94,7 +94,7 @@ pub(crate) struct RunArguments {
     #[arg(long)]
     pub(crate) strict: bool,
 
-    /// Make the order of `pairs` the same in every run
+    /// Give the same ids in every run, and ignore math.randomseed() without a seed
     #[arg(long)]
     pub(crate) deterministic: bool,
 

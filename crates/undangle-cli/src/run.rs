@@ -96,6 +96,9 @@ fn start(
     scripts.set_print_handler(move |line| console.print(line));
     game::set_arg(&scripts, world, &arguments.path, &arguments.script_arguments)?;
 
+    save.iter().try_for_each(|(path, save)| {
+        scripts.expect_save(save).map_err(|error| error.context(path.display()))
+    })?;
     scripts.load(world, &arguments.path)?;
     if let Some((path, save)) = save {
         let report = world.restore(&save).map_err(|error| error.context(path.display()))?;

@@ -1,6 +1,6 @@
 //! Keeping Lua values alive from Rust.
 
-use mlua::ffi;
+use undangle_lua_sys as ffi;
 
 use crate::context::Anchor;
 use crate::host::Host;
@@ -38,7 +38,7 @@ impl<'s, H: Host> Stack<'s, H> {
         // This can unwind, so it comes while the registry and its mirror still agree.
         self.reserve(0);
         self.context.anchors.values.borrow_mut()[anchor.0 as usize] = value;
-        // SAFETY: there is room for the temporary, and the key is neither Lua's nor mlua's.
+        // SAFETY: there is room for the temporary, and the key is none of Lua's own.
         unsafe {
             layout::push(self.state, value);
             ffi::lua_rawseti(self.state, ffi::LUA_REGISTRYINDEX, anchor.0.into());

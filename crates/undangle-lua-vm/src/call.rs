@@ -3,11 +3,11 @@
 use std::ffi::{CString, c_int};
 use std::ptr::{self, NonNull};
 
-use mlua::ffi;
+use undangle_lua_sys as ffi;
 use undangle_storage::{Error, ErrorKind, Result};
 
 use crate::host::Host;
-use crate::{OWN_CHUNK, Returns, Stack, Type, Val, layout};
+use crate::{OWN_FILE, Stack, Val, layout};
 
 /// Each level holds Rust frames, which are large in a debug build. Lua's own limit, 200, would let
 /// them come near the end of a thread's stack.
@@ -17,9 +17,9 @@ const TRACEBACK_HEADING: &str = "stack traceback:";
 static MESSAGE_HANDLER: ffi::lua_CFunction = add_traceback;
 
 impl<'s, H: Host> Stack<'s, H> {
-    /// Compiles source text, never bytecode, into a function. `name` appears in messages.
-    pub fn compile(&mut self, name: &str, source: &[u8]) -> Result<Val<'s>> {
-        let chunk_name = CString::new(format!("@{}", name.replace('\0', ""))).unwrap_or_default();
+    /// Compiles source text, never bytecode, into a function. `chunk_name` is as for Lua's `load`: a file's begins with `@`.
+    pub fn compile(&mut self, chunk_name: &str, source: &[u8]) -> Result<Val<'s>> {
+        let chunk_name = CString::new(chunk_name.replace('\0', "")).unwrap_or_default();
         let mut status = ffi::LUA_OK;
         // SAFETY: `pushed` makes room for the function or the message. Parsing catches its own
         // errors.
@@ -27,15 +27,7 @@ impl<'s, H: Host> Stack<'s, H> {
             let (start, len) = (source.as_ptr().cast(), source.len());
             status = ffi::luaL_loadbufferx(state, start, len, chunk_name.as_ptr(), c"t".as_ptr());
         });
-        if status == ffi::LUA_OK {
-            return Ok(result);
-        }
-        let error = self.script_error(result);
-        // Lua names the file in a syntax error, but not when it refuses bytecode or deep nesting.
-        match error.reason().contains(name) {
-            true => Err(error),
-            false => Err(Error::new(ErrorKind::Script, format_args!("{name}: {error}"))),
-        }
+        if status == ffi::LUA_OK { Ok(result) } else { Err(self.script_error(result)) }
     }
 
     /// Calls a Lua value and returns its first result. The script may do anything to the world.
@@ -52,7 +44,7 @@ impl<'s, H: Host> Stack<'s, H> {
         }
         // SAFETY: `pushed` makes room.
         let handler =
-            self.pushed(|state| unsafe { ffi::lua_pushcfunction(state, MESSAGE_HANDLER) });
+            self.pushed(|state| unsafe { ffi::lua_pushcclosure(state, MESSAGE_HANDLER, 0) });
         self.copy(function);
         for &argument in arguments {
             self.copy(argument);
@@ -62,7 +54,7 @@ impl<'s, H: Host> Stack<'s, H> {
         // SAFETY: the function and its arguments are on top, and one value replaces them, which
         // then replaces the handler; nothing has seen either.
         let status = self.lend(world, |state| unsafe {
-            let status = ffi::lua_pcall(state, count, 1, handler.index);
+            let status = ffi::lua_pcallk(state, count, 1, handler.index, 0, None);
             let result = layout::read(state, handler.index + 1);
             layout::pop_to(state, handler.index - 1);
             layout::push(state, result);
@@ -97,42 +89,9 @@ impl<'s, H: Host> Stack<'s, H> {
         }
     }
 
-    /// The body of a wrapper for `coroutine.resume` or `close`: calls the original, which is the
-    /// first upvalue, and has the guards follow the coroutine meanwhile.
-    pub fn forward_to_coroutine(&mut self, world: &mut H::World) -> Result<Returns> {
-        assert_eq!(self.type_of(self.arg(1)), Type::Thread);
-        // SAFETY: the first argument is a thread.
-        let coroutine = unsafe { ffi::lua_tothread(self.state, 1) };
-        // SAFETY: the stack keeps it.
-        if !unsafe { layout::allows_hooks(coroutine) } {
-            // Closing it would run its `__close` handlers with nothing to stop them.
-            let results = [self.boolean(false), self.string("a guard has stopped this coroutine")];
-            return Ok(self.give_all(&results));
-        }
-        let (original, base) = (self.upvalue(), self.top);
-        self.copy(original);
-        for position in 1..=self.arg_count() {
-            self.copy(self.arg(position));
-        }
-        let (interrupt, count) = (&self.context.interrupt, self.arguments);
-        // SAFETY: the coroutine is an argument, so it outlives the call. The original and its
-        // arguments are on top, and any number of results replace them.
-        let status = self.lend(world, |state| unsafe {
-            interrupt.while_running(coroutine, || ffi::lua_pcall(state, count, ffi::LUA_MULTRET, 0))
-        });
-        // SAFETY: reading the top is always valid.
-        self.top = unsafe { ffi::lua_gettop(self.state) };
-        if status != ffi::LUA_OK {
-            // The original is a C function, so its message lacks the script's line.
-            let error = self.outcome(status, Val::at(self.top)).err();
-            return Err(Error::other(error.map(|error| error.reason()).unwrap_or_default()));
-        }
-        Ok(Returns::last(self.top - base))
-    }
-
     /// Lends the world to the native functions that `run_script` reaches.
     #[inline(always)]
-    pub(crate) fn lend(
+    fn lend(
         &self,
         world: &mut H::World,
         run_script: impl FnOnce(*mut ffi::lua_State) -> c_int,
@@ -145,7 +104,7 @@ impl<'s, H: Host> Stack<'s, H> {
 
     /// Passes on a panic that the script has carried out, and makes an error of its own failure.
     #[inline]
-    pub(crate) fn outcome(&self, status: c_int, message: Val<'_>) -> Result<()> {
+    fn outcome(&self, status: c_int, message: Val<'_>) -> Result<()> {
         self.context.interrupt.resume_panic();
         match status {
             // A `pcall` that ends the function can return before the hook raises again.
@@ -161,7 +120,7 @@ impl<'s, H: Host> Stack<'s, H> {
         let text = String::from_utf8_lossy(self.as_bytes(message).unwrap_or(b"error without text"));
         match text.rsplit_once(&format!("\n{TRACEBACK_HEADING}")) {
             Some((reason, frames)) => {
-                let is_own = |frame: &str| frame.trim_start().starts_with(OWN_CHUNK);
+                let is_own = |frame: &str| frame.trim_start().starts_with(OWN_FILE);
                 let frames: Vec<&str> = frames.lines().filter(|frame| !is_own(frame)).collect();
                 Error::new(ErrorKind::Script, reason)
                     .with_traceback(format!("{TRACEBACK_HEADING}{}", frames.join("\n")))
@@ -186,7 +145,7 @@ fn nested_too_deeply() -> Error {
 unsafe extern "C-unwind" fn add_traceback(state: *mut ffi::lua_State) -> c_int {
     // SAFETY: these calls may raise, and this frame owns nothing that a jump would skip.
     unsafe {
-        // The guards raise strings, and are off in here: a `__tostring` of strings could loop.
+        // The guards raise strings, and a `__tostring` of strings would only be stopped again.
         if ffi::lua_type(state, 1) != ffi::LUA_TSTRING {
             ffi::luaL_tolstring(state, 1, ptr::null_mut());
         }

@@ -15,11 +15,16 @@
 mod anchor;
 mod call;
 mod context;
+mod coroutine;
+mod function;
 mod host;
+mod image;
 mod layout;
+mod listing;
 mod memory;
 mod native;
 mod object;
+mod observer;
 mod sites;
 mod stack;
 mod stop_hook;
@@ -29,7 +34,11 @@ mod vm;
 mod watchdog;
 
 pub use context::Anchor;
+pub use coroutine::{Coroutine, Frame, LuaFrame, NewFrame, Status};
+pub use function::{Closure, Gmatch, Prototype, Variable};
 pub use host::Host;
+pub use image::Image;
+pub use listing::{Capture, Listing, WaitPoint};
 pub use native::Returns;
 pub use stack::{Stack, Type, Val};
 pub use table::Table;
@@ -37,4 +46,7 @@ pub use undangle_reflect::Number;
 pub use vm::{Limits, Vm};
 
 /// The chunk name of the runtime's own Lua code, whose lines are never blamed for an error.
-pub const OWN_CHUNK: &str = "[undangle]";
+pub const OWN_CHUNK: &str = "=[undangle]";
+
+/// That name as messages have it.
+const OWN_FILE: &str = "[undangle]";

@@ -8,10 +8,11 @@
 //! reserve, the hook raises the error at the script's next instruction instead. Any one native
 //! function allocates in proportion to its arguments, so the overshoot is bounded.
 
+use std::alloc::{self, Layout};
 use std::ffi::c_void;
 use std::ptr;
 
-use mlua::ffi;
+use undangle_lua_sys as ffi;
 use undangle_storage::Result;
 
 use crate::context::Context;
@@ -21,8 +22,8 @@ use crate::{Stack, layout};
 /// The largest block that a script is given from the reserve: enough for a few calls' stack.
 const SMALL_BLOCK: usize = 8 << 10;
 
-/// `LUA_TPROTO`, a kind of object that the C API has no name for.
-const COMPILED_FUNCTION: usize = 10;
+/// What Lua needs of every block.
+const ALIGNMENT: usize = 2 * size_of::<usize>();
 
 impl<H: Host> Stack<'_, H> {
     /// The bytes on the Lua heap, garbage included.
@@ -82,9 +83,9 @@ impl<H: Host> Stack<'_, H> {
 ///
 /// # Safety
 /// `main` is the state that the context was made for, and the context stays where it is until
-/// `Memory::uninstall`.
+/// that is closed.
 pub(crate) unsafe fn install<H: Host>(context: &Context<H>, main: *mut ffi::lua_State) {
-    // SAFETY: the new allocator passes every block on to the old one.
+    // SAFETY: the new allocator passes every block on to `reallocate`, which has made the earlier ones.
     unsafe { ffi::lua_setallocf(main, allocate::<H>, ptr::from_ref(context).cast_mut().cast()) }
 }
 
@@ -101,8 +102,9 @@ unsafe extern "C" fn allocate<H: Host>(
     let memory = &context.memory;
     // For a new block, `old_size` says what kind of object it is.
     let freed = if block.is_null() { 0 } else { old_size };
-    if block.is_null() && old_size == COMPILED_FUNCTION {
+    if block.is_null() && old_size == ffi::LUA_TPROTO as usize {
         context.sites.forget_addresses();
+        context.are_listings_stale.set(true);
     }
     #[cfg(feature = "_testing")]
     memory.failing.count(new_size > freed);
@@ -120,11 +122,39 @@ unsafe extern "C" fn allocate<H: Host>(
         }
     }
     // SAFETY: the arguments are Lua's own.
-    let result = unsafe { (memory.inner.0)(memory.inner.1, block, old_size, new_size) };
-    if !result.is_null() || new_size == 0 {
-        memory.used.set(used);
-    }
+    let result = unsafe { reallocate(ptr::null_mut(), block, old_size, new_size) };
+    memory.used.set(used);
     result
+}
+
+/// An allocator for Lua on top of Rust's. It never fails: as in any Rust code, the process ends if the system refuses.
+///
+/// # Safety
+/// `block` is null, or has come from here with `old_size` bytes.
+#[inline(always)]
+pub(crate) unsafe extern "C" fn reallocate(
+    _: *mut c_void,
+    block: *mut c_void,
+    old_size: usize,
+    new_size: usize,
+) -> *mut c_void {
+    let Ok(new) = Layout::from_size_align(new_size, ALIGNMENT) else {
+        alloc::handle_alloc_error(Layout::new::<u8>())
+    };
+    // SAFETY: the caller's promise. The old size has been that of a layout, and no size of 0 is allocated.
+    let result = unsafe {
+        let old = || Layout::from_size_align_unchecked(old_size, ALIGNMENT);
+        match (block.is_null(), new_size) {
+            (true, 0) => return ptr::null_mut(),
+            (false, 0) => {
+                alloc::dealloc(block.cast(), old());
+                return ptr::null_mut();
+            }
+            (true, _) => alloc::alloc(new),
+            (false, _) => alloc::realloc(block.cast(), old(), new_size),
+        }
+    };
+    if result.is_null() { alloc::handle_alloc_error(new) } else { result.cast() }
 }
 
 /// # Safety

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::{self, NonNull};
 use std::rc::Rc;
 
-use mlua::ffi;
+use undangle_lua_sys as ffi;
 use undangle_storage::{Error, ErrorKind, Result};
 
 use crate::host::Host;
@@ -111,6 +111,15 @@ impl<'s, H: Host> Stack<'s, H> {
         F: Fn(&mut Stack<'_, H>, &mut H::World) -> Result<Returns> + Copy + 'static,
     {
         self.c_function(plain::<H, F>, upvalues)
+    }
+
+    /// A Lua function that yields, with no values, whenever `function` returns `None`. It then returns whatever its
+    /// coroutine is resumed with.
+    pub fn yielding_function<F>(&mut self, _function: F) -> Val<'s>
+    where
+        F: Fn(&mut Stack<'_, H>, &mut H::World) -> Result<Option<Returns>> + Copy + 'static,
+    {
+        self.c_function(yielding::<H, F>, &[])
     }
 
     /// One of Lua's own C functions, which must have no upvalues, with a test before it. Arguments
@@ -256,12 +265,28 @@ pub(crate) unsafe fn stateless<F: Copy>() -> F {
 
 /// # Safety
 /// Lua calls it, and an `F` has been seen to exist.
-unsafe extern "C-unwind" fn plain<H: Host, F>(state: *mut ffi::lua_State) -> c_int
+pub(crate) unsafe extern "C-unwind" fn plain<H: Host, F>(state: *mut ffi::lua_State) -> c_int
 where
     F: Fn(&mut Stack<'_, H>, &mut H::World) -> Result<Returns> + Copy,
 {
     // SAFETY: the caller's promises.
     unsafe { native(state, stateless::<F>()) }
+}
+
+/// # Safety
+/// As for [`plain`].
+unsafe extern "C-unwind" fn yielding<H: Host, F>(state: *mut ffi::lua_State) -> c_int
+where
+    F: Fn(&mut Stack<'_, H>, &mut H::World) -> Result<Option<Returns>> + Copy,
+{
+    const YIELDS: c_int = -1;
+    // SAFETY: the caller's promises. A yield jumps as an error does, and this frame owns nothing.
+    unsafe {
+        let count = native::<H>(state, |stack, world| {
+            Ok(stateless::<F>()(stack, world)?.unwrap_or(Returns::last(YIELDS)))
+        });
+        if count == YIELDS { ffi::lua_yieldk(state, 0, 0, None) } else { count }
+    }
 }
 
 /// # Safety
@@ -312,8 +337,8 @@ where
         if is_risky {
             let count = layout::top(state);
             ffi::lua_pushvalue(state, ffi::lua_upvalueindex(2));
-            ffi::lua_insert(state, 1);
-            ffi::lua_call(state, count, ffi::LUA_MULTRET);
+            ffi::lua_rotate(state, 1, 1);
+            ffi::lua_callk(state, count, ffi::LUA_MULTRET, 0, None);
             ffi::luaL_checkstack(state, ffi::LUA_MINSTACK, ptr::null());
         }
     }

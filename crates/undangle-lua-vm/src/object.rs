@@ -8,7 +8,7 @@ use std::any::TypeId;
 use std::ffi::c_int;
 use std::mem::needs_drop;
 
-use mlua::ffi;
+use undangle_lua_sys as ffi;
 use undangle_storage::Result;
 
 use crate::context::Class;
@@ -128,6 +128,16 @@ impl<'s, H: Host> Stack<'s, H> {
         }
     }
 
+    /// Gives an object with a `T` another one. It does nothing to any other value.
+    pub fn replace_payload<T: Clone + 'static>(&mut self, object: Val<'_>, payload: T) {
+        if self.as_object::<T>(object).is_some() {
+            // SAFETY: the object holds a `T`, to which there is no reference, since payloads are read by cloning.
+            let block = unsafe { self.raw(object).userdata_block(attachments::<H, T>()) };
+            // SAFETY: as above.
+            drop(unsafe { block.cast::<Option<T>>().replace(Some(payload)) });
+        }
+    }
+
     /// Gives an object the one Lua value that it keeps.
     pub fn attach<'v>(&mut self, object: Val<'_>, value: impl Into<Val<'v>>) {
         assert_eq!(self.type_of(object), Type::Object);
@@ -137,6 +147,13 @@ impl<'s, H: Host> Stack<'s, H> {
             ffi::lua_pushvalue(self.state, value.into().index);
             ffi::lua_setiuservalue(self.state, object.index, 1);
         }
+    }
+
+    /// Whether a value is an object that can keep another.
+    #[inline]
+    pub(crate) fn can_attach(&self, value: Val<'_>) -> bool {
+        // SAFETY: the value is on the stack.
+        unsafe { self.raw(value).user_value_count() > 0 }
     }
 
     /// Pushes the value that an object keeps.

@@ -3,11 +3,11 @@
 use std::ffi::CStr;
 use std::mem;
 
-use mlua::ffi;
+use undangle_lua_sys as ffi;
 use undangle_storage::Site;
 
 use crate::host::Host;
-use crate::{OWN_CHUNK, Stack, layout};
+use crate::{OWN_FILE, Stack, layout};
 
 impl<H: Host> Stack<'_, H> {
     /// The line to hold responsible for what the running native function does.
@@ -42,7 +42,7 @@ impl<H: Host> Stack<'_, H> {
                 ffi::lua_getinfo(self.state, c"Sl".as_ptr(), &mut frame);
                 CStr::from_ptr(frame.short_src.as_ptr()).to_bytes()
             };
-            if frame.currentline > 0 && file != OWN_CHUNK.as_bytes() {
+            if frame.currentline > 0 && file != OWN_FILE.as_bytes() {
                 let site = sites.at(file, frame.currentline as u32);
                 if let Some(address) = return_address.filter(|_| level == 1) {
                     sites.place_of(address).set(Some((address, site)));

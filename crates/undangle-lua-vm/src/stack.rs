@@ -7,7 +7,7 @@ use std::ffi::c_int;
 use std::marker::PhantomData;
 use std::{ptr, slice};
 
-use mlua::ffi;
+use undangle_lua_sys as ffi;
 use undangle_reflect::Number;
 use undangle_storage::Result;
 
@@ -58,6 +58,10 @@ pub enum Type {
     /// `world.none`, the only light userdata that scripts can reach.
     None,
     Thread,
+    /// What closures share. Scripts never see one as a value.
+    Variable,
+    /// The code of a function. Scripts never see one.
+    Prototype,
 }
 
 /// Unwinds to the nearest native function or entry, which turns it into an ordinary error. That
@@ -212,6 +216,8 @@ impl<'s, H: Host> Stack<'s, H> {
             ffi::LUA_TUSERDATA => Type::Object,
             ffi::LUA_TLIGHTUSERDATA => Type::None,
             ffi::LUA_TTHREAD => Type::Thread,
+            ffi::LUA_TUPVAL => Type::Variable,
+            ffi::LUA_TPROTO => Type::Prototype,
             _ => Type::Nil,
         }
     }
@@ -275,6 +281,19 @@ impl<'s, H: Host> Stack<'s, H> {
     #[inline]
     pub fn address<'v>(&self, value: impl Into<Val<'v>>) -> usize {
         self.raw(value.into()).object().addr()
+    }
+
+    /// As [`address`](Self::address), and also for a native function that is no object.
+    #[inline]
+    pub fn identity<'v>(&self, value: impl Into<Val<'v>>) -> usize {
+        let raw = self.raw(value.into());
+        raw.as_light_function().map_or(raw.object().addr(), |function| function as usize)
+    }
+
+    /// Whether two values are the very same. Unlike `==`, it tells 1 from 1.0, and takes a NaN for itself.
+    pub fn are_identical(&self, a: Val<'_>, b: Val<'_>) -> bool {
+        // SAFETY: both indices are acceptable.
+        unsafe { ffi::are_identical(self.state, a.index, b.index) != 0 }
     }
 
     /// Tells the collector about memory that Lua objects keep alive outside its heap.

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use mlua::ffi;
+use undangle_lua_sys as ffi;
 use undangle_storage::{Error, ErrorKind, Result};
 
 use crate::host::Host;
@@ -15,13 +15,6 @@ impl<H: Host> Stack<'_, H> {
     #[inline]
     pub fn check_interrupt(&self) -> Result<()> {
         self.context.interrupt.check()
-    }
-
-    /// False in a message handler for an error that the hook has raised: nothing could stop a
-    /// script there.
-    pub fn is_guarded(&self) -> bool {
-        // SAFETY: the thread is alive.
-        unsafe { layout::allows_hooks(self.state) }
     }
 
     /// Stops every script on the call stack, for a cause that has been reported already.
@@ -66,6 +59,7 @@ pub(crate) unsafe extern "C-unwind" fn hook<H: Host>(
 ) {
     // SAFETY: a count hook may raise, and this frame owns nothing.
     unsafe {
+        layout::allow_hooks(state);
         native::<H>(state, |stack, _| {
             // Disarming comes first, so that an alarm that strikes during these checks is not lost.
             stack.context.interrupt.disarm();

@@ -1,8 +1,10 @@
 //! Raw access to tables. No metamethod runs, so nothing here can raise.
 
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
+use std::ptr;
 
-use mlua::ffi;
+use rustc_hash::FxHashSet;
+use undangle_lua_sys as ffi;
 use undangle_storage::Result;
 
 use crate::host::Host;
@@ -36,7 +38,9 @@ impl<'s, H: Host> Stack<'s, H> {
     /// Pushes the table of globals.
     pub fn globals(&mut self) -> Table<'s> {
         // SAFETY: `pushed` makes room, and the registry always holds the table of globals.
-        Table(self.pushed(|state| unsafe { _ = ffi::lua_pushglobaltable(state) }))
+        Table(self.pushed(|state| unsafe {
+            _ = ffi::lua_rawgeti(state, ffi::LUA_REGISTRYINDEX, ffi::LUA_RIDX_GLOBALS)
+        }))
     }
 
     /// The value, if it is a table.
@@ -120,26 +124,23 @@ impl<'s, H: Host> Stack<'s, H> {
         unsafe { ffi::lua_rawlen(self.state, table.0.index) as i64 }
     }
 
-    /// Calls `visit` with each key and value. It may change or clear the fields that are there. If
-    /// it adds one, others may be skipped or visited twice.
+    /// Calls `visit` with each key and value, in order. It may change the table, and is also given the keys that it adds.
     #[inline(always)]
     pub fn for_each_pair(
         &mut self,
         table: Table<'_>,
         mut visit: impl for<'i> FnMut(&mut Stack<'i, H>, Val<'i>, Val<'i>) -> Result<()>,
     ) -> Result<()> {
-        let (table, mut next) = (self.raw(table.0), 0);
+        let mut rank = 0;
         self.reserve(2);
-        // SAFETY: the table is on the stack.
-        while let Some((position, key, value)) = unsafe { layout::entry_from(table, next) } {
-            next = position + 1;
-            self.scope(|stack| {
-                // SAFETY: there is room, so nothing allocates before both are on the stack.
-                let (key, value) = unsafe { (stack.push_raw(key), stack.push_raw(value)) };
-                visit(stack, key, value)
-            })?;
+        loop {
+            let visited = self.scope(|stack| {
+                let (key, value) = stack.pair_after(table, &mut rank)?;
+                Some(visit(stack, key, value))
+            });
+            let Some(outcome) = visited else { return Ok(()) };
+            outcome?;
         }
-        Ok(())
     }
 
     /// Whether each key is a short string, each value a number, and `accept` takes both. It stops at the
@@ -169,20 +170,92 @@ impl<'s, H: Host> Stack<'s, H> {
         true
     }
 
-    /// The first entry at or after `position`, with its own position. Positions begin at 0, and hold
-    /// until a field is added.
-    pub fn pair_from(
+    /// Pushes the first entry whose rank is above `rank`, and moves that on to it.
+    #[inline(always)]
+    pub fn pair_after(&mut self, table: Table<'_>, rank: &mut u64) -> Option<(Val<'s>, Val<'s>)> {
+        self.reserve(2);
+        // SAFETY: the table is on the stack, and there is room for both values.
+        if unsafe { ffi::next_entry(self.state, self.raw(table.0).object(), rank) } == 0 {
+            return None;
+        }
+        self.top += 2;
+        Some((Val::at(self.top - 1), Val::at(self.top)))
+    }
+
+    /// A key's place in the order of its table, if it is there. A positive integer is its own rank, and the ranks of all
+    /// other keys are above `i64::MAX`.
+    pub fn rank(&self, table: Table<'_>, key: Val<'_>) -> Option<u64> {
+        // SAFETY: the table is on the stack, and the index is acceptable.
+        let rank = unsafe { ffi::rank(self.state, self.raw(table.0).object(), key.index) };
+        Some(rank).filter(|&rank| rank != 0)
+    }
+
+    /// The highest rank that a key of any table has yet.
+    pub fn last_rank(&self) -> u64 {
+        // SAFETY: the thread is alive.
+        unsafe { ffi::last_rank(self.state) }
+    }
+
+    /// Gives `target` the entries of `source` in place of its own, with their ranks.
+    #[inline]
+    pub fn assign(&mut self, target: Table<'_>, source: Table<'_>) {
+        // SAFETY: both are tables on the stack.
+        unsafe {
+            ffi::assign_table(self.state, self.raw(target.0).object(), self.raw(source.0).object())
+        }
+    }
+
+    /// Pushes a new table with the entries of another, and no metatable.
+    #[inline]
+    pub fn shallow_copy(&mut self, source: Table<'_>) -> Table<'s> {
+        let copy = self.table(0, 0);
+        self.assign(copy, source);
+        copy
+    }
+
+    /// Whether a table is still as it was when `copy` was made of it. It may deny that of an equal one.
+    #[inline]
+    pub fn is_unchanged(&self, table: Table<'_>, copy: Table<'_>) -> bool {
+        // SAFETY: both are tables on the stack.
+        unsafe { ffi::is_unchanged(self.raw(table.0).object(), self.raw(copy.0).object()) != 0 }
+    }
+
+    /// Calls `visit` with each key and value that is a table, a function, a coroutine or an object, in any order.
+    #[inline(always)]
+    pub(crate) fn visit_objects_in(
         &mut self,
         table: Table<'_>,
-        position: usize,
-    ) -> Option<(usize, Val<'s>, Val<'s>)> {
+        mut visit: impl FnMut(&mut Stack<'_, H>, Val<'_>),
+    ) {
+        let (table, mut next) = (self.raw(table.0), 0);
         self.reserve(2);
-        // SAFETY: the table is on the stack. There is room, so nothing allocates before both of the
-        // entry's halves are there too.
-        unsafe {
-            let (position, key, value) = layout::entry_from(self.raw(table.0), position)?;
-            Some((position, self.push_raw(key), self.push_raw(value)))
+        // SAFETY: the table is on the stack.
+        while let Some((position, key, value)) = unsafe { layout::entry_from(table, next) } {
+            next = position + 1;
+            if key.basic_type().max(value.basic_type()) >= ffi::LUA_TTABLE {
+                self.scope(|stack| {
+                    // SAFETY: there is room, so nothing allocates before both are on the stack.
+                    let halves = unsafe { [stack.push_raw(key), stack.push_raw(value)] };
+                    halves.into_iter().for_each(|half| visit(stack, half));
+                });
+            }
         }
+    }
+
+    /// The addresses of the objects that have been made since the table `oldest`, garbage included.
+    pub fn younger_than(&self, oldest: Table<'_>) -> FxHashSet<usize> {
+        /// # Safety
+        /// `set` is the set below.
+        unsafe extern "C" fn add(set: *mut c_void, object: *const c_void) {
+            // SAFETY: the caller's promise.
+            unsafe { (*set.cast::<FxHashSet<usize>>()).insert(object.addr()) };
+        }
+        let mut set = FxHashSet::default();
+        // SAFETY: the table is on the stack, and nothing else uses the set meanwhile.
+        unsafe {
+            ffi::visit_younger(self.state, self.raw(oldest.0).object(), add, (&raw mut set).cast())
+        };
+        set
     }
 
     /// As [`for_each_pair`](Self::for_each_pair), for a visit that cannot fail.
@@ -198,12 +271,10 @@ impl<'s, H: Host> Stack<'s, H> {
         });
     }
 
-    /// Removes every field. It allocates nothing.
+    /// Removes every field, and frees their room.
     pub fn clear(&mut self, table: Table<'_>) {
-        self.visit_pairs(table, |stack, key, _| {
-            let nil = stack.nil();
-            stack.set(table, key, nil);
-        });
+        // SAFETY: the table is on the stack.
+        unsafe { ffi::clear_table(self.state, self.raw(table.0).object()) }
     }
 
     /// The metatable, even if it is locked.
@@ -214,27 +285,17 @@ impl<'s, H: Host> Stack<'s, H> {
         unsafe { Some(Table(self.push_raw(layout::metatable_of(self.raw(table.0))?))) }
     }
 
-    /// Sets the metatable, even over a locked one. It refuses one with `__gc`, and returns false. Lua runs
-    /// a finalizer only if the metatable had one when it was set, so this one check is enough.
+    /// Sets the metatable, even over a locked one. A `__gc` in it has no effect.
     #[inline]
-    pub fn set_metatable(&mut self, table: Table<'_>, metatable: Option<Table<'_>>) -> bool {
-        if metatable.is_some_and(|it| self.has_finalizer(it)) {
-            return false;
-        }
-        self.reserve(0);
-        // SAFETY: there is room for the temporary, which is a table or nil.
-        unsafe {
-            match metatable {
-                Some(metatable) => ffi::lua_pushvalue(self.state, metatable.0.index),
-                None => ffi::lua_pushnil(self.state),
-            }
-            ffi::lua_setmetatable(self.state, table.0.index);
-        }
-        true
+    pub fn set_metatable(&mut self, table: Table<'_>, metatable: Option<Table<'_>>) {
+        let metatable = metatable.map_or(ptr::null_mut(), |it| self.raw(it.0).object());
+        // SAFETY: both are tables on the stack.
+        unsafe { ffi::set_metatable(self.state, self.raw(table.0).object(), metatable) }
     }
 
+    /// Whether a metatable has `__gc`.
     #[inline]
-    fn has_finalizer(&mut self, metatable: Table<'_>) -> bool {
+    pub fn has_finalizer(&mut self, metatable: Table<'_>) -> bool {
         // SAFETY: the table is on the stack.
         if unsafe { layout::is_known_to_lack_gc(self.raw(metatable.0)) } {
             return false;

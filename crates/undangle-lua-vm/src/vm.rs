@@ -1,20 +1,22 @@
 //! One Lua state, and the two ways into it.
 
 use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, CString};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::ptr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use mlua::{Lua, LuaOptions, StdLib, ffi};
 use parking_lot::ReentrantMutex;
+use undangle_lua_sys as ffi;
 use undangle_storage::{Error, Result};
 
-use crate::context::{Anchors, Classes, Context, FIRST, Interrupt, Memory, Sites};
+use crate::context::{Anchors, Classes, Context, Interrupt, Memory, Sites};
 use crate::host::Host;
 use crate::native::stack_overflow;
 use crate::stack::StackOverflow;
 use crate::watchdog::Watchdog;
-use crate::{OWN_CHUNK, Stack, layout, memory, stop_hook};
+use crate::{OWN_CHUNK, Stack, layout, memory, observer, stop_hook};
 
 /// What scripts may use. `None` is no limit.
 #[derive(Clone, Copy, Debug)]
@@ -28,51 +30,26 @@ pub struct Limits {
 /// One Lua state. Its lock is reentrant, because a script calls the world, which calls scripts again.
 pub struct Vm<H: Host>(ReentrantMutex<State<H>>);
 
-/// Fields drop in order: closing Lua runs finalizers, so the context must go last.
 struct State<H: Host> {
     main: *mut ffi::lua_State,
-    /// A thread that never runs a script, so that its stack is free at any moment.
-    scratch: *mut ffi::lua_State,
     watchdog: Option<Watchdog>,
-    _scratch_owner: mlua::Thread,
-    _lua: Lua,
     /// Shared with nobody; unlike a `Box`, an `Rc` may move while pointers into it are in use.
     context: Rc<Context<H>>,
 }
 
-// SAFETY: a Lua state may move between threads. The pointers and `Rc`s in here, mlua's among them,
-// never leave the lock: whatever a closure returns from it is `Send`. So mlua's `send` feature,
-// which would slow a host's own use of mlua, is not needed.
+// SAFETY: a Lua state may move between threads. The pointers and `Rc`s in here never leave the lock: whatever a
+// closure returns from it is `Send`.
 unsafe impl<H: Host> Send for State<H> {}
 
 impl<H: Host> Vm<H> {
     /// Opens a state with all the standard libraries but `package`, less what `sandbox.lua` takes away.
     pub fn new(limits: Limits, make_host: impl FnOnce() -> H + Send) -> Result<Self> {
-        let libraries = StdLib::COROUTINE
-            | StdLib::DEBUG
-            | StdLib::IO
-            | StdLib::MATH
-            | StdLib::OS
-            | StdLib::STRING
-            | StdLib::TABLE
-            | StdLib::UTF8;
-        // SAFETY: the sandbox cuts `debug` down to `traceback` before anything else runs.
-        let lua = unsafe { Lua::unsafe_new_with(libraries, LuaOptions::new()) };
-        let sandbox = lua.load(include_str!("sandbox.lua")).set_name(format!("={OWN_CHUNK}"));
-        sandbox.exec().map_err(Error::other)?;
-        let main = lua.current_thread().state();
-        let idle = lua.create_function(|_, ()| Ok(())).and_then(|idle| lua.create_thread(idle));
-        let scratch_owner = idle.map_err(Error::other)?;
-        let scratch = scratch_owner.state();
-
-        // SAFETY: the new state is idle, and its allocator aborts rather than fail.
-        if !unsafe { layout::matches_linked_lua(main) } {
-            return Err(Error::other("the Lua in this program is not the 5.4 that undangle needs"));
+        if layout::OFFSETS != ffi::LAYOUT {
+            return Err(Error::other(
+                "on this platform, Lua's structures are not as undangle needs them",
+            ));
         }
-        // SAFETY: the registry is a table.
-        let keys_taken = unsafe { ffi::lua_rawlen(main, ffi::LUA_REGISTRYINDEX) };
-        assert!(keys_taken < FIRST as usize, "anchors would overwrite mlua's own values");
-
+        let (main, scratch) = open();
         // SAFETY: `main` is the main thread of the new state, which `State` keeps with the context.
         let (interrupt, memory) = unsafe {
             (
@@ -80,8 +57,6 @@ impl<H: Host> Vm<H> {
                 Memory::new(main, limits.memory),
             )
         };
-        let start = |budget| Watchdog::start(budget, interrupt.alarm.clone());
-        let watchdog = limits.budget.map(start).transpose()?;
         let context = Rc::new(Context {
             world: Cell::new(None),
             depth: Cell::new(0),
@@ -92,6 +67,11 @@ impl<H: Host> Vm<H> {
             classes: Classes::new(),
             closures: RefCell::default(),
             sites: Sites::new(),
+            listings: RefCell::default(),
+            are_listings_stale: Cell::new(false),
+            written: RefCell::default(),
+            running_threads: RefCell::new(vec![main]),
+            scratch,
             host: make_host(),
         });
         // SAFETY: the context stays in its `Rc` until the state has been closed.
@@ -99,9 +79,11 @@ impl<H: Host> Vm<H> {
             context.attach(main);
             context.attach(scratch);
             memory::install(&context, main);
+            observer::install::<H>(main, None);
         }
-        let state =
-            State { main, scratch, watchdog, _scratch_owner: scratch_owner, _lua: lua, context };
+        let mut state = State { main, watchdog: None, context };
+        let start = |budget| Watchdog::start(budget, state.context.interrupt.alarm.clone());
+        state.watchdog = limits.budget.map(start).transpose()?;
         Ok(Self(ReentrantMutex::new(state)))
     }
 
@@ -142,7 +124,45 @@ impl<H: Host> Vm<H> {
     pub fn access<R: Send>(&self, work: impl FnOnce(&mut Stack<'_, H>) -> R + Send) -> R {
         let state = self.0.lock();
         // SAFETY: the VM is locked, and the scratch thread is idle or waits further out in here.
-        unsafe { with_stack(state.scratch, work) }.unwrap_or_else(|payload| resume_unwind(payload))
+        unsafe { with_stack(state.context.scratch, work) }
+            .unwrap_or_else(|payload| resume_unwind(payload))
+    }
+}
+
+/// Opens a state, and returns its main thread and another that lasts as long.
+fn open() -> (*mut ffi::lua_State, *mut ffi::lua_State) {
+    const LIBRARIES: [(&CStr, ffi::lua_CFunction); 9] = [
+        (c"_G", ffi::luaopen_base),
+        (c"coroutine", ffi::luaopen_coroutine),
+        (c"debug", ffi::luaopen_debug),
+        (c"io", ffi::luaopen_io),
+        (c"math", ffi::luaopen_math),
+        (c"os", ffi::luaopen_os),
+        (c"string", ffi::luaopen_string),
+        (c"table", ffi::luaopen_table),
+        (c"utf8", ffi::luaopen_utf8),
+    ];
+    const SANDBOX: &str = include_str!("sandbox.lua");
+    let name = CString::new(OWN_CHUNK).unwrap_or_default();
+    // SAFETY: nothing here can raise, since the allocator does not fail and the sandbox is sound. That cuts `debug`
+    // down before any script runs. The registry keeps the second thread.
+    unsafe {
+        let main = ffi::lua_newstate(memory::reallocate, ptr::null_mut());
+        for (name, open) in LIBRARIES {
+            ffi::luaL_requiref(main, name.as_ptr(), open, 1);
+        }
+        ffi::luaL_loadbufferx(
+            main,
+            SANDBOX.as_ptr().cast(),
+            SANDBOX.len(),
+            name.as_ptr(),
+            c"t".as_ptr(),
+        );
+        ffi::lua_callk(main, 0, 0, 0, None);
+        let scratch = ffi::lua_newthread(main);
+        ffi::lua_rawsetp(main, ffi::LUA_REGISTRYINDEX, scratch.cast());
+        ffi::lua_settop(main, 0);
+        (main, scratch)
     }
 }
 
@@ -166,7 +186,7 @@ unsafe fn with_stack<H: Host, R>(
 
 impl<H: Host> Drop for State<H> {
     fn drop(&mut self) {
-        // SAFETY: `main` is the state that `new` installed the allocator in, and is still open.
-        unsafe { self.context.memory.uninstall(self.main) }
+        // SAFETY: nothing uses the state any more, and the context, which its allocator needs, is dropped afterwards.
+        unsafe { ffi::lua_close(self.main) }
     }
 }

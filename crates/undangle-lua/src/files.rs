@@ -96,14 +96,21 @@ pub(crate) fn cannot_read(path: &str, error: &io::Error) -> Error {
     Error::new(ErrorKind::Io, error).context(format_args!("cannot read {path}"))
 }
 
-/// Finds the module that `require(name)` means, and gives its path and its bytes.
-pub(crate) fn find_module(loader: &Loader, name: &str) -> Result<(String, Vec<u8>)> {
+/// Finds the module that `require(name)` means, and gives its path and its bytes. `patterns` are those of `package.path`.
+pub(crate) fn find_module(
+    loader: &Loader,
+    name: &str,
+    patterns: &str,
+) -> Result<(String, Vec<u8>)> {
     let stem = name.replace('.', "/");
     if ensure_inside(&stem).is_err() {
         let reason = format_args!("module {name:?} is not a name inside the game folder");
         return Err(Error::new(ErrorKind::Invalid, reason));
     }
-    let paths = [format!("{stem}.lua"), format!("{stem}/init.lua")];
+
+    let paths =
+        patterns.split(';').map(|pattern| pattern.trim_start_matches("./").replace('?', &stem));
+    let paths: Vec<String> = paths.filter(|path| ensure_inside(path).is_ok()).collect();
     for path in &paths {
         match loader(path) {
             Ok(bytes) => return Ok((path.clone(), bytes)),
@@ -112,8 +119,12 @@ pub(crate) fn find_module(loader: &Loader, name: &str) -> Result<(String, Vec<u8
         }
     }
     let hint = if name.ends_with(".lua") { "; leave out the .lua" } else { "" };
-    let reason = format!("module {name:?} not found: there is no {}{hint}", paths.join(" and no "));
-    Err(Error::new(ErrorKind::Io, reason))
+    let missing =
+        if paths.is_empty() { "path in package.path".to_owned() } else { paths.join(" and no ") };
+    Err(Error::new(
+        ErrorKind::UnknownName,
+        format_args!("module {name:?} not found: there is no {missing}{hint}"),
+    ))
 }
 
 fn is_absence(error: &io::Error) -> bool {

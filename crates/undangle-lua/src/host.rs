@@ -1,16 +1,17 @@
 //! Functions and methods that the host adds for scripts.
 
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 use std::rc::Rc;
 
 use serde::Serialize;
 use undangle::reflect::Value;
 use undangle::{Entity, Reflect, Result, World};
 
-use crate::api::{check, convert, entity, globals, proxy};
+use crate::api::{check, convert, entity, globals, proxy, stand_in};
+use crate::state::mode::Mode;
 use crate::state::parts::Change;
 use crate::state::place::Place;
-use crate::state::{Returns, Stack};
+use crate::state::{Returns, STAND_IN, Stack, Val};
 use crate::types::Signature;
 use crate::{FromArguments, Scripts};
 
@@ -36,11 +37,11 @@ impl Scripts {
         function: impl Fn(&mut World, A) -> Result<R> + Send + 'static,
     ) -> Result<()> {
         self.vm.access(|stack| {
-            let function = stack.host_function(move |stack, world| {
+            let function = host_function(stack, move |stack, world| {
                 let arguments = read_arguments(stack, world, 1)?;
                 function(world, arguments).and_then(|result| give_result(stack, world, &result))
             });
-            globals::set(stack, name, function)?;
+            globals::set_function(stack, name, function)?;
             self.additions.lock().add_function(name, Signature::of::<A, R>());
             Ok(())
         })
@@ -54,7 +55,7 @@ impl Scripts {
         method: impl Fn(&mut World, Entity, A) -> Result<R> + Send + 'static,
     ) -> Result<()> {
         self.vm.access(|stack| {
-            let method = stack.host_function(move |stack, world| {
+            let method = host_function(stack, move |stack, world| {
                 let entity = check::living_receiver(stack, world)?;
                 let arguments = read_arguments(stack, world, 2)?;
                 method(world, entity, arguments).and_then(|it| give_result(stack, world, &it))
@@ -116,7 +117,7 @@ impl Scripts {
         method: impl Fn(&mut Stack<'_>, &mut World, &Place, A) -> Result<Option<R>> + Send + 'static,
     ) {
         self.vm.access(|stack| {
-            let method = stack.host_function(move |stack, world| {
+            let method = host_function(stack, move |stack, world| {
                 let wrong = |stack: &Stack<'_>| check::wrong_receiver(stack, type_name::<T>());
                 let place =
                     proxy::as_place(stack, world, stack.arg(1))?.ok_or_else(|| wrong(stack))?;
@@ -125,7 +126,7 @@ impl Scripts {
                     method(stack, world, &place, arguments)?.ok_or_else(|| wrong(stack))?;
                 give_result(stack, world, &result)
             });
-            proxy::add_method(stack, TypeId::of::<T>(), name, method);
+            proxy::add_method::<T>(stack, name, method);
             self.additions.lock().add_method::<T>(name, Signature::of::<A, R>());
         });
     }
@@ -134,6 +135,17 @@ impl Scripts {
     pub fn set_print_handler(&self, output: impl Fn(&[u8]) + Send + 'static) {
         self.vm.access(|stack| drop(stack.bindings().print_handler.replace(Some(Rc::new(output)))));
     }
+}
+
+/// Pushes a function that runs `body`, but not for a module that is only replayed: that has called it once already.
+fn host_function<'s>(
+    stack: &mut Stack<'s>,
+    body: impl Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Send + 'static,
+) -> Val<'s> {
+    stack.host_function(move |stack, world| match stack.bindings().mode.get() {
+        Mode::ModuleReplay => Ok(stack.give_anchored(STAND_IN)),
+        _ => body(stack, world).or_else(|error| stand_in::or_fail(stack, world, error)),
+    })
 }
 
 #[inline]

@@ -29,8 +29,10 @@
 mod api;
 mod arguments;
 mod files;
+mod hash;
 mod host;
 mod options;
+mod outline;
 mod scripts;
 mod state;
 mod types;

@@ -25,9 +25,7 @@ pub struct Options {
     /// The folder of `world:save` and its kin. At first it is `None`, which
     /// [`load`](crate::Scripts::load) takes for `saves` in the game folder.
     pub saves: Option<PathBuf>,
-    /// Makes the order of `pairs` the same in every run, for keys that are strings, numbers,
-    /// booleans or living entities. It sorts the keys for each loop, and is off at first. It also makes
-    /// the world [repeatable](undangle::World::make_repeatable).
+    /// Makes the world [repeatable](undangle::World::make_repeatable). Off at first.
     pub deterministic: bool,
 }
 

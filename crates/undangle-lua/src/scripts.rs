@@ -10,10 +10,11 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use undangle::dynamic::Code;
 use undangle::reflect::Value;
-use undangle::{Entity, Error, ErrorKind, Reloaded, Result, SaveFolder, Scope, World};
+use undangle::{Entity, Error, ErrorKind, Reloaded, Result, Save, SaveFolder, Scope, World};
 use undangle_lua_vm::Limits;
 
-use crate::api::{self, components, convert, globals, reload, spawn};
+use crate::api::persist::{self, reload};
+use crate::api::{self, baseline, changes, components, convert, globals, spawn};
 use crate::files::{self, Folder};
 use crate::state::{Bindings, Game, Host, Stack, Type, Vm};
 use crate::types::{self, Additions};
@@ -46,6 +47,12 @@ impl Scripts {
         Ok(Self { vm, additions: Arc::default() })
     }
 
+    /// Has the top levels that follow run with the seed and the clock readings of the game that has made `save`, which is
+    /// about to be restored. Otherwise a restore into edited scripts may have to run the last of them a second time.
+    pub fn expect_save(&self, save: &Save) -> Result<()> {
+        self.vm.access(|stack| persist::expect(stack, save))
+    }
+
     /// Runs a game's top level. `path` is a script, or a folder with `main.lua`; `require` reaches
     /// the script's folder and no further.
     pub fn load(&self, world: &mut World, path: impl AsRef<Path>) -> Result<()> {
@@ -72,11 +79,11 @@ impl Scripts {
     fn start(&self, world: &mut World, game: Game, source: &[u8]) -> Result<()> {
         let (code, main) = (game.code.get(), game.main.clone());
         self.vm.access(|stack| drop(stack.bindings().game.replace(Some(Rc::new(game)))));
-        self.run_as(world, code, &main, source)
+        self.run_as(world, Some(code), &main, source)
     }
 
     /// Reads the game that was last loaded again, and runs its top level in place of the old one.
-    /// Entities, `storage` and their timers stay; then [`Reloaded`] is emitted.
+    /// What play has changed stays, and all else follows the new text, as in a restore. Then [`Reloaded`] is emitted.
     ///
     /// If the new code fails, or tries to change entities, the old goes on and the error says why.
     /// It also fails inside a tick or a callback.
@@ -92,14 +99,21 @@ impl Scripts {
     /// Runs source text as a top level, which no reload replaces. `name` is the file that messages
     /// blame.
     pub fn run(&self, world: &mut World, name: &str, source: impl AsRef<[u8]>) -> Result<()> {
-        self.run_as(world, Code::unique(), name, source.as_ref())
+        self.run_as(world, None, name, source.as_ref())
     }
 
-    fn run_as(&self, world: &mut World, code: Code, name: &str, source: &[u8]) -> Result<()> {
-        let source = files::decode(name, source)?;
+    /// Runs a top level, which is the game's if that has given it its `code`.
+    fn run_as(
+        &self,
+        world: &mut World,
+        code: Option<Code>,
+        name: &str,
+        source: &[u8],
+    ) -> Result<()> {
+        let (text, is_game, code) =
+            (files::decode(name, source)?, code.is_some(), code.unwrap_or_else(Code::unique));
         self.vm.enter(world, |stack, world| {
-            let chunk = stack.compile(name, source.as_bytes())?;
-            world.with_code(Some(code), |world| stack.call(world, chunk, &[]).map(drop))
+            baseline::run_top_level(stack, world, (name, &text), code, is_game)
         })
     }
 
@@ -140,8 +154,9 @@ impl Scripts {
             }
             let push = |argument| convert::push_value(stack, world, argument);
             let arguments = arguments.iter().map(push).collect::<Result<Vec<_>>>()?;
-            let result = world.with_code(None, |world| stack.call(world, function, &arguments))?;
-            convert::to_value(stack, world, result)
+            let result = world.with_code(None, |world| stack.call(world, function, &arguments));
+            changes::flush(stack, world);
+            convert::to_value(stack, world, result?)
         });
         result?.read(world).map_err(|error| error.context(format_args!("bad result of {name}")))
     }
@@ -205,6 +220,7 @@ impl Scripts {
             let component = world.find_component(name)?;
             let fields = convert::push_fields(stack, world, &value)?;
             spawn::add_component(stack, world, entity, component, fields)
+                .map(|()| changes::flush(stack, world))
         })
     }
 

@@ -44,8 +44,9 @@ pub enum Value {
     Bytes(Vec<u8>),
     /// A `Some` that would otherwise look like `None`. Any other is just its content.
     Some(Box<Value>),
-    /// A script's table, which several values may share. Its content is listed apart, by this
-    /// number: a list, a map or, for an instance of a component that has gone, that component's name.
+    /// A script's table or other object, which several values may share. Its content is listed apart, by this
+    /// number: a list or a map for a plain table, fields for any other object, or the name of a component for an
+    /// instance that has gone.
     Table(u64),
 }
 
@@ -82,6 +83,18 @@ impl Value {
     pub fn field_mut(&mut self, name: &str) -> Option<&mut Self> {
         let Self::Fields(fields) = self else { return None };
         fields.iter_mut().find(|(field, _)| **field == *name).map(|(_, value)| value)
+    }
+
+    /// The same, to read.
+    pub fn field(&self, name: &str) -> Option<&Self> {
+        let Self::Fields(fields) = self else { return None };
+        fields.iter().find(|(field, _)| **field == *name).map(|(_, value)| value)
+    }
+
+    /// The list or the map in the content of a [`Table`](Self::Table), unless that is some other kind of object.
+    pub fn table_entries(&self) -> Option<&Self> {
+        Some(self.field("entries").unwrap_or(self))
+            .filter(|it| matches!(it, Self::List(_) | Self::Map(_)))
     }
 
     /// Calls `visit` with each value that has no others inside.

@@ -146,6 +146,22 @@ impl<'de> Deserialize<'de> for Entity {
     }
 }
 
+impl Serialize for AnyRef {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serialize_reference(Handle::Ref(*self), serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for AnyRef {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let narrow = |handle| match handle {
+            Handle::Ref(reference) => Some(reference),
+            Handle::Entity(_) => None,
+        };
+        deserialize_reference(&"a component", narrow, deserializer)
+    }
+}
+
 impl<T: Component> Serialize for Ref<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serialize_reference(Handle::Ref((*self).into()), serializer)

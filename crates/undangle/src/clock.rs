@@ -3,7 +3,7 @@
 use undangle_storage::{Error, Result};
 
 /// How far a game has come.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Clock {
     pub(crate) tick: u64,

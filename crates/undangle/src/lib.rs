@@ -87,7 +87,7 @@ pub use query::{Others, Query};
 pub use reports::Report;
 pub use rng::Rng;
 #[cfg(feature = "save")]
-pub use save::{RestoreReport, Save, SaveFolder, Snapshot};
+pub use save::{RestoreReport, Save, SaveFolder, Snapshot, Verifier};
 pub use schedule::{Order, SystemTiming};
 pub use scope::Scope;
 pub use ties::{OnTargetDeath, Relation, Strong};
@@ -104,6 +104,9 @@ pub use world::{
     Reloaded, Restored, Root, System, Wait, Wake, World,
 };
 
+#[cfg(feature = "reflect")]
+pub use world::SystemState;
+
 /// What a scripting language or a tool needs: components, bundles and queries that are chosen at
 /// run time. `undangle-lua` is built on this module, `reflect` and `save`, and on nothing private.
 pub mod dynamic {
@@ -115,9 +118,9 @@ pub mod dynamic {
     pub use crate::code::Code;
     #[cfg(feature = "levels")]
     pub use crate::level::Blueprint;
-    pub use crate::query::DynamicQuery;
+    pub use crate::query::{Condition, DynamicQuery};
     pub use crate::side_table::{Despawning, SideTable};
-    pub use crate::world::{DynamicBundle, Extension, ExtensionId};
+    pub use crate::world::{DynamicBundle, Extension, ExtensionId, Script};
 }
 
 /// The names that most programs use.

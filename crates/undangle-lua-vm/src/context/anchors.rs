@@ -9,9 +9,9 @@ use crate::layout::Raw;
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Anchor(pub(crate) u32);
 
-/// Lua and mlua take a few keys below this while the state is made, and none later.
-pub(crate) const FIRST: u32 = 8;
-const FIXED: u32 = 12;
+/// The keys below this are Lua's own.
+const FIRST: u32 = 3;
+const FIXED: u32 = 32;
 
 impl Anchor {
     /// One of the anchors that are set aside for values with a fixed role.

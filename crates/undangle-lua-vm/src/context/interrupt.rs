@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 use std::time::Duration;
 
-use mlua::ffi;
+use undangle_lua_sys as ffi;
 use undangle_storage::{Error, ErrorKind, Result};
 
 /// What the watchdog's thread and the signal handler may touch.
@@ -99,22 +99,11 @@ impl Interrupt {
         self.alarm.running.load(SeqCst)
     }
 
-    /// # Safety
-    /// `thread` stays alive meanwhile, and `run` does not unwind.
-    pub(crate) unsafe fn while_running<R>(
-        &self,
-        thread: *mut ffi::lua_State,
-        run: impl FnOnce() -> R,
-    ) -> R {
-        let outer = self.running();
-        self.switch_to(thread);
-        let result = run();
-        self.switch_to(outer);
-        result
-    }
-
     /// Hooks are per thread, so a stop must follow each switch.
-    fn switch_to(&self, thread: *mut ffi::lua_State) {
+    ///
+    /// # Safety
+    /// `thread` stays alive until the next switch.
+    pub(crate) unsafe fn switch_to(&self, thread: *mut ffi::lua_State) {
         self.alarm.running.store(thread, SeqCst);
         if self.is_stopping() || self.alarm.is_overdue() {
             self.arm();

@@ -13,15 +13,17 @@ use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
 use std::rc::Rc;
 
-use mlua::ffi;
+use rustc_hash::FxHashMap;
+use undangle_lua_sys as ffi;
 
 pub use self::anchors::Anchor;
-pub(crate) use self::anchors::{Anchors, FIRST};
+pub(crate) use self::anchors::Anchors;
 pub(crate) use self::classes::{Class, Classes};
 pub(crate) use self::interrupt::{Alarm, Interrupt};
 pub(crate) use self::memory::Memory;
 pub(crate) use self::sites::Sites;
 use crate::host::Host;
+use crate::listing::Listing;
 
 /// What one VM keeps beside its Lua state.
 pub(crate) struct Context<H: Host> {
@@ -39,6 +41,16 @@ pub(crate) struct Context<H: Host> {
     /// The host's closures, which Lua functions point to. They last as long as the VM.
     pub(crate) closures: RefCell<Vec<Rc<dyn Any + Send>>>,
     pub(crate) sites: Sites,
+    /// By the address of a prototype.
+    pub(crate) listings: RefCell<FxHashMap<usize, Rc<Listing>>>,
+    /// Set when a function is compiled, which may get the address of one that has been collected.
+    pub(crate) are_listings_stale: Cell<bool>,
+    /// The watched tables that have been written since they were last asked for, by address.
+    pub(crate) written: RefCell<Vec<usize>>,
+    /// The main thread, and the coroutines that are running, each resumed by the one before.
+    pub(crate) running_threads: RefCell<Vec<*mut ffi::lua_State>>,
+    /// A thread that never runs a script, so that its stack is free at any moment.
+    pub(crate) scratch: *mut ffi::lua_State,
     pub(crate) host: H,
 }
 
@@ -48,7 +60,7 @@ impl<H: Host> Context<H> {
     /// # Safety
     /// `thread` is alive, and `self` stays where it is until the state is closed.
     pub(crate) unsafe fn attach(&self, thread: *mut ffi::lua_State) {
-        // SAFETY: the extra space holds one pointer, and mlua does not use it.
+        // SAFETY: the extra space holds one pointer.
         unsafe { ffi::lua_getextraspace(thread).cast::<*const Self>().write(self) }
     }
 

@@ -2,8 +2,8 @@
 //!
 //! A call of the C API costs 20 to 35 instructions, and a checked method call would need ten.
 //! Reading a stack slot here costs three. Objects are only read, and the only memory written is
-//! the stack, which needs no write barrier. [`matches_linked_lua`] compares every
-//! assumption with the C API before a VM is used.
+//! a thread's, which needs no write barrier. [`OFFSETS`] is compared with
+//! what the C compiler says before a VM is used.
 
 mod call;
 mod table;
@@ -14,8 +14,8 @@ use std::{ptr, slice};
 
 use call::CallInfo;
 pub(super) use call::{Target, below_function, return_address, store_target, wants_results};
-use mlua::ffi;
 pub(super) use table::{entry_from, is_known_to_lack_gc, metatable_of, nodes_of};
+use undangle_lua_sys as ffi;
 use undangle_reflect::Number;
 
 /// The low four bits are the basic type, the next two its variant, and 64 marks an object.
@@ -95,6 +95,26 @@ struct CClosure {
     first_upvalue: Raw,
 }
 
+/// Where the fields are assumed to be, in the order of `layout.c`.
+pub(super) const OFFSETS: [usize; 16] = [
+    size_of::<Raw>(),
+    offset_of!(State, allows_hooks),
+    offset_of!(State, top),
+    offset_of!(State, call),
+    offset_of!(State, stack),
+    offset_of!(CallInfo, next_instruction),
+    offset_of!(CallInfo, wanted_results),
+    offset_of!(ShortString, len),
+    offset_of!(ShortString, bytes),
+    offset_of!(Userdata, gray),
+    offset_of!(Userdata, block),
+    offset_of!(CClosure, first_upvalue),
+    offset_of!(table::Table, array),
+    offset_of!(table::Table, metatable),
+    size_of::<table::Node>(),
+    offset_of!(table::Node, key),
+];
+
 impl Raw {
     pub(super) const NIL: Self = Self { payload: Payload { integer: 0 }, tag: tag::NIL };
 
@@ -103,7 +123,7 @@ impl Raw {
     /// # Safety
     /// `place` holds a value.
     #[inline]
-    unsafe fn load(place: *const Self) -> Self {
+    pub(super) unsafe fn load(place: *const Self) -> Self {
         // SAFETY: the caller's promise.
         unsafe { Self { payload: (*place).payload, tag: (*place).tag } }
     }
@@ -121,6 +141,17 @@ impl Raw {
     #[inline]
     pub(super) fn float(float: f64) -> Self {
         Self { payload: Payload { float }, tag: tag::FLOAT }
+    }
+
+    /// A prototype or a variable: an object whose type has no variants.
+    #[inline]
+    pub(super) fn of_object(object: *mut c_void, basic_type: c_int) -> Self {
+        Self { payload: Payload { object }, tag: basic_type as u8 | tag::COLLECTABLE }
+    }
+
+    #[inline]
+    pub(super) fn is_lua_function(self) -> bool {
+        self.tag == tag::LUA_FUNCTION
     }
 
     /// One of the `LUA_T` constants.
@@ -209,6 +240,19 @@ impl Raw {
         }
     }
 
+    /// How many Lua values a full userdata keeps; 0 for any other value.
+    ///
+    /// # Safety
+    /// An object that this value holds is alive.
+    #[inline]
+    pub(super) unsafe fn user_value_count(self) -> u16 {
+        match self.tag {
+            // SAFETY: the tag says that it is a userdata.
+            tag::USERDATA => unsafe { (*self.payload.object.cast::<Userdata>()).user_value_count },
+            _ => 0,
+        }
+    }
+
     /// # Safety
     /// The value is a living userdata with so many user values, 0 or 1.
     #[inline(always)]
@@ -244,13 +288,13 @@ unsafe fn frame(state: *mut ffi::lua_State) -> *mut Raw {
     unsafe { (*(*state.cast::<State>()).call).function }
 }
 
-/// False for a coroutine that an error from a hook has killed: Lua never turns them on again.
+/// Turns hooks on again inside one. Otherwise a message handler for its error would run with nothing to stop it.
 ///
 /// # Safety
-/// `state` is a thread that has not been collected.
-pub(super) unsafe fn allows_hooks(state: *mut ffi::lua_State) -> bool {
+/// `state` is a living thread.
+pub(super) unsafe fn allow_hooks(state: *mut ffi::lua_State) {
     // SAFETY: the caller's promise.
-    unsafe { (*state.cast::<State>()).allows_hooks != 0 }
+    unsafe { (*state.cast::<State>()).allows_hooks = 1 }
 }
 
 /// The allocation that holds a thread's stack.
@@ -320,48 +364,5 @@ pub(super) unsafe fn first_upvalue(state: *mut ffi::lua_State) -> Raw {
     // SAFETY: the caller's promise.
     unsafe {
         Raw::load(&raw const (*(*frame(state)).payload.object.cast::<CClosure>()).first_upvalue)
-    }
-}
-
-/// Whether the structures here are those of the Lua that has been linked.
-///
-/// # Safety
-/// `state` is an idle thread with room for 10 values, whose allocator cannot fail.
-pub(super) unsafe fn matches_linked_lua(state: *mut ffi::lua_State) -> bool {
-    // SAFETY: each step reads only what the steps before it have shown to be laid out as assumed.
-    unsafe {
-        let base = ffi::lua_gettop(state);
-        ffi::lua_pushinteger(state, -7);
-        ffi::lua_pushnumber(state, 0.5);
-        ffi::lua_pushboolean(state, 1);
-        ffi::lua_pushboolean(state, 0);
-        ffi::lua_pushstring(state, c"text".as_ptr());
-        let block = ffi::lua_newuserdatauv(state, 8, 1);
-        ffi::lua_newtable(state);
-        let metatable = ffi::lua_topointer(state, -1).addr();
-        ffi::lua_setmetatable(state, -2);
-        ffi::lua_pushinteger(state, 9);
-        ffi::lua_pushcclosure(state, ffi::luaopen_base, 1);
-        let bare_block = ffi::lua_newuserdatauv(state, 8, 0);
-        ffi::lua_pushcfunction(state, ffi::luaopen_base);
-
-        let at = |offset| read(state, base + offset);
-        let matches = ffi::lua_version(state) == 504.0
-            && allows_hooks(state)
-            && top(state) == base + 9
-            && stack_block(state) == frame(state).cast()
-            && at(1).as_integer() == Some(-7)
-            && at(2).as_float() == Some(0.5)
-            && (at(3).tag, at(4).tag) == (tag::TRUE, tag::FALSE)
-            && at(5).as_short_string() == Some(b"text")
-            && at(6).userdata_metatable() == metatable
-            && at(6).userdata_block(1) == block
-            && at(8).userdata_block(0) == bare_block
-            && at(7).object().cast_const() == ffi::lua_topointer(state, -3)
-            && at(9).as_light_function().map(|function| function as *const c_void)
-                == Some(ffi::lua_topointer(state, -1))
-            && (*at(7).object().cast::<CClosure>()).first_upvalue.as_integer() == Some(9);
-        ffi::lua_settop(state, base);
-        matches && table::matches_linked_lua(state) && call::matches_linked_lua(state)
     }
 }

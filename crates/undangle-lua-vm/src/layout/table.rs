@@ -1,31 +1,32 @@
-//! Walking a table. `lua_next` must first find the last key again, and can raise.
+//! Reading a table where the order of its keys does not matter, which is faster than in their order.
 
 use std::ffi::{c_int, c_void};
 
-use mlua::ffi;
+use undangle_lua_sys as ffi;
 
-use super::{Payload, Raw, read, tag};
+use super::{Payload, Raw, tag};
 
 #[repr(C)]
-struct Table {
+pub(super) struct Table {
     next: *mut c_void,
     header: [u8; 2],
     flags: u8,
     log2_node_count: u8,
     array_limit: u32,
-    array: *const Raw,
+    pub(super) array: *const Raw,
     nodes: *const Node,
     last_free: *const Node,
-    metatable: *mut c_void,
+    pub(super) metatable: *mut c_void,
 }
 
 #[repr(C)]
-struct Node {
+pub(super) struct Node {
     value: Payload,
     value_tag: u8,
     key_tag: u8,
     next: c_int,
-    key: Payload,
+    pub(super) key: Payload,
+    rank: u64,
 }
 
 /// Set while `array_limit` is only a hint for `#`. The size is then the next power of two.
@@ -44,7 +45,7 @@ pub(crate) unsafe fn is_known_to_lack_gc(table: Raw) -> bool {
     unsafe { (*table.payload.object.cast::<Table>()).flags & LACKS_GC != 0 }
 }
 
-/// The first key and value at `position` or later, in the order of `next`, after their position.
+/// The first key and value at `position` or later, in the order of memory, after their position.
 /// Any position is safe, whatever has happened to the table since it was given.
 ///
 /// # Safety
@@ -94,34 +95,5 @@ pub(crate) unsafe fn nodes_of(value: Raw) -> *const c_void {
         // SAFETY: the tag says that it is a table.
         tag::TABLE => unsafe { (*value.payload.object.cast::<Table>()).nodes.cast() },
         _ => std::ptr::null(),
-    }
-}
-
-/// # Safety
-/// As for [`super::matches_linked_lua`], which has found the stack laid out as assumed.
-pub(super) unsafe fn matches_linked_lua(state: *mut ffi::lua_State) -> bool {
-    // SAFETY: the sizes are checked before the parts are read.
-    unsafe {
-        let index = ffi::lua_gettop(state) + 1;
-        ffi::lua_createtable(state, 3, 2);
-        for (key, value) in [(2, 20), (-5, 50)] {
-            ffi::lua_pushinteger(state, value);
-            ffi::lua_rawseti(state, index, key);
-        }
-        ffi::lua_pushvalue(state, index);
-        ffi::lua_setmetatable(state, index);
-
-        let table = read(state, index);
-        let fields = &*table.payload.object.cast::<Table>();
-        let integers_from = |position| {
-            let (_, key, value) = entry_from(table, position)?;
-            key.as_integer().zip(value.as_integer())
-        };
-        let matches = table.tag == tag::TABLE
-            && (fields.array_limit, fields.log2_node_count) == (3, 1)
-            && fields.metatable == table.object()
-            && [0, 2, 5].map(integers_from) == [Some((2, 20)), Some((-5, 50)), None];
-        ffi::lua_settop(state, index - 1);
-        matches
     }
 }

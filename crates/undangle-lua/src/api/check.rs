@@ -40,6 +40,7 @@ pub(super) fn describe(stack: &Stack<'_>, value: Val<'_>) -> String {
         Type::Table => "a table".to_owned(),
         Type::Function => "a function".to_owned(),
         Type::Thread => "a coroutine".to_owned(),
+        Type::Variable | Type::Prototype => "a part of a function".to_owned(),
         Type::Object => match as_scope(stack, value) {
             Some(Scope::Entity(entity)) => format!("entity {entity}"),
             Some(Scope::World) => "the world".to_owned(),

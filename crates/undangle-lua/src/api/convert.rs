@@ -6,7 +6,7 @@ use undangle::reflect::{MAX_DEPTH, Value, View};
 use undangle::{Error, ErrorKind, Result, World};
 
 use super::check::describe;
-use super::{handles, inherit, instances};
+use super::{handles, inherit, instances, record};
 use crate::state::parts::{Part, size_in_bytes};
 use crate::state::{Stack, Table, Type, Val};
 
@@ -29,13 +29,19 @@ pub(super) fn to_leaf(stack: &Stack<'_>, value: Val<'_>) -> Option<Value> {
         Type::Nil | Type::None => Value::Nil,
         Type::Boolean => Value::Bool(stack.is_truthy(value)),
         Type::Number => stack.as_number(value)?.into(),
-        Type::String => String::from_utf8(stack.as_bytes(value)?.to_owned())
-            .map_or_else(|it| Value::Bytes(it.into_bytes()), Value::Text),
+        Type::String => record::string(stack.as_bytes(value)?),
         _ => match stack.as_object(value) {
             Some(entity) => Value::Entity(entity),
             None => Value::Ref(stack.as_object(value)?),
         },
     })
+}
+
+/// Copies a boolean, a number or a string. Anything else gives nil.
+pub(super) fn to_scalar(stack: &Stack<'_>, value: Val<'_>) -> Value {
+    to_leaf(stack, value)
+        .filter(|it| !matches!(it, Value::Entity(_) | Value::Ref(_)))
+        .unwrap_or_default()
 }
 
 struct Reader<'w> {
@@ -85,7 +91,7 @@ impl Reader<'_> {
             entries.push((key, value));
             Ok(())
         })?;
-        // Numbers and names are sorted, since `next` has no fixed order.
+        // Numbers and names are sorted, so that equal tables give equal copies.
         entries.sort_by(|(a, _), (b, _)| rank(a).cmp(&rank(b)));
         Ok(list_or_map(entries))
     }

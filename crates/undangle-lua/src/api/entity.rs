@@ -5,7 +5,7 @@ use undangle::{Entity, EntityState, Error, Result, World};
 
 use super::check::{self, living_receiver};
 use super::members::{self, entity_method, give};
-use super::{components, spawn};
+use super::{components, spawn, stand_in};
 use crate::state::{Member, Returns, Stack, Val};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -19,6 +19,8 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     property("valid", |stack, world, e| give(stack, world, world.is_alive(e)), None);
     property("state", state, None);
     property("uid", |stack, world, e| give(stack, world, world.uid(e)?.to_string()), None);
+    property("last_uid", last_uid, None);
+    property("last_name", last_name, None);
     property("name", |stack, world, e| give(stack, world, world.name(e)?), Some(set_name));
     property("level", |stack, world, e| give(stack, world, world.level(e)?), Some(set_level));
     property("parent", |stack, world, e| give(stack, world, world.parent(e)?), Some(set_parent));
@@ -42,7 +44,7 @@ pub(crate) fn add_method(stack: &mut Stack<'_>, name: &str, method: Val<'_>) -> 
             "{name:?} is capitalised, which is for components"
         )));
     }
-    let method = stack.anchor(method);
+    let method = members::anchor_method(stack, "entity", name, method);
     stack.bindings().entity_members.insert(stack, name, Member::Method(method));
     Ok(())
 }
@@ -78,7 +80,10 @@ fn assign(stack: &mut Stack<'_>, world: &mut World, entity: Entity) -> Result<Re
     world.ensure_alive(entity)?;
     let name = check::text(stack, 2, "a member's name")?;
     match member {
-        Member::Property(_, Some(set)) => set(stack, world, entity).map(|()| Returns::NOTHING),
+        Member::Property(_, Some(set)) => match set(stack, world, entity) {
+            Ok(()) => Ok(Returns::NOTHING),
+            Err(error) => stand_in::or_fail(stack, world, error),
+        },
         Member::Component(_) => Err(Error::invalid(format_args!(
             "cannot assign to a component; use e:add({name:?}, fields) or e:remove({name:?})"
         ))),
@@ -121,6 +126,17 @@ fn state(stack: &mut Stack<'_>, world: &World, entity: Entity) -> Result<Returns
         EntityState::Dead => "dead",
     };
     give(stack, world, state)
+}
+
+/// `e.last_name` is `e.name` for a log line: it never fails, and the dead have theirs for as long as they are remembered.
+fn last_name(stack: &mut Stack<'_>, world: &World, entity: Entity) -> Result<Returns> {
+    give(stack, world, world.name(entity).ok().flatten().or_else(|| world.obituary(entity)?.name))
+}
+
+/// `e.last_uid` is the same for `e.uid`.
+fn last_uid(stack: &mut Stack<'_>, world: &World, entity: Entity) -> Result<Returns> {
+    let uid = world.uid(entity).ok().or_else(|| world.obituary(entity)?.uid);
+    give(stack, world, uid.map(|uid| uid.to_string()))
 }
 
 fn set_name(stack: &mut Stack<'_>, world: &mut World, entity: Entity) -> Result<()> {

@@ -1,80 +1,129 @@
-//! Timers, listeners, hooks and named handlers, and the tokens that stand for them.
+//! Timers, listeners, hooks and named handlers, and running a script's value as one of those.
 
 use smallvec::SmallVec;
-use undangle::dynamic::ComponentId;
-use undangle::{Call, Callback, Cause, Entity, Result, Scope, Token, World};
+use undangle::dynamic::{ComponentId, Script};
+use undangle::{Call, Callback, Cause, Entity, Result, Scope, Token, Wait, Wake, World};
 
-use super::callback::{LuaRef, ScriptPayload, push_payload};
+use super::callback::{ScriptPayload, call_back, push_payload};
 use super::check::{self, living_scope};
 use super::handles::{push_handle, push_scope};
-use super::members::{index_by_name, method, scope_method, world_method};
-use super::{components, reload, tasks};
-use crate::state::{Returns, Stack, Type};
+use super::lua_ref::LuaRef;
+use super::members::{scope_method, world_method};
+use super::{components, registry, tables, tasks, tokens};
+use crate::state::mode::{Mode, Setting};
+use crate::state::{HANDLERS, Stack, Type, Val};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
-    stack.define_class::<Token>("token");
-    stack.metamethod("__index", index_token);
-
     scope_method::<3>(stack, "after", after);
     scope_method::<3>(stack, "every", every);
     scope_method::<2>(stack, "on", |stack, world| listen(stack, world, 1));
     scope_method::<3>(stack, "watch", |stack, world| listen(stack, world, 2));
-    scope_method::<2>(stack, "emit", |stack, world| {
-        let (source, event) = (living_scope(stack, world)?, event_name(stack, 2)?);
-        world.emit_dynamic(source, event, &ScriptPayload::new(stack, stack.arg(3)))
-    });
+    scope_method::<2>(stack, "emit", emit);
     world_method::<2>(stack, "on_any", |stack, world| {
-        world.on_any_callback(event_name(stack, 2)?, callback(stack, world, 3)?)
+        let token = world.on_any_callback(event_name(stack, 2)?, callback(stack, world, 3)?);
+        tokens::made(stack, world, token)
     });
     world_method::<2>(stack, "handler", define_handler);
-    world_method::<2>(stack, "on_add", |stack, world| {
-        hook(stack, world).map(|(id, hook)| world.on_add_dynamic(id, stack.site(), hook))
-    });
-    world_method::<2>(stack, "on_remove", |stack, world| {
-        hook(stack, world).map(|(id, hook)| world.on_remove_dynamic(id, stack.site(), hook))
-    });
+    world_method::<2>(stack, "on_add", |stack, world| hook(stack, world, true));
+    world_method::<2>(stack, "on_remove", |stack, world| hook(stack, world, false));
 }
 
-fn index_token(stack: &mut Stack<'_>, world: &mut World, token: Token) -> Result<Returns> {
-    index_by_name! { stack, "token member",
-        "active" => stack.boolean(reload::is_active(stack, world, token)),
-        "cancel" => method::<0>(stack, cancel),
-    }
-}
-
-fn cancel(stack: &mut Stack<'_>, world: &mut World) -> Result<bool> {
-    let token = check::receiver(stack, "a token")?;
-    stack.bindings().ensure_not_migrating().map(|()| reload::cancel(stack, world, token))
-}
-
-/// Wraps a Lua function, to be called as `function(subject, data)`; a listener gets the source too.
-fn calling(function: LuaRef) -> impl Fn(&mut World, Call<'_>) -> Result<()> + Send + Sync {
-    move |world, call| {
-        function.call_back(world, |stack, world, function| {
-            let mut arguments = SmallVec::<[_; 3]>::new();
-            arguments.push(push_scope(stack, world, call.subject));
-            arguments.push(push_payload(stack, world, call.data)?);
-            arguments.extend(call.source.map(|source| push_scope(stack, world, source)));
-            stack.call(world, function, &arguments).map(drop)
+/// A nil is what a migration has left of a cancelled function, and does nothing.
+impl Script for ScriptPayload {
+    #[inline]
+    fn call(&self, world: &mut World, call: Call<'_>) -> Result<()> {
+        let Some(function) = self.value() else { return Ok(()) };
+        call_back(function, world, |stack, world, function| {
+            call_function(stack, world, function, call)
         })
     }
+
+    fn call_as_hook(
+        &self,
+        world: &mut World,
+        entity: Entity,
+        component: ComponentId,
+        cause: Cause,
+    ) -> Result<()> {
+        let Some(function) = self.value() else { return Ok(()) };
+        call_back(function, world, |stack, world, function| {
+            let instance = components::push_instance(stack, world, entity, component)?;
+            let arguments =
+                [push_handle(stack, world, entity), instance, stack.string(cause.as_str())];
+            match cause {
+                Cause::Restore => mirror(stack, world, function, &arguments),
+                _ => stack.call(world, function, &arguments).map(drop),
+            }
+        })
+    }
+
+    fn resume(&self, world: &mut World, owner: Scope, wake: Wake<'_>) -> Result<Wait> {
+        self.value().map_or(Ok(Wait::DONE), |task| tasks::resume(task, world, owner, wake))
+    }
+
+    fn close(&self, world: &mut World) -> Result<()> {
+        self.value().map_or(Ok(()), |task| tasks::close(task, world))
+    }
+}
+
+/// Calls `function(subject, data)`; a listener gets the source too.
+#[inline]
+fn call_function(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    function: Val<'_>,
+    call: Call<'_>,
+) -> Result<()> {
+    let mut arguments = SmallVec::<[_; 3]>::new();
+    arguments.push(push_scope(stack, world, call.subject));
+    arguments.push(push_payload(stack, world, call.data)?);
+    arguments.extend(call.source.map(|source| push_scope(stack, world, source)));
+    stack.call(world, function, &arguments).map(drop)
+}
+
+/// Runs a hook for a restore. If it has been given the stand-in, what goes wrong after that is not its fault.
+fn mirror(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    hook: Val<'_>,
+    arguments: &[Val<'_>],
+) -> Result<()> {
+    let bindings = stack.bindings();
+    let _settings = (
+        Setting::new(&bindings.mode, Mode::Mirroring),
+        Setting::new(&bindings.has_stood_in, false),
+    );
+    world.take_refusal();
+    let outcome = stack.call(world, hook, arguments).map(drop);
+    if bindings.has_stood_in.get() { stack.check_interrupt() } else { outcome }
 }
 
 /// Reads an argument that is a function, or the name of a handler.
+#[inline]
 fn callback(stack: &mut Stack<'_>, world: &World, at: usize) -> Result<Callback> {
     stack.ensure_room_in(world)?;
-    let callback = match stack.type_of(stack.arg(at)) {
-        Type::Function => Callback::new(calling(LuaRef::new(stack, stack.arg(at)))),
-        Type::String => Callback::named(check::text(stack, at, "a handler's name")?),
-        _ => {
-            return Err(check::mismatch(stack, at, "a callback", "a function or a handler's name"));
+    match stack.type_of(stack.arg(at)) {
+        Type::Function => {
+            Ok(Callback::script(ScriptPayload::new(stack, stack.arg(at)), stack.site()))
         }
-    };
-    Ok(callback.at(stack.site()))
+        Type::String => {
+            Ok(Callback::named(check::text(stack, at, "a handler's name")?).at(stack.site()))
+        }
+        _ => Err(check::mismatch(stack, at, "a callback", "a function or a handler's name")),
+    }
 }
 
 fn event_name<'s>(stack: &Stack<'s>, at: usize) -> Result<&'s str> {
     check::text(stack, at, "an event's name")
+}
+
+/// `source:emit(event, data)` calls the listeners, which have heard a replayed module once already.
+fn emit(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
+    let (source, event) = (living_scope(stack, world)?, event_name(stack, 2)?);
+    if stack.bindings().mode.get() == Mode::ModuleReplay {
+        return Ok(());
+    }
+    world.emit_dynamic(source, event, &ScriptPayload::new(stack, stack.arg(3)))
 }
 
 /// Reads the owner and the seconds. An unloaded owner may have a timer, which waits for its level.
@@ -85,57 +134,92 @@ fn timer_arguments(stack: &Stack<'_>) -> Result<(Scope, f64)> {
 
 /// `owner:after(seconds, callback, data)` starts a timer that fires once.
 fn after(stack: &mut Stack<'_>, world: &mut World) -> Result<Token> {
-    let ((owner, seconds), action, data) = (timer_arguments(stack)?, stack.arg(3), stack.arg(4));
-    if stack.type_of(action) != Type::Function || !stack.is_nil(data) {
-        let callback = callback(stack, world, 3)?;
-        return world.after_callback(owner, seconds, callback, ScriptPayload::new(stack, data));
-    }
-    // The commonest timer of all fits the world's own record, and so allocates nothing.
-    stack.ensure_room_in(world)?;
-    let function = LuaRef::new(stack, action);
-    world.after_at(owner, stack.site(), seconds, move |world, owner| {
-        function.call_back(world, |stack, world, function| {
-            let arguments = [push_scope(stack, world, owner), stack.nil()];
-            stack.call(world, function, &arguments).map(drop)
-        })
-    })
+    let ((owner, seconds), callback) = (timer_arguments(stack)?, callback(stack, world, 3)?);
+    let token = match check::is_nil_or_none(stack, stack.arg(4)) {
+        true => world.after_callback(owner, seconds, callback, ()),
+        false => {
+            world.after_callback(owner, seconds, callback, ScriptPayload::new(stack, stack.arg(4)))
+        }
+    };
+    tokens::made(stack, world, token)
 }
 
 /// `owner:every(period, callback, data)` starts a timer that repeats.
 fn every(stack: &mut Stack<'_>, world: &mut World) -> Result<Token> {
     let ((owner, period), callback) = (timer_arguments(stack)?, callback(stack, world, 3)?);
-    world.every_callback(owner, period, callback, ScriptPayload::new(stack, stack.arg(4)))
+    let token = match check::is_nil_or_none(stack, stack.arg(4)) {
+        true => world.every_callback(owner, period, callback, ()),
+        false => {
+            world.every_callback(owner, period, callback, ScriptPayload::new(stack, stack.arg(4)))
+        }
+    };
+    tokens::made(stack, world, token)
 }
 
 /// Adds a listener. The source is the argument at `at`, and the event and the callback follow it.
 fn listen(stack: &mut Stack<'_>, world: &mut World, at: usize) -> Result<Token> {
     let (owner, source) =
         (living_scope(stack, world)?, check::scope(stack, at, "what is watched")?);
-    world.watch_callback(owner, source, event_name(stack, at + 1)?, callback(stack, world, at + 2)?)
+    let token = world.watch_callback(
+        owner,
+        source,
+        event_name(stack, at + 1)?,
+        callback(stack, world, at + 2)?,
+    );
+    tokens::made(stack, world, token)
+}
+
+/// `world:on_add(name, hook)` and `world:on_remove(name, hook)` add a hook.
+fn hook(stack: &mut Stack<'_>, world: &mut World, on_add: bool) -> Result<Token> {
+    let component = components::named(stack, world, stack.arg(2))?;
+    let hook = ScriptPayload::new(stack, check::function(stack, 3, "a hook")?);
+    let token = world.add_script_hook(component, on_add, hook, stack.site());
+    tokens::made(stack, world, Ok(token))
 }
 
 /// `world:handler(name, function)` names a function for timers, listeners and tasks.
 fn define_handler(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let name = check::text(stack, 2, "a handler's name")?;
-    let function = check::function(stack, 3, "a handler")?;
-    tasks::define(world, name, LuaRef::new(stack, function));
-    world.define_handler(name, calling(LuaRef::new(stack, function)));
+    registry::set(stack, world, HANDLERS, name, check::function(stack, 3, "a handler")?);
+    add_handler(stack, world, name);
     Ok(())
 }
 
-type Hook = Box<dyn Fn(&mut World, Entity, Cause) -> Result<()> + Send + Sync>;
+/// Has a name in the world run whichever function these scripts have under it. It belongs to no code that a reload replaces.
+fn add_handler(stack: &mut Stack<'_>, world: &mut World, name: &str) {
+    let key = stack.string(name);
+    let [for_calls, for_tasks] = [key; 2].map(|key| LuaRef::new(stack, key));
+    world.with_code(None, |world| {
+        world.define_handler(name, move |world, call| {
+            call_back(&for_calls, world, |stack, world, name| {
+                let function = tables::look_up(stack, HANDLERS, name);
+                call_function(stack, world, function, call)
+            })
+        });
+        world.define_script_task(name, move |world, call| {
+            for_tasks.enter(world, |stack, world| {
+                let name = for_tasks.push(stack);
+                let (body, data) = (
+                    tables::look_up(stack, HANDLERS, name),
+                    push_payload(stack, world, call.data)?,
+                );
+                Ok(tasks::new(stack, body, data))
+            })
+        });
+    });
+    stack.bindings().defined.borrow_mut().handlers.insert(name.to_owned());
+}
 
-/// Reads the arguments of `world:on_add` and `world:on_remove`.
-fn hook(stack: &mut Stack<'_>, world: &mut World) -> Result<(ComponentId, Hook)> {
-    let component = components::named(stack, world, stack.arg(2))?;
-    let function = LuaRef::new(stack, check::function(stack, 3, "a hook")?);
-    let hook = move |world: &mut World, entity, cause: Cause| {
-        function.call_back(world, |stack, world, function| {
-            let handle = push_handle(stack, world, entity);
-            let value = components::push_instance(stack, world, entity, component)?;
-            let arguments = [handle, value, stack.string(cause.as_str())];
-            stack.call(world, function, &arguments).map(drop)
-        })
-    };
-    Ok((component, Box::new(hook)))
+/// Gives the world the handlers that are defined now, in place of those that were.
+pub(super) fn follow_registry(stack: &mut Stack<'_>, world: &mut World) {
+    let mut earlier = stack.bindings().defined.borrow().handlers.clone();
+    for name in registry::names(stack, HANDLERS) {
+        if !earlier.remove(&name) {
+            stack.scope(|stack| add_handler(stack, world, &name));
+        }
+    }
+    for name in earlier {
+        world.remove_handler(&name);
+        stack.bindings().defined.borrow_mut().handlers.remove(&name);
+    }
 }

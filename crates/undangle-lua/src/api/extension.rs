@@ -4,10 +4,15 @@ use std::sync::Arc;
 
 use undangle::dynamic::{AnyRef, ComponentId, Extension};
 use undangle::inspect::{Viewable, Viewer};
-use undangle::save::{Incoming, Prepared, SavedExtension, Saver};
-use undangle::{Entity, Result, World};
+use undangle::reflect::Value;
+use undangle::save::{
+    ExtensionSnapshot, Incoming, Notes, Prepared, Purpose, SavedExtension, Saver, Undo,
+};
+use undangle::{Entity, Payload, Result, Token, World};
 
-use super::{handles, instances, persist};
+use super::callback::ScriptPayload;
+use super::persist::{Exporter, Goal, ScriptViewer, Snapshot};
+use super::{handles, instances, persist, system};
 use crate::state::{Anchor, Vm};
 
 /// Follows the world's changes at once, whoever makes them, so that no script sees a gone instance.
@@ -34,7 +39,7 @@ impl Extension for ScriptExtension {
 
 impl Viewable for ScriptExtension {
     fn viewer(&self) -> Box<dyn Viewer + '_> {
-        Box::new(persist::Exporter::new(&self.0))
+        Box::new(ScriptViewer::new(&self.0))
     }
 }
 
@@ -44,14 +49,71 @@ impl SavedExtension for ScriptExtension {
     }
 
     fn field_names(&self, world: &World, id: ComponentId) -> Result<Vec<Arc<str>>> {
-        self.0.access(|stack| Ok(stack.bindings().script_components.get(world, id)?.fields.clone()))
+        self.0.access(|stack| {
+            Ok(stack.bindings().script_components.get(world, id)?.field_names().to_vec())
+        })
     }
 
-    fn saver(&self) -> Box<dyn Saver + '_> {
-        Box::new(persist::Exporter::new(&self.0))
+    fn saver(&self, purpose: Purpose) -> Box<dyn Saver + '_> {
+        let goal = match purpose {
+            Purpose::Prefab => Goal::Prefab,
+            Purpose::Checksum => Goal::Checksum,
+            Purpose::Exchange => Goal::Exchange,
+            _ => Goal::Save,
+        };
+        Box::new(ScriptSaver(&self.0, Exporter::new(goal)))
+    }
+
+    fn get_ready(&self, world: &mut World, code: &Value) -> Result<Option<Undo>> {
+        persist::get_ready(&self.0, world, code).map(Some)
     }
 
     fn prepare(&self, world: &World, incoming: Incoming<'_>) -> Result<Prepared> {
         persist::prepare(&self.0, world, incoming)
+    }
+
+    fn snapshot(
+        &self,
+        world: &World,
+        instances: &[(AnyRef, u32)],
+        payloads: &[Arc<dyn Payload>],
+    ) -> Result<Box<dyn ExtensionSnapshot>> {
+        Ok(Box::new(self.0.access(|stack| {
+            system::follow_world(stack, world);
+            Snapshot::take(stack, world, instances, payloads)
+        })))
+    }
+}
+
+struct ScriptSaver<'a>(&'a Vm, Exporter);
+
+impl Saver for ScriptSaver<'_> {
+    fn state(&mut self, world: &World) -> Result<Value> {
+        self.0.access(|stack| {
+            system::follow_world(stack, world);
+            self.1.state(stack)
+        })
+    }
+
+    fn component(&mut self, world: &World, component: ComponentId, key: u32) -> Result<Value> {
+        self.0.access(|stack| self.1.instance(stack, world, component, Anchor::from_key(key)))
+    }
+
+    fn payload(&mut self, _: &World, payload: &dyn Payload) -> Option<Result<Value>> {
+        self.0.access(|stack| {
+            ScriptPayload::push_own(stack, payload).map(|data| self.1.value(stack, data))
+        })
+    }
+
+    fn number_callbacks(&mut self, numbers: &mut dyn Iterator<Item = (Token, u32)>) {
+        self.1.callbacks.extend(numbers);
+    }
+
+    fn table(&mut self, world: &World, id: u64) -> Result<Value> {
+        self.0.access(|stack| self.1.record(stack, world, id as usize))
+    }
+
+    fn notes(&mut self, world: &World) -> Result<Notes> {
+        self.0.access(|stack| self.1.notes(stack, world))
     }
 }

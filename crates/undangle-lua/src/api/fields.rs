@@ -9,6 +9,7 @@ use undangle::reflect::{Fields, Value, View};
 use undangle::{Entity, Error, Reflect, Result, World};
 
 use super::{check, components, convert, instances, proxy};
+use crate::state::mode::Mode;
 use crate::state::parts::Change;
 use crate::state::place::{Place, Root, Step};
 use crate::state::{Anchor, Number, Stack, Val};
@@ -22,7 +23,7 @@ const FIRST_VALUE: usize = 3;
 pub(super) struct Field {
     pub(super) component: ComponentId,
     /// As the script wrote it, such as `Transform.pos.x`.
-    path: String,
+    pub(super) path: String,
     /// For a Rust component: the struct and the position at each step, found from the first value met.
     steps: OnceCell<SmallVec<[(&'static Fields, usize); 3]>>,
 }
@@ -39,7 +40,11 @@ impl Field {
             let (all, field) = (&stack.bindings().script_components, stack.string(rest));
             instances::ensure_field(stack, &*all.get(world, component)?, field)?;
         }
-        Ok(Self { component, path: path.to_owned(), steps: OnceCell::new() })
+        Ok(Self::new(component, path))
+    }
+
+    pub(super) fn new(component: ComponentId, path: &str) -> Self {
+        Self { component, path: path.to_owned(), steps: OnceCell::new() }
     }
 
     /// Returns the path after the component's name.
@@ -140,7 +145,9 @@ pub(super) fn set_numbers(
     entity: Entity,
     fields: &[Field],
 ) -> bool {
-    if !stack.bindings().parts.are_untracked(entity, fields.iter().map(|field| field.component)) {
+    if stack.bindings().mode.get() != Mode::Play
+        || !stack.bindings().parts.are_untracked(entity, fields.iter().map(|field| field.component))
+    {
         return false;
     }
     let mut replaced = SmallVec::<[Number; MAX_TERMS]>::new();

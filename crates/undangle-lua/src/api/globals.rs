@@ -2,8 +2,8 @@
 
 use undangle::{Error, Result};
 
-use super::{check, inherit, instances, tables};
-use crate::state::{Stack, Table, Val};
+use super::{builtins, check, inherit, instances, tables};
+use crate::state::{Stack, TRANSIENTS, Table, Val};
 
 /// Pushes the value at a path like `ai.choose`; nil if anything on the way is missing.
 pub(crate) fn get<'s>(stack: &mut Stack<'s>, path: &str) -> Val<'s> {
@@ -38,26 +38,65 @@ pub(super) fn checked_storage<'s>(stack: &mut Stack<'s>) -> Result<Table<'s>> {
     }
 }
 
+/// Sets a global to the host's data, which is state from then on. Only `arg` belongs to one run of the program.
 pub(crate) fn set(stack: &mut Stack<'_>, path: &str, value: Val<'_>) -> Result<()> {
     if path == "storage" {
         let (fields, storage) = (check::table(stack, value, "storage")?, storage(stack));
-        tables::refill(stack, storage, fields);
+        stack.assign(storage, fields);
         return Ok(());
     }
-    let mut names = path.split('.');
-    let last = names.next_back().unwrap_or(path);
-    let mut holder = stack.globals();
-    for name in names {
+
+    let (holder, name) = holder_of(stack, path, |_, _, _| {})?;
+    stack.set_field(holder, name, value);
+    if path == "arg" && stack.as_table(value).is_some() {
+        tables::insert(stack, TRANSIENTS, value);
+        builtins::give(stack, holder, name, value);
+    }
+    Ok(())
+}
+
+/// Sets a global to a function of the host's, which saves know by that name. The tables that it makes on the way are
+/// libraries.
+pub(crate) fn set_function(stack: &mut Stack<'_>, path: &str, function: Val<'_>) -> Result<()> {
+    let (holder, name) = holder_of(stack, path, |stack, (holder, name), (table, path)| {
+        if builtins::is_library(stack, holder) {
+            builtins::add_library(stack, path, table);
+            builtins::give(stack, holder, name, table.into());
+        }
+    })?;
+    stack.set_field(holder, name, function);
+    builtins::name(stack, path, function);
+    builtins::give(stack, holder, name, function);
+    Ok(())
+}
+
+/// Puts a function of the runtime's in the place of one of Lua's own.
+pub(super) fn replace(stack: &mut Stack<'_>, path: &str, function: Val<'_>) -> Result<()> {
+    holder_of(stack, path, |_, _, _| {})
+        .map(|(holder, name)| stack.set_field(holder, name, function))
+}
+
+/// Pushes the table that a path's last name is in, and returns that name too. `on_new` is told of each table that is made on
+/// the way: its holder with its name there, and itself with its path.
+fn holder_of<'s, 'p>(
+    stack: &mut Stack<'s>,
+    path: &'p str,
+    on_new: impl Fn(&mut Stack<'_>, (Table<'_>, &str), (Table<'_>, &str)),
+) -> Result<(Table<'s>, &'p str)> {
+    let (mut holder, mut start) = (stack.globals(), 0);
+    for (end, _) in path.match_indices('.') {
+        let name = &path[start..end];
         let mut inner = inherit::field(stack, holder, name);
         if stack.is_nil(inner) {
-            inner = stack.table(0, 1).into();
-            stack.set_field(holder, name, inner);
+            let table = stack.table(0, 1);
+            stack.set_field(holder, name, table);
+            on_new(stack, (holder, name), (table, &path[..end]));
+            inner = table.into();
         }
-        holder = check::table(stack, inner, &format!("{name:?} in {path:?}"))?;
+        (holder, start) = (check::table(stack, inner, &format!("{name:?} in {path:?}"))?, end + 1);
         if instances::is_or_was_instance(stack, holder) {
             return Err(Error::invalid(format_args!("{path:?} leads into a component")));
         }
     }
-    stack.set_field(holder, last, value);
-    Ok(())
+    Ok((holder, &path[start..]))
 }

@@ -1,13 +1,11 @@
 //! Reading a script's table as data, with what it inherits through `__index` tables.
-//! No script runs meanwhile.
+//! No script runs meanwhile, but in [`index`].
 
-use undangle::{Error, Result};
+use undangle::{Error, Result, World};
 
+use super::tables::LONGEST_CHAIN;
 use super::{check, instances, tables};
 use crate::state::{Stack, Table, Type, Val};
-
-/// The most tables that one may inherit from. It ends a circle.
-const LONGEST_CHAIN: usize = 100;
 
 /// What an inherited field is. A table may inherit from a template, or be an instance of a class.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +38,28 @@ pub(super) fn field<'s>(stack: &mut Stack<'s>, table: Table<'_>, name: &str) -> 
     stack.nil()
 }
 
+/// Pushes `table[key]` as a script would get it, through an `__index` that is a function too.
+#[inline]
+pub(super) fn index<'s>(
+    stack: &mut Stack<'s>,
+    world: &mut World,
+    table: Table<'_>,
+    key: Val<'_>,
+) -> Result<Val<'s>> {
+    let mut holder = table;
+    for _ in 0..LONGEST_CHAIN {
+        let value = stack.get(holder, key);
+        let Some(next) = stack.is_nil(value).then(|| parent(stack, holder)).flatten() else {
+            return Ok(value);
+        };
+        let Some(next) = stack.as_table(next) else {
+            return stack.call(world, next, &[holder.into(), key]);
+        };
+        holder = next;
+    }
+    Ok(stack.nil())
+}
+
 /// Flattens a table, with only the data that it inherits.
 #[inline]
 pub(super) fn data<'s: 't, 't>(stack: &mut Stack<'s>, table: Table<'t>) -> Result<Table<'t>> {
@@ -67,7 +87,7 @@ fn merge_chain<'s>(
     mut next: Val<'s>,
     is_wanted: &mut dyn FnMut(&mut Stack<'_>, Val<'_>, Field) -> bool,
 ) -> Result<Table<'s>> {
-    let merged = tables::shallow_copy(stack, table);
+    let merged = stack.shallow_copy(table);
     for _ in 0..LONGEST_CHAIN {
         let opaque =
             "cannot list the fields that this table inherits, since its __index is no table";

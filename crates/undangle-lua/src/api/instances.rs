@@ -64,6 +64,28 @@ pub(super) fn component_of(instance: AnyRef) -> ComponentId {
     instance.keyed_component().expect("scripts' components are keyed")
 }
 
+/// Finds the key of an instance, if the world has that very one.
+pub(super) fn key_of(stack: &mut Stack<'_>, world: &World, instance: AnyRef) -> Option<Anchor> {
+    let key = Anchor::from_key(world.key(instance.entity(), instance.keyed_component()?)?);
+    stack.scope(|stack| {
+        let table = stack.anchored(key);
+        (living(stack, table) == Some(instance)).then_some(key)
+    })
+}
+
+/// Lists the key of every instance and of every unloaded copy, with its component.
+pub(super) fn all_keys(stack: &Stack<'_>, world: &World) -> Vec<(ComponentId, Anchor)> {
+    let all = &stack.bindings().script_components;
+    let (living, unloaded) = (all.living.borrow(), all.unloaded.borrow());
+    let living = living
+        .values()
+        .filter_map(|&it| Some((component_of(it), world.key(it.entity(), component_of(it))?)));
+    living
+        .chain(unloaded.iter().map(|(&key, &component)| (component, key)))
+        .map(|(id, key)| (id, Anchor::from_key(key)))
+        .collect()
+}
+
 /// Sets a field if `table` is a component, and says whether it is one.
 pub(super) fn set_checked(
     stack: &mut Stack<'_>,
@@ -86,46 +108,73 @@ pub(super) fn set_field(stack: &mut Stack<'_>, table: Table<'_>, key: Val<'_>, v
 }
 
 /// Fails unless `key` names a field of the component.
+#[inline]
 pub(super) fn ensure_field(stack: &mut Stack<'_>, of: &Definition, key: Val<'_>) -> Result<()> {
     stack.scope(|stack| {
-        let members = stack.anchored_table(of.members);
-        let member = stack.get(members, key);
-        match stack.type_of(member) {
-            Type::Boolean => Ok(()),
-            Type::Function => {
-                let name = check::text(stack, key, "a method's name")?;
-                Err(Error::invalid(format_args!(
-                    "{name:?} is a method of {}, not a field",
-                    of.name
-                )))
-            }
-            _ => Err(unknown_field(stack, of, key)),
+        let member = tables::look_up(stack, of.tables.members, key);
+        if stack.type_of(member) == Type::Boolean {
+            Ok(())
+        } else {
+            Err(unknown_field(stack, of, key))
         }
     })
 }
 
 #[cold]
-pub(super) fn unknown_field(stack: &Stack<'_>, of: &Definition, key: Val<'_>) -> Error {
-    let known = of.fields.iter().chain(&of.method_names);
-    check::unknown_key(stack, &format!("{} field", of.name), key, known)
+pub(super) fn unknown_field(stack: &mut Stack<'_>, of: &Definition, key: Val<'_>) -> Error {
+    let methods = method_names(stack, of);
+    match methods.iter().find(|name| stack.as_bytes(key) == Some(name.as_bytes())) {
+        Some(name) => {
+            Error::invalid(format_args!("{name:?} is a method of {}, not a field", of.name))
+        }
+        None => {
+            let known = of
+                .field_names()
+                .iter()
+                .map(|name| &**name)
+                .chain(methods.iter().map(String::as_str));
+            check::unknown_key(stack, &format!("{} field", of.name), key, known)
+        }
+    }
+}
+
+/// Lists the functions of a component's table of methods, with those that it inherits.
+pub(crate) fn method_names(stack: &mut Stack<'_>, of: &Definition) -> Vec<String> {
+    let (members, mut names) = (stack.anchored_table(of.tables.members), Vec::new());
+    let methods = stack.get_element(members, 1);
+    for class in stack.as_table(methods).map(|it| tables::ancestry(stack, it)).unwrap_or_default() {
+        tables::visit_fields(stack, class, |stack, name, value| {
+            let is_method = stack.type_of(value) == Type::Function
+                && !name.starts_with("__")
+                && !of.has_field(name);
+            names.extend(is_method.then(|| name.to_owned()));
+        });
+    }
+    names.sort_unstable();
+    names.dedup();
+    names
 }
 
 /// Makes the table under `key` an instance.
 pub(super) fn begin(stack: &mut Stack<'_>, instance: AnyRef, key: Anchor) {
     let (all, table) = (&stack.bindings().script_components, stack.anchored(key));
-    let metatable = all.definitions.borrow().get(&component_of(instance)).map(|it| it.metatable);
+    let metatable =
+        all.definitions.borrow().get(&component_of(instance)).map(|it| it.tables.metatable);
     let (Some(table), Some(metatable)) = (stack.as_table(table), metatable) else { return };
     let metatable = stack.anchored_table(metatable);
     stack.set_metatable(table, Some(metatable));
     all.living.borrow_mut().insert(stack.address(table), instance);
     all.unloaded.borrow_mut().remove(&key.key());
+    if all.watched.borrow().contains(&component_of(instance)) {
+        stack.watch(table);
+    }
 }
 
 /// Ends the instance of an entity that is being unloaded, and returns the key of a copy that can
 /// begin again.
 pub(super) fn unload(stack: &mut Stack<'_>, component: ComponentId, key: Anchor) -> u32 {
     let table = stack.anchored_table(key);
-    let copy = tables::shallow_copy(stack, table);
+    let copy = stack.shallow_copy(table);
     let copy = stack.anchor(copy).key();
     stack.bindings().script_components.unloaded.borrow_mut().insert(copy, component);
     end(stack, key);
@@ -140,7 +189,7 @@ pub(super) fn end(stack: &mut Stack<'_>, key: Anchor) {
     }
     let instance = all.living.borrow_mut().remove(&stack.address(table));
     let (Some(table), Some(instance)) = (stack.as_table(table), instance) else { return };
-    let metatable = all.definitions.borrow()[&component_of(instance)].ended_metatable;
+    let metatable = all.definitions.borrow()[&component_of(instance)].tables.ended_metatable;
     mark_ended(stack, table, metatable, Some(instance));
     stack.release(key);
 }
@@ -148,7 +197,7 @@ pub(super) fn end(stack: &mut Stack<'_>, key: Anchor) {
 /// Pushes a table that stands for an instance that had gone by the time of a save.
 pub(super) fn push_ended<'s>(stack: &mut Stack<'s>, definition: &Definition) -> Val<'s> {
     let table = stack.table(0, 0);
-    stack.scope(|stack| mark_ended(stack, table, definition.ended_metatable, None));
+    stack.scope(|stack| mark_ended(stack, table, definition.tables.ended_metatable, None));
     table.into()
 }
 

@@ -3,21 +3,18 @@
 
 ---@class undangle.LibraryHost
 ---@field write fun(line: string)
----@field find_module fun(name: string): function, string, boolean
----@field is_stopping fun(): boolean
+---@field compile fun(text: string, name: string, ...: any): function?, string?
+---@field find_module fun(name: string, patterns: any, is_optional: boolean): function?, string?
+---@field require_in_play fun(name: string): boolean Loads a module, unless a top level is running.
 ---@field system_access boolean
----@field modules table<string, any> What `require` has loaded.
----@field run_as_code function Runs a module as the game's code.
----@field sorted_keys? fun(t: table): any[] It is there if `pairs` is to be deterministic.
+---@field loaded table<string, any>
 
 ---@type undangle.LibraryHost
 local host = ...
-local write, find_module, is_stopping = host.write, host.find_module, host.is_stopping
-local modules, run_as_code, sorted_keys = host.modules, host.run_as_code, host.sorted_keys
+local write, compile, find_module, require_in_play = host.write, host.compile, host.find_module, host.require_in_play
 
-local error, select, setmetatable, tostring, type = error, select, setmetatable, tostring, type
-local concat, lua_xpcall = table.concat, xpcall
-local create, close, resume, status = coroutine.create, coroutine.close, coroutine.resume, coroutine.status
+local error, pcall, select, setmetatable, tostring, type = error, pcall, select, setmetatable, tostring, type
+local concat = table.concat
 
 ---@type table<string, any>
 local globals = _G
@@ -34,78 +31,67 @@ function globals.print(...)
   write(concat(texts, "\t") .. "\n")
 end
 
----A handler runs with hooks off, so while scripts are being stopped it must not run at all.
----@param body function
----@param handler function
----@return boolean, any ...
-function globals.xpcall(body, handler, ...)
-  if type(handler) ~= "function" then error("the handler of xpcall must be a function", 2) end
-  return lua_xpcall(body, function(message)
-    if is_stopping() then return message end
-    return handler(message)
-  end, ...)
+---@param reader fun(): string?
+---@return string
+local function read_all(reader)
+  local pieces = {}
+  for piece in reader do
+    if piece == "" then break end
+    pieces[#pieces + 1] = piece
+  end
+  return concat(pieces)
 end
 
----@param thread thread
----@param ok boolean
----@return any ...
-local function results_or_error(thread, ok, ...)
-  if ok then return ... end
-  local message = ...
-  if status(thread) == "dead" then
-    local closed, closing_error = close(thread)
-    if not closed then message = closing_error end
-  end
-  error(message, 0)
+---Text only: bytecode can break the virtual machine.
+---@param chunk string|function
+---@param name? string
+---@param ... table the environment, which may be given as nil
+---@return function?, string?
+function globals.load(chunk, name, _, ...)
+  if type(chunk) == "string" then return compile(chunk, name or chunk, ...) end
+  if type(chunk) ~= "function" then error("load needs a string or a function", 2) end
+  local is_read, text = pcall(read_all, chunk)
+  if not is_read then return nil, text end
+  return compile(text, name or "=(load)", ...)
 end
 
----Lua's own would switch coroutines unseen by the time budget.
----@param body function
----@return function
-function globals.coroutine.wrap(body)
-  if type(body) ~= "function" then error("the body of a coroutine must be a function", 2) end
-  local thread = create(body)
-  return function(...)
-    if status(thread) == "dead" then error("cannot resume dead coroutine", 2) end
-    return results_or_error(thread, resume(thread, ...))
-  end
-end
+local loaded, preload = host.loaded, {}
+local package = { loaded = loaded, preload = preload, path = "?.lua;?/init.lua", config = "/\n;\n?\n!\n-\n" }
+globals.package = package
 
-if sorted_keys then
-  local lua_pairs, next, rawget = pairs, next, rawget
-
-  ---@param value any
-  ---@return function, any, any
-  function globals.pairs(value)
-    if type(value) ~= "table" and type(value) ~= "userdata" then
-      error("bad argument #1 to 'pairs' (table expected, got " .. type(value) .. ")", 2)
-    end
-    local step, t, start = lua_pairs(value)
-    if step ~= next or type(t) ~= "table" then return step, t, start end
-    local keys, position = sorted_keys(t), 0
-    return function()
-      while position < #keys do
-        position = position + 1
-        local entry = rawget(t, keys[position])
-        if entry ~= nil then return keys[position], entry end
-      end
-    end, t, nil
-  end
+---What `require` gives for a name that is no file of the game's.
+---@type table<string, table?>
+local libraries = {}
+for name, value in pairs(globals) do
+  if type(value) == "table" then libraries[name] = value end
 end
 
 ---@type table<string, true?>
 local loading = {}
 
+---Runs a module, unless it has been loaded or is one of the libraries.
+---@param name string
+local function load_module(name)
+  if loaded[name] ~= nil then return end
+  local chunk, path = preload[name], ":preload:"
+  if not chunk then chunk, path = find_module(name, package.path, libraries[name] ~= nil) end
+  if not chunk then return end
+
+  loading[name] = true
+  local _ <close> = setmetatable({}, { __close = function() loading[name] = nil end })
+  local module = chunk(name, path)
+  if module ~= nil or loaded[name] == nil then loaded[name] = module == nil or module end
+end
+
 ---@param name string
 ---@return any
 function globals.require(name)
-  if modules[name] ~= nil then return modules[name] end
-  if loading[name] then error('module "' .. name .. '" requires itself, directly or through others', 2) end
-  local chunk, path, is_late = find_module(name)
-  loading[name] = true
-  local _ <close> = setmetatable({}, { __close = function() loading[name] = nil end })
-  local module
-  if is_late then module = run_as_code(chunk, name, path) else module = chunk(name, path) end
-  modules[name] = module == nil or module
-  return modules[name]
+  if loaded[name] == nil then
+    if loading[name] then error('module "' .. name .. '" requires itself, directly or through others', 2) end
+    if not require_in_play(name) then load_module(name) end
+  end
+  if loaded[name] == nil then return libraries[name] end
+  return loaded[name]
 end
+
+return load_module

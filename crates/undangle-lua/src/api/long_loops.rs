@@ -39,7 +39,7 @@ fn guard<const SAFE: i32>(
 ) -> Result<()> {
     let (original, rewrite) = (globals::get(stack, path), stack.get_field(exports, export));
     let screened = stack.screened::<SAFE, _>(original, rewrite, is_risky);
-    globals::set(stack, path, screened)
+    globals::replace(stack, path, screened)
 }
 
 /// Whether an argument may be an index far from 0. Lua takes a string of digits for a number.

@@ -11,7 +11,7 @@ use undangle::{Entity, Result, World};
 use super::components;
 use super::members::{ANY, query_method, world_method};
 use super::query::{self, Query};
-use crate::state::{Anchor, Returns, Stack, Table};
+use crate::state::{Anchor, Returns, Stack, Table, Val};
 
 /// How many finished loops' lists are kept for the next ones.
 const SPARE_LISTS: usize = 8;
@@ -22,8 +22,8 @@ const LONG_LIST: usize = 4096;
 /// as early. They lie all over Lua's heap, and the loop would otherwise wait for each.
 const LEAD: usize = 4;
 
-struct Loop {
-    query: Rc<Query>,
+pub(super) struct Loop {
+    pub(super) query: Rc<Query>,
     entities: RefCell<Vec<Entity>>,
     turn: Cell<usize>,
     prefetches: bool,
@@ -53,16 +53,19 @@ fn begin(
     // A loop that is never closed frees its list only when collected.
     stack.add_pressure((entities.capacity() - reused) * size_of::<Entity>());
 
-    let is_scripted = |&term: &_| world.reflected_type(term).is_none();
-    let prefetches = entities.len() >= LONG_LIST && query.terms.iter().any(is_scripted);
-    let state = Rc::new(Loop { query, entities: entities.into(), turn: Cell::new(0), prefetches });
-    let (object, next) = stack.object_with_function(state, next_of_known, next);
+    let (object, next) = push(stack, Loop::new(world, query, entities));
     if let Some(predicates) = predicates {
         stack.attach(object, predicates);
     }
     // `for` closes its fourth value however the loop ends.
     let nil = stack.nil();
     Ok(stack.give_all(&[next, nil, nil, object]))
+}
+
+/// Pushes a loop's object, and the function that takes its steps.
+#[inline]
+pub(super) fn push<'s>(stack: &mut Stack<'s>, state: Rc<Loop>) -> (Val<'s>, Val<'s>) {
+    stack.object_with_function(state, next_of_known, next)
 }
 
 /// The fast path of a loop's step, which gives `None` unless scripts have been given the entity and its components before, and having
@@ -105,6 +108,18 @@ fn passes(stack: &mut Stack<'_>, world: &mut World, query: &Query, entity: Entit
 }
 
 impl Loop {
+    #[inline]
+    pub(super) fn new(world: &World, query: Rc<Query>, entities: Vec<Entity>) -> Rc<Self> {
+        let is_scripted = |&term: &_| world.reflected_type(term).is_none();
+        let prefetches = entities.len() >= LONG_LIST && query.terms.iter().any(is_scripted);
+        Rc::new(Self { query, entities: entities.into(), turn: Cell::new(0), prefetches })
+    }
+
+    /// Lists the entities whose turns are still to come.
+    pub(super) fn rest(&self) -> Vec<Entity> {
+        self.entities.borrow().iter().skip(self.turn.get()).copied().collect()
+    }
+
     #[inline]
     fn take_turn(&self, stack: &Stack<'_>, world: &World) -> Option<Entity> {
         let (entities, turn) = (self.entities.borrow(), self.turn.get());

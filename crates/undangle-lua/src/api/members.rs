@@ -2,9 +2,9 @@
 
 use undangle::{Entity, Result, Token, World};
 
-use super::{check, handles};
+use super::{builtins, check, handles, stand_in};
 use crate::state::name_map::NameMap;
-use crate::state::{Anchor, Member, Returns, Stack, Val, WorldObject};
+use crate::state::{Anchor, Class, Member, Returns, Stack, Val, WorldObject};
 
 /// A Rust value that a native function can return to a script. `None` is nil.
 pub(super) trait Give {
@@ -71,16 +71,25 @@ impl<R: Give, F: Fn(&mut Stack<'_>, &mut World) -> Result<R> + Copy + 'static> N
 pub(super) const ANY: usize = usize::MAX;
 
 /// Pushes the Lua function for a method that takes at most `MOST` arguments after its receiver.
-pub(super) fn method<'s, const MOST: usize>(stack: &mut Stack<'s>, body: impl Native) -> Val<'s> {
+fn method<'s, const MOST: usize>(stack: &mut Stack<'s>, body: impl Native) -> Val<'s> {
     stack.function(move |stack, world| {
         check::at_most_arguments(stack, 2, MOST)?;
-        Ok(body(stack, world)?.give(stack, world))
+        match body(stack, world) {
+            Ok(value) => Ok(value.give(stack, world)),
+            Err(error) => stand_in::or_fail(stack, world, error),
+        }
     })
 }
 
-fn anchor_method<const MOST: usize>(stack: &mut Stack<'_>, body: impl Native) -> Anchor {
-    let function = method::<MOST>(stack, body);
-    stack.anchor(function)
+/// Names a method, as in `world:spawn`, and keeps it.
+pub(super) fn anchor_method(
+    stack: &mut Stack<'_>,
+    class: &str,
+    name: &str,
+    method: Val<'_>,
+) -> Anchor {
+    builtins::name(stack, &format!("{class}:{name}"), method);
+    stack.anchor(method)
 }
 
 /// Adds a method to every entity.
@@ -89,7 +98,8 @@ pub(super) fn entity_method<const MOST: usize>(
     name: &str,
     body: impl Native,
 ) {
-    let method = anchor_method::<MOST>(stack, body);
+    let method = method::<MOST>(stack, body);
+    let method = anchor_method(stack, "entity", name, method);
     stack.bindings().entity_members.insert(stack, name, Member::Method(method));
 }
 
@@ -99,9 +109,15 @@ pub(super) fn world_method<const MOST: usize>(
     name: &str,
     body: impl Native,
 ) {
-    let method = anchor_method::<MOST>(stack, move |stack, world| {
+    let method = method::<MOST>(stack, move |stack, world| {
         check::receiver(stack, "the world").and_then(|WorldObject| body(stack, world))
     });
+    add_to_world(stack, name, method);
+}
+
+/// Adds a function to the world as a method, with no check around it.
+pub(super) fn add_to_world(stack: &mut Stack<'_>, name: &str, method: Val<'_>) {
+    let method = anchor_method(stack, "world", name, method);
     stack.bindings().world_members.insert(stack, name, Member::Method(method));
 }
 
@@ -115,14 +131,25 @@ pub(super) fn scope_method<const MOST: usize>(
     entity_method::<MOST>(stack, name, body);
 }
 
+/// Adds a method to every object of a class.
+pub(super) fn class_method<const MOST: usize>(
+    stack: &mut Stack<'_>,
+    class: Class,
+    name: &str,
+    body: impl Native,
+) {
+    let method = method::<MOST>(stack, body);
+    let method = anchor_method(stack, &format!("{class:?}").to_lowercase(), name, method);
+    stack.bindings().class_methods[class as usize].insert(stack, name, method);
+}
+
 /// Adds a method to every query.
 pub(super) fn query_method<const MOST: usize>(
     stack: &mut Stack<'_>,
     name: &str,
     body: impl Native,
 ) {
-    let method = anchor_method::<MOST>(stack, body);
-    stack.bindings().query_methods.insert(stack, name, method);
+    class_method::<MOST>(stack, Class::Query, name, body);
 }
 
 /// Looks up the key that `__index` or `__newindex` has been given. `what` is for the error.
@@ -142,13 +169,17 @@ pub(super) fn recent_method<T: Copy>(
     Some(stack.give_anchored(method))
 }
 
-/// Answers `__index` for an object with a fixed set of members, each an expression that pushes it.
+/// Answers `__index` with a method of a class, or with one of some properties, each an expression that pushes it.
 macro_rules! index_by_name {
-    ($stack:ident, $what:literal, $($name:literal => $member:expr,)*) => {{
-        let key = $stack.arg(2);
-        let member = match $stack.as_bytes(key) {
-            $(Some(name) if name == $name.as_bytes() => $member,)*
-            _ => return Err($crate::api::check::unknown_key($stack, $what, key, [$($name),*])),
+    ($stack:ident, $class:expr, $what:literal, $($name:literal => $property:expr,)*) => {{
+        let (key, methods) = ($stack.arg(2), &$stack.bindings().class_methods[$class as usize]);
+        let member = match (methods.get($stack, key), $stack.as_bytes(key)) {
+            (Some(method), _) => $stack.anchored(method),
+            $((_, Some(name)) if name == $name.as_bytes() => $property,)*
+            _ => {
+                let known = methods.names().into_iter().chain([$($name.to_owned()),*]);
+                return Err($crate::api::check::unknown_key($stack, $what, key, known));
+            }
         };
         Ok($stack.give(member))
     }};

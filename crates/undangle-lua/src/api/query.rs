@@ -12,15 +12,16 @@ use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::fields::{self, Field, MAX_TERMS};
 use super::members::{self, ANY, give, query_method};
-use super::{check, components, convert, handles, inherit, relations, tables};
-use crate::state::{Returns, Stack, Table};
+use super::{changes, check, components, convert, handles, inherit, relations, tables};
+use crate::state::{Class, Returns, Stack, Table, Val};
 
 #[derive(Clone, Default)]
 pub(super) struct Query {
     pub(super) filter: DynamicQuery,
+    /// What it yields. An optional one is not in the filter.
     pub(super) terms: Vec<ComponentId>,
     /// What it yields in place of the terms, after `q:fields(...)`.
-    fields: Option<Rc<[Field]>>,
+    pub(super) fields: Option<Rc<[Field]>>,
     pub(super) has_predicates: bool,
     /// Whether it has come straight from `world:query`, and so asks for nothing but its terms.
     pub(super) is_bare: bool,
@@ -29,7 +30,11 @@ pub(super) struct Query {
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Rc<Query>>("query");
     stack.metamethod("__index", |stack, _, _: Rc<Query>| {
-        let method = members::look_up(stack, &stack.bindings().query_methods, "query method")?;
+        let method = members::look_up(
+            stack,
+            &stack.bindings().class_methods[Class::Query as usize],
+            "query method",
+        )?;
         Ok(stack.give_anchored(method))
     });
     for event in ["__call", "__pairs"] {
@@ -46,6 +51,14 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     narrowing::<ANY>(stack, "without", |stack, world, filter| {
         Ok(named_arguments(stack, world)?.into_iter().fold(filter, DynamicQuery::without))
     });
+    narrowing::<ANY>(stack, "added", |stack, world, filter| {
+        Ok(named_arguments(stack, world)?.into_iter().fold(filter, DynamicQuery::added))
+    });
+    narrowing::<ANY>(stack, "changed", |stack, world, filter| {
+        let components = named_arguments(stack, world)?;
+        components.iter().for_each(|&component| changes::watch(stack, world, component));
+        Ok(components.into_iter().fold(filter, DynamicQuery::changed))
+    });
     narrowing::<2>(stack, "linked", |stack, world, filter| {
         Ok(filter.linked(relations::relation(stack, world)?, link_target(stack)?))
     });
@@ -53,11 +66,12 @@ pub(super) fn install(stack: &mut Stack<'_>) {
         Ok(filter.unlinked(relations::relation(stack, world)?, link_target(stack)?))
     });
     narrowing::<1>(stack, "among", among);
+    query_method::<ANY>(stack, "optional", add_optional_terms);
     query_method::<1>(stack, "where", add_predicate);
     query_method::<ANY>(stack, "fields", select_fields);
     query_method::<ANY>(stack, "set", set_fields);
     query_method::<0>(stack, "count", |stack, world| match receiver(stack)? {
-        (query, None) => Ok(query.filter.entities(world).count() as i64),
+        (query, None) => Ok(query.candidates(stack, world).count() as i64),
         _ => Ok(list(stack, world)?.len() as i64),
     });
     query_method::<0>(stack, "first", first);
@@ -69,12 +83,20 @@ impl Query {
     pub(super) fn from_arguments(stack: &mut Stack<'_>, world: &mut World) -> Result<Self> {
         stack.bindings().ensure_not_migrating()?;
         let terms = named_arguments(stack, world)?;
-        if let Some(twice) = (0..terms.len()).find(|&at| terms[..at].contains(&terms[at])) {
-            let reason = format!("the query has {:?} twice", world.component_name(terms[twice]));
-            return Err(Error::new(ErrorKind::Duplicate, reason));
-        }
+        check_terms(world, &terms)?;
         let filter = terms.iter().copied().fold(DynamicQuery::new(), DynamicQuery::with);
         Ok(Self { filter, terms, is_bare: true, ..Self::default() })
+    }
+
+    /// Lists the entities that pass its filter.
+    #[inline]
+    fn candidates<'a>(
+        &'a self,
+        stack: &mut Stack<'_>,
+        world: &'a mut World,
+    ) -> impl Iterator<Item = Entity> + use<'a> {
+        changes::flush(stack, world);
+        self.filter.entities(world)
     }
 
     /// Pushes the handle of an entity that matches, and one value for each term or field.
@@ -134,7 +156,7 @@ impl Query {
         predicates: Option<Table<'_>>,
         list: &mut Vec<Entity>,
     ) -> Result<()> {
-        self.filter.entities(world).for_each(|entity| list.push(entity));
+        self.candidates(stack, world).for_each(|entity| list.push(entity));
         if predicates.is_some() {
             let mut kept = 0;
             for position in 0..list.len() {
@@ -149,13 +171,30 @@ impl Query {
     }
 }
 
+pub(super) fn check_terms(world: &World, terms: &[ComponentId]) -> Result<()> {
+    ensure_few(terms.len())?;
+    let Some(twice) = (0..terms.len()).find(|&at| terms[..at].contains(&terms[at])) else {
+        return Ok(());
+    };
+    Err(Error::new(
+        ErrorKind::Duplicate,
+        format_args!("the query has {:?} twice", world.component_name(terms[twice])),
+    ))
+}
+
+pub(super) fn ensure_few(count: usize) -> Result<()> {
+    match count <= MAX_TERMS {
+        true => Ok(()),
+        false => Err(Error::new(
+            ErrorKind::Limit,
+            format_args!("a query takes at most {MAX_TERMS} terms"),
+        )),
+    }
+}
+
 /// Returns the positions of the arguments after the receiver, unless there are too many.
 fn term_positions(stack: &Stack<'_>) -> Result<RangeInclusive<usize>> {
-    if stack.arg_count() - 1 > MAX_TERMS {
-        let reason = format_args!("a query takes at most {MAX_TERMS} terms");
-        return Err(Error::new(ErrorKind::Limit, reason));
-    }
-    Ok(2..=stack.arg_count())
+    ensure_few(stack.arg_count() - 1).map(|()| 2..=stack.arg_count())
 }
 
 fn named_arguments(stack: &mut Stack<'_>, world: &mut World) -> Result<Vec<ComponentId>> {
@@ -176,12 +215,14 @@ fn copy_receiver<'s>(stack: &mut Stack<'s>) -> Result<(Query, Option<Table<'s>>)
 }
 
 fn give_query(stack: &mut Stack<'_>, query: Query, predicates: Option<Table<'_>>) -> Returns {
-    stack.add_pressure(query.filter.heap_size());
-    let object = stack.object(Rc::new(query));
-    if let Some(predicates) = predicates {
-        stack.attach(object, predicates);
-    }
+    let object = push(stack, query);
+    predicates.into_iter().for_each(|predicates| stack.attach(object, predicates));
     stack.give(object)
+}
+
+pub(super) fn push<'s>(stack: &mut Stack<'s>, query: Query) -> Val<'s> {
+    stack.add_pressure(query.filter.heap_size());
+    stack.object(Rc::new(query))
 }
 
 /// Adds a method that returns a copy of the query with a narrower filter.
@@ -200,6 +241,13 @@ fn narrowing<const MOST: usize>(
 /// Reads a link's target, if one is given. A nil is more likely a slip than a wish for any target.
 fn link_target(stack: &Stack<'_>) -> Result<Option<Entity>> {
     (stack.arg_count() > 2).then(|| relations::target(stack)).transpose()
+}
+
+/// `q:optional(...)` returns a query that yields those components too, or nil for an entity that lacks one.
+fn add_optional_terms(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let (mut query, predicates) = copy_receiver(stack)?;
+    query.terms.extend(named_arguments(stack, world)?);
+    check_terms(world, &query.terms).map(|()| give_query(stack, query, predicates))
 }
 
 /// `q:where(predicate)` returns a query with one more predicate.
@@ -255,7 +303,7 @@ fn list(stack: &mut Stack<'_>, world: &mut World) -> Result<Vec<Entity>> {
 fn first(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (query, predicates) = receiver(stack)?;
     let needed = if predicates.is_some() { usize::MAX } else { 1 };
-    for entity in query.filter.entities(world).take(needed).collect::<SmallVec<[_; 1]>>() {
+    for entity in query.candidates(stack, world).take(needed).collect::<SmallVec<[_; 1]>>() {
         if query.matches(stack, world, predicates, entity)?
             && let Some(row) = world.row(entity)
         {

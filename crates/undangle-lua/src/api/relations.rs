@@ -4,8 +4,8 @@ use undangle::{Entity, Error, OnTargetDeath, Relation, Result, Root, World};
 
 use super::check::{self, living_receiver, living_scope};
 use super::members::{entity_method, give, scope_method, world_method};
-use super::{handles, inherit};
-use crate::state::{Returns, Stack};
+use super::{handles, inherit, registry};
+use crate::state::{RELATIONS, Returns, Stack};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     entity_method::<0>(stack, "children", |stack, world| {
@@ -64,7 +64,26 @@ fn define_relation(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
             )));
         }
     };
-    world.define_relation(name, policy).map(drop)
+    // One that these scripts have defined stays in the world when they are rewound.
+    let is_rewound = stack.bindings().defined.borrow().relations.contains_key(name)
+        && !registry::has(stack, RELATIONS, name);
+    declare(stack, world, name, policy)
+        .or_else(|error| if is_rewound { Ok(()) } else { Err(error) })?;
+    let is_defined = stack.boolean(true);
+    registry::set(stack, world, RELATIONS, name, is_defined);
+    Ok(())
+}
+
+/// Gives the world a relation of these scripts.
+pub(super) fn declare(
+    stack: &Stack<'_>,
+    world: &mut World,
+    name: &str,
+    policy: OnTargetDeath,
+) -> Result<()> {
+    world.define_relation(name, policy)?;
+    stack.bindings().defined.borrow_mut().relations.insert(name.to_owned(), policy);
+    Ok(())
 }
 
 /// Finds the relation that the argument after the receiver names.

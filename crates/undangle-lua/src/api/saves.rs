@@ -1,4 +1,4 @@
-//! `world:save`, `world:restore`, prefabs, and the folder that their files are in.
+//! `world:save`, `world:restore`, and the folder that their files are in.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -6,21 +6,18 @@ use std::time::UNIX_EPOCH;
 
 use undangle::dynamic::Site;
 use undangle::reflect::Value;
-use undangle::{Entity, Error, ErrorKind, Result, Save, SaveFolder, World};
+use undangle::{Error, ErrorKind, Result, SaveFolder, World};
 
-use super::callback::LuaRef;
+use super::callback::call_back;
 use super::convert::{self, record};
+use super::lua_ref::LuaRef;
 use super::members::world_method;
-use super::{check, tables};
-use crate::state::{Returns, Stack, Type};
+use super::{changes, check, tables};
+use crate::state::{Returns, Stack};
 
 /// The most saves and restores that may wait. They run when the script has returned, where no budget
 /// would stop a loop's worth of them.
 const MAX_WAITING: usize = 64;
-
-/// The payload of a prefab's object. Its bytes are an attached string, which the memory limit counts.
-#[derive(Clone, Copy)]
-struct Prefab;
 
 /// What `done` is given, as lists under their names, and what is said if there is no `done`.
 struct Report {
@@ -29,25 +26,24 @@ struct Report {
 }
 
 pub(super) fn install(stack: &mut Stack<'_>) {
-    stack.define_class::<Prefab>("prefab");
     world_method::<2>(stack, "save", |stack, world| defer(stack, world, save));
     world_method::<2>(stack, "restore", |stack, world| defer(stack, world, restore));
     world_method::<0>(stack, "saves", list);
-    world_method::<1>(stack, "delete_save", |stack, _| folder(stack)?.delete(name(stack)?));
-    world_method::<0>(stack, "checksum", |_, world| Ok(format!("{:032x}", world.checksum()?)));
-    world_method::<1>(stack, "prefab", prefab);
-    world_method::<2>(stack, "save_prefab", |stack, world| {
-        folder(stack)?.write(name(stack)?, &prefab_argument(stack, world, 3)?)
+    world_method::<1>(stack, "delete_save", |stack, _| {
+        match stack.bindings().mode.get().is_replay() {
+            true => Ok(false),
+            false => folder(stack)?.delete(name(stack)?),
+        }
     });
-    world_method::<1>(stack, "instantiate", instantiate);
+    world_method::<0>(stack, "checksum", |_, world| Ok(format!("{:032x}", world.checksum()?)));
 }
 
-fn folder(stack: &Stack<'_>) -> Result<SaveFolder> {
+pub(super) fn folder(stack: &Stack<'_>) -> Result<SaveFolder> {
     let folder = stack.bindings().saves.borrow().clone();
     folder.ok_or_else(|| Error::invalid("this game has no folder for saves"))
 }
 
-fn name<'s>(stack: &Stack<'s>) -> Result<&'s str> {
+pub(super) fn name<'s>(stack: &Stack<'s>) -> Result<&'s str> {
     check::text(stack, 2, "a save's name")
 }
 
@@ -61,7 +57,12 @@ fn save(world: &mut World, folder: &SaveFolder, name: &str, _: Site) -> Result<R
 fn restore(world: &mut World, folder: &SaveFolder, name: &str, site: Site) -> Result<Report> {
     let report = world.restore_at(&folder.read(name)?, site)?;
     let warnings = report.warnings().collect();
-    let lists = vec![("skipped", Vec::new()), ("dropped", report.dropped), ("kept", report.kept)];
+    let lists = vec![
+        ("skipped", Vec::new()),
+        ("dropped", report.dropped),
+        ("kept", report.kept),
+        ("restarted", report.restarted),
+    ];
     Ok(Report { lists, warnings })
 }
 
@@ -78,6 +79,7 @@ fn defer(
         // Said now, it can be blamed on the script's line.
         folder.clone()?.path_of(&name)?;
     }
+    changes::flush(stack, world);
     let ticket = stack.bindings().waiting_saves.clone();
     if Arc::strong_count(&ticket) - 1 > MAX_WAITING {
         let reason = format_args!("at most {MAX_WAITING} saves and restores may wait at once");
@@ -110,7 +112,7 @@ fn call_done(world: &mut World, done: &LuaRef, outcome: Result<Report>) -> Resul
         Ok(report) => (true, record(report.lists.into_iter().map(list))),
         Err(error) => (false, Value::Text(error.to_string())),
     };
-    done.call_back(world, |stack, world, done| {
+    call_back(done, world, |stack, world, done| {
         let arguments = [stack.boolean(has_succeeded), convert::push_value(stack, world, &result)?];
         stack.call(world, done, &arguments).map(drop)
     })
@@ -127,32 +129,4 @@ fn list(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let names = tables::push_array(stack, &entries, |stack, entry| stack.string(&entry.name));
     let details = convert::push_value(stack, world, &details)?;
     Ok(stack.give_all(&[names.into(), details]))
-}
-
-fn prefab_argument(stack: &Stack<'_>, world: &mut World, at: usize) -> Result<Save> {
-    let prefab = world.save_prefab(check::entity(stack, at, "a prefab's root")?)?;
-    prefab.warnings().for_each(|warning| world.warn(warning));
-    Ok(prefab)
-}
-
-/// `world:prefab(root)` saves an entity and its descendants to an object.
-fn prefab(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let prefab = prefab_argument(stack, world, 2)?;
-    let (bytes, object) = (stack.string(prefab.bytes()), stack.object(Prefab));
-    stack.attach(object, bytes);
-    stack.enforce_memory_limit()?;
-    Ok(stack.give(object))
-}
-
-/// `world:instantiate(prefab or name)` spawns a copy of a prefab, and returns its root.
-fn instantiate(stack: &mut Stack<'_>, world: &mut World) -> Result<Entity> {
-    let prefab = if let Some(Prefab) = stack.as_object(stack.arg(2)) {
-        let bytes = stack.attached(stack.arg(2));
-        Save::from_bytes(stack.as_bytes(bytes).unwrap_or_default())?
-    } else if stack.type_of(stack.arg(2)) == Type::String {
-        folder(stack)?.read(name(stack)?)?
-    } else {
-        return Err(check::mismatch(stack, 2, "what is instantiated", "a prefab or its name"));
-    };
-    stack.ensure_room_in(world).and_then(|()| world.instantiate(&prefab))
 }

@@ -6,7 +6,7 @@ use undangle::reflect::{ReflectedType, Value};
 use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
 
 use super::members::{entity_method, world_method};
-use super::{check, components, convert, definition, handles, inherit, tables};
+use super::{check, components, convert, definition, handles, inherit};
 use crate::state::{Anchor, Returns, Stack, Table, Type, Val};
 
 /// The keys of a spawn table that are not components.
@@ -236,7 +236,7 @@ pub(crate) fn add_component(
         let definition = stack.bindings().script_components.get(world, component)?;
         let fresh = definition::build(stack, world, &definition, layers)?;
         let instance = stack.anchored_table(Anchor::from_key(key));
-        tables::refill(stack, instance, fresh);
+        stack.assign(instance, fresh);
         return Ok(());
     }
     let mut builder = BundleBuilder::default();

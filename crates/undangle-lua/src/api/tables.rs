@@ -1,6 +1,6 @@
 //! Building and copying tables. A plain one is one without a metatable.
 
-use crate::state::{Stack, Table, Type, Val};
+use crate::state::{Anchor, Stack, Table, Type, Val};
 
 /// Pushes a new array with what `push` makes of each item.
 pub(super) fn push_array<'s, T>(
@@ -19,6 +19,88 @@ pub(super) fn push_array<'s, T>(
     array
 }
 
+/// Adds an element to the end of an array.
+pub(super) fn append<'v>(stack: &mut Stack<'_>, array: Table<'_>, element: impl Into<Val<'v>>) {
+    stack.set_element(array, stack.len(array) + 1, element);
+}
+
+/// Pushes a new table that is weak as `mode` says.
+pub(super) fn push_weak<'s>(stack: &mut Stack<'s>, mode: &str, capacity: usize) -> Table<'s> {
+    let table = stack.table(capacity, 0);
+    stack.scope(|stack| {
+        let (metatable, mode) = (stack.table(0, 1), stack.string(mode));
+        stack.set_field(metatable, "__mode", mode);
+        stack.set_metatable(table, Some(metatable));
+    });
+    table
+}
+
+/// Pushes what the table under an anchor has for a key.
+#[inline]
+pub(super) fn look_up<'s, 'k>(
+    stack: &mut Stack<'s>,
+    table: Anchor,
+    key: impl Into<Val<'k>>,
+) -> Val<'s> {
+    let table = stack.anchored_table(table);
+    stack.get(table, key.into())
+}
+
+/// Whether the table under an anchor has a key.
+#[inline]
+pub(super) fn contains<'k>(stack: &mut Stack<'_>, table: Anchor, key: impl Into<Val<'k>>) -> bool {
+    let key = key.into();
+    stack.scope(|stack| {
+        let value = look_up(stack, table, key);
+        !stack.is_nil(value)
+    })
+}
+
+/// Adds a key to the set under an anchor.
+pub(super) fn insert<'k>(stack: &mut Stack<'_>, set: Anchor, key: impl Into<Val<'k>>) {
+    let key = key.into();
+    stack.scope(|stack| {
+        let (set, yes) = (stack.anchored_table(set), stack.boolean(true));
+        stack.set(set, key, yes);
+    });
+}
+
+/// Pushes a field of a table, if that is a table too.
+pub(super) fn inner<'s>(stack: &mut Stack<'s>, table: Table<'_>, name: &str) -> Option<Table<'s>> {
+    let field = stack.get_field(table, name);
+    stack.as_table(field)
+}
+
+/// Visits the entries whose keys are text.
+pub(super) fn visit_fields(
+    stack: &mut Stack<'_>,
+    table: Table<'_>,
+    mut visit: impl for<'i> FnMut(&mut Stack<'i>, &'i str, Val<'i>),
+) {
+    stack.visit_pairs(table, |stack, key, value| {
+        if let Some(name) = stack.as_bytes(key).and_then(|name| str::from_utf8(name).ok()) {
+            visit(stack, name, value);
+        }
+    });
+}
+
+/// The most tables that one may inherit from. It ends a circle.
+pub(super) const LONGEST_CHAIN: usize = 100;
+
+/// Pushes a table, and each that it inherits from through an `__index` that is a table.
+pub(super) fn ancestry<'s: 't, 't>(stack: &mut Stack<'s>, table: Table<'t>) -> Vec<Table<'t>> {
+    let parent =
+        |&child: &Table<'t>| stack.metatable(child).and_then(|it| inner(stack, it, "__index"));
+    std::iter::successors(Some(table), parent).take(LONGEST_CHAIN).collect()
+}
+
+/// Lists the keys that are text.
+pub(super) fn field_names(stack: &mut Stack<'_>, table: Table<'_>) -> Vec<String> {
+    let mut names = Vec::new();
+    visit_fields(stack, table, |_, name, _| names.push(name.to_owned()));
+    names
+}
+
 /// Whether a table has a field of its own by that name.
 pub(super) fn has_field(stack: &mut Stack<'_>, table: Table<'_>, name: &str) -> bool {
     let field = stack.get_field(table, name);
@@ -28,20 +110,6 @@ pub(super) fn has_field(stack: &mut Stack<'_>, table: Table<'_>, name: &str) -> 
 /// Copies the fields of `source` into another table.
 pub(super) fn copy_fields(stack: &mut Stack<'_>, source: Table<'_>, target: Table<'_>) {
     stack.visit_pairs(source, |stack, key, value| _ = stack.set(target, key, value));
-}
-
-pub(super) fn shallow_copy<'s>(stack: &mut Stack<'s>, source: Table<'_>) -> Table<'s> {
-    let copy = stack.table(0, 0);
-    copy_fields(stack, source, copy);
-    copy
-}
-
-/// Gives `target` the fields of `source` in place of its own.
-pub(super) fn refill(stack: &mut Stack<'_>, target: Table<'_>, source: Table<'_>) {
-    if stack.address(target) != stack.address(source) {
-        stack.clear(target);
-        copy_fields(stack, source, target);
-    }
 }
 
 /// Replaces each table that `root` reaches through values with a copy: every plain one, and any
@@ -73,8 +141,8 @@ pub(super) fn copy_nested<'s>(
                 }
                 let mut copy = stack.get(copies, value);
                 if stack.is_nil(copy) {
-                    let fresh = shallow_copy(stack, original);
-                    metatable.into_iter().for_each(|it| share_metatable(stack, fresh, it));
+                    let fresh = stack.shallow_copy(original);
+                    stack.set_metatable(fresh, metatable);
                     copy = fresh.into();
                     stack.set(copies, value, copy);
                     pending += 1;
@@ -85,60 +153,4 @@ pub(super) fn copy_nested<'s>(
         });
     }
     copies
-}
-
-/// Gives a copy its original's metatable. A script may have added `__gc` to that since, which Lua
-/// must not see now: it would run the finalizer, with nothing to stop it.
-fn share_metatable(stack: &mut Stack<'_>, copy: Table<'_>, metatable: Table<'_>) {
-    let (finalizer, nil) = (stack.get_field(metatable, "__gc"), stack.nil());
-    stack.set_field(metatable, "__gc", nil);
-    stack.set_metatable(copy, Some(metatable));
-    stack.set_field(metatable, "__gc", finalizer);
-}
-
-/// Visits the keys and values of a table in which both are tables.
-pub(super) fn for_each_table_pair(
-    stack: &mut Stack<'_>,
-    pairs: Table<'_>,
-    visit: impl Fn(&mut Stack<'_>, Table<'_>, Table<'_>),
-) {
-    stack.visit_pairs(pairs, |stack, key, value| {
-        stack.as_table(key).zip(stack.as_table(value)).inspect(|&(key, it)| visit(stack, key, it));
-    });
-}
-
-/// Notes the fields of `roots`, and of every table that they reach through values. Returns a shallow
-/// copy of each, by the original.
-pub(super) fn back_up<'s>(stack: &mut Stack<'s>, roots: &[Table<'_>]) -> Table<'s> {
-    let unvisited = push_array(stack, roots, |stack, &root| stack.copy(root));
-    let (copies, mut pending) = (stack.table(0, 0), stack.len(unvisited));
-    while pending > 0 {
-        stack.scope(|stack| {
-            let value = stack.get_element(unvisited, pending);
-            pending -= 1;
-            let known = stack.get(copies, value);
-            let Some(table) = stack.as_table(value).filter(|_| stack.is_nil(known)) else { return };
-            let copy = shallow_copy(stack, table);
-            stack.set(copies, value, copy);
-            stack.visit_pairs(copy, |stack, _, value| {
-                if stack.as_table(value).is_some() {
-                    pending += 1;
-                    stack.set_element(unvisited, pending, value);
-                }
-            });
-        });
-    }
-    copies
-}
-
-/// Gives each table of a backup its fields again. One that has not changed keeps its layout, so a task
-/// that waits in `pairs` can go on.
-pub(super) fn restore(stack: &mut Stack<'_>, backup: Table<'_>) {
-    for_each_table_pair(stack, backup, |stack, table, copy| {
-        stack.visit_pairs(table, |stack, key, _| {
-            let earlier = stack.get(copy, key);
-            stack.set(table, key, earlier);
-        });
-        copy_fields(stack, copy, table);
-    });
 }

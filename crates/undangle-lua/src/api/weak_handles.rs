@@ -6,6 +6,7 @@
 
 use undangle::Entity;
 
+use super::tables;
 use crate::state::{Anchor, Stack, Table, UNINDEXED_HANDLES, Val, WEAK_HANDLES};
 
 const MIN_CAPACITY: i64 = 256;
@@ -78,9 +79,7 @@ fn copy_handles(
 }
 
 fn anchor_weak_table<'s>(stack: &mut Stack<'s>, at: Anchor, capacity: usize) -> Table<'s> {
-    let (table, metatable, mode) = (stack.table(capacity, 0), stack.table(0, 1), stack.string("v"));
-    stack.set_field(metatable, "__mode", mode);
-    stack.set_metatable(table, Some(metatable));
+    let table = tables::push_weak(stack, "v", capacity);
     stack.set_anchor(at, table);
     table
 }

@@ -4,7 +4,7 @@ use undangle::dynamic::AnyRef;
 use undangle::{Entity, Error, Result, World};
 
 use super::members::{self, give, world_method};
-use super::{check, instances, proxy};
+use super::{builtins, changes, check, instances, proxy};
 use crate::state::{Member, Returns, Stack, WORLD, WorldObject};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -14,11 +14,14 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     let (globals, object) = (stack.globals(), stack.object(WorldObject));
     stack.set_field(globals, "world", object);
     stack.set_anchor(WORLD, object);
+    let none_itself = stack.none();
+    builtins::name(stack, "world.none", none_itself);
 
     let members = &stack.bindings().world_members;
     let mut property = |name, get, set| members.insert(stack, name, Member::Property(get, set));
     property("none", none, None);
     property("tick", |stack, world, _| give(stack, world, world.tick() as i64), None);
+    property("dt", |stack, world, _| give(stack, world, world.dt()), None);
     property("time", |stack, world, _| give(stack, world, world.time()), None);
     property(
         "time_scale",
@@ -116,6 +119,7 @@ fn step(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     if ticks < 0 {
         return Err(Error::invalid("the number of ticks cannot be negative"));
     }
+    changes::flush(stack, world);
     let bindings = stack.bindings();
     (0..ticks).take_while(|_| bindings.exit_code.get().is_none()).try_for_each(|_| {
         let stepped = world.step(bindings.connection().step_dt);
@@ -127,6 +131,8 @@ fn quit(stack: &mut Stack<'_>, _: &mut World) -> Result<()> {
     let role = "the exit code";
     let code = check::optional(stack, 2, role, check::integer)?.unwrap_or(0);
     let code = u8::try_from(code).map_err(|_| check::mismatch(stack, 2, role, "from 0 to 255"))?;
-    stack.bindings().exit_code.update(|first| first.or(Some(code)));
+    if !stack.bindings().mode.get().is_replay() {
+        stack.bindings().exit_code.update(|first| first.or(Some(code)));
+    }
     Ok(())
 }

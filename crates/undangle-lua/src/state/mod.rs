@@ -4,23 +4,27 @@
 //! No `RefCell` in here stays borrowed across a call into a script, the world or the host.
 
 pub(crate) mod handle_cache;
+pub(crate) mod mode;
 pub(crate) mod name_map;
 pub(crate) mod parts;
 pub(crate) mod place;
+pub(crate) mod recording;
 pub(crate) mod script_components;
 
 use std::any::TypeId;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::{Arc, Weak};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use undangle::dynamic::{Code, ComponentId, ExtensionId, WorldId};
-use undangle::{Entity, Error, Result, SaveFolder, Token, Wait, World};
+use undangle::{Entity, Error, OnTargetDeath, Result, SaveFolder, Token, Wait, World};
 pub(crate) use undangle_lua_vm::{Anchor, Host, Number, OWN_CHUNK, Returns, Table, Type, Val};
 
 use crate::files::{self, Folder, Loader};
+use mode::Mode;
 use name_map::NameMap;
 
 pub(crate) type Stack<'s> = undangle_lua_vm::Stack<'s, Bindings>;
@@ -30,24 +34,60 @@ pub(crate) type Vm = undangle_lua_vm::Vm<Bindings>;
 pub(crate) const WEAK_HANDLES: Anchor = Anchor::fixed(0);
 /// A weak array of such handles that have yet to move to that table.
 pub(crate) const UNINDEXED_HANDLES: Anchor = Anchor::fixed(1);
-/// The tables given to `world:system`, by name.
+/// The definition of each system, by name.
 pub(crate) const SYSTEMS: Anchor = Anchor::fixed(2);
+/// The same for components.
+pub(crate) const COMPONENTS: Anchor = Anchor::fixed(3);
+/// The function of each handler, by name.
+pub(crate) const HANDLERS: Anchor = Anchor::fixed(4);
+/// The set of the names of relations.
+pub(crate) const RELATIONS: Anchor = Anchor::fixed(5);
+/// The set of the definitions that a top level has made, while that is still running.
+pub(crate) const RUNNING_DEFINITIONS: Anchor = Anchor::fixed(6);
+/// `package.loaded`.
+pub(crate) const MODULES: Anchor = Anchor::fixed(7);
 /// The proxies of resources, by component index.
-pub(crate) const RESOURCES: Anchor = Anchor::fixed(3);
+pub(crate) const RESOURCES: Anchor = Anchor::fixed(8);
 /// The objects of the maps that are open.
-pub(crate) const MAPS: Anchor = Anchor::fixed(4);
-/// What `require` has loaded, by name.
-pub(crate) const MODULES: Anchor = Anchor::fixed(5);
+pub(crate) const MAPS: Anchor = Anchor::fixed(9);
 /// Lua's own `next`.
-pub(crate) const NEXT: Anchor = Anchor::fixed(6);
+pub(crate) const NEXT: Anchor = Anchor::fixed(10);
 /// The `world` object.
-pub(crate) const WORLD: Anchor = Anchor::fixed(7);
+pub(crate) const WORLD: Anchor = Anchor::fixed(11);
 /// The object that the steps of a migration are given.
-pub(crate) const SAVE: Anchor = Anchor::fixed(8);
+pub(crate) const SAVE: Anchor = Anchor::fixed(12);
+/// An array of the running game's objects that those steps have left in a save.
+pub(crate) const MIGRATED_OBJECTS: Anchor = Anchor::fixed(13);
 /// The function of `tasks.lua` that runs a task.
-pub(crate) const RESUME_TASK: Anchor = Anchor::fixed(9);
+pub(crate) const RESUME_TASK: Anchor = Anchor::fixed(14);
 /// The function of `tasks.lua` that closes one.
-pub(crate) const CLOSE_TASK: Anchor = Anchor::fixed(10);
+pub(crate) const CLOSE_TASK: Anchor = Anchor::fixed(15);
+/// A weak table of the tasks, by their coroutines.
+pub(crate) const TASKS: Anchor = Anchor::fixed(16);
+/// The function of `library.lua` that runs a module.
+pub(crate) const LOAD_MODULE: Anchor = Anchor::fixed(17);
+/// The names of the built-in values by those, and the values by their names.
+pub(crate) const BUILTINS: Anchor = Anchor::fixed(18);
+/// By library: the fields that the runtime or the host has given it.
+pub(crate) const LIBRARIES: Anchor = Anchor::fixed(19);
+/// The set of the values that lead out of the default sandbox.
+pub(crate) const PRIVILEGED: Anchor = Anchor::fixed(20);
+/// A weak set of what has been marked transient.
+pub(crate) const TRANSIENTS: Anchor = Anchor::fixed(21);
+/// A weak table of the scripts, by the prototypes of their functions.
+pub(crate) const SOURCES: Anchor = Anchor::fixed(22);
+/// An array of the scripts of the game as it is now.
+pub(crate) const SCRIPTS: Anchor = Anchor::fixed(23);
+/// The object that keeps the baseline.
+pub(crate) const KEEPER: Anchor = Anchor::fixed(24);
+/// A weak table of the numbers by which this process knows objects in its own saves, and of the objects by those.
+pub(crate) const SERIALS: Anchor = Anchor::fixed(25);
+/// A weak table of the bytes of prefabs, by their objects.
+pub(crate) const PREFABS: Anchor = Anchor::fixed(26);
+/// While a script makes or instantiates a prefab's object: an array of what that shares with the game.
+pub(crate) const PREFAB_REFERENCES: Anchor = Anchor::fixed(27);
+/// What a call returns in a replay, if it cannot be made.
+pub(crate) const STAND_IN: Anchor = Anchor::fixed(28);
 
 /// The state that every native function reaches through `stack.bindings()`.
 #[derive(Default)]
@@ -64,18 +104,44 @@ pub(crate) struct Bindings {
     pub(crate) component_names: NameMap<ComponentId>,
     pub(crate) entity_members: NameMap<Member<Entity>>,
     pub(crate) world_members: NameMap<Member<WorldObject>>,
-    pub(crate) query_methods: NameMap<Anchor>,
+    /// By [`Class`].
+    pub(crate) class_methods: [NameMap<Anchor>; 5],
     pub(crate) type_methods: RefCell<FxHashMap<TypeId, NameMap<Anchor>>>,
     /// What the task that is about to yield will wait for.
     pub(crate) planned_wait: Cell<Option<Wait>>,
-    /// Whether a step of a migration is running.
-    pub(crate) is_migrating: Cell<bool>,
-    /// While a reload runs a top level: what is to be cancelled if that succeeds.
-    pub(crate) cancelled_by_reload: RefCell<Option<FxHashSet<Token>>>,
+    /// The address of the coroutine that the world is resuming as a task.
+    pub(crate) resumed_task: Cell<usize>,
+    pub(crate) mode: Cell<Mode>,
+    /// Whether the running replay or hook has been given the stand-in.
+    pub(crate) has_stood_in: Cell<bool>,
+    pub(crate) recorder: recording::Recorder,
+    /// Whether a call of `Scripts::run` or its kin is in progress.
+    pub(crate) is_in_top_level: Cell<bool>,
+    pub(crate) defined: RefCell<Defined>,
     /// Counts the saves and restores that wait for their turn: each holds a clone.
     pub(crate) waiting_saves: Arc<()>,
     /// Lists that finished loops have given back.
     pub(crate) spare_lists: RefCell<Vec<Vec<Entity>>>,
+}
+
+/// The names that these scripts have given the world, whatever their state says by now.
+#[derive(Default)]
+pub(crate) struct Defined {
+    pub(crate) systems: BTreeSet<String>,
+    pub(crate) handlers: BTreeSet<String>,
+    pub(crate) relations: BTreeMap<String, OnTargetDeath>,
+}
+
+/// A kind of object with a fixed set of methods.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Class {
+    Query,
+    Token,
+    Save,
+    #[cfg(feature = "maps")]
+    Map,
+    #[cfg(feature = "maps")]
+    Layer,
 }
 
 type PrintHandler = dyn Fn(&[u8]) + Send;
@@ -89,6 +155,7 @@ pub(crate) struct Connection {
     pub(crate) saved_name: String,
     /// The seconds of each tick that `world:step` runs.
     pub(crate) step_dt: f64,
+    pub(crate) has_system_access: bool,
 }
 
 /// The game that was last loaded.
@@ -140,7 +207,7 @@ impl Bindings {
     pub(crate) fn ensure_not_migrating(&self) -> Result<()> {
         const REASON: &str =
             "a migration cannot use the running game; read and change the save with save:update";
-        if self.is_migrating.get() { Err(Error::invalid(REASON)) } else { Ok(()) }
+        if self.mode.get() == Mode::Migration { Err(Error::invalid(REASON)) } else { Ok(()) }
     }
 }
 

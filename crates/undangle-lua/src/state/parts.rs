@@ -51,14 +51,15 @@ struct Shift {
 /// The payload of an object for a resource, or for something inside a Rust value.
 pub(crate) struct Part {
     place: RefCell<Rc<Place>>,
-    /// `None` inside a copy, which never changes.
+    /// `None` for one that nothing can change, as inside a copy.
     group: Option<Rc<Group>>,
     is_movable: bool,
     state: RefCell<State>,
 }
 
+/// What has become of a part's value.
 #[derive(Clone)]
-enum State {
+pub(crate) enum State {
     InPlace,
     /// A script has put another value in its place. The old one can still be stored, which lets
     /// swaps work.
@@ -84,8 +85,8 @@ pub(crate) enum Change {
     Whole(Option<Rc<Part>>),
 }
 
-const REPLACED: &str = "this value has been replaced or removed";
-const CHANGED_BY_HOST: &str = "what holds this value has been overwritten, restored or borrowed mutably by \
+pub(crate) const REPLACED: &str = "this value has been replaced or removed";
+pub(crate) const CHANGED_BY_HOST: &str = "what holds this value has been overwritten, restored or borrowed mutably by \
                                Rust, so it may have moved; look it up again";
 
 impl Part {
@@ -104,6 +105,16 @@ impl Part {
         let part = Rc::new(Self { place, group, is_movable, state });
         part.attach();
         part
+    }
+
+    /// Makes a part that is no longer in place, as a save has it. It belongs to no group, since nothing can change it.
+    pub(crate) fn displaced(place: Place, state: State) -> Rc<Self> {
+        Rc::new(Self {
+            place: RefCell::new(Rc::new(place)),
+            group: None,
+            is_movable: true,
+            state: RefCell::new(state),
+        })
     }
 
     /// Returns where it is, or last was.
@@ -154,7 +165,7 @@ impl Part {
     }
 
     #[inline]
-    fn state(&self, world: &World) -> State {
+    pub(crate) fn state(&self, world: &World) -> State {
         if let Some(group) = self.group.as_ref().filter(|_| self.is_movable) {
             group.check_stamp(world);
         }
@@ -173,7 +184,7 @@ impl Part {
         }
     }
 
-    fn detach(&self, state: State) {
+    pub(crate) fn detach(&self, state: State) {
         if let (State::InPlace, Some(group)) = (self.state.replace(state), &self.group) {
             group.members.borrow_mut().remove(&self.key());
         }

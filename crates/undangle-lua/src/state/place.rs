@@ -30,7 +30,7 @@ pub(crate) enum Root {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct RootId {
     pub(super) owner: Scope,
-    pub(super) component: ComponentId,
+    pub(crate) component: ComponentId,
     instance: u32,
 }
 
@@ -107,6 +107,23 @@ impl Place {
             Root::Component(reference) => Some(reference),
             _ => None,
         }
+    }
+
+    pub(crate) fn root(&self) -> &Root {
+        &self.root
+    }
+
+    /// Spells each step as the key by which a script takes it. An element is numbered from 0.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = Value> {
+        self.path.iter().map(|step| match *step {
+            Step::Field(fields, at) => fields
+                .names()
+                .get(at)
+                .map_or(Value::Int(at as i128 + 1), |&it| Value::Text(it.to_owned())),
+            Step::Element(at) => Value::Int(at as i128),
+            Step::Variant(shape, at) => Value::Text(shape.variants()[at].owner().to_owned()),
+            Step::Entry(key) => self.keys[key].clone(),
+        })
     }
 
     pub(crate) fn last_step(&self) -> Option<Step> {

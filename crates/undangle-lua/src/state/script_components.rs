@@ -1,6 +1,6 @@
 //! The components that scripts have defined, and which Lua tables are their instances.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -25,30 +25,31 @@ pub(crate) struct ScriptComponents {
     pub(crate) ended: RefCell<VecDeque<(usize, Option<AnyRef>)>>,
     /// The keys of the plain tables that hold the fields of unloaded entities' components.
     pub(crate) unloaded: RefCell<FxHashMap<u32, ComponentId>>,
-    /// How many reloads have begun.
-    pub(crate) generation: Cell<u64>,
-    /// During a reload: each definition that it has replaced, and the new one.
-    pub(crate) replaced: RefCell<Option<Vec<[Rc<Definition>; 2]>>>,
+    /// The components whose instances tell when they are written.
+    pub(crate) watched: RefCell<FxHashSet<ComponentId>>,
 }
 
-/// What one call of `world:component` has said about a component.
+/// What `world:component` has said about a component.
 pub(crate) struct Definition {
     pub(crate) component: ComponentId,
     pub(crate) name: String,
-    /// The names of the fields, sorted.
-    pub(crate) fields: Vec<Arc<str>>,
-    pub(crate) method_names: Vec<Arc<str>>,
-    /// Maps a field's name to `true`, and a method's to the function.
+    /// The names of the fields, sorted. `None` while only a save has said that there is such a component.
+    pub(crate) fields: Option<Vec<Arc<str>>>,
+    /// The addresses of the tables with metatables that lie in the defaults. No script has those.
+    pub(crate) default_objects: FxHashSet<usize>,
+    pub(crate) tables: Tables,
+}
+
+/// The anchors that a component keeps through all its definitions.
+#[derive(Clone, Copy)]
+pub(crate) struct Tables {
+    /// Maps a field's name to `true`, and has the table of methods as its first element.
     pub(crate) members: Anchor,
     /// The defaults that are not nil.
     pub(crate) defaults: Anchor,
-    /// The addresses of the tables with metatables that lie in the defaults. No script has those.
-    pub(crate) default_objects: FxHashSet<usize>,
     pub(crate) metatable: Anchor,
-    /// The metatable of instances that have gone, shared with the earlier definitions.
+    /// The metatable of instances that have gone.
     pub(crate) ended_metatable: Anchor,
-    /// How many reloads had begun before it. After another it may be defined again.
-    pub(crate) generation: u64,
 }
 
 impl ScriptComponents {
@@ -66,7 +67,11 @@ impl ScriptComponents {
 }
 
 impl Definition {
+    pub(crate) fn field_names(&self) -> &[Arc<str>] {
+        self.fields.as_deref().unwrap_or_default()
+    }
+
     pub(crate) fn has_field(&self, name: &str) -> bool {
-        self.fields.binary_search_by(|field| (**field).cmp(name)).is_ok()
+        self.field_names().binary_search_by(|field| (**field).cmp(name)).is_ok()
     }
 }

@@ -5,6 +5,7 @@ use undangle::Entity;
 use super::classes::{Field, Record};
 use super::signature::Signature;
 use super::syntax::{self, ANY};
+use crate::api::instances;
 use crate::state::script_components::Definition;
 use crate::state::{Stack, Table, Type, Val};
 
@@ -16,16 +17,17 @@ const MAX_ENTRIES: usize = 32;
 pub(super) fn record(stack: &mut Stack<'_>, definition: &Definition) -> Record {
     let field = |name: &str| {
         let ty = stack.scope(|stack| {
-            let defaults = stack.anchored_table(definition.defaults);
+            let defaults = stack.anchored_table(definition.tables.defaults);
             let default = stack.get_field(defaults, name);
             type_of(stack, default)
         });
         Field { key: syntax::key(name), read: ty.clone(), given: ty }
     };
-    let fields = definition.fields.iter().map(|name| &**name).map(field).collect();
-    let mut names = definition.method_names.clone();
-    names.sort();
-    let methods = names.iter().map(|name| (name.to_string(), Signature::Unknown)).collect();
+    let fields = definition.field_names().iter().map(|name| &**name).map(field).collect();
+    let methods = instances::method_names(stack, definition)
+        .into_iter()
+        .map(|name| (name, Signature::Unknown))
+        .collect();
     Record { fields, methods }
 }
 

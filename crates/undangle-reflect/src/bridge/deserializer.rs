@@ -81,13 +81,18 @@ impl<'a> Reader<'a> {
             Value::Bytes(bytes) => 1 + bytes.len(),
             _ => size_of::<u64>(),
         };
-        let (table, size): (_, usize) = match self.tables.get(id as usize) {
-            Some(table @ Value::List(list)) => (table, list.iter().map(size_of).sum()),
-            Some(table @ Value::Map(map)) => {
-                (table, map.iter().map(|(k, v)| size_of(k) + size_of(v)).sum())
-            }
-            _ => return Err(Error::invalid("a script's component cannot be given to Rust")),
-        };
+        let (table, size): (_, usize) =
+            match self.tables.get(id as usize).and_then(Value::table_entries) {
+                Some(table @ Value::List(list)) => (table, list.iter().map(size_of).sum()),
+                Some(table @ Value::Map(map)) => {
+                    (table, map.iter().map(|(k, v)| size_of(k) + size_of(v)).sum())
+                }
+                _ => {
+                    return Err(Error::invalid(
+                        "a script's component or function cannot be given to Rust",
+                    ));
+                }
+            };
         self.copied_bytes.update(|bytes| bytes + size);
         if self.copied_bytes.get() > MAX_COPIED_BYTES {
             let reason =

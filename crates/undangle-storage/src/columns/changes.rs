@@ -43,6 +43,13 @@ impl Changes {
         }
     }
 
+    /// Stops tracking, unless the type is followed.
+    pub(crate) fn untrack(&mut self) {
+        if self.dirty.is_none() {
+            *self = Self::default();
+        }
+    }
+
     #[inline]
     pub(crate) fn note_added(&mut self, entity: Entity, now: ChangeMark) {
         if self.is_tracked() {

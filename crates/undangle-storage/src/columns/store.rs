@@ -14,6 +14,8 @@ use crate::reference::AnyRef;
 use crate::slots::{ArchetypeId, Location};
 use crate::util::{grow_to, rarely};
 
+use crate::ChangeMark;
+
 /// One component of one world. It lends no values, so it may be read while a loop writes them.
 // Invariant: `bases[archetype]` is the base of this component's column there, if it has one.
 // A sparse component is in no archetype.
@@ -64,6 +66,21 @@ impl Store {
     /// The moment of the last change of an entity's instance, or of the start of tracking if that is later.
     pub fn last_change(&self, entity: Entity) -> u64 {
         self.changes.last_change(entity)
+    }
+
+    /// Whether its changes are tracked.
+    pub fn is_tracked(&self) -> bool {
+        self.changes.is_tracked()
+    }
+
+    /// Whether an entity's instance, of a tracked component, has been added after a mark.
+    pub fn added_since(&self, entity: Entity, mark: ChangeMark) -> bool {
+        self.changes.added_since(entity, mark)
+    }
+
+    /// Whether it has been added or changed after a mark.
+    pub fn changed_since(&self, entity: Entity, mark: ChangeMark) -> bool {
+        self.changes.changed_since(entity, mark)
     }
 
     /// Whether its values are an extension's keys.

@@ -196,6 +196,16 @@ impl Storage {
         self.is_any_tracked.store(true, Relaxed);
     }
 
+    /// Stops tracking a component's changes, unless they are being listed.
+    pub fn untrack(&mut self, id: ComponentId) {
+        self.stores[id.index()].changes.untrack();
+    }
+
+    /// Has an entity's component count as added.
+    pub fn note_added(&mut self, id: ComponentId, entity: Entity) {
+        self.stores[id.index()].changes.note_added(entity, self.now);
+    }
+
     /// Starts listing a component's changes, for [`take_followed`](Self::take_followed).
     pub fn follow(&mut self, id: ComponentId) {
         if let Some(store) = self.store(id) {

@@ -99,9 +99,19 @@ impl Hooks {
         self.count == 0
     }
 
+    /// The hooks of one moment of a component. Some may have ended.
+    pub(super) fn tokens(&self, component: ComponentId, moment: Moment) -> &[Token] {
+        self.lists.get(component.index()).map_or(&[], |lists| lists[moment as usize].tokens())
+    }
+
+    /// The same, for a component that has had a hook.
+    pub(super) fn list_mut(&mut self, component: ComponentId, moment: Moment) -> &mut TokenList {
+        &mut self.lists[component.index()][moment as usize]
+    }
+
     pub(super) fn note_ended<T>(&mut self, component: ComponentId, moment: Moment, slab: &Slab<T>) {
         self.count -= 1;
-        self.lists[component.index()][moment as usize].note_ended(slab);
+        self.list_mut(component, moment).note_ended(slab);
     }
 
     /// Whether the hooks of this moment have been listed for an instance, and their caller has not finished.
@@ -111,9 +121,7 @@ impl Hooks {
 
     /// Lists the hooks that a component has now as still to run for an instance.
     pub(crate) fn push_pending(&mut self, instance: Instance, moment: Moment, cause: Cause) {
-        let lists = self.lists.get(instance.component.index());
-        let hooks =
-            lists.into_iter().flat_map(|it| it[moment as usize].tokens()).rev().copied().collect();
+        let hooks = self.tokens(instance.component, moment).iter().rev().copied().collect();
         self.pending.push(Pending { instance, moment, cause, hooks });
     }
 

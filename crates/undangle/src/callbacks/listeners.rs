@@ -88,13 +88,21 @@ impl Listeners {
         hears(&self.on_any) || hears(&self.taps)
     }
 
-    pub(super) fn note_ended<T>(&mut self, listener: &Listener, slab: &Slab<T>) {
-        let by_event = match listener.source {
+    fn by_event_mut(&mut self, source: Source) -> Option<&mut ByEvent> {
+        match source {
             Source::One(scope) => self.by_source.get_mut(scope),
             Source::AnyEntity => Some(&mut self.on_any),
             Source::Tap => Some(&mut self.taps),
-        };
-        let Some(by_event) = by_event else { return };
+        }
+    }
+
+    /// The list that a listener is in.
+    pub(super) fn list_mut(&mut self, listener: &Listener) -> Option<&mut TokenList> {
+        self.by_event_mut(listener.source)?.get_mut(&listener.event)
+    }
+
+    pub(super) fn note_ended<T>(&mut self, listener: &Listener, slab: &Slab<T>) {
+        let Some(by_event) = self.by_event_mut(listener.source) else { return };
         let Some(list) = by_event.get_mut(&listener.event) else { return };
         list.note_ended(slab);
         if list.is_empty() {

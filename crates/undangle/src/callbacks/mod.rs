@@ -11,7 +11,7 @@ mod owned;
 mod slab;
 mod timers;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use undangle_storage::{ComponentId, Entity, Site};
 
 pub use self::hooks::Cause;
@@ -23,7 +23,7 @@ use self::owned::{Owned, Siblings};
 use self::slab::Slab;
 pub use self::slab::Token;
 use self::timers::Timers;
-pub(crate) use self::timers::{Firing, Repeat, Timer};
+pub(crate) use self::timers::{Firing, Repeat, TOLERANCE, Timer};
 use crate::code::Code;
 use crate::scope::Scope;
 use crate::side_table::{Despawning, SideTable};
@@ -38,9 +38,8 @@ pub(crate) struct Callbacks<A> {
     timers: Timers,
     pub(crate) listeners: Listeners,
     pub(crate) hooks: Hooks,
-    /// A snapshot's components may hold tokens. This leads from those to the callbacks that the last
-    /// rollback has brought back.
-    pub(crate) renewed: FxHashMap<Token, Token>,
+    /// Leads from the token that a game has kept to the callback that a restore or a rollback has brought back for it.
+    renewed: FxHashMap<Token, Token>,
     /// The records that have ended and are still to be dropped, which may run a user's code.
     pub(crate) ended: Vec<Record<A>>,
     /// How many timers and tasks are not paused.
@@ -114,6 +113,59 @@ impl<A> Callbacks<A> {
     /// The token of the record that `token` stands for now.
     pub(crate) fn current(&self, token: Token) -> Token {
         self.renewed.get(&token).copied().unwrap_or(token)
+    }
+
+    /// Has a token that a game may have kept stand for another record.
+    pub(crate) fn renew(&mut self, kept: Token, now: Token) {
+        if self.renewed.len() > 2 * self.records.len() {
+            self.renewed.retain(|_, now| self.records.contains(*now));
+        }
+        self.renewed.insert(kept, now);
+    }
+
+    /// Each token that stands for another, with that one.
+    pub(crate) fn renewals(&self) -> impl Iterator<Item = (Token, Token)> {
+        self.renewed.iter().map(|(&kept, &now)| (kept, now))
+    }
+
+    /// The listeners or hooks that are set off together with a record, itself included.
+    fn peers(&self, record: &Record<A>) -> &[Token] {
+        match &record.trigger {
+            Trigger::Listener(listener) => self.listeners.tokens(listener.source, &listener.event),
+            Trigger::Hook(component, moment) => self.hooks.tokens(*component, *moment),
+            Trigger::Timer(_) | Trigger::Task(_) => &[],
+        }
+    }
+
+    /// For each listener or hook that is state: how many that are code are called after it, unless there are none.
+    pub(crate) fn code_after(&self) -> FxHashMap<Token, u32> {
+        let (mut counts, mut lists) = (FxHashMap::default(), FxHashSet::default());
+        let with_code =
+            self.records.iter().filter(|(_, it)| it.code.is_some()).map(|(_, it)| self.peers(it));
+        for peers in with_code.filter(|peers| lists.insert(peers.as_ptr())) {
+            let mut later = 0;
+            for &token in peers.iter().rev() {
+                match self.records.get(token).map(|it| it.code) {
+                    Some(Some(_)) => later += 1,
+                    Some(None) if later > 0 => _ = counts.insert(token, later),
+                    _ => {}
+                }
+            }
+        }
+        counts
+    }
+
+    /// Has the listener or hook that was added last called before so many that are code.
+    pub(crate) fn move_before_code(&mut self, token: Token, count: u32) {
+        let list = match self.records.get(token).map(|it| &it.trigger) {
+            Some(Trigger::Listener(listener)) => self.listeners.list_mut(listener),
+            Some(Trigger::Hook(component, moment)) => {
+                Some(self.hooks.list_mut(*component, *moment))
+            }
+            _ => None,
+        };
+        let is_code = |other| self.records.get(other).map(|it| it.code.is_some());
+        list.into_iter().for_each(|list| list.move_last_ahead(count, is_code));
     }
 
     /// The records of an entity, in the order made.
@@ -235,10 +287,10 @@ impl<A: Send + Sync + 'static> SideTable for Callbacks<A> {
 
     /// Ends the records that are state. Those that are code stay.
     fn clear(&mut self) {
-        self.renewed.clear();
         let state = self.records.iter().filter(|(_, record)| record.code.is_none());
         let mut tokens: Vec<Token> = state.map(|(token, _)| token).collect();
         tokens.sort_unstable_by_key(|token| token.serial);
         tokens.into_iter().for_each(|token| self.end_later(token));
+        self.renewed.retain(|_, now| self.records.contains(*now));
     }
 }

@@ -14,6 +14,11 @@ pub struct Token {
     pub(crate) position: u32,
 }
 
+impl Token {
+    /// A token that is never active.
+    pub const ENDED: Self = Self { serial: u64::MAX, position: u32::MAX };
+}
+
 /// Values by token. They lie in pages, so that memory goes back as entries end, wherever the survivors are.
 pub(crate) struct Slab<T> {
     pages: Vec<Page<T>>,
@@ -54,6 +59,12 @@ impl<T> Slab<T> {
     /// Every token made from now on has this serial or a higher one.
     pub(crate) fn next_serial(&self) -> u64 {
         self.next_serial
+    }
+
+    /// A token that is new, and names nothing.
+    pub(crate) fn spare_token(&mut self) -> Token {
+        self.next_serial += 1;
+        Token { serial: self.next_serial - 1, ..Token::ENDED }
     }
 
     /// Adds a value. It is made last, so that it is written straight to its place.
@@ -167,6 +178,23 @@ impl TokenList {
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.tokens.is_empty()
+    }
+
+    /// Moves the last token ahead of up to `count` for which `may_pass` is true. It passes those for which that is
+    /// `None` without counting them, and stops at any other.
+    pub(crate) fn move_last_ahead(
+        &mut self,
+        mut count: u32,
+        may_pass: impl Fn(Token) -> Option<bool>,
+    ) {
+        for later in (1..self.tokens.len()).rev() {
+            match may_pass(self.tokens[later - 1]) {
+                Some(false) => return,
+                _ if count == 0 => return,
+                passed => count -= u32::from(passed.is_some()),
+            }
+            self.tokens.swap(later - 1, later);
+        }
     }
 
     /// Notes that one of the tokens has just left `slab`.

@@ -8,9 +8,10 @@ use super::due_queue::{Due, DueQueue};
 use super::slab::Slab;
 use super::{Callbacks, Origin, Record, Token, Trigger};
 use crate::clock::non_negative;
+use crate::scope::Scope;
 
 /// A timer due this little after a tick's time fires in it, so that rounding costs no tick.
-const TOLERANCE: f64 = 1e-6;
+pub(crate) const TOLERANCE: f64 = 1e-6;
 const SHORTEST_PERIOD: f64 = 1e-4;
 /// The most periods that a timer makes up in one tick, so that a vast tick cannot hang the game.
 const MAX_CATCH_UP: f64 = 1e6;
@@ -48,6 +49,12 @@ impl Repeat {
         self.start.is_finite()
             && (SHORTEST_PERIOD..=f64::MAX).contains(&self.period)
             && self.periods.abs() < COUNTABLE
+    }
+
+    /// Passes over the periods up to `now`, and returns the next due time.
+    pub(crate) fn skip_to(&mut self, now: f64) -> f64 {
+        self.periods = ((now + TOLERANCE - self.start) / self.period).floor() + 1.0;
+        self.start + self.periods * self.period
     }
 
     /// The due time after the one that has come.
@@ -214,13 +221,14 @@ impl<A> Callbacks<A> {
         keeps_delay: impl Fn(&Record<A>) -> bool,
     ) {
         self.timers.fresh.extend(self.timers.queue.drain());
-        self.move_fresh_timers(earlier, now, |_, record| match keeps_delay(record) {
-            true => Some(Move::KeepDelay),
-            false => Some(Move::KeepMoment),
+        self.move_fresh_timers(earlier, now, |_, record| {
+            record
+                .code
+                .map(|_| if keeps_delay(record) { Move::KeepDelay } else { Move::KeepMoment })
         });
     }
 
-    /// Has the timers that are code, from this serial on, count from `earlier` and not from `now`. Those
+    /// Has the world's timers, from this serial on, count from `earlier` and not from `now`. Those
     /// for which `keeps_delay` is true stay as they are.
     pub(crate) fn backdate(
         &mut self,
@@ -230,11 +238,12 @@ impl<A> Callbacks<A> {
         keeps_delay: impl Fn(&Record<A>) -> bool,
     ) {
         self.move_fresh_timers(earlier, now, |token, record| {
-            (token.serial >= first_serial && !keeps_delay(record)).then_some(Move::Backdate)
+            (token.serial >= first_serial && record.owner == Scope::World && !keeps_delay(record))
+                .then_some(Move::Backdate)
         });
     }
 
-    /// Moves the timers that are code and are not queued yet. A repeating one keeps its phase. Any other
+    /// Moves the timers that are chosen among those that are not queued yet. A repeating one keeps its phase. Any other
     /// ends if the jump has passed its moment.
     fn move_fresh_timers(
         &mut self,
@@ -247,7 +256,7 @@ impl<A> Callbacks<A> {
         }
         let mut passed = Vec::new();
         for entry in &mut self.timers.fresh {
-            let record = self.records.get_mut(entry.token).filter(|it| it.code.is_some());
+            let record = self.records.get_mut(entry.token);
             let how = record.as_deref().and_then(|it| choose(entry.token, it));
             let (Some(how), Some(Record { trigger: Trigger::Timer(timer), .. })) = (how, record)
             else {
@@ -258,11 +267,7 @@ impl<A> Callbacks<A> {
                 timer.repeat.iter_mut().for_each(|repeat| repeat.start = earlier);
             }
             match &mut timer.repeat {
-                Some(repeat) => {
-                    repeat.periods =
-                        ((now + TOLERANCE - repeat.start) / repeat.period).floor() + 1.0;
-                    timer.due = repeat.start + repeat.periods * repeat.period;
-                }
+                Some(repeat) => timer.due = repeat.skip_to(now),
                 None if how == Move::KeepDelay => timer.due += now - earlier,
                 None if timer.due <= now + TOLERANCE && now > earlier => passed.push(entry.token),
                 None => {}

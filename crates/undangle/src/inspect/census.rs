@@ -4,12 +4,17 @@ use undangle_storage::{ComponentId, Entity, Site};
 
 use crate::world::World;
 
+use crate::history::DeathCause;
+use undangle_storage::Uid;
+
 /// What the world remembers of a recent death.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Obituary<'w> {
     /// The name that the entity had.
     pub name: Option<&'w str>,
+    /// The id that it had, unless a restore or a rollback has ended it.
+    pub uid: Option<Uid>,
     /// The tick on which it died.
     pub tick: u64,
     /// The line that despawned it; `None` if the tick itself did.
@@ -58,6 +63,7 @@ impl World {
             self.meta.history.death_of(entity).filter(|_| !self.lookup().may_yet_live(entity))?;
         Some(Obituary {
             name: self.meta.history.name_of(entity),
+            uid: (!matches!(death.cause, DeathCause::Restored)).then_some(death.uid),
             tick: death.tick,
             site: death.site,
         })

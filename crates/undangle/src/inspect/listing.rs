@@ -68,28 +68,14 @@ impl World {
                 event: None,
                 handler: record.action.handler().map(|name| &**name),
                 site: record.site,
-                due_in: None,
+                due_in: self.remaining(token),
                 period: None,
             };
             for trigger in triggers.into_iter().flatten().filter_map(|it| slab.get(it)) {
-                self.add_trigger(&mut info, &trigger.trigger);
+                add_trigger(&mut info, &trigger.trigger);
             }
             Some(info)
         })
-    }
-
-    fn add_trigger<'w>(&self, info: &mut CallbackInfo<'w>, trigger: &'w Trigger) {
-        match trigger {
-            Trigger::Timer(timer) => {
-                let paused = info.owner.entity().and_then(|owner| self.paused_since(owner));
-                info.due_in = Some((timer.due - paused.unwrap_or(self.time())).max(0.0));
-                info.period = timer.repeat.as_ref().map(|repeat| repeat.period);
-            }
-            Trigger::Listener(listener) => {
-                (info.source, info.event) = (listener.source.scope(), Some(&*listener.event));
-            }
-            Trigger::Hook(..) | Trigger::Task(_) => {}
-        }
     }
 
     /// Each relation, with its name and its policy, in the order defined.
@@ -119,5 +105,17 @@ impl World {
     /// Whether an entity has ever been held, and so lives only while a root reaches it.
     pub fn is_shared(&self, entity: Entity) -> bool {
         self.holds.shared.contains_key(entity)
+    }
+}
+
+fn add_trigger<'w>(info: &mut CallbackInfo<'w>, trigger: &'w Trigger) {
+    match trigger {
+        Trigger::Timer(timer) => {
+            info.period = timer.repeat.as_ref().map(|repeat| repeat.period);
+        }
+        Trigger::Listener(listener) => {
+            (info.source, info.event) = (listener.source.scope(), Some(&*listener.event));
+        }
+        Trigger::Hook(..) | Trigger::Task(_) => {}
     }
 }

@@ -107,15 +107,10 @@ impl EntityLookup<'_> {
         if !self.is_alive(entity) {
             return self.explain_absence(entity);
         }
-        let removal = self.meta.history.removals.find_latest(|removal| {
-            (removal.entity, removal.component, removal.epoch) == (entity, component, instance)
-        });
+        let removal = self.meta.history.removal_of(entity, component, instance);
         let when = match removal {
             Some(Removal { site, tick, .. }) => format!(" at {site} on tick {tick}"),
-            None if self.meta.history.has_gaps => {
-                " by a restore or an unload, or long ago".to_owned()
-            }
-            None => ", too long ago to say where".to_owned(),
+            None => " by a restore or an unload, or too long ago to say where".to_owned(),
         };
         let (what, who) = (self.component_name(component), self.describe(entity));
         Error::new(ErrorKind::Stale, format_args!("{what} of {who} was removed{when}"))

@@ -23,8 +23,23 @@ use crate::world::World;
 pub struct DynamicQuery {
     with: Vec<ComponentId>,
     without: Vec<ComponentId>,
+    /// Each with whether only an addition counts.
+    changed: Vec<(ComponentId, bool)>,
     links: Vec<LinkFilter>,
     among: Option<Vec<Entity>>,
+}
+
+/// One condition of a [`DynamicQuery`], named after the method that adds it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the methods say what they mean")]
+pub enum Condition {
+    With(ComponentId),
+    Without(ComponentId),
+    Added(ComponentId),
+    Changed(ComponentId),
+    Linked(Relation, Option<Entity>),
+    Unlinked(Relation, Option<Entity>),
+    Among(Vec<Entity>),
 }
 
 impl DynamicQuery {
@@ -45,6 +60,20 @@ impl DynamicQuery {
     pub fn without(mut self, component: ComponentId) -> Self {
         self.without.push(component);
         self
+    }
+
+    /// As [`Query::added`](crate::Query::added).
+    #[must_use]
+    pub fn added(mut self, component: ComponentId) -> Self {
+        self.changed.push((component, true));
+        self.with(component)
+    }
+
+    /// As [`Query::changed`](crate::Query::changed).
+    #[must_use]
+    pub fn changed(mut self, component: ComponentId) -> Self {
+        self.changed.push((component, false));
+        self.with(component)
     }
 
     /// As [`Query::linked`](crate::Query::linked).
@@ -68,6 +97,25 @@ impl DynamicQuery {
         self
     }
 
+    /// Its conditions, from which an equal query can be made.
+    pub fn conditions(&self) -> impl Iterator<Item = Condition> {
+        // A filter for changes asks for its component too.
+        let is_filtered = |id: &ComponentId| self.changed.iter().any(|(it, _)| it == id);
+        let with = self.with.iter().copied().filter(move |id| !is_filtered(id));
+        let changed = |&(id, is_added): &(_, bool)| {
+            if is_added { Condition::Added(id) } else { Condition::Changed(id) }
+        };
+        let linked = |link: &LinkFilter| match link.wanted {
+            true => Condition::Linked(link.relation, link.target),
+            false => Condition::Unlinked(link.relation, link.target),
+        };
+        with.map(Condition::With)
+            .chain(self.without.iter().copied().map(Condition::Without))
+            .chain(self.changed.iter().map(changed))
+            .chain(self.links.iter().map(linked))
+            .chain(self.among.clone().map(Condition::Among))
+    }
+
     /// The bytes that it owns on the heap, for a garbage collector that holds it.
     pub fn heap_size(&self) -> usize {
         let among = self.among.as_deref().unwrap_or_default();
@@ -82,10 +130,17 @@ impl DynamicQuery {
         let linked = || self.links.iter().find_map(|&link| world.lookup().admitted_by(link));
         let matches =
             world.storage.matching(&self.with, &self.without, self.among.clone().or_else(linked));
-        matches.filter(move |&entity| self.links.is_empty() || self.has_links(world, entity))
+        self.changed
+            .iter()
+            .filter_map(|&(id, _)| world.storage.store(id))
+            .for_each(|it| world.storage.track(it));
+        let is_plain = self.links.is_empty() && self.changed.is_empty();
+        matches
+            .filter(move |&it| is_plain || self.has_links(world, it) && self.has_changed(world, it))
     }
 
-    /// The row of an entity that [`entities`](Self::entities) gave earlier, if it is a match still.
+    /// The row of an entity that [`entities`](Self::entities) gave earlier, if it is a match still. What had
+    /// changed by then still has.
     #[inline(always)]
     pub fn recheck<'w>(&self, world: &'w World, entity: Entity) -> Option<Row<'w>> {
         let row = world.row(entity)?;
@@ -93,6 +148,15 @@ impl DynamicQuery {
             && !self.without.iter().any(|&id| row.has(id))
             && (self.links.is_empty() || self.has_links(world, entity));
         fits.then_some(row)
+    }
+
+    fn has_changed(&self, world: &World, living: Entity) -> bool {
+        self.changed.iter().all(|&(id, only_added)| {
+            world.storage.store(id).is_some_and(|store| match only_added {
+                true => store.added_since(living, world.changes_since),
+                false => store.changed_since(living, world.changes_since),
+            })
+        })
     }
 
     #[inline(never)]

@@ -13,7 +13,7 @@ use undangle_storage::{
     Terms, or_panic,
 };
 
-pub use self::dynamic::DynamicQuery;
+pub use self::dynamic::{Condition, DynamicQuery};
 pub use self::others::Others;
 use crate::metadata::{EntityLookup, Metadata};
 use crate::ties::{LinkFilter, Relation};

@@ -4,10 +4,9 @@ use undangle_reflect::encoding::Encoder;
 use undangle_reflect::{Codec, Reader, Rows, TypeChanges, Value, deeper};
 use undangle_storage::{ComponentId, Entity, Error, ErrorKind, HeldPanic, Key, Part, Result};
 
-use super::Incoming;
 use super::scripts::{Collector, PreparedScripts};
 use super::types::Treatment;
-use super::write::SortedTables;
+use super::{Incoming, Purpose};
 use crate::world::World;
 
 /// Tables that share their parts can be few in a script and vast as a tree.
@@ -23,7 +22,7 @@ enum Exchanged {
 ///
 /// These take the components that are saved: Rust's with `Reflect` and serde's traits, and scripts'.
 impl World {
-    /// A copy of a component. A script's tables are put in place, with their keys in a stable order, so
+    /// A copy of a component. A script's tables are put in place, so
     /// the copy has no [`Value::Table`]; a cycle among them is an error.
     ///
     /// ```
@@ -42,17 +41,17 @@ impl World {
         if !self.has_dynamic(entity, component) {
             return Err(self.lookup().explain_missing(entity, self.component_name(component)));
         }
-        let mut encoder = Encoder::default();
         let value = match self.exchanged(component)? {
             Exchanged::Rust(codec) => {
+                let mut encoder = Encoder::default();
                 let written = (codec.write_rows)(&self.storage, &[entity], &mut encoder);
                 written.map_err(|(_, error)| error).and_then(|()| encoder.into_value())
             }
             Exchanged::Keyed(saver) => {
-                let mut collector = Collector::new(self);
+                let mut collector = Collector::new(self, Purpose::Exchange);
                 let mut root = collector.instance(saver, entity, component)?;
-                let tables = SortedTables::new(self, collector.finish()?);
-                Tree { world: self, holder: entity, tables, encoder, values: 0 }
+                collector.gather_tables()?;
+                Tree { world: self, holder: entity, tables: &collector.tables, values: 0 }
                     .expand(&mut root, 0)
                     .map(|()| root)
             }
@@ -91,8 +90,7 @@ impl World {
                     known.unwrap_or_else(|| self.ended_instance(entity, component)),
                     data.clone(),
                 )];
-                let incoming =
-                    Incoming { state: None, instances, payloads: Vec::new(), tables: &[] };
+                let incoming = Incoming { instances, ..Incoming::default() };
                 scripts.add(self, &self.saves().extensions[saver], incoming)?;
                 is_new.then(|| Part::Key(Key(scripts.keys[0].2)))
             }
@@ -136,8 +134,7 @@ impl World {
 struct Tree<'w> {
     world: &'w World,
     holder: Entity,
-    tables: SortedTables<'w>,
-    encoder: Encoder,
+    tables: &'w [Value],
     values: usize,
 }
 
@@ -165,7 +162,7 @@ impl Tree<'_> {
     }
 
     fn content(&mut self, id: u64) -> Result<Value> {
-        Ok(match self.tables.sorted(&self.encoder, id).0 {
+        Ok(match &self.tables[id as usize] {
             // An instance that has gone no longer knows whose it was.
             Value::Text(name) => {
                 let component = self.world.meta.registry.find(name)?;

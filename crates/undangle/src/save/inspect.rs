@@ -1,6 +1,6 @@
 //! Looking into a save without the game that made it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 
 use rustc_hash::FxHashMap;
@@ -8,9 +8,10 @@ use undangle_reflect::Value;
 use undangle_storage::{AnyRef, Entity, GONE, Result, Uid};
 
 use super::Save;
+use super::paths::{Steps, function_of_frame, parts_of, parts_of_object, script_of};
 use super::read::{Absent, Contents, Loaded};
 use super::scripts::SavedPayload;
-use super::state::{Callbacks, Names, QueuedEvents, State, Time, is_built_in};
+use super::state::{Callbacks, Names, QueuedEvents, State, Systems, Time, is_built_in};
 use super::unknown::Section;
 use crate::clock::Clock;
 
@@ -56,18 +57,30 @@ pub struct BrokenReference {
     pub target: String,
 }
 
-/// The way to a value. Each step names the one before by its position among all the steps.
-struct Step<'d> {
-    earlier: Option<usize>,
-    key: Key<'d>,
+/// A script's task or coroutine, and where it waits.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Waiting {
+    /// The entity that owns the task, or has the coroutine.
+    pub holder: Option<Uid>,
+    /// That entity's name.
+    pub holder_name: Option<String>,
+    /// Where the coroutine is kept, such as `(task from main.lua:3).coroutine`.
+    pub path: String,
+    /// The innermost function, under the name that a migration knows it by.
+    pub function: String,
+    /// The file and the line in that, such as `ai.lua:12`.
+    pub site: String,
 }
 
-#[derive(Clone, Copy)]
-enum Key<'d> {
-    Field(&'d str),
-    Element(usize),
-    Entry(&'d Value),
-    TheKeyItself,
+/// A value that lies in no other.
+pub(super) struct Root {
+    pub(super) holder: Option<Entity>,
+    /// How paths begin with it.
+    pub(super) name: String,
+    pub(super) value: Value,
+    /// Whether it is one of the states that every world has.
+    is_built_in: bool,
 }
 
 impl<'a> Inspection<'a> {
@@ -132,6 +145,87 @@ impl<'a> Inspection<'a> {
         &self.search.broken
     }
 
+    /// The scripts' tasks and coroutines that wait.
+    pub fn waiting(&self) -> &[Waiting] {
+        &self.search.waiting
+    }
+
+    /// Gives `visit` each value that lies in no other: the scripts' state, the components, the resources, the callbacks'
+    /// and the events' data, and the other states.
+    fn visit_roots(&self, mut visit: impl FnMut(Root)) -> Result<()> {
+        let loaded = &self.loaded;
+        let mut visit = |holder, name: &str, value, is_built_in| {
+            visit(Root { holder, name: name.to_owned(), value, is_built_in })
+        };
+        let named =
+            |wanted| loaded.named.iter().filter(move |((section, _), _)| *section == wanted);
+        for (_, column) in named(Section::Extensions) {
+            loaded.for_each(column, |value| visit(None, "", value, false))?;
+        }
+        for (name, column) in &loaded.components {
+            let mut holders =
+                column.numbers().map(|number| loaded.legend.entities[number as usize]);
+            loaded.for_each(column, |value| visit(holders.next(), name, value, false))?;
+        }
+        for ((_, name), column) in named(Section::Resources) {
+            loaded.for_each(column, |value| visit(None, name, value, false))?;
+        }
+        for (payload, (holder, name)) in loaded.payloads.iter().zip(self.payload_places()?) {
+            if let SavedPayload::Copy(_, value) = payload {
+                visit(holder, &format!("({name})"), value.clone(), false);
+            }
+        }
+        named(Section::States).try_for_each(|((_, name), column)| {
+            loaded.for_each(column, |value| visit(None, name, value, is_built_in(name)))
+        })
+    }
+
+    /// All of those values.
+    pub(super) fn roots(&self) -> Result<Vec<Root>> {
+        let mut roots = Vec::new();
+        self.visit_roots(|root| roots.push(root)).map(|()| roots)
+    }
+
+    /// Who holds each payload, and as what.
+    fn payload_places(&self) -> Result<Vec<(Option<Entity>, String)>> {
+        let mut places = vec![(None, String::new()); self.loaded.payloads.len()];
+        let mut note = |number: Option<u32>, holder, name: String| {
+            number.and_then(|it| places.get_mut(it as usize)).map(|place| *place = (holder, name));
+        };
+        for callback in self.loaded.state::<Callbacks>()?.list {
+            note(callback.script, callback.owner, callback.label());
+            note(callback.data, callback.owner, callback.label());
+        }
+        for (name, events) in self.loaded.state::<QueuedEvents>()? {
+            events
+                .into_iter()
+                .for_each(|(_, data)| note(Some(data), None, format!("event {name:?}")));
+        }
+        for system in self.loaded.state::<Systems>()?.into_iter().flat_map(|it| it.list) {
+            note(system.state, None, format!("system {:?}", system.name));
+        }
+        Ok(places)
+    }
+
+    /// What goes before the path of a value that an entity has.
+    pub(super) fn holder_prefix(&self, holder: Option<Entity>) -> String {
+        let name = holder.and_then(|it| self.names.get(&it)).map(|name| format!("entity {name:?}"));
+        name.or(holder.map(|it| self.describe(it)))
+            .map(|who| format!("{who}: "))
+            .unwrap_or_default()
+    }
+
+    /// A value in a few words.
+    pub(super) fn show(&self, value: &Value) -> String {
+        match value {
+            Value::Entity(entity) => self.describe(*entity),
+            Value::Ref(instance) => self.fault(value).flatten().unwrap_or_else(|| {
+                format!("the {} of {}", self.instance(instance).0, self.describe(instance.entity()))
+            }),
+            other => other.to_string(),
+        }
+    }
+
     pub(crate) fn absent(&self, entity: Entity) -> Option<Absent> {
         entity.index().checked_sub(self.uids.len()).map(|position| self.contents.absent[position])
     }
@@ -179,112 +273,65 @@ pub(super) struct Search {
     pub(super) mentions: Vec<u32>,
     references: usize,
     broken: Vec<BrokenReference>,
+    waiting: Vec<Waiting>,
 }
 
 impl Search {
     fn through(save: &Inspection<'_>) -> Result<Self> {
-        let loaded = &save.loaded;
-        let mut search = Self { mentions: vec![0; loaded.tables.len()], ..Self::default() };
-        for (name, column) in &loaded.components {
-            let mut holders =
-                column.numbers().map(|number| loaded.legend.entities[number as usize]);
-            loaded.for_each(column, |value| search.value(save, holders.next(), name, &value))?;
-        }
-        for ((section, name), column) in &loaded.named {
-            let root = if *section == Section::Extensions { "" } else { name };
-            // A tie to an entity outside a prefab is not a broken reference.
-            let is_searched = *section != Section::States || !is_built_in(name);
-            loaded.for_each(column, |value| {
-                _ = is_searched.then(|| search.value(save, None, root, &value))
-            })?;
-        }
-        let callbacks = loaded.state::<Callbacks>()?.list.into_iter();
-        let callbacks = callbacks.filter_map(|it| {
-            Some((it.owner, format!("({} {:?})", it.trigger.noun(), it.handler), it.data?))
-        });
-        let events = loaded.state::<QueuedEvents>()?.into_iter().flat_map(|(name, events)| {
-            events.into_iter().map(move |(_, data)| (None, format!("(event {name:?})"), data))
-        });
-        let mut is_seen = vec![false; loaded.payloads.len()];
-        for (holder, root, number) in callbacks.chain(events) {
-            if let Some(SavedPayload::Copy(_, value)) = loaded.payloads.get(number as usize)
-                && !std::mem::replace(&mut is_seen[number as usize], true)
-            {
-                search.value(save, holder, &root, value);
-            }
-        }
+        let mut search = Self { mentions: vec![0; save.loaded.tables.len()], ..Self::default() };
+        // A tie to an entity outside a prefab is not a broken reference.
+        save.visit_roots(|root| _ = (!root.is_built_in).then(|| search.value(save, &root)))?;
         Ok(search)
     }
 
     /// Goes through a value, and through the tables that it is the first to reach.
-    fn value<'d>(
-        &mut self,
-        save: &'d Inspection<'_>,
-        holder: Option<Entity>,
-        root: &str,
-        data: &'d Value,
-    ) {
-        let (mut steps, mut pending) =
-            (Vec::new(), std::collections::VecDeque::from([(None, data)]));
+    fn value<'d>(&mut self, save: &'d Inspection<'_>, root: &'d Root) {
+        let holder = root.holder.and_then(|it| save.uids.get(it.index()).copied());
+        let holder_name = || root.holder.and_then(|it| Some(save.names.get(&it)?.to_string()));
+        let (tables, mut steps, mut pending) =
+            (&save.loaded.tables, Steps::default(), VecDeque::from([(None, &root.value)]));
         while let Some((way, data)) = pending.pop_front() {
-            let mut enter = |key, part| {
-                steps.push(Step { earlier: way, key });
-                pending.push_back((Some(steps.len() - 1), part));
-            };
-            match data {
-                Value::List(list) => {
-                    list.iter().enumerate().for_each(|(at, it)| enter(Key::Element(at), it))
-                }
-                Value::Fields(fields) => {
-                    fields.iter().for_each(|(name, it)| enter(Key::Field(name), it))
-                }
-                Value::Map(entries) => {
-                    for (key, value) in entries {
-                        enter(Key::TheKeyItself, key);
-                        enter(Key::Entry(key), value);
-                    }
-                }
-                Value::Some(content) => pending.push_back((way, content)),
+            let parts = match *data {
                 Value::Table(id) => {
-                    self.mentions[*id as usize] += 1;
-                    if self.mentions[*id as usize] == 1 {
-                        pending.push_back((way, &save.loaded.tables[*id as usize]));
+                    self.mentions[id as usize] += 1;
+                    let object =
+                        Some(&tables[id as usize]).filter(|_| self.mentions[id as usize] == 1);
+                    if let Some((function, site)) = object.and_then(|it| wait_of(it, tables)) {
+                        let path = steps.path(&root.name, way);
+                        self.waiting.push(Waiting {
+                            holder,
+                            holder_name: holder_name(),
+                            path,
+                            function,
+                            site,
+                        });
                     }
+                    object.map(|it| parts_of_object(it, tables)).unwrap_or_default()
                 }
-                _ => {}
-            }
+                _ => parts_of(data),
+            };
+            pending.extend(parts.into_iter().map(|(key, part)| (steps.take(way, key), part)));
+
             let Some(fault) = save.fault(data) else { continue };
             self.references += 1;
+            let path = || steps.path(&root.name, way);
             self.broken.extend(fault.map(|target| BrokenReference {
-                holder: holder.and_then(|it| save.uids.get(it.index()).copied()),
-                holder_name: holder.and_then(|it| Some(save.names.get(&it)?.to_string())),
-                path: path(root, &steps, way),
+                holder,
+                holder_name: holder_name(),
+                path: path(),
                 target,
             }));
         }
     }
 }
 
-fn path(root: &str, steps: &[Step<'_>], last: Option<usize>) -> String {
-    const MOST_STEPS: usize = 32;
-    const LONGEST_NAME: usize = 100;
-    let backwards = std::iter::successors(last, |&step| steps[step].earlier);
-    let mut keys: Vec<Key<'_>> =
-        backwards.take(MOST_STEPS + 1).map(|step| steps[step].key).collect();
-    if let Some(cut) = keys.get_mut(MOST_STEPS) {
-        *cut = Key::Field("(further in)");
-    }
-    let written = keys.into_iter().rev().map(|key| match key {
-        Key::Field(name) => format!(".{name:.LONGEST_NAME$}"),
-        Key::Entry(Value::Text(name)) => format!(".{name:.LONGEST_NAME$}"),
-        Key::Element(position) => format!("[{}]", position + 1),
-        Key::Entry(Value::Int(number)) => format!("[{number}]"),
-        Key::Entry(_) => "[?]".to_owned(),
-        Key::TheKeyItself => ".(a key)".to_owned(),
-    });
-    format!("{root:.LONGEST_NAME$}{}", written.collect::<String>())
-        .trim_start_matches('.')
-        .to_owned()
+/// The function in which an object waits, and the file and line there, if it is a coroutine that does.
+fn wait_of(object: &Value, tables: &[Value]) -> Option<(String, String)> {
+    let Value::List(frames) = object.field("frames")? else { return None };
+    let (frame, function) =
+        frames.iter().rev().find_map(|frame| Some((frame, function_of_frame(frame, tables)?)))?;
+    let Value::Text(name) = function.field("name")? else { return None };
+    Some((name.clone(), format!("{}:{}", script_of(function), frame.field("line")?)))
 }
 
 impl fmt::Debug for Inspection<'_> {

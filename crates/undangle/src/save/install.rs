@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use undangle_storage::{
-    ComponentId, Descriptor, Entity, HeldPanic, Image, NewColumn, Owned, Result, Site,
+    ComponentId, Descriptor, Entity, HeldPanic, Image, NewColumn, Owned, Result, Site, Uid,
 };
 
-use super::scripts::PreparedScripts;
+use super::scripts::{PreparedScripts, ScriptSnapshots};
 use super::state::{Arrival, Captured, Occasion};
 use super::unknown::UnknownData;
-use crate::callbacks::Cause;
+use crate::callbacks::{Cause, Moment, Token, Trigger};
 use crate::history::{DEATHS_KEPT, Death, DeathCause};
 use crate::ids::{CHOSEN, Lineages};
 use crate::phase::Phase;
@@ -27,6 +27,8 @@ pub(super) struct Staged {
     pub(super) resources: Vec<(&'static Descriptor, Option<Owned>)>,
     pub(super) unknown: UnknownData,
     pub(super) scripts: PreparedScripts,
+    /// The tokens that are to stand for the callbacks, by their numbers, unless those are the saved ones.
+    pub(super) tokens: Option<Vec<(Token, u32)>>,
     /// In the order of the list.
     pub(super) states: Vec<Box<dyn Captured>>,
 }
@@ -74,8 +76,18 @@ impl World {
             Entities::Added(rows) => (Occasion::Prefab, rows.members.iter().copied().collect()),
         };
         let (payloads, earlier_time) = (std::mem::take(&mut staged.scripts.payloads), self.time());
-        let (afterwards, panic) = Default::default();
-        let mut arrival = Arrival { occasion, prefab, earlier_time, payloads, afterwards, panic };
+        let (tokens, (before_hooks, afterwards, panic)) =
+            (staged.tokens.take(), Default::default());
+        let mut arrival = Arrival {
+            occasion,
+            prefab,
+            earlier_time,
+            payloads,
+            tokens,
+            before_hooks,
+            afterwards,
+            panic,
+        };
 
         if !arrival.is_prefab() {
             let id = self.id();
@@ -88,10 +100,7 @@ impl World {
         if occasion == Occasion::Prefab {
             self.run_add_hooks_of_group(&Vec::from_iter(prefab), Cause::Add, &mut panic);
         } else if !self.callbacks.hooks.are_unused() {
-            let all: Vec<Entity> = self.storage.entities().collect();
-            self.during(Phase::Restore, |world| {
-                world.run_add_hooks_of_group(&all, Cause::Restore, &mut panic)
-            });
+            self.during(Phase::Restore, |world| world.run_all_add_hooks(&mut panic));
         }
         self.without_deferred_work(|world| {
             afterwards.into_iter().for_each(|job| job(world, &mut panic));
@@ -102,6 +111,40 @@ impl World {
         });
         panic.resume();
         Ok(())
+    }
+
+    /// Runs the add hooks of every entity. They are there to mirror the game to the outside, so what they do to scripts'
+    /// state, to chance and to the world's callbacks and queues is undone.
+    fn run_all_add_hooks(&mut self, panic: &mut HeldPanic) {
+        let records = || self.callbacks.records.iter().map(|(_, record)| record);
+        let has_script_hooks = records()
+            .any(|it| matches!(it.trigger, Trigger::Hook(_, Moment::Add)) && it.code.is_none());
+        let payloads = || {
+            records().filter(|it| it.code.is_none()).flat_map(|it| it.action.payloads()).collect()
+        };
+        let scripts = has_script_hooks.then(|| ScriptSnapshots::take(self, payloads(), false));
+        let (first_serial, traces) = (self.callbacks.records.next_serial(), self.traces());
+
+        let all: Vec<Entity> = self.storage.entities().collect();
+        self.run_add_hooks_of_group(&all, Cause::Restore, panic);
+
+        let made = self
+            .callbacks
+            .records
+            .iter()
+            .filter(|(token, it)| token.serial >= first_serial && it.code.is_none());
+        for token in made.map(|(token, _)| token).collect::<Vec<_>>() {
+            panic.catch(|| self.discard(token));
+        }
+        self.undo_traces(traces);
+        match scripts.map(|scripts| scripts?.prepare(self)) {
+            Some(Ok(mut scripts)) => {
+                scripts.commit(self, panic);
+                scripts.settle(self, panic);
+            }
+            Some(Err(error)) => self.report(error.context("cannot undo what hooks have written")),
+            None => {}
+        }
     }
 
     /// All that hooks must find in place.
@@ -132,6 +175,10 @@ impl World {
             let mut panic = HeldPanic::default();
             panic.catch(|| state.install(self, arrival));
             arrival.panic.catch(|| panic.resume());
+        }
+        staged.scripts.settle(self, &mut arrival.panic);
+        for job in std::mem::take(&mut arrival.before_hooks) {
+            job(self, &mut arrival.panic);
         }
     }
 
@@ -221,11 +268,15 @@ impl World {
     fn tell_of_ended(&mut self, ended: Vec<Entity>, site: Site, panic: &mut HeldPanic) {
         let mut names = std::mem::take(&mut self.meta.names);
         for &entity in ended.iter().take(DEATHS_KEPT) {
-            let death =
-                Death { entity, tick: self.tick(), cause: DeathCause::Restored, site: Some(site) };
-            self.meta.history.note_death(death, names.take(entity));
+            let death = Death {
+                entity,
+                uid: Uid::from_bits(0),
+                tick: self.tick(),
+                cause: DeathCause::Restored,
+                site: Some(site),
+            };
+            self.meta.history.abandoned.note_death(death, names.take(entity));
         }
-        self.meta.history.has_gaps = true;
         self.change_log.touch_everything();
         ended.into_iter().for_each(|entity| self.tell_of_death(entity, panic));
     }

@@ -11,7 +11,7 @@ use undangle_reflect::{Reader, TypeChanges, Value};
 use undangle_storage::{Entity, Error, ErrorKind, Result, nearest_name};
 
 use super::read::{Column, Loaded};
-use super::state::{Callbacks, Levels, Links};
+use super::state::{Callbacks, Levels, Links, SavedTrigger};
 use super::unknown::Section;
 use crate::phase::Phase;
 use crate::scope::Scope;
@@ -105,6 +105,18 @@ impl World {
     }
 }
 
+/// What a migration has said about a script's function, under the name that a failed restore prints.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remedy {
+    /// See [`Migration::rename_function`].
+    Rename(String, String),
+    /// See [`Migration::restart`].
+    Restart(String),
+    /// See [`Migration::cancel`].
+    Cancel(String),
+}
+
 /// A save that is being upgraded; see [`World::add_migration`]. The default is one of nothing.
 ///
 /// A name stands for the component, the resource and the added state that have it. One that the save
@@ -135,6 +147,16 @@ impl Migration {
         }
         let names = self.loaded.referred.iter_mut().chain(&mut self.loaded.known_types);
         names.filter(|name| *name == old).for_each(|name| new.clone_into(name));
+        self.loaded.edit_state::<Callbacks>(|callbacks| {
+            for callback in &mut callbacks.list {
+                if let SavedTrigger::Hook { component, .. } = &mut callback.trigger
+                    && component == old
+                {
+                    new.clone_into(component);
+                }
+            }
+            Ok(())
+        })?;
         self.loaded.edit_state::<Links>(|links| {
             links
                 .iter_mut()
@@ -200,10 +222,27 @@ impl Migration {
             callbacks
                 .list
                 .iter_mut()
-                .filter(|it| *it.handler == *old)
-                .for_each(|it| it.handler = new.into());
+                .filter(|it| it.handler.as_deref() == Some(old))
+                .for_each(|it| it.handler = Some(new.into()));
             Ok(())
         });
+    }
+
+    /// Has a script's function that the save calls `old` be the one that the scripts now call `new`.
+    pub fn rename_function(&mut self, old: &str, new: &str) {
+        self.loaded.remedies.push(Remedy::Rename(old.to_owned(), new.to_owned()));
+    }
+
+    /// Has the tasks that wait in a script's function, or that run a handler of that name, start over from their saved
+    /// callback and data.
+    pub fn restart(&mut self, name: &str) {
+        self.loaded.remedies.push(Remedy::Restart(name.to_owned()));
+    }
+
+    /// Ends the callbacks that run a script's function or a handler of that name, and the coroutines that wait in it. What
+    /// has held the function holds nil.
+    pub fn cancel(&mut self, name: &str) {
+        self.loaded.remedies.push(Remedy::Cancel(name.to_owned()));
     }
 
     /// Renames a level. It fails if the save has another of the new name.
@@ -304,7 +343,15 @@ impl Migration {
 
     /// The state of an extension, which is nil if the save has none.
     pub fn state_mut(&mut self, extension: &str) -> Result<&mut Value> {
-        let key = (Section::Extensions, extension.to_owned());
+        self.named_mut((Section::Extensions, extension.to_owned()))
+    }
+
+    /// The same for its [`Notes::values`](super::Notes::values).
+    pub fn notes_mut(&mut self, extension: &str) -> Result<&mut Value> {
+        self.named_mut((Section::Notes, extension.to_owned()))
+    }
+
+    fn named_mut(&mut self, key: (Section, String)) -> Result<&mut Value> {
         let mut column = self.loaded.named.remove(&key).unwrap_or_else(|| Column::of(Value::Nil));
         let decoded = self.loaded.decode(&mut column);
         let column = self.loaded.named.entry(key).or_insert(column);

@@ -13,13 +13,16 @@ mod folder;
 mod inspect;
 mod install;
 mod migration;
+mod paths;
 mod read;
+mod rehearse;
 mod restore;
 mod scripts;
 mod snapshot;
 mod state;
 mod types;
 mod unknown;
+mod verify;
 mod write;
 
 use std::sync::{Arc, LazyLock};
@@ -29,12 +32,16 @@ pub use undangle_reflect::field_changes;
 
 pub use self::file::Save;
 pub use self::folder::{SaveEntry, SaveFolder};
-pub use self::inspect::{BrokenReference, Inspection};
-pub use self::migration::Migration;
+pub use self::inspect::{BrokenReference, Inspection, Waiting};
+pub use self::migration::{Migration, Remedy};
 pub use self::restore::RestoreReport;
-pub use self::scripts::{Incoming, Prepared, SavedExtension, Saver};
+pub use self::scripts::{
+    ExtensionSnapshot, Incoming, IncomingCallback, Notes, Prepared, SavedExtension, Saver, Undo,
+};
 pub use self::snapshot::Snapshot;
-pub use self::state::{Arrival, Capture, State};
+pub use self::state::{Arrival, CallbackCopy, Capture, Lateness, Purpose, SavedTime, State};
+pub use self::verify::Verifier;
+use crate::callbacks::Token;
 use crate::rng::entropy;
 use crate::world::World;
 
@@ -47,6 +54,8 @@ struct Saves {
     /// The kinds of state that have been added at run time.
     states: Vec<state::Kind>,
     extensions: Vec<scripts::Registered>,
+    /// The tasks that are to start over once the restore in progress has run its hooks.
+    tasks_to_start: Vec<Token>,
     /// The names of the unknown components that references are to.
     unknown_names: Numbering<Arc<str>>,
 }

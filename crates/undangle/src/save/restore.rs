@@ -2,28 +2,33 @@
 
 use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result, Site};
 
-use super::Save;
 use super::install::Staged;
 use super::read::{Contents, Plan};
+use super::state::Systems;
+use super::{Save, Undo};
 use crate::phase::Act;
 use crate::world::World;
+
+use undangle_reflect::Value;
 
 /// Where a save and the program that has restored it differ.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RestoreReport {
-    /// Fields that the save has and their type no longer does. Their values are gone.
+    /// Fields that the save has and their type no longer does, and scripts' variables likewise. Their values are gone.
     pub dropped: Vec<String>,
     /// What this program does not know. It is kept out of sight, and written into the next save.
     pub kept: Vec<String>,
+    /// The tasks that have started over, since the function in which they waited has been edited.
+    pub restarted: Vec<String>,
 }
 
 impl RestoreReport {
     /// All of it as sentences, for [`World::warn`].
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let dropped = self.dropped.iter().map(|it| format!("no longer defined, and dropped: {it}"));
-        dropped
-            .chain(self.kept.iter().map(|it| format!("unknown, and kept for the next save: {it}")))
+        let kept = self.kept.iter().map(|it| format!("unknown, and kept for the next save: {it}"));
+        dropped.chain(kept).chain(self.restarted.iter().map(|it| format!("started over: {it}")))
     }
 }
 
@@ -33,7 +38,7 @@ impl World {
     ///
     /// A save that this world has made brings back the very same handles and [`Ref`](crate::Ref)s,
     /// also those kept outside. Any other ends every outside handle but those of chosen ids. Code and
-    /// transient resources stay. Hooks run with [`Cause::Restore`](crate::Cause::Restore), named tasks start over, and then
+    /// transient resources stay. Hooks run with [`Cause::Restore`](crate::Cause::Restore), tasks that cannot go on start over, and then
     /// [`Restored`](crate::Restored) is emitted; a failure in one of those is [reported](Self::report).
     ///
     /// It fails inside a tick or a callback; [`defer`](Self::defer) it from there.
@@ -98,17 +103,48 @@ impl World {
             (false, true) => return Err(Error::invalid("it is the save of a world, not a prefab")),
             _ => {}
         }
+        let undos = if as_prefab { Vec::new() } else { self.get_ready_for(&contents)? };
+        let staged = self.plan_and_build(save, contents);
+        staged.inspect_err(|_| undos.into_iter().for_each(|undo| undo(self)))
+    }
+
+    /// Has the systems and the extensions set up what the saved game had. It returns what takes the extensions' part back.
+    fn get_ready_for(&mut self, contents: &Contents<'_>) -> Result<Vec<Undo>> {
+        let (id, mut undos) = (self.id(), Vec::new());
+        self.start_systems_of(&contents.plain_state::<Systems>()?);
+        let extensions =
+            self.saves().extensions.iter().map(|it| (it.name.clone(), it.saved.clone()));
+        for (name, extension) in extensions.collect::<Vec<_>>() {
+            match contents.code_notes(&name).and_then(|code| extension.get_ready(self, &code)) {
+                Ok(undo) => undos.extend(undo),
+                Err(error) => {
+                    undos.into_iter().for_each(|undo| undo(self));
+                    return Err(error);
+                }
+            }
+        }
+        self.ensure_is(id).map(|()| undos)
+    }
+
+    fn plan_and_build(
+        &mut self,
+        save: &Save,
+        contents: Contents<'_>,
+    ) -> Result<(Staged, RestoreReport, Option<Entity>)> {
         let ((plan, epochs), mut panic) = (Plan::new(self, &contents)?, HeldPanic::default());
         let staged = panic.catch(|| self.build(save, contents, &plan, epochs));
         if !matches!(staged, Some(Ok(_))) {
             plan.abandon(self);
         }
         panic.resume();
-        let (staged, dropped) = staged.expect("a panic has gone on")?;
-        let report = RestoreReport {
-            dropped: dropped.into_iter().collect(),
-            kept: staged.unknown.describe(),
-        };
+        let (staged, report) = staged.expect("a panic has gone on")?;
         Ok((staged, report, plan.entities.first().copied()))
+    }
+}
+
+impl Save {
+    /// The [`Notes::code`](super::Notes::code) of the extension that is filed under this name; nil if it has none.
+    pub fn code_notes(&self, extension: &str) -> Result<Value> {
+        Contents::parse(self)?.code_notes(extension)
     }
 }

@@ -6,14 +6,13 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use undangle_reflect::Value;
 use undangle_storage::{
-    AnyRef, Cloner, Descriptor, Entity, Error, GONE, Image, Owned, Parts, Result, Site, Store, Uid,
+    Cloner, Descriptor, Entity, Error, Image, Owned, Parts, Result, Site, Store, Uid,
 };
 
 use super::install::{Entities, Staged, Timeline};
-use super::scripts::ScriptValues;
-use super::state::{Capture, Captured, Purpose};
+use super::scripts::{SavedPayload, ScriptSnapshots};
+use super::state::{Capture, Captured, Purpose, SavedSystems};
 use super::types::Treatment;
 use super::unknown::UnknownData;
 use crate::world::World;
@@ -28,8 +27,7 @@ pub struct Snapshot {
     chosen: Vec<(Uid, Entity)>,
     resources: Vec<(Cloner, Owned)>,
     unknown: UnknownData,
-    scripts: ScriptValues,
-    tables: Vec<Value>,
+    scripts: ScriptSnapshots,
     states: Vec<Box<dyn Captured>>,
     skipped: Vec<String>,
 }
@@ -56,7 +54,7 @@ impl World {
     /// Copies the state that a [save](Self::save) would hold, for [`roll_back`](Self::roll_back). Rust
     /// values are cloned, and need no serde.
     ///
-    /// It fails inside a tick or a callback, where scripts keep what cannot be saved, and where it would
+    /// It fails inside a tick or a callback, and where it would
     /// leave out a component, a resource or a closure that is not marked transient.
     ///
     /// ```
@@ -83,7 +81,7 @@ impl World {
     /// Goes back to one of this world's [snapshots](Self::snapshot), or fails and changes nothing. A
     /// snapshot serves any number of times, and in any order.
     ///
-    /// Its entities, instances and named callbacks have the very handles, [`Ref`](crate::Ref)s and
+    /// Its entities, instances and callbacks have the very handles, [`Ref`](crate::Ref)s and
     /// tokens that they had. Those of everything else are dead, and are never given again. Hooks run as
     /// in a [restore](Self::restore), but no event is emitted: the game must not be able to tell.
     ///
@@ -95,6 +93,11 @@ impl World {
     pub fn roll_back(&mut self, snapshot: &Snapshot) -> Result<()> {
         let site = Site::caller();
         self.ensure_at_rest("roll back")?;
+        let systems = snapshot
+            .states
+            .iter()
+            .find_map(|state| state.as_any().downcast_ref::<Option<SavedSystems>>());
+        systems.into_iter().for_each(|systems| self.start_systems_of(systems));
         let installed = self.stage_snapshot(snapshot).and_then(|staged| self.install(staged, site));
         installed.map_err(|error| error.context("cannot roll back"))
     }
@@ -103,22 +106,11 @@ impl World {
         let mut capture = Capture::new(self, Purpose::Snapshot, None);
         self.list_uncloned(&mut capture);
         let states =
-            self.states().map(|kind| (kind.capture)(&mut capture)).collect::<Result<_>>()?;
+            self.all_states().map(|kind| (kind.capture)(&mut capture)).collect::<Result<_>>()?;
         capture.ensure_complete()?;
+        let Capture { payloads, skipped, .. } = capture;
+        let payloads = payloads.into_iter().filter_map(SavedPayload::into_original).collect();
 
-        let Capture { mut collector, payloads, skipped, .. } = capture;
-        let mut instances = Vec::new();
-        for (entity, component, _) in self.all_keys() {
-            if let Treatment::Keyed(saver) = self.treatment(component) {
-                // The values of an unloaded entity are no instances, so they match none that the world has.
-                let epoch =
-                    if self.is_alive(entity) { self.epoch(entity, component) } else { GONE };
-                instances.push((
-                    AnyRef::keyed(entity, component, epoch),
-                    collector.instance(saver, entity, component)?,
-                ));
-            }
-        }
         let (ids, resources) = (&self.meta.ids, self.meta.resources.iter());
         let cloned = resources.filter_map(|it| {
             self.cloner_of(it.descriptor()).map(|cloner| (cloner, cloner.clone_value(it)))
@@ -136,8 +128,7 @@ impl World {
             chosen: ids.lived().filter(|&(_, entity)| self.storage.exists(entity)).collect(),
             resources: cloned.collect(),
             unknown: self.unknown_data().clone(),
-            scripts: ScriptValues { instances, states: Some(collector.states()?), payloads },
-            tables: collector.finish()?,
+            scripts: ScriptSnapshots::take(self, payloads, true)?,
             states,
             skipped,
         })
@@ -173,7 +164,8 @@ impl World {
             ),
             resources: removed.chain(cloned).collect(),
             unknown: snapshot.unknown.clone(),
-            scripts: snapshot.scripts.clone().prepare(self, &snapshot.tables)?,
+            scripts: snapshot.scripts.prepare(self)?,
+            tokens: None,
             states: snapshot.states.iter().map(|state| state.duplicate()).collect(),
         })
     }

@@ -82,6 +82,11 @@ impl World {
         }
     }
 
+    /// Whether a component or a resource has been [marked transient](Self::mark_transient).
+    pub fn is_transient(&self, component: ComponentId) -> bool {
+        matches!(self.treatment(component), Treatment::Transient)
+    }
+
     pub(super) fn treatment(&self, component: ComponentId) -> Treatment {
         let Some(entry) = self.meta.registry.get(component) else {
             return Treatment::Refused(NO_REFLECT);

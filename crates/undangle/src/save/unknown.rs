@@ -15,6 +15,7 @@ pub(super) enum Section {
     Resources,
     States,
     Extensions,
+    Notes,
 }
 
 /// All that is unknown in one world.
@@ -82,9 +83,10 @@ impl UnknownData {
     /// A line for each thing, for the report.
     pub(super) fn describe(&self) -> Vec<String> {
         let components = self.components.keys().map(|name| format!("the component {name}"));
-        let named = self.named.keys().map(|(section, name)| match section {
-            Section::Resources => format!("the resource {name}"),
-            Section::States | Section::Extensions => format!("the state of {name:?}"),
+        let named = self.named.keys().filter_map(|(section, name)| match section {
+            Section::Resources => Some(format!("the resource {name}")),
+            Section::States | Section::Extensions => Some(format!("the state of {name:?}")),
+            Section::Notes => None,
         });
         components.chain(named).collect()
     }

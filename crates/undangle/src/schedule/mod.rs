@@ -1,6 +1,7 @@
 //! The list of systems, in their order. It holds them as any `S`, and runs none.
 
 mod order;
+mod play;
 
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use rustc_hash::FxHashMap;
 use undangle_storage::{ChangeMark, Error, Result};
 
 pub use self::order::Order;
+pub(crate) use self::play::Kind;
 use crate::code::Code;
 use crate::exclusive::Exclusive;
 
@@ -59,6 +61,11 @@ pub(crate) struct Schedule<S> {
     pub(crate) awaiting_init: Vec<usize>,
     /// Whether systems have come or gone since the last sort.
     pub(crate) changed: bool,
+    /// The place of each name that a set-up has added, also if play has since removed its system.
+    setup_places: FxHashMap<String, u64>,
+    next_setup_place: u64,
+    /// The Rust systems of a set-up that play has removed or replaced. A restore may bring them back.
+    set_aside: FxHashMap<String, Entry<S>>,
     pub(crate) timing: bool,
     pub(crate) ticks_run: u64,
 }
@@ -66,10 +73,15 @@ pub(crate) struct Schedule<S> {
 /// One system, and what is known of it.
 pub(crate) struct Entry<S> {
     pub(crate) name: String,
-    order: Order,
+    pub(crate) order: Order,
     pub(crate) code: Code,
+    pub(crate) kind: Kind,
+    /// Whether its place among the others is the one that a set-up has given it.
+    pub(crate) has_setup_place: bool,
+    /// What its `init` has defined belongs to this, until that is rewound.
+    pub(crate) init_code: Option<Code>,
     /// Empty while it runs, and once removed.
-    system: Exclusive<S>,
+    pub(crate) system: Exclusive<S>,
     pub(crate) stage: Stage,
     /// The time that its `init` would have run at, had no restore come first.
     pub(crate) added_at_time: Option<f64>,
@@ -85,6 +97,28 @@ pub(crate) enum Stage {
 }
 
 impl<S> Entry<S> {
+    pub(crate) fn new(
+        name: String,
+        order: Order,
+        code: Code,
+        kind: Kind,
+        system: Option<S>,
+    ) -> Self {
+        Self {
+            name,
+            order,
+            code,
+            kind,
+            has_setup_place: false,
+            init_code: None,
+            system: system.map_or_else(Exclusive::default, Exclusive::new),
+            stage: Stage::AwaitsInit,
+            added_at_time: None,
+            last_run: ChangeMark::default(),
+            time: Times::default(),
+        }
+    }
+
     #[inline]
     pub(crate) fn system(&mut self) -> &mut Option<S> {
         self.system.get_mut()
@@ -99,16 +133,34 @@ impl<S> Schedule<S> {
             sorted: Vec::new(),
             awaiting_init: Vec::new(),
             changed: false,
+            setup_places: FxHashMap::default(),
+            next_setup_place: 0,
+            set_aside: FxHashMap::default(),
             timing: false,
             ticks_run: 0,
         }
     }
 
-    /// Takes a system out, if there is one of that name.
-    pub(crate) fn remove(&mut self, name: &str) -> Option<&mut Entry<S>> {
-        let entry = &mut self.entries[self.positions.remove(name)?];
-        (self.changed, entry.stage) = (true, Stage::Removed);
-        Some(entry)
+    /// Takes a system out, and says whether there was one of that name.
+    pub(crate) fn remove(&mut self, name: &str, is_play: bool) -> bool {
+        if !is_play {
+            self.setup_places.remove(name);
+            self.set_aside.remove(name);
+        }
+        let Some(position) = self.positions.remove(name) else { return false };
+        self.changed = true;
+        let system = self.displace(position, is_play);
+        self.entries[position].stage = Stage::Removed;
+        drop(system);
+        true
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).copied()
+    }
+
+    pub(crate) fn get_mut(&mut self, name: &str) -> Option<&mut Entry<S>> {
+        Some(&mut self.entries[*self.positions.get(name)?])
     }
 
     pub(crate) fn contains(&self, name: &str) -> bool {
@@ -126,36 +178,35 @@ impl<S> Schedule<S> {
     }
 
     /// Adds a system. It returns the one that it replaces, to be dropped once the schedule is whole.
-    pub(crate) fn add(
-        &mut self,
-        name: String,
-        order: Order,
-        code: Code,
-        system: S,
-    ) -> Result<Option<S>> {
-        if order.names().next().is_some() {
-            let others = self.present().filter(|entry| entry.name != name);
-            let mut systems: Vec<_> = others.map(|entry| (&*entry.name, &entry.order)).collect();
-            systems.push((&name, &order));
-            order::sort(&systems)?;
-        }
+    pub(crate) fn add(&mut self, mut entry: Entry<S>, is_play: bool) -> Result<Option<S>> {
+        self.ensure_no_cycle(&entry.name, &entry.order)?;
         self.changed = true;
-        let position = *self.positions.entry(name.clone()).or_insert(self.entries.len());
-        let entry = Entry {
-            name,
-            order,
-            code,
-            system: Exclusive::new(system),
-            stage: Stage::AwaitsInit,
-            added_at_time: None,
-            last_run: ChangeMark::default(),
-            time: self.entries.get(position).map_or(Times::default(), |old| old.time),
-        };
-        let Some(old) = self.entries.get_mut(position) else {
+        let Some(&position) = self.positions.get(&entry.name) else {
+            entry.has_setup_place = !is_play;
+            if !is_play {
+                self.setup_places.insert(entry.name.clone(), self.next_setup_place);
+                self.next_setup_place += 1;
+            }
+            self.positions.insert(entry.name.clone(), self.entries.len());
             self.entries.push(entry);
             return Ok(None);
         };
-        Ok(std::mem::replace(old, entry).system().take())
+        (entry.time, entry.has_setup_place) =
+            (self.entries[position].time, self.entries[position].has_setup_place);
+        let replaced = self.displace(position, is_play);
+        self.entries[position] = entry;
+        Ok(replaced)
+    }
+
+    /// Fails if giving a system this order would close a cycle.
+    pub(crate) fn ensure_no_cycle(&self, name: &str, order: &Order) -> Result<()> {
+        if order.names().next().is_some() {
+            let others = self.present().filter(|entry| entry.name != name);
+            let mut systems: Vec<_> = others.map(|entry| (&*entry.name, &entry.order)).collect();
+            systems.push((name, order));
+            order::sort(&systems)?;
+        }
+        Ok(())
     }
 
     /// Puts the systems of `new` where the first of `old`'s was, and leaves in `new` those that go.
@@ -170,21 +221,16 @@ impl<S> Schedule<S> {
         let gone: Vec<Entry<S>> = self.entries.extract_if(.., |entry| !stays(entry)).collect();
         for earlier in &gone {
             if let Some(&position) = new.positions.get(&earlier.name) {
-                new.entries[position].time = earlier.time;
+                new.entries[position].take_over_from(earlier);
             }
         }
         self.entries.splice(place..place, std::mem::replace(&mut new.entries, gone));
+        self.set_aside.retain(|_, entry| entry.code != old);
+        self.renumber_setup_places();
         // The next tick sorts again, and reports the names that are still unknown.
         self.sort();
         self.changed = true;
         Ok(())
-    }
-
-    /// Notes the time that a restore has come from, for the systems that have not started yet.
-    pub(crate) fn note_restore(&mut self, earlier_time: f64) {
-        for entry in self.entries.iter_mut().filter(|entry| entry.stage == Stage::AwaitsInit) {
-            entry.added_at_time.get_or_insert(earlier_time);
-        }
     }
 
     /// The entry at `position`, unless its system has been replaced or removed during this tick.

@@ -12,7 +12,7 @@ use undangle_storage::{Error, ErrorKind, Result};
 /// world.add_system_ordered("move", order, |_: &mut World| {})?;
 /// # Ok::<(), undangle::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Order {
     before: Vec<String>,
     after: Vec<String>,

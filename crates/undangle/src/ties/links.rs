@@ -13,7 +13,7 @@ use crate::side_table::{Despawning, SideTable};
 /// Names a relation within one world; see [`World::define_relation`](crate::World::define_relation).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Relation {
-    position: u32,
+    pub(crate) position: u32,
     /// The low bits of its world's number.
     world: u32,
 }
@@ -94,6 +94,14 @@ impl Links {
     pub(crate) fn find(&self, name: &str) -> Result<Relation> {
         let found = self.by_name.get(name).copied();
         found.ok_or_else(|| Error::unknown_name("relation", name, self.by_name.keys()))
+    }
+
+    /// The name of a relation, unless that is another world's.
+    pub(crate) fn name_of(&self, relation: Relation) -> Option<&str> {
+        self.definitions
+            .get(relation.position as usize)
+            .filter(|_| relation.world == self.world)
+            .map(|it| &*it.name)
     }
 
     /// The name of the relation at a position.

@@ -1,6 +1,6 @@
 //! Tracking changes, and reading them from the change log.
 
-use undangle_storage::{ChangeMark, Component, ComponentId, Result};
+use undangle_storage::{ChangeMark, Component, ComponentId, Entity, Result};
 
 use super::World;
 use crate::change_log::{Journal, Touched};
@@ -13,6 +13,18 @@ impl World {
         let id = self.component_id::<T>();
         if let Some(store) = self.storage.store(id) {
             self.storage.track(store);
+        }
+    }
+
+    /// Whether a component's changes are being [tracked](Self::track_changes).
+    pub fn is_tracked(&self, component: ComponentId) -> bool {
+        self.storage.store(component).is_some_and(|store| store.is_tracked())
+    }
+
+    /// Has an entity's component count as changed, for an extension whose values the world does not see written.
+    pub fn mark_changed(&mut self, entity: Entity, component: ComponentId) {
+        if self.has_dynamic(entity, component) {
+            self.storage.note_changed(component, entity);
         }
     }
 

@@ -25,6 +25,10 @@ impl<F: ?Sized> Named<F> {
         self.0.insert(name.into(), (code, function));
     }
 
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.0.remove(name);
+    }
+
     /// Removes those of `code`, and returns all that there were.
     fn withdraw(&mut self, code: Code) -> Self {
         let before = Self(self.0.clone());
@@ -78,8 +82,8 @@ impl Default for Author {
 
 /// # Code and reloading
 impl World {
-    /// Runs `work`. What it defines belongs to `code`, and so do the timers, listeners and tasks
-    /// that it gives to the world. With `None` those are state, as they are when a system makes them.
+    /// Runs `work`. What it defines belongs to `code`, and so do the closures
+    /// that it gives to the world as timers, listeners and tasks. With `None` those are state, as they are when a system makes them.
     pub fn with_code<R>(&mut self, code: Option<Code>, work: impl FnOnce(&mut Self) -> R) -> R {
         let author = Author { code, depth: self.calls.depth };
         let outer = std::mem::replace(&mut self.definitions.author, author);
@@ -128,7 +132,7 @@ impl World {
         let mut systems = std::mem::replace(&mut self.schedule, Schedule::new());
         let (definitions, relations) =
             (self.definitions.withdraw(old), self.meta.links.withdraw(old));
-        let (rng, clock, deferred) = (self.rng.clone(), self.clock, self.deferred.jobs.len());
+        let (rng, clock, deferred) = (self.rng.clone(), self.clock, self.deferred_count());
 
         let mut panic = HeldPanic::default();
         let defined = panic.catch(|| {
@@ -144,7 +148,7 @@ impl World {
             self.cancel_code(new, &mut panic);
             self.meta.links.reinstate(relations);
             (self.definitions, self.clock) = (definitions, clock);
-            self.deferred.jobs.truncate(deferred);
+            self.drop_deferred_from(deferred);
         }
         drop(discarded);
         panic.resume();
@@ -152,7 +156,7 @@ impl World {
     }
 
     /// Ends the timers, listeners, hooks and tasks of one version of some code.
-    fn cancel_code(&mut self, code: Code, panic: &mut HeldPanic) {
+    pub(crate) fn cancel_code(&mut self, code: Code, panic: &mut HeldPanic) {
         let own = self.callbacks.records.iter().filter(|(_, record)| record.code == Some(code));
         for token in own.map(|(token, _)| token).collect::<Vec<_>>() {
             self.callbacks.end_later(token);

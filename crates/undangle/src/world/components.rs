@@ -77,7 +77,7 @@ impl World {
 
     #[inline(always)]
     fn take_bundle<B: Bundle>(&mut self, entity: Entity, site: Site) -> Result<B> {
-        let (tick, removals) = (self.tick(), &mut self.meta.history.removals);
+        let (tick, removals) = (self.tick(), &mut self.meta.history.current.removals);
         let remember =
             |component, epoch| removals.push(Removal { entity, component, epoch, tick, site });
         let bundle = self
@@ -90,7 +90,7 @@ impl World {
     /// Notes the end of an entity's instance of a component, for errors to quote and as a change.
     pub(crate) fn remember_removal(&mut self, entity: Entity, component: ComponentId, site: Site) {
         let (epoch, tick) = (self.epoch(entity, component), self.tick());
-        self.meta.history.removals.push(Removal { entity, component, epoch, tick, site });
+        self.meta.history.current.removals.push(Removal { entity, component, epoch, tick, site });
         self.storage.note_changed(component, entity);
     }
 

@@ -10,7 +10,6 @@ use crate::outcome::Outcome;
 use crate::phase::{Act, Phase};
 
 /// How often deferred work may defer more, as a listener for a restore that restores again does.
-/// How often deferred work may defer more.
 const MAX_ROUNDS: usize = 64;
 /// After a round of so many jobs, the next may not have more.
 const MANY_JOBS: usize = 4096;
@@ -20,7 +19,7 @@ type Job = dyn FnOnce(&mut World) -> Result<()> + Send;
 /// The work that waits.
 #[derive(Default)]
 pub(super) struct Deferred {
-    pub(super) jobs: VecDeque<Exclusive<Box<Job>>>,
+    jobs: VecDeque<Exclusive<Box<Job>>>,
     is_running: bool,
 }
 
@@ -50,6 +49,16 @@ impl World {
         }
         self.deferred.jobs.push_back(Exclusive::new(Box::new(job)));
         Ok(())
+    }
+
+    /// How many jobs wait.
+    pub(crate) fn deferred_count(&self) -> usize {
+        self.deferred.jobs.len()
+    }
+
+    /// Drops the jobs that have been deferred since there were so many.
+    pub(crate) fn drop_deferred_from(&mut self, count: usize) {
+        self.deferred.jobs.truncate(count);
     }
 
     /// Runs `work`, which makes several calls that could each run deferred work, and only then that.

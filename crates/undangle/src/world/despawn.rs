@@ -235,8 +235,11 @@ impl World {
     /// Notes a death for errors to quote, and takes the entity's name there.
     #[inline(always)]
     pub(crate) fn remember_death(&mut self, entity: Entity, cause: DeathCause, site: Option<Site>) {
-        let name = self.meta.names.take(entity);
-        self.meta.history.note_death(Death { entity, tick: self.tick(), cause, site }, name);
+        let (name, uid) = (self.meta.names.take(entity), self.meta.ids.uid(entity));
+        self.meta
+            .history
+            .current
+            .note_death(Death { entity, uid, tick: self.tick(), cause, site }, name);
     }
 
     /// Ends an entity that is alive or on the shelf in storage, and tells extensions and the change log.

@@ -38,6 +38,11 @@ impl World {
         self.meta.links.find(name)
     }
 
+    /// The name of a relation, unless that is another world's.
+    pub fn relation_name(&self, relation: Relation) -> Option<&str> {
+        self.meta.links.name_of(relation)
+    }
+
     /// Links `source` to `target`. Doing it twice is the same as once.
     pub fn link(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<()> {
         let cannot = |error: Error| error.context("cannot link");

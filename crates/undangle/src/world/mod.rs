@@ -25,6 +25,8 @@ mod reports;
 mod resources;
 mod shelf;
 mod side_tables;
+#[cfg(feature = "reflect")]
+mod system_state;
 mod systems;
 mod tick;
 mod time;
@@ -37,13 +39,16 @@ use undangle_storage::{ChangeMark, Component, Error, Result, Storage, WorldId};
 
 pub(crate) use self::callbacks::{Action, EventQueue, Target, Task};
 pub use self::callbacks::{
-    Call, Callback, Despawn, Event, NewGame, ObjectPlaced, Payload, Reloaded, Restored, Wait, Wake,
+    Call, Callback, Despawn, Event, NewGame, ObjectPlaced, Payload, Reloaded, Restored, Script,
+    Wait, Wake,
 };
 pub use self::collect::{Lifeline, Root};
 pub(crate) use self::dynamic::CheckedBundle;
 pub use self::dynamic::DynamicBundle;
 pub use self::entities::EntityState;
 pub use self::extensions::{Extension, ExtensionId};
+#[cfg(feature = "reflect")]
+pub use self::system_state::SystemState;
 pub use self::systems::System;
 use crate::callbacks::Callbacks;
 use crate::change_log::ChangeLog;
@@ -76,6 +81,8 @@ pub struct World {
     pub(crate) rng: Rng,
     /// What change filters measure from, unless they are given a mark.
     pub(crate) changes_since: ChangeMark,
+    /// What they are to measure from once the next tick begins, after a restore. Until then all counts as changed.
+    pub(crate) changes_at_next_tick: Option<ChangeMark>,
     /// The side tables that have been added at run time.
     side_tables: Vec<Box<dyn SideTable>>,
     extensions: Vec<std::sync::Arc<dyn Extension>>,
@@ -128,6 +135,7 @@ impl World {
             clock: Clock::default(),
             rng: Rng::new(0),
             changes_since: ChangeMark::default(),
+            changes_at_next_tick: None,
             side_tables: Vec::new(),
             extensions: Vec::new(),
             definitions: code::Definitions::default(),

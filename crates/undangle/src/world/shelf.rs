@@ -62,7 +62,6 @@ impl World {
         }
         self.callbacks.set_paused(entity, None);
         self.change_log.touch(entity);
-        self.meta.history.has_gaps = true;
     }
 
     /// Brings an entity back, whose timers have been paused for so many seconds. No hook runs.

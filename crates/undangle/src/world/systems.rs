@@ -6,7 +6,7 @@ use undangle_storage::{Error, ErrorKind, Result, or_panic};
 
 use super::World;
 use crate::outcome::Outcome;
-use crate::schedule::{Order, SystemTiming};
+use crate::schedule::{Entry, Kind, Order, SystemTiming};
 
 /// Code that runs every tick: a closure over `&mut World`, or a type with state of its own.
 ///
@@ -38,6 +38,13 @@ pub trait System: Any + Send {
 
     /// Runs once each tick.
     fn run(&mut self, world: &mut World) -> Result<()>;
+
+    /// What of itself is part of the game's state: saves and snapshots hold it, and a restore or a rollback replaces
+    /// it. The [trait](crate::SystemState) has an example.
+    #[cfg(feature = "reflect")]
+    fn state(&mut self) -> Option<&mut dyn super::SystemState> {
+        None
+    }
 }
 
 impl<F, O> System for F
@@ -68,18 +75,63 @@ impl World {
         order: Order,
         system: impl System,
     ) -> Result<()> {
-        let code = self.defining_code();
-        self.schedule.add(name.into(), order, code, Box::new(system)).map(drop)
+        let kind = if self.running_code().is_some() { Kind::Setup } else { Kind::Play };
+        self.add_entry(name.into(), order, kind, Box::new(system))
+    }
+
+    /// As [`add_system_ordered`](Self::add_system_ordered), for an extension that makes its systems again from its own
+    /// state. Saves keep only their order, and whether their `init` has run.
+    pub fn add_script_system(
+        &mut self,
+        name: &str,
+        order: Order,
+        system: impl System,
+    ) -> Result<()> {
+        self.add_entry(name.to_owned(), order, Kind::Script, Box::new(system))
+    }
+
+    fn add_entry(
+        &mut self,
+        name: String,
+        order: Order,
+        kind: Kind,
+        system: Box<dyn System>,
+    ) -> Result<()> {
+        let entry = Entry::new(name, order, self.defining_code(), kind, Some(system));
+        self.schedule.add(entry, self.running_code().is_none()).map(drop)
+    }
+
+    /// Gives a system another order, and leaves it otherwise as it is. A cycle is an error.
+    pub fn reorder_system(&mut self, name: &str, order: Order) -> Result<()> {
+        if self.schedule.get_mut(name).is_some_and(|entry| entry.order != order) {
+            self.schedule.ensure_no_cycle(name, &order)?;
+            self.schedule.changed = true;
+            self.schedule.get_mut(name).into_iter().for_each(|entry| entry.order = order.clone());
+        }
+        Ok(())
+    }
+
+    /// Says that a system is no part of the game's state, and says whether there is one of that name. Saves leave it
+    /// out, a restore or a rollback leaves it alone, and its filters then see every component as added.
+    pub fn mark_system_transient(&mut self, name: &str) -> bool {
+        self.schedule.get_mut(name).map(|entry| entry.kind = Kind::Transient).is_some()
     }
 
     /// Removes a system at once, and says whether it was there. A system may remove itself.
     pub fn remove_system(&mut self, name: &str) -> bool {
-        self.schedule.remove(name).map(|entry| *entry.system() = None).is_some()
+        self.schedule.remove(name, self.running_code().is_none())
     }
 
     /// Whether there is a system of that name.
     pub fn has_system(&self, name: &str) -> bool {
         self.schedule.contains(name)
+    }
+
+    /// Whether the system of that name has come from [`add_script_system`](Self::add_script_system), or is transient.
+    pub fn is_script_system(&self, name: &str) -> bool {
+        self.schedule.position(name).is_some_and(|it| {
+            matches!(self.schedule.entries[it].kind, Kind::Script | Kind::Transient)
+        })
     }
 
     /// The first system of type `S`. One system can fetch another, but not itself.

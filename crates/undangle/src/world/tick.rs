@@ -8,8 +8,9 @@ use undangle_storage::{Abandoned, Error, HeldPanic, Result, Storage, finally, ra
 
 use super::{System, World};
 use crate::clock::non_negative;
+use crate::code::Code;
 use crate::phase::Phase;
-use crate::schedule::{Entry, Stage};
+use crate::schedule::{Entry, Kind, Stage};
 
 /// # Ticks
 impl World {
@@ -35,9 +36,14 @@ impl World {
             },
         )
         // A save of the tick that has been cut short could take the place of a good one.
-        .inspect_err(|_| self.deferred.jobs.clear())?;
+        .inspect_err(|_| self.drop_deferred_from(0))?;
         self.finish_call();
         self.reports.stop_if_strict()
+    }
+
+    /// Whether a tick is in progress.
+    pub fn is_in_tick(&self) -> bool {
+        self.phases.is_in(Phase::Tick)
     }
 
     /// Whether no system, timer or task is left.
@@ -46,6 +52,7 @@ impl World {
     }
 
     fn run_tick(&mut self, dt: f64) -> Result<()> {
+        self.changes_since = self.changes_at_next_tick.take().unwrap_or(self.changes_since);
         self.report_abandoned_commands();
         self.change_log.forget_dropped_journals(&mut self.storage);
         self.start_new_systems()?;
@@ -105,23 +112,34 @@ impl World {
         }
         self.reports.stop_if_strict()?;
         while let Some(position) = self.schedule.awaiting_init.pop() {
-            let entry = &mut self.schedule.entries[position];
-            if entry.stage == Stage::AwaitsInit {
-                entry.stage = Stage::Ready;
-                let (code, added_at_time) = (Some(entry.code), entry.added_at_time);
-                let init = |system: &mut dyn System, world: &mut Self| {
-                    let mut init =
-                        |world: &mut Self| world.with_code(code, |world| system.init(world));
-                    match added_at_time {
-                        Some(time) => world.backdating(time, init),
-                        None => init(world),
-                    }
-                };
-                self.timed(position, |world| world.call_system(position, init, |_, _| {}));
-                self.reports.stop_if_strict()?;
-            }
+            self.start_system(position);
+            self.reports.stop_if_strict()?;
         }
         Ok(())
+    }
+
+    /// Runs a system's `init`, if that is still to run. What a script's does is play, and what any other's defines is
+    /// code of its own.
+    pub(crate) fn start_system(&mut self, position: usize) {
+        let entry = &mut self.schedule.entries[position];
+        if entry.stage != Stage::AwaitsInit {
+            return;
+        }
+        entry.stage = Stage::Ready;
+        entry.init_code = match entry.kind {
+            Kind::Script => None,
+            _ if entry.code == Code::HOST => Some(Code::unique_of_host()),
+            _ => Some(entry.code),
+        };
+        let (code, added_at_time) = (entry.init_code, entry.added_at_time.take());
+        let init = |system: &mut dyn System, world: &mut Self| {
+            let mut init = |world: &mut Self| world.with_code(code, |world| system.init(world));
+            match added_at_time {
+                Some(time) => world.backdating(time, init),
+                None => init(world),
+            }
+        };
+        self.timed(position, |world| world.call_system(position, init, |_, _| {}));
     }
 
     /// Runs an `init` whose timers are to count from `earlier`, when its system was added. A restore has
@@ -174,7 +192,7 @@ impl World {
                 }
                 on_return(entry, &mut self.storage);
             }
-            None => discard(system),
+            None => self.schedule.take_back(position, system).into_iter().for_each(discard),
         }
         if let Some(failure) = failure {
             self.pass_on_failure(position, failure);

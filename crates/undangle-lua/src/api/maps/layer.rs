@@ -8,8 +8,8 @@ use undangle_maps::{Layer, LayerKind, Map, Properties, Tile};
 
 use crate::api::check;
 use crate::api::convert::{self, record};
-use crate::api::members::{index_by_name, method};
-use crate::state::{Returns, Stack, Val};
+use crate::api::members::{class_method, index_by_name};
+use crate::state::{Class, Returns, Stack, Val};
 
 #[derive(Clone)]
 pub(super) struct LayerOfMap {
@@ -19,7 +19,7 @@ pub(super) struct LayerOfMap {
 }
 
 impl LayerOfMap {
-    fn layer(&self) -> &Layer {
+    pub(super) fn layer(&self) -> &Layer {
         &self.map.level(&self.level).expect("it is one of the map's").layers[self.position]
     }
 }
@@ -27,13 +27,13 @@ impl LayerOfMap {
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<LayerOfMap>("layer");
     stack.metamethod("__index", index);
+    class_method::<2>(stack, Class::Layer, "get", get);
+    class_method::<0>(stack, Class::Layer, "tiles", tiles);
 }
 
 fn index(stack: &mut Stack<'_>, world: &mut World, this: LayerOfMap) -> Result<Returns> {
     let layer = this.layer();
-    index_by_name! { stack, "layer member",
-        "get" => method::<2>(stack, get),
-        "tiles" => method::<0>(stack, tiles),
+    index_by_name! { stack, Class::Layer, "layer member",
         "name" => stack.string(&layer.name),
         "kind" => stack.string(match layer.kind {
             LayerKind::Grid => "grid",

@@ -1,6 +1,8 @@
 //! `world:open_map`, and the object that it returns.
 
 mod layer;
+mod open;
+pub(super) mod saved;
 
 use std::sync::Arc;
 
@@ -9,15 +11,27 @@ use undangle::{Error, Result, World};
 use undangle_maps::{Direction, Level, Map};
 
 use super::convert::{self, record};
-use super::members::{index_by_name, method, world_method};
+use super::members::{class_method, index_by_name, world_method};
 use super::{check, inherit, tables};
-use crate::state::{MAPS, Returns, Stack, Table};
-
-use crate::files;
+use crate::state::{Class, Returns, Stack, Table};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Arc<Map>>("map");
     stack.metamethod("__index", index);
+    class_method::<1>(stack, Class::Map, "level", describe_level);
+    class_method::<0>(stack, Class::Map, "levels", |stack, _| give_names(stack, |_| true));
+    class_method::<1>(stack, Class::Map, "load", |stack, world| {
+        world.load_level(own_level(stack)?.1)
+    });
+    class_method::<0>(stack, Class::Map, "loaded", |stack, world| {
+        give_names(stack, |name| world.is_level_loaded(name))
+    });
+    class_method::<1>(stack, Class::Map, "reset", |stack, world| {
+        world.reset_level_at(own_level(stack)?.1, stack.site())
+    });
+    class_method::<1>(stack, Class::Map, "unload", |stack, world| {
+        world.unload_level(own_level(stack)?.1)
+    });
     layer::install(stack);
     world_method::<2>(stack, "open_map", open);
 }
@@ -27,43 +41,11 @@ fn open(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let path = check::text(stack, 2, "a map's path")?;
     let prefix = inherit::only_option(stack, 3, "map option", "prefix")?;
     let prefix = check::optional(stack, prefix, "a prefix", check::text)?;
-    // Without a prefix it is the first that was opened from that path, under whichever it had.
-    let normal = undangle_maps::normalise_path(path);
-    let keys = [normal.clone(), format!("{normal}\0{}", prefix.unwrap_or_default())];
-    let maps = stack.anchored_table(MAPS);
-    let known = stack.get_field(maps, &keys[usize::from(prefix.is_some())]);
-    if !stack.is_nil(known) {
-        return Ok(stack.give(known));
-    }
-
-    let game = stack.bindings().game.borrow().clone();
-    let game =
-        game.ok_or_else(|| Error::invalid(format!("cannot read {path}: no game is loaded")))?;
-    let confined = |path: &str| files::ensure_inside(path).and_then(|()| (game.loader)(path));
-    let map = Map::read(path, prefix.unwrap_or_default(), &confined)?.add_to(world)?;
-    let object = stack.object(map);
-    for key in &keys {
-        if !tables::has_field(stack, maps, key) {
-            stack.set_field(maps, key, object);
-        }
-    }
-    Ok(stack.give(object))
+    open::map(stack, world, path, prefix).map(|map| stack.give(map))
 }
 
 fn index(stack: &mut Stack<'_>, _: &mut World, map: Arc<Map>) -> Result<Returns> {
-    index_by_name! { stack, "map member",
-        "level" => method::<1>(stack, describe_level),
-        "levels" => method::<0>(stack, |stack, _| give_names(stack, |_| true)),
-        "load" => method::<1>(stack, |stack, world| world.load_level(own_level(stack)?.1)),
-        "loaded" => method::<0>(stack, |stack, world| {
-            give_names(stack, |name| world.is_level_loaded(name))
-        }),
-        "name" => stack.string(map.name()),
-        "reset" => method::<1>(stack, |stack, world| {
-            world.reset_level_at(own_level(stack)?.1, stack.site())
-        }),
-        "unload" => method::<1>(stack, |stack, world| world.unload_level(own_level(stack)?.1)),
-    }
+    index_by_name! { stack, Class::Map, "map member", "name" => stack.string(map.name()), }
 }
 
 /// Reads the receiver and the name after it, which must be that of one of its levels.

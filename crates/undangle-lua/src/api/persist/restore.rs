@@ -1,144 +1,248 @@
-//! Building the scripts' share of a restore aside, and then putting it in place.
-//!
-//! `storage`, and each instance that has lived since the save, stays the table that scripts hold. Its
-//! new fields wait in another table until the restore can no longer fail.
+//! The scripts' share of a restore, of an instantiation, and of one component that comes from another world.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use undangle::reflect::Value;
-use undangle::save::{Incoming, Prepared, field_changes};
-use undangle::{Error, Payload, Result, World};
+use undangle::save::{Incoming, Prepared, Undo};
+use undangle::{OnTargetDeath, Payload, Result, Save, World};
 
-use super::import::{Import, existing};
-use super::values::TableIds;
-use crate::api::callback::{LuaRef, ScriptPayload};
-use crate::api::{definition, globals, handles, instances, tables};
-use crate::state::script_components::Definition;
-use crate::state::{Anchor, Stack, Table, Vm};
+use super::import::{Import, Merge, Saved, SavedCallback};
+use super::notes::CodeNotes;
+use super::serials;
+use super::staged::NewKeys;
+use crate::api::baseline::{self, Baseline, Keeper, Kind, SavedLayer};
+use crate::api::callback::ScriptPayload;
+use crate::api::record::{self, Record};
+use crate::api::{definition, instances, relations};
+use crate::state::{MIGRATED_OBJECTS, PREFAB_REFERENCES, Stack, Table, Vm};
 
-/// What a restore has built. Dropping it calls the restore off.
-struct Pending {
-    /// `None` for a prefab.
-    storage: Option<LuaRef>,
-    /// The keys of new instances, which become the world's.
-    new_keys: Vec<Anchor>,
-    /// Maps each table that stays to the one with its new fields.
-    refills: LuaRef,
-    /// An array of the objects that have been made for references.
-    objects: LuaRef,
+/// Has the coming top levels run with the readings that a save's did.
+pub(crate) fn expect(stack: &Stack<'_>, save: &Save) -> Result<()> {
+    let notes = CodeNotes::read(&save.code_notes(&stack.bindings().connection().saved_name)?)?;
+    stack
+        .bindings()
+        .recorder
+        .planned
+        .replace(notes.layers.into_iter().take(1).flat_map(|first| first.readings).collect());
+    Ok(())
 }
 
-/// Builds all that a restore or a prefab brings for scripts, and changes nothing that they can see.
-pub(crate) fn prepare(vm: &Vm, world: &World, incoming: Incoming<'_>) -> Result<Prepared> {
-    let (mut keys, mut dropped) = (Vec::new(), BTreeSet::new());
-    let mut payloads = Vec::<Arc<dyn Payload>>::new();
-    let pending = vm.access(|stack| -> Result<Pending> {
-        let mut ids = TableIds::new(incoming.tables.len());
-        let mut import =
-            Import::new(stack, world, incoming.tables, &mut ids, incoming.state.is_none());
-        let refills = stack.table(0, 0);
-        let [refills, objects] = [refills, import.objects].map(|it| LuaRef::new(stack, it));
-        let mut pending = Pending { storage: None, new_keys: Vec::new(), refills, objects };
+/// Makes the baseline for a save, and gives the world what its game had defined in play.
+pub(in crate::api) fn get_ready(vm: &Arc<Vm>, world: &mut World, notes: &Value) -> Result<Undo> {
+    let notes = CodeNotes::read(notes)?;
+    vm.enter(world, |stack, world| {
+        // What the world refuses here is as anything else that this program does not know.
+        notes
+            .components
+            .iter()
+            .for_each(|name| stack.scope(|stack| _ = definition::declare(stack, world, name)));
+        for (name, despawns) in notes
+            .relations
+            .iter()
+            .filter(|(name, _)| world.find_relation(name).is_err())
+            .collect::<Vec<_>>()
+        {
+            _ = relations::declare(
+                stack,
+                world,
+                name,
+                if *despawns { OnTargetDeath::Despawn } else { OnTargetDeath::Unlink },
+            );
+        }
+        #[cfg(feature = "maps")]
+        crate::api::maps::saved::open_all(stack, world, &notes.maps);
+        let baseline = baseline::for_save(stack, world, &notes.layers)?;
+        Keeper::of(stack).coming.replace(Some(baseline));
+        Ok(())
+    })?;
 
-        // Any value may refer to any instance, so their tables come first.
-        let mut are_new = Vec::new();
-        for &(instance, _) in &incoming.instances {
+    let vm = vm.clone();
+    Ok(Box::new(move |world| {
+        vm.access(|stack| {
+            let keeper = Keeper::of(stack);
+            keeper
+                .coming
+                .take()
+                .into_iter()
+                .for_each(|unused| unused.retire(world, &keeper.baseline.borrow()));
+            forget_migrated_objects(stack);
+        });
+    }))
+}
+
+fn forget_migrated_objects(stack: &mut Stack<'_>) {
+    let all = stack.anchored_table(MIGRATED_OBJECTS);
+    stack.clear(all);
+}
+
+/// Builds all that comes for scripts, and changes nothing that they can see.
+pub(in crate::api) fn prepare(
+    vm: &Arc<Vm>,
+    world: &World,
+    incoming: Incoming<'_>,
+) -> Result<Prepared> {
+    let callbacks = incoming.callbacks.iter().map(|it| SavedCallback {
+        token: it.token,
+        is_task: it.is_task,
+        handler: it.handler.clone(),
+        payloads: [it.script, it.data],
+    });
+    let (code, callbacks) = (CodeNotes::read(&incoming.notes.code)?, callbacks.collect::<Vec<_>>());
+    let (records, notes, remedies) =
+        (incoming.tables, Record(&incoming.notes.values), incoming.remedies);
+    let saved =
+        Saved { records, notes, payloads: &incoming.payloads, callbacks: &callbacks, remedies };
+
+    let (mut keys, mut payloads) = (Vec::new(), Vec::<Arc<dyn Payload>>::new());
+    let (mut new_keys, staged, dropped, restarted) = vm.access(|stack| {
+        stack.scope(|stack| -> Result<_> {
+            let merge = if incoming.state.is_some() {
+                merge_for_save(stack, &code)
+            } else {
+                merge_for_prefab(stack, world, saved)
+            };
+            let own = own_objects(stack, &code, saved);
+            let (mut import, mut new_keys) =
+                (Import::new(stack, world, saved, merge, own)?, NewKeys::new(stack));
+
+            // Any value may refer to any instance, so their tables come first. One that has lived since the save stays.
+            let targets = stack.table(incoming.instances.len(), 0);
+            for (index, &(instance, _)) in (1..).zip(&incoming.instances) {
+                stack.scope(|stack| {
+                    let size = stack
+                        .bindings()
+                        .script_components
+                        .get(world, instances::component_of(instance))?
+                        .field_names()
+                        .len();
+                    let (target, known) =
+                        (stack.table(0, size), instances::key_of(stack, world, instance));
+                    let key = known.unwrap_or_else(|| new_keys.add(stack, target));
+                    let (table, twins) =
+                        (stack.anchored(key), import.staged.twins.push_table(stack));
+                    known.into_iter().for_each(|_| _ = stack.set(twins, table, target));
+                    import.set_instance(stack, instance, table);
+                    stack.set_element(targets, index, target);
+                    keys.push(key.key());
+                    Ok::<_, undangle::Error>(())
+                })?;
+            }
+
+            let values = import.everything(stack, incoming.state.as_ref())?;
+            for (index, (instance, data)) in (1..).zip(&incoming.instances) {
+                let definition = stack
+                    .bindings()
+                    .script_components
+                    .get(world, instances::component_of(*instance))?;
+                let filled = stack.scope(|stack| {
+                    let target = stack.get_element(targets, index);
+                    import.fill_instance(
+                        stack,
+                        &definition,
+                        stack.as_table(target).expect("it has been made"),
+                        data,
+                    )
+                });
+                filled.map_err(|error| error.in_field(&definition.name))?;
+            }
+            import.finish(stack)?;
+            payloads.extend((1..=saved.payloads.len() as i64).map(|index| {
+                stack.scope(|stack| {
+                    let value = stack.get_element(values, index);
+                    Arc::new(ScriptPayload::new(stack, value)) as _
+                })
+            }));
+            Ok((new_keys, Arc::new(import.staged), import.dropped, import.restarted))
+        })
+    })?;
+
+    let (committing, settling, to_settle) = (vm.clone(), vm.clone(), staged.clone());
+    let commit = move |world: &World| {
+        new_keys.keys.clear();
+        committing.access(|stack| staged.commit(stack, world));
+        drop(new_keys);
+    };
+    let settle = move |world: &mut World| {
+        settling.access(|stack| {
+            to_settle.settle(stack, world);
+            if to_settle.whole.is_some() {
+                let keeper = Keeper::of(stack);
+                keeper.coming.take();
+                keeper.first_tick.set(None);
+                forget_migrated_objects(stack);
+            }
+        });
+    };
+    Ok(Prepared::new(keys, payloads, commit).settling(settle).reporting(dropped, restarted))
+}
+
+fn merge_for_save(stack: &mut Stack<'_>, notes: &CodeNotes) -> Merge {
+    let keeper = Keeper::of(stack);
+    let baseline = keeper.coming.borrow().clone().unwrap_or_default();
+    let was_running = notes.layers.first().is_some_and(|first| first.kind == Kind::Running);
+    let prefers_own =
+        was_running && notes.maker == Some((keeper.signature, keeper.generation.get()));
+    let is_same_run = prefers_own && baseline.is_running();
+    let is_edited = !is_same_run && SavedLayer::differ_from(&notes.layers, &baseline);
+    Merge {
+        follows_text: if is_edited {
+            with_counterparts(&notes.layers, &baseline)
+        } else {
+            Vec::new()
+        },
+        adds_new: is_edited || was_running && !is_same_run,
+        baseline,
+        was_running,
+        prefers_own,
+        ..Merge::default()
+    }
+}
+
+/// Says of each saved layer whether a baseline has it too.
+pub(super) fn with_counterparts(saved: &[SavedLayer], baseline: &Baseline) -> Vec<bool> {
+    saved
+        .iter()
+        .enumerate()
+        .map(|(position, it)| position == 0 || baseline.position(&it.kind).is_some())
+        .collect()
+}
+
+fn merge_for_prefab(stack: &mut Stack<'_>, world: &World, saved: Saved<'_>) -> Merge {
+    let has_code =
+        saved.records.iter().any(|it| matches!(Record(it).kind(), "function" | "reference"));
+    let baseline =
+        if has_code { Keeper::of(stack).current(stack, world) } else { Baseline::default() };
+    // Paths may have been edited, and no marks say that anything follows the text.
+    Merge {
+        baseline,
+        follows_text: vec![false],
+        adds_new: true,
+        prefers_own: has_code,
+        keeps_world: true,
+        ..Merge::default()
+    }
+}
+
+/// Pushes an array, by record, of the objects that this VM knows again: by their serials, or as a prefab's references.
+fn own_objects<'s>(stack: &mut Stack<'s>, code: &CodeNotes, saved: Saved<'_>) -> Table<'s> {
+    let (own, references, none) =
+        (stack.table(0, 0), stack.anchored(PREFAB_REFERENCES), stack.boolean(false));
+    if let Some(references) = stack.as_table(references) {
+        stack.set_anchor(PREFAB_REFERENCES, none);
+        for (index, position) in (1..)
+            .zip(saved.records)
+            .filter_map(|(index, it)| Some((index, Record(it).number("reference")?)))
+        {
+            let object = stack.get_element(references, position);
+            stack.set_element(own, index, object);
+        }
+    } else if code.is_own(&Keeper::of(stack)) {
+        for (id, serial) in saved.pairs("serials") {
             stack.scope(|stack| {
-                let known = existing(stack, world, instance);
-                let key = known.unwrap_or_else(|| pending.new_key(stack));
-                let table = stack.anchored(key);
-                import.set_instance(stack, instance, table);
-                keys.push(key.key());
-                are_new.push(known.is_none());
+                let object = serials::object(stack, record::as_number(serial).unwrap_or_default());
+                stack.set_element(own, (id as i64).wrapping_add(1), object);
             });
         }
-        if let Some(state) = incoming.state {
-            let storage = globals::checked_storage(stack).unwrap_or_else(|_| stack.table(0, 0));
-            let fresh = pending.refill_of(stack, storage);
-            pending.storage = Some(LuaRef::new(stack, storage));
-            import.state(stack, state, storage, fresh).map_err(|it| it.in_field("storage"))?;
-        }
-        for (at, (instance, data)) in incoming.instances.into_iter().enumerate() {
-            let all = &stack.bindings().script_components;
-            let definition = all.get(world, instances::component_of(instance))?;
-            stack.scope(|stack| {
-                let table = stack.anchored_table(Anchor::from_key(keys[at]));
-                let table = if are_new[at] { table } else { pending.refill_of(stack, table) };
-                fill_instance(stack, &mut import, &definition, table, data, &mut dropped)
-                    .map_err(|error| error.in_field(&definition.name))
-            })?;
-        }
-        for data in &incoming.payloads {
-            payloads.push(Arc::new(stack.scope(|stack| {
-                import.value(stack, data).map(|value| ScriptPayload::new(stack, value))
-            })?));
-        }
-        import.finish(stack).map(|()| pending)
-    })?;
-    Ok(Prepared::new(keys, payloads, move |world: &World| pending.commit(world)).dropping(dropped))
-}
-
-impl Pending {
-    fn new_key(&mut self, stack: &mut Stack<'_>) -> Anchor {
-        let table = stack.table(0, 4);
-        let key = stack.anchor(table);
-        self.new_keys.push(key);
-        key
     }
-
-    /// Pushes the table in which the new fields of `target` are to wait.
-    fn refill_of<'s>(&mut self, stack: &mut Stack<'s>, target: Table<'_>) -> Table<'s> {
-        let (refills, fresh) = (self.refills.push_table(stack), stack.table(0, 4));
-        stack.set(refills, target.into(), fresh);
-        fresh
-    }
-
-    fn commit(mut self, world: &World) {
-        self.new_keys.clear();
-        self.objects.vm.access(|stack| {
-            let refills = self.refills.push_table(stack);
-            tables::for_each_table_pair(stack, refills, tables::refill);
-            if let Some(storage) = self.storage.as_ref().map(|it| it.push_table(stack)) {
-                globals::replace_storage(stack, storage);
-            }
-            let objects = self.objects.push_table(stack);
-            stack.visit_pairs(objects, |stack, _, it| handles::adopt_proxy(stack, world, it));
-        });
-    }
-}
-
-impl Drop for Pending {
-    fn drop(&mut self) {
-        self.objects.vm.access(|stack| self.new_keys.iter().for_each(|&key| stack.release(key)));
-    }
-}
-
-fn fill_instance(
-    stack: &mut Stack<'_>,
-    import: &mut Import<'_>,
-    definition: &Definition,
-    table: Table<'_>,
-    data: Value,
-    dropped: &mut BTreeSet<String>,
-) -> Result<()> {
-    let fields = match data {
-        Value::Fields(fields) => fields,
-        // It has been a Rust type without fields.
-        Value::Nil => Vec::new(),
-        _ => return Err(Error::invalid("the save has something other than fields for it")),
-    };
-    if !fields.iter().map(|(name, _)| name).eq(&definition.fields) {
-        let saved: Vec<&str> = fields.iter().map(|(name, _)| &**name).collect();
-        let defined: Vec<&str> = definition.fields.iter().map(|name| &**name).collect();
-        dropped.extend(field_changes(&definition.name, &saved, &defined)?);
-        let defaults = definition::build(stack, import.world, definition, &[])?;
-        tables::copy_fields(stack, defaults, table);
-    }
-    for (name, value) in fields.into_iter().filter(|(name, _)| definition.has_field(name)) {
-        let set = stack
-            .scope(|stack| import.value(stack, &value).map(|it| stack.set_field(table, &name, it)));
-        set.map_err(|error| error.in_field(&name))?;
-    }
-    Ok(())
+    own
 }

@@ -6,9 +6,10 @@
 
 mod container;
 mod read;
+pub(super) mod saved;
 mod write;
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::rc::Rc;
 
 use undangle::dynamic::AnyRef;
@@ -66,9 +67,20 @@ pub(super) fn is_valid(stack: &Stack<'_>, world: &World, value: Val<'_>) -> bool
 }
 
 /// Adds a method of the host's to a Rust type.
-pub(crate) fn add_method(stack: &mut Stack<'_>, ty: TypeId, name: &str, method: Val<'_>) {
-    let method = stack.anchor(method);
-    stack.bindings().type_methods.borrow_mut().entry(ty).or_default().insert(stack, name, method);
+pub(crate) fn add_method<T: 'static>(stack: &mut Stack<'_>, name: &str, method: Val<'_>) {
+    let method = members::anchor_method(
+        stack,
+        type_name::<T>().rsplit("::").next().unwrap_or_default(),
+        name,
+        method,
+    );
+    stack
+        .bindings()
+        .type_methods
+        .borrow_mut()
+        .entry(TypeId::of::<T>())
+        .or_default()
+        .insert(stack, name, method);
 }
 
 /// `world:resource(name)` returns the proxy of a resource.

@@ -8,6 +8,7 @@ use undangle::{Error, Reflect, Result, World};
 
 use super::container::{Container, canonical_key, field_position};
 use crate::api::{check, convert};
+use crate::state::mode::Mode;
 use crate::state::parts::{Change, Part};
 use crate::state::place::{Place, Step};
 use crate::state::{Returns, Stack};
@@ -21,7 +22,7 @@ pub(super) fn assign_number(
     reference: AnyRef,
 ) -> Option<Returns> {
     let (name, number) = (stack.as_short_bytes(stack.arg(2))?, stack.as_number(stack.arg(3))?);
-    let is_set = !stack.bindings().is_migrating.get()
+    let is_set = stack.bindings().mode.get() == Mode::Play
         && stack.bindings().parts.is_untracked(world, reference)
         && world.try_set_number(reference, name, number);
     is_set.then_some(Returns::NOTHING)
@@ -80,6 +81,12 @@ pub(crate) fn apply(
     write: impl FnOnce(&mut World) -> Result<()>,
 ) -> Result<Returns> {
     stack.bindings().ensure_not_migrating()?;
+    // Nothing would take this write back, as it does those to the scripts' own state.
+    if stack.bindings().mode.get().is_undone()
+        && place.root_id(world).is_some_and(|it| !world.is_transient(it.component))
+    {
+        return Ok(Returns::NOTHING);
+    }
     stack.add_pressure(stack.bindings().parts.write(world, place, change, write)?);
     Ok(Returns::NOTHING)
 }

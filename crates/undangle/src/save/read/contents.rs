@@ -4,13 +4,16 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use undangle_reflect::encoding::{Input, Shape, damaged, unzigzag};
+use undangle_reflect::encoding::{Decoder, Input, Legend, Shape, damaged, unzigzag};
+use undangle_reflect::{Reader, Value};
 use undangle_storage::{Lineage, Result, Uid};
 
 use super::format1::OldSections;
 use crate::ids::{CHOSEN, Lineages};
 use crate::save::Save;
 use crate::save::file::{HEADER_LEN, absence};
+use crate::save::scripts::name_of_code;
+use crate::save::state::State;
 
 /// Values with their names, as a section has them.
 type Named<'a> = Vec<(&'a str, Input<'a>)>;
@@ -34,6 +37,7 @@ pub(crate) struct Contents<'a> {
     pub(crate) resources: Named<'a>,
     pub(crate) states: Named<'a>,
     pub(crate) extensions: Named<'a>,
+    pub(crate) notes: Named<'a>,
     pub(crate) payloads: Input<'a>,
     pub(crate) tables: Input<'a>,
     pub(crate) instances: Vec<SavedInstance<'a>>,
@@ -104,20 +108,12 @@ impl<'a> Contents<'a> {
 
     /// Reads what differs between formats, and returns the four sections that do not.
     fn read_format_2(&mut self, body: &mut Input<'a>) -> Result<[Input<'a>; 4]> {
-        let [
-            members,
-            columns,
-            resources,
-            states,
-            extensions,
-            payloads,
-            tables,
-            legend,
-            hints,
-            handles,
-        ] = sections(body)?;
+        let [members, columns, resources, states, extensions, payloads] = sections(body)?;
+        let [notes, tables, remarks, legend, hints, handles] = sections(body)?;
         (self.states, self.payloads, self.tables, self.handles) =
             (read_named(states)?, payloads, tables, handles);
+        self.states.extend(read_named(remarks)?);
+        self.notes = read_named(notes)?;
         members.whole(|input| {
             (self.is_prefab, self.next_birth) = (input.flag()?, input.number()?);
             let unloaded = input.number()?;
@@ -129,6 +125,30 @@ impl<'a> Contents<'a> {
             self.read_archetypes(input)
         })?;
         Ok([columns, resources, extensions, legend])
+    }
+
+    /// Reads one of the states that every world has, which has no references.
+    pub(in crate::save) fn plain_state<S: State>(&self) -> Result<S::Captured> {
+        let read = self.read_plain(&self.states, S::NAME, |decoder| decoder.deserialize());
+        read.map_err(|error| damaged(error.in_field(S::NAME)))
+    }
+
+    /// Reads what an extension has noted about its code.
+    pub(crate) fn code_notes(&self, extension: &str) -> Result<Value> {
+        self.read_plain(&self.notes, &name_of_code(extension), |decoder| decoder.value())
+    }
+
+    fn read_plain<T: Default>(
+        &self,
+        section: &Named<'_>,
+        name: &str,
+        read: impl FnOnce(&mut Decoder<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let Some((_, value)) = section.iter().rfind(|(it, _)| *it == name) else {
+            return Ok(T::default());
+        };
+        let legend = Legend { shapes: self.shapes.clone(), ..Legend::default() };
+        read(&mut Decoder::new(value.0, &legend, &Reader::default()))
     }
 
     pub(crate) fn entity_count(&self) -> usize {

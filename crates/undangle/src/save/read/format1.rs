@@ -97,9 +97,18 @@ impl OldSections<'_> {
             let (handler, trigger) = (input.text()?.into(), trigger(input, legend)?);
             let (data, site) = (Some(payloads.len() as u32), Some((file.to_owned(), line)));
             payloads.push(SavedPayload::Copy(input.text()?.to_owned(), decoder.value()?));
-            list.push(SavedCallback { owner, handler, trigger, data, site, original: None });
+            list.push(SavedCallback {
+                handler: Some(handler),
+                data,
+                site,
+                ..SavedCallback::new(owner, trigger)
+            });
         }
-        decoder.input.finish().map(|()| SavedCallbacks { time: self.time.clock.time, list })
+        decoder.input.finish().map(|()| SavedCallbacks {
+            time: self.time.clock.time,
+            list,
+            tokens: Vec::new(),
+        })
     }
 }
 

@@ -26,6 +26,8 @@ pub(crate) struct Plan {
     /// By number: the members, then the absent.
     pub(crate) entities: Arc<Vec<Entity>>,
     pub(crate) handles: Vec<Handle>,
+    /// Whether this very world has made the save.
+    pub(crate) is_own: bool,
 }
 
 /// A plan in the making.
@@ -33,6 +35,7 @@ pub(crate) struct Plan {
 struct Draft {
     entities: Vec<Entity>,
     handles: Vec<Handle>,
+    is_own: bool,
 }
 
 /// The epochs that this world's own save has recorded.
@@ -51,7 +54,11 @@ impl Plan {
     ) -> Result<(Self, Epochs<'a>)> {
         let mut draft = Draft::default();
         let epochs = draft.fill(world, contents);
-        let plan = Self { entities: Arc::new(draft.entities), handles: draft.handles };
+        let plan = Self {
+            entities: Arc::new(draft.entities),
+            handles: draft.handles,
+            is_own: draft.is_own,
+        };
         epochs.inspect_err(|_| plan.abandon(world)).map(|epochs| (plan, epochs))
     }
 
@@ -69,6 +76,7 @@ impl Draft {
     fn fill<'a>(&mut self, world: &mut World, contents: &Contents<'a>) -> Result<Epochs<'a>> {
         let mut input = contents.handles;
         let is_own = Some(u128::from_le_bytes(input.array()?)) == world.saves().signature;
+        self.is_own = is_own;
         let mut last = [0, 0];
         let mut next_saved = || is_own.then(|| read_handle(&mut input, &mut last)).transpose();
 

@@ -9,11 +9,11 @@ use undangle_reflect::{Reader, RowError, Rows, Value};
 use undangle_storage::{AnyRef, Entity, GONE, Result};
 
 use super::Contents;
-use crate::save::Save;
 use crate::save::scripts::SavedPayload;
 use crate::save::state::State;
 use crate::save::unknown::Section;
 use crate::save::write::extend_runs;
+use crate::save::{Remedy, Save};
 
 /// The values of a save, by name. They stay encoded until something touches them.
 #[derive(Default)]
@@ -31,6 +31,7 @@ pub(crate) struct Loaded {
     /// The component that each reference is to, and those that the writer knew, by today's names.
     pub(crate) referred: Vec<String>,
     pub(crate) known_types: Vec<String>,
+    pub(crate) remedies: Vec<Remedy>,
 }
 
 /// The values under one name.
@@ -104,10 +105,13 @@ impl Loaded {
             loaded
                 .add_column(saved.name, column(Some(saved.runs.clone()), saved.values, position))?;
         }
-        let sections = [Section::Resources, Section::States, Section::Extensions];
-        for (section, values) in
-            sections.into_iter().zip([&contents.resources, &contents.states, &contents.extensions])
-        {
+        let sections = [Section::Resources, Section::States, Section::Extensions, Section::Notes];
+        for (section, values) in sections.into_iter().zip([
+            &contents.resources,
+            &contents.states,
+            &contents.extensions,
+            &contents.notes,
+        ]) {
             loaded.named.extend(
                 values.iter().map(|&(name, it)| ((section, name.to_owned()), column(None, it, 0))),
             );
@@ -230,10 +234,9 @@ fn read_tables(contents: &Contents<'_>, legend: &Legend) -> Result<Vec<Value>> {
         tables[number as usize] = decoder.value()?;
     }
     decoder.input.finish()?;
-    match tables
-        .iter()
-        .all(|table| matches!(table, Value::List(_) | Value::Map(_) | Value::Text(_)))
-    {
+    match tables.iter().all(|table| {
+        matches!(table, Value::List(_) | Value::Map(_) | Value::Fields(_) | Value::Text(_))
+    }) {
         true => Ok(tables),
         false => Err(damaged("a table is missing")),
     }

@@ -11,13 +11,14 @@ use undangle_storage::{
 
 use super::handles::{Epochs, Plan};
 use super::{Absent, Column, Contents, Loaded};
+use crate::callbacks::Token;
 use crate::ids::CHOSEN;
-use crate::save::Save;
 use crate::save::install::{Entities, Rows, Staged, Timeline};
-use crate::save::scripts::ScriptValues;
-use crate::save::state::{Captured, Names};
+use crate::save::scripts::{SavedPayload, ScriptValues, name_of_code};
+use crate::save::state::{Callbacks, Captured, Names, Systems};
 use crate::save::types::Treatment;
 use crate::save::unknown::{Section, UnknownData};
+use crate::save::{RestoreReport, Save};
 use crate::world::World;
 
 /// A save that is being built.
@@ -34,14 +35,14 @@ pub(super) struct Staging<'a> {
 }
 
 impl World {
-    /// Migrates a save and builds all its values. It also returns the fields that have been dropped.
+    /// Migrates a save and builds all its values.
     pub(in crate::save) fn build(
         &mut self,
         save: &Save,
         contents: Contents<'_>,
         plan: &Plan,
         mut epochs: Epochs<'_>,
-    ) -> Result<(Staged, BTreeSet<String>)> {
+    ) -> Result<(Staged, RestoreReport)> {
         let mut loaded = Loaded::new(save, &contents, plan.entities.clone())?;
         if save.version() < self.save_version() {
             loaded = self.migrate(loaded, save.version())?;
@@ -52,24 +53,61 @@ impl World {
         let mut staging =
             Staging { contents, plan, loaded, rows, keyed_epochs, scripts, unknown, dropped };
         staging.plan_instances(self, &epochs)?;
-        staging.build(self)
+        let tokens = staging.plan_tokens(self)?;
+        staging.build(self, tokens)
     }
 }
 
 impl Staging<'_> {
-    fn build(mut self, world: &World) -> Result<(Staged, BTreeSet<String>)> {
+    /// Chooses the tokens that are to stand for the callbacks, by their numbers. This world's own save has the ones that
+    /// the game has kept, and extensions need one for each in any case.
+    fn plan_tokens(&mut self, world: &mut World) -> Result<Vec<(Token, u32)>> {
+        let saved = self.loaded.state::<Callbacks>()?;
+        let is_given = |&(token, _): &(Token, u32)| {
+            self.plan.is_own && token.serial < world.callbacks.records.next_serial()
+        };
+        let mut tokens: Vec<(Token, u32)> = saved.own_tokens().filter(is_given).collect();
+        if !world.saves().extensions.is_empty() {
+            let known: FxHashMap<u32, Token> =
+                tokens.iter().map(|&(token, number)| (number, token)).collect();
+            for (number, callback) in (0..).zip(saved.list) {
+                let token = known
+                    .get(&number)
+                    .copied()
+                    .unwrap_or_else(|| world.callbacks.records.spare_token());
+                tokens.extend(
+                    (callback.wakes.is_none() && !known.contains_key(&number))
+                        .then_some((token, number)),
+                );
+                self.scripts.callbacks.push((token, callback));
+            }
+        }
+        Ok(tokens)
+    }
+
+    fn build(
+        mut self,
+        world: &World,
+        tokens: Vec<(Token, u32)>,
+    ) -> Result<(Staged, RestoreReport)> {
         for (name, column) in std::mem::take(&mut self.loaded.components) {
             self.build_column(world, name, column)?;
         }
+        self.check_system_states(world)?;
         let states = self.build_states(world)?;
         let mut resources = Vec::new();
         if !self.contents.is_prefab {
             resources = self.build_resources(world)?;
-            self.sort_out_extensions(world)?;
         }
+        self.sort_out_extensions(world)?;
         self.sort_out_payloads(world)?;
-        let mut scripts = std::mem::take(&mut self.scripts).prepare(world, &self.loaded.tables)?;
-        self.dropped.extend(std::mem::take(&mut scripts.dropped));
+        let mut scripts = std::mem::take(&mut self.scripts).prepare(
+            world,
+            &self.loaded.tables,
+            &self.loaded.remedies,
+        )?;
+        let RestoreReport { dropped, restarted, .. } = std::mem::take(&mut scripts.report);
+        self.dropped.extend(dropped);
 
         let members = self.plan.entities[..self.loaded.member_count].to_vec();
         let rows = Rows { members, ..std::mem::take(&mut self.rows) };
@@ -77,7 +115,35 @@ impl Staging<'_> {
             true => Entities::Added(rows),
             false => Entities::Saved(rows, self.archetypes(world), self.timeline()),
         };
-        Ok((Staged { entities, resources, unknown: self.unknown, scripts, states }, self.dropped))
+        let report = RestoreReport {
+            dropped: self.dropped.into_iter().collect(),
+            kept: self.unknown.describe(),
+            restarted,
+        };
+        Ok((
+            Staged {
+                entities,
+                resources,
+                unknown: self.unknown,
+                scripts,
+                tokens: Some(tokens),
+                states,
+            },
+            report,
+        ))
+    }
+
+    /// Fails unless each system can take its state. That of a system which is not here is dropped.
+    fn check_system_states(&mut self, world: &World) -> Result<()> {
+        for system in self.loaded.state::<Systems>()?.into_iter().flat_map(|it| it.list) {
+            if let Some(SavedPayload::Copy(_, state)) =
+                system.state.and_then(|it| self.loaded.payloads.get(it as usize))
+                && !world.check_system_state(&system.name, state)?
+            {
+                self.dropped.insert(format!("the state of the system {:?}", system.name));
+            }
+        }
+        Ok(())
     }
 
     fn build_column(&mut self, world: &World, name: String, mut column: Column) -> Result<()> {
@@ -143,7 +209,7 @@ impl Staging<'_> {
     /// Reads every kind of state that the world has.
     fn build_states(&mut self, world: &World) -> Result<Vec<Box<dyn Captured>>> {
         let mut states = Vec::new();
-        for kind in world.states() {
+        for kind in world.all_states() {
             let column = self
                 .loaded
                 .named
@@ -187,21 +253,25 @@ impl Staging<'_> {
         Ok(resources)
     }
 
-    /// Takes the named values that are left: the states of known extensions, and unknown data.
+    /// Takes the named values that are left: the states and notes of known extensions, and unknown data. A prefab has no
+    /// states, and brings no unknown data of the world's.
     fn sort_out_extensions(&mut self, world: &World) -> Result<()> {
-        let mut states = Vec::new();
+        self.scripts.states = (!self.contents.is_prefab).then(Default::default);
         for ((section, name), mut column) in std::mem::take(&mut self.loaded.named) {
             self.loaded.decode(&mut column)?;
             let value = column.decoded.pop().unwrap_or_default();
-            if section == Section::Extensions
-                && world.saves().extensions.iter().any(|it| it.name == name)
-            {
-                states.push((name, value));
-            } else {
-                self.unknown.named.insert((section, name), value);
-            }
+            let is_known = world
+                .saves()
+                .extensions
+                .iter()
+                .any(|it| it.name == name || name_of_code(&it.name) == name);
+            match (section, &mut self.scripts.states) {
+                (Section::Notes, _) if is_known => self.scripts.notes.insert(name, value),
+                (Section::Extensions, Some(states)) if is_known => states.insert(name, value),
+                (_, Some(_)) => self.unknown.named.insert((section, name), value),
+                (_, None) => None,
+            };
         }
-        self.scripts.states = Some(states);
         Ok(())
     }
 

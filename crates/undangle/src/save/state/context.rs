@@ -5,20 +5,27 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use undangle_storage::{Entity, EntitySet, Error, HeldPanic, Result};
+use undangle_storage::{AnyRef, Entity, EntitySet, Error, HeldPanic, Result};
 
+use crate::callbacks::Token;
 use crate::save::scripts::{Collector, SavedPayload};
 use crate::side_table::TableBit;
 use crate::world::{Payload, World};
 
 /// What a capture is for.
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::save) enum Purpose {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Purpose {
+    /// A save of the whole world.
     Save,
+    /// A save of one subtree.
     Prefab,
     /// It leaves out what differs between equal games, and refuses nothing.
     Checksum,
+    /// A snapshot, which keeps the very values.
     Snapshot,
+    /// One component as plain data, for another world.
+    Exchange,
 }
 
 /// One capture of a world, or of a prefab's entities.
@@ -29,6 +36,9 @@ pub struct Capture<'w> {
     pub(in crate::save) collector: Collector<'w>,
     /// The data of callbacks and events, which states refer to by position.
     pub(in crate::save) payloads: Vec<SavedPayload>,
+    /// For the [remarks](super::REMARKS): the entities that are only referred to, and the instances that are referred to.
+    pub(in crate::save) absent: Vec<Entity>,
+    pub(in crate::save) instances: Vec<AnyRef>,
     /// What would be lost, each with the remedy. The capture fails if there is any.
     pub(in crate::save) refused: BTreeSet<String>,
     /// What is left out all the same.
@@ -43,12 +53,14 @@ impl<'w> Capture<'w> {
         entities: Option<&'w [Entity]>,
     ) -> Self {
         let entities = entities.map_or_else(OnceCell::new, |it| Cow::Borrowed(it).into());
-        let (payloads, refused, skipped) = Default::default();
+        let (payloads, absent, instances, refused, skipped) = Default::default();
         Self {
             world,
             purpose,
             entities,
-            collector: Collector::new(world),
+            collector: Collector::new(world, purpose),
+            absent,
+            instances,
             payloads,
             refused,
             skipped,
@@ -89,8 +101,10 @@ impl<'w> Capture<'w> {
         payload: &Arc<dyn Payload>,
         blame: impl Fn(Error) -> Error + Clone + 'w,
     ) -> Result<u32> {
-        let must_copy = self.purpose != Purpose::Snapshot;
-        self.payloads.push(self.collector.payload(payload, must_copy, blame)?);
+        self.payloads.push(match self.purpose {
+            Purpose::Snapshot => SavedPayload::Original(payload.clone()),
+            _ => self.collector.payload(&**payload, blame)?,
+        });
         Ok(self.payloads.len() as u32 - 1)
     }
 
@@ -122,6 +136,10 @@ pub struct Arrival {
     /// The world's time before.
     pub(in crate::save) earlier_time: f64,
     pub(in crate::save) payloads: Vec<Arc<dyn Payload>>,
+    /// The tokens that are to stand for the callbacks, by their numbers, unless those are the saved ones.
+    pub(in crate::save) tokens: Option<Vec<(Token, u32)>>,
+    /// What is to be done once the extensions have settled.
+    pub(in crate::save) before_hooks: Vec<Job>,
     /// What is to be done once the add hooks have run.
     pub(in crate::save) afterwards: Vec<Job>,
     pub(in crate::save) panic: HeldPanic,

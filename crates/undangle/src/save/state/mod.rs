@@ -1,14 +1,19 @@
 //! The kinds of state that are neither components nor resources, and the one list of them.
 
 mod callbacks;
+mod changes;
 mod context;
 mod events;
 mod hierarchy;
+mod history;
 mod holds;
 mod levels;
 mod links;
 mod names;
+mod systems;
 mod time;
+
+use std::any::Any;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,16 +21,19 @@ use undangle_reflect::encoding::Encoder;
 use undangle_reflect::{RowError, Rows, Value};
 use undangle_storage::{Error, ErrorKind, Result};
 
+pub use self::callbacks::{CallbackCopy, Lateness};
 pub(super) use self::callbacks::{Callbacks, SavedCallback, SavedCallbacks, SavedTrigger};
-pub use self::context::{Arrival, Capture};
-pub(super) use self::context::{Occasion, Purpose};
+pub(super) use self::context::Occasion;
+pub use self::context::{Arrival, Capture, Purpose};
 pub(super) use self::events::QueuedEvents;
 pub(super) use self::hierarchy::Hierarchy;
 pub(super) use self::holds::{Holds, SavedHolds};
 pub(super) use self::levels::{Levels, SavedLevel};
 pub(super) use self::links::{Edges, Links, SavedLinks};
 pub(super) use self::names::Names;
-pub(super) use self::time::{SavedTime, Time};
+pub(super) use self::systems::{SavedSystems, Systems};
+pub use self::time::SavedTime;
+pub(super) use self::time::Time;
 use super::Saves;
 use crate::side_table::SideTable;
 use crate::world::World;
@@ -40,11 +48,16 @@ const BUILT_IN: &[Kind] = &[
     Kind::of::<Levels>(),
     Kind::of::<Callbacks>(),
     Kind::of::<QueuedEvents>(),
+    Kind::of::<Systems>(),
 ];
+
+/// Those that are captured last, once it is known what the others refer to. They are no part of checksums or prefabs.
+pub(super) const REMARKS: &[Kind] =
+    &[Kind::of::<history::History>(), Kind::of::<changes::Changes>()];
 
 /// Whether every world has a state of this name.
 pub(super) fn is_built_in(name: &str) -> bool {
-    BUILT_IN.iter().any(|kind| kind.name == name)
+    BUILT_IN.iter().chain(REMARKS).any(|kind| kind.name == name)
 }
 
 /// One kind of state. Saves, checksums, snapshots and prefabs all go through it, and the inspector
@@ -97,6 +110,7 @@ impl Kind {
 
 /// The captured form of any state.
 pub(crate) trait Captured: Send + Sync {
+    fn as_any(&self) -> &dyn Any;
     fn encode(&self, encoder: &mut Encoder) -> Result<()>;
 
     fn to_value(&self) -> Result<Value>;
@@ -109,6 +123,10 @@ pub(crate) trait Captured: Send + Sync {
 struct CapturedOf<S: State>(S::Captured);
 
 impl<S: State> Captured for CapturedOf<S> {
+    fn as_any(&self) -> &dyn Any {
+        &self.0
+    }
+
     fn encode(&self, encoder: &mut Encoder) -> Result<()> {
         encoder.serialize(&self.0).map_err(|error| error.in_field(S::NAME))
     }
@@ -131,7 +149,7 @@ impl World {
     /// Adds a side table that is saved, rolled back, copied into prefabs, and told of each death. Do so
     /// before restoring. It fails if another state has its name.
     pub fn add_state<T: State + SideTable + Default>(&mut self) -> Result<()> {
-        if self.states().any(|kind| kind.name == T::NAME) {
+        if self.all_states().any(|kind| kind.name == T::NAME) {
             return Err(Error::new(
                 ErrorKind::Duplicate,
                 format_args!("a state is called {:?} already", T::NAME),
@@ -143,6 +161,11 @@ impl World {
     }
 
     /// The one list: every kind of state, in the order that they are installed.
+    pub(super) fn all_states(&self) -> impl Iterator<Item = &Kind> {
+        self.states().chain(REMARKS)
+    }
+
+    /// The same without the [`REMARKS`].
     pub(super) fn states(&self) -> impl Iterator<Item = &Kind> {
         BUILT_IN.iter().chain(self.added_states())
     }

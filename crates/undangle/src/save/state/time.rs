@@ -11,8 +11,9 @@ use crate::world::World;
 
 pub(in crate::save) struct Time;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(in crate::save) struct SavedTime {
+/// A world's clock and its random generator at one moment; see [`World::rehearse`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SavedTime {
     pub(in crate::save) clock: Clock,
     pub(in crate::save) random: u64,
 }
@@ -34,7 +35,6 @@ impl State for Time {
     fn install(world: &mut World, saved: SavedTime, arrival: &mut Arrival) {
         if !arrival.is_prefab() {
             (world.clock, world.rng) = (saved.clock, Rng::new(saved.random));
-            world.schedule.note_restore(arrival.earlier_time);
         }
     }
 }

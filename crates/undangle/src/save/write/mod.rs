@@ -2,7 +2,6 @@
 
 mod legend;
 mod members;
-mod tables;
 mod values;
 
 use twox_hash::XxHash3_128;
@@ -11,7 +10,6 @@ use undangle_storage::{ComponentId, Entity, Result};
 
 use self::members::Members;
 pub(super) use self::members::extend_runs;
-pub(super) use self::tables::SortedTables;
 use super::Save;
 use super::file::HEADER_LEN;
 use super::state::{Capture, Purpose};
@@ -22,8 +20,8 @@ use crate::world::World;
 /// # Saving
 impl World {
     /// Saves the whole state of the game: entities, the components and resources that derive
-    /// `Reflect` and serde's traits, ties, named callbacks, queued events, time, the random
-    /// generator, and what scripts keep.
+    /// `Reflect` and serde's traits, ties, callbacks, queued events, time, the random
+    /// generator, and all that scripts can reach.
     ///
     /// It fails, and names the type or the line, if it would leave out a component, a resource or a
     /// closure that is not [marked transient](Self::mark_transient). It also fails inside a tick or a
@@ -69,6 +67,11 @@ impl World {
         Ok(XxHash3_128::oneshot(&writer.encoder.output.0[HEADER_LEN..]))
     }
 
+    /// A save of only what a checksum covers, in which to look for a difference.
+    pub(super) fn comparable_save(&mut self) -> Result<Save> {
+        self.write(|world| Ok(Members::of_world(world)), Purpose::Checksum)
+    }
+
     fn write(
         &mut self,
         members: impl FnOnce(&Self) -> Result<(Members, Encoder)>,
@@ -105,8 +108,9 @@ impl Writer<'_> {
         capture.ensure_complete()?;
         self.block(|writer| writer.write_extensions(&mut capture))?;
         self.block(|writer| writer.write_payloads(&capture.payloads))?;
-        let mut tables = SortedTables::new(self.world, capture.collector.finish()?);
-        self.block(|writer| tables.write_all(&mut writer.encoder))?;
+        self.block(|writer| writer.write_notes(&mut capture))?;
+        self.block(|writer| writer.write_tables(&mut capture))?;
+        self.block(|writer| writer.write_remarks(&mut capture))?;
         self.block(Self::write_legend).map(|()| capture.skipped)
     }
 

@@ -9,7 +9,7 @@ use undangle_storage::{ComponentId, Error, Result};
 use super::Writer;
 use super::members::{Runs, extend_runs};
 use crate::save::scripts::SavedPayload;
-use crate::save::state::Capture;
+use crate::save::state::{Capture, Purpose, REMARKS};
 use crate::save::types::Treatment;
 use crate::save::unknown::Section;
 
@@ -128,6 +128,41 @@ impl Writer<'_> {
         let states = states.into_iter().collect();
         self.write_named(Section::Extensions, states, capture, |writer, _, state| {
             writer.encoder.value(&state)
+        })
+    }
+
+    pub(super) fn write_notes(&mut self, capture: &mut Capture<'_>) -> Result<()> {
+        if capture.purpose == Purpose::Checksum {
+            self.encoder.output.count(0);
+            return Ok(());
+        }
+        let notes = capture.collector.notes()?.into_iter().collect();
+        self.write_named(Section::Notes, notes, capture, |writer, _, notes| {
+            writer.encoder.value(&notes)
+        })
+    }
+
+    /// Writes each table that has been met, after its number.
+    pub(super) fn write_tables(&mut self, capture: &mut Capture<'_>) -> Result<()> {
+        capture.collector.gather_tables()?;
+        let mut number = 0;
+        while let Some(&id) = self.encoder.tables.list.get(number) {
+            self.encoder.output.count(number);
+            self.encoder.value(&capture.collector.tables[id as usize])?;
+            number += 1;
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_remarks(&mut self, capture: &mut Capture<'_>) -> Result<()> {
+        let kinds = if capture.purpose == Purpose::Save { REMARKS } else { &[] };
+        capture.absent.clone_from(&self.encoder.others.list);
+        capture.instances.clone_from(&self.encoder.instances.list);
+        self.encoder.output.count(kinds.len());
+        kinds.iter().try_for_each(|kind| {
+            let captured = (kind.capture)(capture)?;
+            self.encoder.output.text(kind.name);
+            self.block(|writer| captured.encode(&mut writer.encoder))
         })
     }
 

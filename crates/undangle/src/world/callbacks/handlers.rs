@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use undangle_storage::{Result, Site};
 
-use super::Payload;
+use super::script::script_of;
+use super::{Payload, Runs};
 use crate::outcome::Outcome;
 use crate::scope::Scope;
 use crate::world::World;
@@ -27,7 +28,7 @@ pub struct Call<'a> {
 /// A function for a timer or a listener, or the name of one.
 ///
 /// A name is looked up at each call, so [`World::define_handler`] changes what existing timers and
-/// listeners run. Only named ones can be saved.
+/// listeners run. A Rust closure cannot be saved.
 ///
 /// ```
 /// # use undangle::{prelude::*, reflect::Value, Call, Callback};
@@ -55,6 +56,7 @@ pub struct Callback {
 pub(crate) enum Target {
     Function(Arc<Function>),
     Handler(Arc<str>),
+    Script(Arc<dyn Payload>),
 }
 
 impl Callback {
@@ -70,6 +72,12 @@ impl Callback {
     #[track_caller]
     pub fn named(handler: &str) -> Self {
         Self { target: Target::Handler(handler.into()), site: Site::caller() }
+    }
+
+    /// A callback that runs an extension's [`Script`](super::Script), and is saved with it.
+    #[inline]
+    pub fn script(script: impl Payload, site: Site) -> Self {
+        Self { target: Target::Script(Arc::new(script)), site }
     }
 
     /// Has reports blame another line than the caller's, such as a script's.
@@ -92,14 +100,19 @@ impl fmt::Debug for Callback {
 }
 
 impl Target {
-    pub(super) fn is_named(&self) -> bool {
-        matches!(self, Self::Handler(_))
+    #[inline]
+    pub(super) fn kind(&self) -> Runs {
+        match self {
+            Self::Function(_) => Runs::Closure,
+            Self::Handler(_) => Runs::Handler,
+            Self::Script(_) => Runs::Script,
+        }
     }
 
     /// Fails for a name that no handler has.
     pub(super) fn ensure_known(&self, world: &World) -> Result<()> {
         match self {
-            Self::Function(_) => Ok(()),
+            Self::Function(_) | Self::Script(_) => Ok(()),
             Self::Handler(name) => world.definitions.handlers.get(name).map(drop),
         }
     }
@@ -108,6 +121,7 @@ impl Target {
         match self {
             Self::Function(function) => function(world, call),
             Self::Handler(name) => world.definitions.handlers.get(name)?(world, call),
+            Self::Script(script) => script_of(&**script)?.call(world, call),
         }
     }
 }
@@ -123,5 +137,11 @@ impl World {
     ) {
         let code = self.defining_code();
         self.definitions.handlers.insert(name, code, share(function));
+    }
+
+    /// Takes a name away from its handler and from its kind of task. Their callbacks fail when they are called.
+    pub fn remove_handler(&mut self, name: &str) {
+        self.definitions.handlers.remove(name);
+        self.definitions.starters.remove(name);
     }
 }

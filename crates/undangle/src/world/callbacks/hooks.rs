@@ -11,8 +11,9 @@ use undangle_storage::{
     Bundle, Component, ComponentId, Entity, Error, ErrorKind, HeldPanic, Result, Site,
 };
 
-use super::Action;
-use crate::callbacks::{Cause, Components, Instance, Moment, Origin, Record, Token};
+use super::script::script_of;
+use super::{Action, Payload, Runs, Target};
+use crate::callbacks::{Cause, Components, Instance, Moment, Origin, Token};
 use crate::phase::Phase;
 use crate::scope::Scope;
 use crate::world::World;
@@ -83,6 +84,24 @@ impl World {
         hook: impl Fn(&mut Self, Entity, Cause) -> Result<()> + Send + Sync + 'static,
     ) -> Token {
         self.add_hook(component, Moment::Remove, site, Arc::new(hook))
+    }
+
+    /// Adds an extension's [`Script`](super::Script) as a hook for additions or else removals. It is saved with the game.
+    pub fn add_script_hook(
+        &mut self,
+        component: ComponentId,
+        on_add: bool,
+        script: impl Payload,
+        site: Site,
+    ) -> Token {
+        let moment = if on_add { Moment::Add } else { Moment::Remove };
+        let action = Action::Call(Target::Script(Arc::new(script)), None);
+        self.callbacks.add_hook(
+            self.origin(Scope::World, site, Runs::Script),
+            component,
+            moment,
+            action,
+        )
     }
 
     fn add_hook(
@@ -255,15 +274,21 @@ impl World {
     /// Runs the hooks that are pending for one moment of an instance.
     fn run_pending(&mut self, instance: Instance, moment: Moment, panic: &mut HeldPanic) {
         while let Some((token, cause)) = self.callbacks.hooks.next_pending(instance, moment) {
-            if let Some(Record { site, action: Action::Hook(hook), .. }) =
-                self.callbacks.records.get(token)
-            {
-                let (site, function) = (*site, hook.clone());
-                // Strict mode stops the tick afterwards; the change itself must be completed.
-                _ = self.run_callback("hook", site, panic, move |world| {
-                    function(world, instance.entity, cause)
-                });
-            }
+            let Some(record) = self.callbacks.records.get(token) else { continue };
+            let (site, Instance { entity, component, .. }) = (record.site, instance);
+            // Strict mode stops the tick afterwards; the change itself must be completed.
+            _ = match &record.action {
+                Action::Hook(hook) => {
+                    let hook = hook.clone();
+                    self.run_callback("hook", site, panic, move |world| hook(world, entity, cause))
+                }
+                other => {
+                    let Some(script) = other.script() else { continue };
+                    self.run_callback("hook", site, panic, move |world| {
+                        script_of(&*script)?.call_as_hook(world, entity, component, cause)
+                    })
+                }
+            };
         }
     }
 }

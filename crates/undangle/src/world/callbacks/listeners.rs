@@ -2,7 +2,7 @@
 
 use undangle_storage::{Entity, Error, HeldPanic, Result};
 
-use super::{Action, Call, Callback, NO_DATA, Payload, Wake};
+use super::{Action, Call, Callback, NO_DATA, Payload, Runs, Wake};
 use crate::callbacks::{DESPAWN, Record, Source, Token, Trigger};
 use crate::outcome::Outcome;
 use crate::scope::Scope;
@@ -36,7 +36,7 @@ impl World {
         tap: impl Fn(&mut Self, Call<'_>) -> O + Send + Sync + 'static,
     ) -> Token {
         let Callback { target, site } = Callback::new(tap);
-        let origin = self.origin(Scope::World, site, false);
+        let origin = self.origin(Scope::World, site, Runs::Closure);
         self.callbacks.add_listener(origin, Source::Tap, event.into(), Action::Call(target, None))
     }
 
@@ -60,7 +60,7 @@ impl World {
             }
             self.marks.set(source, TableBit::CALLBACKS);
         }
-        let origin = self.origin(owner, site, target.is_named());
+        let origin = self.origin(owner, site, target.kind());
         Ok(self.callbacks.add_listener(origin, source, event.into(), Action::Call(target, None)))
     }
 

@@ -8,6 +8,7 @@ mod handlers;
 mod hooks;
 mod listeners;
 mod payload;
+mod script;
 mod tasks;
 mod timers;
 
@@ -23,6 +24,7 @@ pub(crate) use self::handlers::Target;
 pub use self::handlers::{Call, Callback};
 pub(crate) use self::payload::NO_DATA;
 pub use self::payload::Payload;
+pub use self::script::Script;
 pub(super) use self::tasks::Starter;
 pub(crate) use self::tasks::Task;
 pub use self::tasks::{Wait, Wake};
@@ -40,7 +42,7 @@ const MAX_NESTING: usize = 64;
 pub(crate) enum Action {
     /// A timer's closure, which is taken out while it runs.
     Closure(Exclusive<timers::Closure>),
-    /// A function or a handler, with a timer's data unless that is nil.
+    /// A function, a handler or a script, with a timer's data unless that is nil.
     Call(Target, Option<Arc<dyn Payload>>),
     Hook(Arc<hooks::Function>),
     Task(Box<Task>),
@@ -67,10 +69,32 @@ impl Action {
         }
     }
 
+    /// The extension's value that it runs, if it runs one. A task's is not there while it runs.
+    pub(crate) fn script(&self) -> Option<Arc<dyn Payload>> {
+        match self {
+            Self::Call(Target::Script(script), _) => Some(script.clone()),
+            Self::Task(task) => task.script(),
+            _ => None,
+        }
+    }
+
+    /// Its script and its data.
+    pub(crate) fn payloads(&self) -> impl Iterator<Item = Arc<dyn Payload>> + use<> {
+        self.script().into_iter().chain(self.data().cloned())
+    }
+
     /// Whether it is part of a task, and no callback of its own.
     pub(crate) fn is_wait(&self) -> bool {
         matches!(self, Self::Wake(..))
     }
+}
+
+/// What a new callback runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Runs {
+    Closure,
+    Handler,
+    Script,
 }
 
 /// The callbacks in progress.
@@ -81,8 +105,8 @@ pub(super) struct Calls {
     /// would meet the limit 2^64 times.
     has_run_away: bool,
     running_task: Option<Token>,
-    /// The clean-ups of the tasks that have been ended while they waited.
-    cleanups: Vec<(Site, tasks::Cleanup)>,
+    /// The scripts of the tasks that have been ended while they waited, which are still to be closed.
+    cleanups: Vec<(Site, Arc<dyn Payload>)>,
     is_cleaning_up: bool,
 }
 
@@ -99,6 +123,24 @@ impl World {
     pub fn cancel(&mut self, token: Token) -> bool {
         let record = self.callbacks.end(self.callbacks.current(token));
         record.map(|record| self.drop_record(record)).is_some()
+    }
+
+    /// As [`cancel`](Self::cancel), but a task is not cleaned up after: its timeline is being given up.
+    pub fn discard(&mut self, token: Token) {
+        self.callbacks.end(self.callbacks.current(token));
+    }
+
+    /// The seconds of game time until a timer fires, or until a task's wait is over or times out. Those for which its
+    /// owner is unloaded do not count.
+    pub fn remaining(&self, token: Token) -> Option<f64> {
+        let record = self.callbacks.records.get(self.callbacks.current(token))?;
+        let timed = match &record.trigger {
+            Trigger::Task(waits) => self.callbacks.records.get(waits[1]?)?,
+            _ => record,
+        };
+        let Trigger::Timer(timer) = &timed.trigger else { return None };
+        let paused = record.owner.entity().and_then(|owner| self.paused_since(owner));
+        Some((timer.due - paused.unwrap_or(self.time())).max(0.0))
     }
 
     /// Says that a timer, listener or task is no part of the game's state, and says whether it is active.
@@ -118,13 +160,19 @@ impl World {
         true
     }
 
-    /// The origin of a callback that is made now. It is code only if the world owns it. A host has no
-    /// top level to tell its set-up from its game by, so whatever it names is state.
+    /// The origin of a callback that is made now. It is code only if the world owns it, and Rust has made it. A host
+    /// has no top level to tell its set-up from its game by, so whatever it names is state.
     #[inline]
-    fn origin(&self, owner: Scope, site: Site, is_named: bool) -> Origin {
-        let code = || self.running_code().filter(|&code| code != Code::HOST || !is_named);
+    fn origin(&self, owner: Scope, site: Site, runs: Runs) -> Origin {
+        let is_code = |&code: &Code| match runs {
+            Runs::Closure => true,
+            Runs::Handler => !code.is_hosts() && !site.is_script(),
+            Runs::Script => false,
+        };
         match owner {
-            Scope::World => Origin { owner, site, code: code(), is_paused: false },
+            Scope::World => {
+                Origin { owner, site, code: self.running_code().filter(is_code), is_paused: false }
+            }
             Scope::Entity(entity) => {
                 Origin { owner, site, code: None, is_paused: !self.is_alive(entity) }
             }
@@ -133,9 +181,9 @@ impl World {
 
     /// Drops a record that has ended. If it is a task, its clean-up becomes due.
     #[inline]
-    fn drop_record(&mut self, mut record: Record<Action>) {
-        if let Action::Task(task) = &mut record.action {
-            self.calls.cleanups.extend(task.cleanup.take().map(|cleanup| (record.site, cleanup)));
+    fn drop_record(&mut self, record: Record<Action>) {
+        if let Action::Task(task) = &record.action {
+            self.calls.cleanups.extend(task.script().map(|script| (record.site, script)));
         }
     }
 

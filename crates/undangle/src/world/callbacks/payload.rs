@@ -2,6 +2,8 @@
 
 use std::any::Any;
 
+use super::Script;
+
 #[cfg(feature = "reflect")]
 use {
     crate::world::World,
@@ -17,6 +19,11 @@ pub trait Payload: Any + Send + Sync {
     #[cfg(feature = "reflect")]
     fn to_value(&self, _world: &World) -> Result<Value> {
         Err(Error::invalid("this data cannot be converted"))
+    }
+
+    /// Itself, if it is something to run.
+    fn as_script(&self) -> Option<&dyn Script> {
+        None
     }
 }
 

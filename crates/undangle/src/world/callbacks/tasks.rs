@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use undangle_storage::{Error, HeldPanic, Result, Site};
 
-use super::{Action, Call, NO_DATA, Payload};
+use super::script::script_of;
+use super::{Action, Call, NO_DATA, Payload, Runs};
 use crate::callbacks::{Origin, Record, Source, Token, Trigger, Waits};
 use crate::clock::non_negative;
 use crate::exclusive::Exclusive;
@@ -15,53 +16,59 @@ use crate::scope::Scope;
 use crate::side_table::TableBit;
 use crate::world::World;
 
-type Body = dyn FnMut(&mut World, Wake<'_>) -> Result<Wait> + Send;
-pub(crate) type Starter = dyn Fn(&mut World, Call<'_>) -> Result<Box<Body>> + Send + Sync;
-type CleanupFn = dyn Fn(&mut World) -> Result<()> + Send + Sync;
+type Closure = dyn FnMut(&mut World, Wake<'_>) -> Result<Wait> + Send;
+pub(crate) type Starter = dyn Fn(&mut World, Call<'_>) -> Result<Body> + Send + Sync;
 
 /// How often one call runs the clean-ups that others have made due. The rest wait for the next call.
 const CLEANUP_ROUNDS: usize = 8;
 
-/// What is to run if a task is ended in a wait.
-#[derive(Clone)]
-pub(crate) struct Cleanup(Arc<CleanupFn>);
+/// What a task runs.
+pub(crate) enum Body {
+    /// Its handler is looked up when it first runs.
+    Named(NamedStart),
+    Closure(Box<Closure>),
+    Script(Arc<dyn Payload>),
+}
 
-impl fmt::Debug for Cleanup {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Cleanup")
+/// A handler's name, and the data for it.
+type NamedStart = (Arc<str>, Option<Arc<dyn Payload>>);
+
+impl Body {
+    fn run(&mut self, world: &mut World, owner: Scope, wake: Wake<'_>) -> Result<Wait> {
+        match self {
+            Self::Named((handler, data)) => {
+                let call =
+                    Call { subject: owner, source: None, data: data.as_deref().unwrap_or(NO_DATA) };
+                *self = world.definitions.starters.get(handler)?(world, call)?;
+                self.run(world, owner, wake)
+            }
+            Self::Closure(closure) => closure(world, wake),
+            Self::Script(script) => script_of(&**script)?.resume(world, owner, wake),
+        }
+    }
+
+    fn script(&self) -> Option<Arc<dyn Payload>> {
+        if let Self::Script(script) = self { Some(script.clone()) } else { None }
     }
 }
 
 /// One task's code.
 pub(crate) struct Task {
     /// Taken out while it runs.
-    body: Exclusive<Box<Body>>,
-    pub(crate) cleanup: Option<Cleanup>,
-    /// The name and the data that a named task starts over from after a restore.
+    body: Exclusive<Body>,
+    /// What a named task can start over from.
     pub(crate) started_from: Option<NamedStart>,
 }
 
-type NamedStart = (Arc<str>, Option<Arc<dyn Payload>>);
-
 impl Task {
-    /// A task that looks up its handler when it first runs.
-    pub(crate) fn named(owner: Scope, handler: Arc<str>, data: Option<Arc<dyn Payload>>) -> Self {
-        let (started_from, mut started) =
-            (Some((handler.clone(), data.clone())), None::<Box<Body>>);
-        let body = move |world: &mut World, wake: Wake<'_>| match &mut started {
-            Some(body) => body(world, wake),
-            None => {
-                let start = world.definitions.starters.get(&handler)?;
-                let call =
-                    Call { subject: owner, source: None, data: data.as_deref().unwrap_or(NO_DATA) };
-                started.insert(start(world, call)?)(world, wake)
-            }
-        };
-        Self { started_from, ..Self::new(Box::new(body)) }
+    /// A task that goes on with a script, or else has yet to start from a handler.
+    pub(crate) fn new(script: Option<Arc<dyn Payload>>, started_from: Option<NamedStart>) -> Self {
+        let body = script.map(Body::Script).or_else(|| started_from.clone().map(Body::Named));
+        Self { body: body.map_or_else(Exclusive::default, Exclusive::new), started_from }
     }
 
-    fn new(body: Box<Body>) -> Self {
-        Self { body: Exclusive::new(body), cleanup: None, started_from: None }
+    pub(super) fn script(&self) -> Option<Arc<dyn Payload>> {
+        self.body.look(|body| body.script()).flatten()
     }
 }
 
@@ -99,12 +106,11 @@ impl fmt::Debug for Wake<'_> {
 pub struct Wait {
     event: Option<(Scope, Box<str>)>,
     seconds: Option<f64>,
-    cleanup: Option<Cleanup>,
 }
 
 impl Wait {
     /// Nothing: the task has finished.
-    pub const DONE: Self = Self { event: None, seconds: None, cleanup: None };
+    pub const DONE: Self = Self { event: None, seconds: None };
 
     /// Game time, as a timer counts it.
     pub fn seconds(seconds: f64) -> Result<Self> {
@@ -114,13 +120,7 @@ impl Wait {
     /// An event on `source`, that entity's death, or else the timeout.
     pub fn event(source: impl Into<Scope>, event: &str, timeout: Option<f64>) -> Result<Self> {
         let seconds = timeout.map(|seconds| non_negative("a timeout", seconds)).transpose()?;
-        Ok(Self { event: Some((source.into(), event.into())), seconds, cleanup: None })
-    }
-
-    /// Has `cleanup` run if the task is ended in this wait or fails after it, at the end of the call that ends
-    /// it. A task that a restore or a rollback discards runs none.
-    pub fn with_cleanup(self, cleanup: Arc<CleanupFn>) -> Self {
-        Self { cleanup: Some(Cleanup(cleanup)), ..self }
+        Ok(Self { event: Some((source.into(), event.into())), seconds })
     }
 }
 
@@ -149,17 +149,18 @@ impl World {
         owner: impl Into<Scope>,
         body: impl FnMut(&mut Self, Wake<'_>) -> Result<Wait> + Send + 'static,
     ) -> Result<Token> {
-        self.task_at(owner, Site::caller(), body)
+        let task = Task { body: Exclusive::new(Body::Closure(Box::new(body))), started_from: None };
+        self.start_task(owner.into(), Site::caller(), Runs::Closure, task)
     }
 
-    /// As [`task`](Self::task), on behalf of another line, such as a script's.
-    pub fn task_at(
+    /// As [`task`](Self::task), for an extension's [`Script`](super::Script), which is saved at its wait.
+    pub fn task_script(
         &mut self,
         owner: impl Into<Scope>,
+        script: impl Payload,
         site: Site,
-        body: impl FnMut(&mut Self, Wake<'_>) -> Result<Wait> + Send + 'static,
     ) -> Result<Token> {
-        self.start_task(owner.into(), site, Task::new(Box::new(body)))
+        self.start_task(owner.into(), site, Runs::Script, Task::new(Some(Arc::new(script)), None))
     }
 
     /// Gives a kind of task a name, or replaces the one that had it. `start` is given each task's
@@ -190,12 +191,24 @@ impl World {
         B: FnMut(&mut Self, Wake<'_>) -> Result<Wait> + Send + 'static,
     {
         let code = self.defining_code();
-        let start: Arc<Starter> = Arc::new(move |world, call| Ok(Box::new(start(world, call)?)));
+        let start: Arc<Starter> =
+            Arc::new(move |world, call| Ok(Body::Closure(Box::new(start(world, call)?))));
         self.definitions.starters.insert(name, code, start);
     }
 
-    /// Starts a task that [`define_task`](Self::define_task) has named. Unlike other tasks it is
-    /// saved, and starts over after a restore.
+    /// As [`define_task`](Self::define_task), for tasks that run an extension's [`Script`](super::Script).
+    pub fn define_script_task<S: Payload>(
+        &mut self,
+        name: &str,
+        start: impl Fn(&mut Self, Call<'_>) -> Result<S> + Send + Sync + 'static,
+    ) {
+        let start: Arc<Starter> =
+            Arc::new(move |world, call| Ok(Body::Script(Arc::new(start(world, call)?))));
+        self.definitions.starters.insert(name, self.defining_code(), start);
+    }
+
+    /// Starts a task that [`define_task`](Self::define_task) has named. Unlike a closure it is
+    /// saved: a script's goes on after a restore, and any other starts over.
     #[track_caller]
     pub fn task_named(
         &mut self,
@@ -216,7 +229,12 @@ impl World {
     ) -> Result<Token> {
         let owner = owner.into();
         self.definitions.starters.get(name).map_err(cannot_start)?;
-        self.start_task(owner, site, Task::named(owner, name.into(), Some(Arc::new(data))))
+        self.start_task(
+            owner,
+            site,
+            Runs::Handler,
+            Task::new(None, Some((name.into(), Some(Arc::new(data))))),
+        )
     }
 
     /// The innermost task that is running.
@@ -224,7 +242,7 @@ impl World {
         self.calls.running_task
     }
 
-    /// Runs the [clean-ups](Wait::with_cleanup) that are due, unless entities may not change now. Every
+    /// Runs the [clean-ups](super::Script::close) that are due, unless entities may not change now. Every
     /// call that can run callbacks ends with this; [`cancel`](Self::cancel) does not.
     #[inline]
     pub fn clean_up_tasks(&mut self) {
@@ -244,19 +262,21 @@ impl World {
             return;
         }
         for _ in 0..CLEANUP_ROUNDS {
-            for (site, Cleanup(cleanup)) in std::mem::take(&mut self.calls.cleanups) {
+            for (site, script) in std::mem::take(&mut self.calls.cleanups) {
                 // A failure has been reported, and is not that of the call that has ended the task.
-                _ = self.run_callback("task", site, panic, move |world| cleanup(world));
+                _ = self.run_callback("task", site, panic, move |world| {
+                    script_of(&*script)?.close(world)
+                });
             }
         }
         self.calls.is_cleaning_up = false;
     }
 
-    fn start_task(&mut self, owner: Scope, site: Site, task: Task) -> Result<Token> {
+    fn start_task(&mut self, owner: Scope, site: Site, runs: Runs, task: Task) -> Result<Token> {
         self.mark(owner, TableBit::CALLBACKS)
             .and_then(|()| self.ensure_room_for_callbacks())
             .map_err(cannot_start)?;
-        let origin = self.origin(owner, site, task.started_from.is_some());
+        let origin = self.origin(owner, site, runs);
         let token = self
             .callbacks
             .add(origin, Trigger::Task(Box::default()), || Action::Task(Box::new(task)));
@@ -288,33 +308,43 @@ impl World {
             return Ok(());
         }
         let Some(mut body) = task.body.get_mut().take() else { return Ok(()) };
-        // The clean-up stays due if the body fails.
-        let (earlier, mut cleanup) = (std::mem::take(waits), task.cleanup.take());
+        let earlier = std::mem::take(waits);
         self.callbacks.end_waits(earlier);
 
-        let mut next = Waits::default();
+        let (mut next, mut is_unfinished) = (Waits::default(), true);
         let outer = self.calls.running_task.replace(token);
         let outcome = self.run_callback("task", origin.site, panic, |world| {
-            let mut wait = body(world, wake)?;
+            let mut wait = body.run(world, origin.owner, wake)?;
             while world.is_active(token) && world.waits_on_the_dead(&wait) {
-                wait = body(world, Wake::Dead)?;
+                wait = body.run(world, origin.owner, Wake::Dead)?;
             }
-            cleanup = wait.cleanup.take();
+            is_unfinished = wait.event.is_some() || wait.seconds.is_some();
             next = world.begin_waits(token, wait);
             Ok(())
         });
         self.calls.running_task = outer;
         match self.task_record(token) {
             Some((_, waits, task)) if next != Waits::default() => {
-                (task.body, *waits, task.cleanup) = (Exclusive::new(body), next, cleanup);
+                (task.body, *waits) = (Exclusive::new(body), next);
             }
             _ => {
                 self.callbacks.end(token);
-                self.calls.cleanups.extend(cleanup.map(|cleanup| (origin.site, cleanup)));
+                let unfinished = body.script().filter(|_| is_unfinished);
+                self.calls.cleanups.extend(unfinished.map(|script| (origin.site, script)));
                 panic.catch(|| drop(body));
             }
         }
         outcome
+    }
+
+    /// Has a task forget its wait and, if it is named, its body. The caller then wakes it with [`Wake::Start`].
+    pub(crate) fn rewind_task(&mut self, token: Token) {
+        let Some((_, waits, task)) = self.task_record(token) else { return };
+        if let Some(start) = task.started_from.clone() {
+            task.body = Exclusive::new(Body::Named(start));
+        }
+        let waits = std::mem::take(waits);
+        self.callbacks.end_waits(waits);
     }
 
     fn waits_on_the_dead(&self, wait: &Wait) -> bool {
@@ -345,7 +375,7 @@ impl World {
         ]
     }
 
-    fn task_record(&mut self, token: Token) -> Option<(Origin, &mut Waits, &mut Task)> {
+    pub(crate) fn task_record(&mut self, token: Token) -> Option<(Origin, &mut Waits, &mut Task)> {
         let record = self.callbacks.records.get_mut(token)?;
         match (record.origin(), record) {
             (origin, Record { trigger: Trigger::Task(waits), action: Action::Task(task), .. }) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use undangle_storage::{Entity, Error, HeldPanic, Result, Site, SmallClosure, small_closure};
 
-use super::{Action, Call, Callback, NO_DATA, Payload};
+use super::{Action, Call, Callback, NO_DATA, Payload, Runs};
 use crate::callbacks::{Firing, Record, Repeat, Token};
 use crate::clock::non_negative;
 use crate::code::Code;
@@ -49,23 +49,13 @@ impl World {
         seconds: f64,
         action: impl FnOnce(&mut Self) -> O + Send + 'static,
     ) -> Result<Token> {
-        self.after_at(owner, Site::caller(), seconds, move |world, _| action(world))
-    }
-
-    /// As [`after`](Self::after), on behalf of `site`. `action` is also given its owner.
-    #[inline]
-    pub fn after_at<O: Outcome>(
-        &mut self,
-        owner: impl Into<Scope>,
-        site: Site,
-        seconds: f64,
-        action: impl FnOnce(&mut Self, Scope) -> O + Send + 'static,
-    ) -> Result<Token> {
         let mut action = Some(action);
-        let once = move |world: &mut Self, owner| {
-            action.take().map_or(Ok(()), |action| action(world, owner).into_result())
+        let mut once = move |world: &mut Self| {
+            action.take().map_or(Ok(()), |action| action(world).into_result())
         };
-        self.add_timer(owner.into(), Timing::After(seconds), site, false, || closure(once))
+        self.add_timer(owner.into(), Timing::After(seconds), Site::caller(), Runs::Closure, || {
+            closure(move |world, _| once(world))
+        })
     }
 
     /// Runs `action` once for each `period` that passes, without drift. The period is at least
@@ -78,7 +68,7 @@ impl World {
         mut action: impl FnMut(&mut Self) -> O + Send + 'static,
     ) -> Result<Token> {
         let action = || closure(move |world, _| action(world).into_result());
-        self.add_timer(owner.into(), Timing::Every(period), Site::caller(), false, action)
+        self.add_timer(owner.into(), Timing::Every(period), Site::caller(), Runs::Closure, action)
     }
 
     /// As [`after`](Self::after), with a [`Callback`] and data for it.
@@ -113,7 +103,7 @@ impl World {
         let Callback { target, site } = callback;
         target.ensure_known(self).map_err(cannot_set)?;
         let data = (!<dyn Payload>::is_nil(&data)).then(|| Arc::new(data) as _);
-        self.add_timer(owner, timing, site, target.is_named(), || Action::Call(target, data))
+        self.add_timer(owner, timing, site, target.kind(), || Action::Call(target, data))
     }
 
     #[inline(always)]
@@ -122,7 +112,7 @@ impl World {
         owner: Scope,
         timing: Timing,
         site: Site,
-        is_named: bool,
+        runs: Runs,
         action: impl FnOnce() -> Action,
     ) -> Result<Token> {
         let start = match owner {
@@ -136,12 +126,7 @@ impl World {
                 (period, Some(Repeat::new(start, period).map_err(cannot_set)?))
             }
         };
-        Ok(self.callbacks.add_timer(
-            self.origin(owner, site, is_named),
-            start + delay,
-            repeat,
-            action,
-        ))
+        Ok(self.callbacks.add_timer(self.origin(owner, site, runs), start + delay, repeat, action))
     }
 
     /// Lets an entity that is kept with its level own a timer. Returns the time to count from: its

@@ -3,26 +3,30 @@
 //! The save's tables become Lua tables as a step reaches them, and all go back when it ends. Meanwhile
 //! `storage` holds the save's fields, and the running game's wait aside.
 
+mod values;
+
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::mem::take;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use undangle::reflect::Value;
 use undangle::save::Migration;
-use undangle::{Entity, Error, Result, World};
+use undangle::{Entity, Error, Outcome, Result, World};
 
-use super::callback::LuaRef;
-use super::members::{index_by_name, method, world_method};
-use super::persist::{Import, TableIds};
-use super::{check, globals, handles, tables};
-use crate::state::{Returns, SAVE, Stack, Val};
+use self::values::Values;
+use super::lua_ref::LuaRef;
+use super::members::{class_method, index_by_name, world_method};
+use super::record::{self, Record};
+use super::{check, globals, handles};
+use crate::state::mode::{Mode, Setting};
+use crate::state::{Class, Returns, SAVE, Stack, Val};
 
 /// The save that a step is upgrading.
 struct Session {
     migration: Migration,
-    ids: TableIds,
+    values: Values,
 }
 
 /// The payload of the object that steps are given. It is empty while none is running.
@@ -34,26 +38,23 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     let save = stack.object(SaveObject::default());
     stack.set_anchor(SAVE, save);
     world_method::<2>(stack, "migrate", define);
+
+    class_method::<3>(stack, Class::Save, "add", add);
+    class_method::<0>(stack, Class::Save, "entities", entities);
+    class_method::<2>(stack, Class::Save, "update", update);
+    of_names(stack, "remove_field", |save, [of, field]| save.remove_field(of, field));
+    of_names(stack, "rename", |save, [old, new]| save.rename(old, new));
+    of_names(stack, "rename_field", |save, [of, old, new]| save.rename_field(of, old, new));
+    of_names(stack, "rename_level", |save, [old, new]| save.rename_level(old, new));
+    of_names(stack, "cancel", |save, [name]| save.cancel(name));
+    of_names(stack, "remove", |save, [name]| save.remove(name));
+    of_names(stack, "rename_function", |save, [old, new]| save.rename_function(old, new));
+    of_names(stack, "rename_handler", |save, [old, new]| save.rename_handler(old, new));
+    of_names(stack, "restart", |save, [name]| save.restart(name));
 }
 
 fn index(stack: &mut Stack<'_>, _: &mut World, _: SaveObject) -> Result<Returns> {
-    index_by_name! { stack, "save method",
-        "add" => method::<3>(stack, add),
-        "entities" => method::<0>(stack, entities),
-        "remove" => of_names::<1>(stack, |save, [name]| {
-            save.remove(name);
-            Ok(())
-        }),
-        "remove_field" => of_names::<2>(stack, |save, [of, field]| save.remove_field(of, field)),
-        "rename" => of_names::<2>(stack, |save, [old, new]| save.rename(old, new)),
-        "rename_field" => of_names::<3>(stack, |it, [of, old, new]| it.rename_field(of, old, new)),
-        "rename_handler" => of_names::<2>(stack, |save, [old, new]| {
-            save.rename_handler(old, new);
-            Ok(())
-        }),
-        "rename_level" => of_names::<2>(stack, |save, [old, new]| save.rename_level(old, new)),
-        "update" => method::<2>(stack, update),
-    }
+    index_by_name! { stack, Class::Save, "save method", }
 }
 
 /// `world:migrate(version, step)` adds a step that upgrades older saves.
@@ -62,9 +63,11 @@ fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let version =
         version.ok_or_else(|| check::mismatch(stack, 2, "a version", "from 1 to 2^32 - 1"))?;
     let step = LuaRef::new(stack, check::function(stack, 3, "a migration")?);
-    world.add_migration(version, move |world, migration| {
-        step.vm.enter(world, |stack, world| run(stack, world, &step, migration))
-    });
+    if !stack.bindings().mode.get().is_replay() {
+        world.add_migration(version, move |world, migration| {
+            step.enter(world, |stack, world| run(stack, world, &step, migration))
+        });
+    }
     Ok(())
 }
 
@@ -82,12 +85,11 @@ struct StepGuard {
 
 impl Drop for StepGuard {
     fn drop(&mut self) {
-        self.storage.vm.access(|stack| {
+        self.storage.access(|stack| {
             let (storage, fields) = (self.storage.push_table(stack), self.fields.push_table(stack));
-            tables::refill(stack, storage, fields);
+            stack.assign(storage, fields);
             globals::replace_storage(stack, storage);
             replace_session(stack, None);
-            stack.bindings().is_migrating.set(false);
         });
     }
 }
@@ -99,57 +101,75 @@ fn run(
     save: &mut Migration,
 ) -> Result<()> {
     let (name, storage) = (&stack.bindings().connection().saved_name, globals::storage(stack));
-    let aside = tables::shallow_copy(stack, storage);
+    let aside = stack.shallow_copy(storage);
     let _guard =
         StepGuard { storage: LuaRef::new(stack, storage), fields: LuaRef::new(stack, aside) };
     stack.clear(storage);
-    stack.bindings().is_migrating.set(true);
+    let _mode = Setting::new(&stack.bindings().mode, Mode::Migration);
 
-    let (state, mut ids) = (take(save.state_mut(name)?), TableIds::new(save.tables_mut().len()));
-    let mut import = Import::new(stack, world, save.tables_mut(), &mut ids, false);
-    import.state(stack, state, storage, storage)?;
-    import.finish(stack)?;
-    replace_session(stack, Some(Session { migration: take(save), ids }));
+    let (saved_storage, mut values) =
+        (Record(save.state_mut(name)?).id("storage"), Values::new(save.tables_mut().len()));
+    saved_storage.into_iter().for_each(|id| values.use_for(stack, id, storage.into()));
+    values.import(stack, world, save.tables_mut(), &Value::Nil)?;
 
+    replace_session(stack, Some(Session { migration: take(save), values }));
     let (step, object) = (step.push(stack), stack.anchored(SAVE));
     stack.call(world, step, &[object])?;
 
-    let Session { mut migration, mut ids } =
+    let Session { mut migration, mut values } =
         replace_session(stack, None).expect("only this ends it");
-    *migration.state_mut(name)? = ids.export_state(stack)?;
-    let exported = ids.export_tables(stack, migration.tables_mut());
-    exported.map_err(|error| error.context("in a table that it has left in the save"))?;
+    let storage = globals::checked_storage(stack)?;
+    let (storage, state) = (values.export(stack, storage.into()), migration.state_mut(name)?);
+    match state.field_mut("storage") {
+        Some(field) => *field = storage,
+        None => *state = record::of([("storage", storage)]),
+    }
+    let changed = values.write_back(stack, migration.tables_mut());
+    forget_marks(migration.notes_mut(name)?, &changed.into_iter().collect());
     *save = migration;
     Ok(())
+}
+
+/// Has all that is in some tables count as play's own, since a step has changed those.
+fn forget_marks(notes: &mut Value, tables: &FxHashSet<usize>) {
+    let Some(Value::List(origins)) = notes.field_mut("origins") else { return };
+    let changed = origins
+        .iter_mut()
+        .filter(|origin| Record(origin).id("object").is_some_and(|id| tables.contains(&id)));
+    changed
+        .filter_map(|origin| origin.field_mut("marks"))
+        .for_each(|marks| *marks = Value::Bytes(Vec::new()));
 }
 
 /// Exports a component's value. A table whose keys are all names becomes fields. Those that were nil
 /// in `earlier` still are, unless they have been set.
 fn export_component(stack: &mut Stack<'_>, value: Val<'_>, earlier: &Value) -> Result<Value> {
-    let exported =
-        with_session(stack, |stack, Session { ids, .. }| match (stack.as_table(value), earlier) {
-            (Some(table), _) => ids.export_entries(stack, table),
+    let exported = with_session(stack, |stack, Session { values, .. }| {
+        match (stack.as_table(value), earlier) {
+            (Some(table), _) => Ok(values.export_entries(stack, table)),
             (None, Value::Fields(_)) => {
                 Err(check::mismatch(stack, value, "what replaces fields", "a table"))
             }
-            (None, _) => ids.export(stack, value),
-        })?;
+            (None, _) => Ok(values.export(stack, value)),
+        }
+    })?;
     let entries = match (exported, earlier) {
         (Value::Map(entries), Value::Fields(_) | Value::Nil) => entries,
         (Value::List(list), Value::Fields(_) | Value::Nil) if list.is_empty() => Vec::new(),
         (other, _) => return Ok(other),
     };
-    let mut fields = BTreeMap::new();
-    if let Value::Fields(earlier) = earlier {
-        fields.extend(earlier.iter().filter(|(_, value)| *value == Value::Nil).cloned());
-    }
+    let mut fields = Vec::<(Arc<str>, Value)>::new();
     for (key, value) in entries {
         let Value::Text(name) = key else {
             return Err(Error::invalid("a field's name must be a string"));
         };
-        fields.insert(name.into(), value);
+        fields.push((name.into(), value));
     }
-    Ok(Value::Fields(fields.into_iter().collect()))
+    let unset = Record(earlier).fields().filter(|&(name, value)| {
+        *value == Value::Nil && !fields.iter().any(|(it, _)| **it == *name)
+    });
+    let unset: Vec<_> = unset.map(|(name, _)| (name.into(), Value::Nil)).collect();
+    Ok(Value::Fields([fields, unset].concat()))
 }
 
 /// Runs `work`, which must run no script, on the save that a method was called on.
@@ -161,18 +181,19 @@ fn with_session<'s, R>(
     work(stack, save.borrow_mut().as_mut().ok_or_else(|| Error::invalid("the migration is over"))?)
 }
 
-/// Pushes a method whose arguments are `N` names.
-fn of_names<'s, const N: usize>(
-    stack: &mut Stack<'s>,
-    change: impl Fn(&mut Migration, [&str; N]) -> Result<()> + Copy + 'static,
-) -> Val<'s> {
-    method::<N>(stack, move |stack, _| {
+/// Adds a method whose arguments are `N` names.
+fn of_names<const N: usize, O: Outcome>(
+    stack: &mut Stack<'_>,
+    name: &str,
+    change: impl Fn(&mut Migration, [&str; N]) -> O + Copy + 'static,
+) {
+    class_method::<N>(stack, Class::Save, name, move |stack, _| {
         let mut names = [""; N];
         for (position, name) in (2..).zip(&mut names) {
             *name = check::text(stack, position, "a name")?;
         }
-        with_session(stack, |_, session| change(&mut session.migration, names))
-    })
+        with_session(stack, |_, session| change(&mut session.migration, names).into_result())
+    });
 }
 
 fn entities(stack: &mut Stack<'_>, _: &mut World) -> Result<Vec<Entity>> {
@@ -203,10 +224,8 @@ fn update(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let mut changed = FxHashMap::default();
     for (owner, earlier) in values {
         let later = stack.scope(|stack| {
-            let value = with_session(stack, |stack, Session { migration, ids }| {
-                let mut import = Import::new(stack, world, migration.tables_mut(), ids, false);
-                let value = import.value(stack, &earlier)?;
-                import.finish(stack).map(|()| value)
+            let value = with_session(stack, |stack, Session { migration, values }| {
+                values.import(stack, world, migration.tables_mut(), &earlier)
             })?;
             let arguments = [handles::push_scope(stack, world, owner), value];
             let returned = stack.call(world, change, &arguments)?;

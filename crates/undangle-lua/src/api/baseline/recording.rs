@@ -1,0 +1,81 @@
+//! Running a top level or a module, and noting what it does.
+
+use undangle::{Result, World};
+
+use super::layer::{Kind, Layer, Trace};
+use crate::api::{registry, tables};
+use crate::state::recording::{Reading, Recorder, Recording};
+use crate::state::{LOAD_MODULE, MODULES, Stack};
+
+/// Has a recorder record until this is dropped.
+struct Session<'r>(&'r Recorder, Option<Recording>);
+
+impl Drop for Session<'_> {
+    fn drop(&mut self) {
+        self.0.recording.replace(self.1.take());
+    }
+}
+
+/// Runs `work`, and returns its outcome, and `trace` with that run. A replay's callbacks are only copied, not left active.
+pub(super) fn record(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    trace: Trace,
+    work: impl FnOnce(&mut Stack<'_>, &mut World) -> Result<()>,
+) -> (Result<()>, Trace) {
+    let recorder = &stack.bindings().recorder;
+    let _session = Session(recorder, recorder.recording.replace(Some(Recording::default())));
+    if let Reading::Start(time) = recorder.read(Reading::Start(world.saved_time())) {
+        world.set_saved_time(&time);
+    }
+    let (generator, outcome) = (world.rng().clone(), stack.scope(|stack| work(stack, world)));
+
+    let run = Recording {
+        has_drawn: *world.rng() != generator,
+        ..recorder.recording.take().unwrap_or_default()
+    };
+    let trace = trace.with(world, &run);
+    if stack.bindings().mode.get().is_undone() {
+        let is_left = |token| outcome.is_ok() && trace.transient_callbacks.contains(token);
+        run.callbacks
+            .iter()
+            .filter(|token| !is_left(*token))
+            .for_each(|&token| world.discard(token));
+    }
+    (outcome, trace)
+}
+
+/// Runs `work`, and returns the layer of what it has made and has put into the globals, the modules and the registry.
+pub(super) fn record_additions(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    kind: Kind,
+    work: impl FnOnce(&mut Stack<'_>, &mut World) -> Result<()>,
+) -> Result<Layer> {
+    let anchors = registry::ALL.map(|(anchor, _)| anchor).into_iter().chain([MODULES]);
+    let mut libraries: Vec<_> = anchors.map(|anchor| stack.anchored_table(anchor)).collect();
+    libraries.push(stack.globals());
+    let copies: Vec<_> = libraries.iter().map(|&library| stack.shallow_copy(library)).collect();
+    let additions = stack.table(0, 0);
+    let (outcome, trace) = record(stack, world, Trace::default(), work);
+    outcome?;
+
+    let new = stack.younger_than(additions);
+    for (library, before) in libraries.into_iter().zip(copies) {
+        let fields = stack.table(0, 0);
+        stack.set(additions, library.into(), fields);
+        tables::visit_fields(stack, library, |stack, name, value| {
+            let earlier = stack.get_field(before, name);
+            if !stack.are_identical(earlier, value) {
+                stack.set_field(fields, name, value);
+            }
+        });
+    }
+    Ok(Layer::of_additions(stack, kind, trace, additions, &new))
+}
+
+/// Runs a module, unless it has been loaded. What it defines belongs to no top level.
+pub(super) fn load_module(stack: &mut Stack<'_>, world: &mut World, name: &str) -> Result<()> {
+    let (load, name) = (stack.anchored(LOAD_MODULE), stack.string(name));
+    world.with_code(None, |world| stack.call(world, load, &[name]).map(drop))
+}

@@ -1,0 +1,211 @@
+//! Making a baseline beside the game's own, by running code again as it once ran.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+use undangle::{Error, Result, World};
+
+use super::checkpoint::Rewind;
+use super::keeper::{Keeper, TopLevel};
+use super::layer::{Kind, Layer};
+use super::layers::Baseline;
+use super::recording::{load_module, record, record_additions};
+use crate::api::events;
+use crate::api::sources::{self, Role};
+use crate::state::Stack;
+use crate::state::mode::{Mode, Setting};
+use crate::state::recording::Reading;
+
+/// What a save says of one layer of its baseline.
+#[derive(Serialize, Deserialize)]
+pub(in crate::api) struct SavedLayer {
+    pub(in crate::api) kind: Kind,
+    pub(in crate::api) inputs: BTreeMap<String, u64>,
+    pub(in crate::api) readings: Vec<Reading>,
+}
+
+impl SavedLayer {
+    pub(in crate::api) fn all_of(baseline: &Baseline) -> Vec<Self> {
+        let saved = |layer: &Layer| Self {
+            kind: layer.kind.clone(),
+            inputs: layer.trace.inputs.clone(),
+            readings: layer.trace.readings.clone(),
+        };
+        baseline.layers().map(saved).collect()
+    }
+
+    /// Whether a baseline has come from other scripts than these layers.
+    pub(in crate::api) fn differ_from(saved: &[Self], baseline: &Baseline) -> bool {
+        baseline.layers().enumerate().any(|(position, layer)| {
+            let is_counterpart = |(at, it): &(usize, &Self)| {
+                if position == 0 { *at == 0 } else { it.kind == layer.kind }
+            };
+            !saved
+                .iter()
+                .enumerate()
+                .filter(is_counterpart)
+                .any(|(_, it)| it.inputs == layer.trace.inputs)
+        })
+    }
+}
+
+/// Makes the baseline for a save: with the modules that its game had required, and, if the scripts have been edited, with
+/// its readings. The game stays as it is.
+pub(in crate::api) fn for_save(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    saved: &[SavedLayer],
+) -> Result<Baseline> {
+    let keeper = Keeper::of(stack);
+    stack.bindings().recorder.planned.take();
+    let own = keeper.current(stack, world);
+    if own.is_running() {
+        return Ok(own);
+    }
+
+    let mut baseline = own.filtered(|kind| !matches!(kind, Kind::Module(_)));
+    let mut modules = saved.iter().filter(|layer| matches!(layer.kind, Kind::Module(_))).peekable();
+    let has_run_alike = |module: &SavedLayer| {
+        own.position(&module.kind).filter(|&it| own.layer(it).trace.readings == module.readings)
+    };
+    while let Some(position) =
+        modules.peek().filter(|it| baseline.has_room_for(&it.kind)).and_then(|it| has_run_alike(it))
+    {
+        baseline.push_from(&own, position);
+        modules.next();
+    }
+
+    let (first, top_level) = (own.layer(0), keeper.top_level.borrow().clone());
+    let readings = saved.first().map_or(&first.trace.readings, |it| &it.readings);
+    let has_other_luck = first.kind == Kind::TopLevel
+        && first.trace.uses_chance
+        && *readings != first.trace.readings;
+    let needs_other_luck =
+        |baseline: &Baseline| has_other_luck && SavedLayer::differ_from(saved, baseline);
+    if modules.peek().is_none() && !needs_other_luck(&baseline) {
+        return Ok(baseline);
+    }
+
+    let rewind = Rewind::new(stack, world);
+    baseline.put_back(stack);
+    let mut outcome =
+        replay_modules(stack, world, &mut baseline, modules).map(|()| baseline.clone());
+    if let Some(top_level) = top_level.filter(|_| outcome.is_ok() && needs_other_luck(&baseline)) {
+        baseline.retire(world, &own);
+        outcome = with_other_luck(stack, world, &top_level, saved)
+            .map_err(|error| error.context(NO_OTHER_LUCK));
+    }
+    drop(rewind);
+    events::follow_registry(stack, world);
+    outcome
+}
+
+const NO_OTHER_LUCK: &str = "the scripts have been edited, and their top level cannot be run again with the save's seed and \
+                             clock (`Scripts::expect_save` gives it those the first time)";
+
+fn with_other_luck(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    top_level: &TopLevel,
+    saved: &[SavedLayer],
+) -> Result<Baseline> {
+    let (earlier, readings) = split(&saved[0].readings);
+    if top_level.before.trace.uses_chance && earlier != top_level.before.trace.readings {
+        return Err(Error::invalid("an earlier top level has used them too"));
+    }
+    let mut baseline = run_again(stack, world, top_level, readings, Mode::TopLevelReplay)?;
+    replay_modules(stack, world, &mut baseline, saved).map(|()| baseline)
+}
+
+/// Splits a first layer's readings into those of the earlier top levels, and those of the last.
+fn split(readings: &[Reading]) -> (&[Reading], &[Reading]) {
+    readings.split_at(
+        readings.iter().rposition(|it| matches!(it, Reading::Start(_))).unwrap_or_default(),
+    )
+}
+
+/// Makes the baseline of the game's new text, and leaves the game's objects as that has them. It also returns what makes
+/// that text the last top level.
+pub(in crate::api) fn for_reload(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    (name, text): (&str, &str),
+    old: &Baseline,
+) -> Result<(Baseline, impl FnOnce() + use<>)> {
+    let (keeper, saved) = (Keeper::of(stack), SavedLayer::all_of(old));
+    let before = keeper.top_level.borrow().as_ref().expect("a game has been loaded").before.clone();
+    let top_level =
+        TopLevel { name: name.to_owned(), text: text.to_owned(), role: Role::Game, before };
+    sources::retain_scripts(stack, |source| source.role == Role::Given);
+
+    let mut baseline =
+        run_again(stack, world, &top_level, split(&saved[0].readings).1, Mode::Reload)?;
+    let outcome = match world.take_refusal() {
+        true => Err(Error::invalid("entities may not change during a reload")),
+        false => replay_modules(stack, world, &mut baseline, &saved),
+    };
+    outcome.inspect_err(|_| baseline.retire(world, old))?;
+    Ok((baseline, move || drop(keeper.top_level.replace(Some(Rc::new(top_level))))))
+}
+
+fn run_again(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    top_level: &TopLevel,
+    readings: &[Reading],
+    mode: Mode,
+) -> Result<Baseline> {
+    let TopLevel { name, text, role, before } = top_level;
+    before.put_back(stack);
+    let (outcome, trace) = rehearse(stack, world, readings, mode, |stack, world| {
+        record(stack, world, before.trace.clone(), |stack, world| {
+            let main = sources::compile_script(stack, name, text, *role)?;
+            stack.call(world, main, &[]).map(drop)
+        })
+    });
+    outcome.map(|()| {
+        Baseline::of(Layer::of_everything(stack, world, Kind::TopLevel, trace, Some(before)))
+    })
+}
+
+/// Adds the layers of those that are modules. One that fails here gets none, and comes back just as it was saved.
+fn replay_modules<'m>(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    baseline: &mut Baseline,
+    saved: impl IntoIterator<Item = &'m SavedLayer>,
+) -> Result<()> {
+    for SavedLayer { kind, readings, .. } in saved {
+        if let Kind::Module(name) = kind
+            && baseline.has_room_for(kind)
+        {
+            let layer = rehearse(stack, world, readings, Mode::ModuleReplay, |stack, world| {
+                record_additions(stack, world, kind.clone(), |stack, world| {
+                    load_module(stack, world, name)
+                })
+            });
+            world.take_refusal();
+            layer.into_iter().for_each(|layer| baseline.push(layer));
+            stack.check_interrupt()?;
+        }
+    }
+    Ok(())
+}
+
+/// Runs `work` with the readings of an earlier run, while entities may not change.
+fn rehearse<R>(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    readings: &[Reading],
+    mode: Mode,
+    work: impl FnOnce(&mut Stack<'_>, &mut World) -> R,
+) -> R {
+    let bindings = stack.bindings();
+    let _mode = Setting::new(&bindings.mode, mode);
+    bindings.recorder.planned.replace(readings.iter().cloned().collect());
+    let result =
+        world.rehearse(&world.saved_time(), |world| stack.scope(|stack| work(stack, world)));
+    bindings.recorder.planned.take();
+    result
+}

@@ -1,0 +1,77 @@
+//! The tables in which scripts' components, systems, handlers and relations are defined.
+//!
+//! They are libraries, so a definition that play makes is saved and rewound like any other value. The world is told of
+//! each as it is made, and again whenever a restore or a rollback has replaced these tables.
+
+use undangle::World;
+
+use super::{builtins, tables};
+use crate::state::{
+    Anchor, COMPONENTS, HANDLERS, MODULES, RELATIONS, RUNNING_DEFINITIONS, SYSTEMS, Stack, Val,
+};
+
+/// Each of the tables, with its name as a library.
+pub(super) const ALL: [(Anchor, &str); 4] = [
+    (COMPONENTS, "components"),
+    (SYSTEMS, "systems"),
+    (HANDLERS, "handlers"),
+    (RELATIONS, "relations"),
+];
+
+pub(super) fn install(stack: &mut Stack<'_>) {
+    for (anchor, name) in ALL {
+        let table = stack.table(0, 0);
+        stack.set_anchor(anchor, table);
+        builtins::add_library(stack, &format!("({name})"), table);
+    }
+}
+
+/// Sets a definition, or with nil takes it away.
+pub(super) fn set<'v>(
+    stack: &mut Stack<'_>,
+    world: &World,
+    table: Anchor,
+    name: &str,
+    definition: impl Into<Val<'v>>,
+) {
+    let (table, definition) = (stack.anchored_table(table), definition.into());
+    stack.set_field(table, name, definition);
+    if stack.bindings().is_in_top_level.get() && world.running_code().is_some() {
+        tables::insert(stack, RUNNING_DEFINITIONS, definition);
+    }
+}
+
+/// Runs `change`, which puts the game into an earlier state. What a top level that is still running has defined stays.
+pub(super) fn keep_running_definitions(stack: &mut Stack<'_>, change: impl FnOnce(&mut Stack<'_>)) {
+    let modules = stack.bindings().recorder.is_on().then_some(MODULES);
+    let anchors = ALL.map(|(anchor, _)| anchor).into_iter().chain(modules);
+    let kept: Vec<_> = anchors
+        .map(|anchor| {
+            let (table, kept) = (stack.anchored_table(anchor), stack.table(0, 0));
+            stack.visit_pairs(table, |stack, name, definition| {
+                if anchor == MODULES || tables::contains(stack, RUNNING_DEFINITIONS, definition) {
+                    stack.set(kept, name, definition);
+                }
+            });
+            (kept, table)
+        })
+        .collect();
+    change(stack);
+    kept.into_iter().for_each(|(kept, table)| tables::copy_fields(stack, kept, table));
+}
+
+/// Pushes a definition, or nil.
+pub(super) fn get<'s>(stack: &mut Stack<'s>, table: Anchor, name: &str) -> Val<'s> {
+    let table = stack.anchored_table(table);
+    stack.get_field(table, name)
+}
+
+pub(super) fn has(stack: &mut Stack<'_>, table: Anchor, name: &str) -> bool {
+    let table = stack.anchored_table(table);
+    tables::has_field(stack, table, name)
+}
+
+pub(super) fn names(stack: &mut Stack<'_>, table: Anchor) -> Vec<String> {
+    let table = stack.anchored_table(table);
+    tables::field_names(stack, table)
+}

@@ -1,0 +1,68 @@
+//! What a save knows of a script without holding its text: its functions, by name and by hash.
+//!
+//! The hashes are of tokens, so comments and layout never matter.
+
+mod constants;
+mod labels;
+mod lexer;
+mod matching;
+mod scanner;
+
+pub(crate) use matching::{Matches, Position, Version};
+
+/// One script's functions.
+#[derive(Default)]
+pub(crate) struct Outline {
+    /// In the order in which they begin, after the script itself.
+    pub(crate) functions: Vec<Function>,
+    /// By function, and then by call: the hash of its shape up to there.
+    waits: Vec<Vec<u64>>,
+    /// The names to which the top level gives only constants.
+    pub(crate) constants: Vec<Box<[u8]>>,
+}
+
+/// One function of a script.
+#[derive(Default)]
+pub(crate) struct Function {
+    /// The position of the function around it.
+    pub(crate) parent: usize,
+    /// What it is defined as or given to, such as `Unit.update` or `on(kill)`.
+    pub(crate) label: String,
+    /// The hash of all its tokens.
+    pub(crate) text: u64,
+    /// The hash of those that are no literals, and are not in a function inside it.
+    pub(crate) shape: u64,
+}
+
+impl Outline {
+    /// Outlines a script that Lua has compiled.
+    pub(crate) fn of(text: &[u8]) -> Self {
+        scanner::scan(text)
+    }
+
+    /// A hash that changes with the text before one of a function's calls, but for its literals.
+    ///
+    /// Tokens alone can make a call of what is none, as in `local f (g)()`. So Lua's own count of the calls is asked for,
+    /// and where that differs the whole function counts.
+    pub(crate) fn text_before(
+        &self,
+        function: usize,
+        call: usize,
+        call_count: usize,
+    ) -> Option<u64> {
+        let (waits, whole) = (self.waits.get(function)?, self.functions[function].shape);
+        if waits.len() == call_count { waits.get(call).copied() } else { Some(whole) }
+    }
+
+    /// Names each function by the labels that lead to it, such as `start_quest/on(kill)#2`.
+    pub(crate) fn names(&self) -> Vec<String> {
+        let (mut names, mut counts) = (vec![String::new()], rustc_hash::FxHashMap::default());
+        for Function { parent, label, .. } in self.functions.iter().skip(1) {
+            let path =
+                if *parent == 0 { label.clone() } else { format!("{}/{label}", names[*parent]) };
+            let count = counts.entry((parent, label)).and_modify(|count| *count += 1).or_insert(1);
+            names.push(if *count == 1 { path } else { format!("{path}#{count}") });
+        }
+        names
+    }
+}
