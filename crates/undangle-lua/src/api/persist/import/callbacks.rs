@@ -17,7 +17,7 @@ use crate::api::baseline::Original;
 use crate::api::lua_ref::LuaRef;
 use crate::api::persist::staged::CallbackChange;
 use crate::api::record::{self, Record};
-use crate::api::{convert, tables, tasks};
+use crate::api::{convert, tables};
 use crate::state::{Stack, Table};
 
 /// The most coroutines that count as one task's own, which it waits in through one another.
@@ -70,11 +70,8 @@ impl<'a> Import<'a> {
             stack.scope(|stack| {
                 let value = self.value(stack, payload)?;
                 stack.set_element(payloads, position as i64 + 1, value);
-                if self
-                    .saved
-                    .entry(Record::at(Some(payload), self.saved.records), tasks::COROUTINE)
-                    .is_some()
-                {
+                let record = Record::at(Some(payload), self.saved.records);
+                if self.saved.coroutine_of_task(record).is_some() {
                     let tasks = self.staged.tasks.push_table(stack);
                     tables::append(stack, tasks, value);
                 }
@@ -183,10 +180,8 @@ impl<'a> Import<'a> {
 
     /// Lists a task's coroutine, and those that the locals in there hold, as a behaviour holds the step that it waits for.
     fn coroutines_of(&self, callback: &SavedCallback) -> Vec<usize> {
-        let own = self
-            .saved
-            .entry(self.script_of(callback), tasks::COROUTINE)
-            .filter(|_| callback.is_task);
+        let own =
+            self.saved.coroutine_of_task(self.script_of(callback)).filter(|_| callback.is_task);
         let (mut found, mut next) = (Vec::from_iter(own.and_then(record::as_id)), 0);
         while let Some(&coroutine) = found.get(next) {
             let frames = self.saved.record(coroutine).list("frames").iter();

@@ -9,6 +9,10 @@ use undangle::save::Remedy;
 
 use crate::api::baseline::Mark;
 use crate::api::record::{self, Record};
+use crate::api::tasks;
+
+/// More than the table of a task has.
+const MAX_TASK_ENTRIES: usize = 8;
 
 /// One callback.
 pub(in crate::api::persist) struct SavedCallback {
@@ -57,10 +61,12 @@ impl<'a> Saved<'a> {
             .collect()
     }
 
-    /// Returns a field of a table that is saved as a map, as a task is.
-    pub(super) fn entry(&self, table: Record<'a>, name: &str) -> Option<&'a Value> {
-        named_entries(table.0.table_entries()?)
-            .find(|(key, _)| *key == name.as_bytes())
+    /// Returns the coroutine in a table, if that is a task's. A large table is none, and is not searched, since any number of
+    /// callbacks may have it as their data.
+    pub(super) fn coroutine_of_task(&self, table: Record<'a>) -> Option<&'a Value> {
+        let is_small = |it: &&Value| matches!(it, Value::Map(all) if all.len() <= MAX_TASK_ENTRIES);
+        named_entries(table.0.table_entries().filter(is_small)?)
+            .find(|(key, _)| *key == tasks::COROUTINE.as_bytes())
             .map(|(_, value)| value)
     }
 }
