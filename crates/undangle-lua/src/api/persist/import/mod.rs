@@ -101,6 +101,7 @@ impl<'a> Import<'a> {
         merge: Merge,
         own: Table<'a>,
     ) -> Result<Self> {
+        saved.ensure_short_records()?;
         let (existing, taken, unfilled, instances, ended, waiting, bindings, dropped, restarted) =
             Default::default();
         Ok(Self {

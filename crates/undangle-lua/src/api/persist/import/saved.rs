@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use undangle::Token;
 use undangle::reflect::Value;
 use undangle::save::Remedy;
+use undangle::{Result, Token};
 
 use crate::api::baseline::Mark;
-use crate::api::record::{self, Record};
+use crate::api::record::{self, Record, damaged};
 use crate::api::tasks;
+
+/// More than any record has. The longest is a closure's, with up to 255 variables.
+const MAX_FIELDS: usize = 300;
 
 /// More than the table of a task has.
 const MAX_TASK_ENTRIES: usize = 8;
@@ -34,6 +37,16 @@ pub(in crate::api::persist) struct Saved<'a> {
 }
 
 impl<'a> Saved<'a> {
+    /// Fails for an object or an origin with more fields than any has. Fields are searched one by one, again for each
+    /// reference, so a long record would take quadratic time.
+    pub(super) fn ensure_short_records(&self) -> Result<()> {
+        let is_long = |it: &Value| matches!(it, Value::Fields(all) if all.len() > MAX_FIELDS);
+        if self.records.iter().chain(self.notes.list("origins")).any(is_long) {
+            return Err(damaged("a record has too many fields"));
+        }
+        Ok(())
+    }
+
     pub(super) fn record(&self, id: usize) -> Record<'a> {
         Record(self.records.get(id).unwrap_or(&Value::Nil))
     }
