@@ -12,7 +12,7 @@ use undangle::reflect::Value;
 use undangle::save::{Lateness, Remedy};
 
 use super::Import;
-use super::saved::SavedCallback;
+use super::saved::{Saved, SavedCallback};
 use crate::api::baseline::Original;
 use crate::api::lua_ref::LuaRef;
 use crate::api::persist::staged::CallbackChange;
@@ -31,6 +31,24 @@ struct Traits {
     function: Option<(u64, usize)>,
     seconds: u64,
     data: Value,
+}
+
+/// What has been found out about coroutines, by their records. Each is looked through once, since any number of tasks may
+/// hold it.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// The coroutines that its locals hold.
+    held: FxHashMap<usize, Vec<usize>>,
+    verdicts: FxHashMap<usize, Verdict>,
+    is_stuck: FxHashMap<usize, bool>,
+}
+
+/// What migrations have said about some functions. The later one prevails.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    GoOn,
+    Restart,
+    Cancel,
 }
 
 impl<'a> Import<'a> {
@@ -166,7 +184,8 @@ impl<'a> Import<'a> {
     }
 
     fn discard(&mut self, callback: &SavedCallback, unused: &mut FxHashSet<usize>) {
-        self.ended.extend(self.coroutines_of(callback));
+        let coroutines = self.coroutines_of(callback);
+        self.ended.extend(coroutines);
         self.staged.callbacks.push(CallbackChange::Discard(callback.token));
         unused.extend(callback.payloads.into_iter().flatten());
     }
@@ -179,28 +198,50 @@ impl<'a> Import<'a> {
     }
 
     /// Lists a task's coroutine, and those that the locals in there hold, as a behaviour holds the step that it waits for.
-    fn coroutines_of(&self, callback: &SavedCallback) -> Vec<usize> {
-        let own =
-            self.saved.coroutine_of_task(self.script_of(callback)).filter(|_| callback.is_task);
+    fn coroutines_of(&mut self, callback: &SavedCallback) -> Vec<usize> {
+        let (saved, script) = (self.saved, self.script_of(callback));
+        let own = saved.coroutine_of_task(script).filter(|_| callback.is_task);
         let (mut found, mut next) = (Vec::from_iter(own.and_then(record::as_id)), 0);
-        while let Some(&coroutine) = found.get(next) {
-            let frames = self.saved.record(coroutine).list("frames").iter();
-            for (_, local) in frames
-                .flat_map(|frame| Record(frame.field("locals").unwrap_or(&Value::Nil)).fields())
-            {
-                let unwrap = |id: usize, field| self.saved.record(id).id(field).unwrap_or(id);
-                let inner =
-                    record::as_id(local).map(|id| ["value", "wrap"].into_iter().fold(id, unwrap));
-                let is_new = |id: &usize| {
-                    self.saved.record(*id).kind() == "status"
-                        && found.len() < MAX_NESTED
-                        && !found.contains(id)
-                };
-                found.extend(inner.filter(is_new));
-            }
+        while let Some(&id) = found.get(next) {
+            let held = self.findings.held.entry(id).or_insert_with(|| held_by(saved, id));
+            held.iter().for_each(|&inner| add_nested(&mut found, inner));
             next += 1;
         }
         found
+    }
+
+    /// Returns what migrations have said about the function or the handler with a name.
+    fn verdict_on(&self, name: Option<&str>) -> Verdict {
+        let restarts_it = |it: &Remedy| matches!(it, Remedy::Restart(it) if Some(&**it) == name);
+        if self.is_cancelled(name) {
+            Verdict::Cancel
+        } else if self.saved.remedies.iter().any(restarts_it) {
+            Verdict::Restart
+        } else {
+            Verdict::GoOn
+        }
+    }
+
+    /// The same for all the functions that a coroutine waits in.
+    fn verdict_on_coroutine(&mut self, id: usize) -> Verdict {
+        if let Some(&known) = self.findings.verdicts.get(&id) {
+            return known;
+        }
+        let functions = self.functions_of(self.saved.record(id));
+        let verdicts = functions.map(|function| self.verdict_on(function.text("name")));
+        let verdict = verdicts.fold(Verdict::GoOn, Verdict::max);
+        self.findings.verdicts.insert(id, verdict);
+        verdict
+    }
+
+    /// Whether a coroutine waits in a function that cannot go on.
+    fn is_stuck(&mut self, stack: &mut Stack<'_>, id: usize) -> bool {
+        if let Some(&known) = self.findings.is_stuck.get(&id) {
+            return known;
+        }
+        let is_stuck = self.ensure_can_go_on(stack, self.saved.record(id)).is_err();
+        self.findings.is_stuck.insert(id, is_stuck);
+        is_stuck
     }
 
     /// Ends a callback or has a task start over, if a migration has said so, or if it is named and cannot go on.
@@ -214,20 +255,15 @@ impl<'a> Import<'a> {
             return;
         }
         let (coroutines, handler) = (self.coroutines_of(callback), callback.handler.as_deref());
-        let functions = coroutines.iter().flat_map(|&id| self.functions_of(self.saved.record(id)));
-        let functions = functions.chain([self.saved.follow(self.script_of(callback), "function")]);
-        let names: Vec<&str> = functions.filter_map(|it| it.text("name")).chain(handler).collect();
-        if names.iter().any(|&name| self.is_cancelled(Some(name))) {
-            return self.discard(callback, unused);
-        }
-
-        let is_asked = self
-            .saved
-            .remedies
-            .iter()
-            .any(|it| matches!(it, Remedy::Restart(name) if names.contains(&&**name)));
-        let is_stuck = |&id: &usize| self.ensure_can_go_on(stack, self.saved.record(id)).is_err();
-        let is_forced = !is_asked && handler.is_some() && coroutines.iter().any(is_stuck);
+        let function = self.saved.follow(self.script_of(callback), "function");
+        let own = self.verdict_on(function.text("name")).max(self.verdict_on(handler));
+        let verdicts = coroutines.iter().map(|&id| self.verdict_on_coroutine(id));
+        let is_asked = match verdicts.fold(own, Verdict::max) {
+            Verdict::Cancel => return self.discard(callback, unused),
+            verdict => verdict == Verdict::Restart,
+        };
+        let is_forced =
+            !is_asked && handler.is_some() && coroutines.iter().any(|&id| self.is_stuck(stack, id));
         if !coroutines.is_empty() && (is_asked || is_forced) {
             self.restarted.extend(
                 handler
@@ -239,6 +275,29 @@ impl<'a> Import<'a> {
             self.ended.extend(coroutines);
             self.staged.callbacks.push(CallbackChange::Restart(callback.token));
         }
+    }
+}
+
+/// Lists the coroutines that the locals of another hold.
+fn held_by(saved: Saved<'_>, coroutine: usize) -> Vec<usize> {
+    let frames = saved.record(coroutine).list("frames").iter();
+    let locals =
+        frames.filter_map(|frame| frame.field("locals")).flat_map(|it| Record(it).fields());
+    let unwrap = |id: usize, field| saved.record(id).id(field).unwrap_or(id);
+    let mut held = Vec::new();
+    for id in locals.filter_map(|(_, local)| record::as_id(local)) {
+        let inner = ["value", "wrap"].into_iter().fold(id, unwrap);
+        if saved.record(inner).kind() == "status" {
+            add_nested(&mut held, inner);
+        }
+    }
+    held
+}
+
+/// Adds a coroutine to a list, unless that has it or is full.
+fn add_nested(list: &mut Vec<usize>, coroutine: usize) {
+    if list.len() < MAX_NESTED && !list.contains(&coroutine) {
+        list.push(coroutine);
     }
 }
 

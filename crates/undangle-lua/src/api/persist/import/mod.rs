@@ -22,6 +22,7 @@ use undangle::reflect::Value;
 use undangle::{Error, Result, Token, World};
 use undangle_lua_vm::{Gmatch, NewFrame};
 
+use self::callbacks::Findings;
 use self::functions::Functions;
 use self::saved::Origin;
 pub(super) use self::saved::{Saved, SavedCallback};
@@ -81,6 +82,7 @@ pub(super) struct Import<'a> {
     steps: Table<'a>,
     /// The object of each instance, as an index into the staged array of them, so that all who refer to one get the same.
     instances: FxHashMap<AnyRef, i64>,
+    findings: Findings,
     /// The coroutines that come back finished, since their tasks end or start over.
     ended: FxHashSet<usize>,
     /// The coroutines that are still to be given their frames, each with those and an array of their values.
@@ -110,6 +112,7 @@ impl<'a> Import<'a> {
             weak_entries: saved.pairs("weak").collect(),
             objects: stack.table(saved.records.len(), 0),
             steps: stack.table(0, 0),
+            findings: Findings::default(),
             staged: Staged::new(stack),
             world,
             saved,
