@@ -238,6 +238,10 @@ impl<'a> Import<'a> {
         else {
             return self.value(stack, saved);
         };
+        // Each further use would make another copy of its value.
+        if !self.locals.insert(id) {
+            return Err(damaged("a variable is two locals"));
+        }
         if !can_be_shared {
             return self.value(stack, self.saved.record(id).get("value").unwrap_or(&Value::Nil));
         }

@@ -83,6 +83,8 @@ pub(super) struct Import<'a> {
     /// The object of each instance, as an index into the staged array of them, so that all who refer to one get the same.
     instances: FxHashMap<AnyRef, i64>,
     findings: Findings,
+    /// The variables that have become the locals of coroutines.
+    locals: FxHashSet<usize>,
     /// The coroutines that come back finished, since their tasks end or start over.
     ended: FxHashSet<usize>,
     /// The coroutines that are still to be given their frames, each with those and an array of their values.
@@ -112,6 +114,7 @@ impl<'a> Import<'a> {
             weak_entries: saved.pairs("weak").collect(),
             objects: stack.table(saved.records.len(), 0),
             steps: stack.table(0, 0),
+            locals: FxHashSet::default(),
             findings: Findings::default(),
             staged: Staged::new(stack),
             world,
