@@ -234,7 +234,10 @@ impl<'a> Import<'a> {
         let has_arrived = stack.is_nil(earlier)
             && self.merge.baseline.node_of(stack, self.world, object).is_some()
             && match self.row(row).id("object") {
-                Some(id) => self.adopt(stack, id, object, true),
+                // An object has one origin. Its entries would be read again for each further one.
+                Some(id) => {
+                    self.origins[&id].position == row && self.adopt(stack, id, object, true)
+                }
                 None => self.taken.insert(stack.identity(object)),
             };
         if has_arrived {
