@@ -1,6 +1,6 @@
 //! Finding the function that a record means, in the scripts as they are now.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use undangle::reflect::Value;
 use undangle::save::Remedy;
 use undangle::{Error, Result};
@@ -30,8 +30,10 @@ impl<'a> Functions<'a> {
         let old: Vec<_> = records
             .filter(|(_, it)| it.kind() == "version" && it.get("outline").is_some())
             .collect();
-        old.iter()
-            .try_for_each(|&(_, script)| stack.scope(|stack| compile_if_missing(stack, script)))?;
+        let mut tried = FxHashSet::default();
+        for &(_, script) in &old {
+            stack.scope(|stack| compile_if_missing(stack, script, &mut tried))?;
+        }
 
         let scripts = if old.is_empty() { Vec::new() } else { sources::scripts(stack) };
         let versions = scripts
@@ -177,12 +179,18 @@ impl<'a> Functions<'a> {
     }
 }
 
-/// Compiles a module that the saved game had required and this one has not, without running it.
-fn compile_if_missing(stack: &mut Stack<'_>, script: Record<'_>) -> Result<()> {
+/// Compiles a module that the saved game had required and this one has not, without running it. A file that has been
+/// `tried` is not read again, since a save could spell one path in any number of ways.
+fn compile_if_missing(
+    stack: &mut Stack<'_>,
+    script: Record<'_>,
+    tried: &mut FxHashSet<String>,
+) -> Result<()> {
     let (path, game) =
         (script.text("name").unwrap_or_default(), stack.bindings().game.borrow().clone());
-    let is_missing =
-        script.is("is_module") && sources::scripts(stack).iter().all(|it| it.source.name != path);
+    let is_missing = script.is("is_module")
+        && sources::scripts(stack).iter().all(|it| it.source.name != path)
+        && tried.insert(plain_spelling(path));
     match game
         .filter(|_| is_missing && files::ensure_inside(path).is_ok())
         .map(|game| (game.loader)(path))
@@ -193,6 +201,12 @@ fn compile_if_missing(stack: &mut Stack<'_>, script: Record<'_>) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Returns what is equal for all the paths that lead to one file of a game folder.
+fn plain_spelling(path: &str) -> String {
+    let parts: Vec<&str> = path.split('/').filter(|&part| part != ".").collect();
+    parts.join("/").to_lowercase()
 }
 
 fn read_outline(script: Record<'_>) -> Result<Vec<outline::Function>> {
