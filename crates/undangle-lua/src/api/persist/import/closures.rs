@@ -12,6 +12,9 @@ use crate::api::sources::{ENVIRONMENT, Function};
 use crate::api::{builtins, stand_in};
 use crate::state::{Stack, Val};
 
+/// The most characters of a name in an error. One is made for each task that cannot go on, so it must be cheap.
+const MAX_NAME_SHOWN: usize = 1024;
+
 /// Makes the error for what is amiss with a function at a line. It has its own place, so no path is put before it.
 pub(super) fn refusal(
     function: Record<'_>,
@@ -19,7 +22,9 @@ pub(super) fn refusal(
     fault: &str,
     remedies: &[&str],
 ) -> Error {
-    let [script, name] = ["script", "name"].map(|field| function.text(field).unwrap_or_default());
+    let [script, name] = ["script", "name"].map(|field| {
+        function.text(field).unwrap_or_default().chars().take(MAX_NAME_SHOWN).collect::<String>()
+    });
     let remedies: Vec<String> = remedies
         .iter()
         .map(|remedy| format!("save:{}", remedy.replace("NAME", &format!("{name:?}"))))

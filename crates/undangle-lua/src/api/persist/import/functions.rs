@@ -169,6 +169,9 @@ impl<'a> Functions<'a> {
         let Some(text) = text else { return Ok(None) };
         let mut main = stack.get_element(self.chunks, index);
         if stack.is_nil(main) {
+            // A text that fails is not tried again, for each task that is asked whether it can go on.
+            let failed = stack.boolean(false);
+            stack.set_element(self.chunks, index, failed);
             main = sources::compile_chunk(stack, source.text("name").unwrap_or_default(), text)?;
             stack.set_element(self.chunks, index, main);
         }
