@@ -68,6 +68,14 @@ pub fn quiet_world() -> World {
     world
 }
 
+/// A quiet world that knows the game's Rust types.
+pub fn typed_world() -> World {
+    let mut world = quiet_world();
+    world.register_cloned::<Health>();
+    world.register_cloned::<Brain>();
+    world
+}
+
 /// Also makes sure that the world can go on: it ticks, and is saved and restored as it is.
 pub fn check_sound(world: &mut World) {
     world.check_invariants();
@@ -99,9 +107,7 @@ impl Game {
     }
 
     pub fn defined_with(options: &Options) -> Result<Self> {
-        let mut world = quiet_world();
-        world.register_cloned::<Health>();
-        world.register_cloned::<Brain>();
+        let mut world = typed_world();
         let scripts = Scripts::with_options(&mut world, options)?;
         scripts.load_with(&mut world, "game.lua", read_file)?;
         Ok(Self { world, scripts })

@@ -10,6 +10,7 @@ mod mutation;
 pub mod packet;
 mod parts;
 pub mod save;
+pub mod script_save;
 mod tally;
 
 use std::fs;

@@ -20,7 +20,7 @@ impl Mutator {
         (self.0.bits() as usize).checked_rem(end).unwrap_or(0)
     }
 
-    fn one_of<T: Clone>(&mut self, choices: &[T]) -> Option<T> {
+    pub fn one_of<T: Clone>(&mut self, choices: &[T]) -> Option<T> {
         choices.get(self.below(choices.len())).cloned()
     }
 

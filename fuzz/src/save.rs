@@ -39,13 +39,13 @@ const VERSION_AT: usize = 36;
 const PATCH: [u8; 16] = [0; 16];
 
 /// A save, taken apart.
-struct Sections {
+pub(crate) struct Sections {
     header: Vec<u8>,
-    sections: Vec<Vec<u8>>,
+    pub(crate) sections: Vec<Vec<u8>>,
 }
 
 impl Sections {
-    fn of(bytes: &[u8]) -> Option<Self> {
+    pub(crate) fn of(bytes: &[u8]) -> Option<Self> {
         let (header, mut rest) = bytes.split_at_checked(HEADER_LEN)?;
         let mut sections = Vec::new();
         while let Some((len, after)) = rest.split_first_chunk() {
@@ -60,7 +60,7 @@ impl Sections {
         self.sections.last_mut().unwrap()
     }
 
-    fn join(self) -> Vec<u8> {
+    pub(crate) fn join(self) -> Vec<u8> {
         let mut bytes = self.header;
         for section in self.sections {
             bytes.extend((section.len() as u32).to_le_bytes());
@@ -70,7 +70,7 @@ impl Sections {
     }
 }
 
-fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
+pub(crate) fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
     if let Some(body_len) = bytes.len().checked_sub(HEADER_LEN) {
         bytes[28..36].copy_from_slice(&(body_len as u64).to_le_bytes());
         let hash = XxHash3_128::oneshot(&bytes[28..]);
@@ -80,7 +80,7 @@ fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
 }
 
 /// Mostly changes one section, and mends its length.
-fn mutate(mutator: &mut Mutator, bytes: &mut Vec<u8>) {
+pub(crate) fn mutate(mutator: &mut Mutator, bytes: &mut Vec<u8>) {
     let save = Sections::of(bytes).filter(|_| mutator.below(16) > 0);
     let Some(mut save) = save else { return mutator.anyhow(bytes) };
     // The longer of two, since there is more in it.
