@@ -9,6 +9,7 @@ mod famine;
 mod files;
 mod format;
 mod guards;
+mod hostile_saves;
 mod inspect;
 mod kept_parts;
 mod limits;
