@@ -12,6 +12,7 @@
 
 ---@class undangle.Token
 ---@field active boolean
+---@field remaining number? seconds until a timer fires or a task's wait ends
 local Token = {}
 
 ---@return boolean was_active
@@ -81,6 +82,8 @@ function Scope:release(target) end
 ---@field valid boolean
 ---@field state "alive"|"unloaded"|"dead"
 ---@field uid string
+---@field last_uid string? also after its death
+---@field last_name string? also after its death
 ---@field name string?
 ---@field parent Entity?
 ---@field level string?
@@ -155,6 +158,24 @@ function Query.without(self, ...) end
 
 ---@generic Q
 ---@param self Q
+---@param ... undangle.Name
+---@return Q
+function Query.optional(self, ...) end
+
+---@generic Q
+---@param self Q
+---@param ... undangle.Name
+---@return Q
+function Query.added(self, ...) end
+
+---@generic Q
+---@param self Q
+---@param ... undangle.Name
+---@return Q
+function Query.changed(self, ...) end
+
+---@generic Q
+---@param self Q
 ---@param relation string
 ---@param target? Entity
 ---@return Q
@@ -216,6 +237,7 @@ function Query:list() end
 ---@field none any stands for nil in defaults and given fields, at any depth
 ---@field tick integer
 ---@field time number
+---@field dt number
 ---@field time_scale number
 world = {}
 
@@ -339,6 +361,7 @@ function world:forget(uid) end
 ---@field skipped string[]
 ---@field dropped string[]? after a restore
 ---@field kept string[]? after a restore
+---@field restarted string[]? after a restore
 
 ---@param name string
 ---@param done? fun(ok: boolean, report_or_message: undangle.SaveReport|string)
@@ -356,8 +379,18 @@ function world:saves() end
 ---@return boolean was_there
 function world:delete_save(name) end
 
+---Takes a table or a token out of the game's state: it is not saved, and a restore leaves it alone.
+---@generic T
+---@param value T
+---@return T
+function world:transient(value) end
+
 ---@return string
 function world:checksum() end
+
+---@param path string in the game folder
+---@return string
+function world:read_file(path) end
 
 ---@class undangle.Prefab
 
@@ -400,6 +433,16 @@ function Migration:rename_handler(old, new) end
 ---@param old string
 ---@param new string
 function Migration:rename_level(old, new) end
+
+---@param old string
+---@param new string
+function Migration:rename_function(old, new) end
+
+---@param name string of a function or a handler
+function Migration:restart(name) end
+
+---@param name string of a function or a handler
+function Migration:cancel(name) end
 
 ---@param name string
 function Migration:remove(name) end
