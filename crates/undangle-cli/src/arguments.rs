@@ -98,6 +98,10 @@ pub(crate) struct RunArguments {
     #[arg(long)]
     pub(crate) deterministic: bool,
 
+    /// Save this often, run a twin from each save beside the game, and stop at the first difference [default: 60]
+    #[arg(long, value_name = "TICKS", num_args = 0..=1, default_missing_value = "60", value_parser = period, conflicts_with = "inspect")]
+    pub(crate) verify: Option<u64>,
+
     /// Run in real time, and reload the scripts whenever one is saved
     #[arg(long)]
     pub(crate) watch: bool,
@@ -113,6 +117,11 @@ pub(crate) struct RunArguments {
 
 fn port(text: &str) -> Result<u16, &'static str> {
     text.parse().map_err(|_| "expected a port up to 65535; the game's PATH goes before --inspect")
+}
+
+fn period(text: &str) -> Result<u64, &'static str> {
+    let ticks = text.parse().ok().filter(|&ticks| ticks > 0);
+    ticks.ok_or("expected a number of ticks from 1; the game's PATH goes before --verify")
 }
 
 fn seconds(text: &str) -> Result<f64, String> {

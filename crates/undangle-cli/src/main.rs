@@ -9,6 +9,7 @@ mod pacer;
 mod run;
 mod summary;
 mod text;
+mod twin;
 mod types;
 
 use std::process::ExitCode;

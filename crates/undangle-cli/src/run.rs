@@ -4,15 +4,15 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use undangle::{Error, ErrorKind, NewGame, Result, Save, Scope, World};
+use undangle::{Error, ErrorKind, NewGame, Result, Save, Scope, Verifier, World};
 use undangle_inspector::Inspector;
-use undangle_lua::{Options, Scripts, Watcher};
+use undangle_lua::{Scripts, Watcher};
 
 use crate::arguments::RunArguments;
 use crate::console::Console;
-use crate::game;
 use crate::pacer::Pacer;
 use crate::summary::Summary;
+use crate::{game, twin};
 
 /// Plays a game to its end, and returns the exit code.
 pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
@@ -20,6 +20,9 @@ pub(crate) fn run(arguments: &RunArguments) -> ExitCode {
     let mut world = arguments.seed.map_or_else(World::new, World::with_seed);
     world.set_strict(arguments.strict);
     world.set_timing(true);
+    if arguments.verify.is_some() {
+        world.make_repeatable();
+    }
     let reporter = console.clone();
     world.set_report_handler(move |error| reporter.error(error));
 
@@ -84,22 +87,9 @@ fn start(
         .then(|| Watcher::new(&arguments.path))
         .transpose()?;
 
-    let mut options = Options::default();
-    options.dt = arguments.dt;
-    options.saves.clone_from(&arguments.saves);
-    options.deterministic = arguments.deterministic;
-    options.budget = Some(arguments.budget).filter(|budget| !budget.is_zero());
-    options.memory = Some(arguments.memory.saturating_mul(1 << 20)).filter(|&bytes| bytes > 0);
-    let scripts = Scripts::with_options(world, &options)?;
-
     let console = console.clone();
-    scripts.set_print_handler(move |line| console.print(line));
-    game::set_arg(&scripts, world, &arguments.path, &arguments.script_arguments)?;
-
-    save.iter().try_for_each(|(path, save)| {
-        scripts.expect_save(save).map_err(|error| error.context(path.display()))
-    })?;
-    scripts.load(world, &arguments.path)?;
+    let print = move |line: &[u8]| console.print(line);
+    let scripts = game::load(world, arguments, arguments.saves.clone(), save.as_ref().map(|(_, save)| save), print)?;
     if let Some((path, save)) = save {
         let report = world.restore(&save).map_err(|error| error.context(path.display()))?;
         report.warnings().for_each(|warning| world.warn(warning));
@@ -154,7 +144,7 @@ fn play(
         (Some(_), _) => {}
     }
     let mut pacer = (watch.is_some() || inspector.is_some()).then(|| Pacer::new(arguments.dt));
-    let mut ticks = 0;
+    let (mut ticks, mut verifier) = (0, arguments.verify.map(|period| twin::verifier(period, arguments)));
     while arguments.ticks.is_none_or(|limit| ticks < limit) {
         if scripts.exit_code().is_some() || console.is_interrupted() {
             break;
@@ -164,6 +154,7 @@ fn play(
             break;
         }
         if watch.as_mut().is_some_and(Watcher::take_change) {
+            verifier.iter_mut().for_each(Verifier::renew);
             match scripts.reload(world) {
                 Ok(()) => console.eprint_line("reloaded"),
                 Err(error) => show_error(&error, world, console, inspector.as_deref_mut()),
@@ -171,7 +162,10 @@ fn play(
         } else if inspector.as_mut().is_some_and(|inspector| !inspector.serve(world)) {
             Pacer::sleep();
         } else if pacer.as_mut().is_none_or(Pacer::is_tick_due) {
-            world.step(arguments.dt)?;
+            match &mut verifier {
+                Some(verifier) => verifier.step(world, |world| world.step(arguments.dt))?,
+                None => world.step(arguments.dt)?,
+            }
             ticks += 1;
             console.show_progress(world, ticks, arguments.ticks);
         }

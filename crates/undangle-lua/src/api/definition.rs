@@ -1,7 +1,7 @@
 //! `world:component`: defining a component, and building its instances.
 //!
 //! A definition is a table: the set of the `fields`, the `defaults`, the set of the `objects` in those that each instance
-//! gets a copy of, and the `methods`. The last is the script's own table, so it may be a class that is still growing.
+//! gets a copy of, the `metamethods`, and the `methods`. The last is the script's own table, so it may be a class that is still growing.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -70,6 +70,7 @@ fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
         part.into_iter().for_each(|part| stack.set_field(definition, key, part));
     }
     let known = declare(stack, world, name)?;
+    copy_metamethods(stack, definition);
     adopt(stack, &known, definition);
     registry::set(stack, world, COMPONENTS, name, definition);
     Ok(())
@@ -176,7 +177,7 @@ pub(super) fn follow_registry(stack: &mut Stack<'_>) {
 
 /// Has a component follow a definition, of which a save may have made anything.
 fn adopt(stack: &mut Stack<'_>, known: &Definition, definition: Table<'_>) {
-    let [fields, defaults, objects, methods] = ["fields", "defaults", "objects", "methods"]
+    let [fields, defaults, objects, methods, metamethods] = ["fields", "defaults", "objects", "methods", "metamethods"]
         .map(|key| tables::inner(stack, definition, key).unwrap_or_else(|| stack.table(0, 0)));
     let mut fields: Vec<Arc<str>> =
         tables::field_names(stack, fields).into_iter().map(Arc::from).collect();
@@ -190,24 +191,40 @@ fn adopt(stack: &mut Stack<'_>, known: &Definition, definition: Table<'_>) {
     stack.set_element(members, 1, methods);
     fields.iter().for_each(|field| stack.set_field(members, field, declared));
     stack.set_anchor(known.tables.defaults, defaults);
-    copy_metamethods(stack, methods, known.tables.metatable);
+    set_metamethods(stack, metamethods, known.tables.metatable);
     register(
         stack,
         Definition { name: known.name.clone(), fields: Some(fields), default_objects, ..*known },
     );
 }
 
-fn copy_metamethods(stack: &mut Stack<'_>, methods: Table<'_>, metatable: Anchor) {
+fn set_metamethods(stack: &mut Stack<'_>, metamethods: Table<'_>, metatable: Anchor) {
     let metatable = stack.anchored_table(metatable);
     for event in METAMETHODS {
         stack.scope(|stack| {
-            let own = inherit::field(stack, methods, event);
-            let method = if event == "__tostring" && stack.is_nil(own) {
-                stack.function(to_string)
-            } else {
-                own
-            };
+            let own = stack.get_field(metamethods, event);
+            let method = if event == "__tostring" && stack.is_nil(own) { stack.function(to_string) } else { own };
             stack.set_field(metatable, event, method);
+        });
+    }
+}
+
+/// Gives each component the metamethods that its class has by now, at the end of a top level or a module. Lua looks those up
+/// in the metatable itself, so they cannot follow the class as methods do.
+pub(super) fn renew_metamethods(stack: &mut Stack<'_>) {
+    let all = stack.anchored_table(COMPONENTS);
+    stack.visit_pairs(all, |stack, _, definition| stack.as_table(definition).into_iter().for_each(|it| copy_metamethods(stack, it)));
+    follow_registry(stack);
+}
+
+fn copy_metamethods(stack: &mut Stack<'_>, definition: Table<'_>) {
+    let Some(methods) = tables::inner(stack, definition, "methods") else { return };
+    let copies = tables::inner(stack, definition, "metamethods").unwrap_or_else(|| stack.table(0, 0));
+    stack.set_field(definition, "metamethods", copies);
+    for event in METAMETHODS {
+        stack.scope(|stack| {
+            let method = inherit::field(stack, methods, event);
+            stack.set_field(copies, event, method);
         });
     }
 }

@@ -21,12 +21,15 @@ impl World {
         }
     }
 
-    /// Runs `work` at another time, while entities may not change. Afterwards the clock, the generator, the queued events
-    /// and the deferred work are as they were.
-    pub fn rehearse<R>(&mut self, time: &SavedTime, work: impl FnOnce(&mut Self) -> R) -> R {
-        let traces = self.traces();
-        self.set_saved_time(time);
-        finally(self, |world| world.during(Phase::Reload, work), |world| world.undo_traces(traces))
+    /// Runs `work`, which may [set](Self::set_saved_time) another time, while entities may not change. Afterwards the clock, the
+    /// generator, the queued events and the deferred work are as they were, and the timers that it has left count from now.
+    pub fn rehearse<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let (traces, first_serial) = (self.traces(), self.callbacks.records.next_serial());
+        let come_back = |world: &mut Self| {
+            world.callbacks.put_off(world.clock.time, traces.time.clock.time, first_serial);
+            world.undo_traces(traces);
+        };
+        finally(self, |world| world.during(Phase::Reload, work), come_back)
     }
 
     /// Says whether a change to an entity has been refused since the last call, as in a rehearsal or a restore's hooks.

@@ -3,7 +3,7 @@
 use undangle::{Result, World};
 
 use super::layer::{Kind, Layer, Trace};
-use crate::api::{registry, tables};
+use crate::api::{definition, registry, tables};
 use crate::state::recording::{Reading, Recorder, Recording};
 use crate::state::{LOAD_MODULE, MODULES, Stack};
 
@@ -29,6 +29,7 @@ pub(super) fn record(
         world.set_saved_time(&time);
     }
     let (generator, outcome) = (world.rng().clone(), stack.scope(|stack| work(stack, world)));
+    stack.scope(definition::renew_metamethods);
 
     let run = Recording {
         has_drawn: *world.rng() != generator,

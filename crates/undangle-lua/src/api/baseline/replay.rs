@@ -205,7 +205,7 @@ fn rehearse<R>(
     let _mode = Setting::new(&bindings.mode, mode);
     bindings.recorder.planned.replace(readings.iter().cloned().collect());
     let result =
-        world.rehearse(&world.saved_time(), |world| stack.scope(|stack| work(stack, world)));
+        world.rehearse(|world| stack.scope(|stack| work(stack, world)));
     bindings.recorder.planned.take();
     result
 }

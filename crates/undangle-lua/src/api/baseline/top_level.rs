@@ -10,7 +10,7 @@ use super::layer::{Kind, Layer, Trace};
 use super::layers::Baseline;
 use super::recording::{load_module, record, record_additions};
 use crate::api::sources::{self, Role};
-use crate::api::{changes, definition};
+use crate::api::changes;
 use crate::state::mode::{Mode, Setting};
 use crate::state::{RUNNING_DEFINITIONS, Stack, Val};
 
@@ -60,8 +60,6 @@ pub(crate) fn run(
         let definitions = stack.anchored_table(RUNNING_DEFINITIONS);
         stack.clear(definitions);
     }
-    // A class may have got its metamethods after its component was defined.
-    definition::follow_registry(stack);
     changes::flush(stack, world);
     outcome
 }
@@ -123,6 +121,5 @@ pub(in crate::api) fn require_in_play(
     let layer =
         record_additions(stack, world, kind, |stack, world| load_module(stack, world, name))?;
     keep(&keeper, world, layer);
-    definition::follow_registry(stack);
     Ok(())
 }
