@@ -26,7 +26,9 @@ function armies.soldiers(side)
 end
 
 ---@param size integer soldiers a side
+---@return Entity[] soldiers
 function armies.muster(size)
+  local soldiers = {}
   for number = 1, size do
     for _, side in ipairs(armies.SIDES) do
       local kind = KINDS[math.random(#KINDS)]
@@ -37,10 +39,11 @@ function armies.muster(size)
         Soldier = { side = side },
         Position = { x = direction * (FRONT + math.random() * DEPTH), y = math.random() * FIELD_WIDTH },
       })
-      soldier:every(soldier.Bow.reload, "shoot")
       if math.random() < SHIELD_CHANCE then world:spawn { parent = soldier, Shield = {} } end
+      table.insert(soldiers, soldier)
     end
   end
+  return soldiers
 end
 
 return armies

@@ -2,7 +2,7 @@
 
 local armies = require "armies"
 
-local combat = {}
+local combat = { wasted_arrows = 0 }
 
 local CANDIDATES, ARROW_SPEED, BLOCK_CHANCE = 3, 300, 0.5
 
@@ -34,14 +34,9 @@ function combat.aim()
     local enemy = choose_target(position, living[side])
     e:add("Target", { who = enemy })
     e:add("Marching")
-    e:watch(enemy, "despawn", "lose_target")
+    -- So a soldier's target is always alive. An arrow's may not be.
+    e:watch(enemy, "despawn", function() e:remove("Target") end)
   end
-end
-
----So a soldier's target is always alive. An arrow's may not be.
----@param soldier Entity
-function combat.lose_target(soldier)
-  soldier:remove("Target")
 end
 
 ---@param dt number
@@ -51,24 +46,28 @@ function combat.advance(dt)
   end
 end
 
----Each soldier's timer: looses an arrow, whose own timer lands it.
----@param archer Entity
-function combat.shoot(archer)
-  local target = archer.Target
-  if not target or archer:has("Marching") then return end
-  local arrow = world:spawn { Arrow = { archer = archer, damage = archer.Bow.damage }, Target = target }
-  arrow:after(archer.Position:distance_to(target.who.Position) / ARROW_SPEED, "land")
-end
-
 ---@param arrow Entity
-function combat.land(arrow)
+local function land(arrow)
   local victim = arrow.Target.who
   if victim.valid then
     victim:emit("hit", arrow.Arrow)
   else
-    storage.wasted_arrows = storage.wasted_arrows + 1
+    combat.wasted_arrows = combat.wasted_arrows + 1
   end
   arrow:despawn()
+end
+
+---@param archer Entity
+local function shoot(archer)
+  local target = archer.Target
+  if not target or archer:has("Marching") then return end
+  local arrow = world:spawn { Arrow = { archer = archer, damage = archer.Bow.damage }, Target = target }
+  arrow:after(archer.Position:distance_to(target.who.Position) / ARROW_SPEED, land)
+end
+
+---@param soldiers Entity[]
+function combat.open_fire(soldiers)
+  for _, soldier in ipairs(soldiers) do soldier:every(soldier.Bow.reload, shoot) end
 end
 
 ---A shield stops some arrows until it breaks. One that is still whole falls with its bearer.

@@ -17,16 +17,10 @@ if not size or size < 1 then
 end
 
 world:on("new_game", function()
-  storage.army_size, storage.wasted_arrows = size, 0
-  armies.muster(size)
-  report.opening()
-  world:every(0.5, "print_score")
+  combat.open_fire(armies.muster(size))
+  report.begin(size)
 end)
 
-world:handler("shoot", combat.shoot)
-world:handler("lose_target", combat.lose_target)
-world:handler("land", combat.land)
-world:handler("print_score", report.score)
 world:on_any("hit", combat.take_hit)
 
 world:system("aim", combat.aim)

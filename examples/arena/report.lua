@@ -1,10 +1,13 @@
 -- What the player reads, and the end of the battle.
 
 local armies = require "armies"
+local combat = require "combat"
 
 local report = {}
 
 local BAR_WIDTH = 24
+
+local army_size = 0
 
 ---@return integer red
 ---@return integer blue
@@ -15,7 +18,7 @@ end
 ---@param count integer
 ---@return string
 local function bar(count)
-  return ("#"):rep(math.ceil(BAR_WIDTH * count / storage.army_size))
+  return ("#"):rep(math.ceil(BAR_WIDTH * count / army_size))
 end
 
 ---@param winner Side
@@ -25,19 +28,22 @@ local function print_victory(winner)
   for e, soldier in survivors:each() do
     if soldier.kills > hero.Soldier.kills then hero = e end
   end
-  local left = ("%d of %d left"):format(survivors:count(), storage.army_size)
+  local left = ("%d of %d left"):format(survivors:count(), army_size)
   print(("%s wins after %.1f s, with %s."):format(winner, world.time, left))
   print(("Best survivor: %s. Kills: %d."):format(hero.name, hero.Soldier.kills))
 end
 
-function report.score()
+local function print_score()
   local red, blue = strengths()
   print(("%5.1f s  %6d %24s | %-24s %d"):format(world.time, red, bar(red), bar(blue), blue))
 end
 
-function report.opening()
+---@param size integer soldiers a side
+function report.begin(size)
+  army_size = size
   print(("%40s | %s"):format("Red", "Blue"))
-  report.score()
+  print_score()
+  world:every(0.5, print_score)
 end
 
 ---Ends the game when a side has fallen.
@@ -45,9 +51,9 @@ function report.referee()
   local red, blue = strengths()
   if red > 0 and blue > 0 then return end
 
-  report.score()
+  print_score()
   if red == blue then print("Both armies have fallen.") else print_victory(red > 0 and "Red" or "Blue") end
-  print(("Arrows whose target died first: %d."):format(storage.wasted_arrows))
+  print(("Arrows whose target died first: %d."):format(combat.wasted_arrows))
   world:quit()
 end
 

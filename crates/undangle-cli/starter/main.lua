@@ -8,6 +8,8 @@ require "components"
 
 local FOXES, HENS, YARD_SIZE = { "Ash", "Rusty", "Vixen" }, 12, 20
 
+local eggs = 0
+
 local function anywhere()
   return { x = math.random() * YARD_SIZE, y = math.random() * YARD_SIZE }
 end
@@ -17,7 +19,6 @@ local function tell(text)
   print(("%5.2f s  %s"):format(world.time, text))
 end
 
--- The top level only defines, so that it can be reloaded. Spawning belongs in here.
 world:on("new_game", function()
   for _, name in ipairs(FOXES) do
     world:spawn { name = name, Position = anywhere(), Fox = {} }
@@ -25,20 +26,15 @@ world:on("new_game", function()
   for number = 1, HENS do
     local hen = world:spawn { name = "hen " .. number, Position = anywhere(), Hen = {} }
     -- A timer ends with its owner, so a hen that has been caught lays no more.
-    hen:every(1, "lay")
+    hen:every(1, function() eggs = eggs + 1 end)
   end
-  storage.eggs = 0
   tell(("%d foxes creep up on %d hens."):format(#FOXES, HENS))
-end)
-
-world:handler("lay", function()
-  storage.eggs = storage.eggs + 1
 end)
 
 world:system("choose", function()
   local hens = world:query("Hen"):list()
   if #hens == 0 then
-    tell(("The yard is quiet. Eggs left behind: %d."):format(storage.eggs))
+    tell(("The yard is quiet. Eggs left behind: %d."):format(eggs))
     return world:quit()
   end
   for _, fox in world:each("Fox") do
