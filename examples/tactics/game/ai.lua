@@ -1,5 +1,4 @@
--- Commands the foes, and on autopilot the heroes too. It gives one order whenever the battle is
--- idle and keeps no plan, so a save made at any moment loses nothing.
+-- Commands the foes, and on autopilot the heroes too. Each turn is a task.
 
 local abilities = require "abilities"
 local alarm = require "alarm"
@@ -97,33 +96,44 @@ local function best_advance(unit, stops)
   end
 end
 
+---@async
+local function wait_until_idle()
+  while not battle.is_idle() do world:wait() end
+end
+
+---@async
 ---@param unit Entity
 local function command(unit)
-  local stops = unit:has("Moved") and { { cell = unit.Cell, cost = 0 } } or unit:reach()
+  local stops = unit:reach()
   local plan = best_action(unit, stops) or best_advance(unit, stops)
   if plan and key(plan.stand) ~= key(unit.Cell) then
-    unit:add("Moved")
     unit:walk_to(plan.stand)
-  elseif plan and plan.at then
-    unit:act(plan.at, plan.ability)
-  else
-    unit:rest()
+    wait_until_idle()
+    if not unit.valid then return end
+    plan = best_action(unit, { { cell = unit.Cell, cost = 0 } })
   end
+  if plan and plan.at then unit:act(plan.at, plan.ability) else unit:rest() end
+  wait_until_idle()
 end
 
 local ready = world:query("Unit"):where(function(_, unit) return unit.is_ready end)
 
-world:system("ai", function()
-  local turn = world:resource("Turn")
-  if turn.team == "Heroes" and not battle.autopilot or not battle.is_idle() then return end
+---@async
+local function play_turn()
   for unit in ready:each() do
     if not alarm.is_awake(unit) then unit:rest() end
   end
-  -- One that has walked finishes its turn before the next begins.
-  local unit = ready:with("Moved"):first() or ready:first()
-  if unit and world.time >= turn.began + PAUSE then command(unit) end
-end)
+  world:wait(PAUSE)
+  wait_until_idle()
+  -- A wolf that is called meanwhile is ready too.
+  while ready:first() do command(assert(ready:first())) end
+end
 
-world:on("turn_began", function()
-  for unit in world:each("Moved") do unit:remove("Moved") end
+---@type undangle.Token?
+local playing
+
+world:on("turn_began", function(_, turn)
+  -- Going through a door begins a turn before the last is over.
+  if playing then playing:cancel() end
+  if turn.team == "Foes" or battle.autopilot then playing = world:task(play_turn) end
 end)

@@ -43,11 +43,10 @@ end
 function banner.plant(cell)
   banner.furl()
   local flag = world:spawn { name = "War Banner", Figure = "Banner", Cell = cell, Aura = { radius = RADIUS } }
-  flag:on("despawn", "banner_falls")
+  flag:on("despawn", function() world:emit("news", "The banner falls") end)
   muster(flag)
 end
 
-world:handler("banner_falls", function() world:emit("news", "The banner falls") end)
 world:on_any("arrived", banner.muster)
 
 return banner

@@ -9,12 +9,6 @@ world:component("Poison", { damage = 0, turns = 0 })
 -- The effect of a foe that has not noticed the heroes yet.
 world:component("Sleep")
 
--- A cutscene that is being played, and how far it has come.
-world:component("Cutscene", { name = "", line = 1 })
-
--- A unit that the AI has moved in this turn.
-world:component("Moved")
-
 world:component("Door")
 world:component("Lever")
 

@@ -7,7 +7,10 @@ local effects = require "effects"
 local templates = require "templates"
 local units = require "units"
 
+local say = cutscenes.say
+
 local map = world:open_map("keep.ldtk")
+local scene = world:resource("Scene")
 
 ---The components of the map's objects that are not units.
 ---@type table<string, table>
@@ -18,16 +21,24 @@ local PROPS = {
   Gate = { Figure = "Gate", Solid = {} },
 }
 
----@return Scene
-local function scene()
-  return world:resource("Scene")
+---@async
+local function opening()
+  say("Knight", "There he sits, behind that gate. The Hollow King.")
+  say("Lich", "Knock all you like. My lever lies below, with the rest of my guests.")
+  say("Ranger", "The north door, then. After we have seen to the doormen.")
+end
+
+---@async
+local function ending()
+  say("Knight", "Dust, the lot of them. Somebody open a window.")
+  scene.verdict = "Victory"
 end
 
 world:on("new_game", function()
-  scene().level, scene().objective = "Courtyard", "Clear the courtyard, then take the north door"
+  scene.level, scene.objective = "Courtyard", "Clear the courtyard, then take the north door"
   map:load("Courtyard")
   battle.begin_turn("Heroes")
-  cutscenes.play("opening")
+  cutscenes.play(opening)
 end)
 
 -- An object is rebuilt in place, so the designer's links to it still hold.
@@ -37,7 +48,7 @@ world:on_any("object_placed", function(object)
   object:recreate(PROPS[kind] or units.components(kind), { Cell = cell, Fields = object.Fields })
   if templates[kind] and templates[kind].team == "Foes" then alarm.lull(object) end
   if object.Fields.master then effects.bind(object, object.Fields.master) end
-  if kind == "Lich" then object:on("despawn", "king_falls") end
+  if kind == "Lich" then object:on("despawn", function() cutscenes.play(ending) end) end
 end)
 
 ---Takes the whole party through, with a rest on the way.
@@ -50,7 +61,7 @@ local function pass_through(door)
   map:load(there)
   for _, hero in ipairs(party) do hero.level = there end
   map:unload(here)
-  scene().level = there
+  scene.level = there
 
   local stops = battle.routes(exit.Cell)
   for number, hero in ipairs(party) do
@@ -59,9 +70,21 @@ local function pass_through(door)
     effects.cure(hero)
   end
   for _, ability in world:each("Ability") do ability.wait = 0 end
-  if world:query("Lever"):first() then scene().objective = "Find the lever, and step on it" end
+  if world:query("Lever"):first() then scene.objective = "Find the lever, and step on it" end
   world:emit("news", "The party rests, and enters the " .. there)
   battle.begin_turn("Heroes")
+end
+
+---@param gate Entity
+local function open(gate)
+  gate:remove("Solid")
+  gate:add("Figure", "OpenGate")
+  scene.objective = "Destroy the Hollow King"
+  world:emit("news", "The gate grinds open")
+  cutscenes.play(function()
+    say("Lich", "You came back up. Nobody comes back up.")
+    say("Druid", "His servants are bound to him. Fell the king, and they all go with him.")
+  end)
 end
 
 ---@param lever Entity
@@ -69,18 +92,10 @@ local function pull(lever)
   lever:remove("Lever")
   lever:add("Figure", "PulledLever")
   -- The gate's level is unloaded. Its timer waits, and runs when the party has come back.
-  lever.Fields.opens:after(0.6, "open_gate")
-  scene().objective = "Go back up to the courtyard"
-  cutscenes.play("lever")
+  lever.Fields.opens:after(0.6, open)
+  scene.objective = "Go back up to the courtyard"
+  cutscenes.play(function() say("Druid", "Chains, somewhere overhead. That was the gate.") end)
 end
-
-world:handler("open_gate", function(gate)
-  gate:remove("Solid")
-  gate:add("Figure", "OpenGate")
-  scene().objective = "Destroy the Hollow King"
-  world:emit("news", "The gate grinds open")
-  cutscenes.play("gate")
-end)
 
 world:on_any("arrived", function(unit)
   if unit.Unit.team ~= "Heroes" then return end
@@ -90,14 +105,8 @@ world:on_any("arrived", function(unit)
   if door then pass_through(door) end
 end)
 
-world:handler("king_falls", function() cutscenes.play("ending") end)
-
-world:on_any("cutscene_ended", function(_, name)
-  if name == "ending" then scene().verdict = "Victory" end
-end)
-
 local heroes = units.of("Heroes")
 
 world:system("referee", function()
-  if not scene().verdict and not heroes:first() then scene().verdict = "Defeat" end
+  if not scene.verdict and not heroes:first() then scene.verdict = "Defeat" end
 end)

@@ -2,20 +2,26 @@
 
 use std::fs;
 
-use tactics::control::Input::EndTurn;
+use tactics::control::Input::{EndTurn, NewGame, QuickLoad, QuickSave};
 use tactics::rules::action::{Weapon, abilities_of};
 use tactics::rules::turn::Turn;
+use tempfile::TempDir;
 
 use crate::session::Session;
 
-#[test]
-fn an_edit_changes_the_running_game_and_a_broken_one_does_not() {
+fn copy_of_the_game() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     for file in fs::read_dir(tactics::FOLDER).unwrap().map(Result::unwrap) {
         if file.path().is_file() {
             fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
         }
     }
+    folder
+}
+
+#[test]
+fn an_edit_changes_the_running_game_and_a_broken_one_does_not() {
+    let folder = copy_of_the_game();
     let mut session = Session::of(&folder);
     let aldric = session.find("Aldric").unwrap();
     let edit = |session: &mut Session, old: &str, new: &str| {
@@ -35,4 +41,20 @@ fn an_edit_changes_the_running_game_and_a_broken_one_does_not() {
     assert_eq!(Vec::from_iter(abilities.iter().map(|&it| world.name(it).unwrap())), [Some("Mend")]);
     session.play(&[EndTurn]);
     assert_eq!(session.world().resource::<Turn>().unwrap().round, 2);
+}
+
+#[test]
+fn a_saved_cutscene_goes_on_with_its_edited_lines() {
+    let folder = copy_of_the_game();
+    let mut session = Session::of(&folder);
+    session.play(&[NewGame, QuickSave]);
+
+    let path = folder.path().join("scenario.lua");
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("Knock all", "Ring all")).unwrap();
+    session.game.scripts.reload(&mut session.game.world).unwrap();
+    session.play(&[QuickLoad, EndTurn]);
+
+    assert_eq!(session.notices(), ["Saved.", "Loaded."]);
+    let line = &session.scene().speech.as_ref().unwrap().text;
+    assert!(line.starts_with("Ring all you like."), "{line}");
 }
