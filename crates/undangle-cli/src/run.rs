@@ -89,7 +89,13 @@ fn start(
 
     let console = console.clone();
     let print = move |line: &[u8]| console.print(line);
-    let scripts = game::load(world, arguments, arguments.saves.clone(), save.as_ref().map(|(_, save)| save), print)?;
+    let scripts = game::load(
+        world,
+        arguments,
+        arguments.saves.clone(),
+        save.as_ref().map(|(_, save)| save),
+        print,
+    )?;
     if let Some((path, save)) = save {
         let report = world.restore(&save).map_err(|error| error.context(path.display()))?;
         report.warnings().for_each(|warning| world.warn(warning));
@@ -144,7 +150,8 @@ fn play(
         (Some(_), _) => {}
     }
     let mut pacer = (watch.is_some() || inspector.is_some()).then(|| Pacer::new(arguments.dt));
-    let (mut ticks, mut verifier) = (0, arguments.verify.map(|period| twin::verifier(period, arguments)));
+    let (mut ticks, mut verifier) =
+        (0, arguments.verify.map(|period| twin::verifier(period, arguments)));
     while arguments.ticks.is_none_or(|limit| ticks < limit) {
         if scripts.exit_code().is_some() || console.is_interrupted() {
             break;

@@ -111,6 +111,21 @@ impl<'s, H: Host> Stack<'s, H> {
         Coroutine(self.pushed(|state| unsafe { _ = ffi::lua_pushthread(state) }))
     }
 
+    /// Pushes the coroutine of a function that has come from `coroutine.wrap`.
+    pub fn as_wrapped(&mut self, value: Val<'_>) -> Option<Coroutine<'s>> {
+        // SAFETY: the index is acceptable.
+        (unsafe { ffi::is_wrapped(self.state, value.index) } != 0)
+            .then(|| Coroutine(self.native_upvalue(value, 1)))
+    }
+
+    /// Pushes what `coroutine.wrap` makes of a coroutine.
+    pub fn wrap(&mut self, coroutine: Coroutine<'_>) -> Val<'s> {
+        let function = self.copy(coroutine);
+        // SAFETY: the function replaces the copy on top, which nothing has seen.
+        unsafe { ffi::wrap(self.state) };
+        function
+    }
+
     /// Whether the running native function may yield.
     pub fn can_yield(&self) -> bool {
         // SAFETY: the thread is alive.

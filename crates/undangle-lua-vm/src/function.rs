@@ -7,7 +7,7 @@ use undangle_lua_sys as ffi;
 
 use crate::host::Host;
 use crate::layout::Raw;
-use crate::{Coroutine, Listing, Stack, Type, Val};
+use crate::{Listing, Stack, Type, Val};
 
 /// Defines a kind of [`Val`] that is known to have one type.
 macro_rules! typed_value {
@@ -171,21 +171,6 @@ impl<'s, H: Host> Stack<'s, H> {
         }
         self.top += 1;
         Val::at(self.top)
-    }
-
-    /// Pushes the coroutine of a function that has come from `coroutine.wrap`.
-    pub fn as_wrapped(&mut self, value: Val<'_>) -> Option<Coroutine<'s>> {
-        // SAFETY: the index is acceptable.
-        (unsafe { ffi::is_wrapped(self.state, value.index) } != 0)
-            .then(|| Coroutine(self.native_upvalue(value, 1)))
-    }
-
-    /// Pushes what `coroutine.wrap` makes of a coroutine.
-    pub fn wrap(&mut self, coroutine: Coroutine<'_>) -> Val<'s> {
-        let function = self.copy(coroutine);
-        // SAFETY: the function replaces the copy on top, which nothing has seen.
-        unsafe { ffi::wrap(self.state) };
-        function
     }
 
     /// The state of an iterator from `string.gmatch`. Its first two upvalues are the text and the pattern.

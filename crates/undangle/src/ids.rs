@@ -195,6 +195,16 @@ impl Ids {
         }
     }
 
+    /// The same for an entity that a listener may have made another world's, by swapping that in. It is all zeros then.
+    #[inline]
+    pub(crate) fn uid_if_known(&self, entity: Entity) -> Uid {
+        let uid = match self.births.get(entity.index()) {
+            Some(&CHOSEN) => self.choices.get(&entity).map(|choice| choice.uid),
+            birth => birth.map(|&birth| self.lineages.uid(birth)),
+        };
+        uid.unwrap_or(Uid::from_bits(0))
+    }
+
     /// The birth number of an id that this timeline has given, or is to give.
     pub(crate) fn birth_of(&self, uid: Uid) -> Option<u64> {
         Some(uid.to_bits() as u64 & Lineage::MAX_BIRTH).filter(|&it| self.lineages.uid(it) == uid)

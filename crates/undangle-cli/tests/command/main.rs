@@ -8,6 +8,7 @@ mod run;
 mod saves;
 mod summary;
 mod types;
+mod verify;
 mod watch;
 
 use std::fs;

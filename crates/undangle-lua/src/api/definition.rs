@@ -177,8 +177,9 @@ pub(super) fn follow_registry(stack: &mut Stack<'_>) {
 
 /// Has a component follow a definition, of which a save may have made anything.
 fn adopt(stack: &mut Stack<'_>, known: &Definition, definition: Table<'_>) {
-    let [fields, defaults, objects, methods, metamethods] = ["fields", "defaults", "objects", "methods", "metamethods"]
-        .map(|key| tables::inner(stack, definition, key).unwrap_or_else(|| stack.table(0, 0)));
+    let [fields, defaults, objects, methods, metamethods] =
+        ["fields", "defaults", "objects", "methods", "metamethods"]
+            .map(|key| tables::inner(stack, definition, key).unwrap_or_else(|| stack.table(0, 0)));
     let mut fields: Vec<Arc<str>> =
         tables::field_names(stack, fields).into_iter().map(Arc::from).collect();
     fields.sort_unstable();
@@ -203,7 +204,11 @@ fn set_metamethods(stack: &mut Stack<'_>, metamethods: Table<'_>, metatable: Anc
     for event in METAMETHODS {
         stack.scope(|stack| {
             let own = stack.get_field(metamethods, event);
-            let method = if event == "__tostring" && stack.is_nil(own) { stack.function(to_string) } else { own };
+            let method = if event == "__tostring" && stack.is_nil(own) {
+                stack.function(to_string)
+            } else {
+                own
+            };
             stack.set_field(metatable, event, method);
         });
     }
@@ -213,13 +218,16 @@ fn set_metamethods(stack: &mut Stack<'_>, metamethods: Table<'_>, metatable: Anc
 /// in the metatable itself, so they cannot follow the class as methods do.
 pub(super) fn renew_metamethods(stack: &mut Stack<'_>) {
     let all = stack.anchored_table(COMPONENTS);
-    stack.visit_pairs(all, |stack, _, definition| stack.as_table(definition).into_iter().for_each(|it| copy_metamethods(stack, it)));
+    stack.visit_pairs(all, |stack, _, definition| {
+        stack.as_table(definition).into_iter().for_each(|it| copy_metamethods(stack, it))
+    });
     follow_registry(stack);
 }
 
 fn copy_metamethods(stack: &mut Stack<'_>, definition: Table<'_>) {
     let Some(methods) = tables::inner(stack, definition, "methods") else { return };
-    let copies = tables::inner(stack, definition, "metamethods").unwrap_or_else(|| stack.table(0, 0));
+    let copies =
+        tables::inner(stack, definition, "metamethods").unwrap_or_else(|| stack.table(0, 0));
     stack.set_field(definition, "metamethods", copies);
     for event in METAMETHODS {
         stack.scope(|stack| {

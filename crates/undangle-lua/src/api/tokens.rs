@@ -28,11 +28,13 @@ fn index(stack: &mut Stack<'_>, world: &mut World, token: Token) -> Result<Retur
 #[inline]
 pub(super) fn made(stack: &Stack<'_>, world: &World, token: Result<Token>) -> Result<Token> {
     let recorder = &stack.bindings().recorder;
-    if let Ok(token) = token
-        && recorder.is_on()
-        && (world.running_code().is_some() || !world.is_in_tick())
-    {
-        recorder.note(|recording| recording.callbacks.push(token));
+    if let Ok(token) = token {
+        // The ticks that a top level runs are play.
+        let is_its_own =
+            |ticks_run| ticks_run == world.ticks_run() || world.running_code().is_some();
+        recorder.note(|recording| {
+            recording.callbacks.extend(is_its_own(recording.ticks_run).then_some(token))
+        });
     }
     token
 }

@@ -25,6 +25,8 @@ pub(crate) struct Recording {
     pub(crate) inputs: BTreeMap<String, u64>,
     pub(crate) readings: Vec<Reading>,
     pub(crate) callbacks: Vec<Token>,
+    /// How many ticks the world had run when it began.
+    pub(crate) ticks_run: u64,
     /// Whether it has used the generator. This is known once it has ended.
     pub(crate) has_drawn: bool,
 }

@@ -18,8 +18,10 @@ fn every_method_takes_as_many_arguments_as_it_declares() {
     game.run(
         r#"Token, Scope, Entity, Query = world:after(9, print), world:spawn {}, world:spawn {}, world:query()
            world:save("old")
-           world:migrate(1, function(save) Migration = save end)
+           local given
+           world:migrate(1, function(save) given = save end)
            world:restore("old")
+           Migration = given
            function check(object, name, count)
              local function is_refused(given)
                local arguments = { false, false, false, false, false }

@@ -200,28 +200,29 @@ fn scripts_stay_with_their_world_and_move_with_it() {
 }
 
 #[test]
-fn a_deterministic_pairs_sorts_its_keys_and_behaves_as_lua_s() {
-    Game::with(|options| options.deterministic = true).run(
+fn pairs_gives_integers_ascending_and_then_other_keys_as_they_were_added() {
+    Game::new().run(
         r#"local first, second = world:spawn { name = "1st" }, world:spawn { name = "2nd", Health = {} }
-           local t, seen = { [second] = 1, z = 1, [true] = 1, [first] = 1, [2.5] = 1, a = 1, 1, gone = 1 }, {}
+           local t, seen = { [second] = 1, z = 1, [9] = 1, [true] = 1, [first] = 1, [2.5] = 1, a = 1, 1, gone = 1 }, {}
            for key in pairs(t) do
-             t.gone, seen[#seen + 1] = nil, type(key) == "userdata" and key.name or tostring(key)
+             t.gone, t.added, seen[#seen + 1] = nil, 1, type(key) == "userdata" and key.name or tostring(key)
            end
            for field in pairs(second.Health) do seen[#seen + 1] = field end
            for key in pairs(setmetatable({}, { __pairs = function() return ipairs { "x" } end })) do
              seen[#seen + 1] = key
            end
-           same(table.concat(seen, " "), "1 2.5 a z true 1st 2nd hp max 1")
+           same(table.concat(seen, " "), "1 9 2nd z true 1st 2.5 a hp max 1")
            raises(function() pairs(nil) end, "table expected")"#,
     );
 }
 
 #[test]
-fn what_a_called_function_gives_the_world_ends_at_a_restore() {
+fn what_a_called_function_gives_the_world_is_state() {
     let mut game = Game::new();
-    game.run("function begin() state = world:every(1, print) end code = world:every(1, print)");
+    game.run("world:save('before') function begin() timer = world:every(1, print) end");
     game.scripts.call::<()>(&mut game.world, "begin", ()).unwrap();
-    game.run("world:save('s') world:restore('s') assert(code.active and not state.active)");
+    game.run("world:save('s') world:restore('s') assert(timer.active)");
+    game.run("local kept = timer world:restore('before') assert(not kept.active and not timer)");
 }
 
 #[test]

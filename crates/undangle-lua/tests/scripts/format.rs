@@ -55,6 +55,14 @@ fn open_save(format: u32) {
     );
     let queued = [(Scope::World, Thunder(2))];
     assert_eq!(game.world.drain_events::<Thunder>().unwrap(), &queued[..usize::from(format >= 2)]);
+    // In format 1 a named task starts over.
+    game.scripts
+        .set_global(
+            &game.world,
+            "patrols",
+            &"patrol north, ".repeat(if format == 1 { 2 } else { 1 }),
+        )
+        .unwrap();
     game.run(
         r#"local king = world:find("king")
            local page, dog = king:children()[1], world:query("Brain"):first()
@@ -67,7 +75,7 @@ fn open_save(format: u32) {
            same(table.concat(storage.numbers, " "), "-1 9223372036854775807 0.5 \255")
            world:step(120)
            page:despawn()
-           same(table.concat(storage.log, ", "), "patrol north, patrol north, ring often, ring once, ring often, mourn dog")
+           same(table.concat(storage.log, ", "), patrols .. "ring often, ring once, ring often, mourn dog")
            same(world:count(), 0)
 
            assert(storage.hermit.level == "hills" and world:is_level_loaded("castle"))
@@ -97,6 +105,37 @@ fn open_prefab(format: u32) {
     );
 }
 
+fn ordinary_game() -> Game {
+    let mut game = Game::new();
+    game.scripts.load(&mut game.world, fixture("ordinary.lua")).unwrap();
+    game
+}
+
+fn ordinary_save() -> Save {
+    let Game { mut world, .. } = ordinary_game();
+    world.emit(Scope::World, NewGame).unwrap();
+    world.step(1.0).unwrap();
+    world.save().unwrap()
+}
+
+#[test]
+fn closures_and_coroutines_of_each_format_that_has_them_go_on() {
+    for format in 2..=LATEST {
+        let (mut game, save) = (
+            ordinary_game(),
+            Save::read_file(fixture(&format!("format-{format}-ordinary.sav"))).unwrap(),
+        );
+        assert_eq!(game.world.restore(&save).unwrap().warnings().count(), 0);
+        game.run(
+            r#"world:step(60)
+               assert(storage.ticking:cancel() and storage.item.name == "map" and storage.double(4) == 8)
+               world:step(120)
+               same(world:instantiate(storage.prefab).Mob.hp, 1)
+               same(table.concat(storage.log, " "), "once counter11 lefta12 counter22 leftb12 righta12 rightb12 closed")"#,
+        );
+    }
+}
+
 /// A change to the bytes that are written must come with a new format version.
 #[test]
 fn today_s_saves_have_the_bytes_of_the_latest_fixture() {
@@ -105,7 +144,7 @@ fn today_s_saves_have_the_bytes_of_the_latest_fixture() {
         let after = |start: usize, _| {
             start + 4 + u32::from_le_bytes(bytes[start..][..4].try_into().unwrap()) as usize
         };
-        &bytes[40..(0..8).fold(40, after)]
+        &bytes[40..(0..10).fold(40, after)]
     }
     let (today, latest) = (
         played_game().world.save().unwrap(),
@@ -119,6 +158,7 @@ fn today_s_saves_have_the_bytes_of_the_latest_fixture() {
 fn write_fixtures() {
     let Game { mut world, .. } = played_game();
     world.save().unwrap().write_file(fixture(&format!("format-{LATEST}.sav"))).unwrap();
+    ordinary_save().write_file(fixture(&format!("format-{LATEST}-ordinary.sav"))).unwrap();
     let prefab = world.save_prefab(world.find("king").unwrap()).unwrap();
     prefab.write_file(fixture(&format!("format-{LATEST}-prefab.sav"))).unwrap();
 }

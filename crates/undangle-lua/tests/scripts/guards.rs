@@ -90,11 +90,11 @@ fn the_budget_stops_the_loops_of_lua_s_own_library() {
         "table.insert(list(1 << 60), 1, 1)",
         "table.insert(scattered, 1, 1)",
         "table.remove(scattered, 1)",
-        "table.sort(list(1 << 30))",
         "table.concat(setmetatable({}, { __index = table.concat }), '', 1, 1 << 60)",
     ] {
         assert_stopped(&mut game, body, &["budget"]);
     }
+    assert_stopped(&mut game, "table.sort(list(1 << 30))", &["not enough memory"]);
     assert_stopped(&mut game, "table.unpack(list(1 << 60))", &["too many results"]);
 }
 
@@ -106,10 +106,9 @@ fn no_error_handler_loops_unseen_after_a_guard_has_struck() {
 
     // One spawn copies so much that the heap is past the limit and its reserve at once.
     let mut game = cramped_game(1);
-    game.run(
-        "items = {} for i = 1, 30000 do items[i] = i end world:component('Sack', { items = {} })",
-    );
-    let source = "local both = { Bag = { items = items }, Sack = { items = items } }
+    game.run("world:component('Sack', { items = {} })");
+    let source = "local items = {} for i = 1, 30000 do items[i] = i end
+        local both = { Bag = { items = items }, Sack = { items = items } }
         xpcall(function() while true do world:spawn(both) end end, function() handled = true end)";
     _ = game.try_run(source);
     assert_eq!(game.world.len(), 1);
@@ -118,12 +117,12 @@ fn no_error_handler_loops_unseen_after_a_guard_has_struck() {
 }
 
 #[test]
-fn a_coroutine_that_the_budget_has_stopped_runs_no_more() {
+fn the_budget_stops_the_closing_of_a_coroutine_that_it_has_stopped() {
     let mut game = hurried_game();
     let source = "stopped = coroutine.create(function() local _ <close> = setmetatable({}, { __close = spin }); spin() end)
         coroutine.resume(stopped)";
     assert_fails(game.try_run(source), &["budget"]);
-    game.run("same(coroutine.close(stopped), false)");
+    assert_fails(game.try_run("coroutine.close(stopped)"), &["budget"]);
 }
 
 #[test]

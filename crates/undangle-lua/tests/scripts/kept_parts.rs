@@ -96,16 +96,18 @@ fn a_change_to_a_resource_ends_its_movable_parts() {
 }
 
 #[test]
-fn a_restore_and_a_rollback_end_them() {
+fn a_restore_and_a_rollback_bring_them_back_as_they_were() {
+    const CHECK: &str = "works(component) same(e.Chest.coins[1].worth, 1) same(e.Chest.lock.Jammed.worth, 1) has_ended(resource)";
     let (mut game, _) = keeping();
-    let save = game.world.save().unwrap();
-    game.world.restore(&save).unwrap();
-    game.run("has_ended(component) has_ended(resource)");
+    game.world.resource_mut::<Chest>().unwrap().weight += 1;
+    let (save, snapshot) = (game.world.save().unwrap(), game.world.snapshot().unwrap());
+    game.world.step(1.0).unwrap();
 
-    let (mut game, _) = keeping();
-    let snapshot = game.world.snapshot().unwrap();
+    game.run("e.Chest.coins[1] = { worth = 7 }");
     game.world.roll_back(&snapshot).unwrap();
-    game.run("has_ended(component) has_ended(resource)");
+    game.run(CHECK);
+    game.world.restore(&save).unwrap();
+    game.run(CHECK);
 }
 
 #[test]

@@ -13,6 +13,7 @@ mod inspect;
 mod kept_parts;
 mod limits;
 mod maps;
+mod patches;
 mod reload;
 mod rollback;
 mod task_ends;
@@ -154,6 +155,7 @@ lua_tests!(
     given_tables,
     ids,
     saves,
+    state,
     queries,
     systems,
     lifetimes,

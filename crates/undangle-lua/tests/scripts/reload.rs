@@ -78,7 +78,7 @@ fn three_reloads_keep_the_state_and_double_nothing() {
     assert_eq!(editor.second(), AT_FIRST);
 
     editor.reload("rules.lua", "return { version = 2, defaults = { hp = 1, bag = {} } }").unwrap();
-    let second_version = "any2 hook2 init2 named2 own1 system2 task2 timer2";
+    let second_version = "any2 hook2 init2 named2 own2 system2 task2 timer2";
     assert_eq!(editor.second(), second_version);
 
     assert_fails(
@@ -90,7 +90,7 @@ fn three_reloads_keep_the_state_and_double_nothing() {
     editor
         .reload("rules.lua", "return { version = 4, defaults = { hp = 1, bag = { 1 }, mp = 5 } }")
         .unwrap();
-    assert_eq!(editor.second(), "any4 hook4 init4 named4 own1 system4 task4 timer4");
+    assert_eq!(editor.second(), "any4 hook4 init4 named4 own4 system4 task4 timer4");
     editor.game.run(
         r#"assert(stats == storage.hero.Stats and stats:version() == 4 and storage.reloads == 2)
            assert(stats.hp == 3 and stats.mp == 5 and #stats.bag == 0)
@@ -105,9 +105,9 @@ fn a_reload_that_fails_late_or_changes_entities_leaves_all_as_it_was() {
     let faults = [
         ("world:quit() error('late')", "late"),
         ("pcall(world.spawn, world, {})", "during a reload"),
-        ("storage.hero:despawn()", "during a reload"),
-        ("storage.hero:add('Stats')", "during a reload"),
-        ("storage.hero:every(1, print)", "during a reload"),
+        ("world:find('hero'):despawn()", "during a reload"),
+        ("world:find('hero'):add('Stats')", "during a reload"),
+        ("world:find('hero'):every(1, print)", "during a reload"),
         ("world:step()", "cannot step"),
         ("world:component('Stats')", "defined already"),
         ("world:system('a', { run = print, before = 'host' })", "cycle"),
@@ -140,27 +140,84 @@ fn a_reload_that_fails_late_or_changes_entities_leaves_all_as_it_was() {
 }
 
 #[test]
-fn only_a_reload_that_succeeds_changes_nested_tables_and_cancels_tokens() {
+fn only_a_reload_that_succeeds_changes_the_tables_that_the_game_holds() {
     let main = |version, ending| {
         format!(
-            "Rules = Rules or {{ costs = {{}} }}
+            "Rules = {{ costs = {{ wall = {version} }}, built = 0 }}
              function Rules.version() return {version} end
-             Rules.costs[{version}], Rules.costs.all = true, Rules
-             if alarm then assert(alarm:cancel() and not alarm.active and not alarm:cancel()) end
+             alarm = world:every({version}, print)
              {ending}"
         )
     };
     let mut editor = Editor::start(&main(1, ""), "");
-    editor.game.run("alarm = world:spawn {}:every(1, print)");
+    editor.game.world.step(0.5).unwrap();
+    editor.game.run("Rules.built, storage.held = 5, { Rules, Rules.costs, alarm }");
+    let check = |version| {
+        format!(
+            "local rules, costs, token = table.unpack(storage.held)
+             assert(rules == Rules and rules.version() == {version} and costs.wall == {version} and rules.built == 5)
+             same(token.remaining, {version} - 0.5)"
+        )
+    };
 
-    assert_fails(
-        editor.reload("main.lua", &main(2, "Rules.costs[1] = nil error('late')")),
-        &["late"],
-    );
-    editor.game.run("assert(Rules.version() == 1 and #Rules.costs == 1 and alarm.active)");
+    assert_fails(editor.reload("main.lua", &main(2, "error('late')")), &["late"]);
+    editor.game.run(&check(1));
     editor.reload("main.lua", &main(2, "")).unwrap();
-    editor.game.run("assert(Rules.version() == 2 and #Rules.costs == 2 and not alarm.active)");
+    editor.game.run(&check(2));
+    editor.game.run("storage.held[3]:cancel()");
     assert!(editor.game.world.is_idle());
+}
+
+#[test]
+fn a_closure_takes_an_edit_that_uses_another_local() {
+    let main = |call| {
+        format!(
+            "local function note(text) log[#log + 1] = text end
+             world:component('Stats')
+             world:on('new_game', function()
+               log, storage.hero = {{}}, world:spawn {{}}
+               note('start')
+               world:every(1, function() {call} end)
+             end)"
+        )
+    };
+    let mut editor = Editor::start(&main("log[1] = 'old'"), "");
+    editor.reload("main.lua", &main("note('new')")).unwrap();
+    assert_eq!(editor.second(), "new");
+}
+
+#[test]
+fn a_transient_keeps_its_content_and_a_transient_timer_starts_over() {
+    let main = |defaults| {
+        format!(
+            "settings = world:transient {{ {defaults} }}
+             world:transient(world:every(1, function() settings.beats = settings.beats + 1 end))"
+        )
+    };
+    let mut editor = Editor::start(&main("beats = 0"), "");
+    (0..3).for_each(|_| editor.game.world.step(1.0).unwrap());
+    editor.reload("main.lua", &main("beats = 0, volume = 7")).unwrap();
+    editor.game.world.step(1.0).unwrap();
+    editor.game.run("same(settings.beats, 4) same(settings.volume, 7)");
+}
+
+#[test]
+fn a_rollback_to_before_a_reload_keeps_the_new_code() {
+    let main = |step| {
+        format!(
+            "count = 0 world:task(function() while true do world:wait(1) count = count + {step} end end)"
+        )
+    };
+    let mut editor = Editor::start(&main(1), "");
+    editor.game.world.step(1.0).unwrap();
+    let snapshot = editor.game.world.snapshot().unwrap();
+    editor.reload("main.lua", &main(10)).unwrap();
+    for _ in 0..2 {
+        editor.game.world.step(1.0).unwrap();
+        editor.game.run("same(count, 11)");
+        editor.game.world.roll_back(&snapshot).unwrap();
+    }
+    assert!(editor.game.world.reports().is_empty(), "{:?}", editor.game.world.reports());
 }
 
 #[test]
@@ -223,12 +280,13 @@ fn an_unloaded_entity_s_components_follow_a_reload_too() {
 }
 
 #[test]
-fn the_old_code_s_tasks_are_closed() {
+fn a_task_that_the_top_level_no_longer_has_is_discarded() {
     let main = r#"world:task(function()
         local _ <close> = setmetatable({}, { __close = function() storage.closed = true end })
         world:wait(10)
     end)"#;
     let mut editor = Editor::start(main, "");
-    editor.reload("main.lua", "assert(not storage.closed)").unwrap();
-    editor.game.run("assert(storage.closed)");
+    editor.reload("main.lua", "").unwrap();
+    editor.game.run("assert(not storage.closed)");
+    assert!(editor.game.world.is_idle());
 }

@@ -49,16 +49,16 @@ fn a_game_that_is_rolled_back_at_every_tick_stays_the_same_as_one_that_is_not() 
 #[test]
 fn what_a_script_has_kept_outside_follows_a_rollback_or_ends() {
     let mut game = Game::new();
-    game.run(r#"world:component("Mob", { hp = 3 }) orc = world:spawn { Mob = {} } mob = orc.Mob"#);
+    game.run(
+        r#"world:component("Mob", { hp = 3 })
+    orc = world:spawn { Mob = {} } mob = orc.Mob outside = world:transient {}"#,
+    );
     let snapshot = game.world.snapshot().unwrap();
-    game.run("mob.hp = 1 ghost = world:spawn { Mob = {} } ghost_mob = ghost.Mob");
+    game.run("mob.hp = 1 outside.ghost = world:spawn { Mob = {} } outside.mob, inside = outside.ghost.Mob, true");
     game.world.roll_back(&snapshot).unwrap();
-    game.run("same(mob.hp, 3) world:spawn { Mob = {} } same(ghost.valid, false)");
+    game.run("same(mob.hp, 3) same(inside, nil) world:spawn { Mob = {} } same(outside.ghost.valid, false)");
     assert_fails(
-        game.try_run("return ghost_mob.hp"),
+        game.try_run("return outside.mob.hp"),
         &["handle is not valid", "snapshot that lacks it"],
     );
-
-    game.run("storage.boss = { ai = print }");
-    assert_fails(game.world.snapshot(), &["cannot take a snapshot", "storage.boss.ai"]);
 }

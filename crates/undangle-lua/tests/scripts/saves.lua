@@ -29,46 +29,32 @@ do -- Numbers keep their kind, and tables their shape at any depth.
   storage.deep, storage.numbers = nil, nil
 end
 
-do -- The checksum does not depend on the order in which keys came, whatever they are.
-  local keys, checksums = { "a", 2, 2.5, true, world:refer("absent") }, {}
+do -- Keys of every kind keep their order, which counts in the checksum.
+  local keys = { "a", 2, 2.5, true, world:refer("absent"), print, round_trip }
   for i = 1, 8 do
     local living, dead = world:spawn { Pack = {}, Health = {} }, world:spawn {}
     dead:despawn()
     table.move({ living, living.Pack, living.Health, dead, { rank = i } }, 1, 5, #keys + 1, keys)
   end
-  for _ = 1, 10 do
-    storage.set = {}
-    for _ = 1, 1000 do
-      local i = math.random(#keys)
-      storage.set[keys[i]] = type(keys[i]) == "table" or i
-    end
-    local seed = math.random(0)
-    math.randomseed(0)
-    checksums[#checksums + 1] = world:checksum()
-    same(checksums[#checksums], checksums[1])
-    math.randomseed(seed)
+  storage.set = {}
+  for _ = 1, 1000 do
+    local i = math.random(#keys)
+    storage.set[keys[i]] = math.random(3) > 1 and i or nil
   end
+  local function order()
+    local values = {}
+    for _, value in pairs(storage.set) do values[#values + 1] = value end
+    return table.concat(values, " ")
+  end
+  local before = order()
   round_trip()
-  storage.set = nil
-end
+  same(order(), before)
 
-do -- Nor on dead or table keys that only something deep inside, or another table, tells apart.
-  local checksum
-  for _ = 1, 5 do
-    storage.by_dead, storage.by_table, storage.marks, storage.ranks = {}, {}, {}, {}
-    world:save("slot")
-    local shared = {}
-    for i = 1, 300 do
-      local first, second = world:spawn {}, world:spawn {}
-      first:despawn()
-      second:despawn()
-      storage.by_dead[first], storage.by_table[{ at = { x = i } }] = { at = { x = i } }, shared
-      storage.marks[second], storage.ranks[second], shared[i] = true, i, i
-    end
-    checksum = checksum or world:checksum()
-    same(world:checksum(), checksum)
-    world:restore("slot")
-  end
+  storage.set = { a = 1, b = 2 }
+  local checksum = world:checksum()
+  storage.set = { b = 2, a = 1 }
+  assert(world:checksum() ~= checksum)
+  storage.set = nil
 end
 
 do -- Whatever table the global names is the one that is saved.
@@ -84,7 +70,7 @@ do -- Whatever table the global names is the one that is saved.
   same(storage.score, 5)
 end
 
-do -- A task that is code goes on waiting for what was left of its wait.
+do -- A task goes back to its wait, and a running function's variable stays as it is.
   local beats = 0
   local task = world:task(function()
     while true do
@@ -92,8 +78,9 @@ do -- A task that is code goes on waiting for what was left of its wait.
       beats = beats + 1
     end
   end)
+  world:step(30)
   world:save("slot")
-  world:step(630)
+  world:step(600)
   world:restore("slot")
   world:step(29)
   same(beats, 10)
@@ -137,28 +124,20 @@ do -- An element of a Rust list does not come to name another.
 end
 
 do -- What cannot be saved is named with its path.
-  local e = world:spawn { name = "mule", Pack = {}, Inventory = {} }
-  world:handler("noop", function() end)
-  local faults = {
-    ["a token"] = world:after(1, "noop"),
-    ["a coroutine"] = coroutine.create(print),
-    ["a table with a metatable"] = setmetatable({}, {}),
-    ["a part of a Rust component"] = e.Inventory.items,
-  }
-  for what, fault in pairs(faults) do
-    storage.list = { 1, { [7] = { bad = fault } } }
-    raises(function() world:save("slot") end, "storage.list[2][7].bad: ", what)
-  end
-  storage.list = nil
-  e.Pack.items = { print }
-  raises(function() world:checksum() end, '"mule"', "Pack.items[1]: a function")
+  local e = world:spawn { name = "mule", Pack = {} }
+  local stuck = coroutine.create(function() return setmetatable({}, { __index = coroutine.yield }).key end)
+  coroutine.resume(stuck)
+  storage.list = { 1, { [7] = { bad = stuck } } }
+  raises(function() world:save("slot") end, "storage.list[2][7].bad: ", "inside a metamethod, at saves.lua:")
+  storage.list, e.Pack.items = nil, { stuck }
+  raises(function() world:save("slot") end, '"mule"', "Pack.items[1]: a coroutine")
   e.Pack.items = {}
-  e:after(1, "noop", { [print] = 1 })
+  e:after(1, print, { [stuck] = 1 })
   raises(function() world:save("slot") end, "the timer from saves.lua:", "data.(a key)")
   e:despawn()
 end
 
-do -- Inside a callback it waits for the outermost to end; what the top level gave the world stays.
+do -- Inside a callback it waits for the outermost to end.
   local log, e = {}, world:spawn {}
   local function note(text) log[#log + 1] = text end
   world:handler("patrol", function(_, data)
@@ -174,9 +153,9 @@ do -- Inside a callback it waits for the outermost to end; what the top level ga
     note("asked")
   end)
   e:emit("checkpoint")
-  same(table.concat(log, ", "), "start north, asked, true 1, start north, restored, false cannot read")
+  same(table.concat(log, ", "), "start north, asked, true 0, restored, false cannot read")
   e:emit("checkpoint")
-  assert(#log == 6 and code:cancel())
+  assert(#log == 9 and code:cancel())
   e:despawn()
 end
 

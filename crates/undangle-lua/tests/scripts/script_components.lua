@@ -97,7 +97,7 @@ do -- a copy of an instance keeps its nil fields, and a class serves as methods
   local e = world:spawn { Lamp = {}, Tag = {} }
   e.Lamp.on = nil
   same(world:spawn { Lamp = e.Lamp }.Lamp:is_on(), nil)
-  raises(function() world:component("Meta", {}, { __len = print }) end, "metamethod __len")
+  raises(function() world:component("Meta", {}, { __newindex = print }) end, "metamethod __newindex")
   raises(function() e:has("Lamp", "Bag") end, "too many arguments")
   raises(function() e:remove("Lamp", "Tag") end, "too many arguments")
 end

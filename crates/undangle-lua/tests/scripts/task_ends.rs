@@ -54,12 +54,13 @@ fn the_host_ends_it() {
 /// The timeline that it ran in has been abandoned, so there is nothing to clean up.
 #[test]
 fn a_restore_or_a_rollback_discards_it_unclosed() {
-    waiting().run("world:restore('idle') world:step(700) assert(closed == 0 and not task.active)");
+    waiting().run("local old = task world:restore('idle') world:step(700) assert(closed == 0 and not old.active)");
 
     let mut game = waiting();
     let snapshot = game.world.snapshot().unwrap();
+    game.run("e:task(work)");
     game.world.roll_back(&snapshot).unwrap();
-    game.run("assert(closed == 0 and not task.active)");
+    game.run("assert(closed == 0 and task.active) e:despawn() same(closed, 1)");
 }
 
 #[test]
@@ -68,7 +69,7 @@ fn it_ends_itself() {
 }
 
 #[test]
-fn a_named_one_that_has_started_over_can_be_closed_from_outside() {
+fn a_named_one_that_has_been_restored_can_be_closed_from_outside() {
     let mut game = waiting();
     game.run(
         "task:cancel() e:task('work') world:save('busy') world:restore('busy') same(closed, 1)",

@@ -70,7 +70,7 @@ fn a_script_s_migration_upgrades_storage_and_both_kinds_of_component() {
         r#"world:component("Wallet", { gold = 0, lucky = "default", log = {} })
            world:component("Rich")
            world:handler("levy", function(_, data) data.purse.gold = 0 end)
-           storage.running = true
+           storage.running, kept = true, world:transient {}
            world:migrate(1, function(save)
              assert(storage.running == nil and #save:entities() == 1)
              storage.gold, storage.coins = storage.coins / 100, nil
@@ -84,7 +84,7 @@ fn a_script_s_migration_upgrades_storage_and_both_kinds_of_component() {
              end)
              save:update("Health", function(_, health) return { hp = health.hp * 2, max = 6 } end)
              save:update("Brain", function(_, brain) brain.plan.Walk.x = 5 end)
-             finished = save
+             kept.save = save
            end)"#,
     );
     let report = game.world.restore(&old_save()).unwrap();
@@ -98,7 +98,7 @@ fn a_script_s_migration_upgrades_storage_and_both_kinds_of_component() {
            assert(storage.gold == 0.07 and storage.log == hero.Wallet.log and storage.log[1][1] == "converted")
            world:step(60)
            same(hero.Wallet.gold, 0)
-           raises(function() finished:remove("Rich") end, "over")"#,
+           raises(function() kept.save:remove("Rich") end, "over")"#,
     );
     assert_eq!(game.world.save().unwrap().version(), 1);
 }
@@ -108,7 +108,7 @@ fn a_script_s_migration_that_fails_loses_nothing() {
     let faults = [
         ("error('no')", "test.lua:2: no"),
         ("pcall(world.spawn, world, {})", "during a migration"),
-        ("storage.ai = print", "ai: a function"),
+        ("storage = 5", "storage must be a table"),
         ("save:update('Health', function() return { hp = 300 } end)", "Health.hp"),
         ("save:add(save:entities()[1], 'Health', {})", "Health twice"),
     ];

@@ -245,7 +245,9 @@ impl<A> Callbacks<A> {
 
     /// Has the timers from this serial on, which have been set at `earlier`, wait as long from `now`.
     pub(crate) fn put_off(&mut self, earlier: f64, now: f64, first_serial: u64) {
-        self.move_fresh_timers(earlier, now, |token, _| (token.serial >= first_serial).then_some(Move::KeepDelay));
+        self.move_fresh_timers(earlier, now, |token, _| {
+            (token.serial >= first_serial).then_some(Move::KeepDelay)
+        });
     }
 
     /// Moves the timers that are chosen among those that are not queued yet. A repeating one keeps its phase. Any other

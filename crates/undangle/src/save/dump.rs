@@ -10,6 +10,7 @@ use undangle_storage::{Entity, Result};
 use super::Inspection;
 use super::read::{Absent, Column};
 use super::scripts::SavedPayload;
+use super::state::{Callbacks, State};
 use super::unknown::Section;
 
 /// A table that is mentioned once is shown in place, down to this depth.
@@ -67,7 +68,7 @@ impl Builder<'_, '_> {
             ("dead_ids", Value::List(dead.collect())),
             ("resources", self.section(Section::Resources)?),
             ("scripts", self.section(Section::Extensions)?),
-            ("states", self.section(Section::States)?),
+            ("states", self.states()?),
             ("data", Value::List(data.map(|value| self.value(value, 0)).collect())),
             ("tables", self.tables()),
         ]))
@@ -98,6 +99,18 @@ impl Builder<'_, '_> {
         let values = named
             .map(|((_, name), column)| Ok((name, self.values(column)?.pop().unwrap_or_default())));
         values.collect::<Result<Vec<_>>>().map(object)
+    }
+
+    /// The states, without the callbacks' tokens, which mean something only to the process that has made the save.
+    fn states(&mut self) -> Result<Value> {
+        let mut states = self.section(Section::States)?;
+        if let Value::Map(states) = &mut states
+            && let Some((_, Value::Map(callbacks))) =
+                states.iter_mut().find(|(name, _)| *name == text(Callbacks::NAME))
+        {
+            callbacks.retain(|(field, _)| *field != text("tokens"));
+        }
+        Ok(states)
     }
 
     fn values(&mut self, column: &Column) -> Result<Vec<Value>> {

@@ -235,7 +235,7 @@ impl World {
     /// Notes a death for errors to quote, and takes the entity's name there.
     #[inline(always)]
     pub(crate) fn remember_death(&mut self, entity: Entity, cause: DeathCause, site: Option<Site>) {
-        let (name, uid) = (self.meta.names.take(entity), self.meta.ids.uid(entity));
+        let (name, uid) = (self.meta.names.take(entity), self.meta.ids.uid_if_known(entity));
         self.meta
             .history
             .current

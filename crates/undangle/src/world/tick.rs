@@ -41,11 +41,6 @@ impl World {
         self.reports.stop_if_strict()
     }
 
-    /// Whether a tick is in progress.
-    pub fn is_in_tick(&self) -> bool {
-        self.phases.is_in(Phase::Tick)
-    }
-
     /// Whether no system, timer or task is left.
     pub fn is_idle(&self) -> bool {
         self.schedule.present().next().is_none() && !self.callbacks.is_any_running()

@@ -145,8 +145,8 @@ fn absurd_claims_are_refused_before_anything_is_allocated() {
     let mut bytes = save.bytes().to_vec();
     bytes[28..36].fill(0x7F);
     assert_fails(restore(&mut world, &bytes), ErrorKind::Limit, &["2 GiB"]);
-    let counted = [2, 3, 4, 5, 6, 8].map(|section| (section, &[][..]));
-    for (section, before_count) in [(1, &[0, 2, 0][..]), (9, &[0])].into_iter().chain(counted) {
+    let counted = [2, 3, 4, 5, 6, 7, 9, 10].map(|section| (section, &[][..]));
+    for (section, before_count) in [(1, &[0, 2, 0][..]), (11, &[0])].into_iter().chain(counted) {
         assert_fails(
             restore(&mut world, &with_section(&save, section, &[before_count, HUGE].concat())),
             ErrorKind::Damaged,

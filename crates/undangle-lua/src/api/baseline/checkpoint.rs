@@ -37,21 +37,20 @@ impl Checkpoint {
             .visit_pairs(running, |stack, variable, _| _ = outside.insert(stack.address(variable)));
         outside.extend(stack.bindings().script_components.by_metatable.borrow().keys());
 
-        let image =
-            stack.take_image(roots, earlier.map(|it| &it.image), |stack, object| {
-                match stack.type_of(object) {
-                    Type::Function if tables::contains(stack, BUILTINS, object) => false,
-                    // What a proxy keeps is only a cache.
-                    Type::Object
-                        if stack.as_object::<AnyRef>(object).is_some()
-                            || stack.as_object::<Rc<Part>>(object).is_some() =>
-                    {
-                        admit(stack, object);
-                        false
-                    }
-                    _ => !outside.contains(&stack.address(object)) && admit(stack, object),
+        let image = stack.take_image(roots, earlier.map(|it| &it.image), |stack, object| {
+            match stack.type_of(object) {
+                Type::Function if tables::contains(stack, BUILTINS, object) => false,
+                // What a proxy keeps is only a cache.
+                Type::Object
+                    if stack.as_object::<AnyRef>(object).is_some()
+                        || stack.as_object::<Rc<Part>>(object).is_some() =>
+                {
+                    admit(stack, object);
+                    false
                 }
-            });
+                _ => !outside.contains(&stack.address(object)) && admit(stack, object),
+            }
+        });
         Self { image, roots: LuaRef::new(stack, roots), last_rank: stack.last_rank() }
     }
 

@@ -71,7 +71,7 @@ impl Keeper {
             _ => Trace::default(),
         };
         stack.scope(|stack| {
-            Baseline::of(Layer::of_everything(stack, world, Kind::Running, trace, None))
+            Baseline::of(Layer::of_everything(stack, Some(world), Kind::Running, trace, None))
         })
     }
 }

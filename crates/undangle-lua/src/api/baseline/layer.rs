@@ -99,10 +99,10 @@ pub(in crate::api) struct Layer {
 }
 
 impl Layer {
-    /// Takes a first layer: all that the libraries reach.
+    /// Takes a first layer: all that the libraries reach. `world` is given if what it holds has come from the same code.
     pub(super) fn of_everything(
         stack: &mut Stack<'_>,
-        world: &World,
+        world: Option<&World>,
         kind: Kind,
         trace: Trace,
         earlier: Option<&Self>,
@@ -316,8 +316,9 @@ fn add_starting_points(stack: &mut Stack<'_>, roots: Table<'_>, trace: &Trace, a
 }
 
 /// Pushes an array of the objects that components and callbacks hold.
-fn held_by_the_world<'s>(stack: &mut Stack<'s>, world: &World) -> Table<'s> {
+fn held_by_the_world<'s>(stack: &mut Stack<'s>, world: Option<&World>) -> Table<'s> {
     let held = stack.table(0, 0);
+    let Some(world) = world else { return held };
     for (_, key) in instances::all_keys(stack, world) {
         stack.scope(|stack| {
             let instance = stack.anchored_table(key);

@@ -24,7 +24,12 @@ pub(super) fn record(
     work: impl FnOnce(&mut Stack<'_>, &mut World) -> Result<()>,
 ) -> (Result<()>, Trace) {
     let recorder = &stack.bindings().recorder;
-    let _session = Session(recorder, recorder.recording.replace(Some(Recording::default())));
+    let _session = Session(
+        recorder,
+        recorder
+            .recording
+            .replace(Some(Recording { ticks_run: world.ticks_run(), ..Recording::default() })),
+    );
     if let Reading::Start(time) = recorder.read(Reading::Start(world.saved_time())) {
         world.set_saved_time(&time);
     }

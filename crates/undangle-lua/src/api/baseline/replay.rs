@@ -165,7 +165,7 @@ fn run_again(
         })
     });
     outcome.map(|()| {
-        Baseline::of(Layer::of_everything(stack, world, Kind::TopLevel, trace, Some(before)))
+        Baseline::of(Layer::of_everything(stack, None, Kind::TopLevel, trace, Some(before)))
     })
 }
 
@@ -204,8 +204,7 @@ fn rehearse<R>(
     let bindings = stack.bindings();
     let _mode = Setting::new(&bindings.mode, mode);
     bindings.recorder.planned.replace(readings.iter().cloned().collect());
-    let result =
-        world.rehearse(|world| stack.scope(|stack| work(stack, world)));
+    let result = world.rehearse(|world| stack.scope(|stack| work(stack, world)));
     bindings.recorder.planned.take();
     result
 }

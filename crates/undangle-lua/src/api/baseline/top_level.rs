@@ -9,8 +9,8 @@ use super::keeper::{Keeper, TopLevel};
 use super::layer::{Kind, Layer, Trace};
 use super::layers::Baseline;
 use super::recording::{load_module, record, record_additions};
-use crate::api::sources::{self, Role};
 use crate::api::changes;
+use crate::api::sources::{self, Role};
 use crate::state::mode::{Mode, Setting};
 use crate::state::{RUNNING_DEFINITIONS, Stack, Val};
 
@@ -74,7 +74,7 @@ fn layer_so_far(stack: &mut Stack<'_>, world: &World, keeper: &Keeper) -> Layer 
         .map(|(_, it)| it.clone())
         .filter(|it| world.is_active(it.token))
         .collect();
-    Layer::of_everything(stack, world, Kind::TopLevel, trace, baseline.layers().next())
+    Layer::of_everything(stack, Some(world), Kind::TopLevel, trace, baseline.layers().next())
 }
 
 /// Runs a top level that leaves a new baseline, also if it fails half way.
@@ -92,7 +92,7 @@ fn begin_anew(
     let kind = if keeper.has_played(world) { Kind::Played } else { Kind::TopLevel };
     keeper.baseline.replace(Baseline::of(Layer::of_everything(
         stack,
-        world,
+        Some(world),
         kind,
         trace,
         Some(&before),

@@ -76,7 +76,8 @@ impl Exporter {
     ) -> Value {
         // Each copy of a prefab gets a variable of its own.
         let may_be_running = stack.is_open(variable) && self.goal != Goal::Prefab;
-        if let Some(name) = may_be_running.then(|| self.running_name(stack, variable.into())).flatten()
+        if let Some(name) =
+            may_be_running.then(|| self.running_name(stack, variable.into())).flatten()
         {
             self.with_serials.push(number);
             return record::of([("running", record::string(name))]);

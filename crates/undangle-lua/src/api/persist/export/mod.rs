@@ -24,7 +24,7 @@ use crate::api::loops::Loop;
 use crate::api::lua_ref::LuaRef;
 use crate::api::record::{self, Record};
 use crate::api::sources::Source;
-use crate::api::{self, builtins, check, convert, globals, objects, transient};
+use crate::api::{builtins, check, convert, globals, objects, transient};
 use crate::state::parts::Part;
 use crate::state::{PREFAB_REFERENCES, Stack, Type, Val};
 
@@ -143,7 +143,7 @@ impl Exporter {
     #[inline]
     fn any_value(&mut self, stack: &mut Stack<'_>, value: Val<'_>) -> Value {
         let leaf = match stack.type_of(value) {
-            Type::Table => api::instances::living(stack, value).map(Value::Ref),
+            Type::Table => crate::api::instances::living(stack, value).map(Value::Ref),
             Type::None if self.goal != Goal::Exchange => None,
             _ => convert::to_leaf(stack, value).or_else(|| {
                 match *stack.as_object::<Rc<Unresolved>>(value)? {

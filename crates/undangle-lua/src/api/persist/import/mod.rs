@@ -30,7 +30,7 @@ use super::unresolved::Unresolved;
 use crate::api::baseline::{Baseline, Mark};
 use crate::api::lua_ref::LuaRef;
 use crate::api::record::{self, damaged};
-use crate::api::{self, builtins, convert, handles, loops, objects};
+use crate::api::{builtins, convert, handles, loops, objects};
 use crate::state::{MIGRATED_OBJECTS, Stack, Table, Type, Val};
 
 /// How a save is merged with a baseline.
@@ -192,7 +192,7 @@ impl<'a> Import<'a> {
             (Value::List(list), _) => stack.table(list.len(), 0).into(),
             (Value::Map(entries), _) => stack.table(0, entries.len()).into(),
             (Value::Text(name), _) => match stack.bindings().script_components.named(name) {
-                Some(definition) => api::instances::push_ended(stack, &definition),
+                Some(definition) => crate::api::instances::push_ended(stack, &definition),
                 None => stack.object(Rc::new(Unresolved::Ended(name.clone()))),
             },
             (_, "builtin") => named(stack, record.text("builtin").unwrap_or_default())?,
@@ -307,7 +307,7 @@ impl<'a> Import<'a> {
             (_, "value") => self.fill_variable(stack, id, object),
             (_, "function") => self.fill_closure(stack, id, object),
             (_, "status") => self.fill_coroutine(stack, id, object),
-            (_, api::proxy::saved::KIND) => {
+            (_, crate::api::proxy::saved::KIND) => {
                 self.staged.add_part(stack, object, record.0.clone());
                 Ok(())
             }
@@ -324,7 +324,7 @@ impl<'a> Import<'a> {
         if record.get("attached").is_none() || stack.type_of(object) != Type::Object || is_by_path {
             return Ok(());
         }
-        let is_prefab = api::prefabs::bytes(stack, object).is_some();
+        let is_prefab = crate::api::prefabs::bytes(stack, object).is_some();
         let array = stack.table(0, 0);
         for (index, element) in (1..).zip(record.list("attached")) {
             stack.scope(|stack| {
@@ -351,11 +351,11 @@ impl<'a> Import<'a> {
         }
         let all = &stack.bindings().script_components;
         let object = match instance.keyed_component().and_then(|id| all.get(self.world, id).ok()) {
-            Some(of) => match api::instances::key_of(stack, self.world, instance)
+            Some(of) => match crate::api::instances::key_of(stack, self.world, instance)
                 .filter(|_| self.merge.keeps_world)
             {
                 Some(key) => stack.anchored(key),
-                None => api::instances::push_ended(stack, &of),
+                None => crate::api::instances::push_ended(stack, &of),
             },
             None if instance.is_rust() => handles::push_reference(stack, self.world, instance),
             None => stack.object(Rc::new(Unresolved::Instance(instance))),
