@@ -158,7 +158,13 @@ pageTest("every page fits a phone", async (page) => {
   assert.deepEqual(await findOverflow(), []);
 
   await despawn(page, MARKUP);
-  const contents = { World: ".field", "Stale references": "td", Systems: ".chart", Errors: ".failure" };
+  const contents = {
+    World: ".field",
+    "Stale references": "td",
+    Tasks: "td",
+    Systems: ".chart",
+    Errors: ".failure",
+  };
   for (const [name, content] of Object.entries(contents)) {
     await page.locator("nav").getByRole("link", { name }).click();
     await page.locator("h1", { hasText: name }).waitFor();

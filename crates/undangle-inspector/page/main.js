@@ -14,6 +14,7 @@ import { errorsPage } from "./views/errors.js";
 import { header } from "./views/header.js";
 import { stalePage } from "./views/stale.js";
 import { systemsPage } from "./views/systems.js";
+import { tasksPage } from "./views/tasks.js";
 import { worldPage } from "./views/values.js";
 
 /** @typedef {(status: Live<Status>) => Child[]} Page */
@@ -22,6 +23,7 @@ import { worldPage } from "./views/values.js";
 const PAGES = new Map([
   ["world", worldPage],
   ["stale", stalePage],
+  ["tasks", tasksPage],
   ["systems", systemsPage],
   ["errors", errorsPage],
 ]);

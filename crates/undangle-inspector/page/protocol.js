@@ -82,10 +82,27 @@
  * @typedef {object} Reference
  * @property {Endpoint} from
  * @property {Endpoint} to
- * @property {"field" | "parent" | "link" | "hold" | "timer" | "listener" | "task"} kind
+ * @property {"field" | "variable" | "parent" | "link" | "hold" | "timer" | "listener" | "task"} kind
  * @property {string} label
  */
 
-/** @typedef {{ message: string, traceback: string | null, tick: number, count: number }} Failure */
+/**
+ * @typedef {object} Task
+ * @property {Endpoint} owner
+ * @property {string} name - Its handler, or the line that made it.
+ * @property {{ function: string, site: string }[]} calls - Those that it waits in, from the innermost.
+ * @property {number} more_calls - Those further out, which are left out.
+ * @property {string} schedule - What will wake it.
+ * @property {Endpoint | null} source - What it listens to, if it waits for an event.
+ */
+
+/**
+ * @typedef {object} Failure
+ * @property {string} message
+ * @property {string | null} traceback
+ * @property {number} tick
+ * @property {number} count
+ * @property {Endpoint[]} entities - Those whose handles are in the message.
+ */
 
 export {};

@@ -1,7 +1,7 @@
 //! What has failed: the world's reports, and the errors that only the host has seen.
 
 use serde::Serialize;
-use undangle::{Error, World};
+use undangle::{Entity, Error, World};
 
 use crate::text::clip;
 
@@ -23,6 +23,30 @@ impl Failure {
         let message = traceback.and_then(|it| whole.strip_suffix(it)).unwrap_or(&whole);
         Self { message: clip(message.trim_end()), traceback: traceback.map(clip), tick, count }
     }
+
+    /// Finds the entities that its message names, as `entity 3v1` or as `entity "orc" (3v1)`.
+    ///
+    /// It reads the text, since an error that has passed through a script is nothing else.
+    pub(crate) fn entities(&self, world: &World) -> Vec<Entity> {
+        let is_of_world =
+            |it: Entity| it.index() < world.slot_count() || world.obituary(it).is_some();
+        let mut entities = Vec::new();
+        for lead in ["entity ", "\" ("] {
+            for entity in self.message.split(lead).skip(1).filter_map(leading_handle) {
+                if is_of_world(entity) && !entities.contains(&entity) {
+                    entities.push(entity);
+                }
+            }
+        }
+        entities
+    }
+}
+
+/// Reads the handle that a text begins with, if it does.
+fn leading_handle(text: &str) -> Option<Entity> {
+    let word = text.split(|it: char| !it.is_ascii_alphanumeric()).next()?;
+    let (slot, serial) = word.split_once('v')?;
+    Entity::from_parts(slot.parse().ok()?, serial.parse().ok()?)
 }
 
 /// Lists the host's errors among the world's reports.

@@ -18,6 +18,7 @@ pub(crate) enum Question {
     Entity { entity: String },
     Chain { entity: String, of: Chain, window: Window },
     References { which: Which<String>, window: Window },
+    Tasks { window: Window },
     Values(Values),
     Edit(Edit),
 }
@@ -35,7 +36,9 @@ pub(crate) struct Window {
 /// A place in a search. Those of a search for references come in this order.
 #[derive(Clone, Copy, Deserialize, Serialize)]
 pub(crate) enum Cursor {
-    /// Among resources and scripts' storage.
+    /// Before scripts' storage and variables, which are read in one piece.
+    Scripts,
+    /// Among resources.
     Global(usize),
     /// Among timers, listeners and tasks.
     Callback(usize),

@@ -1,6 +1,7 @@
 //! The command, as a user calls it.
 
 mod budget;
+mod inspect;
 mod inspector;
 mod maps;
 mod new;

@@ -173,6 +173,7 @@ fn inspect_counts_and_names_each_broken_reference_with_its_holder() {
             { "holder": hunter, "path": "Target.who", "message": null },
             { "holder": null, "path": "storage.route[2]", "message": null },
         ],
+        "waiting": [],
     });
     assert_eq!(figures, expected);
     assert_says(&inspect(&one, &["--json", "--dump"]), 2, &["cannot be used with"]);

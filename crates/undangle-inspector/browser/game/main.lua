@@ -58,6 +58,7 @@ world:on("new_game", function()
   hound:watch(ranger, "despawn", "mourn")
   ranger:hold(banner)
   ranger:every(2, "regenerate")
+  hound:task(function() world:wait_for(world, "dusk") end)
   storage.leader = ranger
   storage.doomed = "Boar"
 end)

@@ -2,11 +2,11 @@
 
 /** @import { Child, View } from "../dom.js" */
 /** @import { List, Live } from "../live.js" */
-/** @import { Failure, Status } from "../protocol.js" */
+/** @import { Endpoint, Failure, Status } from "../protocol.js" */
 
 import { h } from "../dom.js";
 import { finalErrors } from "../ending.js";
-import { count, emptyNote, heading, Paging } from "./parts.js";
+import { addressOf, count, emptyNote, heading, Paging } from "./parts.js";
 
 const paging = new Paging(20);
 
@@ -46,13 +46,25 @@ function pageOf(all) {
  * @param {Failure} report - A failure, with its repeats.
  * @returns {View} Its card.
  */
-function failure({ message, traceback, tick, count: times }) {
+function failure({ message, traceback, tick, count: times, entities }) {
   const when = times === 1 ? `On tick ${count(tick)}` : `${count(times)} times, first on tick ${count(tick)}`;
   return h(
     "article.failure",
     { key: message },
     h("p.quiet", {}, when),
-    h("pre.message", {}, message),
+    h("pre.message", {}, ...withLinks(message, entities)),
     traceback && h("pre.quiet", {}, traceback),
   );
+}
+
+/**
+ * @param {string} message - The text of a failure.
+ * @param {Endpoint[]} entities - Those that it names.
+ * @returns {Child[]} The text, in which each of their handles is a link to the page with its holders.
+ */
+function withLinks(message, entities) {
+  return message.split(/\b(\d+v\d+)\b/).map((piece) => {
+    const entity = entities.find(({ handle }) => handle === piece);
+    return entity ? h("a", { href: addressOf(entity), title: "Show what refers to it" }, piece) : piece;
+  });
 }

@@ -34,6 +34,7 @@ export function header(route, { value: status, error }) {
       {},
       tab("world", "World"),
       tab("stale", "Stale references"),
+      tab("tasks", "Tasks"),
       tab("systems", "Systems"),
       tab("errors", "Errors", errors > 0 && h("span.badge.dead", {}, count(errors))),
     ),

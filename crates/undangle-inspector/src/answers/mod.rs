@@ -7,6 +7,7 @@ mod references;
 mod slice;
 mod sorted_page;
 mod status;
+mod tasks;
 mod values;
 
 use serde::Serialize;
@@ -89,6 +90,7 @@ impl Session {
             Question::Entity { entity } => json(reader.details(&entity)?),
             Question::Chain { entity, of, window } => json(reader.chain(&entity, of, window)?),
             Question::References { which, window } => json(reader.references(&which, window)?),
+            Question::Tasks { window } => json(reader.tasks(window)),
             Question::Values(values) => json(reader.values(&values)?),
             Question::Errors { window } => json(self.errors(world, window)),
             Question::Status => json(self.status(world)),

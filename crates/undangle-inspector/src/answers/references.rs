@@ -7,11 +7,12 @@ use std::ops::ControlFlow;
 
 use serde::Serialize;
 use undangle::dynamic::ComponentId;
-use undangle::inspect::{CallbackInfo, CallbackKind, Leaf, Path, Subject};
+use undangle::inspect::{Area, CallbackInfo, CallbackKind, Leaf, Mention, Origin, Subject};
 use undangle::{Entity, EntityState, Result, Scope, World};
 
 use super::Reader;
 use super::slice::Slice;
+use super::tasks::{name_of, schedule_of};
 use crate::endpoints::Endpoint;
 use crate::question::{Cursor, Which, Window};
 use crate::text::clip;
@@ -28,6 +29,7 @@ pub(super) struct Reference {
 #[serde(rename_all = "snake_case")]
 enum Kind {
     Field,
+    Variable,
     Parent,
     Link,
     Hold,
@@ -41,7 +43,9 @@ enum Kind {
 enum Holder<'a> {
     Global(&'a str),
     Component(Entity, ComponentId),
-    Callback(&'a CallbackInfo<'a>),
+    Data(&'a CallbackInfo<'a>),
+    /// Functions and coroutines, and all else that scripts reach. Each mention says where it is.
+    Scripts,
 }
 
 struct Search<'a> {
@@ -98,17 +102,24 @@ impl Search<'_> {
             }
             Which::Stale => {}
         }
-        Cursor::Global(0)
+        Cursor::Scripts
     }
 
     /// Scans from a place until time is up, and breaks off with the place to go on from.
     fn scan_from(&mut self, from: Cursor) -> ControlFlow<Cursor> {
         let Reader { world, globals, .. } = self.reader;
         match from {
+            Cursor::Scripts => {
+                self.search(Area::Scripts, Holder::Scripts);
+                self.scan_from(Cursor::Global(0))
+            }
             Cursor::Global(first) => {
                 for (position, (name, subject)) in globals.iter().enumerate().skip(first) {
                     self.ensure_time(Cursor::Global(position))?;
-                    self.search_value(*subject, Holder::Global(name));
+                    // The scripts' state has been searched with the rest of their values.
+                    if !matches!(subject, Subject::State(_)) {
+                        self.search(Area::Value(*subject), Holder::Global(name));
+                    }
                 }
                 self.scan_from(Cursor::Callback(0))
             }
@@ -162,7 +173,7 @@ impl Search<'_> {
 
     fn search_components(&mut self, entity: Entity) {
         for id in self.reader.world.components_of(entity) {
-            self.search_value(Subject::Component(entity, id), Holder::Component(entity, id));
+            self.search(Area::Value(Subject::Component(entity, id)), Holder::Component(entity, id));
         }
     }
 
@@ -186,29 +197,30 @@ impl Search<'_> {
                 },
                 to: reader.scope(watched.unwrap_or(owner)),
                 kind,
-                label: schedule_of(callback),
+                label: activity_of(reader.world, callback),
             });
         }
-        self.search_value(Subject::Data(callback.token), Holder::Callback(callback));
+        self.search(Area::Value(Subject::Data(callback.token)), Holder::Data(callback));
+        // Any other search has been through all callbacks' functions at once.
+        if matches!(self.which, Which::From(_)) {
+            self.search(Area::Callback(callback.token), Holder::Scripts);
+        }
     }
 
-    fn search_value(&mut self, subject: Subject, holder: Holder) {
+    fn search(&mut self, area: Area, holder: Holder) {
         let Self { reader, which, slice } = self;
-        let (world, longest) = (reader.world, reader.budget.longest_list);
-        let mut leaves = 0;
-        // What cannot be read shows no references.
-        _ = world.visit(subject, |path, leaf| {
-            leaves += 1;
-            if leaves > longest {
-                slice.cut_short(holder.describe(world));
-                return ControlFlow::Break(());
+        let world = reader.world;
+        let extent = world.search(area, reader.budget.longest_list, |mention| {
+            if which.wants(world, mention.leaf()) {
+                slice.offer(|| holder.reference(reader, &mention));
             }
-            if which.wants(world, &leaf) {
-                slice.offer(|| holder.reference(reader, path, &leaf));
-            }
-            ControlFlow::Continue(())
         });
-        reader.budget.spend(leaves);
+        // What cannot be read shows no references.
+        let extent = extent.unwrap_or_default();
+        if extent.is_cut_short {
+            slice.cut_short(holder.describe(world));
+        }
+        reader.budget.spend(extent.values);
     }
 }
 
@@ -232,21 +244,40 @@ impl Which<Entity> {
 }
 
 impl Holder<'_> {
-    fn reference(self, reader: &mut Reader, path: &Path, leaf: &Leaf) -> Reference {
-        let (from, kind, root) = match self {
-            Self::Global(name) => (Endpoint::named(name), Kind::Field, String::new()),
-            Self::Component(entity, id) => {
-                (reader.endpoint(entity), Kind::Field, reader.world.component_name(id))
-            }
-            Self::Callback(it) => {
-                (reader.scope(it.owner), kind_of(it), format!("{}: data", name_of(it)))
-            }
+    fn reference(self, reader: &mut Reader, mention: &Mention) -> Reference {
+        let path = mention.path();
+        let (is_from_variable, path) = (path.is_from_variable(), clip(path));
+        let plain = if is_from_variable { Kind::Variable } else { Kind::Field };
+        // A variable's path stands by itself, and is followed by what has led to it.
+        let label_under = |root: &str, via: &str| match is_from_variable {
+            true => clip(format_args!("{path} ({via})")),
+            false if path.is_empty() || path.starts_with('[') => clip(format_args!("{root}{path}")),
+            false => clip(format_args!("{root}.{path}")),
         };
-        let path = clip(path);
-        let dot =
-            if root.is_empty() || path.is_empty() || path.starts_with('[') { "" } else { "." };
-        let to = reader.target(leaf).expect("only references are wanted");
-        Reference { from, to, kind, label: clip(format_args!("{root}{dot}{path}")) }
+        let (from, kind, label) = match (self, mention.origin()) {
+            (Self::Global(name), _) | (_, Origin::State(name)) => {
+                (Endpoint::named(name), plain, path)
+            }
+            (Self::Component(entity, id), _) => {
+                let name = reader.world.component_name(id);
+                (reader.endpoint(entity), plain, label_under(&name, &format!("in {name}")))
+            }
+            (Self::Data(callback), _) => {
+                let root = format!("{}: data", name_of(callback));
+                let label = label_under(&root, &title_of(callback));
+                (reader.scope(callback.owner), kind_of(callback), label)
+            }
+            (Self::Scripts, Origin::Callback(callback)) => {
+                let label = match is_from_variable {
+                    true => clip(format_args!("{path} ({})", title_of(&callback))),
+                    false => clip(format_args!("{}: {path}", name_of(&callback))),
+                };
+                (reader.scope(callback.owner), kind_of(&callback), label)
+            }
+            (Self::Scripts, _) => (Endpoint::named("scripts"), plain, path),
+        };
+        let to = reader.target(mention.leaf()).expect("a mention is a reference");
+        Reference { from, to, kind, label }
     }
 
     fn describe(self, world: &World) -> String {
@@ -255,7 +286,8 @@ impl Holder<'_> {
             Self::Component(entity, id) => {
                 clip(format_args!("{} of {}", world.component_name(id), world.describe(entity)))
             }
-            Self::Callback(callback) => format!("the data of {}", name_of(callback)),
+            Self::Data(callback) => format!("the data of {}", name_of(callback)),
+            Self::Scripts => "the scripts' storage and variables".to_owned(),
         }
     }
 }
@@ -268,17 +300,24 @@ fn kind_of(callback: &CallbackInfo) -> Kind {
     }
 }
 
-/// Names a callback by its handler or, for a function, by the line that made it.
-fn name_of(callback: &CallbackInfo) -> String {
-    callback.handler.map_or_else(|| clip(callback.site), clip)
+/// Says which callback it is: `timer "regenerate"`, or `task from main.lua:8`.
+fn title_of(callback: &CallbackInfo) -> String {
+    let noun = match callback.kind {
+        CallbackKind::Timer => "timer",
+        CallbackKind::Listener => "listener",
+        _ => "task",
+    };
+    match callback.handler {
+        Some(handler) => clip(format_args!("{noun} {handler:?}")),
+        None => clip(format_args!("{noun} from {}", callback.site)),
+    }
 }
 
-/// Says when a callback runs: `on "hit"`, or `every 2 s, in 0.4 s`.
-fn schedule_of(callback: &CallbackInfo) -> String {
-    let parts = [
-        callback.event.map(|event| clip(format_args!("on {event:?}"))),
-        callback.period.map(|period| format!("every {} s", period as f32)),
-        callback.due_in.map(|seconds| format!("in {seconds:.1} s")),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+/// Says when a callback runs and, for a script's task, where it waits: `at ai.lua:12, in 0.4 s`.
+fn activity_of(world: &World, callback: &CallbackInfo) -> String {
+    let schedule = schedule_of(callback);
+    match world.waiting_calls(callback.token).first() {
+        Some(call) => clip(format_args!("at {}, {schedule}", call.site)),
+        None => schedule,
+    }
 }

@@ -43,7 +43,7 @@ impl<Row> Slice<Row> {
         self.next = Some(next);
         self.progress = match next {
             Cursor::Slot(slot) => slot as f64 / slots as f64,
-            Cursor::Global(_) | Cursor::Callback(_) => 0.0,
+            Cursor::Scripts | Cursor::Global(_) | Cursor::Callback(_) => 0.0,
         };
     }
 

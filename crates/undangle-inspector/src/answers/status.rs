@@ -5,6 +5,7 @@ use undangle::{SystemTiming, World};
 
 use super::slice::Slice;
 use super::{Session, Stage};
+use crate::endpoints::Endpoint;
 use crate::failures::Failure;
 use crate::question::Window;
 use crate::text::clip;
@@ -29,6 +30,14 @@ struct SystemTimes {
     seconds: f64,
     ticks: u64,
     slowest_seconds: f64,
+}
+
+#[derive(Serialize)]
+pub(super) struct ShownFailure {
+    #[serde(flatten)]
+    failure: Failure,
+    /// Those whose handles are in its message.
+    entities: Vec<Endpoint>,
 }
 
 impl From<SystemTiming> for SystemTimes {
@@ -57,11 +66,15 @@ impl Session {
         }
     }
 
-    /// Lists the failures, the newest first.
-    pub(super) fn errors(&self, world: &World, window: Window) -> Slice<Failure> {
+    /// Lists the failures, the newest first. The page may then ask about each entity that they name.
+    pub(super) fn errors(&mut self, world: &World, window: Window) -> Slice<ShownFailure> {
         let mut slice = Slice::new(window);
         for failure in self.failures.newest_first(world) {
-            slice.offer(|| failure);
+            slice.offer(|| {
+                let show = |entity| self.endpoints.entity(world, entity);
+                let entities = failure.entities(world).into_iter().map(show).collect();
+                ShownFailure { failure, entities }
+            });
         }
         slice
     }

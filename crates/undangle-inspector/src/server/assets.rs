@@ -25,6 +25,7 @@ const FILES: &[(&str, &str)] = embed![
     "views/parts.js",
     "views/stale.js",
     "views/systems.js",
+    "views/tasks.js",
     "views/values.js",
 ];
 

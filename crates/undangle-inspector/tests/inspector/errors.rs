@@ -20,12 +20,35 @@ fn errors_come_newest_first_with_their_repeats_and_tracebacks() {
     game.world.report(Error::other("lost").with_traceback("in function 'seek'"));
 
     let expected = [
-        json!({ "message": "lost", "traceback": "in function 'seek'", "tick": 2, "count": 1 }),
         json!({
-            "message": "system \"radar\" failed: no power", "traceback": null, "tick": 1, "count": 2
+            "message": "lost", "traceback": "in function 'seek'", "tick": 2, "count": 1,
+            "entities": []
+        }),
+        json!({
+            "message": "system \"radar\" failed: no power", "traceback": null, "tick": 1, "count": 2,
+            "entities": []
         }),
     ];
     assert_eq!(game.list(json!({ "ask": "errors" }), 0, 10).rows, expected);
+}
+
+#[test]
+fn the_entities_that_an_error_names_can_be_asked_about_though_they_are_dead() {
+    let mut game = Game::new();
+    game.world.set_report_handler(|_| {});
+    let (orc, nameless) = (game.spawn("orc", ()), game.world.spawn(()));
+    game.world.despawn(orc).unwrap();
+    let [named, bare] = [orc, nameless].map(|entity| game.world.describe(entity));
+    let no_handles = "a 1v2 match, entity 0v0, entity 0v1x, entity 4000000000v1";
+    game.world.report(Error::other(format!("{bare} hit {named}, then {named}, in {no_handles}")));
+
+    let about_orc = json!({ "ask": "entity", "entity": orc.to_string() });
+    assert!(game.try_ask(about_orc.clone()).is_err());
+    let errors = game.list(json!({ "ask": "errors" }), 0, 10);
+    let entities = errors.rows[0]["entities"].as_array().unwrap();
+    let handles: Vec<_> = entities.iter().map(|it| text(&it["handle"])).collect();
+    assert_eq!(handles, [nameless.to_string(), orc.to_string()]);
+    assert_eq!(game.ask(about_orc)["entity"]["state"], "dead");
 }
 
 #[test]

@@ -6,4 +6,5 @@ mod errors;
 mod guards;
 mod references;
 mod support;
+mod tasks;
 mod values;

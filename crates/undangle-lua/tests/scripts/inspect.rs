@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use undangle::inspect::{Leaf, Path, Subject};
+use undangle::inspect::{Area, Leaf, Mention, Origin, Path, Subject};
 use undangle::prelude::*;
 use undangle::reflect::Value;
 
@@ -18,6 +18,22 @@ impl Game {
         self.world.visit(subject, collect).unwrap();
         leaves.sort_by_cached_key(|(path, _)| path.to_string());
         leaves
+    }
+
+    /// Lists the references in an area, each as "origin | path", in sorted order.
+    fn mentions(&self, area: Area) -> Vec<String> {
+        let mut lines = Vec::new();
+        let collect = |mention: Mention<'_>| {
+            let origin = match mention.origin() {
+                Origin::State(name) => name.to_owned(),
+                Origin::Callback(callback) => format!("{:?}", callback.kind),
+                other => format!("{other:?}"),
+            };
+            lines.push(format!("{origin} | {}", mention.path()));
+        };
+        assert!(!self.world.search(area, usize::MAX, collect).unwrap().is_cut_short);
+        lines.sort();
+        lines
     }
 
     fn storage(&mut self) -> Subject {
@@ -116,4 +132,116 @@ fn visiting_a_component_of_plain_fields_leaves_no_garbage() {
     let before = game.scripts.memory_used();
     (0..1000).for_each(|_| assert_eq!(game.leaves(mood).len(), 2));
     assert_eq!(game.scripts.memory_used(), before);
+}
+
+#[test]
+fn a_search_finds_each_reference_that_scripts_can_reach_once() {
+    let mut game = Game::new();
+    game.run(
+        r#"
+        local orc = world:spawn {}
+        local queue = { {}, {}, { target = orc } }
+        boss, math.rival, storage.foes = orc, orc, { [orc] = true }
+        hero = setmetatable({}, { __index = { foe = orc } })
+        package.loaded.units = { next = function() return queue end }
+        world:system("hunt", { prey = orc, run = function() return queue end })
+
+        local function keep(kept) return function() return kept end end
+        world:handler("mourn", keep { fallen = orc })
+        world:every(1, keep { timed = orc })
+        world:on("hit", keep { heard = orc })
+        world:component("Mood")
+        world:on_add("Mood", keep { hooked = orc })
+        unstarted = coroutine.create(keep { later = orc })
+        storage.generator = coroutine.wrap(function(...) pcall(coroutine.yield) end)
+        storage.generator(1, orc)
+        world:task(function(_, order)
+          local shared = order.whom
+          local function peek() return shared, queue end
+          world:wait(1)
+        end, { whom = orc })
+        "#,
+    );
+    let expected = [
+        "Listener | test.lua: local kept.heard",
+        "Scripts | (systems).hunt.self.prey",
+        "Scripts | _G.boss",
+        "Scripts | _G.hero.(metatable).__index.foe",
+        "Scripts | math.rival",
+        "Scripts | test.lua: local kept.fallen",
+        "Scripts | test.lua: local kept.hooked",
+        "Scripts | test.lua: local kept.later",
+        "Scripts | test.lua: local queue[3].target",
+        "Task | data.whom",
+        "Task | test.lua: local shared",
+        "Timer | test.lua: local kept.timed",
+        "storage | foes.(a key)",
+        "storage | test.lua: local ...[2]",
+    ];
+    assert_eq!(game.mentions(Area::Scripts), expected);
+}
+
+#[test]
+fn a_search_of_a_component_goes_into_its_code_but_not_into_what_all_share() {
+    let mut game = Game::new();
+    game.run(
+        r#"
+        world:component("Brain", { think = world.none, plan = world.none })
+        local king = world:spawn {}
+        local court, Plan = { king }, { patron = king }
+        local function brain(memory)
+          local function think() return memory, king, court, print end
+          return { think = think, plan = setmetatable({ globals = _G }, Plan) }
+        end
+        orc = world:spawn {}
+        local own = orc:add("Brain")
+        for key, value in pairs(brain { foe = king }) do own[key] = value end
+        "#,
+    );
+    let brain = Subject::Component(game.entity("orc"), game.world.find_component("Brain").unwrap());
+    let expected = ["Value | test.lua: local king", "Value | test.lua: local memory.foe"];
+    assert_eq!(game.mentions(Area::Value(brain)), expected);
+}
+
+#[test]
+fn a_named_task_s_data_is_found_once() {
+    let mut game = Game::new();
+    game.run(
+        "world:handler('idle', function() world:wait(1) end) world:task('idle', world:spawn {})",
+    );
+    let task = game.world.callbacks(0).next().unwrap().token;
+    assert_eq!(game.mentions(Area::Value(Subject::Data(task))), ["Value | "]);
+    assert_eq!(game.mentions(Area::Callback(task)), [""; 0]);
+}
+
+#[test]
+fn a_search_stops_at_its_limit_and_takes_any_depth() {
+    let mut game = Game::new();
+    game.run("chain = { world:spawn {} } for _ = 1, 100000 do chain = { chain } end");
+    let extent = game.world.search(Area::Scripts, 1000, |it| panic!("{it:?}")).unwrap();
+    assert_eq!((extent.values, extent.is_cut_short), (1000, true));
+    let mentions = game.mentions(Area::Scripts);
+    assert!(mentions[0].starts_with("Scripts | _G(99939 levels)[1]"), "{mentions:?}");
+}
+
+#[test]
+fn a_task_tells_where_it_waits_and_what_it_holds_also_inside_a_metamethod() {
+    let mut game = Game::new();
+    game.run(
+        "local function nap() world:wait(1) end
+        local lazy = setmetatable({}, { __index = function() pcall(nap) end })
+        local function patrol()
+          local post = world:spawn {}
+          return lazy.value
+        end
+        world:task(patrol)
+        world:after(1, nap)",
+    );
+    let tokens: Vec<_> = game.world.callbacks(0).map(|it| it.token).collect();
+    let calls = game.world.waiting_calls(tokens[0]);
+    let sites: Vec<_> = calls.iter().map(|call| call.site.as_str()).collect();
+    assert_eq!(sites, ["test.lua:1", "test.lua:2", "test.lua:5"]);
+    assert_eq!(calls[0].function, "test.lua:nap");
+    assert_eq!(game.mentions(Area::Callback(tokens[0])), ["Task | test.lua: local post"]);
+    assert_eq!(game.world.waiting_calls(tokens[1]), []);
 }

@@ -45,37 +45,66 @@ pub enum CallbackKind {
     Task,
 }
 
+/// One of the calls in which a script's task waits; see [`World::waiting_calls`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WaitingCall {
+    /// The function that has made it, under the name that a migration knows it by.
+    pub function: String,
+    /// The file and the line, such as `ai.lua:12`.
+    pub site: String,
+}
+
+impl WaitingCall {
+    /// Describes a call that a function has made on a line of its script.
+    pub fn new(function: String, script: &str, line: u32) -> Self {
+        Self { function, site: format!("{script}:{line}") }
+    }
+}
+
 /// # Inspecting ties and callbacks
 impl World {
     /// The timers, listeners and tasks from a position on, which at first is 0. A listing can pause
     /// while the world changes, and still meets each that stays exactly once.
     pub fn callbacks(&self, from: usize) -> impl Iterator<Item = CallbackInfo<'_>> {
+        self.callbacks.records.iter_from(from).filter_map(|(token, _)| self.callback_info(token))
+    }
+
+    /// Describes a callback, unless it has ended, is a hook or is a part of a task.
+    pub(super) fn callback_info(&self, token: Token) -> Option<CallbackInfo<'_>> {
         let slab = &self.callbacks.records;
-        slab.iter_from(from).filter_map(move |(token, record)| {
-            let (kind, triggers) = match &record.trigger {
-                Trigger::Hook(..) => return None,
-                _ if record.action.is_wait() => return None,
-                Trigger::Timer(_) => (CallbackKind::Timer, [Some(token), None]),
-                Trigger::Listener(_) => (CallbackKind::Listener, [Some(token), None]),
-                Trigger::Task(waits) => (CallbackKind::Task, **waits),
-            };
-            let mut info = CallbackInfo {
-                position: token.position as usize,
-                token,
-                kind,
-                owner: record.owner,
-                source: None,
-                event: None,
-                handler: record.action.handler().map(|name| &**name),
-                site: record.site,
-                due_in: self.remaining(token),
-                period: None,
-            };
-            for trigger in triggers.into_iter().flatten().filter_map(|it| slab.get(it)) {
-                add_trigger(&mut info, &trigger.trigger);
-            }
-            Some(info)
-        })
+        let record = slab.get(token)?;
+        let (kind, triggers) = match &record.trigger {
+            Trigger::Hook(..) => return None,
+            _ if record.action.is_wait() => return None,
+            Trigger::Timer(_) => (CallbackKind::Timer, [Some(token), None]),
+            Trigger::Listener(_) => (CallbackKind::Listener, [Some(token), None]),
+            Trigger::Task(waits) => (CallbackKind::Task, **waits),
+        };
+        let mut info = CallbackInfo {
+            position: token.position as usize,
+            token,
+            kind,
+            owner: record.owner,
+            source: None,
+            event: None,
+            handler: record.action.handler().map(|name| &**name),
+            site: record.site,
+            due_in: self.remaining(token),
+            period: None,
+        };
+        for trigger in triggers.into_iter().flatten().filter_map(|it| slab.get(it)) {
+            add_trigger(&mut info, &trigger.trigger);
+        }
+        Some(info)
+    }
+
+    /// The calls in which a script's task waits, from the innermost. There are none for a task that
+    /// is running, has yet to start or is written in Rust, nor for any other callback.
+    pub fn waiting_calls(&self, task: Token) -> Vec<WaitingCall> {
+        let script = self.callbacks.records.get(task).and_then(|record| record.action.script());
+        let Some(script) = script else { return Vec::new() };
+        self.viewers().find_map(|(_, mut it)| it.waiting_calls(&*script)).unwrap_or_default()
     }
 
     /// Each relation, with its name and its policy, in the order defined.

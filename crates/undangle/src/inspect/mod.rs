@@ -25,11 +25,13 @@ mod census;
 mod listing;
 mod path;
 mod reflected;
+mod search;
 mod subjects;
 mod viewer;
 
 pub use census::Obituary;
-pub use listing::{CallbackInfo, CallbackKind};
+pub use listing::{CallbackInfo, CallbackKind, WaitingCall};
 pub use path::{Leaf, Path};
+pub use search::{Area, Extent, Mention, Origin};
 pub use subjects::Subject;
-pub use viewer::{Node, Page, Viewable, Viewer};
+pub use viewer::{Node, Page, Part, Viewable, Viewer};

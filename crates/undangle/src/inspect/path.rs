@@ -33,6 +33,11 @@ pub enum Leaf {
 }
 
 impl Leaf {
+    /// Whether it is a handle or a reference to a component.
+    pub(crate) fn is_reference(&self) -> bool {
+        matches!(self, Self::Entity(_) | Self::Instance(_))
+    }
+
     /// The key to look an entry up by, unless only a description of that is known.
     pub(crate) fn as_key(&self) -> Option<Value> {
         Some(match self {
@@ -62,12 +67,23 @@ pub(crate) enum Step {
     Entry(Leaf),
     /// Into one of a map's keys.
     Key,
+    /// Into a table's metatable.
+    Metatable,
+    /// Into a script's variable. Its name says more than the way to it, so only a first step is one.
+    Variable { script: String, name: String },
+    /// Into a table that has a name of its own, such as `_G`. Only a first step is one.
+    Root(String),
 }
 
 impl Path {
     /// Whether it leads into a key of a map, rather than into a value.
     pub fn is_key(&self) -> bool {
         self.0.contains(&Step::Key)
+    }
+
+    /// Whether it begins at a script's variable, as `units.lua: local queue[3]` does.
+    pub fn is_from_variable(&self) -> bool {
+        matches!(self.0.first(), Some(Step::Variable { .. }))
     }
 
     /// Orders two paths of one value for display: parts by position, and entries by key. Entries
@@ -93,7 +109,7 @@ impl Step {
             Self::Variant(name) => (1, 0, name),
             Self::Entry(Leaf::Text(text)) => (1, 0, text),
             Self::Entry(Leaf::Bool(boolean)) => (2, i128::from(*boolean), ""),
-            Self::Entry(_) | Self::Key => return None,
+            _ => return None,
         })
     }
 }
@@ -104,6 +120,9 @@ impl fmt::Display for Path {
         const LONGEST: usize = 64;
         let skipped = self.0.len().saturating_sub(LONGEST);
         if skipped > 0 {
+            if let first @ (Step::Variable { .. } | Step::Root(_)) = &self.0[0] {
+                write!(f, "{}", Self(vec![first.clone()]))?;
+            }
             write!(f, "({skipped} levels)")?;
         }
         for (position, step) in self.0.iter().enumerate().skip(skipped) {
@@ -112,6 +131,9 @@ impl fmt::Display for Path {
                 Step::Part(_, Some(name)) | Step::Variant(name) => write!(f, "{dot}{name}"),
                 Step::Part(position, None) => write!(f, "[{}]", position + 1),
                 Step::Key => write!(f, "{dot}(a key)"),
+                Step::Metatable => write!(f, "{dot}(metatable)"),
+                Step::Variable { script, name } => write!(f, "{script}: local {name}"),
+                Step::Root(name) => write!(f, "{name}"),
                 Step::Entry(Leaf::Text(name)) if is_identifier(name) => write!(f, "{dot}{name}"),
                 Step::Entry(Leaf::Text(text)) => write!(f, "[{text:?}]"),
                 Step::Entry(Leaf::Opaque(what)) => write!(f, "[{what}]"),

@@ -100,7 +100,7 @@ pub(crate) fn set(mut target: &mut dyn Reflect, path: &Path, value: Value) -> Re
             Step::Part(position, _) => target.part_mut(*position),
             Step::Variant(_) => Some(target),
             Step::Entry(key) => key.as_key().and_then(|key| target.value_at_mut(&key)),
-            Step::Key => None,
+            Step::Key | Step::Metatable | Step::Variable { .. } | Step::Root(_) => None,
         };
         target = part.ok_or_else(|| Error::invalid("it cannot be written"))?;
     }

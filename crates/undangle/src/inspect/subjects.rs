@@ -29,7 +29,7 @@ pub enum Subject {
     Data(Token),
 }
 
-enum Found<'w> {
+pub(super) enum Found<'w> {
     Rust(&'w dyn Reflect),
     Copy(Value),
     Extension(Box<dyn Viewer + 'w>, Node),
@@ -52,7 +52,7 @@ impl World {
     }
 
     /// A new viewer of each extension that has one, with the extension's position.
-    fn viewers(&self) -> impl Iterator<Item = (usize, Box<dyn Viewer + '_>)> {
+    pub(super) fn viewers(&self) -> impl Iterator<Item = (usize, Box<dyn Viewer + '_>)> {
         self.feature::<Viewables>()
             .into_iter()
             .flatten()
@@ -149,7 +149,7 @@ impl World {
         reflected::set(root.ok_or_else(gone)?, path, value)
     }
 
-    fn find_subject(&self, subject: Subject) -> Result<Found<'_>> {
+    pub(super) fn find_subject(&self, subject: Subject) -> Result<Found<'_>> {
         match subject {
             Subject::Component(entity, id) => self.find_instance(entity, id),
             Subject::Resource(id) => self.reflect_resource(id).map(Found::Rust),

@@ -8,7 +8,7 @@ use undangle_reflect::Value;
 use undangle_storage::{ComponentId, Result};
 
 use super::path::Step;
-use super::{Leaf, Path};
+use super::{Leaf, Path, WaitingCall};
 use crate::world::{Payload, World};
 
 /// An extension whose values tools can look into; see [`World::view_extension`].
@@ -34,6 +34,26 @@ pub trait Viewer {
 
     /// Replaces what a table has under one of the keys that it has shown.
     fn set(&mut self, world: &World, table: u64, key: &Value, value: &Value) -> Result<()>;
+
+    /// The tables besides its [state](Self::state) that all its code can reach, with their names.
+    fn roots(&mut self) -> Vec<(String, Node)> {
+        Vec::new()
+    }
+
+    /// What a [`Node::Code`] holds, or what a table holds besides its entries.
+    fn parts(&mut self, _object: u64) -> Vec<(Part, Node)> {
+        Vec::new()
+    }
+
+    /// What the function or the task of a callback holds; `None` if it is not this extension's.
+    fn script(&mut self, _script: &dyn Payload) -> Option<Vec<(Part, Node)>> {
+        None
+    }
+
+    /// The calls in which a task waits, from the innermost; `None` if it is not this extension's.
+    fn waiting_calls(&mut self, _task: &dyn Payload) -> Option<Vec<WaitingCall>> {
+        None
+    }
 }
 
 /// One of an extension's values.
@@ -44,6 +64,30 @@ pub enum Node {
     Leaf(Leaf),
     /// A table, by a number of the viewer's choosing.
     Table(u64),
+    /// A function, a coroutine or a variable, by a number that no table has, and in a few words. A
+    /// visit shows only the words, and a [search](World::search) goes into its [parts](Viewer::parts).
+    Code(u64, &'static str),
+}
+
+/// What a value is to the object that holds it, if it is no table's entry.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Part {
+    /// A variable of a function or of a coroutine.
+    Variable {
+        /// The script that declares it.
+        script: String,
+        /// Its name.
+        name: String,
+        /// Whether the script's top level declares it, so that any function there may share it.
+        is_top_level: bool,
+    },
+    /// A table's metatable.
+    Metatable,
+    /// What a task has been started with.
+    Data,
+    /// What a path does not mention, such as the value of a variable or the body of a task.
+    Content,
 }
 
 /// Keys and their values, and the position to go on from if there may be more.
@@ -87,6 +131,7 @@ impl Walk<'_> {
     fn enter(&mut self, node: Node) -> ControlFlow<()> {
         let leaf = match node {
             Node::Leaf(leaf) => leaf,
+            Node::Code(_, what) => Leaf::Opaque(what.to_owned()),
             Node::Table(table) if !self.seen.insert(table) => {
                 Leaf::Opaque("a table shown elsewhere".to_owned())
             }
@@ -121,12 +166,17 @@ impl Walk<'_> {
             if let Node::Table(_) | Node::Leaf(Leaf::Entity(_) | Leaf::Instance(_)) = key {
                 waiting.push((Step::Key, key.clone()));
             }
-            let key = match key {
-                Node::Leaf(leaf) => leaf,
-                Node::Table(_) => Leaf::Opaque("a table".to_owned()),
-            };
-            waiting.push((Step::Entry(key), value));
+            waiting.push((step_under(key), value));
         }
         Open { table, waiting: waiting.into_iter(), next_page }
     }
+}
+
+/// The step to what a table has under a key.
+pub(super) fn step_under(key: Node) -> Step {
+    Step::Entry(match key {
+        Node::Leaf(leaf) => leaf,
+        Node::Table(_) => Leaf::Opaque("a table".to_owned()),
+        Node::Code(_, what) => Leaf::Opaque(what.to_owned()),
+    })
 }
