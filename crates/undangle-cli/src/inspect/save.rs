@@ -36,7 +36,9 @@ struct Wait<'a> {
 
 impl<'a> Statistics<'a> {
     pub(super) fn of(save: &Save, inspection: &'a Inspection<'_>) -> Self {
-        let broken = inspection.broken().iter().map(describe).collect();
+        let mut broken: Vec<_> = inspection.broken().iter().map(describe).collect();
+        // Those of entities come before the world's.
+        broken.sort_by_key(|it| it.holder.is_none());
         Self {
             kind: if inspection.is_prefab() { "prefab" } else { "save" },
             version: save.version(),

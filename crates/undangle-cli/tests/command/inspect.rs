@@ -17,7 +17,7 @@ local function count()
   pcall(coroutine.yield)
 end
 world:on('new_game', function()
-  local orc, guard = world:spawn {}, world:spawn { name = 'guard', id = 'guard' }
+  local orc, guard = world:spawn {}, world:spawn { name = 'guard', uid = 'guard' }
   units.add(guard)
   units.add(orc)
   guard:task(function(_, order) chase(table.remove(order)) end, { orc })
@@ -73,7 +73,7 @@ fn it_names_the_variables_that_hold_broken_references() {
     let broken = figures["broken_references"].as_array().unwrap();
     let paths: Vec<_> = broken.iter().map(|it| it["path"].as_str().unwrap()).collect();
     let expected =
-        ["units.lua: local queue[2].target", "main.lua: local prey", "main.lua: local victim"];
+        ["main.lua: local prey", "units.lua: local queue[2].target", "main.lua: local victim"];
     assert_eq!(paths, expected);
 }
 

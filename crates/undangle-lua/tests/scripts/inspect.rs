@@ -186,21 +186,21 @@ fn a_search_of_a_component_goes_into_its_code_but_not_into_what_all_share() {
     let mut game = Game::new();
     game.run(
         r#"
-        world:component("Brain", { think = world.none, plan = world.none })
+        world:component("Mind", { think = world.none, plan = world.none })
         local king = world:spawn {}
         local court, Plan = { king }, { patron = king }
-        local function brain(memory)
+        local function mind(memory)
           local function think() return memory, king, court, print end
           return { think = think, plan = setmetatable({ globals = _G }, Plan) }
         end
         orc = world:spawn {}
-        local own = orc:add("Brain")
-        for key, value in pairs(brain { foe = king }) do own[key] = value end
+        local own = orc:add("Mind")
+        for key, value in pairs(mind { foe = king }) do own[key] = value end
         "#,
     );
-    let brain = Subject::Component(game.entity("orc"), game.world.find_component("Brain").unwrap());
+    let mind = Subject::Component(game.entity("orc"), game.world.find_component("Mind").unwrap());
     let expected = ["Value | test.lua: local king", "Value | test.lua: local memory.foe"];
-    assert_eq!(game.mentions(Area::Value(brain)), expected);
+    assert_eq!(game.mentions(Area::Value(mind)), expected);
 }
 
 #[test]

@@ -195,8 +195,10 @@ impl<'a, 'v> Search<'a, 'v> {
             self.meet(Way::at(Origin::Scripts), Some(Step::Root(name)), root)?;
         }
         self.read_pending()?;
-        let mut records = world.callbacks.records.iter_from(0);
-        records.try_for_each(|(token, _)| self.through_callback(world, token))
+        world.callbacks.records.iter_from(0).try_for_each(|(token, _)| {
+            self.tally.count()?;
+            self.through_callback(world, token)
+        })
     }
 
     fn through_callback(&mut self, world: &'a World, token: Token) -> ControlFlow<()> {
