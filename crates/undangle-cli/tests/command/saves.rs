@@ -181,7 +181,7 @@ fn inspect_counts_and_names_each_broken_reference_with_its_holder() {
     let dumps = [&one, &two].map(|file| inspect(file, &["--dump"]).stdout);
     let changed = dumps[0].lines().zip(dumps[1].lines()).filter(|(a, b)| a != b);
     let keys: Vec<&str> = changed.filter_map(|(line, _)| line.split('"').nth(1)).collect();
-    assert_eq!(keys, ["tick", "time", "gold", "time", "tick", "time"]);
+    assert_eq!(keys, ["tick", "time", "time", "tick", "time", "gold"]);
 
     assert_says(&inspect(&folder.path().join("main.lua"), &[]), 1, &["main.lua", "not a save"]);
 }
