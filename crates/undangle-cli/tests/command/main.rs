@@ -1,6 +1,7 @@
 //! The command, as a user calls it.
 
 mod budget;
+mod inspect;
 mod inspector;
 mod maps;
 mod new;
@@ -8,6 +9,7 @@ mod run;
 mod saves;
 mod summary;
 mod types;
+mod verify;
 mod watch;
 
 use std::fs;

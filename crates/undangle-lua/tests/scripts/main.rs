@@ -14,6 +14,7 @@ mod inspect;
 mod kept_parts;
 mod limits;
 mod maps;
+mod patches;
 mod reload;
 mod rollback;
 mod task_ends;
@@ -155,6 +156,7 @@ lua_tests!(
     given_tables,
     ids,
     saves,
+    state,
     queries,
     systems,
     lifetimes,

@@ -3,7 +3,7 @@
 use undangle::{Result, World};
 
 use super::layer::{Kind, Layer, Trace};
-use crate::api::{registry, tables};
+use crate::api::{definition, registry, tables};
 use crate::state::recording::{Reading, Recorder, Recording};
 use crate::state::{LOAD_MODULE, MODULES, Stack};
 
@@ -24,11 +24,17 @@ pub(super) fn record(
     work: impl FnOnce(&mut Stack<'_>, &mut World) -> Result<()>,
 ) -> (Result<()>, Trace) {
     let recorder = &stack.bindings().recorder;
-    let _session = Session(recorder, recorder.recording.replace(Some(Recording::default())));
+    let _session = Session(
+        recorder,
+        recorder
+            .recording
+            .replace(Some(Recording { ticks_run: world.ticks_run(), ..Recording::default() })),
+    );
     if let Reading::Start(time) = recorder.read(Reading::Start(world.saved_time())) {
         world.set_saved_time(&time);
     }
     let (generator, outcome) = (world.rng().clone(), stack.scope(|stack| work(stack, world)));
+    stack.scope(definition::renew_metamethods);
 
     let run = Recording {
         has_drawn: *world.rng() != generator,

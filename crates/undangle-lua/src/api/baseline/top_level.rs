@@ -9,8 +9,8 @@ use super::keeper::{Keeper, TopLevel};
 use super::layer::{Kind, Layer, Trace};
 use super::layers::Baseline;
 use super::recording::{load_module, record, record_additions};
+use crate::api::changes;
 use crate::api::sources::{self, Role};
-use crate::api::{changes, definition};
 use crate::state::mode::{Mode, Setting};
 use crate::state::{RUNNING_DEFINITIONS, Stack, Val};
 
@@ -60,8 +60,6 @@ pub(crate) fn run(
         let definitions = stack.anchored_table(RUNNING_DEFINITIONS);
         stack.clear(definitions);
     }
-    // A class may have got its metamethods after its component was defined.
-    definition::follow_registry(stack);
     changes::flush(stack, world);
     outcome
 }
@@ -76,7 +74,7 @@ fn layer_so_far(stack: &mut Stack<'_>, world: &World, keeper: &Keeper) -> Layer 
         .map(|(_, it)| it.clone())
         .filter(|it| world.is_active(it.token))
         .collect();
-    Layer::of_everything(stack, world, Kind::TopLevel, trace, baseline.layers().next())
+    Layer::of_everything(stack, Some(world), Kind::TopLevel, trace, baseline.layers().next())
 }
 
 /// Runs a top level that leaves a new baseline, also if it fails half way.
@@ -94,7 +92,7 @@ fn begin_anew(
     let kind = if keeper.has_played(world) { Kind::Played } else { Kind::TopLevel };
     keeper.baseline.replace(Baseline::of(Layer::of_everything(
         stack,
-        world,
+        Some(world),
         kind,
         trace,
         Some(&before),
@@ -123,6 +121,5 @@ pub(in crate::api) fn require_in_play(
     let layer =
         record_additions(stack, world, kind, |stack, world| load_module(stack, world, name))?;
     keep(&keeper, world, layer);
-    definition::follow_registry(stack);
     Ok(())
 }
