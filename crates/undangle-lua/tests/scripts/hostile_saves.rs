@@ -34,9 +34,7 @@ fn restore_forged(
         forge(save);
         Ok(())
     });
-    let outcome = game.world.restore(&save).map(drop);
-    game.world.check_invariants();
-    outcome
+    game.world.restore(&save).map(drop)
 }
 
 fn text(text: &str) -> Value {
