@@ -11,6 +11,7 @@ const INTERVAL: Duration = Duration::from_secs(60);
 struct Counts {
     accepted: u64,
     refused: u64,
+    last_error: String,
 }
 
 static STAGES: Mutex<BTreeMap<String, Counts>> = Mutex::new(BTreeMap::new());
@@ -24,7 +25,13 @@ pub fn count(stage: &str, is_accepted: bool) {
 /// Counts an outcome. An error is put into words, since that is code too.
 pub fn attempt<T>(stage: &str, outcome: Result<T, impl Display>) -> Option<T> {
     count(stage, outcome.is_ok());
-    outcome.inspect_err(|error| assert!(!error.to_string().is_empty())).ok()
+    outcome.inspect_err(|error| note_error(stage, error.to_string())).ok()
+}
+
+/// Keeps a stage's latest error, which shows why it refuses what it should not.
+fn note_error(stage: &str, error: String) {
+    assert!(!error.is_empty());
+    STAGES.lock().unwrap().entry(stage.to_owned()).or_default().last_error = error;
 }
 
 pub fn has_passed(stage: &str) -> bool {
@@ -38,7 +45,8 @@ pub fn print_now_and_then() {
         return;
     }
     *printed = Instant::now();
-    for (stage, Counts { accepted, refused }) in STAGES.lock().unwrap().iter() {
-        eprintln!("{accepted:>10} accepted {refused:>10} refused  {stage}");
+    for (stage, Counts { accepted, refused, last_error }) in STAGES.lock().unwrap().iter() {
+        let error = last_error.lines().next().unwrap_or_default();
+        eprintln!("{accepted:>10} accepted {refused:>10} refused  {stage:<30} {error:.160}");
     }
 }
