@@ -25,6 +25,7 @@ mod memory;
 mod native;
 mod object;
 mod observer;
+mod sandbox;
 mod sites;
 mod stack;
 mod stop_hook;

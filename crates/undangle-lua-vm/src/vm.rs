@@ -1,7 +1,7 @@
 //! One Lua state, and the two ways into it.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
 use std::rc::Rc;
@@ -16,7 +16,7 @@ use crate::host::Host;
 use crate::native::stack_overflow;
 use crate::stack::StackOverflow;
 use crate::watchdog::Watchdog;
-use crate::{OWN_CHUNK, Stack, layout, memory, observer, stop_hook};
+use crate::{Stack, layout, memory, observer, sandbox, stop_hook};
 
 /// What scripts may use. `None` is no limit.
 #[derive(Clone, Copy, Debug)]
@@ -142,8 +142,6 @@ fn open() -> (*mut ffi::lua_State, *mut ffi::lua_State) {
         (c"table", ffi::luaopen_table),
         (c"utf8", ffi::luaopen_utf8),
     ];
-    const SANDBOX: &str = include_str!("sandbox.lua");
-    let name = CString::new(OWN_CHUNK).unwrap_or_default();
     // SAFETY: nothing here can raise, since the allocator does not fail and the sandbox is sound. That cuts `debug`
     // down before any script runs. The registry keeps the second thread.
     unsafe {
@@ -151,14 +149,7 @@ fn open() -> (*mut ffi::lua_State, *mut ffi::lua_State) {
         for (name, open) in LIBRARIES {
             ffi::luaL_requiref(main, name.as_ptr(), open, 1);
         }
-        ffi::luaL_loadbufferx(
-            main,
-            SANDBOX.as_ptr().cast(),
-            SANDBOX.len(),
-            name.as_ptr(),
-            c"t".as_ptr(),
-        );
-        ffi::lua_callk(main, 0, 0, 0, None);
+        sandbox::apply(main);
         let scratch = ffi::lua_newthread(main);
         ffi::lua_rawsetp(main, ffi::LUA_REGISTRYINDEX, scratch.cast());
         ffi::lua_settop(main, 0);

@@ -127,7 +127,8 @@ pub(crate) fn find_module(
     ))
 }
 
-fn is_absence(error: &io::Error) -> bool {
+/// Whether an error says only that there is no such file.
+pub(crate) fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 

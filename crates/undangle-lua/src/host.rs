@@ -132,6 +132,7 @@ impl Scripts {
     }
 
     /// Sends what scripts `print` to `output` in place of stdout, a line at a time with its newline.
+    /// The text of each `io.write` comes as it is, and may be a part of a line.
     pub fn set_print_handler(&self, output: impl Fn(&[u8]) + Send + 'static) {
         self.vm.access(|stack| drop(stack.bindings().print_handler.replace(Some(Rc::new(output)))));
     }

@@ -64,7 +64,7 @@ pub(crate) const RESUME_TASK: Anchor = Anchor::fixed(14);
 pub(crate) const CLOSE_TASK: Anchor = Anchor::fixed(15);
 /// A weak table of the tasks, by their coroutines.
 pub(crate) const TASKS: Anchor = Anchor::fixed(16);
-/// The function of `library.lua` that runs a module.
+/// The function of `modules.lua` that runs a module.
 pub(crate) const LOAD_MODULE: Anchor = Anchor::fixed(17);
 /// The names of the built-in values by those, and the values by their names.
 pub(crate) const BUILTINS: Anchor = Anchor::fixed(18);

@@ -1,8 +1,8 @@
 -- A sample of each class of the API, and how its members differ from those declared. See drift.rs.
 
-local STANDARD_GLOBALS = [[ assert collectgarbage coroutine debug error getmetatable ipairs load math next os pairs
-  pcall print rawequal rawget rawlen rawset require select setmetatable string table tonumber tostring type utf8
-  warn xpcall ]]
+local STANDARD_GLOBALS = [[ assert collectgarbage coroutine debug error getmetatable io ipairs load math next os
+  package pairs pcall print rawequal rawget rawlen rawset require select setmetatable string table tonumber tostring
+  type utf8 warn xpcall ]]
 -- These are only inherited from.
 local ABSTRACT = { ["undangle.Scope"] = true, ["undangle.Open"] = true, ["undangle.Closed"] = true }
 local PLAIN_TYPES = { boolean = true, ["function"] = true, integer = true, number = true, string = true }

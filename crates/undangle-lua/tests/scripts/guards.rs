@@ -223,7 +223,7 @@ fn runaway_recursion_is_an_error() {
 #[test]
 fn a_host_can_lift_the_restrictions() {
     Game::with(|options| options.system_access = true)
-        .run("assert(os.getenv and getmetatable(io.stdout) == 'file')");
+        .run("assert(os.execute and io.popen and getmetatable(io.stdout) == 'file')");
 }
 
 #[test]

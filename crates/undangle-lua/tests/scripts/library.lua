@@ -1,4 +1,4 @@
-for _, name in ipairs { "io", "dofile", "loadfile", "package" } do same(_G[name], nil) end
+for _, name in ipairs { "dofile", "loadfile" } do same(_G[name], nil) end
 
 local function keys(library)
   local list = {}
@@ -6,8 +6,10 @@ local function keys(library)
   table.sort(list)
   return table.concat(list, " ")
 end
-same(keys(os), "clock date time")
-same(keys(debug), "traceback")
+same(keys(os), "clock date difftime getenv time")
+same(keys(io), "close flush input lines open output read stderr stdin stdout type write")
+same(keys(package), "config cpath loaded path preload searchpath")
+same(keys(debug), "gethook getinfo getmetatable getupvalue sethook setmetatable traceback")
 same(("").dump, nil)
 
 assert(select(2, load("\27Lua", "x", "b")):find "binary")

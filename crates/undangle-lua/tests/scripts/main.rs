@@ -13,6 +13,7 @@ mod inspect;
 mod kept_parts;
 mod limits;
 mod maps;
+mod modules;
 mod reload;
 mod rollback;
 mod task_ends;
