@@ -79,7 +79,7 @@ function globals.debug.gethook() return nil end
 ---@param first? function|thread
 ---@param second? function|string
 function globals.debug.sethook(first, second)
-  local hook = first
+  local hook = first ---@type any
   if type(first) == "thread" then hook = second end
   if hook ~= nil then error("scripts cannot set a hook", 2) end
 end

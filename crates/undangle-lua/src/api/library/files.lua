@@ -188,7 +188,8 @@ local function open(path, mode)
 
   local text, message, number = read(path)
   if not text then return nil, message, number end
-  return setmetatable({ path = path, text = text, position = 0 }, File)
+  local file = setmetatable({ path = path, text = text, position = 0 }, File)
+  return file
 end
 
 ---@param path string

@@ -41,6 +41,7 @@ local loading = {}
 ---@param name string
 local function load_module(name)
   if loaded[name] ~= nil then return end
+  ---@type function?, string?
   local chunk, path = preload[name], ":preload:"
   if not chunk then chunk, path = find_module(name, package.path, libraries[name] ~= nil) end
   if not chunk then return end
