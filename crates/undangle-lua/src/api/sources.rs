@@ -11,6 +11,7 @@ use undangle_lua_vm::{Closure, Prototype};
 use super::tables;
 use crate::hash;
 use crate::outline::Outline;
+use crate::state::recording::add_input;
 use crate::state::{SCRIPTS, SOURCES, Stack, Table, Val};
 
 /// The variable through which functions reach the globals.
@@ -63,13 +64,7 @@ pub(super) fn compile_script<'s>(
     role: Role,
 ) -> Result<Val<'s>> {
     let (main, content) = compile_uncounted(stack, name, text, role)?;
-    stack.bindings().recorder.note(|recording| {
-        recording
-            .inputs
-            .entry(name.to_owned())
-            .and_modify(|all| *all = hash::of_number(*all, content))
-            .or_insert(content);
-    });
+    stack.bindings().recorder.note(|recording| add_input(&mut recording.inputs, name, content));
     Ok(main)
 }
 

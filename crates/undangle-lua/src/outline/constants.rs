@@ -14,14 +14,25 @@ const OPERATORS: [&str; 9] = ["+", "-", "*", "/", "//", "%", "^", "..", "("];
 pub(super) struct Constants<'t>(FxHashMap<&'t [u8], bool>);
 
 impl<'t> Constants<'t> {
-    /// Notes the assignment, to a variable or a field, that `tokens` begin with. One that `is_conditional` is no constant.
-    pub(super) fn note(&mut self, tokens: &[Token<'t>], is_conditional: bool) {
-        if let [name, equals, value @ ..] = tokens
+    /// Notes the assignment whose `=` is at a position: to a field of a constructor, or else to any number of names. One that
+    /// `is_conditional` is no constant.
+    pub(super) fn note(
+        &mut self,
+        tokens: &[Token<'t>],
+        at: usize,
+        is_field: bool,
+        is_conditional: bool,
+    ) {
+        let is_constant = !is_conditional && self.is_constant(&tokens[at + 1..], !is_field);
+        let mut targets = &tokens[..at];
+        while let [earlier @ .., name] = targets
             && name.kind == Kind::Name
-            && equals.is("=")
         {
-            let is_constant = !is_conditional && self.is_constant(value);
             *self.0.entry(name.text).or_insert(true) &= is_constant;
+            targets = match earlier {
+                [earlier @ .., comma] if comma.is(",") && !is_field => earlier,
+                _ => &[],
+            };
         }
     }
 
@@ -33,8 +44,8 @@ impl<'t> Constants<'t> {
             .collect()
     }
 
-    /// Whether the expression that `tokens` begin with has only literals, constants, arithmetic and constructors.
-    fn is_constant(&self, tokens: &[Token<'_>]) -> bool {
+    /// Whether the expression that `tokens` begin with, or the list of them, has only literals, constants, arithmetic and constructors.
+    fn is_constant(&self, tokens: &[Token<'_>], is_list: bool) -> bool {
         let mut depth = 0_usize;
         for (at, token) in tokens.iter().enumerate() {
             let follows_operand = at > 0 && tokens[at - 1].ends_operand();
@@ -45,6 +56,7 @@ impl<'t> Constants<'t> {
                 {
                     return false;
                 }
+                _ if is_list && token.is(",") => {}
                 _ if follows_operand && depth == 0 && !token.is_any(&OPERATORS) => {
                     return !token.is_any(&[
                         "and", "or", "==", "~=", "<", ">", "<=", ">=", "&", "|", "~", "<<", ">>",

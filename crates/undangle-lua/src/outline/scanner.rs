@@ -59,13 +59,11 @@ impl Scanner<'_> {
             return self.begin_function(at);
         }
         self.add_to_hashes(token);
-        if self.current == 0 {
+        if self.current == 0 && token.is("=") {
             let is_conditional =
                 |it: &Open| matches!(it, Open::Loop { .. } | Open::Block { is_conditional: true });
-            self.constants.note(
-                &self.tokens[at..],
-                token.kind == Kind::Name && self.open.iter().any(is_conditional),
-            );
+            let is_field = matches!(self.open.last(), Some(Open::Bracket { .. }));
+            self.constants.note(self.tokens, at, is_field, self.open.iter().any(is_conditional));
         }
 
         let is_call = std::mem::replace(&mut self.is_after_callee, token.kind == Kind::Name);

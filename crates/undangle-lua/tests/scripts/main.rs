@@ -13,6 +13,7 @@ mod inspect;
 mod kept_parts;
 mod limits;
 mod maps;
+mod modules;
 mod patches;
 mod reload;
 mod rollback;

@@ -157,6 +157,43 @@ fn a_late_module_takes_edited_constants_and_keeps_what_it_has_computed() {
 }
 
 #[test]
+fn what_a_later_top_level_has_set_comes_back_though_the_loading_program_runs_none_or_another() {
+    let set_up = |more: &[&str]| {
+        let mut game = load("count, config = 0, { speed = 1 }");
+        more.iter().for_each(|text| game.run(text));
+        game
+    };
+    let save = set_up(&["count, config, extra = 3, { speed = 5 }, { 7 }"]).world.save().unwrap();
+    for more in [&[][..], &["assert(count == 0)"]] {
+        let mut game = set_up(more);
+        game.world.restore(&save).unwrap();
+        game.run("assert(count == 3 and config.speed == 5 and extra[1] == 7)");
+    }
+}
+
+#[test]
+fn a_later_top_level_is_patched_like_the_first() {
+    let set_up = |text: &str, seed| {
+        let mut game = Game::new();
+        *game.world.rng() = undangle::Rng::new(seed);
+        game.run(text);
+        game
+    };
+    let mut old = set_up(
+        "local STEP, luck = 1, math.random(1 << 40) function gone() end function step() return STEP, luck end",
+        1,
+    );
+    old.world.step(1.0).unwrap();
+    old.run("storage.luck = select(2, step())");
+    let mut new = set_up(
+        "local STEP, luck = 2, math.random(1 << 40) storage.new = 1 function step() return STEP, luck end",
+        2,
+    );
+    new.world.restore(&old.world.save().unwrap()).unwrap();
+    new.run("local size, luck = step() assert(size == 2 and luck == storage.luck and storage.new == 1 and not gone)");
+}
+
+#[test]
 fn a_top_level_s_callbacks_keep_their_progress() {
     let text = "log = ''
                 world:after(0.5, function() log = log .. 'a' end)

@@ -16,7 +16,7 @@ use crate::api::callback::ScriptPayload;
 use crate::api::lua_ref::LuaRef;
 use crate::api::sources::{self, Function};
 use crate::api::{builtins, globals, inherit, instances, objects, tables, transient};
-use crate::state::recording::{Reading, Recording};
+use crate::state::recording::{Reading, Recording, add_input};
 use crate::state::{Stack, Table, Type, Val};
 
 /// What has left a layer.
@@ -29,8 +29,8 @@ pub(in crate::api) enum Kind {
     Running,
     /// A module that was first required in play.
     Module(String),
-    /// A text that the host has run after the game's top level, and before play.
-    Addition(String),
+    /// A later top level of the set-up, with its name and how many before it have had that.
+    Addition(String, usize),
 }
 
 /// A callback that a top level or a module has given to the world, as it was when that ended.
@@ -54,7 +54,7 @@ pub(in crate::api) struct Trace {
 impl Trace {
     /// Adds a run that has just ended, or has come so far.
     pub(super) fn with(mut self, world: &World, run: &Recording) -> Self {
-        self.inputs.extend(run.inputs.clone());
+        run.inputs.iter().for_each(|(name, &content)| add_input(&mut self.inputs, name, content));
         self.readings.extend(run.readings.iter().cloned());
         self.uses_chance |= run.has_drawn || run.readings.len() > 1;
         for &token in run.callbacks.iter().filter(|&&token| world.is_active(token)) {
@@ -88,12 +88,14 @@ pub(in crate::api) struct Layer {
     pub(super) checkpoint: Checkpoint,
     /// The objects that paths begin with, by name: the variables of top levels, and the libraries or what was put into those.
     pub(super) roots: LuaRef,
-    /// For a layer after the first: by library, the fields that it has set.
+    /// For a layer after the first: by library, and for `storage`, the fields that it has set.
     pub(super) additions: LuaRef,
     /// The addresses of the objects that a path can lead to. Those of entities and of coroutines are play's.
     members: FxHashSet<usize>,
     /// The addresses of the tables that were in `storage`.
     pub(super) stored: FxHashSet<usize>,
+    /// For an addition: its text.
+    pub(super) text: String,
     /// For a module: the names to which its text gives only constants.
     pub(super) constants: FxHashSet<Box<[u8]>>,
 }
@@ -130,8 +132,8 @@ impl Layer {
     ) -> Self {
         let (roots, beyond) = (stack.table(0, 0), stack.table(0, 0));
         stack.visit_pairs(additions, |stack, library, fields| {
-            let Some((library, fields)) =
-                builtins::name_of(stack, library).zip(stack.as_table(fields))
+            let (library, Some(fields)) =
+                (builtins::name_of(stack, library).unwrap_or("storage"), stack.as_table(fields))
             else {
                 return;
             };
@@ -182,6 +184,16 @@ impl Layer {
                 is_state
             });
 
+        // The search has no order of its own, and that of the roots decides between paths of one length.
+        let (found, roots, mut names) =
+            (roots, stack.table(0, 0), tables::field_names(stack, roots));
+        names.sort_unstable();
+        for name in names {
+            stack.scope(|stack| {
+                let variable = stack.get_field(found, &name);
+                stack.set_field(roots, &name, variable);
+            });
+        }
         tables::copy_fields(stack, named, roots);
         let starting_points = stack.table(0, 0);
         add_starting_points(stack, roots, &trace, starting_points);
@@ -207,6 +219,7 @@ impl Layer {
             members,
             stored,
             constants: FxHashSet::default(),
+            text: String::new(),
         }
     }
 

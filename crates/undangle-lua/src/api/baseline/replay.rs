@@ -35,18 +35,18 @@ impl SavedLayer {
         baseline.layers().map(saved).collect()
     }
 
+    /// Finds the saved layer that stands for one of a baseline.
+    fn counterpart<'s>(saved: &'s [Self], (position, layer): (usize, &Layer)) -> Option<&'s Self> {
+        if position == 0 { saved.first() } else { saved.iter().find(|it| it.kind == layer.kind) }
+    }
+
     /// Whether a baseline has come from other scripts than these layers.
     pub(in crate::api) fn differ_from(saved: &[Self], baseline: &Baseline) -> bool {
-        baseline.layers().enumerate().any(|(position, layer)| {
-            let is_counterpart = |(at, it): &(usize, &Self)| {
-                if position == 0 { *at == 0 } else { it.kind == layer.kind }
-            };
-            !saved
-                .iter()
-                .enumerate()
-                .filter(is_counterpart)
-                .any(|(_, it)| it.inputs == layer.trace.inputs)
-        })
+        let is_edited = |(position, layer): (_, &Layer)| {
+            Self::counterpart(saved, (position, layer))
+                .is_none_or(|it| it.inputs != layer.trace.inputs)
+        };
+        baseline.layers().enumerate().any(is_edited)
     }
 }
 
@@ -76,11 +76,14 @@ pub(in crate::api) fn for_save(
         modules.next();
     }
 
-    let (first, top_level) = (own.layer(0), keeper.top_level.borrow().clone());
-    let readings = saved.first().map_or(&first.trace.readings, |it| &it.readings);
-    let has_other_luck = first.kind == Kind::TopLevel
-        && first.trace.uses_chance
-        && *readings != first.trace.readings;
+    let had_other_luck = |(position, layer): (_, &Layer)| {
+        layer.trace.uses_chance
+            && SavedLayer::counterpart(saved, (position, layer))
+                .is_some_and(|it| it.readings != layer.trace.readings)
+    };
+    let has_other_luck =
+        own.layer(0).kind == Kind::TopLevel && baseline.layers().enumerate().any(had_other_luck);
+    let top_level = keeper.top_level.borrow().clone();
     let needs_other_luck =
         |baseline: &Baseline| has_other_luck && SavedLayer::differ_from(saved, baseline);
     if modules.peek().is_none() && !needs_other_luck(&baseline) {
@@ -93,7 +96,7 @@ pub(in crate::api) fn for_save(
         replay_modules(stack, world, &mut baseline, modules).map(|()| baseline.clone());
     if let Some(top_level) = top_level.filter(|_| outcome.is_ok() && needs_other_luck(&baseline)) {
         baseline.retire(world, &own);
-        outcome = with_other_luck(stack, world, &top_level, saved)
+        outcome = with_other_luck(stack, world, (&top_level, &own), saved)
             .map_err(|error| error.context(NO_OTHER_LUCK));
     }
     drop(rewind);
@@ -104,10 +107,11 @@ pub(in crate::api) fn for_save(
 const NO_OTHER_LUCK: &str = "the scripts have been edited, and their top level cannot be run again with the save's seed and \
                              clock (`Scripts::expect_save` gives it those the first time)";
 
+/// Runs the top levels that have left the `own` baseline again, with a save's readings.
 fn with_other_luck(
     stack: &mut Stack<'_>,
     world: &mut World,
-    top_level: &TopLevel,
+    (top_level, own): (&TopLevel, &Baseline),
     saved: &[SavedLayer],
 ) -> Result<Baseline> {
     let (earlier, readings) = split(&saved[0].readings);
@@ -115,7 +119,30 @@ fn with_other_luck(
         return Err(Error::invalid("an earlier top level has used them too"));
     }
     let mut baseline = run_again(stack, world, top_level, readings, Mode::TopLevelReplay)?;
+    for (position, layer) in own.layers().enumerate() {
+        let Kind::Addition(name, _) = &layer.kind else { continue };
+        let readings = SavedLayer::counterpart(saved, (position, layer))
+            .map_or(&layer.trace.readings, |it| &it.readings);
+        let mut again = rehearse(stack, world, readings, Mode::TopLevelReplay, |stack, world| {
+            record_additions(stack, world, layer.kind.clone(), |stack, world| {
+                run_text(stack, world, name, &layer.text, Role::Given)
+            })
+        })?;
+        again.text.clone_from(&layer.text);
+        baseline.push(again);
+    }
     replay_modules(stack, world, &mut baseline, saved).map(|()| baseline)
+}
+
+fn run_text(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    name: &str,
+    text: &str,
+    role: Role,
+) -> Result<()> {
+    let main = sources::compile_script(stack, name, text, role)?;
+    stack.call(world, main, &[]).map(drop)
 }
 
 /// Splits a first layer's readings into those of the earlier top levels, and those of the last.
@@ -160,8 +187,7 @@ fn run_again(
     before.put_back(stack);
     let (outcome, trace) = rehearse(stack, world, readings, mode, |stack, world| {
         record(stack, world, before.trace.clone(), |stack, world| {
-            let main = sources::compile_script(stack, name, text, *role)?;
-            stack.call(world, main, &[]).map(drop)
+            run_text(stack, world, name, text, *role)
         })
     });
     outcome.map(|()| {

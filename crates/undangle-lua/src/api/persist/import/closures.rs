@@ -258,8 +258,10 @@ impl Import<'_> {
             return Ok(());
         }
         let earlier = exists.then(|| self.merge.baseline.value_of(stack, variable)).flatten();
-        let follows = self.existing.get(&id) == Some(&true)
-            && self.origins.get(&id).is_some_and(|it| self.merge.follows(it.mark()));
+        let origin = self.origins.get(&id).filter(|_| self.existing.get(&id) == Some(&true));
+        let follows = origin.is_some_and(|it| {
+            self.merge.follows(it.mark(), self.merge.baseline.giver(stack, object, None))
+        });
         let value = match (
             earlier.filter(|&it| follows && !stand_in::is(stack, it)),
             self.saved.record(id).get("value").unwrap_or(&Value::Nil),

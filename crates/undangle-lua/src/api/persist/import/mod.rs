@@ -27,7 +27,7 @@ use self::saved::Origin;
 pub(super) use self::saved::{Saved, SavedCallback};
 use super::staged::Staged;
 use super::unresolved::Unresolved;
-use crate::api::baseline::{Baseline, Mark};
+use crate::api::baseline::{Baseline, Kind, Mark};
 use crate::api::lua_ref::LuaRef;
 use crate::api::record::{self, damaged};
 use crate::api::{builtins, convert, handles, loops, objects};
@@ -37,8 +37,8 @@ use crate::state::{MIGRATED_OBJECTS, Stack, Table, Type, Val};
 #[derive(Clone, Default)]
 pub(super) struct Merge {
     pub(super) baseline: Baseline,
-    /// By saved layer: whether what it has left as it was is taken from the baseline. It is empty if the scripts are the same.
-    pub(super) follows_text: Vec<bool>,
+    /// By saved layer: the baseline's, if that has it. It is empty if the scripts are the same, so that nothing follows the text.
+    pub(super) counterparts: Vec<Option<usize>>,
     /// Whether what only the baseline has is added.
     pub(super) adds_new: bool,
     /// Whether the save is from a top level that was still running.
@@ -52,12 +52,25 @@ pub(super) struct Merge {
 }
 
 impl Merge {
-    fn follows(&self, mark: Mark) -> bool {
-        matches!(mark, Mark::Follows(layer) if self.follows_text.get(usize::from(layer)) == Some(&true))
+    /// Returns the baseline's layer for the saved one that has left a value as it is.
+    fn counterpart(&self, mark: Mark) -> Option<usize> {
+        if let Mark::Follows(layer) = mark {
+            *self.counterparts.get(usize::from(layer))?
+        } else {
+            None
+        }
+    }
+
+    /// Whether a value is taken from the baseline, whose layer `giver` has given its own. Two texts that a host has run under
+    /// one name may have nothing to do with each other, so what an addition has left yields only to what that gives now.
+    fn follows(&self, mark: Mark, giver: usize) -> bool {
+        self.counterpart(mark).is_some_and(|layer| {
+            layer == giver || !matches!(self.baseline.layer(layer).kind, Kind::Addition(..))
+        })
     }
 
     fn is_edited(&self) -> bool {
-        !self.follows_text.is_empty()
+        !self.counterparts.is_empty()
     }
 }
 

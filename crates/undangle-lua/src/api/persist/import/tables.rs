@@ -6,9 +6,9 @@ use undangle::{Error, Result};
 
 use super::saved::{Marks, named_entries};
 use super::{Import, ensure_in_place};
-use crate::api::baseline::Mark;
+use crate::api::baseline::{Kind, Mark};
 use crate::api::record::{self, Record, damaged};
-use crate::api::{builtins, convert, instances, stand_in, tables, transient};
+use crate::api::{builtins, convert, instances, registry, stand_in, tables, transient};
 use crate::state::{Stack, Table, Val};
 
 /// What the baseline has in a table, and how the saved one stood to its own.
@@ -17,6 +17,8 @@ struct Earlier<'s, 'a> {
     metatable: Option<Table<'s>>,
     /// `None` if the saved table comes back whole.
     marks: Option<Marks<'a>>,
+    /// The layer that has made it.
+    owner: usize,
 }
 
 impl<'a> Import<'a> {
@@ -92,7 +94,12 @@ impl<'a> Import<'a> {
             .get(&id)
             .filter(|_| self.existing[&id])
             .and_then(|origin| origin.marks(saved));
-        Some(Earlier { entries, metatable, marks })
+        Some(Earlier {
+            entries,
+            metatable,
+            marks,
+            owner: self.merge.baseline.giver(stack, table.into(), None),
+        })
     }
 
     fn metatable<'s>(
@@ -103,10 +110,9 @@ impl<'a> Import<'a> {
         earlier: Option<&Earlier<'s, '_>>,
     ) -> Result<Option<Table<'s>>> {
         let before = earlier.and_then(|it| it.metatable);
-        if earlier
-            .and_then(|it| it.marks.as_ref())
-            .is_some_and(|marks| self.merge.follows(marks.metatable))
-        {
+        if earlier.is_some_and(|it| {
+            it.marks.as_ref().is_some_and(|marks| self.merge.follows(marks.metatable, it.owner))
+        }) {
             return Ok(before);
         }
         let metatable = self.value_in_place_of(
@@ -194,10 +200,12 @@ impl<'a> Import<'a> {
         };
         let (is_whole, removed) =
             (!has_stand_in(stack, earlier.entries), self.origins[&id].row.list("removed"));
-        let takes_list = self.merge.follows(marks.list) && is_whole;
+        let takes_list = self.merge.follows(marks.list, earlier.owner) && is_whole;
         let is_untouched = takes_list
             && removed.is_empty()
-            && named_entries(saved).zip(marks.named()).all(|(_, it)| self.merge.follows(it));
+            && named_entries(saved)
+                .zip(marks.named())
+                .all(|(_, it)| self.merge.follows(it, earlier.owner));
         if is_untouched && !self.merge.was_running && !builtins::is_library(stack, table) {
             stack.assign(target, earlier.entries);
             return Ok(());
@@ -207,8 +215,12 @@ impl<'a> Import<'a> {
         let merge_one = |key: &Value, value: &Value| match record::as_string(key) {
             Some(name) => {
                 let mark = named.next().unwrap_or(Mark::Changed);
-                let is_settled = self.merge.follows(mark)
-                    && self.take_from_baseline(stack, target, name, value, earlier.entries);
+                let is_settled = self.take_from_baseline(
+                    stack,
+                    [table, target, earlier.entries],
+                    name,
+                    (value, mark),
+                );
                 if is_settled {
                     Ok(())
                 } else {
@@ -238,22 +250,39 @@ impl<'a> Import<'a> {
     fn take_from_baseline(
         &self,
         stack: &mut Stack<'_>,
-        target: Table<'_>,
+        [table, target, entries]: [Table<'_>; 3],
         name: &[u8],
-        saved: &Value,
-        entries: Table<'_>,
+        (saved, mark): (&Value, Mark),
     ) -> bool {
+        let Some(counterpart) = self.merge.counterpart(mark) else { return false };
         stack.scope(|stack| {
             let key = stack.string(name);
             let value = stack.get(entries, key);
-            // A running top level cannot tell its own functions from those that its play has made.
-            let function =
-                self.saved.follow(Record::at(Some(saved), self.saved.records), "function");
-            let may_be_plays = self.merge.was_running
-                && stack.is_nil(value)
-                && self.functions.key(function).is_some();
-            !may_be_plays && !stand_in::is(stack, value) && stack.set(target, key, value)
+            if !stack.is_nil(value) {
+                let giver = self.merge.baseline.giver(stack, table.into(), Some(key));
+                return self.merge.follows(mark, giver)
+                    && !stand_in::is(stack, value)
+                    && stack.set(target, key, value);
+            }
+            // Neither a running top level nor an addition can tell for sure that the field was its own. So only what has lost
+            // its code goes.
+            let is_sure = !self.merge.was_running
+                && !matches!(self.merge.baseline.layer(counterpart).kind, Kind::Addition(..));
+            is_sure
+                || registry::is_table(stack, table)
+                || self.has_lost_its_code(Record::at(Some(saved), self.saved.records))
         })
+    }
+
+    /// Whether a record is that of a function that the scripts no longer have, or of a table with one.
+    fn has_lost_its_code(&self, record: Record<'_>) -> bool {
+        let is_lost = |it: Record<'_>| {
+            it.kind() == "function"
+                && self.functions.key(self.saved.follow(it, "function")).is_none()
+        };
+        let mut fields = record.0.table_entries().into_iter().flat_map(named_entries);
+        is_lost(record)
+            || fields.any(|(_, value)| is_lost(Record::at(Some(value), self.saved.records)))
     }
 
     /// Whether an object can be the one that a table's record is of.
