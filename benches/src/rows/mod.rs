@@ -7,6 +7,8 @@ mod lookups;
 mod loops;
 mod lua;
 mod lua_on_hecs;
+mod lua_order;
+mod lua_saves;
 mod rollback;
 mod saves;
 mod systems;
@@ -62,6 +64,12 @@ pub fn all() -> Vec<Row> {
         row("lua_spawn", at(SMALL, 2.0), lua_on_hecs::spawn),
         row("lua_component", at(SMALL, 2.0), lua_on_hecs::component),
         row("lua_timer", at(SMALL, 2.0), lua_on_hecs::timer),
+        row("lua_pairs", at(SMALL, 0.83), lua_order::pairs),
+        row("lua_next", at(SMALL, 0.83), lua_order::next),
+        row("lua_sort", at(SMALL, 0.83), lua_order::sort),
+        row("lua_save", vec![(50_000, None)], lua_saves::save),
+        row("lua_restore", vec![(50_000, None)], lua_saves::restore),
+        row("lua_rollback", at(SMALL, 10.0), lua_saves::rollback),
     ]
 }
 

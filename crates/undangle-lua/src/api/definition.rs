@@ -55,7 +55,9 @@ fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let methods = check::optional(stack, 4, "the methods", check::table)?;
     declare_fields(stack, given, fields, defaults)?;
     methods.map_or(Ok(()), |methods| check_methods(stack, methods, fields))?;
-    if registry::has(stack, COMPONENTS, name) {
+    if registry::has(stack, COMPONENTS, name)
+        && stack.bindings().script_components.named(name).is_some()
+    {
         // The world words this refusal.
         world.define_component(name, stack.bindings().connection().extension)?;
     }

@@ -91,7 +91,7 @@ impl Saver for ScriptSaver<'_> {
     fn state(&mut self, world: &World) -> Result<Value> {
         self.0.access(|stack| {
             system::follow_world(stack, world);
-            self.1.state(stack)
+            self.1.state(stack, world)
         })
     }
 

@@ -8,6 +8,8 @@ use undangle::{NewGame, Save};
 
 use crate::Game;
 
+use undangle::save::Inspection;
+
 #[derive(Reflect, Serialize, Deserialize, Debug, PartialEq)]
 struct Weather {
     wind: f32,
@@ -139,18 +141,27 @@ fn closures_and_coroutines_of_each_format_that_has_them_go_on() {
 /// A change to the bytes that are written must come with a new format version.
 #[test]
 fn today_s_saves_have_the_bytes_of_the_latest_fixture() {
-    /// The sections of state, without the header and the two sections of hints.
-    fn state(bytes: &[u8]) -> &[u8] {
-        let after = |start: usize, _| {
-            start + 4 + u32::from_le_bytes(bytes[start..][..4].try_into().unwrap()) as usize
-        };
-        &bytes[40..(0..10).fold(40, after)]
+    /// The sections of state, without the header and the two sections of hints. The fourth, of the world's own states, has
+    /// tokens that differ from world to world, so it is taken as a dump.
+    fn state(save: &Save) -> (Vec<&[u8]>, serde_json::Value) {
+        let (mut rest, mut sections) = (&save.bytes()[40..], Vec::new());
+        while sections.len() < 10 {
+            let (len, content) = rest.split_first_chunk().unwrap();
+            let section;
+            (section, rest) = content.split_at(u32::from_le_bytes(*len) as usize);
+            sections.push(section);
+        }
+        sections.remove(3);
+        (
+            sections,
+            serde_json::to_value(Inspection::of(save).unwrap().dump()).unwrap()["states"].take(),
+        )
     }
     let (today, latest) = (
         played_game().world.save().unwrap(),
         Save::read_file(fixture(&format!("format-{LATEST}.sav"))).unwrap(),
     );
-    assert_eq!(state(today.bytes()), state(latest.bytes()));
+    assert_eq!(state(&today), state(&latest));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use undangle::reflect::Value;
 use undangle::{OnTargetDeath, Result};
 
-use crate::api::baseline::{Baseline, Keeper, SavedLayer};
+use crate::api::baseline::{Baseline, Keeper, Kind, SavedLayer};
 use crate::api::record::damaged;
 use crate::api::tables;
 use crate::state::{Anchor, COMPONENTS, RELATIONS, RUNNING_DEFINITIONS, Stack};
@@ -42,7 +42,11 @@ impl CodeNotes {
             #[cfg(feature = "maps")]
             maps: crate::api::maps::saved::all(stack)
                 .into_iter()
-                .filter(|(path, _)| !notes.layers[0].inputs.contains_key(path))
+                .filter(|(path, _)| {
+                    !notes.layers.iter().any(|it| {
+                        !matches!(it.kind, Kind::Module(_)) && it.inputs.contains_key(path)
+                    })
+                })
                 .collect(),
             ..notes
         }
@@ -65,7 +69,7 @@ impl CodeNotes {
 /// Lists the names in one table of the registry that no top level has put there.
 fn defined_in_play(stack: &mut Stack<'_>, baseline: &Baseline, registry: Anchor) -> Vec<String> {
     let (table, mut names) = (stack.anchored_table(registry), Vec::new());
-    let first = baseline.filtered(|_| false).table(stack, table);
+    let first = baseline.filtered(|kind| !matches!(kind, Kind::Module(_))).table(stack, table);
     tables::visit_fields(stack, table, |stack, name, definition| {
         let is_top_levels = match baseline.is_running() {
             true => tables::contains(stack, RUNNING_DEFINITIONS, definition),

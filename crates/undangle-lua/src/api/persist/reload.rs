@@ -105,7 +105,7 @@ struct Merged {
 impl Captured {
     fn of(stack: &mut Stack<'_>, world: &World, baseline: &Baseline) -> Result<Self> {
         let mut exporter = Exporter::against(baseline.clone());
-        let state = exporter.state(stack)?;
+        let state = exporter.state(stack, world)?;
         let keys = instances::all_keys(stack, world);
         let instance = |(component, key)| {
             Ok((

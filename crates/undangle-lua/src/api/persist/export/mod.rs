@@ -120,13 +120,11 @@ impl Exporter {
     }
 
     /// Exports `storage` and the libraries, from which all else but entities and callbacks is reached.
-    pub(in crate::api) fn state(&mut self, stack: &mut Stack<'_>) -> Result<Value> {
+    pub(in crate::api) fn state(&mut self, stack: &mut Stack<'_>, world: &World) -> Result<Value> {
         let storage = globals::checked_storage(stack)?;
         let mut state = record::of([("storage", self.refer(stack, storage))]);
         builtins::visit_libraries(stack, |stack, library, given| {
-            // Hosts that differ only in their functions have equal games.
-            let is_untouched =
-                self.goal == Goal::Checksum && Self::is_as_given(stack, library, given);
+            let is_untouched = self.is_untouched(stack, world, library, given);
             if let Some(name) = builtins::name_of(stack, library).filter(|_| !is_untouched) {
                 record::add(&mut state, name, self.refer(stack, library));
             }

@@ -212,17 +212,38 @@ impl Exporter {
         Ok(convert::list_or_map(entries))
     }
 
-    /// Whether a library has exactly the fields that it has been given, and no metatable.
-    pub(super) fn is_as_given(stack: &mut Stack<'_>, library: Table<'_>, given: Table<'_>) -> bool {
-        let mut is_equal = stack.metatable(library).is_none();
-        for (one, other) in [(library, given), (given, library)] {
-            stack.visit_pairs(one, |stack, key, value| {
-                let counterpart = stack.get(other, key);
-                is_equal &= stack.are_identical(value, counterpart);
-            });
-        }
-        is_equal
+    /// Whether a library needs no record, since scripts have never changed it. So hosts that differ only in their functions have
+    /// equal games.
+    pub(super) fn is_untouched(
+        &mut self,
+        stack: &mut Stack<'_>,
+        world: &World,
+        library: Table<'_>,
+        given: Table<'_>,
+    ) -> bool {
+        let is_as_given =
+            stack.metatable(library).is_none() && has_same_entries(stack, library, given);
+        is_as_given
+            && (self.goal == Goal::Checksum || {
+                let baseline = self.baseline(stack, world);
+                let earlier = baseline.table(stack, library);
+                !baseline.is_running()
+                    && earlier.is_none_or(|(it, metatable)| {
+                        metatable.is_none() && has_same_entries(stack, it, given)
+                    })
+            })
     }
+}
+
+fn has_same_entries(stack: &mut Stack<'_>, one: Table<'_>, other: Table<'_>) -> bool {
+    let mut is_equal = true;
+    for (one, other) in [(one, other), (other, one)] {
+        stack.visit_pairs(one, |stack, key, value| {
+            let counterpart = stack.get(other, key);
+            is_equal &= stack.are_identical(value, counterpart);
+        });
+    }
+    is_equal
 }
 
 fn has_function(stack: &mut Stack<'_>, table: Table<'_>) -> bool {
