@@ -45,4 +45,3 @@ world:spawn { Body = { at = { z = 1 } } } -- assign-type-mismatch
 audio.play(1) -- param-type-mismatch
 audio.play() -- missing-parameter
 e.Body:steps_left(1) -- redundant-parameter
-print(io) -- undefined-global

@@ -7,7 +7,8 @@ use undangle::World;
 
 use super::{builtins, tables};
 use crate::state::{
-    Anchor, COMPONENTS, HANDLERS, MODULES, RELATIONS, RUNNING_DEFINITIONS, SYSTEMS, Stack, Val,
+    Anchor, COMPONENTS, HANDLERS, MODULES, RELATIONS, RUNNING_DEFINITIONS, SYSTEMS, Stack, Table,
+    Val,
 };
 
 /// Each of the tables, with its name as a library.
@@ -24,6 +25,15 @@ pub(super) fn install(stack: &mut Stack<'_>) {
         stack.set_anchor(anchor, table);
         builtins::add_library(stack, &format!("({name})"), table);
     }
+}
+
+/// Whether a table is one of these.
+pub(super) fn is_table(stack: &mut Stack<'_>, table: Table<'_>) -> bool {
+    ALL.iter()
+        .map(|&(anchor, _)| stack.anchored_table(anchor))
+        .collect::<Vec<_>>()
+        .into_iter()
+        .any(|it| stack.address(it) == stack.address(table))
 }
 
 /// Sets a definition, or with nil takes it away.

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use undangle::Token;
 use undangle::save::SavedTime;
 
+use crate::hash;
+
 /// Something that differs from run to run.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Reading {
@@ -29,6 +31,14 @@ pub(crate) struct Recording {
     pub(crate) ticks_run: u64,
     /// Whether it has used the generator. This is known once it has ended.
     pub(crate) has_drawn: bool,
+}
+
+/// Adds the hash of one input. Several texts that the host gives may have one name.
+pub(crate) fn add_input(inputs: &mut BTreeMap<String, u64>, name: &str, content: u64) {
+    inputs
+        .entry(name.to_owned())
+        .and_modify(|all| *all = hash::of_number(*all, content))
+        .or_insert(content);
 }
 
 #[derive(Default)]

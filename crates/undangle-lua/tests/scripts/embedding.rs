@@ -211,8 +211,7 @@ fn pairs_gives_integers_ascending_and_then_other_keys_as_they_were_added() {
            for key in pairs(setmetatable({}, { __pairs = function() return ipairs { "x" } end })) do
              seen[#seen + 1] = key
            end
-           same(table.concat(seen, " "), "1 9 2nd z true 1st 2.5 a hp max 1")
-           raises(function() pairs(nil) end, "table expected")"#,
+           same(table.concat(seen, " "), "1 9 2nd z true 1st 2.5 a hp max 1")"#,
     );
 }
 

@@ -14,6 +14,7 @@ mod inspect;
 mod kept_parts;
 mod limits;
 mod maps;
+mod modules;
 mod patches;
 mod reload;
 mod rollback;

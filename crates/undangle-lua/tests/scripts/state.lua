@@ -13,7 +13,7 @@ do -- A transient is left alone, and what refers to it still does.
   world:step(90)
   world:restore("slot")
   assert(storage.menu == menu and menu.loads == 1 and menu.beats == 1)
-  assert(math.abs(beat.remaining - 0.5) < 1e-9 and beat:cancel() and beat.remaining == nil)
+  assert(beat.remaining == 1 and beat:cancel() and beat.remaining == nil)
   raises(function() world:transient(storage) end, "cannot be transient")
   raises(function() world:transient(5) end, "a table or a token")
 end

@@ -11,6 +11,7 @@ use super::checkpoint::Checkpoint;
 use super::layer::{Kind, Layer, Trace};
 use super::layers::Baseline;
 use crate::api::sources::Role;
+use crate::state::recording::{Recording, add_input};
 use crate::state::{KEEPER, Stack};
 
 /// The last top level that has left a first layer.
@@ -28,10 +29,12 @@ pub(in crate::api) struct Keeper {
     /// The baseline for the save that is being restored.
     pub(in crate::api) coming: RefCell<Option<Baseline>>,
     pub(super) top_level: RefCell<Option<Rc<TopLevel>>>,
-    /// Whether that is still running.
+    /// Whether that, or one that adds a layer, is still running.
     pub(super) is_running: Cell<bool>,
     /// How many ticks the world had run when the first top level began; `None` after a restore.
     pub(in crate::api) first_tick: Cell<Option<u64>>,
+    /// Whether there has been a save or a snapshot. The game has begun then, even if no tick has run.
+    pub(in crate::api) has_been_saved: Cell<bool>,
     /// How often the code has changed, by a top level or a reload.
     pub(in crate::api) generation: Cell<u64>,
     /// Tells the saves of this very VM from others.
@@ -59,17 +62,46 @@ impl Keeper {
         self.first_tick.get() != Some(world.ticks_run())
     }
 
-    /// Returns the baseline. Until a top level has ended there is none, and the game as it is now stands in for it.
+    /// Returns the kind of layer that a text with this name is to add, if the game is still being set up.
+    pub(super) fn next_addition(&self, world: &World, name: &str) -> Option<Kind> {
+        let baseline = self.baseline.borrow();
+        let namesakes = baseline
+            .layers()
+            .filter(|it| matches!(&it.kind, Kind::Addition(other, _) if other == name))
+            .count();
+        let is_set_up = !self.has_played(world) && !self.has_been_saved.get();
+        Some(Kind::Addition(name.to_owned(), namesakes))
+            .filter(|kind| is_set_up && baseline.has_room_for(kind))
+    }
+
+    /// Returns the traces of the baseline's layers as one, with only the originals that are still active.
+    pub(super) fn trace_so_far(&self, world: &World) -> Trace {
+        let mut all = Trace::default();
+        for Layer { kind, trace, .. } in self.baseline.borrow().layers() {
+            all.originals
+                .extend(trace.originals.iter().filter(|it| world.is_active(it.token)).cloned());
+            all.transient_callbacks.extend(&trace.transient_callbacks);
+            if !matches!(kind, Kind::Module(_)) {
+                trace
+                    .inputs
+                    .iter()
+                    .for_each(|(name, &content)| add_input(&mut all.inputs, name, content));
+                all.readings.extend(trace.readings.iter().cloned());
+                all.uses_chance |= trace.uses_chance;
+            }
+        }
+        all
+    }
+
+    /// Returns the baseline. While a top level that leaves one is running, the game as it is now stands in for it.
     pub(in crate::api) fn current(&self, stack: &mut Stack<'_>, world: &World) -> Baseline {
-        let (baseline, top_level) =
-            (self.baseline.borrow().clone(), self.top_level.borrow().clone());
+        let baseline = self.baseline.borrow().clone();
         if !self.is_running.get() && !baseline.is_empty() {
             return baseline;
         }
-        let trace = match (top_level, &*stack.bindings().recorder.recording.borrow()) {
-            (Some(top_level), Some(run)) => top_level.before.trace.clone().with(world, run),
-            _ => Trace::default(),
-        };
+        let run = stack.bindings().recorder.recording.borrow();
+        let trace =
+            self.trace_so_far(world).with(world, run.as_ref().unwrap_or(&Recording::default()));
         stack.scope(|stack| {
             Baseline::of(Layer::of_everything(stack, Some(world), Kind::Running, trace, None))
         })

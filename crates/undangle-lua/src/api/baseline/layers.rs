@@ -55,8 +55,7 @@ impl Baseline {
 
     /// Whether it can take a layer of that kind.
     pub(super) fn has_room_for(&self, kind: &Kind) -> bool {
-        self.0.len() < MAX_LAYERS
-            && (!matches!(kind, Kind::Module(_)) || self.position(kind).is_none())
+        self.0.len() < MAX_LAYERS && self.position(kind).is_none()
     }
 
     pub(super) fn push(&mut self, layer: Layer) {
@@ -167,9 +166,12 @@ impl Baseline {
         stack.nil()
     }
 
-    /// Pushes the fields that each layer has set in a library, with the layer's position.
+    /// Pushes the fields that each layer has set in a library or in `storage`, with the layer's position.
     fn additions<'s>(&self, stack: &mut Stack<'s>, library: Table<'_>) -> Vec<(usize, Table<'s>)> {
-        let later = if builtins::is_library(stack, library) { self.0.len() } else { 0 };
+        let is_shared = self.0.len() > 1
+            && (builtins::is_library(stack, library)
+                || self.layer(0).stored.contains(&stack.address(library)));
+        let later = if is_shared { self.0.len() } else { 0 };
         let of_layer = |layer: usize| {
             let all = self.layer(layer).additions.push_table(stack);
             let fields = stack.get(all, library.into());
@@ -231,21 +233,23 @@ impl Baseline {
         self.layers().any(|layer| layer.stored.contains(&stack.address(table)))
     }
 
-    /// Returns the layer that has given one of the first layer's tables its field of that name.
+    /// Returns the layer that has given an object what it holds, under a `key` if it is a table.
     pub(in crate::api) fn giver(
         &self,
         stack: &mut Stack<'_>,
-        table: Table<'_>,
-        key: Val<'_>,
+        object: Val<'_>,
+        key: Option<Val<'_>>,
     ) -> usize {
-        let has_key = |stack: &mut Stack<'_>, fields| {
-            let value = stack.get(fields, key);
-            !stack.is_nil(value)
-        };
-        self.additions(stack, table)
-            .into_iter()
-            .rfind(|&(_, fields)| has_key(stack, fields))
-            .map_or(0, |(layer, _)| layer)
+        let mut additions = stack
+            .as_table(object)
+            .filter(|_| key.is_some())
+            .map(|it| self.additions(stack, it))
+            .unwrap_or_default();
+        additions.retain(|&(_, fields)| {
+            key.map(|key| stack.get(fields, key)).is_some_and(|it| !stack.is_nil(it))
+        });
+        let owner = || self.layers().position(|layer| layer.has(stack.address(object)));
+        additions.last().map(|&(layer, _)| layer).or_else(owner).unwrap_or_default()
     }
 
     /// Marks a value that is still where the baseline has it: in `holder`, under a `key` if that is a table, or with `None` its
@@ -257,10 +261,8 @@ impl Baseline {
         key: Option<Val<'_>>,
         value: Option<Val<'_>>,
     ) -> Mark {
-        let giver = match stack.as_table(holder).zip(key) {
-            Some((table, key)) if node.0 == 0 && self.0.len() > 1 => self.giver(stack, table, key),
-            _ => node.0,
-        };
+        let giver =
+            if node.0 == 0 && self.0.len() > 1 { self.giver(stack, holder, key) } else { node.0 };
         let (layer, is_stored) =
             (self.layer(giver), self.layer(node.0).stored.contains(&stack.address(holder)));
         let is_played =

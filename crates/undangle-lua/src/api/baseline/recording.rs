@@ -3,7 +3,7 @@
 use undangle::{Result, World};
 
 use super::layer::{Kind, Layer, Trace};
-use crate::api::{definition, registry, tables};
+use crate::api::{definition, globals, registry, tables};
 use crate::state::recording::{Reading, Recorder, Recording};
 use crate::state::{LOAD_MODULE, MODULES, Stack};
 
@@ -51,7 +51,7 @@ pub(super) fn record(
     (outcome, trace)
 }
 
-/// Runs `work`, and returns the layer of what it has made and has put into the globals, the modules and the registry.
+/// Runs `work`, and returns the layer of what it has made and has put into the globals, `storage`, the modules and the registry.
 pub(super) fn record_additions(
     stack: &mut Stack<'_>,
     world: &mut World,
@@ -60,7 +60,7 @@ pub(super) fn record_additions(
 ) -> Result<Layer> {
     let anchors = registry::ALL.map(|(anchor, _)| anchor).into_iter().chain([MODULES]);
     let mut libraries: Vec<_> = anchors.map(|anchor| stack.anchored_table(anchor)).collect();
-    libraries.push(stack.globals());
+    libraries.extend([stack.globals()].into_iter().chain(globals::checked_storage(stack).ok()));
     let copies: Vec<_> = libraries.iter().map(|&library| stack.shallow_copy(library)).collect();
     let additions = stack.table(0, 0);
     let (outcome, trace) = record(stack, world, Trace::default(), work);

@@ -14,8 +14,8 @@ use crate::api::sources::{self, Role};
 use crate::state::mode::{Mode, Setting};
 use crate::state::{RUNNING_DEFINITIONS, Stack, Val};
 
-/// Runs a text as a top level. A game's leaves a new baseline, and so does any other before there is a game or any play. One
-/// that comes after the game's adds a layer, and one that comes in play is play.
+/// Runs a text as a top level. A game's leaves a new baseline, and so does the first of all. Any other adds a layer while the
+/// game is being set up, and after that it is play.
 pub(crate) fn run(
     stack: &mut Stack<'_>,
     world: &mut World,
@@ -23,8 +23,8 @@ pub(crate) fn run(
     code: Code,
     is_game: bool,
 ) -> Result<()> {
-    let (keeper, bindings, role) =
-        (Keeper::of(stack), stack.bindings(), if is_game { Role::Game } else { Role::Given });
+    let (keeper, bindings) = (Keeper::of(stack), stack.bindings());
+    let role = if is_game { Role::Game } else { Role::Given };
     let call = |stack: &mut Stack<'_>, world: &mut World, main: Val<'_>| {
         world.with_code(Some(code), |world| stack.call(world, main, &[]).map(drop))
     };
@@ -33,24 +33,22 @@ pub(crate) fn run(
     };
 
     let running = Setting::new(&bindings.is_in_top_level, true);
-    let (last_role, addition) =
-        (keeper.top_level.borrow().as_ref().map(|it| it.role), Kind::Addition(name.to_owned()));
-    if last_role.is_none() {
+    let is_first = keeper.top_level.borrow().is_none();
+    if is_first {
         keeper.first_tick.set(Some(world.ticks_run()));
     }
-    let is_set_up = !keeper.has_played(world) && keeper.baseline.borrow().has_room_for(&addition);
     let outcome = if bindings.recorder.is_on() {
         as_script(stack, world)
-    } else if is_game || is_set_up && last_role != Some(Role::Game) {
-        let before = Rc::new(layer_so_far(stack, world, &keeper));
+    } else if is_game || is_first {
+        let before = Rc::new(everything(stack, world, keeper.trace_so_far(world)));
         begin_anew(
             stack,
             world,
             TopLevel { name: name.to_owned(), text: text.to_owned(), role, before },
             as_script,
         )
-    } else if is_set_up {
-        record_additions(stack, world, addition, as_script).map(|layer| keep(&keeper, world, layer))
+    } else if let Some(kind) = keeper.next_addition(world, name) {
+        add(stack, world, kind, text, as_script)
     } else {
         sources::compile_command(stack, name, text).and_then(|main| call(stack, world, main))
     };
@@ -65,16 +63,13 @@ pub(crate) fn run(
 }
 
 /// Takes all that there is as one layer.
-fn layer_so_far(stack: &mut Stack<'_>, world: &World, keeper: &Keeper) -> Layer {
-    let baseline = keeper.baseline.borrow().clone();
-    let mut trace =
-        baseline.layers().next().map(|first| first.trace.clone()).unwrap_or_else(Trace::default);
-    trace.originals = baseline
-        .originals()
-        .map(|(_, it)| it.clone())
-        .filter(|it| world.is_active(it.token))
-        .collect();
-    Layer::of_everything(stack, Some(world), Kind::TopLevel, trace, baseline.layers().next())
+fn everything(stack: &mut Stack<'_>, world: &World, trace: Trace) -> Layer {
+    let keeper = Keeper::of(stack);
+    let (earlier, kind) = (
+        keeper.baseline.borrow().clone(),
+        if keeper.has_played(world) { Kind::Played } else { Kind::TopLevel },
+    );
+    Layer::of_everything(stack, Some(world), kind, trace, earlier.layers().next())
 }
 
 /// Runs a top level that leaves a new baseline, also if it fails half way.
@@ -84,27 +79,34 @@ fn begin_anew(
     top_level: TopLevel,
     work: impl FnOnce(&mut Stack<'_>, &mut World) -> Result<()>,
 ) -> Result<()> {
-    let (keeper, before) = (Keeper::of(stack), top_level.before.clone());
+    let (keeper, earlier) = (Keeper::of(stack), top_level.before.trace.clone());
     keeper.top_level.replace(Some(Rc::new(top_level)));
     keeper.generation.update(|generation| generation + 1);
     let _running = Setting::new(&keeper.is_running, true);
-    let (outcome, trace) = record(stack, world, before.trace.clone(), work);
-    let kind = if keeper.has_played(world) { Kind::Played } else { Kind::TopLevel };
-    keeper.baseline.replace(Baseline::of(Layer::of_everything(
-        stack,
-        Some(world),
-        kind,
-        trace,
-        Some(&before),
-    )));
+    let (outcome, trace) = record(stack, world, earlier, work);
+    let layer = everything(stack, world, trace);
+    keeper.baseline.replace(Baseline::of(layer));
     outcome
 }
 
-/// Adds a layer, unless its run has played or restored, and so has mixed what it made with the game.
-fn keep(keeper: &Keeper, world: &World, layer: Layer) {
-    if matches!(layer.kind, Kind::Module(_)) || !keeper.has_played(world) {
-        keeper.baseline.borrow_mut().push(layer);
+/// Runs a later top level. If that plays, what it has made is mixed with the game, and all there is becomes the baseline.
+fn add(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    kind: Kind,
+    text: &str,
+    work: impl FnOnce(&mut Stack<'_>, &mut World) -> Result<()>,
+) -> Result<()> {
+    let keeper = Keeper::of(stack);
+    let _running = Setting::new(&keeper.is_running, true);
+    let mut layer = record_additions(stack, world, kind, work)?;
+    layer.text = text.to_owned();
+    keeper.baseline.borrow_mut().push(layer);
+    if keeper.has_played(world) {
+        let layer = everything(stack, world, keeper.trace_so_far(world));
+        keeper.baseline.replace(Baseline::of(layer));
     }
+    Ok(())
 }
 
 /// Loads a module that no top level has required.
@@ -114,12 +116,14 @@ pub(in crate::api) fn require_in_play(
     name: &str,
 ) -> Result<()> {
     let (keeper, kind) = (Keeper::of(stack), Kind::Module(name.to_owned()));
-    if stack.bindings().mode.get() != Mode::Play || !keeper.baseline.borrow().has_room_for(&kind) {
+    let has_room =
+        keeper.baseline.borrow().has_room_for(&kind) && !keeper.baseline.borrow().is_empty();
+    if stack.bindings().mode.get() != Mode::Play || !has_room {
         return load_module(stack, world, name);
     }
     stack.bindings().recorder.planned.take();
     let layer =
         record_additions(stack, world, kind, |stack, world| load_module(stack, world, name))?;
-    keep(&keeper, world, layer);
+    keeper.baseline.borrow_mut().push(layer);
     Ok(())
 }

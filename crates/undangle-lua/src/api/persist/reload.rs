@@ -10,7 +10,7 @@ use undangle::{Error, Payload, Result, World};
 
 use super::export::Exporter;
 use super::import::{Import, Merge, Saved, SavedCallback};
-use super::restore::with_counterparts;
+use super::restore::counterparts_in;
 use super::staged::Staged;
 use crate::api::baseline::{self, Baseline, Keeper, Rewind, SavedLayer};
 use crate::api::callback::ScriptPayload;
@@ -105,7 +105,7 @@ struct Merged {
 impl Captured {
     fn of(stack: &mut Stack<'_>, world: &World, baseline: &Baseline) -> Result<Self> {
         let mut exporter = Exporter::against(baseline.clone());
-        let state = exporter.state(stack)?;
+        let state = exporter.state(stack, world)?;
         let keys = instances::all_keys(stack, world);
         let instance = |(component, key)| {
             Ok((
@@ -179,11 +179,10 @@ impl Captured {
             callbacks: &self.callbacks,
             remedies: &[],
         };
-        let (follows_text, baseline) =
-            (with_counterparts(&self.layers, baseline), baseline.clone());
+        let (counterparts, baseline) = (counterparts_in(&self.layers, baseline), baseline.clone());
         let merge = Merge {
             baseline,
-            follows_text,
+            counterparts,
             adds_new: true,
             is_reload: true,
             keeps_world: true,

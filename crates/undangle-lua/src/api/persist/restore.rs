@@ -19,11 +19,14 @@ use crate::state::{MIGRATED_OBJECTS, PREFAB_REFERENCES, Stack, Table, Vm};
 /// Has the coming top levels run with the readings that a save's did.
 pub(crate) fn expect(stack: &Stack<'_>, save: &Save) -> Result<()> {
     let notes = CodeNotes::read(&save.code_notes(&stack.bindings().connection().saved_name)?)?;
-    stack
-        .bindings()
-        .recorder
-        .planned
-        .replace(notes.layers.into_iter().take(1).flat_map(|first| first.readings).collect());
+    stack.bindings().recorder.planned.replace(
+        notes
+            .layers
+            .into_iter()
+            .filter(|it| !matches!(it.kind, Kind::Module(_)))
+            .flat_map(|it| it.readings)
+            .collect(),
+    );
     Ok(())
 }
 
@@ -185,8 +188,8 @@ fn merge_for_save(stack: &mut Stack<'_>, notes: &CodeNotes) -> Merge {
     let is_same_run = prefers_own && baseline.is_running();
     let is_edited = !is_same_run && SavedLayer::differ_from(&notes.layers, &baseline);
     Merge {
-        follows_text: if is_edited {
-            with_counterparts(&notes.layers, &baseline)
+        counterparts: if is_edited {
+            counterparts_in(&notes.layers, &baseline)
         } else {
             Vec::new()
         },
@@ -198,12 +201,12 @@ fn merge_for_save(stack: &mut Stack<'_>, notes: &CodeNotes) -> Merge {
     }
 }
 
-/// Says of each saved layer whether a baseline has it too.
-pub(super) fn with_counterparts(saved: &[SavedLayer], baseline: &Baseline) -> Vec<bool> {
+/// Finds the layer that a baseline has for each saved one.
+pub(super) fn counterparts_in(saved: &[SavedLayer], baseline: &Baseline) -> Vec<Option<usize>> {
     saved
         .iter()
         .enumerate()
-        .map(|(position, it)| position == 0 || baseline.position(&it.kind).is_some())
+        .map(|(position, it)| if position == 0 { Some(0) } else { baseline.position(&it.kind) })
         .collect()
 }
 
@@ -215,7 +218,7 @@ fn merge_for_prefab(stack: &mut Stack<'_>, world: &World, saved: Saved<'_>) -> M
     // Paths may have been edited, and no marks say that anything follows the text.
     Merge {
         baseline,
-        follows_text: vec![false],
+        counterparts: vec![None],
         adds_new: true,
         prefers_own: has_code,
         keeps_world: true,

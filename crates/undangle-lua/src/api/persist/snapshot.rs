@@ -68,6 +68,7 @@ impl Snapshot {
                 }
                 true
             }));
+        keeper.has_been_saved.set(true);
         keeper.last_snapshot.replace(Arc::downgrade(&checkpoint));
         let (proxies, changing, baseline) = (
             LuaRef::new(stack, proxies),

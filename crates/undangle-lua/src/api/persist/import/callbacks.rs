@@ -126,9 +126,10 @@ impl<'a> Import<'a> {
             else {
                 continue;
             };
-            let follows_text =
-                row.number("layer").and_then(|layer: usize| self.merge.follows_text.get(layer))
-                    == Some(&true);
+            let follows_text = row
+                .number("layer")
+                .and_then(|layer: usize| *self.merge.counterparts.get(layer)?)
+                .is_some();
             match position.map(|position| (&own[position], &new[position])) {
                 Some((original, new))
                     if follows_text && !callback.is_task && old.is_replaced_by(new) =>
