@@ -27,6 +27,8 @@ fn main() -> Result<()> {
     fs::write(lua.join("prefixes.h"), prefixes(&lua)?)?;
 
     let mut build = cc::Build::new();
+    // Seeing all of Lua at once, GCC suspects a value in its constant folding that is always set.
+    build.flag_if_supported("-Wno-maybe-uninitialized");
     // Unoptimised, Lua is too slow even to debug a game with.
     if env::var("OPT_LEVEL")? == "0" {
         build.opt_level(2);

@@ -169,8 +169,8 @@ impl<'s, H: Host> Stack<'s, H> {
 
     /// The slots of the values that are still to be closed, from the lowest.
     pub fn slots_to_close(&self, coroutine: Coroutine<'_>) -> Vec<usize> {
-        // SAFETY: the coroutine is on the stack, and each slot is one that the last call has given.
         let previous = |&slot: &c_int| {
+            // SAFETY: the coroutine is on the stack, and each slot is one that the last call has given.
             Some(unsafe { ffi::previous_to_close(self.thread_of(coroutine), slot) })
                 .filter(|&it| it > 0)
         };

@@ -51,10 +51,10 @@ fn the_arena_resumed_in_a_new_process_ends_as_an_unbroken_run_does() {
 }
 
 #[test]
-fn load_takes_the_place_of_a_new_game_and_what_is_left_out_is_a_warning() {
+fn load_takes_the_place_of_a_new_game() {
     let folder = game(HUNT);
     let first = play(folder.path(), &["--ticks", "3", "--save", "s"]);
-    assert_says(&first, 0, &["warning: not saved: a timer from main.lua:9"]);
+    assert_says(&first, 0, &["3 ticks"]);
     let second = play(folder.path(), &["--ticks", "2", "--load", "s"]);
     assert_eq!((&*first.stdout, &*second.stdout), ("new game\n", "restored\t3\n"));
     assert_says(&second, 0, &["2 ticks"]);
@@ -123,11 +123,9 @@ fn a_full_disk_or_a_kill_in_mid_write_leaves_the_earlier_save_whole() {
 
 #[test]
 fn scripts_save_into_the_folder_that_is_given() {
-    let folder = game(
-        "world:save('slot') for key in pairs { b = 1, a = 1, c = 1, d = 1 } do print(key) end",
-    );
-    let run = play(folder.path(), &["--saves", "other/place", "--deterministic"]);
-    assert_eq!(run.stdout, "a\nb\nc\nd\n");
+    let folder = game("world:save('slot')");
+    let run = play(folder.path(), &["--saves", "other/place"]);
+    assert_says(&run, 0, &[]);
     assert!(
         folder.path().join("other/place/slot").is_file() && !folder.path().join("saves").exists()
     );

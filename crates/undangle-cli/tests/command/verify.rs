@@ -44,5 +44,5 @@ fn the_twin_has_saves_of_its_own() {
     let verified =
         command(folder.path(), &["--ticks", "5", "--strict", "--verify", "2"]).output().unwrap();
     assert_says(&verified.into(), 0, &[]);
-    assert_eq!(names_in(&folder.path().join("saves")), ["second.sav"]);
+    assert_eq!(names_in(&folder.path().join("saves")), ["second"]);
 }

@@ -149,13 +149,9 @@ fn describe_query(world: &World, query: &Query) -> Value {
     ])
 }
 
-fn rebuild_query(stack: &mut Stack<'_>, world: &World, record: Record<'_>) -> Result<Query> {
-    let text = |value| {
-        if let &Value::Text(ref text) = value {
-            Ok(text)
-        } else {
-            Err(damaged("a query has no name"))
-        }
+fn rebuild_query<'r>(stack: &mut Stack<'_>, world: &World, record: Record<'r>) -> Result<Query> {
+    let text = |value: &'r Value| {
+        if let Value::Text(text) = value { Ok(text) } else { Err(damaged("a query has no name")) }
     };
     let terms = record
         .list(QUERY)

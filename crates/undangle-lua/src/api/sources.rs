@@ -265,7 +265,7 @@ impl<'s> Function<'s> {
         }
     }
 
-    /// Returns a hash of its text before one of its calls, but for literals. A chunk needs none, since it never changes.
+    /// Returns a hash of its text before one of its calls. A chunk needs none, since it never changes.
     pub(super) fn text_before(&self, stack: &mut Stack<'_>, call: usize) -> Option<u64> {
         let prototype = self.prototype(stack);
         self.source.outline.as_ref()?.text_before(
@@ -273,6 +273,11 @@ impl<'s> Function<'s> {
             call,
             stack.listing(prototype).call_count(),
         )
+    }
+
+    /// Returns a hash of its text without literals, unless it is a chunk's.
+    pub(super) fn shape(&self) -> Option<u64> {
+        Some(self.source.outline.as_ref()?.functions.get(self.position)?.shape)
     }
 
     /// Names a variable of this function, as in `main.lua: score`.

@@ -146,8 +146,10 @@ impl<'a> Search<'a> {
         self.pair_unique(self.unmatched(old, new), |it| {
             (labels::without_texts(&it.label), it.text)
         });
-        self.pair_unique(self.unmatched(old, new), |it| (&it.label, it.shape));
 
+        for (old, new) in self.alike((old.to_vec(), new.to_vec()), |it| (&it.label, it.shape)) {
+            self.pair_in_place(&old, &new);
+        }
         for (old, new) in self.alike((old.to_vec(), new.to_vec()), |it| &it.label) {
             self.pair_in_place(&old, &new);
         }

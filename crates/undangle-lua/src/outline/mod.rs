@@ -15,7 +15,7 @@ pub(crate) use matching::{Matches, Position, Version};
 pub(crate) struct Outline {
     /// In the order in which they begin, after the script itself.
     pub(crate) functions: Vec<Function>,
-    /// By function, and then by call: the hash of its shape up to there.
+    /// By function, and then by call: the hash of its own tokens up to there.
     waits: Vec<Vec<u64>>,
     /// The names to which the top level gives only constants.
     pub(crate) constants: Vec<Box<[u8]>>,
@@ -40,18 +40,17 @@ impl Outline {
         scanner::scan(text)
     }
 
-    /// A hash that changes with the text before one of a function's calls, but for its literals.
+    /// A hash that changes with the text before one of a function's calls, but for the functions inside it.
     ///
     /// Tokens alone can make a call of what is none, as in `local f (g)()`. So Lua's own count of the calls is asked for,
-    /// and where that differs the whole function counts.
+    /// and where that differs there is no hash.
     pub(crate) fn text_before(
         &self,
         function: usize,
         call: usize,
         call_count: usize,
     ) -> Option<u64> {
-        let (waits, whole) = (self.waits.get(function)?, self.functions[function].shape);
-        if waits.len() == call_count { waits.get(call).copied() } else { Some(whole) }
+        self.waits.get(function).filter(|waits| waits.len() == call_count)?.get(call).copied()
     }
 
     /// Names each function by the labels that lead to it, such as `start_quest/on(kill)#2`.

@@ -22,6 +22,8 @@ struct Scanner<'t> {
     outline: Outline,
     /// The innermost function.
     current: usize,
+    /// By function: the hash of its tokens so far, without those of the functions inside it.
+    own_texts: Vec<u64>,
     open: Vec<Open>,
     constants: Constants<'t>,
     /// Whether the last token has ended something that can be called.
@@ -40,6 +42,7 @@ pub(super) fn scan(text: &[u8]) -> Outline {
         tokens: &tokens,
         outline,
         current: 0,
+        own_texts: vec![0],
         open: Vec::new(),
         constants,
         is_after_callee: false,
@@ -87,11 +90,12 @@ impl Scanner<'_> {
 
     fn add_to_hashes(&mut self, token: Token<'_>) {
         let function = &mut self.outline.functions[self.current];
-        // A long string has the line ends of its file, which Lua does not keep.
-        function.text =
-            token.text.split(|&byte| byte == b'\n').fold(function.text, |text, line| {
-                hash::of_bytes(text, line.strip_suffix(b"\r").unwrap_or(line))
-            });
+        for text in [&mut function.text, &mut self.own_texts[self.current]] {
+            // A long string has the line ends of its file, which Lua does not keep.
+            for line in token.text.split(|&byte| byte == b'\n') {
+                *text = hash::of_bytes(*text, line.strip_suffix(b"\r").unwrap_or(line));
+            }
+        }
         function.shape =
             hash::of_bytes(function.shape, if token.is_literal() { b"" } else { token.text });
     }
@@ -131,6 +135,7 @@ impl Scanner<'_> {
             shape: has_self,
         });
         self.outline.waits.push(Vec::new());
+        self.own_texts.push(has_self);
         (self.current, self.is_after_callee) = (self.outline.functions.len() - 1, false);
         at + header_len + self.skip_parameters(at + header_len)
     }
@@ -164,6 +169,6 @@ impl Scanner<'_> {
     }
 
     fn note_call(&mut self) {
-        self.outline.waits[self.current].push(self.outline.functions[self.current].shape);
+        self.outline.waits[self.current].push(self.own_texts[self.current]);
     }
 }

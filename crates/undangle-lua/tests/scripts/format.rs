@@ -33,6 +33,7 @@ fn loaded_game() -> Game {
 
 fn played_game() -> Game {
     let mut game = loaded_game();
+    game.world.make_repeatable();
     game.world.emit(Scope::World, NewGame).unwrap();
     game.world.insert_resource(Weather { wind: 0.25, omen: Some(None) });
     game.world.step(1.0).unwrap();

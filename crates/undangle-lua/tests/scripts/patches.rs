@@ -224,11 +224,8 @@ const QUEST: &str = "log = ''
 
 #[test]
 fn a_task_goes_on_after_an_edit_of_literals_or_of_what_follows_its_wait() {
-    check(
-        QUEST,
-        &[("1.5", "9"), ("note('.')", "if log then note('!') note('?') end")],
-        "same(log, '<!?')",
-    );
+    check(QUEST, &[("1.5", "9"), ("'.'", "'!'")], "same(log, '<!')");
+    check(QUEST, &[("note('.')", "if log then note('!') note('?') end")], "same(log, '<!?')");
     check(
         QUEST,
         &[("function start", "function begin"), ("start('won')", "begin('won')")],
@@ -249,6 +246,84 @@ fn a_task_that_cannot_go_on_is_refused_until_a_migration_says_what_to_do() {
     };
     remedied("restart", "same(log, '<<<') world:step(60) same(log, '<<<.')");
     remedied("cancel", "world:step(600) same(log, '<')");
+}
+
+#[test]
+fn a_line_added_to_or_taken_from_a_row_of_like_ones_moves_no_wait() {
+    let text = "log = ''
+                local function say(text) log = log .. text world:wait(0.6) end
+                world:on('new_game', function()
+                  world:task(function() say('a') say('b') say('c') say('d') end)
+                end)";
+    assert_refused(text, &[("say('a')", "")], &["save:restart"]);
+    assert_refused(text, &[("say('a')", "say('z') say('a')")], &["save:restart"]);
+    check(text, &[("say('c')", "say('x') say('c')")], "same(log, 'abx')");
+}
+
+#[test]
+fn a_coroutine_that_is_no_task_is_not_told_to_start_over() {
+    let text = "local function count() coroutine.yield(1) end
+                world:on('new_game', function() storage.next = coroutine.wrap(count) storage.next() end)";
+    let edit = ("coroutine.yield(1)", "print() coroutine.yield(1)");
+    assert_refused(text, &[edit], &[r#"a migration with save:cancel("main.lua:count")"#]);
+}
+
+#[test]
+fn a_closure_is_not_taken_for_a_like_one_beyond_its_neighbour() {
+    let text = "local function later(action) storage[#storage + 1] = action end
+                world:on('new_game', function()
+                  later(function() log = 'heal' end)
+                  later(function() log = 'hurt' end) -- last
+                end)";
+    let edits = [
+        ("later(function() log = 'heal' end)", ""),
+        ("-- last", "later(function() log = 'poison' end)"),
+    ];
+    assert_refused(text, &edits, &["save:rename_function"]);
+    check(text, &[("heal", "cure")], "storage[1]() same(log, 'cure')");
+}
+
+#[test]
+fn callbacks_that_share_a_function_keep_each_its_own_progress() {
+    let forms = [
+        "local function add(kind, left)
+           world:every(1, function() left = left - 1 seen[kind] = left end)
+         end",
+        "local function count(_, it) it.left = it.left - 1 seen[it.kind] = it.left end
+         local function add(kind, left) world:every(1, count, { kind = kind, left = left }) end",
+        "local function count(_, it)
+           while world:wait(1) or true do it.left = it.left - 1 seen[it.kind] = it.left end
+         end
+         local function add(kind, left) world:task(count, { kind = kind, left = left }) end",
+    ];
+    let (rat, boss, bat) = ("add('rat', 3) ", "add('boss', 100) ", "add('bat', 50) ");
+    for form in forms {
+        let text = format!("seen = {{}} {form} {rat}{boss}");
+        let with = |lines: &[&str], checks: &str| {
+            let mut game = load(&edited(&text, &[(&[rat, boss].concat(), &lines.concat())]));
+            let mut old = load(&text);
+            (0..3).for_each(|_| old.world.step(1.0).unwrap());
+            game.world.restore(&old.world.save().unwrap()).unwrap();
+            old.run("assert(seen.boss < 100)");
+            game.run("before, seen = seen, {}");
+            game.world.step(1.0).unwrap();
+            game.run(&format!("same(seen.boss, before.boss - 1) {checks}"));
+        };
+        with(&[boss], "same(seen.rat, nil)");
+        with(&[boss, rat], "same(seen.rat, before.rat - 1)");
+        with(&[bat, rat, boss], "same(seen.rat, before.rat - 1) assert((seen.bat or 50) > 40)");
+        with(&["add('boss', 200) ", bat], "same(seen.rat, nil) assert((seen.bat or 50) > 40)");
+    }
+}
+
+#[test]
+fn a_timer_that_has_fired_does_not_hold_back_another_in_its_place() {
+    let text = "log = ''
+                world:handler('hint', function() log = log .. 'h' end)
+                world:handler('boss', function() log = log .. 'b' end)
+                world:after(0.5, 'hint')";
+    check(text, &[("0.5, 'hint'", "1.5, 'boss'")], "same(log, 'hb')");
+    check(text, &[("0.5", "1.5")], "same(log, 'h')");
 }
 
 #[test]

@@ -186,17 +186,20 @@ fn rust_state_that_cannot_be_rolled_back_is_an_error_until_it_is_marked_transien
 }
 
 #[test]
-fn a_scripts_unnamed_timer_is_an_error_or_else_a_warning() {
-    let ((mut world, scripts), warnings) = (duel(), Log::new());
+fn a_transient_that_a_rollback_would_remove_is_an_error_or_else_a_warning() {
+    struct Texture;
+
+    let (mut world, warnings) = (World::new(), Log::new());
     let log = warnings.clone();
     world.set_warning_handler(move |warning| log.push(warning.to_owned()));
-    scripts.run(&mut world, "fuse.lua", "world:spawn {}:after(9, function() end)").unwrap();
+    world.mark_transient::<Texture>();
+    world.spawn((Texture,));
 
     let error = serve_first_frame(Rollback::default(), &mut world).unwrap_err();
     assert_mentions(&error, "cannot save frame 0");
-    assert_mentions(&error, "fuse.lua:1");
+    assert_mentions(&error, "Texture");
 
     serve_first_frame(lenient(), &mut world).unwrap();
     let [warning] = &warnings.take()[..] else { panic!("not one warning") };
-    assert_mentions(warning, "fuse.lua:1");
+    assert_mentions(warning, "Texture");
 }

@@ -190,7 +190,9 @@ impl<'a> Inspection<'a> {
     fn payload_places(&self) -> Result<Vec<(Option<Entity>, String)>> {
         let mut places = vec![(None, String::new()); self.loaded.payloads.len()];
         let mut note = |number: Option<u32>, holder, name: String| {
-            number.and_then(|it| places.get_mut(it as usize)).map(|place| *place = (holder, name));
+            if let Some(place) = number.and_then(|it| places.get_mut(it as usize)) {
+                *place = (holder, name);
+            }
         };
         for callback in self.loaded.state::<Callbacks>()?.list {
             note(callback.script, callback.owner, callback.label());

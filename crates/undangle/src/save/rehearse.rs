@@ -25,9 +25,11 @@ impl World {
     /// generator, the queued events and the deferred work are as they were, and the timers that it has left count from now.
     pub fn rehearse<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
         let (traces, first_serial) = (self.traces(), self.callbacks.records.next_serial());
+        let deferred = self.deferred_count();
         let come_back = |world: &mut Self| {
             world.callbacks.put_off(world.clock.time, traces.time.clock.time, first_serial);
             world.undo_traces(traces);
+            world.drop_deferred_from(deferred);
         };
         finally(self, |world| world.during(Phase::Reload, work), come_back)
     }
@@ -44,12 +46,11 @@ impl World {
             .iter()
             .map(|(name, queue)| (name.clone(), queue.events.len()))
             .collect();
-        Traces { time: self.saved_time(), queued, deferred: self.deferred_count() }
+        Traces { time: self.saved_time(), queued }
     }
 
-    pub(super) fn undo_traces(&mut self, Traces { time, queued, deferred }: Traces) {
+    pub(super) fn undo_traces(&mut self, Traces { time, queued }: Traces) {
         self.set_saved_time(&time);
-        self.drop_deferred_from(deferred);
         for (name, len) in queued {
             self.event_queues().entry(name).or_default().events.truncate(len);
         }
@@ -60,5 +61,4 @@ pub(super) struct Traces {
     time: SavedTime,
     /// The length of each queue of events.
     queued: Vec<(String, usize)>,
-    deferred: usize,
 }

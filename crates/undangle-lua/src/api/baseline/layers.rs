@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use undangle::World;
 use undangle_lua_vm::Variable;
 
+use super::fingerprint::Fingerprint;
 use super::layer::{Kind, Layer, Original, Step};
 use super::nodes::{Node, Nodes};
 use crate::api::{builtins, tables};
@@ -107,6 +108,17 @@ impl Baseline {
         self.layers()
             .enumerate()
             .flat_map(|(at, layer)| layer.trace.originals.iter().map(move |it| (at, it)))
+    }
+
+    /// Lists the fingerprint of each of those.
+    pub(in crate::api) fn fingerprints(
+        &self,
+        stack: &mut Stack<'_>,
+        world: &World,
+    ) -> Vec<Fingerprint> {
+        let has_originals = |&layer: &usize| !self.layer(layer).trace.originals.is_empty();
+        let layers = (0..self.0.len()).filter(has_originals);
+        layers.flat_map(|layer| self.nodes(stack, world, layer).fingerprints.clone()).collect()
     }
 
     /// Ends the transient callbacks of its layers, as far as `successor` lacks those.

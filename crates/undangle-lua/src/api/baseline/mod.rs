@@ -3,9 +3,11 @@
 //! A save says which of its objects are the baseline's, by their paths, and which of their values are still as they were. A
 //! restore takes those values from its own baseline, and so from the scripts as they are now.
 //!
-//! A baseline has layers. The first is of the top level, and each other is of a module that was first required in play.
+//! A baseline has layers. The first is of the top level, and each other is of a later top level, or of a module that was
+//! first required in play.
 
 mod checkpoint;
+mod fingerprint;
 mod keeper;
 mod layer;
 mod layers;
@@ -16,6 +18,7 @@ pub(super) mod running;
 mod top_level;
 
 pub(super) use checkpoint::{Checkpoint, Rewind};
+pub(super) use fingerprint::Fingerprint;
 pub(super) use keeper::Keeper;
 pub(super) use layer::{Kind, Original, Step};
 pub(super) use layers::{Baseline, Mark, NodeId};

@@ -6,6 +6,7 @@
 use rustc_hash::FxHashMap;
 use undangle::World;
 
+use super::fingerprint::{self, Fingerprint};
 use super::layer::{Layer, Step};
 use crate::api::lua_ref::LuaRef;
 use crate::api::sources::Function;
@@ -33,6 +34,8 @@ pub(super) struct Nodes {
     /// Each comes after its parent.
     pub(super) all: Vec<Node>,
     pub(super) by_address: FxHashMap<usize, usize>,
+    /// Those of the layer's originals.
+    pub(super) fingerprints: Vec<Fingerprint>,
     /// An array of their objects.
     objects: LuaRef,
 }
@@ -42,6 +45,7 @@ impl Nodes {
         let mut nodes = Self {
             all: Vec::new(),
             by_address: FxHashMap::default(),
+            fingerprints: Vec::new(),
             objects: LuaRef::to_new_table(stack),
         };
         nodes.add_roots(stack, layer);
@@ -56,6 +60,7 @@ impl Nodes {
         }
         // In the second round, what refers into another list takes in the content that is there.
         (0..2).for_each(|_| nodes.hash_contents(stack, world, layer));
+        nodes.fingerprints = fingerprint::of_originals(stack, layer, &nodes);
         nodes
     }
 
@@ -204,7 +209,7 @@ impl Nodes {
     }
 }
 
-fn hash_of_leaf(stack: &mut Stack<'_>, value: Val<'_>) -> u64 {
+pub(super) fn hash_of_leaf(stack: &mut Stack<'_>, value: Val<'_>) -> u64 {
     match (stack.as_number(value), stack.as_bytes(value)) {
         (Some(Number::Int(number)), _) => hash::of_number(1, number.cast_unsigned()),
         (Some(Number::Float(number)), _) => hash::of_number(2, number.to_bits()),

@@ -284,9 +284,15 @@ impl World {
                 }
                 other => {
                     let Some(script) = other.script() else { continue };
-                    self.run_callback("hook", site, panic, move |world| {
+                    let deferred = self.deferred_count();
+                    let outcome = self.run_callback("hook", site, panic, move |world| {
                         script_of(&*script)?.call_as_hook(world, entity, component, cause)
-                    })
+                    });
+                    // The save has all that it once did. Rust's may defer a change, to give an entity its texture.
+                    if cause == Cause::Restore {
+                        self.drop_deferred_from(deferred);
+                    }
+                    outcome
                 }
             };
         }

@@ -333,7 +333,7 @@ impl Exporter {
         } else {
             let baseline = self.baseline(stack, world);
             code = CodeNotes::of(stack, &baseline);
-            record::add(&mut values, "originals", self.originals(stack, &baseline));
+            record::add(&mut values, "originals", self.originals(stack, world, &baseline));
             Keeper::of(stack).has_been_saved.set(true);
             // A running top level holds objects that no restore could give it again.
             if baseline.is_running() || stack.bindings().is_in_top_level.get() {

@@ -1,11 +1,13 @@
 //! Which of a save's objects and callbacks are the baseline's, and what play has changed in them.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use undangle::World;
 use undangle::reflect::Value;
 
 use super::{Exporter, Goal};
-use crate::api::baseline::{Baseline, Mark, NodeId, Original, Step};
+use crate::api::baseline::{Baseline, Fingerprint, Mark, NodeId, Original, Step};
 use crate::api::{convert, record};
 use crate::state::{Stack, Table, Val};
 
@@ -153,30 +155,39 @@ impl Exporter {
     }
 
     /// Lists the originals, each with the number of its callback unless that has ended.
-    pub(super) fn originals(&mut self, stack: &mut Stack<'_>, baseline: &Baseline) -> Value {
-        let describe = |(layer, original): (usize, &std::sync::Arc<Original>)| {
-            stack.scope(|stack| {
-                let (function, data) = (original.function(stack), original.push(stack, true));
-                record::of([
-                    ("kind", record::text(original.copy.kind())),
-                    ("layer", record::count(layer)),
-                    ("seconds", Value::Float(original.copy.seconds())),
-                    ("handler", original.copy.handler().map_or(Value::Nil, record::text)),
-                    (
-                        "function",
-                        function.map_or(Value::Nil, |it| self.refer_to_function(stack, &it)),
-                    ),
-                    ("data", convert::to_scalar(stack, data)),
-                    (
-                        "callback",
-                        self.callbacks
-                            .get(&original.token)
-                            .map_or(Value::Nil, |&it| Value::Int(it.into())),
-                    ),
-                ])
-            })
-        };
-        Value::List(baseline.originals().map(describe).collect())
+    pub(super) fn originals(
+        &mut self,
+        stack: &mut Stack<'_>,
+        world: &World,
+        baseline: &Baseline,
+    ) -> Value {
+        let fingerprints = baseline.fingerprints(stack, world);
+        let describe =
+            |((layer, original), fingerprint): ((usize, &Arc<Original>), Fingerprint)| {
+                stack.scope(|stack| {
+                    let (function, data) = (original.function(stack), original.push(stack, true));
+                    record::of([
+                        ("kind", record::text(original.copy.kind())),
+                        ("layer", record::count(layer)),
+                        ("seconds", Value::Float(original.copy.seconds())),
+                        ("handler", original.copy.handler().map_or(Value::Nil, record::text)),
+                        (
+                            "function",
+                            function.map_or(Value::Nil, |it| self.refer_to_function(stack, &it)),
+                        ),
+                        ("data", convert::to_scalar(stack, data)),
+                        ("content", Value::Int(fingerprint.content.into())),
+                        ("texts", Value::Int(fingerprint.texts.into())),
+                        (
+                            "callback",
+                            self.callbacks
+                                .get(&original.token)
+                                .map_or(Value::Nil, |&it| Value::Int(it.into())),
+                        ),
+                    ])
+                })
+            };
+        Value::List(baseline.originals().zip(fingerprints).map(describe).collect())
     }
 }
 

@@ -3,17 +3,17 @@
 //! A top level's own callbacks are matched with those of the new text. One that both have keeps its progress, so a timer that
 //! has fired does not fire again.
 
-use std::hash::Hash;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use undangle::Result;
 use undangle::reflect::Value;
 use undangle::save::{Lateness, Remedy};
 
 use super::Import;
+use super::pairing::{self, Traits};
 use super::saved::SavedCallback;
-use crate::api::baseline::Original;
+use crate::api::baseline::{Fingerprint, Original};
 use crate::api::lua_ref::LuaRef;
 use crate::api::persist::staged::CallbackChange;
 use crate::api::record::{self, Record};
@@ -22,16 +22,6 @@ use crate::state::{Stack, Table};
 
 /// The most coroutines that count as one task's own, which it waits in through one another.
 const MAX_NESTED: usize = 64;
-
-/// What is compared of two originals.
-struct Traits {
-    kind: String,
-    handler: Option<String>,
-    /// `None` if it has no function, or has one that has no match.
-    function: Option<(u64, usize)>,
-    seconds: u64,
-    data: Value,
-}
 
 impl<'a> Import<'a> {
     /// Imports the state, unless it is a prefab's or one component's, and pushes an array of the payloads.
@@ -94,16 +84,13 @@ impl<'a> Import<'a> {
         let own: Vec<Arc<Original>> =
             self.merge.baseline.originals().map(|(_, it)| it.clone()).collect();
         let old: Vec<Traits> = rows.iter().map(|&row| self.saved_traits(row)).collect();
-        let new: Vec<Traits> =
-            own.iter().map(|original| stack.scope(|stack| traits_of(stack, original))).collect();
-        let mut matches = vec![None; old.len()];
-        pair(&old, &new, &mut matches, false, |it| {
-            (&it.kind, &it.handler, it.function, it.seconds)
-        });
-        pair(&old, &new, &mut matches, false, |it| (&it.kind, &it.handler, it.function));
-        if self.merge.is_edited() {
-            pair(&old, &new, &mut matches, true, |it| &it.kind);
-        }
+        let fingerprints = self.merge.baseline.fingerprints(stack, self.world);
+        let new: Vec<Traits> = own
+            .iter()
+            .zip(fingerprints)
+            .map(|(original, it)| stack.scope(|stack| traits_of(stack, original, it)))
+            .collect();
+        let matches = pairing::find(&old, &new, self.merge.is_edited());
 
         for ((row, old), &position) in rows.iter().zip(&old).zip(&matches) {
             let Some(callback) =
@@ -166,6 +153,10 @@ impl<'a> Import<'a> {
                 0
             },
             data: row.get("data").cloned().unwrap_or_default(),
+            fingerprint: Fingerprint {
+                content: row.number("content").unwrap_or_default(),
+                texts: row.number("texts").unwrap_or_default(),
+            },
         }
     }
 
@@ -209,6 +200,20 @@ impl<'a> Import<'a> {
         found
     }
 
+    /// Lists the remedies that end the use of a function. Only a task can start over.
+    pub(super) fn endings(&self, function: Record<'_>) -> &'static [&'static str] {
+        let in_tasks = self.in_tasks.get_or_init(|| {
+            let coroutines = self.saved.callbacks.iter().flat_map(|it| self.coroutines_of(it));
+            let functions = coroutines.flat_map(|id| self.functions_of(self.saved.record(id)));
+            functions.filter_map(|it| it.text("name")).collect()
+        });
+        if function.text("name").is_some_and(|name| in_tasks.contains(name)) {
+            &["restart(NAME)", "cancel(NAME)"]
+        } else {
+            &["cancel(NAME)"]
+        }
+    }
+
     /// Ends a callback or has a task start over, if a migration has said so, or if it is named and cannot go on.
     fn apply_remedies(
         &mut self,
@@ -248,7 +253,7 @@ impl<'a> Import<'a> {
     }
 }
 
-fn traits_of(stack: &mut Stack<'_>, original: &Original) -> Traits {
+fn traits_of(stack: &mut Stack<'_>, original: &Original, fingerprint: Fingerprint) -> Traits {
     let (function, data) =
         (original.function(stack).map(|it| it.key()), original.push(stack, true));
     let (handler, seconds) =
@@ -259,37 +264,6 @@ fn traits_of(stack: &mut Stack<'_>, original: &Original) -> Traits {
         function,
         seconds,
         data: convert::to_scalar(stack, data),
-    }
-}
-
-impl Traits {
-    /// Whether the new text's callback is another than this one with its function edited.
-    fn is_replaced_by(&self, new: &Self) -> bool {
-        (self.seconds, &self.handler, &self.data) != (new.seconds, &new.handler, &new.data)
-            || self.function.is_some_and(|function| Some(function) != new.function)
-    }
-}
-
-/// Matches, in order, the originals that have no match yet and have equal keys: only if as many are left on both sides, if
-/// `needs_equal_counts`.
-fn pair<'t, K: Hash + Eq>(
-    old: &'t [Traits],
-    new: &'t [Traits],
-    matches: &mut [Option<usize>],
-    needs_equal_counts: bool,
-    key: impl Fn(&'t Traits) -> K,
-) {
-    let taken: FxHashSet<usize> = matches.iter().flatten().copied().collect();
-    let mut groups = FxHashMap::<K, (Vec<usize>, Vec<usize>)>::default();
-    (0..old.len())
-        .filter(|&it| matches[it].is_none())
-        .for_each(|it| groups.entry(key(&old[it])).or_default().0.push(it));
-    (0..new.len())
-        .filter(|it| !taken.contains(it))
-        .for_each(|it| groups.entry(key(&new[it])).or_default().1.push(it));
-    for (old, new) in
-        groups.into_values().filter(|(old, new)| !needs_equal_counts || old.len() == new.len())
-    {
-        old.into_iter().zip(new).for_each(|(old, new)| matches[old] = Some(new));
+        fingerprint,
     }
 }

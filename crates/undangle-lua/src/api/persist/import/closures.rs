@@ -80,7 +80,7 @@ impl Import<'_> {
                 record,
                 None,
                 &format!("now uses the variable {name}, which the save lacks"),
-                &["restart(NAME)", remedies[1]],
+                self.endings(record),
             ),
             None => refusal(
                 record,

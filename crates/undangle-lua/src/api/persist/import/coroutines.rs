@@ -53,8 +53,9 @@ impl<'a> Import<'a> {
         })
     }
 
-    /// Finds the function in which a frame is to go on: its closure's, if that has the same text before the wait. After a
-    /// reload it may be the old one.
+    /// Finds the function in which a frame is to go on: its closure's, if that has only other literals, or the same text
+    /// before the wait. Both kinds of edit at once may be a line added to a row of like ones. After a reload it may be the
+    /// old function.
     fn function_of_frame<'s>(
         &self,
         stack: &mut Stack<'s>,
@@ -71,6 +72,7 @@ impl<'a> Import<'a> {
         let (record, call) =
             (self.saved.follow(closure, "function"), frame.number("call").unwrap_or(usize::MAX));
         let is_same = self.functions.saved_key(record) == Some(function.key())
+            || function.shape().is_some_and(|it| Some(it) == self.functions.saved_shape(record))
             || function
                 .text_before(stack, call)
                 .is_some_and(|text| Some(text) == frame.number("text_before"));
@@ -86,9 +88,8 @@ impl<'a> Import<'a> {
             return Ok(function);
         }
         let fault = "has been edited before this line, where a coroutine of the save waits";
-        self.old_function(stack, closure).ok_or_else(|| {
-            refusal(record, frame.number("line"), fault, &["restart(NAME)", "cancel(NAME)"])
-        })
+        self.old_function(stack, closure)
+            .ok_or_else(|| refusal(record, frame.number("line"), fault, self.endings(record)))
     }
 
     pub(super) fn fill_coroutine(

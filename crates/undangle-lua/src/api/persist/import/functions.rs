@@ -125,6 +125,15 @@ impl<'a> Functions<'a> {
         self.saved.follow(function, "source").number("version").zip(function.number("position"))
     }
 
+    /// Returns the [shape](Function::shape) that a function had.
+    pub(super) fn saved_shape(&self, function: Record<'_>) -> Option<u64> {
+        let outline = self.saved.follow(function, "source").list("outline");
+        let Value::List(entry) = outline.get(function.number::<usize>("position")?)? else {
+            return None;
+        };
+        record::as_number(entry.last()?)
+    }
+
     /// Returns the key that it has now, if it is still there.
     pub(super) fn key(&self, function: Record<'_>) -> Option<(u64, usize)> {
         if self.is_of_chunk(function) {

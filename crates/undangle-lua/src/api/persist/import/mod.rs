@@ -10,9 +10,11 @@ mod coroutines;
 mod functions;
 mod instances;
 mod matching;
+mod pairing;
 mod saved;
 mod tables;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -96,6 +98,8 @@ pub(super) struct Import<'a> {
     instances: FxHashMap<AnyRef, i64>,
     /// The coroutines that come back finished, since their tasks end or start over.
     ended: FxHashSet<usize>,
+    /// The names of the functions that tasks wait in, once an error has needed them.
+    in_tasks: OnceCell<FxHashSet<&'a str>>,
     /// The coroutines that are still to be given their frames, each with those and an array of their values.
     waiting: Vec<(usize, Vec<NewFrame>, LuaRef)>,
     /// With system access: each variable that has been bound, with its name there.
@@ -123,6 +127,7 @@ impl<'a> Import<'a> {
             objects: stack.table(saved.records.len(), 0),
             steps: stack.table(0, 0),
             staged: Staged::new(stack),
+            in_tasks: OnceCell::new(),
             world,
             saved,
             merge,
