@@ -3,7 +3,7 @@
 //! A top level's own callbacks are matched with those of the new text. One that both have keeps its progress, so a timer that
 //! has fired does not fire again.
 
-use std::hash::Hash;
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,8 +12,10 @@ use undangle::reflect::Value;
 use undangle::save::{Lateness, Remedy};
 
 use super::Import;
+use super::closures::shortened;
+use super::pairing::{self, Traits};
 use super::saved::{Saved, SavedCallback};
-use crate::api::baseline::Original;
+use crate::api::baseline::{Fingerprint, Original};
 use crate::api::lua_ref::LuaRef;
 use crate::api::persist::staged::CallbackChange;
 use crate::api::record::{self, Record};
@@ -23,22 +25,12 @@ use crate::state::{Stack, Table};
 /// The most coroutines that count as one task's own, which it waits in through one another.
 const MAX_NESTED: usize = 64;
 
-/// What is compared of two originals.
-struct Traits {
-    kind: String,
-    handler: Option<String>,
-    /// `None` if it has no function, or has one that has no match.
-    function: Option<(u64, usize)>,
-    seconds: u64,
-    data: Value,
-}
-
 /// What has been found out about coroutines, by their records. Each is looked through once, since any number of tasks may
 /// hold it.
 #[derive(Default)]
 pub(super) struct Findings {
     /// The coroutines that its locals hold.
-    held: FxHashMap<usize, Vec<usize>>,
+    held: RefCell<FxHashMap<usize, Vec<usize>>>,
     verdicts: FxHashMap<usize, Verdict>,
     is_stuck: FxHashMap<usize, bool>,
 }
@@ -109,16 +101,13 @@ impl<'a> Import<'a> {
         let own: Vec<Arc<Original>> =
             self.merge.baseline.originals().map(|(_, it)| it.clone()).collect();
         let old: Vec<Traits> = rows.iter().map(|&row| self.saved_traits(row)).collect();
-        let new: Vec<Traits> =
-            own.iter().map(|original| stack.scope(|stack| traits_of(stack, original))).collect();
-        let mut matches = vec![None; old.len()];
-        pair(&old, &new, &mut matches, false, |it| {
-            (&it.kind, &it.handler, it.function, it.seconds)
-        });
-        pair(&old, &new, &mut matches, false, |it| (&it.kind, &it.handler, it.function));
-        if self.merge.is_edited() {
-            pair(&old, &new, &mut matches, true, |it| &it.kind);
-        }
+        let fingerprints = self.merge.baseline.fingerprints(stack, self.world);
+        let new: Vec<Traits> = own
+            .iter()
+            .zip(fingerprints)
+            .map(|(original, it)| stack.scope(|stack| traits_of(stack, original, it)))
+            .collect();
+        let matches = pairing::find(&old, &new, self.merge.is_edited());
 
         for ((row, old), &position) in rows.iter().zip(&old).zip(&matches) {
             let Some(callback) =
@@ -181,12 +170,15 @@ impl<'a> Import<'a> {
                 0
             },
             data: row.get("data").cloned().unwrap_or_default(),
+            fingerprint: Fingerprint {
+                content: row.number("content").unwrap_or_default(),
+                texts: row.number("texts").unwrap_or_default(),
+            },
         }
     }
 
     fn discard(&mut self, callback: &SavedCallback, unused: &mut FxHashSet<usize>) {
-        let coroutines = self.coroutines_of(callback);
-        self.ended.extend(coroutines);
+        self.ended.extend(self.coroutines_of(callback));
         self.staged.callbacks.push(CallbackChange::Discard(callback.token));
         unused.extend(callback.payloads.into_iter().flatten());
     }
@@ -199,12 +191,13 @@ impl<'a> Import<'a> {
     }
 
     /// Lists a task's coroutine, and those that the locals in there hold, as a behaviour holds the step that it waits for.
-    fn coroutines_of(&mut self, callback: &SavedCallback) -> Vec<usize> {
+    fn coroutines_of(&self, callback: &SavedCallback) -> Vec<usize> {
         let (saved, script) = (self.saved, self.script_of(callback));
         let own = saved.coroutine_of_task(script).filter(|_| callback.is_task);
         let (mut found, mut next) = (Vec::from_iter(own.and_then(record::as_id)), 0);
+        let mut known = self.findings.held.borrow_mut();
         while let Some(&id) = found.get(next) {
-            let held = self.findings.held.entry(id).or_insert_with(|| held_by(saved, id));
+            let held = known.entry(id).or_insert_with(|| held_by(saved, id));
             held.iter().for_each(|&inner| add_nested(&mut found, inner));
             next += 1;
         }
@@ -243,6 +236,22 @@ impl<'a> Import<'a> {
         let is_stuck = self.ensure_can_go_on(stack, self.saved.record(id)).is_err();
         self.findings.is_stuck.insert(id, is_stuck);
         is_stuck
+    }
+
+    /// Lists the remedies that end the use of a function. Only a task can start over.
+    pub(super) fn endings(&self, function: Record<'_>) -> &'static [&'static str] {
+        let in_tasks = self.in_tasks.get_or_init(|| {
+            let coroutines: FxHashSet<usize> =
+                self.saved.callbacks.iter().flat_map(|it| self.coroutines_of(it)).collect();
+            let functions =
+                coroutines.into_iter().flat_map(|id| self.functions_of(self.saved.record(id)));
+            functions.filter_map(|it| it.text("name")).map(shortened).collect()
+        });
+        if function.text("name").is_some_and(|name| in_tasks.contains(shortened(name))) {
+            &["restart(NAME)", "cancel(NAME)"]
+        } else {
+            &["cancel(NAME)"]
+        }
     }
 
     /// Ends a callback or has a task start over, if a migration has said so, or if it is named and cannot go on.
@@ -302,7 +311,7 @@ fn add_nested(list: &mut Vec<usize>, coroutine: usize) {
     }
 }
 
-fn traits_of(stack: &mut Stack<'_>, original: &Original) -> Traits {
+fn traits_of(stack: &mut Stack<'_>, original: &Original, fingerprint: Fingerprint) -> Traits {
     let (function, data) =
         (original.function(stack).map(|it| it.key()), original.push(stack, true));
     let (handler, seconds) =
@@ -313,37 +322,6 @@ fn traits_of(stack: &mut Stack<'_>, original: &Original) -> Traits {
         function,
         seconds,
         data: convert::to_scalar(stack, data),
-    }
-}
-
-impl Traits {
-    /// Whether the new text's callback is another than this one with its function edited.
-    fn is_replaced_by(&self, new: &Self) -> bool {
-        (self.seconds, &self.handler, &self.data) != (new.seconds, &new.handler, &new.data)
-            || self.function.is_some_and(|function| Some(function) != new.function)
-    }
-}
-
-/// Matches, in order, the originals that have no match yet and have equal keys: only if as many are left on both sides, if
-/// `needs_equal_counts`.
-fn pair<'t, K: Hash + Eq>(
-    old: &'t [Traits],
-    new: &'t [Traits],
-    matches: &mut [Option<usize>],
-    needs_equal_counts: bool,
-    key: impl Fn(&'t Traits) -> K,
-) {
-    let taken: FxHashSet<usize> = matches.iter().flatten().copied().collect();
-    let mut groups = FxHashMap::<K, (Vec<usize>, Vec<usize>)>::default();
-    (0..old.len())
-        .filter(|&it| matches[it].is_none())
-        .for_each(|it| groups.entry(key(&old[it])).or_default().0.push(it));
-    (0..new.len())
-        .filter(|it| !taken.contains(it))
-        .for_each(|it| groups.entry(key(&new[it])).or_default().1.push(it));
-    for (old, new) in
-        groups.into_values().filter(|(old, new)| !needs_equal_counts || old.len() == new.len())
-    {
-        old.into_iter().zip(new).for_each(|(old, new)| matches[old] = Some(new));
+        fingerprint,
     }
 }

@@ -12,8 +12,11 @@ use crate::api::sources::{ENVIRONMENT, Function};
 use crate::api::{builtins, stand_in};
 use crate::state::{Stack, Val};
 
-/// The most characters of a name in an error. One is made for each task that cannot go on, so it must be cheap.
-const MAX_NAME_SHOWN: usize = 1024;
+/// Cuts a name down to what an error shows. One is made for each task that cannot go on, so it must be cheap.
+pub(super) fn shortened(name: &str) -> &str {
+    const MAX_LEN: usize = 1024;
+    &name[..name.floor_char_boundary(MAX_LEN)]
+}
 
 /// Makes the error for what is amiss with a function at a line. It has its own place, so no path is put before it.
 pub(super) fn refusal(
@@ -22,9 +25,8 @@ pub(super) fn refusal(
     fault: &str,
     remedies: &[&str],
 ) -> Error {
-    let [script, name] = ["script", "name"].map(|field| {
-        function.text(field).unwrap_or_default().chars().take(MAX_NAME_SHOWN).collect::<String>()
-    });
+    let [script, name] =
+        ["script", "name"].map(|field| shortened(function.text(field).unwrap_or_default()));
     let remedies: Vec<String> = remedies
         .iter()
         .map(|remedy| format!("save:{}", remedy.replace("NAME", &format!("{name:?}"))))
@@ -85,7 +87,7 @@ impl Import<'_> {
                 record,
                 None,
                 &format!("now uses the variable {name}, which the save lacks"),
-                &["restart(NAME)", remedies[1]],
+                self.endings(record),
             ),
             None => refusal(
                 record,
