@@ -151,6 +151,16 @@ fn a_variable_is_the_local_of_one_frame() {
 }
 
 #[test]
+fn a_part_of_a_rust_value_holds_no_object() {
+    let play = "storage.part = world:spawn { Inventory = {} }.Inventory.items";
+    let outcome = restore_forged(&mut played(play, false), |save| {
+        let part = save.tables_mut().iter_mut().find_map(|it| it.field_mut("part"));
+        elements(part).push(Value::Table(0));
+    });
+    assert_fails(outcome, &["damaged", "holds a script's object"]);
+}
+
+#[test]
 fn a_module_is_read_once_however_it_is_spelt() {
     let (mut game, reads) = (Game::new(), Arc::new(AtomicUsize::new(0)));
     let counter = reads.clone();

@@ -333,7 +333,7 @@ impl<'a> Import<'a> {
             (_, "function") => self.fill_closure(stack, id, object),
             (_, "status") => self.fill_coroutine(stack, id, object),
             (_, crate::api::proxy::saved::KIND) => {
-                self.staged.add_part(stack, object, record.0.clone());
+                self.staged.add_part(stack, object, without_objects(record.0.clone())?);
                 Ok(())
             }
             (_, objects::QUERY | objects::LOOP | objects::PREFAB | "unsaved") => {
@@ -410,6 +410,17 @@ impl<'a> Import<'a> {
         std::mem::take(&mut self.waiting)
             .into_iter()
             .try_for_each(|it| stack.scope(|stack| self.set_frames(stack, it)))
+    }
+}
+
+/// Fails if the record of a part refers to an object. The part would keep that number, which means nothing in the next save.
+fn without_objects(mut part: Value) -> Result<Value> {
+    let mut has_object = false;
+    part.for_each_leaf(&mut |leaf| has_object |= matches!(leaf, Value::Table(_)));
+    if has_object {
+        Err(damaged("a part of a Rust value holds a script's object"))
+    } else {
+        Ok(part)
     }
 }
 
