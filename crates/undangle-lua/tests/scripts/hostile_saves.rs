@@ -106,7 +106,7 @@ fn with_system_access_a_save_names_nothing_outside_the_sandbox() {
 
 #[test]
 fn without_system_access_those_names_are_unknown() {
-    for name in ["io.popen", "os.execute", "os.remove", "debug.sethook", "string.dump"] {
+    for name in ["io.popen", "os.execute", "os.remove", "debug.getregistry", "string.dump"] {
         assert_fails(restore_with(PLACES[0], builtin(name), false), &["does not give", name]);
     }
 }
