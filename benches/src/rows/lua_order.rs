@@ -15,7 +15,10 @@ const TABLES: &str = "
     function checksum() return sum end";
 
 fn against_stock_lua(n: usize, source: &str) -> Vec<Contender> {
-    vec![ours("undangle", Role::Ours, n, source), on_mlua("stock Lua", Role::Peer, n, Lua::new(), source)]
+    vec![
+        ours("undangle", Role::Ours, n, source),
+        on_mlua("stock Lua", Role::Peer, n, Lua::new(), source),
+    ]
 }
 
 /// Each table loses a key and gets it back before each loop.

@@ -5,8 +5,8 @@ use undangle_lua::Scripts;
 
 use crate::harness::{Contender, Role, Sample, timed};
 
-/// Each entity has two components, a table of its own and a reference, and a tenth have a timer. `change()` writes to 1% of
-/// them.
+/// Each entity has two components, a table of its own and a reference, and a tenth have a timer.
+/// `change()` writes to 1% of them.
 const GAME: &str = "
     world:component('Position', { x = 0, y = 0 })
     world:component('Unit', { hp = 10, name = '', bag = {}, target = world.none })

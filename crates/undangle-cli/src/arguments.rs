@@ -98,7 +98,8 @@ pub(crate) struct RunArguments {
     #[arg(long)]
     pub(crate) deterministic: bool,
 
-    /// Save this often, run a twin from each save beside the game, and stop at the first difference [default: 60]
+    /// Save this often, run a twin from each save beside the game, and stop at the first difference
+    /// [default: 60]
     #[arg(long, value_name = "TICKS", num_args = 0..=1, default_missing_value = "60", value_parser = period, conflicts_with = "inspect")]
     pub(crate) verify: Option<u64>,
 

@@ -1,4 +1,5 @@
-//! The twin of `undangle run --verify`: the same game once more, which prints nothing and has saves of its own.
+//! The twin of `undangle run --verify`: the same game once more, which prints nothing and has saves
+//! of its own.
 
 use std::path::Path;
 

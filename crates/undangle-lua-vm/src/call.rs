@@ -17,7 +17,8 @@ const TRACEBACK_HEADING: &str = "stack traceback:";
 static MESSAGE_HANDLER: ffi::lua_CFunction = add_traceback;
 
 impl<'s, H: Host> Stack<'s, H> {
-    /// Compiles source text, never bytecode, into a function. `chunk_name` is as for Lua's `load`: a file's begins with `@`.
+    /// Compiles source text, never bytecode, into a function. `chunk_name` is as for Lua's `load`:
+    /// a file's begins with `@`.
     pub fn compile(&mut self, chunk_name: &str, source: &[u8]) -> Result<Val<'s>> {
         let chunk_name = CString::new(chunk_name.replace('\0', "")).unwrap_or_default();
         let mut status = ffi::LUA_OK;

@@ -1,7 +1,8 @@
 //! Reading the calls in which a coroutine waits, and building one that waits in given calls.
 //!
-//! What is built may come from a hostile file. So a frame is given only as a closure, one of its calls, and values.
-//! Whatever else Lua trusts is derived from the code, and so are the types that it assumes of registers.
+//! What is built may come from a hostile file. So a frame is given only as a closure, one of its
+//! calls, and values. Whatever else Lua trusts is derived from the code, and so are the types that
+//! it assumes of registers.
 
 use std::ffi::c_int;
 use std::ops::Range;
@@ -65,8 +66,8 @@ pub struct LuaFrame {
 /// One of the calls that a coroutine is to wait in, and the values that it takes.
 #[derive(Clone, Copy)]
 pub enum NewFrame {
-    /// It takes a closure, the values of `...`, and one for each register of that call. A [`Variable`] in a register
-    /// becomes that local.
+    /// It takes a closure, the values of `...`, and one for each register of that call. A
+    /// [`Variable`] in a register becomes that local.
     #[allow(missing_docs, reason = "as in `LuaFrame`")]
     Lua { call: usize, varargs: usize, is_tail_call: bool },
     /// It takes nothing.
@@ -185,7 +186,8 @@ impl<'s, H: Host> Stack<'s, H> {
         let (by_slot, thread) = (self.table(0, 0), self.thread_of(coroutine));
         let (mut variable, mut slot) = (ptr::null_mut(), 0);
         loop {
-            // SAFETY: the coroutine is on the stack, and keeps its open variables. Nothing in this loop closes one.
+            // SAFETY: the coroutine is on the stack, and keeps its open variables. Nothing in this
+            // loop closes one.
             variable = unsafe { ffi::next_open(thread, variable, &mut slot) };
             if variable.is_null() {
                 return by_slot;
@@ -210,7 +212,8 @@ impl<'s, H: Host> Stack<'s, H> {
         }
     }
 
-    /// The calls in which a coroutine waits, from the outermost. The native function that has yielded is left out.
+    /// The calls in which a coroutine waits, from the outermost. The native function that has
+    /// yielded is left out.
     pub fn frames(&mut self, coroutine: Coroutine<'_>) -> Vec<Frame> {
         let frames =
             self.raw_frames(coroutine).into_iter().filter(|frame| frame.kind != ffi::FRAME_YIELD);
@@ -247,8 +250,8 @@ impl<'s, H: Host> Stack<'s, H> {
         threads.into_iter().map(push).map(Coroutine).collect()
     }
 
-    /// Lists the locals of a coroutine's Lua functions: the slot of each one's closure, its position among all the
-    /// locals of that, and its own slot.
+    /// Lists the locals of a coroutine's Lua functions: the slot of each one's closure, its
+    /// position among all the locals of that, and its own slot.
     pub fn locals(&mut self, coroutine: Coroutine<'_>) -> Vec<(usize, usize, usize)> {
         let mut locals = Vec::new();
         for frame in
@@ -271,7 +274,8 @@ impl<'s, H: Host> Stack<'s, H> {
         self.build_coroutine(coroutine, |stack| stack.add_slot(coroutine, body).map(drop))
     }
 
-    /// Makes a finished coroutine one that has raised `error`, and has yet to close the elements of `to_close`.
+    /// Makes a finished coroutine one that has raised `error`, and has yet to close the elements of
+    /// `to_close`.
     pub fn set_failure(
         &mut self,
         coroutine: Coroutine<'_>,
@@ -325,7 +329,8 @@ impl<'s, H: Host> Stack<'s, H> {
         })
     }
 
-    /// Runs `build`, which must not run the collector, on a finished coroutine. If that fails, it is one again.
+    /// Runs `build`, which must not run the collector, on a finished coroutine. If that fails, it
+    /// is one again.
     fn build_coroutine(
         &mut self,
         coroutine: Coroutine<'_>,

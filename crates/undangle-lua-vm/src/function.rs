@@ -157,8 +157,8 @@ impl<'s, H: Host> Stack<'s, H> {
     /// Assigns to a variable, as a closure that shares it can.
     #[inline]
     pub fn set_variable(&mut self, variable: Variable<'_>, value: Val<'_>) {
-        // SAFETY: the variable is on the stack, and the index is acceptable. An open one is always a named local,
-        // about whose type the code assumes nothing.
+        // SAFETY: the variable is on the stack, and the index is acceptable. An open one is always
+        // a named local, about whose type the code assumes nothing.
         unsafe { ffi::set_variable(self.state, self.object_of(variable), value.index) }
     }
 
@@ -193,7 +193,8 @@ impl<'s, H: Host> Stack<'s, H> {
     /// Pushes what `string.gmatch(text, pattern)` returns.
     pub fn gmatch(&mut self, text: &[u8], pattern: &[u8]) -> Val<'s> {
         let (iterator, _) = (self.string(text), self.string(pattern));
-        // SAFETY: there is room for a temporary. The iterator replaces the two strings, which nothing has seen.
+        // SAFETY: there is room for a temporary. The iterator replaces the two strings, which
+        // nothing has seen.
         unsafe { ffi::new_gmatch(self.state) };
         self.top -= 1;
         iterator

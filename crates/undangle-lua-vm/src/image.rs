@@ -9,7 +9,8 @@ use undangle_lua_sys as ffi;
 use crate::host::Host;
 use crate::{Closure, Coroutine, Gmatch, Stack, Status, Table, Type, Val};
 
-/// The state of some of Lua's objects at one moment. It keeps them alive until it is [released](Stack::release_image).
+/// The state of some of Lua's objects at one moment. It keeps them alive until it is
+/// [released](Stack::release_image).
 ///
 /// Its content is an array with three elements for each object: the object, its copy, and one more.
 ///
@@ -38,9 +39,9 @@ struct Copier<'a> {
 }
 
 impl<'s, H: Host> Stack<'s, H> {
-    /// Copies all that the entries of `roots` reach. `admit` is asked once about each table, function, variable,
-    /// coroutine and object that can keep a value, and says whether to go into it. Copies that are still true are
-    /// shared with the `earlier` image.
+    /// Copies all that the entries of `roots` reach. `admit` is asked once about each table,
+    /// function, variable, coroutine and object that can keep a value, and says whether to go into
+    /// it. Copies that are still true are shared with the `earlier` image.
     pub fn take_image(
         &mut self,
         roots: Table<'_>,
@@ -101,7 +102,8 @@ impl<'s, H: Host> Stack<'s, H> {
         Some([1, 2].map(|offset| self.get_element(array, index + offset)))
     }
 
-    /// Pushes the entries and the metatable that a table has in an image. The entries are not to be changed.
+    /// Pushes the entries and the metatable that a table has in an image. The entries are not to be
+    /// changed.
     pub fn table_in(
         &mut self,
         image: &Image,
@@ -130,8 +132,8 @@ impl<'s, H: Host> Stack<'s, H> {
         self.as_variable(variable)
     }
 
-    /// Puts each object whose address `is_wanted` back as it was. A coroutine runs no `__close`, and one that is
-    /// running stays as it is.
+    /// Puts each object whose address `is_wanted` back as it was. A coroutine runs no `__close`,
+    /// and one that is running stays as it is.
     pub fn return_to(&mut self, image: &Image, is_wanted: impl Fn(usize) -> bool) {
         self.scope(|stack| {
             let Some(array) = stack.array_of(image) else { return };
@@ -190,7 +192,8 @@ impl<'s, H: Host> Stack<'s, H> {
             if let Some((slot, variable)) = stack.as_integer(slot).zip(stack.as_variable(variable))
                 && !stack.is_open(variable)
             {
-                // SAFETY: the variable was open in this very slot of these frames, and the slots come ascending.
+                // SAFETY: the variable was open in this very slot of these frames, and the slots
+                // come ascending.
                 unsafe { ffi::open_variable(thread, stack.object_of(variable), slot as c_int) };
             }
         });

@@ -73,11 +73,13 @@ struct Local {
 
 /// One call in a function, as a place where a coroutine can wait.
 pub struct WaitPoint {
-    /// Which of the function's calls it is, from 0. The step of a generic `for` counts as one at the loop's end.
+    /// Which of the function's calls it is, from 0. The step of a generic `for` counts as one at
+    /// the loop's end.
     pub call: usize,
     /// Its line.
     pub line: u32,
-    /// A name for each register in use, no two alike: the locals, then the parts of an unfinished expression.
+    /// A name for each register in use, no two alike: the locals, then the parts of an unfinished
+    /// expression.
     pub registers: Vec<Arc<str>>,
     /// The first of the four registers of each generic `for` around it.
     pub generic_loops: Vec<usize>,
@@ -140,7 +142,8 @@ impl Listing {
         for (at, instruction) in
             self.code.iter().enumerate().filter(|(_, it)| it.opcode() == opcode::CLOSURE)
         {
-            // A local function is in scope only after its closure has been made, and captures itself all the same.
+            // A local function is in scope only after its closure has been made, and captures
+            // itself all the same.
             while self.locals.get(next_local).is_some_and(|local| local.scope.start <= at + 1) {
                 in_scope.push(next_local);
                 next_local += 1;

@@ -127,7 +127,8 @@ unsafe extern "C" fn allocate<H: Host>(
     result
 }
 
-/// An allocator for Lua on top of Rust's. It never fails: as in any Rust code, the process ends if the system refuses.
+/// An allocator for Lua on top of Rust's. It never fails: as in any Rust code, the process ends if
+/// the system refuses.
 ///
 /// # Safety
 /// `block` is null, or has come from here with `old_size` bytes.

@@ -113,8 +113,8 @@ impl<'s, H: Host> Stack<'s, H> {
         self.c_function(plain::<H, F>, upvalues)
     }
 
-    /// A Lua function that yields, with no values, whenever `function` returns `None`. It then returns whatever its
-    /// coroutine is resumed with.
+    /// A Lua function that yields, with no values, whenever `function` returns `None`. It then
+    /// returns whatever its coroutine is resumed with.
     pub fn yielding_function<F>(&mut self, _function: F) -> Val<'s>
     where
         F: Fn(&mut Stack<'_, H>, &mut H::World) -> Result<Option<Returns>> + Copy + 'static,

@@ -131,7 +131,8 @@ impl<'s, H: Host> Stack<'s, H> {
     /// Gives an object with a `T` another one. It does nothing to any other value.
     pub fn replace_payload<T: Clone + 'static>(&mut self, object: Val<'_>, payload: T) {
         if self.as_object::<T>(object).is_some() {
-            // SAFETY: the object holds a `T`, to which there is no reference, since payloads are read by cloning.
+            // SAFETY: the object holds a `T`, to which there is no reference, since payloads are
+            // read by cloning.
             let block = unsafe { self.raw(object).userdata_block(attachments::<H, T>()) };
             // SAFETY: as above.
             drop(unsafe { block.cast::<Option<T>>().replace(Some(payload)) });

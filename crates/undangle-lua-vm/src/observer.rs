@@ -1,4 +1,5 @@
-//! What Lua tells the VM as it happens: that another coroutine runs, that one has ended, or that a table is written.
+//! What Lua tells the VM as it happens: that another coroutine runs, that one has ended, or that a
+//! table is written.
 
 use std::ffi::c_void;
 

@@ -20,7 +20,8 @@ pub(crate) unsafe fn apply(main: *mut ffi::lua_State) {
     }
 }
 
-/// Returns a closure of [`call_rewritten`]. A wrapper in Lua would add a level, and a tail call to it would take one away.
+/// Returns a closure of [`call_rewritten`]. A wrapper in Lua would add a level, and a tail call to
+/// it would take one away.
 ///
 /// # Safety
 /// Lua calls it, with a C function that has no upvalues and another function.
@@ -35,8 +36,8 @@ unsafe extern "C-unwind" fn with_arguments(state: *mut ffi::lua_State) -> c_int 
 /// # Safety
 /// Lua calls it, as a closure that [`with_arguments`] has made.
 unsafe extern "C-unwind" fn call_rewritten(state: *mut ffi::lua_State) -> c_int {
-    // SAFETY: any of these calls may raise, and this frame owns nothing. The original finds only its arguments on the
-    // stack, and the room that Lua gives each call.
+    // SAFETY: any of these calls may raise, and this frame owns nothing. The original finds only
+    // its arguments on the stack, and the room that Lua gives each call.
     unsafe {
         let count = layout::top(state);
         ffi::lua_pushvalue(state, ffi::lua_upvalueindex(2));

@@ -70,8 +70,9 @@ pub(crate) struct StackOverflow;
 
 impl<'s, H: Host> Stack<'s, H> {
     /// # Safety
-    /// `state` belongs to a locked VM whose host is an `H`, is not suspended or dead, and has `top` values with room
-    /// for `free` more. Whoever else has a `Stack` of it waits until this one is gone.
+    /// `state` belongs to a locked VM whose host is an `H`, is not suspended or dead, and has `top`
+    /// values with room for `free` more. Whoever else has a `Stack` of it waits until this one is
+    /// gone.
     #[inline(always)]
     pub(crate) unsafe fn new(state: *mut ffi::lua_State, top: c_int, free: c_int) -> Self {
         // SAFETY: the caller's promise.

@@ -124,7 +124,8 @@ impl<'s, H: Host> Stack<'s, H> {
         unsafe { ffi::lua_rawlen(self.state, table.0.index) as i64 }
     }
 
-    /// Calls `visit` with each key and value, in order. It may change the table, and is also given the keys that it adds.
+    /// Calls `visit` with each key and value, in order. It may change the table, and is also given
+    /// the keys that it adds.
     #[inline(always)]
     pub fn for_each_pair(
         &mut self,
@@ -182,8 +183,8 @@ impl<'s, H: Host> Stack<'s, H> {
         Some((Val::at(self.top - 1), Val::at(self.top)))
     }
 
-    /// A key's place in the order of its table, if it is there. A positive integer is its own rank, and the ranks of all
-    /// other keys are above `i64::MAX`.
+    /// A key's place in the order of its table, if it is there. A positive integer is its own rank,
+    /// and the ranks of all other keys are above `i64::MAX`.
     pub fn rank(&self, table: Table<'_>, key: Val<'_>) -> Option<u64> {
         // SAFETY: the table is on the stack, and the index is acceptable.
         let rank = unsafe { ffi::rank(self.state, self.raw(table.0).object(), key.index) };
@@ -220,7 +221,8 @@ impl<'s, H: Host> Stack<'s, H> {
         unsafe { ffi::is_unchanged(self.raw(table.0).object(), self.raw(copy.0).object()) != 0 }
     }
 
-    /// Calls `visit` with each key and value that is a table, a function, a coroutine or an object, in any order.
+    /// Calls `visit` with each key and value that is a table, a function, a coroutine or an object,
+    /// in any order.
     #[inline(always)]
     pub(crate) fn visit_objects_in(
         &mut self,

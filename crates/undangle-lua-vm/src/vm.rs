@@ -37,8 +37,8 @@ struct State<H: Host> {
     context: Rc<Context<H>>,
 }
 
-// SAFETY: a Lua state may move between threads. The pointers and `Rc`s in here never leave the lock: whatever a
-// closure returns from it is `Send`.
+// SAFETY: a Lua state may move between threads. The pointers and `Rc`s in here never leave the
+// lock: whatever a closure returns from it is `Send`.
 unsafe impl<H: Host> Send for State<H> {}
 
 impl<H: Host> Vm<H> {
@@ -142,8 +142,8 @@ fn open() -> (*mut ffi::lua_State, *mut ffi::lua_State) {
         (c"table", ffi::luaopen_table),
         (c"utf8", ffi::luaopen_utf8),
     ];
-    // SAFETY: nothing here can raise, since the allocator does not fail and the sandbox is sound. That cuts `debug`
-    // down before any script runs. The registry keeps the second thread.
+    // SAFETY: nothing here can raise, since the allocator does not fail and the sandbox is sound.
+    // That cuts `debug` down before any script runs. The registry keeps the second thread.
     unsafe {
         let main = ffi::lua_newstate(memory::reallocate, ptr::null_mut());
         for (name, open) in LIBRARIES {
@@ -177,7 +177,8 @@ unsafe fn with_stack<H: Host, R>(
 
 impl<H: Host> Drop for State<H> {
     fn drop(&mut self) {
-        // SAFETY: nothing uses the state any more, and the context, which its allocator needs, is dropped afterwards.
+        // SAFETY: nothing uses the state any more, and the context, which its allocator needs, is
+        // dropped afterwards.
         unsafe { ffi::lua_close(self.main) }
     }
 }

@@ -1,9 +1,9 @@
 //! Noticing that a call from the host has outlasted its budget.
 //!
 //! A thread looks a few times per budget at which call is in progress, so a call itself never reads
-//! the clock, and takes no lock. `lua_sethook` is safe from a signal handler, but not from another thread, since it
-//! walks the frames of a running script. So an overdue call's own thread is sent `SIGURG`, and
-//! arms the hook itself. No handler is installed until a budget is first exceeded.
+//! the clock, and takes no lock. `lua_sethook` is safe from a signal handler, but not from another
+//! thread, since it walks the frames of a running script. So an overdue call's own thread is sent
+//! `SIGURG`, and arms the hook itself. No handler is installed until a budget is first exceeded.
 
 use std::cell::Cell;
 use std::sync::Arc;

@@ -96,7 +96,8 @@ pub(crate) fn cannot_read(path: &str, error: &io::Error) -> Error {
     Error::new(ErrorKind::Io, error).context(format_args!("cannot read {path}"))
 }
 
-/// Finds the module that `require(name)` means, and gives its path and its bytes. `patterns` are those of `package.path`.
+/// Finds the module that `require(name)` means, and gives its path and its bytes. `patterns` are
+/// those of `package.path`.
 pub(crate) fn find_module(
     loader: &Loader,
     name: &str,

@@ -138,7 +138,8 @@ impl Scripts {
     }
 }
 
-/// Pushes a function that runs `body`, but not for a module that is only replayed: that has called it once already.
+/// Pushes a function that runs `body`, but not for a module that is only replayed: that has called
+/// it once already.
 fn host_function<'s>(
     stack: &mut Stack<'s>,
     body: impl Fn(&mut Stack<'_>, &mut World) -> Result<Returns> + Send + 'static,

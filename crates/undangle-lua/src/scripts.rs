@@ -47,8 +47,9 @@ impl Scripts {
         Ok(Self { vm, additions: Arc::default() })
     }
 
-    /// Has the top levels that follow run with the seed and the clock readings of the game that has made `save`, which is
-    /// about to be restored. Otherwise a restore into edited scripts may have to run the last of them a second time.
+    /// Has the top levels that follow run with the seed and the clock readings of the game that has
+    /// made `save`, which is about to be restored. Otherwise a restore into edited scripts may have
+    /// to run the last of them a second time.
     pub fn expect_save(&self, save: &Save) -> Result<()> {
         self.vm.access(|stack| persist::expect(stack, save))
     }
@@ -83,7 +84,8 @@ impl Scripts {
     }
 
     /// Reads the game that was last loaded again, and runs its top level in place of the old one.
-    /// What play has changed stays, and all else follows the new text, as in a restore. Then [`Reloaded`] is emitted.
+    /// What play has changed stays, and all else follows the new text, as in a restore. Then
+    /// [`Reloaded`] is emitted.
     ///
     /// If the new code fails, or tries to change entities, the old goes on and the error says why.
     /// It also fails inside a tick or a callback.

@@ -44,9 +44,9 @@ pub enum Value {
     Bytes(Vec<u8>),
     /// A `Some` that would otherwise look like `None`. Any other is just its content.
     Some(Box<Value>),
-    /// A script's table or other object, which several values may share. Its content is listed apart, by this
-    /// number: a list or a map for a plain table, fields for any other object, or the name of a component for an
-    /// instance that has gone.
+    /// A script's table or other object, which several values may share. Its content is listed
+    /// apart, by this number: a list or a map for a plain table, fields for any other object, or
+    /// the name of a component for an instance that has gone.
     Table(u64),
 }
 
@@ -91,7 +91,8 @@ impl Value {
         fields.iter().find(|(field, _)| **field == *name).map(|(_, value)| value)
     }
 
-    /// The list or the map in the content of a [`Table`](Self::Table), unless that is some other kind of object.
+    /// The list or the map in the content of a [`Table`](Self::Table), unless that is some other
+    /// kind of object.
     pub fn table_entries(&self) -> Option<&Self> {
         Some(self.field("entries").unwrap_or(self))
             .filter(|it| matches!(it, Self::List(_) | Self::Map(_)))

@@ -29,7 +29,8 @@ impl Owned {
         Self { descriptor: Descriptor::of::<T>(), data: NonNull::from(Box::leak(value)).cast() }
     }
 
-    /// Copies plain bytes. It fails unless the descriptor is a foreign one of that size, without a destructor.
+    /// Copies plain bytes. It fails unless the descriptor is a foreign one of that size, without a
+    /// destructor.
     pub fn from_bytes(descriptor: &'static Descriptor, bytes: &[u8]) -> Result<Self> {
         if !descriptor.is_plain() || bytes.len() != descriptor.layout.size() {
             return Err(Error::invalid(format_args!(

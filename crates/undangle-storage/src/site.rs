@@ -78,7 +78,8 @@ impl fmt::Display for Site {
     }
 }
 
-/// The names of scripts, which last as long as the process. Scripts and saves choose them, hence the bounds.
+/// The names of scripts, which last as long as the process. Scripts and saves choose them, hence
+/// the bounds.
 #[derive(Default)]
 struct ScriptNames {
     names: Vec<&'static str>,

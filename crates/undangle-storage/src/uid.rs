@@ -36,7 +36,8 @@ impl Lineage {
     /// The highest birth number.
     pub const MAX_BIRTH: u64 = (1 << 62) - 1;
 
-    /// The lineage of a seed, by a one-way hash: clients see ids, and must not learn the server's dice from them.
+    /// The lineage of a seed, by a one-way hash: clients see ids, and must not learn the server's
+    /// dice from them.
     pub fn of_seed(seed: u64) -> Self {
         Self(Uuid::new_v5(&NAMESPACE, &seed.to_le_bytes()).as_u128() as u64 & Self::MAX)
     }

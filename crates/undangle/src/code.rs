@@ -1,12 +1,14 @@
 //! Telling a game's code from its state.
 //!
-//! Rust's systems, handlers, hooks and migrations are code. So are the closures that the world is given as timers,
-//! listeners and tasks while code is being loaded. Code is not saved, and stays through a restore.
+//! Rust's systems, handlers, hooks and migrations are code. So are the closures that the world is
+//! given as timers, listeners and tasks while code is being loaded. Code is not saved, and stays
+//! through a restore.
 
 use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-/// Names one version of a body of code, such as a game's scripts; see [`World::with_code`](crate::World::with_code).
+/// Names one version of a body of code, such as a game's scripts; see
+/// [`World::with_code`](crate::World::with_code).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Code(NonZeroU32);
 

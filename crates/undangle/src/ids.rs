@@ -71,7 +71,8 @@ pub(crate) struct Ids {
     choices: FxHashMap<Entity, Choice>,
 }
 
-/// Entities by birth number. It is sorted, which pushing each newborn keeps it. The dead stay until it is dropped at `limit`.
+/// Entities by birth number. It is sorted, which pushing each newborn keeps it. The dead stay until
+/// it is dropped at `limit`.
 struct BirthIndex {
     entries: Vec<(u64, Entity)>,
     limit: usize,
@@ -195,7 +196,8 @@ impl Ids {
         }
     }
 
-    /// The same for an entity that a listener may have made another world's, by swapping that in. It is all zeros then.
+    /// The same for an entity that a listener may have made another world's, by swapping that in.
+    /// It is all zeros then.
     #[inline]
     pub(crate) fn uid_if_known(&self, entity: Entity) -> Uid {
         let uid = match self.births.get(entity.index()) {

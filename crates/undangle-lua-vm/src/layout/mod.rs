@@ -288,7 +288,8 @@ unsafe fn frame(state: *mut ffi::lua_State) -> *mut Raw {
     unsafe { (*(*state.cast::<State>()).call).function }
 }
 
-/// Turns hooks on again inside one. Otherwise a message handler for its error would run with nothing to stop it.
+/// Turns hooks on again inside one. Otherwise a message handler for its error would run with
+/// nothing to stop it.
 ///
 /// # Safety
 /// `state` is a living thread.

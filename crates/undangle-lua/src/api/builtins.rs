@@ -1,7 +1,8 @@
 //! The values that the runtime and the host give to scripts, which saves know by name.
 //!
-//! A *library* is a built-in table, such as `string` or the globals. Scripts may change one, so it is state. Only the
-//! fields that it was *given* are not: those come from the program that runs now, whichever one has made a save.
+//! A *library* is a built-in table, such as `string` or the globals. Scripts may change one, so it
+//! is state. Only the fields that it was *given* are not: those come from the program that runs
+//! now, whichever one has made a save.
 
 use super::tables;
 use crate::state::{BUILTINS, LIBRARIES, PRIVILEGED, Stack, Table, Type, Val};
@@ -72,7 +73,8 @@ pub(super) fn give(stack: &mut Stack<'_>, table: Table<'_>, key: &str, value: Va
     }
 }
 
-/// Sets the fields that have been given since keys had the rank `since`. A return to that moment has taken them away.
+/// Sets the fields that have been given since keys had the rank `since`. A return to that moment
+/// has taken them away.
 pub(super) fn give_again(stack: &mut Stack<'_>, since: u64) {
     visit_libraries(stack, |stack, library, given| {
         let mut rank = since;
@@ -95,7 +97,8 @@ pub(super) fn visit_libraries(
     });
 }
 
-/// Whether a value leads out of the default sandbox. A save can put such a one nowhere but where the top level has.
+/// Whether a value leads out of the default sandbox. A save can put such a one nowhere but where
+/// the top level has.
 #[inline]
 pub(super) fn is_privileged(stack: &mut Stack<'_>, value: Val<'_>) -> bool {
     stack.bindings().connection().has_system_access && tables::contains(stack, PRIVILEGED, value)

@@ -34,8 +34,8 @@ pub(super) fn call_back(
     })
 }
 
-/// A callback's function or task, or a script's data for a timer or an event. Scripts get that very value; Rust gets a
-/// copy.
+/// A callback's function or task, or a script's data for a timer or an event. Scripts get that very
+/// value; Rust gets a copy.
 pub(super) struct ScriptPayload(Option<LuaRef>);
 
 impl ScriptPayload {

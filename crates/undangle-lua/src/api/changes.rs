@@ -1,6 +1,7 @@
 //! Telling the world which instances of scripts' components have been written, for `q:changed`.
 //!
-//! An instance is an ordinary table, so the world does not see a write. Lua notes the first one to a watched table.
+//! An instance is an ordinary table, so the world does not see a write. Lua notes the first one to
+//! a watched table.
 
 use undangle::World;
 use undangle::dynamic::{ComponentId, DynamicQuery};
@@ -49,7 +50,8 @@ pub(crate) fn flush(stack: &mut Stack<'_>, world: &mut World) {
     }
 }
 
-/// Forgets the writes so far, which a restore or a rollback has made, and watches the instances that it has brought.
+/// Forgets the writes so far, which a restore or a rollback has made, and watches the instances
+/// that it has brought.
 pub(super) fn start_over(stack: &mut Stack<'_>, world: &World) {
     let all = &stack.bindings().script_components;
     all.watched

@@ -1,7 +1,8 @@
 //! `world:component`: defining a component, and building its instances.
 //!
-//! A definition is a table: the set of the `fields`, the `defaults`, the set of the `objects` in those that each instance
-//! gets a copy of, the `metamethods`, and the `methods`. The last is the script's own table, so it may be a class that is still growing.
+//! A definition is a table: the set of the `fields`, the `defaults`, the set of the `objects` in
+//! those that each instance gets a copy of, the `metamethods`, and the `methods`. The last is the
+//! script's own table, so it may be a class that is still growing.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -165,7 +166,8 @@ pub(super) fn declare(
     ))
 }
 
-/// Has each component follow its definition as that is now. One that has lost it keeps the last, for its instances.
+/// Has each component follow its definition as that is now. One that has lost it keeps the last,
+/// for its instances.
 pub(super) fn follow_registry(stack: &mut Stack<'_>) {
     let all = stack.anchored_table(COMPONENTS);
     tables::visit_fields(stack, all, |stack, name, definition| {
@@ -216,8 +218,9 @@ fn set_metamethods(stack: &mut Stack<'_>, metamethods: Table<'_>, metatable: Anc
     }
 }
 
-/// Gives each component the metamethods that its class has by now, at the end of a top level or a module. Lua looks those up
-/// in the metatable itself, so they cannot follow the class as methods do.
+/// Gives each component the metamethods that its class has by now, at the end of a top level or a
+/// module. Lua looks those up in the metatable itself, so they cannot follow the class as methods
+/// do.
 pub(super) fn renew_metamethods(stack: &mut Stack<'_>) {
     let all = stack.anchored_table(COMPONENTS);
     stack.visit_pairs(all, |stack, _, definition| {

@@ -128,7 +128,8 @@ fn state(stack: &mut Stack<'_>, world: &World, entity: Entity) -> Result<Returns
     give(stack, world, state)
 }
 
-/// `e.last_name` is `e.name` for a log line: it never fails, and the dead have theirs for as long as they are remembered.
+/// `e.last_name` is `e.name` for a log line: it never fails, and the dead have theirs for as long
+/// as they are remembered.
 fn last_name(stack: &mut Stack<'_>, world: &World, entity: Entity) -> Result<Returns> {
     give(stack, world, world.name(entity).ok().flatten().or_else(|| world.obituary(entity)?.name))
 }

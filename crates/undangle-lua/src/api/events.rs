@@ -81,7 +81,8 @@ fn call_function(
     stack.call(world, function, &arguments).map(drop)
 }
 
-/// Runs a hook for a restore. If it has been given the stand-in, what goes wrong after that is not its fault.
+/// Runs a hook for a restore. If it has been given the stand-in, what goes wrong after that is not
+/// its fault.
 fn mirror(
     stack: &mut Stack<'_>,
     world: &mut World,
@@ -185,7 +186,8 @@ fn define_handler(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     Ok(())
 }
 
-/// Has a name in the world run whichever function these scripts have under it. It belongs to no code that a reload replaces.
+/// Has a name in the world run whichever function these scripts have under it. It belongs to no
+/// code that a reload replaces.
 fn add_handler(stack: &mut Stack<'_>, world: &mut World, name: &str) {
     let key = stack.string(name);
     let [for_calls, for_tasks] = [key; 2].map(|key| LuaRef::new(stack, key));

@@ -38,7 +38,8 @@ pub(super) fn checked_storage<'s>(stack: &mut Stack<'s>) -> Result<Table<'s>> {
     }
 }
 
-/// Sets a global to the host's data, which is state from then on. Only `arg` belongs to one run of the program.
+/// Sets a global to the host's data, which is state from then on. Only `arg` belongs to one run of
+/// the program.
 pub(crate) fn set(stack: &mut Stack<'_>, path: &str, value: Val<'_>) -> Result<()> {
     if path == "storage" {
         let (fields, storage) = (check::table(stack, value, "storage")?, storage(stack));
@@ -55,8 +56,8 @@ pub(crate) fn set(stack: &mut Stack<'_>, path: &str, value: Val<'_>) -> Result<(
     Ok(())
 }
 
-/// Sets a global to a function of the host's, which saves know by that name. The tables that it makes on the way are
-/// libraries.
+/// Sets a global to a function of the host's, which saves know by that name. The tables that it
+/// makes on the way are libraries.
 pub(crate) fn set_function(stack: &mut Stack<'_>, path: &str, function: Val<'_>) -> Result<()> {
     let (holder, name) = holder_of(stack, path, |stack, (holder, name), (table, path)| {
         if builtins::is_library(stack, holder) {
@@ -76,8 +77,8 @@ pub(super) fn replace(stack: &mut Stack<'_>, path: &str, function: Val<'_>) -> R
         .map(|(holder, name)| stack.set_field(holder, name, function))
 }
 
-/// Pushes the table that a path's last name is in, and returns that name too. `on_new` is told of each table that is made on
-/// the way: its holder with its name there, and itself with its path.
+/// Pushes the table that a path's last name is in, and returns that name too. `on_new` is told of
+/// each table that is made on the way: its holder with its name there, and itself with its path.
 fn holder_of<'s, 'p>(
     stack: &mut Stack<'s>,
     path: &'p str,

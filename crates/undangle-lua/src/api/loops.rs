@@ -68,8 +68,8 @@ pub(super) fn push<'s>(stack: &mut Stack<'s>, state: Rc<Loop>) -> (Val<'s>, Val<
     stack.object_with_function(state, next_of_known, next)
 }
 
-/// The fast path of a loop's step, which gives `None` unless scripts have been given the entity and its components before, and having
-/// those is all that it takes to match.
+/// The fast path of a loop's step, which gives `None` unless scripts have been given the entity and
+/// its components before, and having those is all that it takes to match.
 #[inline(always)]
 fn next_of_known(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Option<Returns> {
     let query = Some(&*state.query).filter(|query| query.is_bare)?;

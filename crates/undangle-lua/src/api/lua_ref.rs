@@ -42,7 +42,8 @@ impl LuaRef {
         stack.set_anchor(self.anchor, value);
     }
 
-    /// Whether it is a value of these scripts. One world can have several, and an anchor means something in only one.
+    /// Whether it is a value of these scripts. One world can have several, and an anchor means
+    /// something in only one.
     #[inline]
     pub(super) fn is_of(&self, stack: &Stack<'_>) -> bool {
         self.vm.ptr_eq(&stack.bindings().connection().vm)

@@ -169,7 +169,8 @@ pub(super) fn recent_method<T: Copy>(
     Some(stack.give_anchored(method))
 }
 
-/// Answers `__index` with a method of a class, or with one of some properties, each an expression that pushes it.
+/// Answers `__index` with a method of a class, or with one of some properties, each an expression
+/// that pushes it.
 macro_rules! index_by_name {
     ($stack:ident, $class:expr, $what:literal, $($name:literal => $property:expr,)*) => {{
         let (key, methods) = ($stack.arg(2), &$stack.bindings().class_methods[$class as usize]);

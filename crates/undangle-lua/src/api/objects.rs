@@ -1,6 +1,7 @@
 //! The API's own objects as records: queries, their loops, prefabs, maps, and the parts of Rust values.
 //!
-//! A record here refers to no other. The one Lua value that such an object may keep is its saver's business.
+//! A record here refers to no other. The one Lua value that such an object may keep is its saver's
+//! business.
 
 use std::rc::Rc;
 
@@ -70,7 +71,8 @@ pub(super) fn is_constant(stack: &mut Stack<'_>, value: Val<'_>) -> bool {
         .is_some_and(|query| !query.filter.conditions().any(names_entity))
 }
 
-/// Pushes the object for a record that is no loop's, if it is of one of these kinds. A part has yet to be [revived](revive).
+/// Pushes the object for a record that is no loop's, if it is of one of these kinds. A part has yet
+/// to be [revived](revive).
 pub(super) fn rebuild<'s>(
     stack: &mut Stack<'s>,
     world: &World,

@@ -1,7 +1,8 @@
 //! `world:prefab`, `world:save_prefab` and `world:instantiate`.
 //!
-//! A prefab's bytes are a Lua string, which the memory limit counts. Its object keeps an array of what its copies share
-//! with the game, such as classes, so that is saved and reloaded like any other value.
+//! A prefab's bytes are a Lua string, which the memory limit counts. Its object keeps an array of
+//! what its copies share with the game, such as classes, so that is saved and reloaded like any
+//! other value.
 
 use undangle::{Entity, Result, Save, World};
 

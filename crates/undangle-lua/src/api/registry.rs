@@ -1,7 +1,8 @@
 //! The tables in which scripts' components, systems, handlers and relations are defined.
 //!
-//! They are libraries, so a definition that play makes is saved and rewound like any other value. The world is told of
-//! each as it is made, and again whenever a restore or a rollback has replaced these tables.
+//! They are libraries, so a definition that play makes is saved and rewound like any other value.
+//! The world is told of each as it is made, and again whenever a restore or a rollback has replaced
+//! these tables.
 
 use undangle::World;
 
@@ -51,7 +52,8 @@ pub(super) fn set<'v>(
     }
 }
 
-/// Runs `change`, which puts the game into an earlier state. What a top level that is still running has defined stays.
+/// Runs `change`, which puts the game into an earlier state. What a top level that is still running
+/// has defined stays.
 pub(super) fn keep_running_definitions(stack: &mut Stack<'_>, change: impl FnOnce(&mut Stack<'_>)) {
     let modules = stack.bindings().recorder.is_on().then_some(MODULES);
     let anchors = ALL.map(|(anchor, _)| anchor).into_iter().chain(modules);

@@ -56,7 +56,8 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Arc<Source>>("script");
 }
 
-/// Compiles one of the game's scripts, to be run. One from a file takes the place of any with the same name.
+/// Compiles one of the game's scripts, to be run. One from a file takes the place of any with the
+/// same name.
 pub(super) fn compile_script<'s>(
     stack: &mut Stack<'s>,
     name: &str,
@@ -68,7 +69,8 @@ pub(super) fn compile_script<'s>(
     Ok(main)
 }
 
-/// As [`compile_script`], but it does not count as an input of what is running. It also returns the hash of the text.
+/// As [`compile_script`], but it does not count as an input of what is running. It also returns the
+/// hash of the text.
 pub(super) fn compile_uncounted<'s>(
     stack: &mut Stack<'s>,
     name: &str,

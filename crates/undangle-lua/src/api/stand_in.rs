@@ -1,7 +1,7 @@
 //! What a replay, or a hook during a restore, is given in place of a change to entities.
 //!
-//! Such code has done its work on entities once already, and the save has the result. It must still run to its end. So a
-//! call that is refused returns the stand-in, which takes any use in silence.
+//! Such code has done its work on entities once already, and the save has the result. It must still
+//! run to its end. So a call that is refused returns the stand-in, which takes any use in silence.
 
 use undangle::{Error, Result, World};
 
@@ -32,7 +32,8 @@ pub(super) fn is(stack: &Stack<'_>, value: Val<'_>) -> bool {
     stack.as_object::<StandIn>(value).is_some()
 }
 
-/// Returns the stand-in from a call that has failed, if that is for the reason above, and otherwise the error.
+/// Returns the stand-in from a call that has failed, if that is for the reason above, and otherwise
+/// the error.
 #[cold]
 pub(crate) fn or_fail(stack: &mut Stack<'_>, world: &mut World, error: Error) -> Result<Returns> {
     let (bindings, mode) = (stack.bindings(), stack.bindings().mode.get());

@@ -1,7 +1,7 @@
 //! Systems written in Lua.
 //!
-//! A definition is a table: the functions `init` and `run`, the table that they get as `self`, and the names that the
-//! system comes `before` and `after`.
+//! A definition is a table: the functions `init` and `run`, the table that they get as `self`, and
+//! the names that the system comes `before` and `after`.
 
 use smallvec::SmallVec;
 use undangle::{Error, Order, Result, System, World};
@@ -148,7 +148,8 @@ pub(super) fn follow_world(stack: &mut Stack<'_>, world: &World) {
     }
 }
 
-/// Gives the world the systems that are defined now, in place of those that were. One that it cannot take is reported.
+/// Gives the world the systems that are defined now, in place of those that were. One that it
+/// cannot take is reported.
 pub(super) fn follow_registry(stack: &mut Stack<'_>, world: &mut World) {
     let mut earlier = std::mem::take(&mut stack.bindings().defined.borrow_mut().systems);
     let (all, mut present) = (stack.anchored_table(SYSTEMS), Vec::new());

@@ -1,7 +1,8 @@
 //! Tasks: coroutines that the world resumes.
 //!
-//! A task is a table: the `body` and the `data` that it can start from, its `coroutine`, and its `token`. No Lua code of the
-//! runtime's lies between the world and a wait, so a waiting task has only the game's own frames.
+//! A task is a table: the `body` and the `data` that it can start from, its `coroutine`, and its
+//! `token`. No Lua code of the runtime's lies between the world and a wait, so a waiting task has
+//! only the game's own frames.
 
 use undangle::{EntityState, Error, Result, Scope, Token, Wait, Wake, World};
 

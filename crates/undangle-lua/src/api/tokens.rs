@@ -39,8 +39,8 @@ pub(super) fn made(stack: &Stack<'_>, world: &World, token: Result<Token>) -> Re
     token
 }
 
-/// Ends the callback of a token's object, and says whether it was active. Code whose work is to be undone can end only its
-/// own, and transient ones, since an ended callback cannot be brought back.
+/// Ends the callback of a token's object, and says whether it was active. Code whose work is to be
+/// undone can end only its own, and transient ones, since an ended callback cannot be brought back.
 pub(super) fn cancel(stack: &mut Stack<'_>, world: &mut World, object: Val<'_>) -> bool {
     let (Some(token), bindings) = (stack.as_object::<Token>(object), stack.bindings()) else {
         return false;

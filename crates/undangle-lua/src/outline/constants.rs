@@ -1,7 +1,7 @@
 //! Finding the names to which a script's top level gives only what its text spells out.
 //!
-//! A module that is first required in play may compute its values from the game as it is then. Running it again would
-//! give others, so only constants are taken from an edited text.
+//! A module that is first required in play may compute its values from the game as it is then.
+//! Running it again would give others, so only constants are taken from an edited text.
 
 use rustc_hash::FxHashMap;
 
@@ -14,8 +14,8 @@ const OPERATORS: [&str; 9] = ["+", "-", "*", "/", "//", "%", "^", "..", "("];
 pub(super) struct Constants<'t>(FxHashMap<&'t [u8], bool>);
 
 impl<'t> Constants<'t> {
-    /// Notes the assignment whose `=` is at a position: to a field of a constructor, or else to any number of names. One that
-    /// `is_conditional` is no constant.
+    /// Notes the assignment whose `=` is at a position: to a field of a constructor, or else to any
+    /// number of names. One that `is_conditional` is no constant.
     pub(super) fn note(
         &mut self,
         tokens: &[Token<'t>],
@@ -44,7 +44,8 @@ impl<'t> Constants<'t> {
             .collect()
     }
 
-    /// Whether the expression that `tokens` begin with, or the list of them, has only literals, constants, arithmetic and constructors.
+    /// Whether the expression that `tokens` begin with, or the list of them, has only literals,
+    /// constants, arithmetic and constructors.
     fn is_constant(&self, tokens: &[Token<'_>], is_list: bool) -> bool {
         let mut depth = 0_usize;
         for (at, token) in tokens.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! Finding, in edited scripts, the functions of a save.
 //!
-//! A function is looked for among the children of its parent's match, by ever weaker evidence, and at last anywhere by its
-//! text. Where the evidence fits several, it has no match.
+//! A function is looked for among the children of its parent's match, by ever weaker evidence, and
+//! at last anywhere by its text. Where the evidence fits several, it has no match.
 
 use std::hash::Hash;
 
@@ -83,8 +83,8 @@ impl<'a> Side<'a> {
         self.scripts.iter().enumerate().flat_map(of_script).collect()
     }
 
-    /// The last script with the same name and text; or else with that name, or that text; or else the last top level for
-    /// another.
+    /// The last script with the same name and text; or else with that name, or that text; or else
+    /// the last top level for another.
     fn successor_of(&self, old: &Version<'_>) -> Option<usize> {
         let likeness = |new: &Version<'_>| {
             [
@@ -114,8 +114,8 @@ struct Search<'a> {
     old: Side<'a>,
     new: Side<'a>,
     found: FxHashMap<Position, Position>,
-    /// The new functions that have been found, each with the old script that it was found for. A save that was made after
-    /// a reload may have several versions of one script.
+    /// The new functions that have been found, each with the old script that it was found for. A
+    /// save that was made after a reload may have several versions of one script.
     taken: FxHashSet<(usize, Position)>,
     /// The pairs whose children are still to be matched.
     parents: Vec<(Position, Position)>,
@@ -162,8 +162,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Pairs by position, if no function has come, gone or moved: one that has been edited freely, or several whose literals
-    /// have been.
+    /// Pairs by position, if no function has come, gone or moved: one that has been edited freely,
+    /// or several whose literals have been.
     fn pair_in_place(&mut self, old: &[Position], new: &[Position]) {
         let pairs = || old.iter().copied().zip(new.iter().copied());
         let has_moved = |(old, new)| self.found.get(&old).is_some_and(|&found| found != new);

@@ -42,8 +42,8 @@ impl Outline {
 
     /// A hash that changes with the text before one of a function's calls, but for the functions inside it.
     ///
-    /// Tokens alone can make a call of what is none, as in `local f (g)()`. So Lua's own count of the calls is asked for,
-    /// and where that differs there is no hash.
+    /// Tokens alone can make a call of what is none, as in `local f (g)()`. So Lua's own count of
+    /// the calls is asked for, and where that differs there is no hash.
     pub(crate) fn text_before(
         &self,
         function: usize,

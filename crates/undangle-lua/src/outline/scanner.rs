@@ -116,8 +116,8 @@ impl Scanner<'_> {
         self.open.push(Open::Bracket { label, is_call });
     }
 
-    /// Begins the function whose keyword is at a position, and returns the position of its parameters. Its name is part of
-    /// the function around it.
+    /// Begins the function whose keyword is at a position, and returns the position of its
+    /// parameters. Its name is part of the function around it.
     fn begin_function(&mut self, at: usize) -> usize {
         let header_len = self.tokens[at..].iter().take_while(|token| !token.is("(")).count();
         let header = &self.tokens[at..at + header_len];

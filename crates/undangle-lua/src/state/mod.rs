@@ -80,7 +80,8 @@ pub(crate) const SOURCES: Anchor = Anchor::fixed(22);
 pub(crate) const SCRIPTS: Anchor = Anchor::fixed(23);
 /// The object that keeps the baseline.
 pub(crate) const KEEPER: Anchor = Anchor::fixed(24);
-/// A weak table of the numbers by which this process knows objects in its own saves, and of the objects by those.
+/// A weak table of the numbers by which this process knows objects in its own saves, and of the
+/// objects by those.
 pub(crate) const SERIALS: Anchor = Anchor::fixed(25);
 /// A weak table of the bytes of prefabs, by their objects.
 pub(crate) const PREFABS: Anchor = Anchor::fixed(26);

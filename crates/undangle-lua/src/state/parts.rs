@@ -107,7 +107,8 @@ impl Part {
         part
     }
 
-    /// Makes a part that is no longer in place, as a save has it. It belongs to no group, since nothing can change it.
+    /// Makes a part that is no longer in place, as a save has it. It belongs to no group, since
+    /// nothing can change it.
     pub(crate) fn displaced(place: Place, state: State) -> Rc<Self> {
         Rc::new(Self {
             place: RefCell::new(Rc::new(place)),

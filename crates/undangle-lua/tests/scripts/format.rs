@@ -142,8 +142,8 @@ fn closures_and_coroutines_of_each_format_that_has_them_go_on() {
 /// A change to the bytes that are written must come with a new format version.
 #[test]
 fn today_s_saves_have_the_bytes_of_the_latest_fixture() {
-    /// The sections of state, without the header and the two sections of hints. The fourth, of the world's own states, has
-    /// tokens that differ from world to world, so it is taken as a dump.
+    /// The sections of state, without the header and the two sections of hints. The fourth, of the
+    /// world's own states, has tokens that differ from world to world, so it is taken as a dump.
     fn state(save: &Save) -> (Vec<&[u8]>, serde_json::Value) {
         let (mut rest, mut sections) = (&save.bytes()[40..], Vec::new());
         while sections.len() < 10 {

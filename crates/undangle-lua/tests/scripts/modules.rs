@@ -39,7 +39,8 @@ fn save(game: &mut Game) -> Save {
     Save::from_bytes(game.world.save().unwrap().bytes()).unwrap()
 }
 
-/// Plays a game straight through, and again in a new world for each tick. Both must leave `expected` in the global `log`.
+/// Plays a game straight through, and again in a new world for each tick. Both must leave
+/// `expected` in the global `log`.
 #[track_caller]
 fn assert_twins_log(files: Files, ticks: usize, expected: &str) {
     let (mut unbroken, mut twin) = (load(files), load(files));

@@ -43,7 +43,8 @@ fn edited(text: &str, edits: &[(&str, &str)]) -> String {
     })
 }
 
-/// Loads a game's save into its edited text, plays for another second, and checks it. It returns the warnings.
+/// Loads a game's save into its edited text, plays for another second, and checks it. It returns
+/// the warnings.
 #[track_caller]
 fn check(text: &str, edits: &[(&str, &str)], check: &str) -> Vec<String> {
     let mut game = load(&edited(text, edits));

@@ -63,7 +63,8 @@ impl<T> Default for Numbering<T> {
 }
 
 impl Encoder {
-    /// An encoder that has numbered all the entities of a world with so many slots, so that no reference costs a hash.
+    /// An encoder that has numbered all the entities of a world with so many slots, so that no
+    /// reference costs a hash.
     pub fn with_members(entities: &[Entity], slots: usize) -> Self {
         let mut members = vec![(0, 0); slots];
         for (number, entity) in (0..).zip(entities) {

@@ -13,7 +13,8 @@ macro_rules! __reflect_set {
     };
 }
 
-/// Implements `Reflect` for a type that shows as the content that these two functions lend, or as nil if it has none.
+/// Implements `Reflect` for a type that shows as the content that these two functions lend, or as
+/// nil if it has none.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __reflect_through {

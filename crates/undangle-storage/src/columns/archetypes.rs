@@ -25,7 +25,8 @@ impl Archetypes {
         archetypes
     }
 
-    /// Takes over tables that differ in their components, of which the first has none. No store knows an archetype yet.
+    /// Takes over tables that differ in their components, of which the first has none. No store
+    /// knows an archetype yet.
     pub(crate) fn of_tables(tables: Vec<Table>, stores: &mut [Store]) -> Self {
         let mut archetypes = Self::without_any();
         tables.into_iter().for_each(|table| _ = archetypes.add(table, stores));

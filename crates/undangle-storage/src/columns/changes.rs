@@ -14,7 +14,8 @@ use crate::entity::Entity;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ChangeMark(pub(crate) u64);
 
-/// The stamps of one component. They are atomic only so that queries can start tracking and stamp rows through a shared borrow.
+/// The stamps of one component. They are atomic only so that queries can start tracking and stamp
+/// rows through a shared borrow.
 #[derive(Default)]
 pub(crate) struct Changes {
     /// Zero while untracked. It stands in for the stamps of instances that are older.

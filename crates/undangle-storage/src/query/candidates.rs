@@ -27,8 +27,9 @@ impl<'w> Candidates<'w> {
         Self { storage, archetypes: storage.archetype_ids(), listed: None }
     }
 
-    /// Looks only where a required component is, if that is less work. This decides the order of a loop: the
-    /// smallest sparse set wins, and otherwise the component that is in the fewest archetypes.
+    /// Looks only where a required component is, if that is less work. This decides the order of a
+    /// loop: the smallest sparse set wins, and otherwise the component that is in the fewest
+    /// archetypes.
     #[inline(always)]
     pub(crate) fn require(&mut self, store: &'w Store) {
         if let Some(entities) = store.sparse_entities() {

@@ -52,7 +52,8 @@ impl Storage {
         Selection::new(self, since)
     }
 
-    /// One entity's item if it matches, and a directory to say why not. It fails as [`select`](Self::select) does.
+    /// One entity's item if it matches, and a directory to say why not. It fails as
+    /// [`select`](Self::select) does.
     #[inline]
     pub fn select_one<Q: Terms>(
         &mut self,

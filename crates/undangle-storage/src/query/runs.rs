@@ -178,7 +178,8 @@ impl<'w, Q: Terms, F: Condition<Q>> Iterator for Runs<'w, Q, F> {
 }
 
 impl<'w, Q: Fetch> Run<'w, Q> {
-    /// The run of a span, if that matches. A span of several rows is given only when `Q` does not go by row.
+    /// The run of a span, if that matches. A span of several rows is given only when `Q` does not
+    /// go by row.
     #[inline(always)]
     fn over(stores: Q::Stores<'w>, span: Span<'w>) -> Option<Self> {
         // SAFETY: a span is a part of an archetype's entities, not empty, with its location.

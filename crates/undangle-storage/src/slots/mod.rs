@@ -6,8 +6,8 @@
 //! A restore can bring back a serial below the mark, but only to the entity that had it.
 //!
 //! Every vacant slot is retired, is kept for a chosen id or an unloaded entity, or has exactly one
-//! successor handle, which is in `free`. Every reserved handle is with the [`Reserver`], in some `Commands`, or
-//! planned for a restore.
+//! successor handle, which is in `free`. Every reserved handle is with the [`Reserver`], in some
+//! `Commands`, or planned for a restore.
 
 mod location;
 mod reserve;

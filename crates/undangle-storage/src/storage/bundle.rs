@@ -137,7 +137,8 @@ impl<B> IndexMut<BundleId<B>> for Bundles {
 }
 
 impl Storage {
-    /// Finds or makes the layout of a bundle, or fails if that has one type twice. The id is for this storage only.
+    /// Finds or makes the layout of a bundle, or fails if that has one type twice. The id is for
+    /// this storage only.
     #[inline(always)]
     pub(crate) fn bundle_id<B: Bundle>(&mut self) -> Result<BundleId<B>> {
         let index = match self.bundles.by_type.get(TypeId::of::<B>()) {

@@ -119,7 +119,8 @@ impl Storage {
         });
     }
 
-    /// Removes an entity's row and drops its values. `settle` makes the entity's slot right, and touches no table that has columns.
+    /// Removes an entity's row and drops its values. `settle` makes the entity's slot right, and
+    /// touches no table that has columns.
     #[inline(always)]
     fn take_row(&mut self, entity: Entity, panic: &mut HeldPanic, settle: impl FnOnce(&mut Self)) {
         let Some(location) = self.slots.locate(entity) else { return };

@@ -1,4 +1,5 @@
-//! The shelf: entities that keep their slots and values but are out of reach, so that no query pays for them.
+//! The shelf: entities that keep their slots and values but are out of reach, so that no query pays
+//! for them.
 
 use super::{Part, Parts, Storage};
 use crate::descriptor::{ComponentId, Key};

@@ -73,8 +73,9 @@ impl Storage {
         Ok((entity, RowWriter { bases, row: 0 }))
     }
 
-    /// Spawns as many bundles as the iterator promises, values first and then all their handles,
-    /// or none if one of the components is sparse. If the world is too full for them, the values are leaked.
+    /// Spawns as many bundles as the iterator promises, values first and then all their handles, or
+    /// none if one of the components is sparse. If the world is too full for them, the values are
+    /// leaked.
     #[inline]
     pub fn spawn_promised<B: Bundle>(
         &mut self,

@@ -114,7 +114,8 @@ impl Hooks {
         self.list_mut(component, moment).note_ended(slab);
     }
 
-    /// Whether the hooks of this moment have been listed for an instance, and their caller has not finished.
+    /// Whether the hooks of this moment have been listed for an instance, and their caller has not
+    /// finished.
     pub(crate) fn is_pending(&self, instance: Instance, moment: Moment) -> bool {
         self.pending.iter().any(|it| (it.instance, it.moment) == (instance, moment))
     }

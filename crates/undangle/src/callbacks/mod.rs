@@ -38,7 +38,8 @@ pub(crate) struct Callbacks<A> {
     timers: Timers,
     pub(crate) listeners: Listeners,
     pub(crate) hooks: Hooks,
-    /// Leads from the token that a game has kept to the callback that a restore or a rollback has brought back for it.
+    /// Leads from the token that a game has kept to the callback that a restore or a rollback has
+    /// brought back for it.
     renewed: FxHashMap<Token, Token>,
     /// The records that have ended and are still to be dropped, which may run a user's code.
     pub(crate) ended: Vec<Record<A>>,
@@ -137,7 +138,8 @@ impl<A> Callbacks<A> {
         }
     }
 
-    /// For each listener or hook that is state: how many that are code are called after it, unless there are none.
+    /// For each listener or hook that is state: how many that are code are called after it, unless
+    /// there are none.
     pub(crate) fn code_after(&self) -> FxHashMap<Token, u32> {
         let (mut counts, mut lists) = (FxHashMap::default(), FxHashSet::default());
         let with_code =

@@ -180,8 +180,8 @@ impl TokenList {
         self.tokens.is_empty()
     }
 
-    /// Moves the last token ahead of up to `count` for which `may_pass` is true. It passes those for which that is
-    /// `None` without counting them, and stops at any other.
+    /// Moves the last token ahead of up to `count` for which `may_pass` is true. It passes those
+    /// for which that is `None` without counting them, and stops at any other.
     pub(crate) fn move_last_ahead(
         &mut self,
         mut count: u32,

@@ -23,7 +23,8 @@ pub(crate) struct Timer {
     pub(crate) repeat: Option<Box<Repeat>>,
 }
 
-/// The periods of a repeating timer. Each due time is worked out from the start, so that errors do not add up.
+/// The periods of a repeating timer. Each due time is worked out from the start, so that errors do
+/// not add up.
 #[derive(Clone, Copy)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Repeat {
@@ -199,8 +200,8 @@ impl<A> Callbacks<A> {
         }
     }
 
-    /// Reads the records of the timers that come next. Records lie in the order made, and fetching several at
-    /// once overlaps the cache misses.
+    /// Reads the records of the timers that come next. Records lie in the order made, and fetching
+    /// several at once overlaps the cache misses.
     #[inline]
     fn prefetch_next_records(&mut self) {
         for next in self.timers.queue.next_batch() {
@@ -250,8 +251,8 @@ impl<A> Callbacks<A> {
         });
     }
 
-    /// Moves the timers that are chosen among those that are not queued yet. A repeating one keeps its phase. Any other
-    /// ends if the jump has passed its moment.
+    /// Moves the timers that are chosen among those that are not queued yet. A repeating one keeps
+    /// its phase. Any other ends if the jump has passed its moment.
     fn move_fresh_timers(
         &mut self,
         earlier: f64,

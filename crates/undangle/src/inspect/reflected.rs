@@ -93,7 +93,8 @@ fn is_f32(value: &dyn Reflect) -> bool {
     value.content().map_or((value as &dyn Any).is::<f32>(), is_f32)
 }
 
-/// Replaces a leaf. The path is one that a [`walk`] of `target` gives now, so each step finds what it expects.
+/// Replaces a leaf. The path is one that a [`walk`] of `target` gives now, so each step finds what
+/// it expects.
 pub(crate) fn set(mut target: &mut dyn Reflect, path: &Path, value: Value) -> Result<()> {
     for step in &path.0 {
         let part = match step {

@@ -139,8 +139,8 @@ impl DynamicQuery {
             .filter(move |&it| is_plain || self.has_links(world, it) && self.has_changed(world, it))
     }
 
-    /// The row of an entity that [`entities`](Self::entities) gave earlier, if it is a match still. What had
-    /// changed by then still has.
+    /// The row of an entity that [`entities`](Self::entities) gave earlier, if it is a match still.
+    /// What had changed by then still has.
     #[inline(always)]
     pub fn recheck<'w>(&self, world: &'w World, entity: Entity) -> Option<Row<'w>> {
         let row = world.row(entity)?;

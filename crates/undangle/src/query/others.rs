@@ -33,7 +33,8 @@ impl<'w> Others<'w> {
         })
     }
 
-    /// As [`World::try_get`](crate::World::try_get). It is `None` also for a component that the loop has lent.
+    /// As [`World::try_get`](crate::World::try_get). It is `None` also for a component that the
+    /// loop has lent.
     #[inline]
     pub fn try_get<T: Component>(&self, entity: Entity) -> Option<&T> {
         self.unlent.get(entity)
@@ -48,7 +49,8 @@ impl<'w> Others<'w> {
         })
     }
 
-    /// As [`World::try_resolve`](crate::World::try_resolve). It is `None` also for a component that the loop has lent.
+    /// As [`World::try_resolve`](crate::World::try_resolve). It is `None` also for a component that
+    /// the loop has lent.
     #[inline]
     pub fn try_resolve<T: Component>(&self, reference: Ref<T>) -> Option<&T> {
         self.unlent.get(reference)

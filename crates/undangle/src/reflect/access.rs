@@ -68,7 +68,8 @@ impl World {
         self.try_reflect_in(self.row(entity)?, id)
     }
 
-    /// As [`try_reflect_component`](Self::try_reflect_component), for an entity that has been found already.
+    /// As [`try_reflect_component`](Self::try_reflect_component), for an entity that has been found
+    /// already.
     #[inline]
     pub fn try_reflect_in<'w>(&self, row: Row<'w>, id: ComponentId) -> Option<&'w dyn Reflect> {
         (self.reflected_type(id)?.access.reflect)(row.value(id)?)

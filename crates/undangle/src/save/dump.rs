@@ -101,7 +101,8 @@ impl Builder<'_, '_> {
         values.collect::<Result<Vec<_>>>().map(object)
     }
 
-    /// The states, without the callbacks' tokens, which mean something only to the process that has made the save.
+    /// The states, without the callbacks' tokens, which mean something only to the process that has
+    /// made the save.
     fn states(&mut self) -> Result<Value> {
         let mut states = self.section(Section::States)?;
         if let Value::Map(states) = &mut states

@@ -150,8 +150,8 @@ impl<'a> Inspection<'a> {
         &self.search.waiting
     }
 
-    /// Gives `visit` each value that lies in no other: the scripts' state, the components, the resources, the callbacks'
-    /// and the events' data, and the other states.
+    /// Gives `visit` each value that lies in no other: the scripts' state, the components, the
+    /// resources, the callbacks' and the events' data, and the other states.
     fn visit_roots(&self, mut visit: impl FnMut(Root)) -> Result<()> {
         let loaded = &self.loaded;
         let mut visit = |holder, name: &str, value, is_built_in| {

@@ -68,7 +68,8 @@ pub(super) struct Timeline {
 type KeyOf = (Entity, ComponentId, u32);
 
 impl World {
-    /// Puts what has been staged into the world, with hooks around that. It fails only if a hook swaps the world.
+    /// Puts what has been staged into the world, with hooks around that. It fails only if a hook
+    /// swaps the world.
     pub(super) fn install(&mut self, mut staged: Staged, site: Site) -> Result<()> {
         let (occasion, prefab) = match &staged.entities {
             Entities::Saved(..) => (Occasion::Restore, Default::default()),
@@ -113,8 +114,8 @@ impl World {
         Ok(())
     }
 
-    /// Runs the add hooks of every entity. They are there to mirror the game to the outside, so what they do to scripts'
-    /// state, to chance and to the world's callbacks and queues is undone.
+    /// Runs the add hooks of every entity. They are there to mirror the game to the outside, so
+    /// what they do to scripts' state, to chance and to the world's callbacks and queues is undone.
     fn run_all_add_hooks(&mut self, panic: &mut HeldPanic) {
         let records = || self.callbacks.records.iter().map(|(_, record)| record);
         let has_script_hooks = records()
@@ -182,8 +183,8 @@ impl World {
         }
     }
 
-    /// Brings the entities to life. If they replace the world's, it returns those that have ended, as far as
-    /// anybody is to hear of that.
+    /// Brings the entities to life. If they replace the world's, it returns those that have ended,
+    /// as far as anybody is to hear of that.
     fn place_entities(&mut self, entities: Entities, panic: &mut HeldPanic) -> Option<Vec<Entity>> {
         let (ended, timeline) = match entities {
             Entities::Added(Rows { members, columns, epochs }) => {

@@ -233,14 +233,14 @@ impl Migration {
         self.loaded.remedies.push(Remedy::Rename(old.to_owned(), new.to_owned()));
     }
 
-    /// Has the tasks that wait in a script's function, or that run a handler of that name, start over from their saved
-    /// callback and data.
+    /// Has the tasks that wait in a script's function, or that run a handler of that name, start
+    /// over from their saved callback and data.
     pub fn restart(&mut self, name: &str) {
         self.loaded.remedies.push(Remedy::Restart(name.to_owned()));
     }
 
-    /// Ends the callbacks that run a script's function or a handler of that name, and the coroutines that wait in it. What
-    /// has held the function holds nil.
+    /// Ends the callbacks that run a script's function or a handler of that name, and the
+    /// coroutines that wait in it. What has held the function holds nil.
     pub fn cancel(&mut self, name: &str) {
         self.loaded.remedies.push(Remedy::Cancel(name.to_owned()));
     }

@@ -1,4 +1,5 @@
-//! The way to a value inside others, as messages give it: `storage.bosses[2]` or `units.lua: local queue[3].hp`.
+//! The way to a value inside others, as messages give it: `storage.bosses[2]` or
+//! `units.lua: local queue[3].hp`.
 //!
 //! It knows how scripts' objects are saved, which the manual describes under "The save format".
 

@@ -21,8 +21,9 @@ impl World {
         }
     }
 
-    /// Runs `work`, which may [set](Self::set_saved_time) another time, while entities may not change. Afterwards the clock, the
-    /// generator, the queued events and the deferred work are as they were, and the timers that it has left count from now.
+    /// Runs `work`, which may [set](Self::set_saved_time) another time, while entities may not
+    /// change. Afterwards the clock, the generator, the queued events and the deferred work are as
+    /// they were, and the timers that it has left count from now.
     pub fn rehearse<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
         let (traces, first_serial) = (self.traces(), self.callbacks.records.next_serial());
         let deferred = self.deferred_count();
@@ -34,7 +35,8 @@ impl World {
         finally(self, |world| world.during(Phase::Reload, work), come_back)
     }
 
-    /// Says whether a change to an entity has been refused since the last call, as in a rehearsal or a restore's hooks.
+    /// Says whether a change to an entity has been refused since the last call, as in a rehearsal
+    /// or a restore's hooks.
     pub fn take_refusal(&mut self) -> bool {
         self.phases.refusal.take().is_some()
     }

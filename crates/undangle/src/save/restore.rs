@@ -15,7 +15,8 @@ use undangle_reflect::Value;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RestoreReport {
-    /// Fields that the save has and their type no longer does, and scripts' variables likewise. Their values are gone.
+    /// Fields that the save has and their type no longer does, and scripts' variables likewise.
+    /// Their values are gone.
     pub dropped: Vec<String>,
     /// What this program does not know. It is kept out of sight, and written into the next save.
     pub kept: Vec<String>,
@@ -37,9 +38,10 @@ impl World {
     /// Replaces the whole state with a save's, or fails and changes nothing.
     ///
     /// A save that this world has made brings back the very same handles and [`Ref`](crate::Ref)s,
-    /// also those kept outside. Any other ends every outside handle but those of chosen ids. Code and
-    /// transient resources stay. Hooks run with [`Cause::Restore`](crate::Cause::Restore), tasks that cannot go on start over, and then
-    /// [`Restored`](crate::Restored) is emitted; a failure in one of those is [reported](Self::report).
+    /// also those kept outside. Any other ends every outside handle but those of chosen ids. Code
+    /// and transient resources stay. Hooks run with [`Cause::Restore`](crate::Cause::Restore),
+    /// tasks that cannot go on start over, and then [`Restored`](crate::Restored) is emitted; a
+    /// failure in one of those is [reported](Self::report).
     ///
     /// It fails inside a tick or a callback; [`defer`](Self::defer) it from there.
     #[track_caller]
@@ -108,7 +110,8 @@ impl World {
         staged.inspect_err(|_| undos.into_iter().for_each(|undo| undo(self)))
     }
 
-    /// Has the systems and the extensions set up what the saved game had. It returns what takes the extensions' part back.
+    /// Has the systems and the extensions set up what the saved game had. It returns what takes the
+    /// extensions' part back.
     fn get_ready_for(&mut self, contents: &Contents<'_>) -> Result<Vec<Undo>> {
         let (id, mut undos) = (self.id(), Vec::new());
         self.start_systems_of(&contents.plain_state::<Systems>()?);
@@ -143,7 +146,8 @@ impl World {
 }
 
 impl Save {
-    /// The [`Notes::code`](super::Notes::code) of the extension that is filed under this name; nil if it has none.
+    /// The [`Notes::code`](super::Notes::code) of the extension that is filed under this name; nil
+    /// if it has none.
     pub fn code_notes(&self, extension: &str) -> Result<Value> {
         Contents::parse(self)?.code_notes(extension)
     }

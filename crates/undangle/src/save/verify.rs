@@ -14,8 +14,8 @@ use crate::world::World;
 
 type MakeTwin<'a> = dyn FnMut(&Save) -> Result<World> + 'a;
 
-/// Runs a twin beside a game, from a save that it renews now and then, and fails at the first difference. It finds the
-/// state that saves miss, such as a counter in a closure.
+/// Runs a twin beside a game, from a save that it renews now and then, and fails at the first
+/// difference. It finds the state that saves miss, such as a counter in a closure.
 ///
 /// ```
 /// # use undangle::{prelude::*, Verifier};
@@ -43,14 +43,14 @@ pub struct Verifier<'a> {
 }
 
 impl<'a> Verifier<'a> {
-    /// A verifier that saves every `ticks`. `make_twin` sets the game up as the program does before it restores a save,
-    /// which the verifier then does.
+    /// A verifier that saves every `ticks`. `make_twin` sets the game up as the program does before
+    /// it restores a save, which the verifier then does.
     pub fn new(ticks: u64, make_twin: impl FnMut(&Save) -> Result<World> + 'a) -> Self {
         Self { period: ticks, make_twin: Box::new(make_twin), twin: None }
     }
 
-    /// Runs `tick`, which gives a world its inputs and steps it, on the game and then on its twin. The game becomes
-    /// [repeatable](World::make_repeatable).
+    /// Runs `tick`, which gives a world its inputs and steps it, on the game and then on its twin.
+    /// The game becomes [repeatable](World::make_repeatable).
     pub fn step(
         &mut self,
         world: &mut World,
@@ -68,7 +68,8 @@ impl<'a> Verifier<'a> {
         Ok(())
     }
 
-    /// Has the next step begin with a new twin, as it must once the game's code has been reloaded or its state edited.
+    /// Has the next step begin with a new twin, as it must once the game's code has been reloaded
+    /// or its state edited.
     pub fn renew(&mut self) {
         self.twin = None;
     }
@@ -109,7 +110,8 @@ fn compare(game: &mut World, twin: &mut World, saved_on: u64) -> Result<()> {
     )))
 }
 
-/// The first place at which two saves differ. Scripts' own state comes first, since it is the likeliest cause.
+/// The first place at which two saves differ. Scripts' own state comes first, since it is the
+/// likeliest cause.
 fn difference(game: &Inspection<'_>, twin: &Inspection<'_>) -> Result<Option<String>> {
     let (ours, theirs) = (game.roots()?, twin.roots()?);
     let mut search =
@@ -185,7 +187,8 @@ impl<'d> Comparison<'d> {
         None
     }
 
-    /// Whether two values without parts are equal. The numbers of the dead and of instances depend on what came before.
+    /// Whether two values without parts are equal. The numbers of the dead and of instances depend
+    /// on what came before.
     fn are_equal(&self, ours: &Value, theirs: &Value) -> bool {
         match (ours, theirs) {
             (Value::Float(ours), Value::Float(theirs)) => ours.to_bits() == theirs.to_bits(),

@@ -19,7 +19,8 @@ pub(crate) enum Kind {
 }
 
 impl<S> Entry<S> {
-    /// Goes on from the system that had this name before a reload. Only a script's has its state carried over.
+    /// Goes on from the system that had this name before a reload. Only a script's has its state
+    /// carried over.
     pub(super) fn take_over_from(&mut self, earlier: &Self) {
         self.time = earlier.time;
         if (self.kind, earlier.kind) == (Kind::Script, Kind::Script)
@@ -31,7 +32,8 @@ impl<S> Entry<S> {
 }
 
 impl<S> Schedule<S> {
-    /// Takes the system out of an entry. It is returned, unless play displaces a set-up's, which is set aside.
+    /// Takes the system out of an entry. It is returned, unless play displaces a set-up's, which is
+    /// set aside.
     pub(super) fn displace(&mut self, position: usize, is_play: bool) -> Option<S> {
         let entry = &mut self.entries[position];
         if !is_play || entry.kind != Kind::Setup {
@@ -45,7 +47,8 @@ impl<S> Schedule<S> {
         None
     }
 
-    /// Takes a system that has been displaced while it ran. It is returned, unless its entry has been set aside.
+    /// Takes a system that has been displaced while it ran. It is returned, unless its entry has
+    /// been set aside.
     pub(crate) fn take_back(&mut self, position: usize, system: S) -> Option<S> {
         let name = self.entries.get(position).map(|entry| &entry.name);
         let aside = name.and_then(|name| self.set_aside.get_mut(name)).map(Entry::system);
@@ -89,8 +92,8 @@ impl<S> Schedule<S> {
         }
     }
 
-    /// Puts the systems in the order in which they were added in a saved game, which says of each whether it had its
-    /// set-up's place. If this program's set-up is another, that comes first.
+    /// Puts the systems in the order in which they were added in a saved game, which says of each
+    /// whether it had its set-up's place. If this program's set-up is another, that comes first.
     pub(crate) fn arrange<'a>(&mut self, saved: impl Iterator<Item = (&'a str, bool)>) {
         let saved: FxHashMap<&str, (usize, bool)> =
             saved.enumerate().map(|(at, (name, it))| (name, (at, it))).collect();

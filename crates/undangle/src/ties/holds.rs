@@ -9,10 +9,12 @@ use undangle_storage::{Entity, EntityMap};
 use super::Graph;
 use crate::side_table::{Despawning, SideTable};
 
-/// A counted reference that keeps an entity alive from outside the world; see [`World::share`](crate::World::share).
+/// A counted reference that keeps an entity alive from outside the world; see
+/// [`World::share`](crate::World::share).
 ///
 /// It is always a root, even inside a component, so two entities that own each other's `Strong`
-/// leak, as `Arc`s do. Between entities use [`World::hold`](crate::World::hold), or a plain [`Entity`] for one side.
+/// leak, as `Arc`s do. Between entities use [`World::hold`](crate::World::hold), or a plain
+/// [`Entity`] for one side.
 #[derive(Clone)]
 #[must_use = "the entity is despawned at the end of the tick unless something keeps this"]
 pub struct Strong(Arc<Claim>);
@@ -82,7 +84,8 @@ impl Holds {
         }
     }
 
-    /// Takes the suspects, in the order that they became shared, so that neither threads nor a restore can change it.
+    /// Takes the suspects, in the order that they became shared, so that neither threads nor a
+    /// restore can change it.
     pub(crate) fn take_suspects(&mut self) -> Vec<Entity> {
         let dropped =
             std::mem::take(&mut *self.dropped.lock().unwrap_or_else(PoisonError::into_inner));

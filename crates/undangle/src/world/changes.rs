@@ -21,7 +21,8 @@ impl World {
         self.storage.store(component).is_some_and(|store| store.is_tracked())
     }
 
-    /// Has an entity's component count as changed, for an extension whose values the world does not see written.
+    /// Has an entity's component count as changed, for an extension whose values the world does not
+    /// see written.
     pub fn mark_changed(&mut self, entity: Entity, component: ComponentId) {
         if self.has_dynamic(entity, component) {
             self.storage.note_changed(component, entity);

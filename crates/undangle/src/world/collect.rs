@@ -66,8 +66,9 @@ impl World {
         }
     }
 
-    /// Despawns what no root reaches. Deaths release more holds, so it goes round until nothing is found. Listeners could keep
-    /// that up for ever with new entities; what is left past a whole world's worth waits.
+    /// Despawns what no root reaches. Deaths release more holds, so it goes round until nothing is
+    /// found. Listeners could keep that up for ever with new entities; what is left past a whole
+    /// world's worth waits.
     fn despawn_unreached(&mut self, site: Option<Site>, finds_cycles: bool) -> usize {
         let (limit, mut deaths) = (self.len(), 0);
         while deaths <= limit {

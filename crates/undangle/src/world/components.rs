@@ -94,7 +94,8 @@ impl World {
         self.storage.note_changed(component, entity);
     }
 
-    /// Runs the remove hooks, and takes the bundle. It goes even if a hook panics, since the other hooks have been told that it does.
+    /// Runs the remove hooks, and takes the bundle. It goes even if a hook panics, since the other
+    /// hooks have been told that it does.
     #[inline(never)]
     fn remove_with_hooks<B: Bundle>(
         &mut self,

@@ -68,7 +68,8 @@ impl World {
         result
     }
 
-    /// Runs tasks' clean-ups and deferred work, if it is time. Each public call that can run callbacks ends with this.
+    /// Runs tasks' clean-ups and deferred work, if it is time. Each public call that can run
+    /// callbacks ends with this.
     #[inline]
     pub(crate) fn finish_call(&mut self) {
         self.clean_up_tasks();

@@ -8,8 +8,9 @@ use crate::side_table::TableBit;
 
 /// # Hierarchy
 impl World {
-    /// Makes `child` the last child of `parent`, or with `None` of nobody. If it is that one's child already,
-    /// it keeps its place. A child is despawned with its parent. A cycle is refused, at a cost of the parent's depth, and of nothing for a leaf.
+    /// Makes `child` the last child of `parent`, or with `None` of nobody. If it is that one's
+    /// child already, it keeps its place. A child is despawned with its parent. A cycle is refused,
+    /// at a cost of the parent's depth, and of nothing for a leaf.
     ///
     /// ```
     /// # use undangle::prelude::*;

@@ -81,7 +81,8 @@ pub struct World {
     pub(crate) rng: Rng,
     /// What change filters measure from, unless they are given a mark.
     pub(crate) changes_since: ChangeMark,
-    /// What they are to measure from once the next tick begins, after a restore. Until then all counts as changed.
+    /// What they are to measure from once the next tick begins, after a restore. Until then all
+    /// counts as changed.
     pub(crate) changes_at_next_tick: Option<ChangeMark>,
     /// The side tables that have been added at run time.
     side_tables: Vec<Box<dyn SideTable>>,

@@ -56,7 +56,8 @@ impl World {
         })
     }
 
-    /// Empties an entity and fills it again, with hooks around that. `fill` gives the bare entity its new components, and runs no hook.
+    /// Empties an entity and fills it again, with hooks around that. `fill` gives the bare entity
+    /// its new components, and runs no hook.
     fn rebuild(
         &mut self,
         entity: Entity,

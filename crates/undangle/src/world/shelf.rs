@@ -26,7 +26,8 @@ impl World {
         }
     }
 
-    /// Puts an entity in a level, unless it is a child. It has passed [`ensure_may_join`](Self::ensure_may_join).
+    /// Puts an entity in a level, unless it is a child. It has passed
+    /// [`ensure_may_join`](Self::ensure_may_join).
     pub(crate) fn join_level(&mut self, living: Entity, level: Option<&str>) {
         if self.meta.hierarchy.parent(living).is_none() {
             let known =

@@ -16,7 +16,8 @@ impl World {
         tables.find_map(|table| table.downcast_ref()).ok_or_else(missing::<T>)
     }
 
-    /// A side table, to write about `entity` in. It fails for one that is dead, or has not been spawned yet.
+    /// A side table, to write about `entity` in. It fails for one that is dead, or has not been
+    /// spawned yet.
     ///
     /// A table is told only of the deaths of the entities that have been named here. So call this for
     /// each entity that the table is to know, such as both ends of an edge.

@@ -39,8 +39,8 @@ pub trait System: Any + Send {
     /// Runs once each tick.
     fn run(&mut self, world: &mut World) -> Result<()>;
 
-    /// What of itself is part of the game's state: saves and snapshots hold it, and a restore or a rollback replaces
-    /// it. The [trait](crate::SystemState) has an example.
+    /// What of itself is part of the game's state: saves and snapshots hold it, and a restore or a
+    /// rollback replaces it. The [trait](crate::SystemState) has an example.
     #[cfg(feature = "reflect")]
     fn state(&mut self) -> Option<&mut dyn super::SystemState> {
         None
@@ -79,8 +79,8 @@ impl World {
         self.add_entry(name.into(), order, kind, Box::new(system))
     }
 
-    /// As [`add_system_ordered`](Self::add_system_ordered), for an extension that makes its systems again from its own
-    /// state. Saves keep only their order, and whether their `init` has run.
+    /// As [`add_system_ordered`](Self::add_system_ordered), for an extension that makes its systems
+    /// again from its own state. Saves keep only their order, and whether their `init` has run.
     pub fn add_script_system(
         &mut self,
         name: &str,
@@ -111,8 +111,9 @@ impl World {
         Ok(())
     }
 
-    /// Says that a system is no part of the game's state, and says whether there is one of that name. Saves leave it
-    /// out, a restore or a rollback leaves it alone, and its filters then see every component as added.
+    /// Says that a system is no part of the game's state, and says whether there is one of that
+    /// name. Saves leave it out, a restore or a rollback leaves it alone, and its filters then see
+    /// every component as added.
     pub fn mark_system_transient(&mut self, name: &str) -> bool {
         self.schedule.get_mut(name).map(|entry| entry.kind = Kind::Transient).is_some()
     }
@@ -127,7 +128,8 @@ impl World {
         self.schedule.contains(name)
     }
 
-    /// Whether the system of that name has come from [`add_script_system`](Self::add_script_system), or is transient.
+    /// Whether the system of that name has come from
+    /// [`add_script_system`](Self::add_script_system), or is transient.
     pub fn is_script_system(&self, name: &str) -> bool {
         self.schedule.position(name).is_some_and(|it| {
             matches!(self.schedule.entries[it].kind, Kind::Script | Kind::Transient)

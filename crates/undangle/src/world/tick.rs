@@ -98,7 +98,8 @@ impl World {
         );
     }
 
-    /// Runs the `init` of each new system. One that an `init` adds waits for the next tick, so that this always ends.
+    /// Runs the `init` of each new system. One that an `init` adds waits for the next tick, so that
+    /// this always ends.
     fn start_new_systems(&mut self) -> Result<()> {
         if self.schedule.changed {
             for error in self.schedule.sort() {
@@ -113,8 +114,8 @@ impl World {
         Ok(())
     }
 
-    /// Runs a system's `init`, if that is still to run. What a script's does is play, and what any other's defines is
-    /// code of its own.
+    /// Runs a system's `init`, if that is still to run. What a script's does is play, and what any
+    /// other's defines is code of its own.
     pub(crate) fn start_system(&mut self, position: usize) {
         let entry = &mut self.schedule.entries[position];
         if entry.stage != Stage::AwaitsInit {
@@ -160,8 +161,8 @@ impl World {
         }
     }
 
-    /// Calls a system, if it is ready. It is taken out while it runs, and may replace or remove itself meanwhile, and then
-    /// is neither put back nor given to `on_return`.
+    /// Calls a system, if it is ready. It is taken out while it runs, and may replace or remove
+    /// itself meanwhile, and then is neither put back nor given to `on_return`.
     #[inline(always)]
     fn call_system(
         &mut self,

@@ -1,5 +1,6 @@
-//! A game is saved, and goes on in four worlds: the original, one that has restored the save, and two
-//! that have gone another way first, and then back to their own save or snapshot. All four must stay the same.
+//! A game is saved, and goes on in four worlds: the original, one that has restored the save, and
+//! two that have gone another way first, and then back to their own save or snapshot. All four must
+//! stay the same.
 //!
 //! Moves choose entities by their place in a loop, so a difference in order shows too.
 

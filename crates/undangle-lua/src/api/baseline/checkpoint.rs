@@ -24,8 +24,8 @@ pub(in crate::api) struct Checkpoint {
 }
 
 impl Checkpoint {
-    /// Copies all that the elements of `roots` reach, as far as it is state and `admit` lets it go. What has not changed since
-    /// an `earlier` checkpoint is shared with that.
+    /// Copies all that the elements of `roots` reach, as far as it is state and `admit` lets it go.
+    /// What has not changed since an `earlier` checkpoint is shared with that.
     pub(in crate::api) fn take(
         stack: &mut Stack<'_>,
         roots: Table<'_>,
@@ -54,7 +54,8 @@ impl Checkpoint {
         Self { image, roots: LuaRef::new(stack, roots), last_rank: stack.last_rank() }
     }
 
-    /// Puts the objects back, but for those that have since been marked transient, and for what the host has since given.
+    /// Puts the objects back, but for those that have since been marked transient, and for what the
+    /// host has since given.
     pub(in crate::api) fn put_back(&self, stack: &mut Stack<'_>) {
         let transients = transients(stack);
         stack.return_to(&self.image, |address| !transients.contains(&address));

@@ -1,4 +1,5 @@
-//! Telling apart the callbacks of a top level that run one function, by their data and by what they have captured.
+//! Telling apart the callbacks of a top level that run one function, by their data and by what they
+//! have captured.
 
 use rustc_hash::FxHashMap;
 

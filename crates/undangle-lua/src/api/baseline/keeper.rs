@@ -93,7 +93,8 @@ impl Keeper {
         all
     }
 
-    /// Returns the baseline. While a top level that leaves one is running, the game as it is now stands in for it.
+    /// Returns the baseline. While a top level that leaves one is running, the game as it is now
+    /// stands in for it.
     pub(in crate::api) fn current(&self, stack: &mut Stack<'_>, world: &World) -> Baseline {
         let baseline = self.baseline.borrow().clone();
         if !self.is_running.get() && !baseline.is_empty() {

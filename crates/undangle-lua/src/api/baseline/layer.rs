@@ -74,7 +74,8 @@ impl Trace {
 pub(in crate::api) enum Step<'n> {
     /// A root, a table's field or a closure's variable.
     Name(Cow<'n, [u8]>),
-    /// Among the entries of a table that have no names: twice the position for a key, and one more for a value.
+    /// Among the entries of a table that have no names: twice the position for a key, and one more
+    /// for a value.
     Item(usize),
     /// A table's metatable, a variable's value, or what an object keeps.
     Inner,
@@ -86,11 +87,13 @@ pub(in crate::api) struct Layer {
     pub(in crate::api) kind: Kind,
     pub(in crate::api) trace: Trace,
     pub(super) checkpoint: Checkpoint,
-    /// The objects that paths begin with, by name: the variables of top levels, and the libraries or what was put into those.
+    /// The objects that paths begin with, by name: the variables of top levels, and the libraries
+    /// or what was put into those.
     pub(super) roots: LuaRef,
     /// For a layer after the first: by library, and for `storage`, the fields that it has set.
     pub(super) additions: LuaRef,
-    /// The addresses of the objects that a path can lead to. Those of entities and of coroutines are play's.
+    /// The addresses of the objects that a path can lead to. Those of entities and of coroutines
+    /// are play's.
     members: FxHashSet<usize>,
     /// The addresses of the tables that were in `storage`.
     pub(super) stored: FxHashSet<usize>,
@@ -101,7 +104,8 @@ pub(in crate::api) struct Layer {
 }
 
 impl Layer {
-    /// Takes a first layer: all that the libraries reach. `world` is given if what it holds has come from the same code.
+    /// Takes a first layer: all that the libraries reach. `world` is given if what it holds has
+    /// come from the same code.
     pub(super) fn of_everything(
         stack: &mut Stack<'_>,
         world: Option<&World>,
@@ -157,7 +161,8 @@ impl Layer {
         }
     }
 
-    /// Copies what `named` and the originals reach. `beyond` is only searched for the variables of top levels.
+    /// Copies what `named` and the originals reach. `beyond` is only searched for the variables of
+    /// top levels.
     fn take(
         stack: &mut Stack<'_>,
         (kind, trace): (Kind, Trace),
@@ -350,7 +355,8 @@ fn held_by_the_world<'s>(stack: &mut Stack<'s>, world: Option<&World>) -> Table<
     held
 }
 
-/// Adds a closure's variables that are a top level's to the roots. A name that several have, as in a loop, names none.
+/// Adds a closure's variables that are a top level's to the roots. A name that several have, as in
+/// a loop, names none.
 fn add_top_level_variables(
     stack: &mut Stack<'_>,
     closure: Closure<'_>,

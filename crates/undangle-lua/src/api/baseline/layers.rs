@@ -264,8 +264,8 @@ impl Baseline {
         additions.last().map(|&(layer, _)| layer).or_else(owner).unwrap_or_default()
     }
 
-    /// Marks a value that is still where the baseline has it: in `holder`, under a `key` if that is a table, or with `None` its
-    /// lack of a metatable or of a list.
+    /// Marks a value that is still where the baseline has it: in `holder`, under a `key` if that is
+    /// a table, or with `None` its lack of a metatable or of a list.
     pub(in crate::api) fn mark(
         &self,
         stack: &mut Stack<'_>,

@@ -1,10 +1,11 @@
 //! The baseline: what the scripts' top level has left, before play changed it.
 //!
-//! A save says which of its objects are the baseline's, by their paths, and which of their values are still as they were. A
-//! restore takes those values from its own baseline, and so from the scripts as they are now.
+//! A save says which of its objects are the baseline's, by their paths, and which of their values
+//! are still as they were. A restore takes those values from its own baseline, and so from the
+//! scripts as they are now.
 //!
-//! A baseline has layers. The first is of the top level, and each other is of a later top level, or of a module that was
-//! first required in play.
+//! A baseline has layers. The first is of the top level, and each other is of a later top level, or
+//! of a module that was first required in play.
 
 mod checkpoint;
 mod fingerprint;

@@ -1,7 +1,8 @@
 //! The paths to a layer's objects.
 //!
-//! Each object has one: the shortest of names, and through a list only if there is no other. Positions in a list mean little
-//! once it is edited, so what only a list leads to has a hash of its content too.
+//! Each object has one: the shortest of names, and through a list only if there is no other.
+//! Positions in a list mean little once it is edited, so what only a list leads to has a hash of
+//! its content too.
 
 use rustc_hash::FxHashMap;
 use undangle::World;

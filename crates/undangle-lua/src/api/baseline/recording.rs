@@ -16,7 +16,8 @@ impl Drop for Session<'_> {
     }
 }
 
-/// Runs `work`, and returns its outcome, and `trace` with that run. A replay's callbacks are only copied, not left active.
+/// Runs `work`, and returns its outcome, and `trace` with that run. A replay's callbacks are only
+/// copied, not left active.
 pub(super) fn record(
     stack: &mut Stack<'_>,
     world: &mut World,
@@ -51,7 +52,8 @@ pub(super) fn record(
     (outcome, trace)
 }
 
-/// Runs `work`, and returns the layer of what it has made and has put into the globals, `storage`, the modules and the registry.
+/// Runs `work`, and returns the layer of what it has made and has put into the globals, `storage`,
+/// the modules and the registry.
 pub(super) fn record_additions(
     stack: &mut Stack<'_>,
     world: &mut World,

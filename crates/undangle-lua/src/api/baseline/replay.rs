@@ -50,8 +50,8 @@ impl SavedLayer {
     }
 }
 
-/// Makes the baseline for a save: with the modules that its game had required, and, if the scripts have been edited, with
-/// its readings. The game stays as it is.
+/// Makes the baseline for a save: with the modules that its game had required, and, if the scripts
+/// have been edited, with its readings. The game stays as it is.
 pub(in crate::api) fn for_save(
     stack: &mut Stack<'_>,
     world: &mut World,
@@ -152,8 +152,8 @@ fn split(readings: &[Reading]) -> (&[Reading], &[Reading]) {
     )
 }
 
-/// Makes the baseline of the game's new text, and leaves the game's objects as that has them. It also returns what makes
-/// that text the last top level.
+/// Makes the baseline of the game's new text, and leaves the game's objects as that has them. It
+/// also returns what makes that text the last top level.
 pub(in crate::api) fn for_reload(
     stack: &mut Stack<'_>,
     world: &mut World,
@@ -195,7 +195,8 @@ fn run_again(
     })
 }
 
-/// Adds the layers of those that are modules. One that fails here gets none, and comes back just as it was saved.
+/// Adds the layers of those that are modules. One that fails here gets none, and comes back just as
+/// it was saved.
 fn replay_modules<'m>(
     stack: &mut Stack<'_>,
     world: &mut World,

@@ -1,4 +1,5 @@
-//! The variables of the functions that are running. They are outside the game's state, since nothing can rewind those.
+//! The variables of the functions that are running. They are outside the game's state, since
+//! nothing can rewind those.
 
 use undangle_lua_vm::Coroutine;
 

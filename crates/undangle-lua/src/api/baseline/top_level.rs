@@ -14,8 +14,8 @@ use crate::api::sources::{self, Role};
 use crate::state::mode::{Mode, Setting};
 use crate::state::{RUNNING_DEFINITIONS, Stack, Val};
 
-/// Runs a text as a top level. A game's leaves a new baseline, and so does the first of all. Any other adds a layer while the
-/// game is being set up, and after that it is play.
+/// Runs a text as a top level. A game's leaves a new baseline, and so does the first of all. Any
+/// other adds a layer while the game is being set up, and after that it is play.
 pub(crate) fn run(
     stack: &mut Stack<'_>,
     world: &mut World,
@@ -89,7 +89,8 @@ fn begin_anew(
     outcome
 }
 
-/// Runs a later top level. If that plays, what it has made is mixed with the game, and all there is becomes the baseline.
+/// Runs a later top level. If that plays, what it has made is mixed with the game, and all there is
+/// becomes the baseline.
 fn add(
     stack: &mut Stack<'_>,
     world: &mut World,

@@ -41,7 +41,8 @@ fn setmetatable(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     Ok(stack.give(table))
 }
 
-/// Compiles a text for `load`, under a name and perhaps with an environment. It returns nil and the error if that fails.
+/// Compiles a text for `load`, under a name and perhaps with an environment. It returns nil and the
+/// error if that fails.
 pub(super) fn compile(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let text = stack.as_bytes(stack.arg(1)).unwrap_or_default();
     let name = stack

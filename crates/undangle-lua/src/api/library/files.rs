@@ -14,7 +14,8 @@ use crate::{Options, files, hash};
 const NO_SUCH_FILE: i64 = 2;
 const PERMISSION_DENIED: i64 = 13;
 
-/// `io.stdin`, `io.stdout` or `io.stderr`, with its methods attached. It has no state, so a save needs only its name.
+/// `io.stdin`, `io.stdout` or `io.stderr`, with its methods attached. It has no state, so a save
+/// needs only its name.
 #[derive(Clone)]
 struct StandardFile;
 
@@ -62,7 +63,8 @@ fn fail(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     Err(Error::invalid(String::from_utf8_lossy(stack.as_bytes(stack.arg(1)).unwrap_or_default())))
 }
 
-/// Reads one of the game's files. It counts as an input of a running top level, so that a restore notices an edit.
+/// Reads one of the game's files. It counts as an input of a running top level, so that a restore
+/// notices an edit.
 pub(super) fn read_input(stack: &Stack<'_>, path: &str) -> io::Result<Vec<u8>> {
     let path = path.trim_start_matches("./");
     let game = stack.bindings().game.borrow().clone();
@@ -84,7 +86,8 @@ fn read_file(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     stack.enforce_memory_limit().map(|()| stack.give(content))
 }
 
-/// Returns the bytes of one of the game's files, or what `io.open` does on failure: nil, a message and a number.
+/// Returns the bytes of one of the game's files, or what `io.open` does on failure: nil, a message
+/// and a number.
 fn read(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let path = check::text(stack, 1, "a file's path")?;
     let results = match read_input(stack, path) {

@@ -1,7 +1,8 @@
 //! The standard library, fitted to a game: it stays inside the game folder, and all of it can be saved.
 //!
-//! A module's Lua file runs once, before any script, and takes what it needs into locals so that no script can change how
-//! it works. The Rust file beside it has the functions that need the world, the host or the guards.
+//! A module's Lua file runs once, before any script, and takes what it needs into locals so that no
+//! script can change how it works. The Rust file beside it has the functions that need the world,
+//! the host or the guards.
 
 mod base;
 mod chance;

@@ -21,7 +21,8 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     Ok(())
 }
 
-/// Returns a module's compiled chunk and its path; or nothing, if there is none and the third argument allows that.
+/// Returns a module's compiled chunk and its path; or nothing, if there is none and the third
+/// argument allows that.
 fn find_module(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let (name, patterns) =
         (check::text(stack, 1, "a module's name")?, check::text(stack, 2, "package.path")?);
@@ -55,7 +56,8 @@ fn require_in_play(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> 
     Ok(stack.give_boolean(is_in_play))
 }
 
-/// `package.searchpath` returns the first path that names a file of the game's, or nil and those that it has tried.
+/// `package.searchpath` returns the first path that names a file of the game's, or nil and those
+/// that it has tried.
 fn searchpath(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let name = check::text(stack, 1, "a module's name")?;
     let patterns = check::text(stack, 2, "a search path")?;

@@ -31,7 +31,8 @@ fn call_original<'s>(
     stack.call(world, original, arguments).map_err(|error| Error::invalid(error.reason()))
 }
 
-/// `os.clock()`. What a top level reads of the clocks is saved, so that an edited one can be given the same.
+/// `os.clock()`. What a top level reads of the clocks is saved, so that an edited one can be given
+/// the same.
 fn clock(stack: &mut Stack<'_>, world: &mut World) -> Result<f64> {
     let now =
         call_original(stack, world, &[]).and_then(|now| check::number(stack, now, "the clock"))?;

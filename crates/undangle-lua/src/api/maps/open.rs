@@ -1,7 +1,7 @@
 //! The maps that scripts have opened. They stay open, whatever becomes of the game's state.
 //!
-//! `MAPS` has each by its path and its prefix, and the first of each path by that alone. A map's object keeps the hash of
-//! its files.
+//! `MAPS` has each by its path and its prefix, and the first of each path by that alone. A map's
+//! object keeps the hash of its files.
 
 use std::cell::Cell;
 

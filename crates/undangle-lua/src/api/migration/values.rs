@@ -1,4 +1,5 @@
-//! A save's values as a migration's steps have them: plain data, in which any other object can only be moved or dropped.
+//! A save's values as a migration's steps have them: plain data, in which any other object can only
+//! be moved or dropped.
 
 use std::rc::Rc;
 
@@ -164,8 +165,8 @@ impl Values {
         changed
     }
 
-    /// Returns the record of an object, unless that is as it was. A class or a function that the step has put into the save stays
-    /// the running game's own.
+    /// Returns the record of an object, unless that is as it was. A class or a function that the
+    /// step has put into the save stays the running game's own.
     fn record(&mut self, stack: &mut Stack<'_>, id: usize, earlier: Record<'_>) -> Option<Value> {
         let object = self.numbers.push(stack, id);
         let Some(table) =

@@ -1,8 +1,9 @@
 //! Scripts' share of a save, a snapshot and a reload: everything that their code can reach.
 //!
-//! [`export`] turns objects into numbered records, and notes how they stand to the baseline. [`import`] matches those with
-//! a baseline and builds the rest aside, and [`staged`] then puts it all in place. A reload is the same two steps, with the
-//! new text's baseline in between. A snapshot needs no records, since its objects stay the ones that they are.
+//! [`export`] turns objects into numbered records, and notes how they stand to the baseline.
+//! [`import`] matches those with a baseline and builds the rest aside, and [`staged`] then puts it
+//! all in place. A reload is the same two steps, with the new text's baseline in between. A
+//! snapshot needs no records, since its objects stay the ones that they are.
 
 mod export;
 mod import;

@@ -19,7 +19,8 @@ pub(super) struct CodeNotes {
     pub(super) relations: Vec<(String, bool)>,
     /// The path and the prefix of those that no top level has opened.
     pub(super) maps: Vec<(String, String)>,
-    /// The signature of the VM and the generation of its code, if the save has any [serials](super::serials).
+    /// The signature of the VM and the generation of its code, if the save has any
+    /// [serials](super::serials).
     pub(super) maker: Option<(u64, u64)>,
 }
 

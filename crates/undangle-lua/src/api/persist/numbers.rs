@@ -5,12 +5,12 @@ use rustc_hash::FxHashMap;
 use crate::api::lua_ref::LuaRef;
 use crate::state::{Stack, Table, Val};
 
-/// Which object each [`Value::Table`](undangle::reflect::Value::Table) is. Nothing that uses it recurses: an object is only
-/// numbered where it is met, and read when asked for.
+/// Which object each [`Value::Table`](undangle::reflect::Value::Table) is. Nothing that uses it
+/// recurses: an object is only numbered where it is met, and read when asked for.
 #[derive(Default)]
 pub(in crate::api) struct Numbers {
-    /// An array of the objects, which keeps their identities from being reused. It is made when the first is met, so that
-    /// looking at values without any leaves no garbage.
+    /// An array of the objects, which keeps their identities from being reused. It is made when the
+    /// first is met, so that looking at values without any leaves no garbage.
     objects: Option<LuaRef>,
     by_identity: FxHashMap<usize, usize>,
     count: usize,

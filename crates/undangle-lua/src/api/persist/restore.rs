@@ -1,4 +1,5 @@
-//! The scripts' share of a restore, of an instantiation, and of one component that comes from another world.
+//! The scripts' share of a restore, of an instantiation, and of one component that comes from
+//! another world.
 
 use std::sync::Arc;
 
@@ -108,7 +109,8 @@ pub(in crate::api) fn prepare(
             let (mut import, mut new_keys) =
                 (Import::new(stack, world, saved, merge, own)?, NewKeys::new(stack));
 
-            // Any value may refer to any instance, so their tables come first. One that has lived since the save stays.
+            // Any value may refer to any instance, so their tables come first. One that has lived
+            // since the save stays.
             let targets = stack.table(incoming.instances.len(), 0);
             for (index, &(instance, _)) in (1..).zip(&incoming.instances) {
                 stack.scope(|stack| {
@@ -226,7 +228,8 @@ fn merge_for_prefab(stack: &mut Stack<'_>, world: &World, saved: Saved<'_>) -> M
     }
 }
 
-/// Pushes an array, by record, of the objects that this VM knows again: by their serials, or as a prefab's references.
+/// Pushes an array, by record, of the objects that this VM knows again: by their serials, or as a
+/// prefab's references.
 fn own_objects<'s>(stack: &mut Stack<'s>, code: &CodeNotes, saved: Saved<'_>) -> Table<'s> {
     let (own, references, none) =
         (stack.table(0, 0), stack.anchored(PREFAB_REFERENCES), stack.boolean(false));

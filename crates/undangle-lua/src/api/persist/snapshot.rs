@@ -1,4 +1,5 @@
-//! The scripts' share of a snapshot. Every object stays the one that it is, and a rollback puts its content back.
+//! The scripts' share of a snapshot. Every object stays the one that it is, and a rollback puts its
+//! content back.
 
 use std::sync::Arc;
 

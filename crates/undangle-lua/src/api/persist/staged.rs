@@ -50,7 +50,8 @@ impl Drop for NewKeys {
 }
 
 pub(super) struct Staged {
-    /// The baseline that the game is to have, and its `storage`. `None` if only some entities or one component come.
+    /// The baseline that the game is to have, and its `storage`. `None` if only some entities or
+    /// one component come.
     pub(super) whole: Option<(Baseline, LuaRef)>,
     /// By object that exists: another of its type, with what it is to hold.
     pub(super) twins: LuaRef,

@@ -132,7 +132,8 @@ fn plan_epoch(
     Ok(epoch)
 }
 
-/// A reference to an instance that is to come. If its epochs are used up, that is one with the number `stale`.
+/// A reference to an instance that is to come. If its epochs are used up, that is one with the
+/// number `stale`.
 fn aim(world: &World, entity: Entity, component: ComponentId, epoch: u32, stale: u32) -> AnyRef {
     let store = &world.storage.stores()[component.index()];
     store.reference(entity, if store.can_refer_to(epoch) { epoch } else { stale | GONE })

@@ -59,8 +59,8 @@ impl World {
 }
 
 impl Staging<'_> {
-    /// Chooses the tokens that are to stand for the callbacks, by their numbers. This world's own save has the ones that
-    /// the game has kept, and extensions need one for each in any case.
+    /// Chooses the tokens that are to stand for the callbacks, by their numbers. This world's own
+    /// save has the ones that the game has kept, and extensions need one for each in any case.
     fn plan_tokens(&mut self, world: &mut World) -> Result<Vec<(Token, u32)>> {
         let saved = self.loaded.state::<Callbacks>()?;
         let is_given = |&(token, _): &(Token, u32)| {
@@ -253,8 +253,8 @@ impl Staging<'_> {
         Ok(resources)
     }
 
-    /// Takes the named values that are left: the states and notes of known extensions, and unknown data. A prefab has no
-    /// states, and brings no unknown data of the world's.
+    /// Takes the named values that are left: the states and notes of known extensions, and unknown
+    /// data. A prefab has no states, and brings no unknown data of the world's.
     fn sort_out_extensions(&mut self, world: &World) -> Result<()> {
         self.scripts.states = (!self.contents.is_prefab).then(Default::default);
         for ((section, name), mut column) in std::mem::take(&mut self.loaded.named) {

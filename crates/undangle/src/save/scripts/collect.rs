@@ -29,7 +29,8 @@ pub(in crate::save) struct Collector<'w> {
 }
 
 enum Origin<'w> {
-    /// In a value outside tables: in this field of that, if it is one. The function says in an error where the value is.
+    /// In a value outside tables: in this field of that, if it is one. The function says in an
+    /// error where the value is.
     Root(Option<Arc<str>>, Box<dyn Fn(Error) -> Error + 'w>),
     Table(usize),
 }

@@ -30,8 +30,9 @@ pub trait SavedExtension: Send + Sync + 'static {
     /// Begins one save, checksum or exchange.
     fn saver(&self, purpose: Purpose) -> Box<dyn Saver + '_>;
 
-    /// Defines whatever a save's game had defined in play, before anything of that save is read. It is given the save's
-    /// [`Notes::code`], and returns what takes that back if the restore then fails.
+    /// Defines whatever a save's game had defined in play, before anything of that save is read. It
+    /// is given the save's [`Notes::code`], and returns what takes that back if the restore then
+    /// fails.
     fn get_ready(&self, _world: &mut World, _code: &Value) -> Result<Option<Undo>> {
         Ok(None)
     }
@@ -40,7 +41,8 @@ pub trait SavedExtension: Send + Sync + 'static {
     /// not alive yet.
     fn prepare(&self, world: &World, incoming: Incoming<'_>) -> Result<Prepared>;
 
-    /// Copies its state, with the instances that have these keys, and with those of the payloads that are its own.
+    /// Copies its state, with the instances that have these keys, and with those of the payloads
+    /// that are its own.
     fn snapshot(
         &self,
         world: &World,
@@ -54,7 +56,8 @@ pub type Undo = Box<dyn FnOnce(&mut World)>;
 
 /// An extension's share of a snapshot.
 pub trait ExtensionSnapshot: Send + Sync {
-    /// As [`SavedExtension::prepare`], for the instances that were copied. The payloads stay the ones that they are.
+    /// As [`SavedExtension::prepare`], for the instances that were copied. The payloads stay the
+    /// ones that they are.
     fn prepare(&self, world: &World, instances: &[(AnyRef, u32)]) -> Result<Prepared>;
 }
 
@@ -164,8 +167,8 @@ impl Prepared {
         }
     }
 
-    /// Has `settle` called once the callbacks and all else are in place too, and before any hook. It may change callbacks,
-    /// systems and handlers.
+    /// Has `settle` called once the callbacks and all else are in place too, and before any hook.
+    /// It may change callbacks, systems and handlers.
     #[must_use]
     pub fn settling(self, settle: impl FnOnce(&mut World) + 'static) -> Self {
         Self { settle: Some(Box::new(settle)), ..self }

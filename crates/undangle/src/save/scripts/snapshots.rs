@@ -20,8 +20,9 @@ struct Share {
 }
 
 impl ScriptSnapshots {
-    /// Has each extension copy its state, with these payloads. The values of unloaded entities are no instances, so they
-    /// match none that the world has; they are left out unless it is `with_unloaded`.
+    /// Has each extension copy its state, with these payloads. The values of unloaded entities are
+    /// no instances, so they match none that the world has; they are left out unless it is
+    /// `with_unloaded`.
     pub(in crate::save) fn take(
         world: &World,
         payloads: Vec<Arc<dyn Payload>>,

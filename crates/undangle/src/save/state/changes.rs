@@ -1,7 +1,7 @@
 //! Which changes each system's filters have yet to see.
 //!
-//! Marks mean nothing in another world. So the marks that systems measure from are numbered from 1, by age, and a change
-//! is saved as the number of the latest mark that it has come after.
+//! Marks mean nothing in another world. So the marks that systems measure from are numbered from 1,
+//! by age, and a change is saved as the number of the latest mark that it has come after.
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -89,7 +89,8 @@ impl State for Changes {
             }
         }
 
-        // Every instance has just been stamped. Those that are to lie after a mark are stamped again once that is made.
+        // Every instance has just been stamped. Those that are to lie after a mark are stamped
+        // again once that is made.
         let mut stamps = Vec::new();
         for (id, rows) in components {
             for &(entity, added, changed) in rows.iter().filter(|row| world.has_dynamic(row.0, id))

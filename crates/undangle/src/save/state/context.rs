@@ -36,7 +36,8 @@ pub struct Capture<'w> {
     pub(in crate::save) collector: Collector<'w>,
     /// The data of callbacks and events, which states refer to by position.
     pub(in crate::save) payloads: Vec<SavedPayload>,
-    /// For the [remarks](super::REMARKS): the entities that are only referred to, and the instances that are referred to.
+    /// For the [remarks](super::REMARKS): the entities that are only referred to, and the instances
+    /// that are referred to.
     pub(in crate::save) absent: Vec<Entity>,
     pub(in crate::save) instances: Vec<AnyRef>,
     /// What would be lost, each with the remedy. The capture fails if there is any.
@@ -72,7 +73,8 @@ impl<'w> Capture<'w> {
         self.world
     }
 
-    /// The entities that are being captured, unloaded ones too, in an order that is the same in equal games.
+    /// The entities that are being captured, unloaded ones too, in an order that is the same in
+    /// equal games.
     pub fn entities(&self) -> &[Entity] {
         self.entities.get_or_init(|| {
             self.world.storage.entities().chain(self.world.unloaded_members()).collect()

@@ -11,7 +11,8 @@ use crate::world::World;
 
 pub(in crate::save) struct History;
 
-/// Each entry begins with its age: how many like it have come since. So it is forgotten at the same moment after a restore.
+/// Each entry begins with its age: how many like it have come since. So it is forgotten at the same
+/// moment after a restore.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(in crate::save) struct SavedHistory {
     deaths: Vec<(usize, SavedDeath)>,

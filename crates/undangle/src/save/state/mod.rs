@@ -51,7 +51,8 @@ const BUILT_IN: &[Kind] = &[
     Kind::of::<Systems>(),
 ];
 
-/// Those that are captured last, once it is known what the others refer to. They are no part of checksums or prefabs.
+/// Those that are captured last, once it is known what the others refer to. They are no part of
+/// checksums or prefabs.
 pub(super) const REMARKS: &[Kind] =
     &[Kind::of::<history::History>(), Kind::of::<changes::Changes>()];
 

@@ -80,8 +80,8 @@ fn about_state(system: &str, error: Error) -> Error {
 }
 
 impl World {
-    /// Runs the `init` of each Rust system that has started in a saved game. So it sets up what is not saved, and the
-    /// save then replaces whatever else it has done.
+    /// Runs the `init` of each Rust system that has started in a saved game. So it sets up what is
+    /// not saved, and the save then replaces whatever else it has done.
     pub(in crate::save) fn start_systems_of(&mut self, saved: &Option<SavedSystems>) {
         for SavedSystem { name, .. } in
             saved.iter().flat_map(|it| &it.list).filter(|it| it.has_started)
@@ -97,7 +97,8 @@ impl World {
         }
     }
 
-    /// Fails unless the set-up's system of that name can take a saved state. It says whether there is such a system.
+    /// Fails unless the set-up's system of that name can take a saved state. It says whether there
+    /// is such a system.
     pub(in crate::save) fn check_system_state(&self, name: &str, state: &Value) -> Result<bool> {
         let read = |system: &mut Box<dyn System>| system.state().map(|own| own.read_saved(state));
         let read = self.schedule.setup_system(name).and_then(|system| system.look(read)).flatten();
@@ -144,8 +145,8 @@ impl World {
     }
 }
 
-/// Deals with a system that the save lacks. What a script's `init` has done has gone with the state, so it runs again. Its
-/// timers count from when the system was added.
+/// Deals with a system that the save lacks. What a script's `init` has done has gone with the
+/// state, so it runs again. Its timers count from when the system was added.
 fn note_unsaved<S>(entry: &mut Entry<S>, earlier_time: f64) {
     if entry.kind == Kind::Script && entry.stage == Stage::Ready {
         (entry.stage, entry.added_at_time) = (Stage::AwaitsInit, Some(0.0));

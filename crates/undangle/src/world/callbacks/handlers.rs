@@ -139,7 +139,8 @@ impl World {
         self.definitions.handlers.insert(name, code, share(function));
     }
 
-    /// Takes a name away from its handler and from its kind of task. Their callbacks fail when they are called.
+    /// Takes a name away from its handler and from its kind of task. Their callbacks fail when they
+    /// are called.
     pub fn remove_handler(&mut self, name: &str) {
         self.definitions.handlers.remove(name);
         self.definitions.starters.remove(name);

@@ -86,7 +86,8 @@ impl World {
         self.add_hook(component, Moment::Remove, site, Arc::new(hook))
     }
 
-    /// Adds an extension's [`Script`](super::Script) as a hook for additions or else removals. It is saved with the game.
+    /// Adds an extension's [`Script`](super::Script) as a hook for additions or else removals. It
+    /// is saved with the game.
     pub fn add_script_hook(
         &mut self,
         component: ComponentId,
@@ -288,7 +289,8 @@ impl World {
                     let outcome = self.run_callback("hook", site, panic, move |world| {
                         script_of(&*script)?.call_as_hook(world, entity, component, cause)
                     });
-                    // The save has all that it once did. Rust's may defer a change, to give an entity its texture.
+                    // The save has all that it once did. Rust's may defer a change, to give an
+                    // entity its texture.
                     if cause == Cause::Restore {
                         self.drop_deferred_from(deferred);
                     }

@@ -98,7 +98,8 @@ impl World {
         outcome
     }
 
-    /// Emits "despawn" on an entity. Every listener runs, even in strict mode, since a despawn cannot be left half done.
+    /// Emits "despawn" on an entity. Every listener runs, even in strict mode, since a despawn
+    /// cannot be left half done.
     #[inline]
     pub(crate) fn emit_despawn(&mut self, dying: Entity, panic: &mut HeldPanic) {
         let listeners = &self.callbacks.listeners;

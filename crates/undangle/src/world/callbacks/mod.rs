@@ -130,8 +130,8 @@ impl World {
         self.callbacks.end(self.callbacks.current(token));
     }
 
-    /// The seconds of game time until a timer fires, or until a task's wait is over or times out. Those for which its
-    /// owner is unloaded do not count.
+    /// The seconds of game time until a timer fires, or until a task's wait is over or times out.
+    /// Those for which its owner is unloaded do not count.
     pub fn remaining(&self, token: Token) -> Option<f64> {
         let record = self.callbacks.records.get(self.callbacks.current(token))?;
         let timed = match &record.trigger {
@@ -160,8 +160,9 @@ impl World {
         true
     }
 
-    /// The origin of a callback that is made now. It is code only if the world owns it, and Rust has made it. A host
-    /// has no top level to tell its set-up from its game by, so whatever it names is state.
+    /// The origin of a callback that is made now. It is code only if the world owns it, and Rust
+    /// has made it. A host has no top level to tell its set-up from its game by, so whatever it
+    /// names is state.
     #[inline]
     fn origin(&self, owner: Scope, site: Site, runs: Runs) -> Origin {
         let is_code = |&code: &Code| match runs {

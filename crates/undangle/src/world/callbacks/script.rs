@@ -1,5 +1,5 @@
-//! Callbacks that are an extension's values, such as a script's functions and coroutines. Unlike closures they can be
-//! looked into, so they are part of the game's state.
+//! Callbacks that are an extension's values, such as a script's functions and coroutines. Unlike
+//! closures they can be looked into, so they are part of the game's state.
 
 use undangle_storage::{ComponentId, Entity, Error, Result};
 
@@ -25,8 +25,8 @@ pub trait Script {
     /// Runs it as a task, up to its next wait. [`Wake::Start`] starts it, or starts it over.
     fn resume(&self, world: &mut World, owner: Scope, wake: Wake<'_>) -> Result<Wait>;
 
-    /// Cleans up after a task that has been ended in a wait, at the end of the call that has ended it. One that a
-    /// restore or a rollback discards is not told.
+    /// Cleans up after a task that has been ended in a wait, at the end of the call that has ended
+    /// it. One that a restore or a rollback discards is not told.
     fn close(&self, world: &mut World) -> Result<()>;
 }
 

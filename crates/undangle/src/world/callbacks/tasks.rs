@@ -337,7 +337,8 @@ impl World {
         outcome
     }
 
-    /// Has a task forget its wait and, if it is named, its body. The caller then wakes it with [`Wake::Start`].
+    /// Has a task forget its wait and, if it is named, its body. The caller then wakes it with
+    /// [`Wake::Start`].
     pub(crate) fn rewind_task(&mut self, token: Token) {
         let Some((_, waits, task)) = self.task_record(token) else { return };
         if let Some(start) = task.started_from.clone() {

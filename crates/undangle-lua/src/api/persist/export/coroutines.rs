@@ -149,7 +149,8 @@ impl Exporter {
         Ok(Value::Fields(locals))
     }
 
-    /// Exports a place in a loop over `next`. A rank means nothing elsewhere, so it is a list of the key that follows, if any.
+    /// Exports a place in a loop over `next`. A rank means nothing elsewhere, so it is a list of
+    /// the key that follows, if any.
     fn key_after(
         &mut self,
         stack: &mut Stack<'_>,

@@ -11,12 +11,13 @@ use crate::api::record;
 use crate::hash;
 use crate::state::{Anchor, Stack, Val};
 
-/// A save lists each order of names once, and can list only so many. Instances with further orders are saved as maps.
+/// A save lists each order of names once, and can list only so many. Instances with further orders
+/// are saved as maps.
 const MAX_ORDERS: usize = 4096;
 
 impl Exporter {
-    /// Exports an instance's fields in their order, and then those that are nil, to tell them from any that a later version
-    /// adds.
+    /// Exports an instance's fields in their order, and then those that are nil, to tell them from
+    /// any that a later version adds.
     pub(in crate::api) fn instance(
         &mut self,
         stack: &mut Stack<'_>,

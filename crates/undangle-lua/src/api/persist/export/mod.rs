@@ -158,7 +158,8 @@ impl Exporter {
         Value::Table(self.numbers.number(stack, object) as u64)
     }
 
-    /// Fails for a value that leads out of the default sandbox. The caller has found that the top level has not put it there.
+    /// Fails for a value that leads out of the default sandbox. The caller has found that the top
+    /// level has not put it there.
     #[inline]
     fn ensure_unprivileged(&self, stack: &mut Stack<'_>, value: Val<'_>) -> Result<()> {
         if !(builtins::is_privileged(stack, value) && self.is_for_file()) {

@@ -14,7 +14,8 @@ use crate::state::{Stack, Table, Val};
 /// How one object stands to the baseline.
 #[derive(Default)]
 struct Changes {
-    /// A variable's mark. Or a table's for its metatable, for its list, and for each saved entry with a name.
+    /// A variable's mark. Or a table's for its metatable, for its list, and for each saved entry
+    /// with a name.
     marks: Vec<Mark>,
     /// The names that a table has lost.
     removed: Vec<Value>,

@@ -155,7 +155,8 @@ impl Exporter {
             || builtins::name_of(stack, value).is_some()
     }
 
-    /// Visits the entries that a save has of a table: not those that a library has been given, nor weak ones that would be lost.
+    /// Visits the entries that a save has of a table: not those that a library has been given, nor
+    /// weak ones that would be lost.
     #[inline]
     pub(super) fn for_each_saved_entry(
         &mut self,
@@ -212,8 +213,8 @@ impl Exporter {
         Ok(convert::list_or_map(entries))
     }
 
-    /// Whether a library needs no record, since scripts have never changed it. So hosts that differ only in their functions have
-    /// equal games.
+    /// Whether a library needs no record, since scripts have never changed it. So hosts that differ
+    /// only in their functions have equal games.
     pub(super) fn is_untouched(
         &mut self,
         stack: &mut Stack<'_>,

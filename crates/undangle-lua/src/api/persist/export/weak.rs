@@ -1,4 +1,5 @@
-//! The entries of weak tables. A save has those that it keeps alive otherwise, which is known only at its end.
+//! The entries of weak tables. A save has those that it keeps alive otherwise, which is known only
+//! at its end.
 
 use undangle::reflect::Value;
 use undangle::{Result, World};
@@ -8,7 +9,8 @@ use crate::api::tables;
 use crate::state::{Stack, Table};
 
 impl Exporter {
-    /// Lists each weak table with its entries. Their strong halves may lead to more objects, and those may keep more entries.
+    /// Lists each weak table with its entries. Their strong halves may lead to more objects, and
+    /// those may keep more entries.
     pub(super) fn weak_entries(&mut self, stack: &mut Stack<'_>, world: &World) -> Result<Value> {
         let (waiting, mut all, mut next) = (stack.table(0, 0), Vec::new(), 0);
         while next < self.numbers.count() || !self.weak_tables.is_empty() {
@@ -38,7 +40,8 @@ impl Exporter {
         all.into_iter().map(with_entries).collect::<Result<_>>().map(Value::List)
     }
 
-    /// Meets the strong half of each entry whose weak half is kept, and lists any other in `waiting`, under the weak one.
+    /// Meets the strong half of each entry whose weak half is kept, and lists any other in
+    /// `waiting`, under the weak one.
     fn meet_strong_halves(&mut self, stack: &mut Stack<'_>, number: usize, waiting: Table<'_>) {
         let table = self.numbers.push(stack, number);
         let table = stack.as_table(table).expect("it is a weak table");

@@ -1,7 +1,7 @@
 //! Deciding what becomes of each callback, and importing the whole state around those.
 //!
-//! A top level's own callbacks are matched with those of the new text. One that both have keeps its progress, so a timer that
-//! has fired does not fire again.
+//! A top level's own callbacks are matched with those of the new text. One that both have keeps its
+//! progress, so a timer that has fired does not fire again.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -25,8 +25,8 @@ use crate::state::{Stack, Table};
 /// The most coroutines that count as one task's own, which it waits in through one another.
 const MAX_NESTED: usize = 64;
 
-/// What has been found out about coroutines, by their records. Each is looked through once, since any number of tasks may
-/// hold it.
+/// What has been found out about coroutines, by their records. Each is looked through once, since
+/// any number of tasks may hold it.
 #[derive(Default)]
 pub(super) struct Findings {
     /// The coroutines that its locals hold.
@@ -91,7 +91,8 @@ impl<'a> Import<'a> {
         Ok(payloads)
     }
 
-    /// Plans what is to become of the originals, and returns the position of each saved one's match among the baseline's.
+    /// Plans what is to become of the originals, and returns the position of each saved one's match
+    /// among the baseline's.
     fn merge_originals(
         &mut self,
         stack: &mut Stack<'_>,
@@ -190,7 +191,8 @@ impl<'a> Import<'a> {
         )
     }
 
-    /// Lists a task's coroutine, and those that the locals in there hold, as a behaviour holds the step that it waits for.
+    /// Lists a task's coroutine, and those that the locals in there hold, as a behaviour holds the
+    /// step that it waits for.
     fn coroutines_of(&self, callback: &SavedCallback) -> Vec<usize> {
         let (saved, script) = (self.saved, self.script_of(callback));
         let own = saved.coroutine_of_task(script).filter(|_| callback.is_task);
@@ -254,7 +256,8 @@ impl<'a> Import<'a> {
         }
     }
 
-    /// Ends a callback or has a task start over, if a migration has said so, or if it is named and cannot go on.
+    /// Ends a callback or has a task start over, if a migration has said so, or if it is named and
+    /// cannot go on.
     fn apply_remedies(
         &mut self,
         stack: &mut Stack<'_>,

@@ -12,13 +12,15 @@ use crate::api::sources::{ENVIRONMENT, Function};
 use crate::api::{builtins, stand_in};
 use crate::state::{Stack, Val};
 
-/// Cuts a name down to what an error shows. One is made for each task that cannot go on, so it must be cheap.
+/// Cuts a name down to what an error shows. One is made for each task that cannot go on, so it must
+/// be cheap.
 pub(super) fn shortened(name: &str) -> &str {
     const MAX_LEN: usize = 1024;
     &name[..name.floor_char_boundary(MAX_LEN)]
 }
 
-/// Makes the error for what is amiss with a function at a line. It has its own place, so no path is put before it.
+/// Makes the error for what is amiss with a function at a line. It has its own place, so no path is
+/// put before it.
 pub(super) fn refusal(
     function: Record<'_>,
     line: Option<u32>,
@@ -112,7 +114,8 @@ impl Import<'_> {
         Function::of(stack, stack.as_prototype(prototype)?)
     }
 
-    /// Returns the name of a variable that a function captures, and that neither a saved closure nor the baseline has.
+    /// Returns the name of a variable that a function captures, and that neither a saved closure
+    /// nor the baseline has.
     fn missing_variable(
         &self,
         stack: &mut Stack<'_>,
@@ -133,7 +136,8 @@ impl Import<'_> {
         })
     }
 
-    /// Pushes the baseline's variable for one of a function's captures, if that is a variable of a top level.
+    /// Pushes the baseline's variable for one of a function's captures, if that is a variable of a
+    /// top level.
     fn top_level_variable<'s>(
         &self,
         stack: &mut Stack<'s>,
@@ -166,8 +170,9 @@ impl Import<'_> {
         )
     }
 
-    /// Gives a closure the variables that a record has under their names. One that it lacks is that of the `existing` closure,
-    /// or the baseline's; and so is any of the baseline's own, if the closure `follows_text`.
+    /// Gives a closure the variables that a record has under their names. One that it lacks is that
+    /// of the `existing` closure, or the baseline's; and so is any of the baseline's own, if the
+    /// closure `follows_text`.
     pub(super) fn bind_variables(
         &mut self,
         stack: &mut Stack<'_>,
@@ -207,7 +212,8 @@ impl Import<'_> {
         Ok(())
     }
 
-    /// Matches a top level's variable that has no match yet with the one that a function now captures under its name.
+    /// Matches a top level's variable that has no match yet with the one that a function now
+    /// captures under its name.
     fn adopt_moved_variable(
         &mut self,
         stack: &mut Stack<'_>,
@@ -238,7 +244,8 @@ impl Import<'_> {
         stack.as_variable(variable).ok_or_else(|| damaged("a variable is none"))
     }
 
-    /// Pushes the variable that was running when the save was made. That has no value for it, so it must be here still.
+    /// Pushes the variable that was running when the save was made. That has no value for it, so it
+    /// must be here still.
     pub(super) fn running_variable<'s>(
         &self,
         stack: &mut Stack<'s>,
@@ -288,7 +295,8 @@ impl Import<'_> {
         Ok(())
     }
 
-    /// Fails if a variable with a privileged value has been bound under another name than the scripts have given it.
+    /// Fails if a variable with a privileged value has been bound under another name than the
+    /// scripts have given it.
     pub(super) fn check_bindings(&mut self, stack: &mut Stack<'_>) -> Result<()> {
         std::mem::take(&mut self.bindings).into_iter().try_for_each(|(id, name)| {
             stack.scope(|stack| {

@@ -24,8 +24,9 @@ impl Values<'_> {
     }
 }
 
-/// The field of that array that lists the places in loops, whose ranks are known only once the tables are filled: for each
-/// the index of the rank, that of the table, and the key that follows the place, or else `false`.
+/// The field of that array that lists the places in loops, whose ranks are known only once the
+/// tables are filled: for each the index of the rank, that of the table, and the key that follows
+/// the place, or else `false`.
 const PLACES: &str = "places";
 
 impl<'a> Import<'a> {
@@ -53,9 +54,9 @@ impl<'a> Import<'a> {
         })
     }
 
-    /// Finds the function in which a frame is to go on: its closure's, if that has only other literals, or the same text
-    /// before the wait. Both kinds of edit at once may be a line added to a row of like ones. After a reload it may be the
-    /// old function.
+    /// Finds the function in which a frame is to go on: its closure's, if that has only other
+    /// literals, or the same text before the wait. Both kinds of edit at once may be a line added
+    /// to a row of like ones. After a reload it may be the old function.
     fn function_of_frame<'s>(
         &self,
         stack: &mut Stack<'s>,

@@ -18,7 +18,8 @@ pub(super) struct Functions<'a> {
     scripts: Vec<Function<'a>>,
     /// Their positions, by version.
     versions: FxHashMap<u64, usize>,
-    /// If any of the save's scripts is no longer there as it was: the position of each among the old, by its record.
+    /// If any of the save's scripts is no longer there as it was: the position of each among the
+    /// old, by its record.
     edited: Option<(FxHashMap<usize, usize>, Matches)>,
     /// The main closure of each chunk that has been compiled again, by its record.
     chunks: Table<'a>,
@@ -191,8 +192,9 @@ impl<'a> Functions<'a> {
     }
 }
 
-/// Compiles a module that the saved game had required and this one has not, without running it. A file that has been
-/// `tried` is not read again, since a save could spell one path in any number of ways.
+/// Compiles a module that the saved game had required and this one has not, without running it. A
+/// file that has been `tried` is not read again, since a save could spell one path in any number of
+/// ways.
 fn compile_if_missing(
     stack: &mut Stack<'_>,
     script: Record<'_>,

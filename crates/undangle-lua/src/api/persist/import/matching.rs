@@ -1,4 +1,5 @@
-//! Finding the objects that exist already for a save's records: by their paths in the baseline, or as this VM's own.
+//! Finding the objects that exist already for a save's records: by their paths in the baseline, or
+//! as this VM's own.
 
 use std::collections::VecDeque;
 
@@ -22,7 +23,8 @@ struct Search<'t> {
     found: Table<'t>,
     /// The rows that have been found, and whose paths are still to be followed.
     by_path: VecDeque<usize>,
-    /// Those whose unchanged values are. That finds an object whose shortest path has gone, as when a local is renamed.
+    /// Those whose unchanged values are. That finds an object whose shortest path has gone, as when
+    /// a local is renamed.
     by_value: VecDeque<usize>,
 }
 
@@ -118,7 +120,8 @@ impl<'a> Import<'a> {
         })
     }
 
-    /// Matches the libraries of a saved state, and then all that has a path. `originals` gives each saved one's match.
+    /// Matches the libraries of a saved state, and then all that has a path. `originals` gives each
+    /// saved one's match.
     pub(super) fn match_objects(
         &mut self,
         stack: &mut Stack<'_>,
@@ -145,7 +148,8 @@ impl<'a> Import<'a> {
         }
     }
 
-    /// Pushes the table that is to be `storage`. It stays the baseline's, even if play or a migration has put another there.
+    /// Pushes the table that is to be `storage`. It stays the baseline's, even if play or a
+    /// migration has put another there.
     pub(super) fn storage<'s>(
         &mut self,
         stack: &mut Stack<'s>,
@@ -258,7 +262,8 @@ impl<'a> Import<'a> {
         rows.iter().map(|&row| (step(self.row(row)), row)).collect()
     }
 
-    /// Lists the steps from a row's object to those of the baseline that it still held, and that have no match yet.
+    /// Lists the steps from a row's object to those of the baseline that it still held, and that
+    /// have no match yet.
     fn unchanged_steps(&self, stack: &mut Stack<'_>, row: usize) -> FxHashMap<Step<'a>, usize> {
         let Some((id, origin)) =
             self.row(row).id("object").and_then(|id| Some((id, *self.origins.get(&id)?)))
@@ -301,7 +306,8 @@ impl<'a> Import<'a> {
         held.into_iter().filter_map(unmatched).collect()
     }
 
-    /// Takes some steps from the object of a row. In an edited list, one leads to an item with equal content, wherever that is.
+    /// Takes some steps from the object of a row. In an edited list, one leads to an item with
+    /// equal content, wherever that is.
     fn take_steps(
         &mut self,
         stack: &mut Stack<'_>,

@@ -1,8 +1,9 @@
 //! Turning a save's values into the scripts', while nothing that those can see changes.
 //!
-//! A record either *is* an object that exists already, such as one of the baseline's, or becomes a new one. What an existing
-//! one is to hold goes into a *twin*, which takes its place later. An object is made empty where it is met, and filled from
-//! a list, so any depth and any cycle will do; and what nothing reaches is never made, so it cannot fail.
+//! A record either *is* an object that exists already, such as one of the baseline's, or becomes a
+//! new one. What an existing one is to hold goes into a *twin*, which takes its place later. An
+//! object is made empty where it is met, and filled from a list, so any depth and any cycle will
+//! do; and what nothing reaches is never made, so it cannot fail.
 
 mod callbacks;
 mod closures;
@@ -40,7 +41,8 @@ use crate::state::{MIGRATED_OBJECTS, Stack, Table, Type, Val};
 #[derive(Clone, Default)]
 pub(super) struct Merge {
     pub(super) baseline: Baseline,
-    /// By saved layer: the baseline's, if that has it. It is empty if the scripts are the same, so that nothing follows the text.
+    /// By saved layer: the baseline's, if that has it. It is empty if the scripts are the same, so
+    /// that nothing follows the text.
     pub(super) counterparts: Vec<Option<usize>>,
     /// Whether what only the baseline has is added.
     pub(super) adds_new: bool,
@@ -64,8 +66,9 @@ impl Merge {
         }
     }
 
-    /// Whether a value is taken from the baseline, whose layer `giver` has given its own. Two texts that a host has run under
-    /// one name may have nothing to do with each other, so what an addition has left yields only to what that gives now.
+    /// Whether a value is taken from the baseline, whose layer `giver` has given its own. Two texts
+    /// that a host has run under one name may have nothing to do with each other, so what an
+    /// addition has left yields only to what that gives now.
     fn follows(&self, mark: Mark, giver: usize) -> bool {
         self.counterpart(mark).is_some_and(|layer| {
             layer == giver || !matches!(self.baseline.layer(layer).kind, Kind::Addition(..))
@@ -95,7 +98,8 @@ pub(super) struct Import<'a> {
     unfilled: Vec<usize>,
     /// The function that takes the steps of each loop, by the loop's object.
     steps: Table<'a>,
-    /// The object of each instance, as an index into the staged array of them, so that all who refer to one get the same.
+    /// The object of each instance, as an index into the staged array of them, so that all who
+    /// refer to one get the same.
     instances: FxHashMap<AnyRef, i64>,
     findings: Findings,
     /// The variables that have become the locals of coroutines.
@@ -104,7 +108,8 @@ pub(super) struct Import<'a> {
     ended: FxHashSet<usize>,
     /// The names of the functions that tasks wait in, once an error has needed them.
     in_tasks: OnceCell<FxHashSet<&'a str>>,
-    /// The coroutines that are still to be given their frames, each with those and an array of their values.
+    /// The coroutines that are still to be given their frames, each with those and an array of
+    /// their values.
     waiting: Vec<(usize, Vec<NewFrame>, LuaRef)>,
     /// With system access: each variable that has been bound, with its name there.
     bindings: Vec<(usize, String)>,
@@ -114,7 +119,8 @@ pub(super) struct Import<'a> {
 }
 
 impl<'a> Import<'a> {
-    /// Begins an import. `own` has the objects that are known again by their records, if the caller knows those.
+    /// Begins an import. `own` has the objects that are known again by their records, if the caller
+    /// knows those.
     pub(super) fn new<'s: 'a>(
         stack: &mut Stack<'s>,
         world: &'a World,
@@ -157,7 +163,8 @@ impl<'a> Import<'a> {
         self.value_in_place_of(stack, data, None)
     }
 
-    /// As [`value`](Self::value), for a place where the baseline has `earlier`. Only that may be a privileged value.
+    /// As [`value`](Self::value), for a place where the baseline has `earlier`. Only that may be a
+    /// privileged value.
     #[inline]
     fn value_in_place_of<'s>(
         &mut self,
@@ -188,7 +195,8 @@ impl<'a> Import<'a> {
             .filter(|&it| !stack.is_nil(it))
     }
 
-    /// Pushes the object of a record, which it makes the first time; nil for a function that has been cancelled.
+    /// Pushes the object of a record, which it makes the first time; nil for a function that has
+    /// been cancelled.
     fn object<'s>(&mut self, stack: &mut Stack<'s>, id: usize) -> Result<Val<'s>> {
         let object = match self.made(stack, id) {
             Some(object) => object,
@@ -287,7 +295,8 @@ impl<'a> Import<'a> {
         })
     }
 
-    /// Pushes an object that another is made from. Its kind is one that needs no further ones, so this does not recurse.
+    /// Pushes an object that another is made from. Its kind is one that needs no further ones, so
+    /// this does not recurse.
     fn object_of_kind<'s>(
         &mut self,
         stack: &mut Stack<'s>,
@@ -298,7 +307,8 @@ impl<'a> Import<'a> {
         self.object(stack, id.ok_or_else(|| damaged("an object is of the wrong kind"))?)
     }
 
-    /// Pushes what is to hold the content of a record's object: the twin of one that exists, and otherwise itself.
+    /// Pushes what is to hold the content of a record's object: the twin of one that exists, and
+    /// otherwise itself.
     fn target<'s>(
         &mut self,
         stack: &mut Stack<'s>,
@@ -343,7 +353,8 @@ impl<'a> Import<'a> {
         }
     }
 
-    /// Fills the array that an object keeps: a query's predicates, or a prefab's references, among which are variables.
+    /// Fills the array that an object keeps: a query's predicates, or a prefab's references, among
+    /// which are variables.
     fn fill_attachment(&mut self, stack: &mut Stack<'_>, id: usize, object: Val<'_>) -> Result<()> {
         let (record, is_by_path) = (self.saved.record(id), self.existing.get(&id) == Some(&true));
         if record.get("attached").is_none() || stack.type_of(object) != Type::Object || is_by_path {
@@ -413,7 +424,8 @@ impl<'a> Import<'a> {
     }
 }
 
-/// Fails if the record of a part refers to an object. The part would keep that number, which means nothing in the next save.
+/// Fails if the record of a part refers to an object. The part would keep that number, which means
+/// nothing in the next save.
 fn without_objects(mut part: Value) -> Result<Value> {
     let mut has_object = false;
     part.for_each_leaf(&mut |leaf| has_object |= matches!(leaf, Value::Table(_)));

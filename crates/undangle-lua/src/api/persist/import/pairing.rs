@@ -1,7 +1,7 @@
 //! Finding, among the callbacks of today's top level, those of the saved one.
 //!
-//! Ever weaker evidence is tried. Where it fits several that have come, gone or moved, none is matched, so a callback never
-//! gets the progress of its neighbour.
+//! Ever weaker evidence is tried. Where it fits several that have come, gone or moved, none is
+//! matched, so a callback never gets the progress of its neighbour.
 
 use std::hash::Hash;
 
@@ -87,8 +87,9 @@ impl<'t> Search<'t> {
         }
     }
 
-    /// Pairs the rest of each kind, if as many are left on both sides, where the code has been renamed or rewritten. A timer
-    /// that has other seconds as well has nothing in common with the old one.
+    /// Pairs the rest of each kind, if as many are left on both sides, where the code has been
+    /// renamed or rewritten. A timer that has other seconds as well has nothing in common with the
+    /// old one.
     fn pair_successors(&mut self) {
         for (old, new) in self.unmatched(self.groups(|it| &it.kind)) {
             if old.len() != new.len() {

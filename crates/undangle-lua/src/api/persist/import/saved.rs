@@ -37,8 +37,8 @@ pub(in crate::api::persist) struct Saved<'a> {
 }
 
 impl<'a> Saved<'a> {
-    /// Fails for an object or an origin with more fields than any has. Fields are searched one by one, again for each
-    /// reference, so a long record would take quadratic time.
+    /// Fails for an object or an origin with more fields than any has. Fields are searched one by
+    /// one, again for each reference, so a long record would take quadratic time.
     pub(super) fn ensure_short_records(&self) -> Result<()> {
         let is_long = |it: &Value| matches!(it, Value::Fields(all) if all.len() > MAX_FIELDS);
         if self.records.iter().chain(self.notes.list("origins")).any(is_long) {
@@ -74,8 +74,8 @@ impl<'a> Saved<'a> {
             .collect()
     }
 
-    /// Returns the coroutine in a table, if that is a task's. A large table is none, and is not searched, since any number of
-    /// callbacks may have it as their data.
+    /// Returns the coroutine in a table, if that is a task's. A large table is none, and is not
+    /// searched, since any number of callbacks may have it as their data.
     pub(super) fn coroutine_of_task(&self, table: Record<'a>) -> Option<&'a Value> {
         let is_small = |it: &&Value| matches!(it, Value::Map(all) if all.len() <= MAX_TASK_ENTRIES);
         named_entries(table.0.table_entries().filter(is_small)?)

@@ -82,7 +82,8 @@ impl<'a> Import<'a> {
         table: Table<'_>,
         saved: &Value,
     ) -> Option<Earlier<'s, 'a>> {
-        // No baseline has a copy of a transient, but one that a reload has just made is as the top level has left it.
+        // No baseline has a copy of a transient, but one that a reload has just made is as the top
+        // level has left it.
         let as_it_is = |stack: &mut Stack<'s>| (stack.shallow_copy(table), stack.metatable(table));
         let (entries, metatable) = self
             .merge
@@ -130,7 +131,8 @@ impl<'a> Import<'a> {
         Ok(metatable)
     }
 
-    /// Pushes a table for a list, a map or fields that are not shared, as Rust's data and a migration's have.
+    /// Pushes a table for a list, a map or fields that are not shared, as Rust's data and a
+    /// migration's have.
     pub(super) fn inline_table<'s>(
         &mut self,
         stack: &mut Stack<'s>,
@@ -155,7 +157,8 @@ impl<'a> Import<'a> {
         .unwrap_or(Ok(()))
     }
 
-    /// Sets one saved entry. Nil stands for `world.none` there; and one with a cancelled function is left out.
+    /// Sets one saved entry. Nil stands for `world.none` there; and one with a cancelled function
+    /// is left out.
     #[inline]
     fn set_entry(
         &mut self,
@@ -246,7 +249,8 @@ impl<'a> Import<'a> {
         Ok(())
     }
 
-    /// Gives a field what the new text does, or nothing if that has no such field. It returns false if the saved value must do.
+    /// Gives a field what the new text does, or nothing if that has no such field. It returns false
+    /// if the saved value must do.
     fn take_from_baseline(
         &self,
         stack: &mut Stack<'_>,
@@ -264,8 +268,8 @@ impl<'a> Import<'a> {
                     && !stand_in::is(stack, value)
                     && stack.set(target, key, value);
             }
-            // Neither a running top level nor an addition can tell for sure that the field was its own. So only what has lost
-            // its code goes.
+            // Neither a running top level nor an addition can tell for sure that the field was its
+            // own. So only what has lost its code goes.
             let is_sure = !self.merge.was_running
                 && !matches!(self.merge.baseline.layer(counterpart).kind, Kind::Addition(..));
             is_sure

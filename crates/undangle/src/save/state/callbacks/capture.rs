@@ -56,7 +56,8 @@ pub(super) fn all(capture: &mut Capture<'_>) -> Result<SavedCallbacks> {
     Ok(SavedCallbacks { time: world.time(), list, tokens })
 }
 
-/// The tokens that the game may hold for the listed callbacks. That of one which has been brought back is unknown to it.
+/// The tokens that the game may hold for the listed callbacks. That of one which has been brought
+/// back is unknown to it.
 fn kept_tokens(
     world: &World,
     list: &[SavedCallback],
@@ -77,8 +78,8 @@ fn kept_tokens(
     kept
 }
 
-/// Describes a record that is state, and can be. `earlier` are those described so far, by `numbers`. `take` numbers a
-/// payload, and is told whether that is data.
+/// Describes a record that is state, and can be. `earlier` are those described so far, by
+/// `numbers`. `take` numbers a payload, and is told whether that is data.
 pub(super) fn describe(
     world: &World,
     record: &Record<Action>,

@@ -1,4 +1,5 @@
-//! What an extension needs in order to merge the callbacks that its code makes with those of a game in progress.
+//! What an extension needs in order to merge the callbacks that its code makes with those of a game
+//! in progress.
 
 use std::sync::Arc;
 
@@ -102,8 +103,8 @@ impl World {
         })
     }
 
-    /// Adds a copied callback that the world owns, and returns its token. A timer that repeats keeps its phase unless it
-    /// is put off, and a task's wait always is.
+    /// Adds a copied callback that the world owns, and returns its token. A timer that repeats
+    /// keeps its phase unless it is put off, and a task's wait always is.
     pub fn add_callback_copy(&mut self, copy: &CallbackCopy, lateness: Lateness) -> Option<Token> {
         let (mut saved, now) = (copy.saved.clone(), self.time());
         match &mut saved.list[0].trigger {

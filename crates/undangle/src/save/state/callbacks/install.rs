@@ -71,8 +71,8 @@ pub(super) fn add(
     tokens
 }
 
-/// Adds a callback that is no task's wait. Its handler may be unknown: it is kept and saved again all the same, and fails
-/// when it is called.
+/// Adds a callback that is no task's wait. Its handler may be unknown: it is kept and saved again
+/// all the same, and fails when it is called.
 fn add_one(
     world: &mut World,
     callback: SavedCallback,

@@ -23,8 +23,8 @@ pub(in crate::save) struct SavedCallbacks {
     pub(in crate::save) time: f64,
     /// In the order made. A callback's position is its number.
     pub(in crate::save) list: Vec<SavedCallback>,
-    /// The tokens that the game knows them by, which mean something only to the world that gave them: the two parts of
-    /// each, and its callback's number. A checksum has none.
+    /// The tokens that the game knows them by, which mean something only to the world that gave
+    /// them: the two parts of each, and its callback's number. A checksum has none.
     pub(in crate::save) tokens: Vec<(u64, u32, u32)>,
 }
 
