@@ -188,6 +188,15 @@ fn files_are_read_as_with_the_real_io() {
 }
 
 #[test]
+fn a_text_reads_the_same_wherever_it_was_saved() {
+    load(&[("main.lua", ""), ("units.csv", "\u{feff}name\r\nrat\rbat\n")]).run(
+        r#"same(io.open("units.csv"):read "a", "name\nrat\nbat\n")
+           same(io.lines("units.csv")(), "name")
+           same(io.open("units.csv", "rb"):read "a", "\u{feff}name\r\nrat\rbat\n")"#,
+    );
+}
+
+#[test]
 fn a_wrong_use_of_a_file_blames_its_line() {
     load(&[("main.lua", ""), DATA]).run(
         r#"

@@ -29,7 +29,7 @@ local stdin, stdout, stderr = host.stdin, host.stdout, host.stderr
 
 local getmetatable, setmetatable, rawequal, select = getmetatable, setmetatable, rawequal, select
 local ipairs, tonumber, tostring, type = ipairs, tonumber, tostring, type
-local find, match, sub = string.find, string.match, string.sub
+local find, gsub, match, sub = string.find, string.gsub, string.match, string.sub
 local concat, pack, unpack = table.concat, table.pack, table.unpack
 local min, tointeger = math.min, math.tointeger
 
@@ -188,6 +188,8 @@ local function open(path, mode)
 
   local text, message, number = read(path)
   if not text then return nil, message, number end
+  -- A text reads the same on every system, wherever it was saved.
+  if mode == "r" then text = gsub(gsub(text, "^\u{FEFF}", ""), "\r\n?", "\n") end
   local file = setmetatable({ path = path, text = text, position = 0 }, File)
   return file
 end
