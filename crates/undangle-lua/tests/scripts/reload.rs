@@ -290,3 +290,16 @@ fn a_task_that_the_top_level_no_longer_has_is_discarded() {
     editor.game.run("assert(not storage.closed)");
     assert!(editor.game.world.is_idle());
 }
+
+#[test]
+fn a_variable_that_nothing_uses_any_more_is_dropped_with_a_warning() {
+    let mut editor =
+        Editor::start("local score = 0 world:every(1, function() score = score + 1 end)", "");
+    let (sender, warnings) = std::sync::mpsc::channel();
+    editor.game.world.set_warning_handler(move |it| sender.send(it.to_owned()).unwrap());
+    editor.game.world.step(1.0).unwrap();
+
+    editor.reload("main.lua", "local score = 0").unwrap();
+    let warnings: Vec<String> = warnings.try_iter().collect();
+    assert_eq!(warnings, ["no longer in use, and dropped: the variable main.lua: score"]);
+}

@@ -2,6 +2,7 @@
 //!
 //! Entities and callbacks stay where they are, and so do the objects that play has made.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use undangle::dynamic::ComponentId;
@@ -100,6 +101,8 @@ struct Merged {
     holders: Vec<Arc<dyn Payload>>,
     /// An array of what those are to hold.
     values: LuaRef,
+    /// What the game had, and the new text has no place for.
+    dropped: BTreeSet<String>,
 }
 
 impl Captured {
@@ -211,6 +214,7 @@ impl Captured {
             import.finish(stack)?;
             Ok(Merged {
                 staged: import.staged,
+                dropped: import.dropped,
                 holders: self.holders.clone(),
                 values: LuaRef::new(stack, values),
             })
@@ -231,5 +235,8 @@ impl Merged {
             });
         }
         world.with_code(None, |world| self.staged.settle(stack, world));
+        for lost in self.dropped {
+            world.warn(format!("no longer in use, and dropped: {lost}"));
+        }
     }
 }
