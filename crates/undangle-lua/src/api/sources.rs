@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 use undangle::{Error, ErrorKind, Result};
-use undangle_lua_vm::{Closure, Prototype};
+use undangle_lua_vm::{Closure, Coroutine, Prototype};
 
 use super::tables;
 use crate::hash;
@@ -221,6 +221,16 @@ impl<'s> Function<'s> {
     pub(super) fn of_closure(stack: &mut Stack<'s>, closure: Closure<'_>) -> Option<Self> {
         let prototype = stack.prototype_of(closure);
         Self::of(stack, prototype)
+    }
+
+    /// Does the same for the closure in one of a coroutine's slots.
+    pub(super) fn in_slot(
+        stack: &mut Stack<'s>,
+        coroutine: Coroutine<'_>,
+        slot: usize,
+    ) -> Option<Self> {
+        let closure = stack.slot(coroutine, slot);
+        Self::of_closure(stack, stack.as_closure(closure)?)
     }
 
     pub(super) fn of(stack: &mut Stack<'s>, prototype: Prototype<'_>) -> Option<Self> {

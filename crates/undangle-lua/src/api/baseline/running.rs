@@ -30,15 +30,14 @@ fn add_locals(stack: &mut Stack<'_>, coroutine: Coroutine<'_>, with_all: bool, n
     let open = stack.open_variables(coroutine);
     for (closure, local, slot) in stack.locals(coroutine) {
         stack.scope(|stack| {
-            let (closure, shared) =
-                (stack.slot(coroutine, closure), stack.get_element(open, slot as i64));
+            let shared = stack.get_element(open, slot as i64);
             let variable = stack.as_variable(shared).or_else(|| {
                 let (variable, value) =
                     with_all.then(|| (stack.variable(), stack.slot(coroutine, slot)))?;
                 stack.set_variable(variable, value);
                 Some(variable)
             })?;
-            let function = Function::of_closure(stack, stack.as_closure(closure)?)?;
+            let function = Function::in_slot(stack, coroutine, closure)?;
             let prototype = function.prototype(stack);
             let name =
                 stack.string(function.name_of_local(&stack.listing(prototype).unique_name(local)));

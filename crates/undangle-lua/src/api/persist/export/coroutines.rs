@@ -103,7 +103,7 @@ impl Exporter {
             ("locals", self.locals(stack, world, coroutine, open, frame)?),
         ]);
         if self.goal != Goal::Checksum {
-            let text_before = function_at(stack, coroutine, frame.closure)
+            let text_before = Function::in_slot(stack, coroutine, frame.closure)
                 .and_then(|it| it.text_before(stack, frame.wait.call));
             record::add(&mut described, "line", Value::Int(frame.wait.line.into()));
             record::add(
@@ -170,26 +170,17 @@ impl Exporter {
     }
 }
 
-fn function_at<'s>(
-    stack: &mut Stack<'s>,
-    coroutine: Coroutine<'_>,
-    slot: usize,
-) -> Option<Function<'s>> {
-    let closure = stack.slot(coroutine, slot);
-    Function::of_closure(stack, stack.as_closure(closure)?)
-}
-
 /// Says where a frame is, if it cannot be built again.
 fn unsaved_place(stack: &mut Stack<'_>, coroutine: Coroutine<'_>, frame: &Frame) -> Option<String> {
     stack.scope(|stack| match *frame {
         Frame::Metamethod(slot, line) => {
-            let script = function_at(stack, coroutine, slot)
+            let script = Function::in_slot(stack, coroutine, slot)
                 .map(|it| it.source.name.clone())
                 .unwrap_or_default();
             Some(format!("inside a metamethod, at {script}:{line},"))
         }
         Frame::Lua(LuaFrame { closure, .. })
-            if function_at(stack, coroutine, closure).is_some() =>
+            if Function::in_slot(stack, coroutine, closure).is_some() =>
         {
             None
         }

@@ -75,21 +75,11 @@ pub(super) fn waiting_calls(stack: &mut Stack<'_>, task: Val<'_>) -> Option<Vec<
             Frame::Pcall | Frame::Xpcall(_) | Frame::Native => return None,
         };
         stack.scope(|stack| {
-            let function = function_at(stack, coroutine, slot)?;
+            let function = Function::in_slot(stack, coroutine, slot)?;
             Some(WaitingCall::new(function.name(), &function.source.name, line))
         })
     };
     Some(frames.iter().rev().filter_map(call_of).collect())
-}
-
-/// Finds the function of the closure in a slot, unless that is one of the runtime's own.
-fn function_at<'s>(
-    stack: &mut Stack<'s>,
-    coroutine: Coroutine<'_>,
-    slot: usize,
-) -> Option<Function<'s>> {
-    let closure = stack.slot(coroutine, slot);
-    Function::of_closure(stack, stack.as_closure(closure)?)
 }
 
 /// The parts of one object, as they are listed.
@@ -154,7 +144,7 @@ impl Parts<'_> {
             Frame::Xpcall(handler) => return self.add_slot(stack, coroutine, handler),
             Frame::Pcall | Frame::Native => return,
         };
-        let Some(function) = function_at(stack, coroutine, closure) else { return };
+        let Some(function) = Function::in_slot(stack, coroutine, closure) else { return };
         self.add_slot(stack, coroutine, closure);
         for (slot, name) in locals {
             stack.scope(|stack| {
@@ -180,7 +170,7 @@ fn locals_in_scope(
     coroutine: Coroutine<'_>,
     closure: usize,
 ) -> Vec<(usize, String)> {
-    let Some(function) = function_at(stack, coroutine, closure) else { return Vec::new() };
+    let Some(function) = Function::in_slot(stack, coroutine, closure) else { return Vec::new() };
     let prototype = function.prototype(stack);
     let listing = stack.listing(prototype);
     let own = stack.locals(coroutine).into_iter().filter(|&(of, ..)| of == closure);
