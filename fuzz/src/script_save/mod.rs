@@ -63,7 +63,7 @@ const EDITS: [(&str, &str); 7] = [
     (r#"{ name = "axe" }, { name = "bow" }"#, r#"{ name = "bow" }, {}, { name = "axe" }"#),
     ("self.steps + SPEED", "self.steps + SPEED + ARMOUR"),
     ("count = count + step", "count = step + count + ARMOUR"),
-    (r#"note("before")"#, r#"note("earlier")"#),
+    ("1, 9 do kept.chunk()", "1, 8 do kept.chunk()"),
     (r#"note("after")"#, r#"note("after", ARMOUR)"#),
     ("-- It starts over.", "note(ARMOUR)"),
 ];
