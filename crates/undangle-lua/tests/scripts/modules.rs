@@ -39,7 +39,8 @@ fn save(game: &mut Game) -> Save {
     Save::from_bytes(game.world.save().unwrap().bytes()).unwrap()
 }
 
-/// Plays a game straight through, and again in a new world for each tick. Both must leave `expected` in the global `log`.
+/// Plays a game straight through, and again in a new world for each tick. Both must leave
+/// `expected` in the global `log`.
 #[track_caller]
 fn assert_twins_log(files: Files, ticks: usize, expected: &str) {
     let (mut unbroken, mut twin) = (load(files), load(files));
@@ -183,6 +184,15 @@ fn files_are_read_as_with_the_real_io() {
     assert_eq!(
         log_of(load(&[("main.lua", ""), DATA]), "./data/list.txt"),
         log_of(with_system_access(), real.to_str().unwrap())
+    );
+}
+
+#[test]
+fn a_text_reads_the_same_wherever_it_was_saved() {
+    load(&[("main.lua", ""), ("units.csv", "\u{feff}name\r\nrat\rbat\n")]).run(
+        r#"same(io.open("units.csv"):read "a", "name\nrat\nbat\n")
+           same(io.lines("units.csv")(), "name")
+           same(io.open("units.csv", "rb"):read "a", "\u{feff}name\r\nrat\rbat\n")"#,
     );
 }
 
