@@ -224,3 +224,18 @@ fn many_origins_name_one_large_table() {
     });
     edited.world.restore(&save).unwrap();
 }
+
+#[test]
+fn a_task_that_has_lost_its_wait_ends() {
+    let game = &mut played("task = world:task(function() world:wait(1) end)", false);
+    let outcome = restore_forged(game, |save| {
+        let drop_waits = |_, callbacks: &mut Value| {
+            elements(callbacks.field_mut("list"))
+                .retain(|it| it.field("wakes") == Some(&Value::Nil));
+            Ok(())
+        };
+        save.update("callbacks", drop_waits).unwrap();
+    });
+    outcome.unwrap();
+    game.run("assert(not task.active)");
+}

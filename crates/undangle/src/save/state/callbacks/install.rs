@@ -57,6 +57,7 @@ pub(super) fn add(
     payloads: &[Arc<dyn Payload>],
     has_owner: impl Fn(&World, &SavedCallback) -> bool,
 ) -> Vec<Option<Token>> {
+    let have_started: Vec<bool> = list.iter().map(|callback| callback.script.is_some()).collect();
     let mut tokens = Vec::with_capacity(list.len());
     for callback in list {
         tokens.push(match callback.wakes {
@@ -68,7 +69,18 @@ pub(super) fn add(
             None => add_one(world, callback, payloads),
         });
     }
+    for (token, _) in tokens.iter_mut().zip(have_started).filter(|(_, has_started)| *has_started) {
+        if let Some(stranded) = token.take_if(|&mut it| waits_for_nothing(world, it)) {
+            world.callbacks.end(stranded);
+        }
+    }
     tokens
+}
+
+/// Whether a callback is a task without a wait. One that has started could never go on, and
+/// only a damaged save has it.
+fn waits_for_nothing(world: &mut World, token: Token) -> bool {
+    world.task_record(token).is_some_and(|(_, waits, _)| *waits == [None, None])
 }
 
 /// Adds a callback that is no task's wait. Its handler may be unknown: it is kept and saved again
