@@ -22,6 +22,12 @@ pub(crate) fn implementation(input: &DeriveInput) -> Result<TokenStream> {
     Ok(quote! {
         impl #parameters ::undangle::Event for #ident #arguments #bounds {
             const NAME: &'static str = #name;
+
+            fn conversion() -> ::core::option::Option<::undangle::__derive::Conversion<Self>> {
+                #[allow(unused_imports)]
+                use ::undangle::__derive::{EventHasSerde as _, EventLacksSerde as _};
+                (&::undangle::__derive::Probe::<Self>::NEW).conversion()
+            }
         }
     })
 }

@@ -104,6 +104,14 @@ impl Record {
     }
 }
 
+/// The fields of a struct, for a derive that takes nothing else.
+pub(crate) fn struct_fields<'a>(input: &'a DeriveInput, derive: &str) -> Result<&'a syn::Fields> {
+    match &input.data {
+        Data::Struct(data) => Ok(&data.fields),
+        _ => Err(Error::new_spanned(&input.ident, format_args!("{derive} needs a struct"))),
+    }
+}
+
 fn ours(attributes: &[Attribute]) -> impl Iterator<Item = &Attribute> {
     attributes.iter().filter(|attribute| attribute.path().is_ident("reflect"))
 }

@@ -1,8 +1,11 @@
-//! `#[derive(Reflect)]` and `#[derive(Event)]`. Use them through the `undangle` crate.
+//! undangle's derives. Use them through the `undangle` crate.
 
+mod bundle;
 mod event;
 mod expand;
+mod game_state;
 mod input;
+mod query;
 
 use proc_macro::TokenStream;
 use syn::{DeriveInput, parse_macro_input};
@@ -28,10 +31,79 @@ pub fn derive_reflect(input: TokenStream) -> TokenStream {
         .into()
 }
 
-/// Makes a type that has serde's traits an event. Scripts know `TurnBegan` as "turn_began", or by
-/// what `#[event(name = "...")]` says.
+/// Makes a type an event. If it has serde's traits, it also crosses to scripts and is saved while it
+/// waits to be read. Scripts know `TurnBegan` as "turn_began", or by what `#[event(name = "...")]` says.
 #[proc_macro_derive(Event, attributes(event))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
     event::implementation(&input).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a struct a bundle, whose fields are components. A field that derives `Bundle` too is nested.
+/// So is one marked `#[bundle]`, which a tuple or a generic type needs.
+///
+/// The fields' types must be as public as the struct.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Position(f32, f32);
+/// struct Health(u32);
+///
+/// #[derive(Bundle)]
+/// struct Creature { position: Position, health: Health }
+///
+/// #[derive(Bundle)]
+/// struct Hero { creature: Creature, title: String }
+///
+/// let mut world = World::new();
+/// let creature = Creature { position: Position(0.0, 0.0), health: Health(9) };
+/// let hero = world.spawn(Hero { creature, title: "Sir".into() });
+/// assert_eq!(world.get::<Health>(hero)?.0, 9);
+/// assert_eq!(world.remove::<Creature>(hero)?.health.0, 9);
+/// # Ok::<(), undangle::Error>(())
+/// ```
+#[proc_macro_derive(Bundle, attributes(bundle))]
+pub fn derive_bundle(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    bundle::implementation(&input).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a struct a term of queries. Each field is a term's item, and may be another such struct.
+/// For the term `Has<T>`, write `#[has(T)]` on a `bool`.
+///
+/// The fields' types must be as public as the struct.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Position(f32);
+/// struct Velocity(f32);
+/// struct Boost(f32);
+///
+/// #[derive(Query)]
+/// struct Mover<'a> {
+///     position: &'a mut Position,
+///     velocity: &'a Velocity,
+///     boost: Option<&'a Boost>,
+/// }
+///
+/// let mut world = World::new();
+/// let car = world.spawn((Position(0.0), Velocity(1.0), Boost(3.0)));
+/// for mover in world.query::<Mover>() {
+///     mover.position.0 += mover.velocity.0 * mover.boost.map_or(1.0, |boost| boost.0);
+/// }
+/// assert_eq!(world.get::<Position>(car)?.0, 3.0);
+/// # Ok::<(), undangle::Error>(())
+/// ```
+#[proc_macro_derive(Query, attributes(has))]
+pub fn derive_query(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    query::implementation(&input).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes an enum without fields a set of game states, which also needs `Clone` and `Copy`. A game
+/// begins in the first variant, or in the one marked `#[default]`. The trait has an example.
+#[proc_macro_derive(GameState, attributes(default))]
+pub fn derive_game_state(input: TokenStream) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    game_state::implementation(&input).unwrap_or_else(syn::Error::into_compile_error).into()
 }

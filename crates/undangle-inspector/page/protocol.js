@@ -36,7 +36,15 @@
 
 /**
  * What one system has taken in all the ticks in which it was timed.
- * @typedef {{ name: string, seconds: number, ticks: number, slowest_seconds: number }} SystemTimes
+ * @typedef {object} SystemTimes
+ * @property {string} name - The system's name.
+ * @property {number} seconds - Its time in all.
+ * @property {number} ticks - How many ticks those were.
+ * @property {number} slowest_seconds - Its time in the slowest of them.
+ * @property {string} schedule - "tick", or the other schedule that it is in.
+ * @property {string[]} beside - The first few systems that were free to run beside its last run.
+ * @property {number} beside_count - How many of those there were.
+ * @property {boolean} on_threads - Whether they did run at once.
  */
 
 /** @typedef {{ id: number, name: string, count: number }} ComponentCount */

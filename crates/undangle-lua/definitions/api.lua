@@ -86,6 +86,7 @@ function Scope:release(target) end
 ---@field last_name string? also after its death
 ---@field name string?
 ---@field parent Entity?
+---@field root Entity
 ---@field level string?
 local Entity = {}
 
@@ -117,9 +118,21 @@ function Entity:recreate(template, overrides) end
 ---@return Entity[]
 function Entity:children() end
 
+---@return Entity[]
+function Entity:ancestors() end
+
+---@return Entity[]
+function Entity:descendants() end
+
 ---@param relation string
 ---@param target Entity
-function Entity:link(relation, target) end
+---@param data? any
+function Entity:link(relation, target, data) end
+
+---@param relation string
+---@param target Entity
+---@return any copy
+function Entity:link_data(relation, target) end
 
 ---@param relation string
 ---@param target Entity
@@ -226,6 +239,20 @@ function Query:list() end
 
 ---@alias undangle.Cause "add"|"remove"|"despawn"|"recreate"|"load"|"unload"|"restore"
 
+---@class undangle.SystemOptions
+---@field before? string|string[]
+---@field after? string|string[]
+---@field set? string|string[]
+---@field run_if? fun(): any
+---@field in_state? string|string[]
+---@field on_enter? string
+---@field on_exit? string
+---@field schedule? string
+
+---@class undangle.ReadEvent
+---@field source Entity|undangle.World
+---@field data any
+
 ---@class undangle.System
 ---@field init? fun(self: undangle.System)
 ---@field run? fun(self: undangle.System, dt: number)
@@ -291,7 +318,43 @@ function world:each(a, b, c, d, e, f, ...) end
 
 ---@param name string
 ---@param system undangle.System|fun(dt: number)
-function world:system(name, system) end
+---@param options? undangle.SystemOptions
+function world:system(name, system, options) end
+
+---@param name string
+---@param options undangle.SystemOptions
+function world:system_set(name, options) end
+
+---@param name string
+---@param dt? number
+function world:run_schedule(name, dt) end
+
+---@param name string
+---@param states string[]
+function world:game_states(name, states) end
+
+---@param name string
+---@return string
+function world:game_state(name) end
+
+---@param name string
+---@param state string
+function world:set_game_state(name, state) end
+
+---@param event string
+---@return undangle.ReadEvent[]
+function world:read_events(event) end
+
+---@param component undangle.Name
+---@return Entity[]
+function world:read_removed(component) end
+
+---@param resource undangle.Name
+---@return boolean
+function world:is_resource_changed(resource) end
+
+---@return Entity[]
+function world:roots() end
 
 ---@param name string
 ---@return undangle.System?

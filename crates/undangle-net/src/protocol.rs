@@ -1,5 +1,6 @@
 //! What a game says may cross the network.
 
+use serde::de::DeserializeOwned;
 use undangle::reflect::Value;
 use undangle::{Event, Payload, Result, World};
 
@@ -81,7 +82,7 @@ impl Protocol {
     /// Forwards an event as [`client_event`](Self::client_event) does, and drops a client whose
     /// data is not an `E`.
     #[must_use]
-    pub fn typed_client_event<E: Event>(mut self) -> Self {
+    pub fn typed_client_event<E: Event + DeserializeOwned>(mut self) -> Self {
         let check = |world: &World, data: &Value| (data as &dyn Payload).read::<E>(world).map(drop);
         self.client_events.push(ClientEvent { name: E::NAME.to_owned(), check });
         self

@@ -3,7 +3,6 @@
 
 use std::marker::PhantomData;
 
-pub use inventory;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use undangle_storage::Cloner;

@@ -79,6 +79,22 @@ impl From<Handle> for Value {
 }
 
 impl Value {
+    /// About how much memory it takes, with all its parts.
+    pub fn size_in_bytes(&self) -> usize {
+        let of_parts = match self {
+            Self::Text(text) => text.len(),
+            Self::Bytes(bytes) => bytes.len(),
+            Self::Some(content) => content.size_in_bytes(),
+            Self::List(elements) => elements.iter().map(Self::size_in_bytes).sum(),
+            Self::Fields(fields) => fields.iter().map(|(_, value)| value.size_in_bytes()).sum(),
+            Self::Map(entries) => {
+                entries.iter().map(|(key, value)| key.size_in_bytes() + value.size_in_bytes()).sum()
+            }
+            _ => 0,
+        };
+        size_of::<Self>() + of_parts
+    }
+
     /// The field called `name`, if this has fields.
     pub fn field_mut(&mut self, name: &str) -> Option<&mut Self> {
         let Self::Fields(fields) = self else { return None };

@@ -130,10 +130,16 @@ impl fmt::Debug for Descriptor {
 
 impl fmt::Display for Descriptor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ends_a_path = |c: char| !c.is_alphanumeric() && c != '_' && c != ':';
-        for path in self.full_name().split_inclusive(ends_a_path) {
-            f.write_str(path.rsplit("::").next().unwrap_or(path))?;
-        }
-        Ok(())
+        f.write_str(&without_paths(self.full_name()))
     }
+}
+
+/// A type's name as its user has written it, for messages: without module paths and lifetimes.
+pub fn short_type_name<T: ?Sized>() -> String {
+    without_paths(type_name::<T>()).replace("'_, ", "").replace("<'_>", "")
+}
+
+fn without_paths(name: &str) -> String {
+    let ends_a_path = |c: char| !c.is_alphanumeric() && c != '_' && c != ':';
+    name.split_inclusive(ends_a_path).map(|path| path.rsplit("::").next().unwrap_or(path)).collect()
 }

@@ -21,6 +21,12 @@ impl HeldPanic {
         }
     }
 
+    /// Whether there has been a panic.
+    #[inline]
+    pub fn is_held(&self) -> bool {
+        self.0.is_some()
+    }
+
     /// Lets the first panic go on, if there was one.
     #[inline]
     pub fn resume(self) {

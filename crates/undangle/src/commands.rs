@@ -11,7 +11,7 @@ use undangle_storage::{
 use crate::outcome::Outcome;
 use crate::scope::Scope;
 use crate::ties::Relation;
-use crate::world::{Event, World};
+use crate::world::{Content, Event, Spawnable, World};
 
 /// Changes to make once a loop has given the world back. It borrows nothing, and can be sent to
 /// another thread. Each command is the [`World`] method of the same name, called later.
@@ -35,6 +35,9 @@ use crate::world::{Event, World};
 /// assert_eq!(world.query::<&Corpse>().count(), 1);
 /// # Ok::<(), undangle::Error>(())
 /// ```
+///
+/// A system's parameter `&mut Commands` is applied as soon as that system has run, so the next one
+/// finds its changes made.
 ///
 /// Commands that are dropped and never applied are [reported](World::report).
 #[must_use = "commands do nothing until `World::apply` is given them"]
@@ -63,9 +66,9 @@ impl Commands {
     /// # Panics
     /// If the world is full.
     #[track_caller]
-    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
-        let entity = or_panic(self.reserver.reserve());
-        self.record(Some(entity), move |world, _| world.spawn_in(Some(entity), bundle).map(drop));
+    pub fn spawn(&mut self, bundle: impl Spawnable) -> Entity {
+        let (content, entity) = (bundle.into_content(), or_panic(self.reserver.reserve()));
+        self.record(Some(entity), move |world, _| content.spawn(world, Some(entity)).map(drop));
         entity
     }
 
@@ -77,8 +80,9 @@ impl Commands {
 
     /// Records [`World::insert`].
     #[track_caller]
-    pub fn insert(&mut self, entity: Entity, bundle: impl Bundle) {
-        self.run(move |world| world.insert(entity, bundle));
+    pub fn insert(&mut self, entity: Entity, bundle: impl Spawnable) {
+        let content = bundle.into_content();
+        self.run(move |world| content.insert(world, entity));
     }
 
     /// Records [`World::insert_one`].
@@ -110,6 +114,31 @@ impl Commands {
     #[track_caller]
     pub fn link(&mut self, source: Entity, relation: Relation, target: Entity) {
         self.run(move |world| world.link(source, relation, target));
+    }
+
+    /// Records [`World::unlink`].
+    #[track_caller]
+    pub fn unlink(&mut self, source: Entity, relation: Relation, target: Entity) {
+        self.run(move |world| world.unlink(source, relation, target).map(drop));
+    }
+
+    /// Records [`World::set_name`].
+    #[track_caller]
+    pub fn set_name(&mut self, entity: Entity, name: impl Into<String>) {
+        let name = name.into();
+        self.run(move |world| world.set_name(entity, name));
+    }
+
+    /// Records [`World::insert_resource`].
+    #[track_caller]
+    pub fn insert_resource(&mut self, resource: impl Component) {
+        self.run(move |world| drop(world.insert_resource(resource)));
+    }
+
+    /// Records [`World::remove_resource`].
+    #[track_caller]
+    pub fn remove_resource<R: Component>(&mut self) {
+        self.run(move |world| drop(world.remove_resource::<R>()));
     }
 
     /// Records [`World::emit`].
@@ -185,7 +214,12 @@ impl World {
     /// died, is skipped and [reported](Self::report) with the line that recorded it, and the rest
     /// still run. In [strict mode](Self::set_strict) it then returns the first report that no call has
     /// returned yet.
-    pub fn apply(&mut self, mut commands: Commands) -> Result<()> {
+    pub fn apply(&mut self, commands: Commands) -> Result<()> {
+        self.carry_out(commands).and_then(|()| self.reports.stop_if_strict())
+    }
+
+    /// As [`apply`](Self::apply), but strict mode is left to the caller.
+    pub(crate) fn carry_out(&mut self, mut commands: Commands) -> Result<()> {
         if !Arc::ptr_eq(&commands.reserver, self.storage.slots().reserver()) {
             return Err(Error::invalid(ANOTHER_WORLD));
         }
@@ -199,6 +233,6 @@ impl World {
             }
         }
         self.storage.restock_reserver(spawns);
-        self.reports.stop_if_strict()
+        Ok(())
     }
 }

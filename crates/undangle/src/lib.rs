@@ -40,18 +40,25 @@
 )]
 
 // Parts that each own their data, and know no `World`.
+mod access;
+mod builder;
 mod callbacks;
 mod change_log;
 mod clock;
 mod code;
+#[cfg(feature = "derive")]
+mod derive_support;
 mod exclusive;
+mod game_states;
 mod history;
 mod ids;
+mod lender;
 mod membership;
 mod metadata;
 mod names;
 mod outcome;
 mod phase;
+mod queues;
 mod registry;
 mod reports;
 mod resources;
@@ -63,6 +70,8 @@ mod ties;
 
 // The world, and the loops over it.
 mod commands;
+mod entity_view;
+mod params;
 mod query;
 mod world;
 
@@ -78,12 +87,19 @@ mod replication;
 #[cfg(feature = "save")]
 pub mod save;
 
+pub use builder::{EntityBuilder, Template};
 pub use callbacks::{Cause, Token};
 pub use commands::Commands;
+pub use entity_view::{EntityMut, EntityRef};
+pub use game_states::GameState;
 #[cfg(feature = "levels")]
 pub use level::{LevelLoaded, LevelUnloading};
 pub use outcome::Outcome;
-pub use query::{Others, Query};
+pub use params::{
+    DeferredCommands, EventWriter, Local, NextState, Param, ParamFn, ReadOnlyParam, Removed, Res,
+    ResMut, State, Time, in_state,
+};
+pub use query::{Entities, Others, Query};
 pub use reports::Report;
 pub use rng::Rng;
 #[cfg(feature = "save")]
@@ -91,17 +107,21 @@ pub use save::{RestoreReport, Save, SaveFolder, Snapshot, Verifier};
 pub use schedule::{Order, SystemTiming};
 pub use scope::Scope;
 pub use ties::{OnTargetDeath, Relation, Strong};
+#[cfg(feature = "derive")]
+pub use undangle_derive::{Bundle, GameState, Query};
 #[cfg(feature = "reflect")]
 pub use undangle_derive::{Event, Reflect};
 #[cfg(feature = "reflect")]
 pub use undangle_reflect::Reflect;
 pub use undangle_storage::{
-    Bundle, ChangeMark, Component, Entity, EntityMap, EntitySet, Error, ErrorKind, Filter, LeadsTo,
-    QueryIter, ReadOnly, Ref, Result, Spawned, Terms, Uid,
+    Added, Bundle, ChangeMark, Changed, Component, Entity, EntityMap, EntityOrRef, EntitySet,
+    Error, ErrorKind, Filter, Has, Joined, LeadsTo, Mut, Or, QueryIter, ReadOnly, Ref, Result,
+    Spawned, Terms, TypeFilter, Uid, With, Without,
 };
 pub use world::{
-    Call, Callback, Despawn, EntityState, Event, Lifeline, NewGame, ObjectPlaced, Payload,
-    Reloaded, Restored, Root, System, Wait, Wake, World,
+    Call, Callback, Despawn, EntityState, Event, EventReader, IntoSystem, Lifeline, NewGame,
+    ObjectPlaced, Parallelism, Payload, Reloaded, Restored, Root, Spawnable, System, Wait, Wake,
+    World,
 };
 
 #[cfg(feature = "reflect")]
@@ -130,14 +150,23 @@ pub mod prelude {
     pub use undangle_derive::Reflect;
 
     pub use crate::{
-        Commands, Entity, EntityMap, EntitySet, Event, Order, Ref, Scope, System, World,
+        Added, Bundle, Changed, Commands, DeferredCommands, Entities, Entity, EntityBuilder,
+        EntityMap, EntityRef, EntitySet, Event, EventReader, EventWriter, GameState, Has, Local,
+        Mut, NextState, Or, Order, Query, Ref, Removed, Res, ResMut, Rng, Scope, State, System,
+        Template, Time, With, Without, World, in_state,
     };
 }
 
-/// Support for the code that `#[derive(Reflect)]` writes. Not a stable API.
-#[cfg(feature = "reflect")]
+/// Support for the code that the derives write. Not a stable API.
+#[cfg(feature = "derive")]
 #[doc(hidden)]
 pub mod __derive {
-    pub use undangle_reflect::derive_support::*;
-    pub use undangle_reflect::{__reflect_set, __reflect_through};
+    pub use inventory;
+    #[cfg(feature = "reflect")]
+    pub use undangle_reflect::{__reflect_set, __reflect_through, derive_support::*};
+    pub use undangle_storage::{Named, TermStruct};
+
+    pub use crate::derive_support::*;
+    #[cfg(feature = "reflect")]
+    pub use crate::world::{Conversion, EventHasSerde, EventLacksSerde};
 }

@@ -89,14 +89,15 @@ function chart(all) {
  */
 function table(all) {
   const total = sum(all.map(({ seconds }) => seconds));
-  const rows = all.map(({ name, seconds, ticks, slowest_seconds, colour }) => {
+  const rows = all.map((system) => {
+    const { name, seconds, ticks, slowest_seconds, colour } = system;
     const [mean, highest] = ticks > 0 ? [(seconds * 1000) / ticks, slowest_seconds * 1000] : [];
     const figures = [recentMean(name), mean, highest];
     const share = { width: `${total > 0 ? (100 * seconds) / total : 0}%` };
     return h(
       "tr",
       { key: name, class: `series-${colour}` },
-      h("td", {}, h("span.swatch"), h("bdi", {}, name)),
+      h("td", {}, h("span.swatch"), h("bdi", {}, name), ...whenItRuns(system)),
       ...figures.map((time) => h("td.figure", {}, time === undefined ? "–" : duration(time))),
       h("td.share", {}, h("div", { style: share })),
     );
@@ -104,6 +105,20 @@ function table(all) {
   const titles = ["Recent", "Mean", "Highest"].map((title) => h("th.figure", {}, title));
   const head = h("tr", {}, h("th", {}, "System"), ...titles, h("th.share", {}, "Share"));
   return h("table.systems", {}, h("thead", {}, head), h("tbody", {}, ...rows));
+}
+
+/**
+ * @param {SystemTimes} system - A system.
+ * @returns {View[]} Notes on its schedule, unless that is the tick, and on what it last ran beside.
+ */
+function whenItRuns({ schedule, beside, beside_count, on_threads }) {
+  const notes = schedule === "tick" ? [] : [schedule];
+  if (beside_count > 0) {
+    const more = beside_count > beside.length ? ` and ${count(beside_count - beside.length)} more` : "";
+    const names = beside.join(", ") + more;
+    notes.push(on_threads ? `ran beside ${names}` : `free to run beside ${names}, but too quick to gain`);
+  }
+  return notes.map((note) => h("div.when", {}, note));
 }
 
 /**

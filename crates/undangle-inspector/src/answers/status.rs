@@ -24,12 +24,20 @@ pub(super) struct Status {
     systems: Vec<SystemTimes>,
 }
 
+/// How many of the systems beside one are named.
+const NAMED_BESIDE: usize = 8;
+
 #[derive(Serialize)]
 struct SystemTimes {
     name: String,
     seconds: f64,
     ticks: u64,
     slowest_seconds: f64,
+    schedule: String,
+    /// The first few of the systems that were free to run at the same time, and how many were.
+    beside: Vec<String>,
+    beside_count: usize,
+    on_threads: bool,
 }
 
 #[derive(Serialize)]
@@ -47,6 +55,10 @@ impl From<SystemTiming> for SystemTimes {
             seconds: timing.total.as_secs_f64(),
             ticks: timing.ticks,
             slowest_seconds: timing.slowest.as_secs_f64(),
+            schedule: clip(timing.schedule),
+            beside_count: timing.beside.len(),
+            beside: timing.beside.into_iter().take(NAMED_BESIDE).map(clip).collect(),
+            on_threads: timing.was_on_threads,
         }
     }
 }

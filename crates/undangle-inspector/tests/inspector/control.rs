@@ -2,7 +2,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use serde_json::json;
-use undangle::World;
+use undangle::{Order, Parallelism, Query, World};
 
 use crate::support::Game;
 
@@ -30,7 +30,10 @@ fn systems_are_timed_only_while_a_page_is_open() {
     let status = game.ask(json!({ "ask": "status" }));
     assert_eq!(
         status["systems"],
-        json!([{ "name": "nap", "seconds": 0.0, "ticks": 0, "slowest_seconds": 0.0 }])
+        json!([{
+            "name": "nap", "seconds": 0.0, "ticks": 0, "slowest_seconds": 0.0,
+            "schedule": "tick", "beside": [], "beside_count": 0, "on_threads": false,
+        }])
     );
 
     game.run_frames(1);
@@ -91,4 +94,22 @@ fn the_status_has_each_system_s_slowest_tick_and_counts_on_after_a_restore() {
     );
     let [slowest, total] = ["slowest_seconds", "seconds"].map(|key| spike[key].as_f64().unwrap());
     assert!((0.02..=total).contains(&slowest), "{spike}");
+}
+
+#[test]
+fn the_status_says_what_ran_beside_what() {
+    let mut game = Game::new();
+    game.world.set_parallelism(Parallelism::Always);
+    game.world.add_system("age", |_: Query<&mut u32>| {});
+    game.world.add_system("report", |_: Query<&u32>| {});
+    game.world.add_system("cool", |_: Query<&mut f32>| {});
+    game.world.add_system_ordered("draw", Order::new().in_schedule("frame"), || {}).unwrap();
+    game.run_frames(1);
+
+    let status = game.ask(json!({ "ask": "status" }));
+    let column =
+        |key| Vec::from_iter(status["systems"].as_array().unwrap().iter().map(|it| &it[key]));
+    assert_eq!(json!(column("beside")), json!([["cool"], [], ["age"], []]));
+    assert_eq!(json!(column("on_threads")), json!([true, false, true, false]));
+    assert_eq!(json!(column("schedule")), json!(["tick", "tick", "tick", "frame"]));
 }

@@ -7,7 +7,7 @@ use undangle::{Error, ErrorKind, Result, World};
 
 use super::check::describe;
 use super::{handles, inherit, instances, record};
-use crate::state::parts::{Part, size_in_bytes};
+use crate::state::parts::Part;
 use crate::state::{Stack, Table, Type, Val};
 
 /// The most that one copy may take. A table that shares its parts is small in Lua and vast as a tree.
@@ -62,7 +62,7 @@ impl Reader<'_> {
                 let refuse = || Error::invalid(describe(stack, value) + " cannot be given to Rust");
                 let copy =
                     stack.as_object::<Rc<Part>>(value).ok_or_else(refuse)?.value(self.world)?;
-                self.spend(size_in_bytes(&copy)).map(|()| copy)
+                self.spend(copy.size_in_bytes()).map(|()| copy)
             }
         }
     }
@@ -157,6 +157,7 @@ pub(super) fn push_leaf<'s>(
         View::Nil => stack.nil(),
         View::Bool(boolean) => stack.boolean(boolean),
         View::Text(text) => stack.string(text),
+        View::Char(letter) => stack.string(letter.to_string()),
         View::Uid(uid) => stack.string(uid.to_string()),
         View::Entity(entity) => handles::push_handle(stack, world, entity),
         View::Ref(reference) => handles::push_reference(stack, world, reference),

@@ -24,6 +24,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     property("name", |stack, world, e| give(stack, world, world.name(e)?), Some(set_name));
     property("level", |stack, world, e| give(stack, world, world.level(e)?), Some(set_level));
     property("parent", |stack, world, e| give(stack, world, world.parent(e)?), Some(set_parent));
+    property("root", |stack, world, e| give(stack, world, world.root(e)?), None);
 
     entity_method::<2>(stack, "add", add);
     entity_method::<1>(stack, "remove", |stack, world| {

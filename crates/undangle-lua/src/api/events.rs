@@ -124,6 +124,7 @@ fn emit(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     if stack.bindings().mode.get() == Mode::ModuleReplay {
         return Ok(());
     }
+    stack.ensure_room_in(world)?;
     world.emit_dynamic(source, event, &ScriptPayload::new(stack, stack.arg(3)))
 }
 

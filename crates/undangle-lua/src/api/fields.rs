@@ -102,7 +102,7 @@ impl Field {
         let steps = self.steps.get().into_iter().flatten();
         let place = steps.fold(root, |place, &(fields, at)| place.join(&[Step::Field(fields, at)]));
         proxy::apply(stack, world, &place, Change::Whole(None), |world| {
-            place.get_mut(world)?.set(new).map_err(|error| error.in_field(&self.path))
+            place.set(world, new).map_err(|error| error.in_field(&self.path))
         })?;
         Ok(old)
     }

@@ -6,6 +6,7 @@
 mod builtins;
 pub(crate) mod check;
 mod lua_ref;
+mod readers;
 mod record;
 mod registry;
 mod sources;
@@ -21,6 +22,7 @@ pub(crate) mod instances;
 // Values and functions that cross between Lua and Rust.
 mod callback;
 pub(crate) mod convert;
+mod game_states;
 pub(crate) mod globals;
 mod inherit;
 mod members;
@@ -54,6 +56,7 @@ pub(crate) mod baseline;
 mod library;
 mod migration;
 mod objects;
+mod order;
 pub(crate) mod persist;
 
 // What the world calls.
@@ -101,6 +104,8 @@ pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Res
         query::install(stack);
         loops::install(stack);
         system::install(stack);
+        game_states::install(stack);
+        readers::install(stack);
         events::install(stack);
         tokens::install(stack);
         transient::install(stack);

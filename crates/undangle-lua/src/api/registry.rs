@@ -1,4 +1,5 @@
-//! The tables in which scripts' components, systems, handlers and relations are defined.
+//! The tables in which scripts' components, systems, sets, game states, handlers and relations are
+//! defined.
 //!
 //! They are libraries, so a definition that play makes is saved and rewound like any other value.
 //! The world is told of each as it is made, and again whenever a restore or a rollback has replaced
@@ -7,17 +8,20 @@
 use undangle::World;
 
 use super::{builtins, tables};
+use crate::state::mode::Mode;
 use crate::state::{
-    Anchor, COMPONENTS, HANDLERS, MODULES, RELATIONS, RUNNING_DEFINITIONS, SYSTEMS, Stack, Table,
-    Val,
+    Anchor, COMPONENTS, GAME_STATES, HANDLERS, MODULES, RELATIONS, RUNNING_DEFINITIONS,
+    SYSTEM_SETS, SYSTEMS, Stack, Table, Val,
 };
 
 /// Each of the tables, with its name as a library.
-pub(super) const ALL: [(Anchor, &str); 4] = [
+pub(super) const ALL: [(Anchor, &str); 6] = [
     (COMPONENTS, "components"),
     (SYSTEMS, "systems"),
     (HANDLERS, "handlers"),
     (RELATIONS, "relations"),
+    (SYSTEM_SETS, "sets"),
+    (GAME_STATES, "states"),
 ];
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -26,6 +30,11 @@ pub(super) fn install(stack: &mut Stack<'_>) {
         stack.set_anchor(anchor, table);
         builtins::add_library(stack, &format!("({name})"), table);
     }
+}
+
+/// Whether the world is to be told of a definition at once. Otherwise that may yet be undone.
+pub(super) fn reaches_world(stack: &Stack<'_>) -> bool {
+    matches!(stack.bindings().mode.get(), Mode::Play | Mode::Reload)
 }
 
 /// Whether a table is one of these.

@@ -4,17 +4,29 @@ use undangle::{Entity, Error, OnTargetDeath, Relation, Result, Root, World};
 
 use super::check::{self, living_receiver, living_scope};
 use super::members::{entity_method, give, scope_method, world_method};
-use super::{handles, inherit, registry};
+use super::{convert, handles, inherit, registry};
 use crate::state::{RELATIONS, Returns, Stack};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     entity_method::<0>(stack, "children", |stack, world| {
         give_all(stack, world, world.children(living_receiver(stack, world)?)?)
     });
+    entity_method::<0>(stack, "ancestors", |stack, world| {
+        give_all(stack, world, world.ancestors(living_receiver(stack, world)?)?)
+    });
+    entity_method::<0>(stack, "descendants", |stack, world| {
+        give_all(stack, world, world.descendants(living_receiver(stack, world)?)?)
+    });
+    world_method::<0>(stack, "roots", |stack, world| {
+        stack.bindings().ensure_not_migrating()?;
+        give_all(stack, world, world.query_ref::<Entity>().roots())
+    });
     world_method::<2>(stack, "relation", define_relation);
-    entity_method::<2>(stack, "link", |stack, world| {
-        let ((source, relation), target) = (receiver(stack, world)?, target(stack)?);
-        stack.ensure_room_in(world).and_then(|()| world.link(source, relation, target))
+    entity_method::<3>(stack, "link", link);
+    entity_method::<2>(stack, "link_data", |stack, world| {
+        let (source, relation) = receiver(stack, world)?;
+        let data = world.link_value(source, relation, target(stack)?)?;
+        convert::push_value(stack, world, data).map(|copy| stack.give(copy))
     });
     entity_method::<2>(stack, "unlink", |stack, world| {
         let (source, relation) = receiver(stack, world)?;
@@ -72,6 +84,17 @@ fn define_relation(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let is_defined = stack.boolean(true);
     registry::set(stack, world, RELATIONS, name, is_defined);
     Ok(())
+}
+
+/// `e:link(relation, target, data)` links two entities. Without data, a link that is there keeps its own.
+fn link(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
+    let ((source, relation), target) = (receiver(stack, world)?, target(stack)?);
+    stack.ensure_room_in(world)?;
+    if stack.is_nil(stack.arg(4)) {
+        return world.link(source, relation, target);
+    }
+    let data = convert::to_value(stack, world, stack.arg(4))?;
+    world.link_with_value(source, relation, target, data)
 }
 
 /// Gives the world a relation of these scripts.

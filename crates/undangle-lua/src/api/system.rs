@@ -1,20 +1,23 @@
 //! Systems written in Lua.
 //!
 //! A definition is a table: the functions `init` and `run`, the table that they get as `self`, and
-//! the names that the system comes `before` and `after`.
+//! the options that say when it runs.
 
 use smallvec::SmallVec;
-use undangle::{Error, Order, Result, System, World};
+use undangle::{Error, Result, System, World};
 
 use super::callback::call_back;
 use super::lua_ref::LuaRef;
 use super::members::world_method;
-use super::{check, inherit, registry, tables};
+use super::registry::reaches_world;
+use super::{changes, check, game_states, inherit, order, registry, tables};
 use crate::state::mode::Mode;
-use crate::state::{SYSTEMS, Stack, Table, Val};
+use crate::state::{SYSTEM_SETS, SYSTEMS, Stack, Table};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
-    world_method::<2>(stack, "system", define);
+    world_method::<3>(stack, "system", define);
+    world_method::<2>(stack, "system_set", define_set);
+    world_method::<2>(stack, "run_schedule", run_schedule);
     world_method::<1>(stack, "get_system", |stack, world| {
         let name = name_argument(stack)?;
         let definition = registry::get(stack, SYSTEMS, name);
@@ -32,11 +35,6 @@ pub(super) fn install(stack: &mut Stack<'_>) {
         registry::set(stack, world, SYSTEMS, name, nil);
         Ok(if reaches_world(stack) { world.remove_system(name) } else { was_defined })
     });
-}
-
-/// Whether the world is to be told of changes to systems at once. Otherwise they may yet be undone.
-fn reaches_world(stack: &Stack<'_>) -> bool {
-    matches!(stack.bindings().mode.get(), Mode::Play | Mode::Reload)
 }
 
 /// Runs whichever definition has this name.
@@ -66,7 +64,7 @@ impl System for ScriptSystem {
     }
 }
 
-/// `world:system(name, run)` or `world:system(name, table)` adds a system.
+/// `world:system(name, run, options)` or `world:system(name, table, options)` adds a system.
 fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let (name, definition) = (name_argument(stack)?, stack.table(0, 4));
     match stack.as_table(stack.arg(3)) {
@@ -77,6 +75,7 @@ fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
             check::function(stack, 3, "a system that is no table")?,
         ),
     }
+    order::read_options(stack, 4, definition)?;
     if reaches_world(stack) {
         add(stack, world, name, definition)?;
     }
@@ -95,9 +94,7 @@ fn read_table(stack: &mut Stack<'_>, table: Table<'_>, definition: Table<'_>) ->
         return Err(Error::invalid("a system's table needs a run or an init function"));
     }
     for key in ["before", "after"] {
-        let names = names_in(stack, table, key)?;
-        let names = tables::push_array(stack, names, |stack, name| stack.string(name));
-        stack.set_field(definition, key, names);
+        order::copy_names(stack, table, key, definition)?;
     }
     stack.set_field(definition, "self", table);
     Ok(())
@@ -107,29 +104,46 @@ fn has_function(stack: &mut Stack<'_>, definition: Table<'_>) -> bool {
     ["init", "run"].iter().any(|key| tables::has_field(stack, definition, key))
 }
 
-/// Reads a field that is a name, or an array of names.
-fn names_in(stack: &mut Stack<'_>, table: Table<'_>, key: &str) -> Result<Vec<String>> {
-    let role = format!("a system's {key}");
-    let read = |stack: &Stack<'_>, it: Val<'_>| Ok(check::text(stack, it, &role)?.to_owned());
-    let value = inherit::field(stack, table, key);
-    match stack.as_table(value) {
-        Some(array) => inherit::elements(stack, array, read),
-        None if check::is_nil_or_none(stack, value) => Ok(Vec::new()),
-        None => Ok(vec![read(stack, value)?]),
-    }
-}
-
-fn order_of(stack: &mut Stack<'_>, definition: Table<'_>) -> Result<Order> {
-    let order =
-        names_in(stack, definition, "before")?.into_iter().fold(Order::new(), Order::before);
-    Ok(names_in(stack, definition, "after")?.into_iter().fold(order, Order::after))
-}
-
 fn add(stack: &mut Stack<'_>, world: &mut World, name: &str, definition: Table<'_>) -> Result<()> {
-    let (order, key) = (order_of(stack, definition)?, stack.string(name));
+    let (order, key) = (order::of(stack, SYSTEMS, name, definition)?, stack.string(name));
     world.add_script_system(name, order, ScriptSystem(LuaRef::new(stack, key)))?;
     stack.bindings().defined.borrow_mut().systems.insert(name.to_owned());
     Ok(())
+}
+
+/// `world:system_set(name, options)` says when the systems of a set run.
+fn define_set(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
+    let (name, definition) = (check::text(stack, 2, "a set's name")?, stack.table(0, 4));
+    order::read_options(stack, 3, definition)?;
+    if reaches_world(stack) {
+        add_set(stack, world, name, definition)?;
+    }
+    registry::set(stack, world, SYSTEM_SETS, name, definition);
+    Ok(())
+}
+
+fn add_set(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    name: &str,
+    definition: Table<'_>,
+) -> Result<()> {
+    world.configure_script_set(name, Some(order::of(stack, SYSTEM_SETS, name, definition)?))?;
+    stack.bindings().defined.borrow_mut().sets.insert(name.to_owned());
+    Ok(())
+}
+
+/// `world:run_schedule(name, dt)` runs a schedule, unless what scripts do now is not to last.
+fn run_schedule(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
+    let name = check::text(stack, 2, "a schedule's name")?;
+    let dt = check::optional(stack, 3, "a schedule's dt", check::number)?.unwrap_or(world.dt());
+    stack.bindings().ensure_not_migrating()?;
+    if stack.bindings().mode.get().is_undone() {
+        return Ok(());
+    }
+    changes::flush(stack, world);
+    let outcome = world.run_schedule(name, dt);
+    stack.check_interrupt().and(outcome)
 }
 
 fn name_argument<'s>(stack: &Stack<'s>) -> Result<&'s str> {
@@ -148,9 +162,27 @@ pub(super) fn follow_world(stack: &mut Stack<'_>, world: &World) {
     }
 }
 
-/// Gives the world the systems that are defined now, in place of those that were. One that it
-/// cannot take is reported.
+/// Gives the world the game states, the sets and the systems that are defined now, in place of those
+/// that were. One that it cannot take is reported.
 pub(super) fn follow_registry(stack: &mut Stack<'_>, world: &mut World) {
+    game_states::follow_registry(stack, world);
+    // An old set could close a cycle with a new system.
+    for name in std::mem::take(&mut stack.bindings().defined.borrow_mut().sets) {
+        world.configure_script_set(&name, None).unwrap_or_else(|error| world.report(error));
+    }
+    follow_systems(stack, world);
+    for name in registry::names(stack, SYSTEM_SETS) {
+        let outcome = stack.scope(|stack| {
+            let definition = registry::get(stack, SYSTEM_SETS, &name);
+            stack.as_table(definition).map_or(Ok(()), |it| add_set(stack, world, &name, it))
+        });
+        outcome.unwrap_or_else(|error| {
+            world.report(error.context(format_args!("cannot bring back the set {name:?}")))
+        });
+    }
+}
+
+fn follow_systems(stack: &mut Stack<'_>, world: &mut World) {
     let mut earlier = std::mem::take(&mut stack.bindings().defined.borrow_mut().systems);
     let (all, mut present) = (stack.anchored_table(SYSTEMS), Vec::new());
     tables::visit_fields(stack, all, |stack, name, definition| {
@@ -171,9 +203,9 @@ pub(super) fn follow_registry(stack: &mut Stack<'_>, world: &mut World) {
             Some(definition) if !world.is_script_system(&name) => {
                 add(stack, world, &name, definition)
             }
-            definition => {
-                definition.map_or(Ok(()), |it| world.reorder_system(&name, order_of(stack, it)?))
-            }
+            definition => definition.map_or(Ok(()), |it| {
+                world.reorder_system(&name, order::of(stack, SYSTEMS, &name, it)?)
+            }),
         });
         outcome.unwrap_or_else(|error| {
             world.report(error.context(format_args!("cannot bring back the system {name:?}")))

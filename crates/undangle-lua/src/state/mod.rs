@@ -89,6 +89,10 @@ pub(crate) const PREFABS: Anchor = Anchor::fixed(26);
 pub(crate) const PREFAB_REFERENCES: Anchor = Anchor::fixed(27);
 /// What a call returns in a replay, if it cannot be made.
 pub(crate) const STAND_IN: Anchor = Anchor::fixed(28);
+/// The options of each set of systems, by name.
+pub(crate) const SYSTEM_SETS: Anchor = Anchor::fixed(29);
+/// The array of each machine's game states, by name.
+pub(crate) const GAME_STATES: Anchor = Anchor::fixed(30);
 
 /// The state that every native function reaches through `stack.bindings()`.
 #[derive(Default)]
@@ -129,6 +133,7 @@ pub(crate) struct Bindings {
 #[derive(Default)]
 pub(crate) struct Defined {
     pub(crate) systems: BTreeSet<String>,
+    pub(crate) sets: BTreeSet<String>,
     pub(crate) handlers: BTreeSet<String>,
     pub(crate) relations: BTreeMap<String, OnTargetDeath>,
 }

@@ -278,7 +278,7 @@ impl Group {
         for alike in parts.chunk_by(|a, b| a.last_place().path() == b.last_place().path()) {
             let own = alike[0].last_place();
             let old = own.copy(world).map(Rc::new);
-            copied += old.as_deref().map_or(0, size_in_bytes);
+            copied += old.as_deref().map_or(0, Value::size_in_bytes);
             let state = match old {
                 Ok(old) if own.element().is_some() && own.depth() == place.depth() => {
                     State::Removed(old)
@@ -426,16 +426,4 @@ impl Parts {
 #[inline]
 fn bit(component: ComponentId) -> u64 {
     1 << (component.index() % u64::BITS as usize)
-}
-
-/// Estimates the memory that a value takes.
-pub(crate) fn size_in_bytes(value: &Value) -> usize {
-    let entry = |(key, value): &(Value, Value)| size_in_bytes(key) + size_in_bytes(value);
-    size_of::<Value>()
-        + match value {
-            Value::Text(text) => text.len(),
-            Value::List(elements) => elements.iter().map(size_in_bytes).sum(),
-            Value::Map(entries) => entries.iter().map(entry).sum(),
-            _ => 0,
-        }
 }

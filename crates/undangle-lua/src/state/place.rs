@@ -205,6 +205,22 @@ impl Place {
 
     #[inline]
     pub(crate) fn get_mut<'w>(&self, world: &'w mut World) -> Result<&'w mut dyn Reflect> {
+        self.follow_mut(world, &self.path)
+    }
+
+    /// Replaces what is there, which may be a part that cannot be borrowed mutably.
+    pub(crate) fn set(&self, world: &mut World, new: Value) -> Result<()> {
+        match self.path.split_last() {
+            Some((&Step::Field(_, position), way)) => {
+                self.follow_mut(world, way)?.set_part(position, new)
+            }
+            _ => self.get_mut(world)?.set(new),
+        }
+    }
+
+    /// Borrows what the first steps of its path lead to.
+    #[inline]
+    fn follow_mut<'w>(&self, world: &'w mut World, steps: &[Step]) -> Result<&'w mut dyn Reflect> {
         self.get(world)?;
         let mut value = match self.root {
             Root::Component(reference) => world.reflect_mut(reference)?,
@@ -214,7 +230,7 @@ impl Place {
                 return Err(Error::new(ErrorKind::Stale, reason));
             }
         };
-        for step in &self.path {
+        for step in steps {
             let next = match *step {
                 Step::Field(_, position) | Step::Element(position) => value.part_mut(position),
                 Step::Entry(key) => value.value_at_mut(&self.keys[key]),

@@ -8,14 +8,10 @@ use undangle::{Call, Despawn};
 
 use crate::{Game, assert_fails};
 
-#[derive(Serialize, Deserialize, Clone, PartialEq, Debug)]
+#[derive(Event, Serialize, Deserialize, Clone, PartialEq, Debug)]
 struct Hit {
     by: Option<Entity>,
     damage: u8,
-}
-
-impl Event for Hit {
-    const NAME: &str = "hit";
 }
 
 fn reports(game: &mut Game) -> Vec<String> {

@@ -122,3 +122,13 @@ do -- holds
   assert(world:release(level) and texture:why_alive() == nil and world:collect() == 2)
   raises(function() return texture.name end, "lifetimes.lua:122", "since nothing held it")
 end
+
+do -- walking a hierarchy
+  local roots, ship = #world:roots(), world:spawn {}
+  local turret = world:spawn { parent = ship }
+  local barrel = world:spawn { parent = turret }
+  same(barrel.root, ship)
+  same(barrel:ancestors()[2], ship)
+  same(ship:descendants()[2], barrel)
+  same(#world:roots(), roots + 1)
+end

@@ -18,6 +18,8 @@ mod modules;
 mod patches;
 mod reload;
 mod rollback;
+mod schedules;
+mod std_types;
 mod task_ends;
 mod versions;
 

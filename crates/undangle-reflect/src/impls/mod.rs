@@ -3,5 +3,7 @@
 #[cfg(feature = "glam034")]
 mod glam;
 mod maps;
+mod quantities;
 mod standard;
+mod text;
 mod value;

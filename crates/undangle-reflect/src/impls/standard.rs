@@ -2,7 +2,6 @@
 
 use std::any::TypeId;
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use undangle_storage::{Component, Descriptor, Entity, Error, Ref, Result, Uid};
 
@@ -113,34 +112,6 @@ impl Reflect for bool {
         Some(false)
     }
 }
-
-macro_rules! reflect_strings {
-    ($($string:ty),*) => {$(
-        impl Reflect for $string {
-            __reflect_set!();
-
-            fn view(&self) -> View<'_> {
-                View::Text(self)
-            }
-
-            fn schema_kind() -> Kind {
-                Kind::Text
-            }
-
-            fn from_value(value: Value) -> Result<Self> {
-                match value {
-                    Value::Text(text) => Ok(text.into()),
-                    other => Err(other.mismatch("a string")),
-                }
-            }
-
-            fn blank() -> Option<Self> {
-                Some(Self::default())
-            }
-        }
-    )*};
-}
-reflect_strings!(String, Arc<str>);
 
 impl Reflect for Entity {
     __reflect_set!();

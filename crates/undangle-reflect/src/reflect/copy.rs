@@ -29,6 +29,7 @@ fn copy<const EXACT: bool>(value: &dyn Reflect, depth: usize) -> Result<Value> {
         View::Int(number) => Value::Int(number),
         View::Float(number) => Value::Float(number),
         View::Text(text) => Value::Text(text.to_owned()),
+        View::Char(letter) => Value::Text(letter.into()),
         View::Entity(entity) => Value::Entity(entity),
         View::Ref(reference) => Value::Ref(reference),
         View::Uid(uid) => Value::Text(uid.to_string()),

@@ -33,6 +33,10 @@ macro_rules! __reflect_through {
             $content_mut(self)?.part_mut(position)
         }
 
+        fn set_part(&mut self, position: usize, value: $crate::Value) -> $crate::__Result<()> {
+            $crate::__content_of($content_mut(self))?.set_part(position, value)
+        }
+
         fn push_element(&mut self, element: $crate::Value) -> $crate::__Result<()> {
             $crate::__content_of($content_mut(self))?.push_element(element)
         }

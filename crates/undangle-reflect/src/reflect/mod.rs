@@ -15,10 +15,26 @@ use crate::value::{Number, Value};
 
 /// A type that scripts and tools can look inside. Derive it.
 ///
-/// It is there for numbers, `bool`, `String`, `Arc<str>`, [`Entity`], `Ref`, [`Uid`], `Option`,
+/// It is there for numbers, `NonZero` ones too, `bool`, `char`, `String`, `Box<str>`, `Arc<str>`,
+/// `Cow<'static, str>`, `PathBuf`, `Duration`, `a..b` and `a..=b`, [`Entity`], `Ref`, [`Uid`], `Option`,
 /// `Box`, `Vec`, `VecDeque`, arrays, tuples of up to 4, std's and this crate's maps and sets and,
-/// with the `glam034` feature, glam's vectors. The hidden methods are not a stable API, so do not
-/// implement it by hand.
+/// with the `glam034` feature, glam's vectors. Scripts have a `Duration` as seconds, and a range as
+/// its `start` and its `stop`.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// use std::{ops::RangeInclusive, path::PathBuf, time::Duration};
+///
+/// #[derive(Reflect)]
+/// struct Weapon { key: char, icon: PathBuf, cooldown: Duration, damage: RangeInclusive<u32> }
+/// ```
+///
+/// The hidden methods are not a stable API, so do not implement it by hand.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not `Reflect`, so scripts and tools cannot look inside it",
+    label = "not `Reflect`",
+    note = "derive `Reflect` for it if it is yours; otherwise hide the field with `#[reflect(skip)]`"
+)]
 pub trait Reflect: Any + Send + Sync + IntoOwned {
     /// What this value is now. An `Option` shows as its content, or as [`View::Nil`].
     fn view(&self) -> View<'_>;
@@ -42,6 +58,12 @@ pub trait Reflect: Any + Send + Sync + IntoOwned {
     /// The same for [`part_mut`](Self::part_mut).
     fn try_field_mut(&mut self, _name: &[u8]) -> Option<&mut dyn Reflect> {
         None
+    }
+
+    /// Replaces a [`part`](Self::part), also one that cannot be borrowed mutably, or fails and changes
+    /// nothing.
+    fn set_part(&mut self, position: usize, value: Value) -> Result<()> {
+        self.part_mut(position).ok_or_else(|| Error::invalid("it cannot be written"))?.set(value)
     }
 
     /// Replaces the whole value, or fails and changes nothing.
@@ -163,8 +185,10 @@ pub enum View<'a> {
     Int(i128),
     /// An `f32` or an `f64`.
     Float(f64),
-    /// A `String`.
+    /// A `String`, or another kind of text.
     Text(&'a str),
+    /// A `char`, which scripts have as text.
+    Char(char),
     /// A handle.
     Entity(Entity),
     /// A `Ref`.

@@ -38,10 +38,9 @@ impl Changes {
         self.tracked_from.load(Relaxed) != 0
     }
 
+    /// Begins to track a type that is not tracked.
     pub(crate) fn track(&self, now: ChangeMark) {
-        if !self.is_tracked() {
-            self.tracked_from.store(now.0, Relaxed);
-        }
+        self.tracked_from.store(now.0, Relaxed);
     }
 
     /// Stops tracking, unless the type is followed.

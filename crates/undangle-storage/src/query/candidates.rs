@@ -13,6 +13,7 @@ use crate::util::rarely;
 
 /// A superset of a query's matches. It holds no entity twice, which is what makes it sound to
 /// lend each row mutably.
+#[derive(Clone)]
 pub(crate) struct Candidates<'w> {
     storage: &'w Storage,
     archetypes: &'w [ArchetypeId],
@@ -63,6 +64,12 @@ impl<'w> Candidates<'w> {
             _ => None,
         };
         self.listed = Some(Cow::Owned(among(earlier, entities)));
+    }
+
+    /// Whether the caller has chosen a list that lacks `entity`.
+    #[inline]
+    pub(crate) fn rule_out(&self, entity: Entity) -> bool {
+        matches!(&self.listed, Some(Cow::Owned(chosen)) if !chosen.contains(&entity))
     }
 
     #[inline]

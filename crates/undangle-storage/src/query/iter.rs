@@ -2,12 +2,13 @@
 
 use std::fmt;
 
+use super::filter::RowTest;
 use super::runs::{Run, Runs};
 use super::{Filter, Selection, Terms};
 
 /// The iterator over a `Query`. `for_each` and `fold` run as plain loops over arrays.
 #[must_use = "iterators are lazy and do nothing unless consumed"]
-pub struct QueryIter<'w, Q: Terms, F = ()> {
+pub struct QueryIter<'w, Q: Terms, F: RowTest = ()> {
     current: Option<Run<'w, Q>>,
     runs: Runs<'w, Q, F>,
 }
@@ -45,7 +46,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Iterator for QueryIter<'w, Q, F> {
     }
 }
 
-impl<Q: Terms, F> fmt::Debug for QueryIter<'_, Q, F> {
+impl<Q: Terms, F: RowTest> fmt::Debug for QueryIter<'_, Q, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("QueryIter").finish_non_exhaustive()
     }

@@ -1,40 +1,63 @@
 //! Loops over the entities that have certain components.
 //!
-//! There are no borrow flags. A [`Selection`] with mutable terms is made only from `&mut Storage` and
-//! only if its terms do not alias, and it is consumed by its one loop, which lends each row once.
+//! There are no borrow flags. A [`Selection`] with mutable terms is made only if those do not alias,
+//! and only from `&mut Storage`, from a [`Lease`], or from an [`Unlent`] that is borrowed exclusively.
+//! It is consumed by its one loop, which lends each row once.
 
 mod blocks;
 mod candidates;
+mod claims;
 mod filter;
 mod iter;
+mod lookup;
 mod runs;
 mod terms;
+mod type_filters;
 mod unlent;
-
-use std::any::TypeId;
 
 use self::candidates::Candidates;
 pub use self::candidates::among;
+use self::claims::Claim;
+pub use self::claims::{ClaimGroup, Claims, Lease, Overlap};
 pub use self::filter::Filter;
-use self::filter::{EntityTest, Predicate, With, Without};
+use self::filter::{EntityTest, Predicate, RowTest};
 pub use self::iter::QueryIter;
+pub use self::lookup::{EntityOrRef, first_repeat};
 pub use self::runs::Run;
-use self::runs::{Runs, fetch_one};
-pub use self::terms::{ReadOnly, Terms};
-pub use self::unlent::{LeadsTo, Unlent};
-use crate::columns::{ChangeMark, Store};
+use self::runs::Runs;
+use self::terms::{Fetch, Stores};
+pub use self::terms::{Has, Mut, Named, Or, ReadOnly, Slices, TermStruct, Terms};
+pub use self::type_filters::{Added, Changed, TypeFilter, With, Without};
+pub use self::unlent::{LeadsTo, Refusal, Unlent};
+use crate::columns::ChangeMark;
 use crate::descriptor::{Component, Descriptor};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, Result};
 use crate::storage::{Directory, Storage};
 
 /// The entities that have the components in `Q` and pass the conditions in `F`.
-pub struct Selection<'w, Q: Terms, F = ()> {
+pub struct Selection<'w, Q: Terms, F: Filter<Q> = ()> {
     storage: &'w Storage,
-    stores: Option<Q::Stores<'w>>,
+    reach: Reach<'w>,
+    stores: Option<Stores<'w, Q>>,
     candidates: Candidates<'w>,
-    filter: F,
+    filter: F::State<'w>,
     since: ChangeMark,
+    /// The stamp of what it lends mutably.
+    now: ChangeMark,
+}
+
+/// Which values a selection has a right to, for the bodies of its loops.
+#[derive(Clone, Copy)]
+enum Reach<'w> {
+    /// It may read and write all of them.
+    Exclusive,
+    /// It may read all of them.
+    Shared,
+    /// Only those of its claim, since other queries have the rest.
+    Claimed(&'w Claim),
+    /// Only its own items, since it lies inside another loop.
+    Nested { is_leased: bool },
 }
 
 impl Storage {
@@ -42,39 +65,28 @@ impl Storage {
     /// from `since`.
     #[inline(always)]
     pub fn select<Q: Terms>(&mut self, since: ChangeMark) -> Result<Selection<'_, Q>> {
-        self.prepare_terms::<Q>()?;
-        Ok(Selection::new(self, since))
+        ensure_not_aliased::<Q>()?;
+        self.prepare_to_lend();
+        Ok(Selection::new(self, Reach::Exclusive, since, self.now()))
     }
 
     /// Selects by terms that only read.
     #[inline]
     pub fn select_ref<Q: ReadOnly>(&self, since: ChangeMark) -> Selection<'_, Q> {
-        Selection::new(self, since)
+        Selection::new(self, Reach::Shared, since, self.now())
     }
+}
 
-    /// One entity's item if it matches, and a directory to say why not. It fails as
-    /// [`select`](Self::select) does.
-    #[inline]
-    pub fn select_one<Q: Terms>(
-        &mut self,
-        entity: Entity,
-    ) -> Result<(Option<Q::Item<'_>>, Directory<'_>)> {
-        self.prepare_terms::<Q>()?;
-        Ok((fetch_one::<Q>(self, entity), self.directory()))
-    }
+/// Names the types that every match of `Q` has.
+pub fn needed_types<Q: Terms>() -> Vec<&'static Descriptor> {
+    let mut types = Vec::new();
+    Q::Fetch::each_needed(&mut |ty| types.push(ty));
+    types
+}
 
-    #[inline(always)]
-    fn prepare_terms<Q: Terms>(&mut self) -> Result<()> {
-        if let Some(info) = terms::aliased_type::<Q>() {
-            return Err(aliased(info));
-        }
-        Q::each_borrow(&mut |info, mutable| {
-            if mutable {
-                self.prepare_to_lend(info.id);
-            }
-        });
-        Ok(())
-    }
+#[inline(always)]
+fn ensure_not_aliased<Q: Terms>() -> Result<()> {
+    terms::aliased_type::<Q::Fetch>().map_or(Ok(()), |info| Err(aliased(info)))
 }
 
 #[cold]
@@ -82,16 +94,53 @@ fn aliased(info: &Descriptor) -> Error {
     Error::new(ErrorKind::Aliased, format_args!("the query borrows {info} twice, once mutably"))
 }
 
-impl<'w, Q: Terms> Selection<'w, Q> {
-    /// The storage is borrowed exclusively for `'w`, unless `Q` is read-only.
+impl<'w, Q: Terms, F: TypeFilter + Filter<Q>> Selection<'w, Q, F> {
+    /// For `'w` nothing else uses what it lends mutably, or writes what it lends shared.
     #[inline(always)]
-    fn new(storage: &'w Storage, since: ChangeMark) -> Self {
-        let stores = Q::stores(storage);
+    fn new(storage: &'w Storage, reach: Reach<'w>, since: ChangeMark, now: ChangeMark) -> Self {
+        let (stores, filter) = (Q::Fetch::stores(storage, now), F::state(storage));
         let mut candidates = Candidates::all(storage);
         if let Some(stores) = stores {
-            Q::each_required(stores, &mut |store| candidates.require(store));
+            Q::Fetch::each_required(stores, &mut |store| candidates.require(store));
         }
-        Self { storage, stores, candidates, filter: (), since }
+        F::each_required(&filter, &mut |store| candidates.require(store));
+        Self { storage, reach, stores, candidates, filter, since, now }
+    }
+
+    /// The same selection for one loop, after which this one serves again.
+    #[inline]
+    pub fn reborrow(&mut self) -> Selection<'_, Q, F> {
+        self.duplicate(self.reach)
+    }
+
+    /// As [`reborrow`](Self::reborrow), for any number of loops at once.
+    #[inline]
+    pub fn share(&self) -> Selection<'_, Q, F>
+    where
+        Q: ReadOnly,
+    {
+        self.duplicate(match self.reach {
+            Reach::Exclusive => Reach::Shared,
+            narrower => narrower,
+        })
+    }
+
+    /// Whether an entity matches. Nothing counts as changed.
+    #[inline]
+    pub fn contains(&self, target: impl EntityOrRef) -> bool {
+        self.find(target).is_some()
+    }
+
+    /// Whether nothing matches. No row counts as changed.
+    pub fn is_empty(&self) -> bool {
+        Runs::new(self.duplicate(self.reach)).are_empty()
+    }
+
+    /// The caller sees to it that the two do not lend one value.
+    #[inline]
+    fn duplicate<'a>(&'a self, reach: Reach<'a>) -> Selection<'a, Q, F> {
+        let candidates = self.candidates.clone();
+        Selection { candidates, ..Selection::new(self.storage, reach, self.since, self.now) }
     }
 }
 
@@ -102,40 +151,41 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
         self.storage.directory()
     }
 
+    /// Whether it has a right only to what it has claimed, as a system's parameter does.
+    #[inline]
+    pub fn is_leased(&self) -> bool {
+        matches!(self.reach, Reach::Claimed(_) | Reach::Nested { is_leased: true })
+    }
+
     /// Keeps the entities that have a `T`.
     #[inline(always)]
-    pub fn with<T: Component>(mut self) -> Selection<'w, Q, impl Filter<Q>> {
-        let store = self.store::<T>();
-        if let Some(store) = store {
-            self.candidates.require(store);
-        }
-        self.and(With(store))
+    pub fn with<T: Component>(self) -> Selection<'w, Q, impl Filter<Q>> {
+        self.and_type::<With<T>>()
     }
 
     /// Keeps the entities that have no `T`.
     #[inline(always)]
     pub fn without<T: Component>(self) -> Selection<'w, Q, impl Filter<Q>> {
-        let store = self.store::<T>();
-        self.and(Without(store))
+        self.and_type::<Without<T>>()
     }
 
     /// Keeps the entities whose item passes `predicate`.
     #[inline]
-    pub fn filter(
+    pub fn filter<P: Fn(&Q::Item<'_>) -> bool>(
         self,
-        predicate: impl Fn(&Q::Item<'_>) -> bool,
+        predicate: P,
     ) -> Selection<'w, Q, impl Filter<Q>> {
-        self.and(Predicate(predicate))
+        self.and::<Predicate<P>>(predicate)
     }
 
     /// Keeps the entities that pass `test`. If `passing` is given, it lists them all.
-    pub fn test(
+    pub fn test<T: Fn(Entity) -> bool>(
         mut self,
         passing: Option<Vec<Entity>>,
-        test: impl Fn(Entity) -> bool,
+        test: T,
     ) -> Selection<'w, Q, impl Filter<Q>> {
         self.candidates.narrow(passing);
-        self.and(EntityTest(move |entity, _| test(entity)))
+        self.and::<EntityTest<T>>(test)
     }
 
     /// Looks only at `entities`: in their order, each once.
@@ -146,12 +196,14 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
 
     /// Keeps the entities that have gained a `T` since the mark.
     pub fn added<T: Component>(self) -> Selection<'w, Q, impl Filter<Q>> {
-        self.tracked::<T>(|store, entity, since| store.changes.added_since(entity, since))
+        self.track::<T>();
+        self.and_type::<Added<T>>()
     }
 
     /// Keeps the entities whose `T` has been added, overwritten or borrowed mutably since the mark.
     pub fn changed<T: Component>(self) -> Selection<'w, Q, impl Filter<Q>> {
-        self.tracked::<T>(|store, entity, since| store.changes.changed_since(entity, since))
+        self.track::<T>();
+        self.and_type::<Changed<T>>()
     }
 
     /// Has changes count from another mark.
@@ -166,30 +218,26 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
 
     /// The matches as slices of equal length.
     #[inline(always)]
-    pub fn slices(self) -> impl Iterator<Item = Q::Slice<'w>> {
+    pub fn slices(self) -> impl Iterator<Item = Slices<'w, Q>> {
         Runs::new(self).map(|run| run.into_slices())
     }
 
-    #[inline]
-    fn store<T: Component>(&self) -> Option<&'w Store> {
-        self.storage.store_of(TypeId::of::<T>())
-    }
-
-    fn tracked<T: Component>(
-        self,
-        is_recent: impl Fn(&Store, Entity, ChangeMark) -> bool,
-    ) -> Selection<'w, Q, impl Filter<Q>> {
-        let store = self.store::<T>();
-        if let Some(store) = store {
+    fn track<T: Component>(&self) {
+        if let Some(store) = self.storage.store_of(Descriptor::of::<T>().id) {
             self.storage.track(store);
         }
-        let test = move |entity, since| store.is_some_and(|store| is_recent(store, entity, since));
-        self.with::<T>().and(EntityTest(test))
     }
 
     #[inline(always)]
-    fn and<G>(self, next: G) -> Selection<'w, Q, (F, G)> {
-        let Self { storage, stores, candidates, filter, since } = self;
-        Selection { storage, stores, candidates, filter: (filter, next), since }
+    fn and_type<G: TypeFilter + Filter<Q>>(mut self) -> Selection<'w, Q, (F, G)> {
+        let state = G::state(self.storage);
+        G::each_required(&state, &mut |store| self.candidates.require(store));
+        self.and::<G>(state)
+    }
+
+    #[inline(always)]
+    fn and<G: Filter<Q>>(self, next: <G as RowTest>::State<'w>) -> Selection<'w, Q, (F, G)> {
+        let Self { storage, reach, stores, candidates, filter, since, now } = self;
+        Selection { storage, reach, stores, candidates, filter: (filter, next), since, now }
     }
 }

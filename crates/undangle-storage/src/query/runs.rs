@@ -5,28 +5,27 @@
 
 use super::blocks::{self, BLOCK};
 use super::candidates::{Span, Walk};
-use super::filter::{Condition, Row};
-use super::terms::Fetch;
-use super::{Selection, Terms};
+use super::filter::{Row, RowTest};
+use super::terms::{Fetch, Slices, Stores};
+use super::{Filter, Selection, Terms};
 use crate::columns::ChangeMark;
 use crate::entity::Entity;
-use crate::slots::{ArchetypeId, Location};
-use crate::storage::Storage;
+use crate::slots::Location;
 use crate::util::{rarely, set_bits};
 
 /// The right to borrow some rows as `Q` says. No two runs of one query share a row.
-pub struct Run<'w, Q: Fetch> {
+pub struct Run<'w, Q: Terms> {
     entities: &'w [Entity],
-    start: Q::Start,
+    start: <Q::Fetch as Fetch>::Start,
     at: Location,
     /// How many rows from `start` on have been lent or split off already.
     offset: usize,
 }
 
 // SAFETY: a run stands for borrows of components, which are `Send + Sync`.
-unsafe impl<Q: Fetch> Send for Run<'_, Q> {}
+unsafe impl<Q: Terms> Send for Run<'_, Q> {}
 
-impl<'w, Q: Fetch> Run<'w, Q> {
+impl<'w, Q: Terms> Run<'w, Q> {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.entities.len() - self.offset
@@ -40,7 +39,7 @@ impl<'w, Q: Fetch> Run<'w, Q> {
         }
         self.offset += 1;
         // SAFETY: the row is within the run, and `offset` has passed it, so it is lent only once.
-        Some(unsafe { Q::item(self.start, row) })
+        Some(unsafe { Q::Fetch::item(self.start, row) })
     }
 
     /// Lends each row in turn.
@@ -54,7 +53,7 @@ impl<'w, Q: Fetch> Run<'w, Q> {
         let mut accumulator = init;
         for row in self.offset..self.entities.len() {
             // SAFETY: the row is within the run, which this loop consumes, lending each row once.
-            let item = unsafe { Q::item(self.start, row) };
+            let item = unsafe { Q::Fetch::item(self.start, row) };
             accumulator =
                 f(accumulator, Location { row: self.at.row + row as u32, ..self.at }, item);
         }
@@ -65,10 +64,10 @@ impl<'w, Q: Fetch> Run<'w, Q> {
     #[inline(always)]
     pub(crate) fn fold_alone<A>(mut self, init: A, f: &mut impl FnMut(A, Q::Item<'w>) -> A) -> A {
         let mut accumulator = init;
-        if blocks::are_faster_for::<Q>() && self.offset == 0 && self.len() >= BLOCK {
+        if blocks::are_faster_for::<Q::Fetch>() && self.offset == 0 && self.len() >= BLOCK {
             self.offset = self.len() / BLOCK * BLOCK;
             // SAFETY: none of these rows has been lent, and `offset` has passed them.
-            accumulator = unsafe { Q::fold_blocks(self.start, self.offset, accumulator, f) };
+            accumulator = unsafe { Q::Fetch::fold_blocks(self.start, self.offset, accumulator, f) };
         }
         self.fold(accumulator, |accumulator, _, item| f(accumulator, item))
     }
@@ -86,14 +85,15 @@ impl<'w, Q: Fetch> Run<'w, Q> {
             let mut passed = 0;
             for place in 0..len {
                 // SAFETY: the row is within the run, and this item ends before the row is lent.
-                passed |= u64::from(test(&unsafe { Q::item(self.start, first + place) })) << place;
+                passed |=
+                    u64::from(test(&unsafe { Q::Fetch::item(self.start, first + place) })) << place;
             }
             let failed = !passed & (u64::MAX >> (GROUP - len));
             for (places, answer) in [(passed, true), (failed, false)] {
                 for row in set_bits(places).map(|place| first + place) {
                     // SAFETY: the row is within the run, which this loop consumes. It has either
                     // passed or failed, so it is lent once.
-                    let item = unsafe { Q::item(self.start, row) };
+                    let item = unsafe { Q::Fetch::item(self.start, row) };
                     visit(Location { row: self.at.row + row as u32, ..self.at }, item, answer);
                 }
             }
@@ -101,10 +101,10 @@ impl<'w, Q: Fetch> Run<'w, Q> {
     }
 
     #[inline(always)]
-    pub(crate) fn into_slices(self) -> Q::Slice<'w> {
+    pub(crate) fn into_slices(self) -> Slices<'w, Q> {
         assert_eq!(self.offset, 0, "a run that has lent a row cannot lend them all");
         // SAFETY: none of the run's rows has been lent, and the run is consumed.
-        unsafe { Q::slice(self.start, self.entities.len()) }
+        unsafe { Q::Fetch::slice(self.start, self.entities.len()) }
     }
 
     /// Takes up to `rows` rows off the front.
@@ -115,24 +115,24 @@ impl<'w, Q: Fetch> Run<'w, Q> {
     }
 }
 
-pub(crate) struct Runs<'w, Q: Fetch, F> {
+pub(crate) struct Runs<'w, Q: Terms, F: RowTest> {
     walk: Walk<'w>,
-    stores: Option<Q::Stores<'w>>,
-    filter: F,
+    stores: Option<Stores<'w, Q>>,
+    filter: F::State<'w>,
     by_row: bool,
     since: ChangeMark,
     /// The stamp for rows lent mutably, or `None` if the rows are only being counted.
     now: Option<ChangeMark>,
 }
 
-impl<'w, Q: Terms, F: Condition<Q>> Runs<'w, Q, F> {
+impl<'w, Q: Terms, F: Filter<Q>> Runs<'w, Q, F> {
     #[inline(always)]
     pub(crate) fn new(query: Selection<'w, Q, F>) -> Self {
-        let Selection { storage, stores, candidates, filter, since } = query;
-        let by_row =
-            candidates.are_listed() || filter.goes_by_row() || stores.is_some_and(Q::goes_by_row);
-        let now = Some(storage.now());
-        Self { walk: candidates.walk(), stores, filter, by_row, since, now }
+        let Selection { stores, candidates, filter, since, now, .. } = query;
+        let by_row = candidates.are_listed()
+            || F::goes_by_row(&filter)
+            || stores.is_some_and(Q::Fetch::goes_by_row);
+        Self { walk: candidates.walk(), stores, filter, by_row, since, now: Some(now) }
     }
 
     pub(crate) fn count_rows(mut self) -> usize {
@@ -140,17 +140,20 @@ impl<'w, Q: Terms, F: Condition<Q>> Runs<'w, Q, F> {
         self.map(|run| run.len()).sum()
     }
 
+    /// Whether nothing matches. No row is stamped.
+    pub(crate) fn are_empty(mut self) -> bool {
+        self.now = None;
+        self.next().is_none()
+    }
+
     #[inline(always)]
-    fn next_row(&mut self, stores: Q::Stores<'w>) -> Option<Run<'w, Q>> {
+    fn next_row(&mut self, stores: Stores<'w, Q>) -> Option<Run<'w, Q>> {
+        let may_match = |id| Q::Fetch::may_match(stores, id) && F::may_admit(&self.filter, id);
         loop {
-            let span = self.walk.next_row(|id| may_match::<Q>(stores, &self.filter, id))?;
-            let Some(run) = Run::<Q>::over(stores, span) else { continue };
-            let (entity, location) = (span.entities[0], span.at);
-            // SAFETY: the walk reaches each row once, and this item ends before the run lends it.
-            let item = &unsafe { Q::item(run.start, 0) };
-            if self.filter.admits(&Row { entity, location, item, since: self.since }) {
+            let span = self.walk.next_row(may_match)?;
+            if let Some(run) = Run::of_row::<F>(stores, &self.filter, span, self.since) {
                 if let Some(now) = self.now {
-                    Q::note_lent(stores, entity, location, now);
+                    run.note_lent(stores, now);
                 }
                 return Some(run);
             }
@@ -158,7 +161,7 @@ impl<'w, Q: Terms, F: Condition<Q>> Runs<'w, Q, F> {
     }
 }
 
-impl<'w, Q: Terms, F: Condition<Q>> Iterator for Runs<'w, Q, F> {
+impl<'w, Q: Terms, F: Filter<Q>> Iterator for Runs<'w, Q, F> {
     type Item = Run<'w, Q>;
 
     #[inline(always)]
@@ -169,7 +172,7 @@ impl<'w, Q: Terms, F: Condition<Q>> Iterator for Runs<'w, Q, F> {
             return self.next_row(stores);
         }
         loop {
-            let span = self.walk.next_archetype(|id| self.filter.may_admit(id))?;
+            let span = self.walk.next_archetype(|id| F::may_admit(&self.filter, id))?;
             if let Some(run) = Run::over(stores, span) {
                 return Some(run);
             }
@@ -177,28 +180,40 @@ impl<'w, Q: Terms, F: Condition<Q>> Iterator for Runs<'w, Q, F> {
     }
 }
 
-impl<'w, Q: Fetch> Run<'w, Q> {
+impl<'w, Q: Terms> Run<'w, Q> {
     /// The run of a span, if that matches. A span of several rows is given only when `Q` does not
     /// go by row.
     #[inline(always)]
-    fn over(stores: Q::Stores<'w>, span: Span<'w>) -> Option<Self> {
+    fn over(stores: Stores<'w, Q>, span: Span<'w>) -> Option<Self> {
         // SAFETY: a span is a part of an archetype's entities, not empty, with its location.
-        let start = unsafe { Q::start(stores, span.entities, span.at)? };
+        let start = unsafe { Q::Fetch::start(stores, span.entities, span.at)? };
         Some(Self { entities: span.entities, start, at: span.at, offset: 0 })
     }
-}
 
-/// One entity's item. The storage is borrowed as `Q` needs, and `Q` does not alias.
-#[inline(always)]
-pub(crate) fn fetch_one<'w, Q: Terms>(storage: &'w Storage, entity: Entity) -> Option<Q::Item<'w>> {
-    let stores = Q::stores(storage)?;
-    let span = Span::of(storage, entity)?;
-    let mut run = Run::<Q>::over(stores, span)?;
-    Q::note_lent(stores, entity, span.at, storage.now());
-    run.next()
-}
+    /// The run of one row, if that matches and passes the filter. The query has not lent the row, or
+    /// has it back.
+    #[inline(always)]
+    pub(super) fn of_row<F: Filter<Q>>(
+        stores: Stores<'w, Q>,
+        filter: &F::State<'w>,
+        span: Span<'w>,
+        since: ChangeMark,
+    ) -> Option<Self> {
+        if !F::admits(filter, Row { entity: span.entities[0], location: span.at, since }) {
+            return None;
+        }
+        let run = Self::over(stores, span)?;
+        if !F::LOOKS_AT_ITEMS {
+            return Some(run);
+        }
+        // SAFETY: the row has passed the tests that keep it from other queries, and this item ends
+        // before the run lends it.
+        F::admits_item(filter, &unsafe { Q::Fetch::item(run.start, 0) }).then_some(run)
+    }
 
-#[inline]
-fn may_match<Q: Fetch>(stores: Q::Stores<'_>, filter: &impl Condition<Q>, id: ArchetypeId) -> bool {
-    Q::may_match(stores, id) && filter.may_admit(id)
+    /// Stamps what a run of one row lends mutably.
+    #[inline(always)]
+    pub(super) fn note_lent(&self, stores: Stores<'_, Q>, now: ChangeMark) {
+        Q::Fetch::note_lent(stores, self.start, self.entities[0], now);
+    }
 }

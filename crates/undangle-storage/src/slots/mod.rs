@@ -21,6 +21,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 pub use self::location::{ArchetypeId, Location};
 pub use self::reserve::{Abandoned, Reserver};
+use self::reserve::{MAX_SLOTS, world_is_full};
 pub use self::spawned::Spawned;
 use self::table::{Keeping, Slot, SlotTable};
 use crate::entity::Entity;
@@ -174,6 +175,14 @@ impl Slots {
         let spare = (claimed.start + 1..claimed.end).rev();
         self.free.extend(spare.map(|index| Entity::new(index, serial)));
         Ok(Entity::new(claimed.start, serial))
+    }
+
+    /// Fails if a world could not have `count` more entities.
+    pub(crate) fn ensure_room_for(&self, count: usize) -> Result<()> {
+        match count <= MAX_SLOTS as usize - self.living {
+            true => Ok(()),
+            false => Err(world_is_full()),
+        }
     }
 
     /// Grows the table over indices that other threads have claimed for reservations.

@@ -10,7 +10,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::site::Site;
 
 /// The most slots that one world has, retired ones included.
-const MAX_SLOTS: u32 = 1 << 31;
+pub(super) const MAX_SLOTS: u32 = 1 << 31;
 
 /// What a world shares with its `Commands`.
 pub struct Reserver {
@@ -67,10 +67,7 @@ impl Reserver {
         let advance = |start| (fewest <= MAX_SLOTS - start).then(|| end_from(start));
         match self.claimed.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance) {
             Ok(start) => Ok(start..end_from(start)),
-            Err(_) => Err(Error::new(
-                ErrorKind::Limit,
-                format_args!("a world has at most {MAX_SLOTS} entity slots"),
-            )),
+            Err(_) => Err(world_is_full()),
         }
     }
 
@@ -106,6 +103,11 @@ impl Reserver {
         self.any_abandoned.store(false, Ordering::Relaxed);
         std::mem::take(&mut abandoned)
     }
+}
+
+#[cold]
+pub(super) fn world_is_full() -> Error {
+    Error::new(ErrorKind::Limit, format_args!("a world has at most {MAX_SLOTS} entity slots"))
 }
 
 /// Locks a mutex. No code of a user's runs under these locks, so a poisoned one still holds sound data.

@@ -54,7 +54,7 @@ impl Storage {
     /// The address of an instance. The store is found first, or the location would have to be kept
     /// across the search for it.
     #[inline(always)]
-    fn find<T: Component>(
+    pub(crate) fn find<T: Component>(
         &self,
         entity: Entity,
         epoch: Option<u32>,

@@ -22,15 +22,15 @@ mod toggling;
 mod typed;
 
 use std::any::TypeId;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use rustc_hash::FxHashMap;
 
 pub use self::bulk::NewColumn;
-pub use self::bundle::Bundle;
 use self::bundle::Bundles;
 pub(crate) use self::bundle::for_each_tuple;
+pub use self::bundle::{Bundle, Joined, into_values};
 pub use self::directory::Directory;
 pub use self::image::Image;
 pub use self::parts::{Part, Parts};
@@ -69,8 +69,13 @@ pub struct Storage {
     epoch_limit: u32,
     /// The stamp that a change gets now. It is later than every mark given out.
     now: ChangeMark,
-    /// Atomic only so that a query can start tracking through a shared borrow.
-    is_any_tracked: AtomicBool,
+    /// How often the tracking of a component has begun. It is atomic only so that a query can begin
+    /// that through a shared borrow.
+    trackings: AtomicU64,
+    /// That count and the number of slots, when the stamps were last made to cover those.
+    covered: (u64, usize),
+    /// The types that are bundles, which would be lost inside a tuple.
+    bundle_types: Vec<TypeId>,
 }
 
 impl Storage {
@@ -88,7 +93,9 @@ impl Storage {
             bundles: Bundles::default(),
             epoch_limit: counter_limit,
             now: ChangeMark(1),
-            is_any_tracked: AtomicBool::new(false),
+            trackings: AtomicU64::new(0),
+            covered: (0, 0),
+            bundle_types: Vec::new(),
         }
     }
 
@@ -114,8 +121,9 @@ impl Storage {
         self.slots.restock_reserver(count);
     }
 
+    /// The stamp that a change gets now.
     #[inline]
-    pub(crate) fn now(&self) -> ChangeMark {
+    pub fn now(&self) -> ChangeMark {
         self.now
     }
 
@@ -192,8 +200,10 @@ impl Storage {
 
     /// Starts tracking a component's changes, if that has not begun.
     pub fn track(&self, store: &Store) {
-        store.changes.track(self.now);
-        self.is_any_tracked.store(true, Relaxed);
+        if !store.is_tracked() {
+            store.changes.track(self.now);
+            self.trackings.fetch_add(1, Relaxed);
+        }
     }
 
     /// Stops tracking a component's changes, unless they are being listed.
@@ -232,17 +242,21 @@ impl Storage {
 
     #[inline]
     fn is_any_tracked(&mut self) -> bool {
-        *self.is_any_tracked.get_mut()
+        *self.trackings.get_mut() > 0
     }
 
-    /// Readies the change stamps of a type that a query is about to lend mutably.
+    /// Readies the stamps of every tracked component, for queries that are about to lend mutably.
     #[inline]
-    pub(crate) fn prepare_to_lend(&mut self, ty: TypeId) {
-        if self.is_any_tracked()
-            && let Some(index) = self.types.get(ty)
-        {
-            self.stores[index as usize].changes.cover(self.slots.span());
+    pub(crate) fn prepare_to_lend(&mut self) {
+        if self.is_any_tracked() && self.covered != (*self.trackings.get_mut(), self.slots.span()) {
+            self.cover_stamps();
         }
+    }
+
+    #[inline(never)]
+    fn cover_stamps(&mut self) {
+        self.covered = (*self.trackings.get_mut(), self.slots.span());
+        self.stores.iter_mut().for_each(|store| store.changes.cover(self.slots.span()));
     }
 
     /// Every archetype, oldest first.

@@ -95,12 +95,12 @@ impl Storage {
         assert!(parts.world == self.world, "these values are another world's");
     }
 
-    /// Makes an entity from parts.
+    /// Makes an entity from parts, under the reserved handle if one is given.
     #[inline]
-    pub fn spawn_parts(&mut self, parts: Parts) -> Result<Entity> {
+    pub fn spawn_parts(&mut self, parts: Parts, reserved: Option<Entity>) -> Result<Entity> {
         self.assert_own(&parts);
         let archetype = self.archetypes.of_newborn(|| parts.components(), &mut self.stores);
-        let entity = self.slots.allocate()?;
+        let entity = self.handle_for_spawn(reserved)?;
         // SAFETY: the archetype has exactly the dense parts, which `write_parts` fills.
         unsafe {
             let location = self.add_row(entity, archetype);
@@ -132,6 +132,24 @@ impl Storage {
             self.move_row(entity, from, archetype);
             Some(part)
         }
+    }
+
+    /// Moves all the values out of an entity, which lives on. An extension's keys are lost.
+    pub fn take_values(&mut self, entity: Entity) -> Vec<Owned> {
+        let Some(at) = self.slots.locate(entity) else { return Vec::new() };
+        self.archetypes.make_room(ArchetypeId::EMPTY, 1, &mut self.stores);
+        let components: Vec<ComponentId> = self.components_of(entity).collect();
+        // SAFETY: `at` is current, and the move of the row forgets the values and gains no column.
+        let parts: Vec<Part> = unsafe {
+            let parts = components.into_iter().map(|id| self.take_part(entity, at, id)).collect();
+            self.move_row(entity, at, ArchetypeId::EMPTY);
+            parts
+        };
+        let into_value = |part| match part {
+            Part::Value(value) => Some(value),
+            Part::Key(_) => None,
+        };
+        parts.into_iter().filter_map(into_value).collect()
     }
 
     /// Moves a value out.

@@ -3,7 +3,7 @@
 use std::ptr::NonNull;
 
 use super::Storage;
-use super::bundle::{Bundle, BundleId, MAX_LEN, Sink};
+use super::bundle::{BundleId, MAX_LEN, Sink, Tuple};
 use super::rows::Place;
 use crate::columns::Table;
 use crate::descriptor::Component;
@@ -23,7 +23,7 @@ pub(crate) struct SpawnTarget {
 impl Storage {
     /// Makes an entity from a bundle, under the reserved handle if one is given.
     #[inline(always)]
-    pub fn spawn<B: Bundle>(&mut self, bundle: B, reserved: Option<Entity>) -> Result<Entity> {
+    pub fn spawn<B: Tuple>(&mut self, bundle: B, reserved: Option<Entity>) -> Result<Entity> {
         let id = self.bundle_id::<B>()?;
         let Some(archetype) = self.spawn_target(id).map(|target| target.archetype) else {
             // SAFETY: the writer is given the bundle at once.
@@ -50,7 +50,7 @@ impl Storage {
     /// # Safety
     /// The caller gives the writer one `B` before anything else is done with the storage.
     #[inline(never)]
-    unsafe fn make_scattered_row<B: Bundle>(
+    unsafe fn make_scattered_row<B: Tuple>(
         &mut self,
         id: BundleId<B>,
         reserved: Option<Entity>,
@@ -77,7 +77,7 @@ impl Storage {
     /// none if one of the components is sparse. If the world is too full for them, the values are
     /// leaked.
     #[inline]
-    pub fn spawn_promised<B: Bundle>(
+    pub fn spawn_promised<B: Tuple>(
         &mut self,
         bundles: &mut impl Iterator<Item = B>,
         panic: &mut HeldPanic,
@@ -112,6 +112,15 @@ impl Storage {
             self.note_spawned(id, target.archetype, spawned.len());
         }
         spawned
+    }
+
+    /// Makes room for `count` more entities with exactly the components of a bundle.
+    pub fn reserve_rows<B: Tuple>(&mut self, count: usize) -> Result<()> {
+        self.slots.ensure_room_for(count)?;
+        let id = self.bundle_id::<B>()?;
+        let archetype = self.archetype_after_insert(id, ArchetypeId::EMPTY);
+        self.archetypes.make_room(archetype, count, &mut self.stores);
+        Ok(())
     }
 
     #[inline(always)]
@@ -154,9 +163,9 @@ impl RowWriter {
     /// `target` is that of `B`, and `table` is its archetype. Only `B`s are given to the writer, each
     /// while its `row` is vacant and within the table's capacity.
     #[inline(always)]
-    unsafe fn new<B: Bundle>(table: &Table, target: &SpawnTarget, row: usize) -> Self {
+    unsafe fn new<B: Tuple>(table: &Table, target: &SpawnTarget, row: usize) -> Self {
         let mut bases = [NonNull::dangling(); MAX_LEN];
-        for (base, &column) in bases.iter_mut().zip(&target.columns).take(B::TYPES.len()) {
+        for (base, &column) in bases.iter_mut().zip(&target.columns).take(B::COMPONENTS.len()) {
             *base = table.columns()[usize::from(column)].base().0;
         }
         Self { bases, row }

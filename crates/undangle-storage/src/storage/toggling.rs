@@ -1,7 +1,7 @@
 //! Adding and removing one sparse component, which concerns no archetype.
 
 use super::Storage;
-use super::bundle::{Bundle, Sink, Source};
+use super::bundle::{Sink, Source, Tuple};
 use crate::columns::{ChangeMark, Store};
 use crate::descriptor::{Component, ComponentId};
 use crate::entity::Entity;
@@ -19,8 +19,8 @@ pub(crate) struct Toggle<'a> {
 impl Storage {
     /// The short way for `B`, if that is one sparse component.
     #[inline(always)]
-    pub(crate) fn toggle<B: Bundle>(&mut self, entity: Entity) -> Option<Toggle<'_>> {
-        let [info] = B::TYPES else { return None };
+    pub(crate) fn toggle<B: Tuple>(&mut self, entity: Entity) -> Option<Toggle<'_>> {
+        let [info] = B::COMPONENTS else { return None };
         let store = self.types.find_mut(info.id, &mut self.stores).filter(|it| it.is_sparse())?;
         Some(Toggle { store, slots: &mut self.slots, entity, now: self.now })
     }
@@ -32,7 +32,7 @@ impl Toggle<'_> {
     /// # Safety
     /// This was made for `B`.
     #[inline(always)]
-    pub(crate) unsafe fn insert<B: Bundle>(mut self, bundle: B) -> Option<B::Replaced> {
+    pub(crate) unsafe fn insert<B: Tuple>(mut self, bundle: B) -> Option<B::Replaced> {
         self.slots.is_alive(self.entity).then(|| bundle.give(&mut self))
     }
 
@@ -41,7 +41,7 @@ impl Toggle<'_> {
     /// # Safety
     /// This was made for `B`.
     #[inline(always)]
-    pub(crate) unsafe fn remove<B: Bundle>(
+    pub(crate) unsafe fn remove<B: Tuple>(
         mut self,
         mut ended: impl FnMut(ComponentId, u32),
     ) -> Option<B> {

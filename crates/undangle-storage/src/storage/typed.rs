@@ -1,7 +1,7 @@
 //! Inserting and removing bundles whose types are known at compile time.
 
 use super::Storage;
-use super::bundle::{Bundle, BundleId, Sink, Source};
+use super::bundle::{BundleId, Sink, Source, Tuple};
 use super::rows::Place;
 use crate::columns::{ChangeMark, Store};
 use crate::descriptor::{Component, ComponentId};
@@ -14,7 +14,7 @@ impl Storage {
     /// Adds a bundle to an entity. It returns the overwritten values, or `None` if that is not alive,
     /// and fails if the bundle has one type twice.
     #[inline(always)]
-    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<Option<B::Replaced>> {
+    pub fn insert<B: Tuple>(&mut self, entity: Entity, bundle: B) -> Result<Option<B::Replaced>> {
         if let Some(toggle) = self.toggle::<B>(entity) {
             // SAFETY: it was made for `B`.
             return Ok(unsafe { toggle.insert(bundle) });
@@ -32,7 +32,7 @@ impl Storage {
     /// Takes a whole bundle, or nothing if the entity is not alive or lacks a part of it. `ended` is
     /// given each component and its epoch. It fails if the bundle has one type twice.
     #[inline(always)]
-    pub fn remove<B: Bundle>(
+    pub fn remove<B: Tuple>(
         &mut self,
         entity: Entity,
         mut ended: impl FnMut(ComponentId, u32),
@@ -43,7 +43,7 @@ impl Storage {
         }
         let id = self.bundle_id::<B>()?;
         let Some(from) = self.slots.locate(entity) else { return Ok(None) };
-        let components = &self.bundles[id].components[..B::TYPES.len()];
+        let components = &self.bundles[id].components[..B::COMPONENTS.len()];
         if !components.iter().all(|&component| self.has_at(entity, from, component)) {
             return Ok(None);
         }
@@ -53,7 +53,7 @@ impl Storage {
         let bundle = B::take(&mut Reader { stores: &mut self.stores, components, entity, from });
         // SAFETY: no column is gained, and the values left behind have just been moved out.
         unsafe { self.move_row(entity, from, archetype) };
-        for &component in &self.bundles[id].components[..B::TYPES.len()] {
+        for &component in &self.bundles[id].components[..B::COMPONENTS.len()] {
             let store = &mut self.stores[component.index()];
             store.changes.note_changed(entity, self.now);
             ended(component, store.epoch(entity));
@@ -64,7 +64,7 @@ impl Storage {
     /// # Safety
     /// As for [`Store::place`], for each component of the bundle.
     #[inline(always)]
-    unsafe fn write<B: Bundle>(
+    unsafe fn write<B: Tuple>(
         &mut self,
         id: BundleId<B>,
         bundle: B,
@@ -72,7 +72,7 @@ impl Storage {
         from: Option<ArchetypeId>,
         to: Location,
     ) -> B::Replaced {
-        let components = &self.bundles[id].components[..B::TYPES.len()];
+        let components = &self.bundles[id].components[..B::COMPONENTS.len()];
         let (stores, slots) = (&mut self.stores, &mut self.slots);
         bundle.give(&mut Writer { stores, slots, components, entity, from, to, now: self.now })
     }

@@ -58,6 +58,10 @@ pub(crate) enum Moment {
 pub(crate) struct Hooks {
     /// By component, then by moment.
     lists: Vec<[TokenList; 2]>,
+    /// The components whose removals are kept in a queue. Each counts as having a hook, since the
+    /// calls that run hooks are those that note a removal.
+    queued: Vec<ComponentId>,
+    /// How many hooks there are, those included.
     count: usize,
     /// A stack: whoever pushes entries truncates them again. An entry for an instance's removal also
     /// marks it as being removed.
@@ -91,6 +95,20 @@ impl Hooks {
         self.lists
             .get(component.index())
             .is_some_and(|lists| !lists.iter().all(TokenList::is_empty))
+            || self.queued.contains(&component)
+    }
+
+    /// Has the removals of a component noted from now on.
+    pub(crate) fn queue_removals(&mut self, component: ComponentId) {
+        if !self.queued.contains(&component) {
+            self.queued.push(component);
+            self.count += 1;
+        }
+    }
+
+    /// Whether any hook runs code.
+    pub(crate) fn have_callbacks(&self) -> bool {
+        self.count > self.queued.len()
     }
 
     /// Whether no component has any.

@@ -49,6 +49,10 @@ pub(crate) struct Listeners {
     by_source: ByScope<ByEvent>,
     on_any: ByEvent,
     taps: ByEvent,
+    /// Whether despawns are kept in a queue.
+    pub(crate) are_despawns_queued: bool,
+    /// The events that systems write, each with whether it has had a listener since that was asked.
+    written: Vec<(&'static str, bool)>,
 }
 
 impl Listeners {
@@ -85,7 +89,7 @@ impl Listeners {
     #[inline]
     pub(crate) fn hear_every_despawn(&self) -> bool {
         let hears = |by_event: &ByEvent| !by_event.is_empty() && by_event.contains_key(DESPAWN);
-        hears(&self.on_any) || hears(&self.taps)
+        self.are_despawns_queued || hears(&self.on_any) || hears(&self.taps)
     }
 
     fn by_event_mut(&mut self, source: Source) -> Option<&mut ByEvent> {
@@ -122,6 +126,9 @@ impl<A> Callbacks<A> {
     ) -> Token {
         let listener = Box::new(Listener { source, event: event.clone() });
         let token = self.add(origin, Trigger::Listener(listener), || action);
+        for (written, is_heard) in &mut self.listeners.written {
+            *is_heard |= **written == *event;
+        }
         let by_event = match source {
             Source::One(scope) => self.listeners.by_source.entry(scope),
             Source::AnyEntity => &mut self.listeners.on_any,
@@ -129,6 +136,18 @@ impl<A> Callbacks<A> {
         };
         by_event.entry(event).or_default().push(token);
         token
+    }
+
+    /// Whether an event may have a listener on any source. Only the first call for it has to search.
+    pub(crate) fn may_be_heard(&mut self, event: &'static str) -> bool {
+        if let Some(&(_, is_heard)) = self.listeners.written.iter().find(|(it, _)| *it == event) {
+            return is_heard;
+        }
+        let hears =
+            |trigger: &Trigger| matches!(trigger, Trigger::Listener(it) if *it.event == *event);
+        let is_heard = self.records.iter().any(|(_, record)| hears(&record.trigger));
+        self.listeners.written.push((event, is_heard));
+        is_heard
     }
 
     /// Ends the listeners on an entity, in the order made, and leaves them in `ended`.

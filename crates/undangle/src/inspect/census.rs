@@ -1,11 +1,9 @@
 //! Listing entities and components.
 
-use undangle_storage::{ComponentId, Entity, Site};
-
-use crate::world::World;
+use undangle_storage::{ComponentId, Entity, Site, Uid};
 
 use crate::history::DeathCause;
-use undangle_storage::Uid;
+use crate::world::{CopiedBytes, World};
 
 /// What the world remembers of a recent death.
 #[derive(Clone, Copy, Debug)]
@@ -43,13 +41,15 @@ impl World {
     }
 
     /// A measure in bytes, for quotas: 64 for each entity, loaded or not, chosen id, link and hold; 256
-    /// for each timer, listener, hook and task; and the length of entities' names. It does not look at
-    /// values, and its weights may change in a later release.
+    /// for each timer, listener, hook, task and queue; and the size of entities' names, of links' data
+    /// and of the events that only scripts are to read. It does not look at components, and its weights may change in a later release.
     pub fn nominal_size(&self) -> usize {
         let entities = self.len() + self.storage.shelved().len() + self.meta.ids.chosen_count();
         64 * (entities + self.meta.links.link_count + self.holds.graph.len())
-            + 256 * self.callbacks.records.len()
+            + 256 * (self.callbacks.records.len() + self.queues.len())
             + self.meta.names.bytes()
+            + self.meta.links.data.bytes()
+            + self.feature::<CopiedBytes>().map_or(0, CopiedBytes::get)
     }
 
     /// The name of an entity that is alive or unloaded, or whose death is among the latest 4,096.

@@ -77,6 +77,7 @@ fn as_leaf(value: &dyn Reflect) -> Option<Leaf> {
         View::Float(number) if is_f32(value) => Leaf::Float32(number as f32),
         View::Float(number) => Leaf::Float(number),
         View::Text(text) => Leaf::Text(text.to_owned()),
+        View::Char(letter) => Leaf::Text(letter.into()),
         View::Uid(uid) => Leaf::Text(uid.to_string()),
         View::Entity(entity) => Leaf::Entity(entity),
         View::Ref(reference) => Leaf::Instance(reference),
@@ -96,8 +97,11 @@ fn is_f32(value: &dyn Reflect) -> bool {
 /// Replaces a leaf. The path is one that a [`walk`] of `target` gives now, so each step finds what
 /// it expects.
 pub(crate) fn set(mut target: &mut dyn Reflect, path: &Path, value: Value) -> Result<()> {
-    for step in &path.0 {
+    for (depth, step) in (1..).zip(&path.0) {
         let part = match step {
+            Step::Part(position, _) if depth == path.0.len() => {
+                return target.set_part(*position, value);
+            }
             Step::Part(position, _) => target.part_mut(*position),
             Step::Variant(_) => Some(target),
             Step::Entry(key) => key.as_key().and_then(|key| target.value_at_mut(&key)),

@@ -10,6 +10,11 @@ macro_rules! level_events {
 
         impl Event for $Event {
             const NAME: &str = $name;
+
+            #[cfg(feature = "reflect")]
+            fn conversion() -> Option<crate::world::Conversion<Self>> {
+                Some(crate::world::Conversion::BY_SERDE)
+            }
         }
 
         #[cfg(feature = "reflect")]

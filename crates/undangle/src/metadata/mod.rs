@@ -9,6 +9,7 @@ use undangle_storage::{
 };
 
 pub(crate) use self::explain::cannot;
+use crate::game_states::GameStates;
 use crate::history::History;
 use crate::ids::Ids;
 use crate::membership::Membership;
@@ -16,6 +17,8 @@ use crate::names::Names;
 use crate::registry::Registry;
 use crate::resources::Resources;
 use crate::ties::{Graph, Hierarchy, LinkFilter, Links, Relation};
+
+const CANNOT_READ_LINK: &str = "cannot read a link's data";
 
 /// The parts of a world that a loop's body may read.
 pub(crate) struct Metadata {
@@ -27,6 +30,7 @@ pub(crate) struct Metadata {
     pub(crate) levels: Membership,
     pub(crate) registry: Registry,
     pub(crate) resources: Resources,
+    pub(crate) game_states: GameStates,
 }
 
 /// Answers questions about entities, from the metadata and from which components they have. The
@@ -85,6 +89,56 @@ impl<'w> EntityLookup<'w> {
     pub(crate) fn children(self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
         self.ensure_alive(entity, "cannot list children")
             .map(|()| self.meta.hierarchy.children(entity))
+    }
+
+    pub(crate) fn root(self, entity: Entity) -> Result<Entity> {
+        self.ensure_alive(entity, "cannot find a root")
+            .map(|()| self.meta.hierarchy.root_of(entity))
+    }
+
+    pub(crate) fn ancestors(self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
+        self.ensure_alive(entity, "cannot list ancestors")
+            .map(|()| self.meta.hierarchy.ancestry(entity).skip(1))
+    }
+
+    pub(crate) fn descendants(self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
+        self.ensure_alive(entity, "cannot list descendants")
+            .map(|()| self.meta.hierarchy.descendants(entity))
+    }
+
+    #[cfg(feature = "reflect")]
+    pub(crate) fn link_data<T: serde::de::DeserializeOwned>(
+        self,
+        source: Entity,
+        relation: Relation,
+        target: Entity,
+    ) -> Result<T> {
+        let data = self.link_value(source, relation, target)?.clone().into_serde();
+        data.map_err(|error| error.context(CANNOT_READ_LINK))
+    }
+
+    #[cfg(feature = "reflect")]
+    pub(crate) fn link_value(
+        self,
+        source: Entity,
+        relation: Relation,
+        target: Entity,
+    ) -> Result<&'w undangle_reflect::Value> {
+        self.graph_at(source, relation, CANNOT_READ_LINK)?;
+        if !self.meta.links.has(source, relation, target) {
+            let link = format!(
+                "{} link to {}",
+                self.meta.links.name(relation.position),
+                self.describe(target)
+            );
+            return Err(self.explain_missing(source, link).context(CANNOT_READ_LINK));
+        }
+        Ok(self
+            .meta
+            .links
+            .data
+            .get((source, relation, target))
+            .unwrap_or(&undangle_reflect::Value::Nil))
     }
 
     pub(crate) fn links(

@@ -1,6 +1,8 @@
 //! Loops over the entities that have certain components. Storage runs them; this adds links and errors.
 
 mod dynamic;
+mod entities;
+mod lookups;
 mod others;
 #[cfg(feature = "parallel")]
 mod parallel;
@@ -9,17 +11,18 @@ use std::borrow::Borrow;
 use std::fmt;
 
 use undangle_storage::{
-    ChangeMark, Component, Entity, Error, Filter, LeadsTo, QueryIter, ReadOnly, Result, Selection,
-    Terms, or_panic,
+    ChangeMark, Component, Entity, Error, ErrorKind, Filter, LeadsTo, QueryIter, ReadOnly, Result,
+    Selection, Slices, Terms, TypeFilter, or_panic, short_type_name,
 };
 
 pub use self::dynamic::{Condition, DynamicQuery};
+pub use self::entities::Entities;
 pub use self::others::Others;
 use crate::metadata::{EntityLookup, Metadata};
 use crate::ties::{LinkFilter, Relation};
 use crate::world::World;
 
-/// The entities that have the components in `Q`. Chain filters, then loop.
+/// The entities that have the components in `Q`. Chain filters, then loop, or look entities up.
 ///
 /// ```
 /// # use undangle::prelude::*;
@@ -37,10 +40,14 @@ use crate::world::World;
 /// let moved = world.query::<(Entity, &Position)>().filter(|(_, position)| position.0 > 0.0);
 /// assert_eq!(moved.first().map(|(entity, _)| entity), Some(runner));
 /// ```
+///
+/// As a [system's parameter](crate::Param) it has its filters in its type, as in
+/// `Query<(&mut Position, &Velocity), Without<Frozen>>`. A loop consumes a query; to keep it, loop
+/// over `&mut query` or `&query`.
 #[must_use = "a query does nothing until it is looped over"]
-pub struct Query<'w, Q: Terms, F = ()> {
-    selection: Selection<'w, Q, F>,
-    meta: &'w Metadata,
+pub struct Query<'w, Q: Terms, F: Filter<Q> = ()> {
+    pub(crate) selection: Selection<'w, Q, F>,
+    pub(crate) meta: &'w Metadata,
 }
 
 /// # Queries
@@ -52,7 +59,12 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn query<Q: Terms>(&mut self) -> Query<'_, Q> {
-        Query { selection: or_panic(self.storage.select(self.changes_since)), meta: &self.meta }
+        or_panic(self.try_query())
+    }
+
+    #[inline]
+    fn try_query<Q: Terms>(&mut self) -> Result<Query<'_, Q>> {
+        Ok(Query { selection: self.storage.select(self.changes_since)?, meta: &self.meta })
     }
 
     /// A query that only reads. Any number can run at once.
@@ -60,27 +72,9 @@ impl World {
     pub fn query_ref<Q: ReadOnly>(&self) -> Query<'_, Q> {
         Query { selection: self.storage.select_ref(self.changes_since), meta: &self.meta }
     }
-
-    /// Borrows several components of one entity.
-    ///
-    /// ```
-    /// # use undangle::prelude::*;
-    /// let mut world = World::new();
-    /// let entity = world.spawn((1_u32, 2_u8));
-    /// let (total, bonus) = world.query_one::<(&mut u32, &u8)>(entity)?;
-    /// *total += u32::from(*bonus);
-    /// # Ok::<(), undangle::Error>(())
-    /// ```
-    #[inline]
-    pub fn query_one<Q: Terms>(&mut self, entity: Entity) -> Result<Q::Item<'_>> {
-        let (item, directory) = self.storage.select_one::<Q>(entity)?;
-        item.ok_or_else(|| {
-            explain_mismatch::<Q>(EntityLookup { directory, meta: &self.meta }, entity)
-        })
-    }
 }
 
-impl<Q: Terms, F> fmt::Debug for Query<'_, Q, F> {
+impl<Q: Terms, F: Filter<Q>> fmt::Debug for Query<'_, Q, F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Query").finish_non_exhaustive()
     }
@@ -133,8 +127,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     }
 
     fn by_link(self, link: LinkFilter) -> Query<'w, Q, impl Filter<Q>> {
-        let (meta, directory) = (self.meta, self.selection.directory());
-        let admitted = EntityLookup { directory, meta }.admitted_by(link);
+        let (meta, admitted) = (self.meta, self.lookup().admitted_by(link));
         Query {
             selection: self
                 .selection
@@ -143,8 +136,28 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
         }
     }
 
+    /// Keeps the entities that have no parent.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// let mut world = World::new();
+    /// let (ship, turret) = (world.spawn(()), world.spawn(()));
+    /// world.set_parent(turret, ship)?;
+    /// assert_eq!(Vec::from_iter(world.query::<Entity>().roots()), [ship]);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn roots(self) -> Query<'w, Q, impl Filter<Q>> {
+        let Self { selection, meta } = self;
+        Query { selection: selection.test(None, |it| meta.hierarchy.parent(it).is_none()), meta }
+    }
+
     /// Keeps the entities that have gained a `T` lately; see [`since`](Self::since).
+    ///
+    /// # Panics
+    /// In a system's parameter, which names [`Added<T>`](crate::Added) in its type instead.
+    #[track_caller]
     pub fn added<T: Component>(self) -> Query<'w, Q, impl Filter<Q>> {
+        self.assert_not_leased("Added");
         Query { selection: self.selection.added::<T>(), meta: self.meta }
     }
 
@@ -166,8 +179,27 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// assert_eq!(changed.into_iter().collect::<Vec<_>>(), [a]);
     /// # Ok::<(), undangle::Error>(())
     /// ```
+    ///
+    /// # Panics
+    /// In a system's parameter, which names [`Changed<T>`](crate::Changed) in its type instead.
+    #[track_caller]
     pub fn changed<T: Component>(self) -> Query<'w, Q, impl Filter<Q>> {
+        self.assert_not_leased("Changed");
         Query { selection: self.selection.changed::<T>(), meta: self.meta }
+    }
+
+    /// A system that has not declared a type could race with one that writes it.
+    #[track_caller]
+    fn assert_not_leased(&self, filter: &str) {
+        assert!(
+            !self.selection.is_leased(),
+            "a system's query names this filter in its type: `Query<_, {filter}<T>>`"
+        );
+    }
+
+    #[inline]
+    fn lookup(&self) -> EntityLookup<'w> {
+        EntityLookup { directory: self.selection.directory(), meta: self.meta }
     }
 
     /// Sets what "lately" means to [`added`](Self::added) and [`changed`](Self::changed).
@@ -186,6 +218,32 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     #[inline]
     pub fn first(self) -> Option<Q::Item<'w>> {
         self.into_iter().next()
+    }
+
+    /// The only match. It fails if there is none, or more than one.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Player { lives: u8 }
+    ///
+    /// let mut world = World::new();
+    /// assert!(world.query::<&Player>().single().is_err());
+    /// world.spawn((Player { lives: 3 },));
+    /// world.query::<&mut Player>().single()?.lives -= 1;
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn single(self) -> Result<Q::Item<'w>> {
+        let mut matches = self.into_iter();
+        let (kind, found) = match (matches.next(), matches.next()) {
+            (Some(item), None) => return Ok(item),
+            (None, _) => (ErrorKind::Missing, "none"),
+            (Some(_), Some(_)) => (ErrorKind::Duplicate, "several"),
+        };
+        let terms = short_type_name::<Q>();
+        Err(Error::new(
+            kind,
+            format_args!("one entity should match {terms}, but there are {found}"),
+        ))
     }
 
     /// Calls `body` for each match.
@@ -216,10 +274,38 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// ```
     #[inline(always)]
     pub fn for_each_with(self, mut body: impl FnMut(Q::Item<'_>, &Others<'_>)) {
+        self.for_each_with_mut(
+            #[inline(always)]
+            |item, others| body(item, others),
+        );
+    }
+
+    /// As [`for_each_with`](Self::for_each_with), and `others` can write too.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(i32);
+    /// struct Target(Entity);
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn((Health(10),));
+    /// world.spawn((Health(3), Target(ship)));
+    ///
+    /// // A missile rams its ship with all the health that it has left.
+    /// world.query::<(&mut Health, &Target)>().for_each_with_mut(|(own, target), others| {
+    ///     if let Some(hull) = others.try_get_mut::<Health>(target.0) {
+    ///         hull.0 -= std::mem::take(&mut own.0);
+    ///     }
+    /// });
+    /// assert_eq!(world.get::<Health>(ship)?.0, 7);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    #[inline(always)]
+    pub fn for_each_with_mut(self, mut body: impl FnMut(Q::Item<'_>, &mut Others<'_>)) {
         let meta = self.meta;
         self.selection.for_each_with(
             #[inline(always)]
-            |item, unlent| body(item, &Others { unlent, meta }),
+            |item, unlent| body(item, &mut Others::new(unlent, meta)),
         );
     }
 
@@ -268,7 +354,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// }
     /// ```
     #[inline]
-    pub fn slices(self) -> impl Iterator<Item = Q::Slice<'w>> {
+    pub fn slices(self) -> impl Iterator<Item = Slices<'w, Q>> {
         self.selection.slices()
     }
 }
@@ -283,10 +369,61 @@ impl<'w, Q: Terms, F: Filter<Q>> IntoIterator for Query<'w, Q, F> {
     }
 }
 
-/// Why an entity does not match the terms.
-#[cold]
-fn explain_mismatch<Q: Terms>(lookup: EntityLookup<'_>, entity: Entity) -> Error {
-    let mut lacking = Vec::new();
-    Q::each_borrow(&mut |ty, _| lacking.extend((!lookup.has(entity, ty)).then(|| ty.to_string())));
-    lookup.explain_missing(entity, lacking.join(" and no ")).context("cannot query")
+/// # Using a query more than once
+impl<Q: Terms, F: TypeFilter + Filter<Q>> Query<'_, Q, F> {
+    /// The same query for one chain of filters and one loop, after which this one serves again.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// let mut world = World::new();
+    /// world.spawn_batch((1..=3_u32).map(|n| (n,)));
+    ///
+    /// let mut numbers = world.query::<&mut u32>();
+    /// numbers.reborrow().filter(|n| **n > 1).for_each(|n| *n *= 10);
+    /// assert_eq!(numbers.iter_mut().map(|n| *n).sum::<u32>(), 51);
+    /// ```
+    #[inline]
+    pub fn reborrow(&mut self) -> Query<'_, Q, F> {
+        Query { selection: self.selection.reborrow(), meta: self.meta }
+    }
+
+    /// Loops over the matches of terms that only read. So does `for item in &query`.
+    #[inline]
+    pub fn iter(&self) -> QueryIter<'_, Q, F>
+    where
+        Q: ReadOnly,
+    {
+        self.selection.share().into_iter()
+    }
+
+    /// Loops over the matches. So does `for item in &mut query`.
+    #[inline]
+    pub fn iter_mut(&mut self) -> QueryIter<'_, Q, F> {
+        self.reborrow().into_iter()
+    }
+
+    /// Whether nothing matches.
+    pub fn is_empty(&self) -> bool {
+        self.selection.is_empty()
+    }
+}
+
+impl<'a, Q: ReadOnly, F: TypeFilter + Filter<Q>> IntoIterator for &'a Query<'_, Q, F> {
+    type Item = Q::Item<'a>;
+    type IntoIter = QueryIter<'a, Q, F>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'a, Q: Terms, F: TypeFilter + Filter<Q>> IntoIterator for &'a mut Query<'_, Q, F> {
+    type Item = Q::Item<'a>;
+    type IntoIter = QueryIter<'a, Q, F>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
+    }
 }

@@ -1,36 +1,36 @@
-//! Reading the rest of the world from inside a loop.
+//! Reaching the rest of the world from inside a loop.
 
 use std::fmt;
-use std::ops::Index;
+use std::ops::{Deref, Index, IndexMut};
 
 use undangle_storage::{
-    Component, Descriptor, Entity, Error, ErrorKind, Ref, Result, Unlent, or_panic,
+    Component, Descriptor, Entity, Error, Filter, ReadOnly, Ref, Refusal, Result, Terms, Unlent,
+    or_panic,
 };
 
+use super::{Entities, Query};
 use crate::metadata::{EntityLookup, Metadata};
-use crate::ties::Relation;
 
-/// The world as a loop's body may read it: everything but what the loop has lent mutably.
-/// See [`Query::for_each_with`](crate::Query::for_each_with).
+/// The world as a loop's body may use it: everything but what the loop has lent. See
+/// [`Query::for_each_with`] and [`Query::for_each_with_mut`]. It has the methods of [`Entities`] too.
+///
+/// If the query is a system's parameter, this reaches only what that names: the same components, of
+/// the entities that it could match.
 pub struct Others<'w> {
-    pub(super) unlent: Unlent<'w>,
-    pub(super) meta: &'w Metadata,
+    unlent: Unlent<'w>,
+    entities: Entities<'w>,
 }
 
 impl<'w> Others<'w> {
-    #[inline]
-    fn lookup(&self) -> EntityLookup<'w> {
-        EntityLookup { directory: self.unlent.directory(), meta: self.meta }
+    #[inline(always)]
+    pub(super) fn new(unlent: Unlent<'w>, meta: &'w Metadata) -> Self {
+        Self { entities: Entities(EntityLookup { directory: unlent.directory(), meta }), unlent }
     }
 
     /// As [`World::get`](crate::World::get).
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<&T> {
-        self.try_get(entity).ok_or_else(|| {
-            self.refusal::<T>(entity).unwrap_or_else(|| {
-                self.lookup().cannot_reach("get", entity, &[Descriptor::of::<T>()])
-            })
-        })
+        self.try_get(entity).ok_or_else(|| self.explain::<T>(entity, None, false))
     }
 
     /// As [`World::try_get`](crate::World::try_get). It is `None` also for a component that the
@@ -40,13 +40,27 @@ impl<'w> Others<'w> {
         self.unlent.get(entity)
     }
 
+    /// As [`World::get_mut`](crate::World::get_mut).
+    #[inline]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
+        // Looked up twice, since a borrow that may be returned would bar building the error.
+        if self.try_get_mut::<T>(entity).is_none() {
+            return Err(self.explain::<T>(entity, None, true));
+        }
+        Ok(self.try_get_mut(entity).expect("found just above"))
+    }
+
+    /// As [`try_get`](Self::try_get), mutably.
+    #[inline]
+    pub fn try_get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
+        self.unlent.get_mut(entity)
+    }
+
     /// As [`World::resolve`](crate::World::resolve).
     #[inline]
     pub fn resolve<T: Component>(&self, reference: Ref<T>) -> Result<&T> {
-        self.try_resolve(reference).ok_or_else(|| {
-            self.refusal::<T>(reference.entity())
-                .unwrap_or_else(|| self.lookup().explain_stale(reference.into()))
-        })
+        let explain = || self.explain(reference.entity(), Some(reference), false);
+        self.try_resolve(reference).ok_or_else(explain)
     }
 
     /// As [`World::try_resolve`](crate::World::try_resolve). It is `None` also for a component that
@@ -56,78 +70,98 @@ impl<'w> Others<'w> {
         self.unlent.get(reference)
     }
 
-    /// As [`World::reference`](crate::World::reference).
+    /// As [`World::resolve_mut`](crate::World::resolve_mut).
     #[inline]
-    pub fn reference<T: Component>(&self, entity: Entity) -> Result<Ref<T>> {
-        self.lookup().reference(entity)
+    pub fn resolve_mut<T: Component>(&mut self, reference: Ref<T>) -> Result<&mut T> {
+        if self.try_resolve_mut(reference).is_none() {
+            return Err(self.explain(reference.entity(), Some(reference), true));
+        }
+        Ok(self.try_resolve_mut(reference).expect("found just above"))
     }
 
-    /// As [`World::is_alive`](crate::World::is_alive).
+    /// As [`try_resolve`](Self::try_resolve), mutably.
     #[inline]
-    pub fn is_alive(&self, entity: Entity) -> bool {
-        self.lookup().is_alive(entity)
+    pub fn try_resolve_mut<T: Component>(&mut self, reference: Ref<T>) -> Option<&mut T> {
+        self.unlent.get_mut(reference)
     }
 
-    /// As [`World::has`](crate::World::has).
+    /// A query inside the loop, for many lookups or for a loop over the other rows. It leaves out the
+    /// loop's own row if that has lent one of its types mutably.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Rank(usize);
+    /// struct Score(u32);
+    ///
+    /// let mut world = World::new();
+    /// let players = [5, 9, 7].map(|points| world.spawn((Score(points), Rank(0))));
+    /// world.query::<(&mut Rank, &Score)>().for_each_with(|(rank, own), others| {
+    ///     rank.0 = 1 + others.query_ref::<&Score>().filter(|score| score.0 > own.0).count();
+    /// });
+    /// assert_eq!(world.get::<Rank>(players[2])?.0, 2);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If the loop may not read one of those types at all: a parallel loop that writes it, or a
+    /// system's query that does not name it.
     #[inline]
-    pub fn has<T: Component>(&self, entity: Entity) -> bool {
-        self.lookup().has(entity, Descriptor::of::<T>())
+    #[track_caller]
+    pub fn query_ref<Q: ReadOnly>(&self) -> Query<'_, Q, impl Filter<Q> + use<Q>> {
+        Query { selection: or_panic(self.unlent.select_ref()), meta: self.entities.0.meta }
     }
 
-    /// As [`World::name`](crate::World::name).
-    pub fn name(&self, entity: Entity) -> Result<Option<&str>> {
-        self.lookup().name(entity)
+    /// As [`query_ref`](Self::query_ref), for terms that write too. It leaves out the loop's own row
+    /// if the two borrow one type, and either mutably.
+    ///
+    /// # Panics
+    /// As `query_ref` and [`World::query`](crate::World::query) do, and if the loop may not write.
+    #[inline]
+    #[track_caller]
+    pub fn query<Q: Terms>(&mut self) -> Query<'_, Q, impl Filter<Q> + use<Q>> {
+        Query { selection: or_panic(self.unlent.select()), meta: self.entities.0.meta }
     }
 
-    /// As [`World::parent`](crate::World::parent).
-    pub fn parent(&self, entity: Entity) -> Result<Option<Entity>> {
-        self.lookup().parent(entity)
-    }
-
-    /// As [`World::children`](crate::World::children).
-    pub fn children(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
-        self.lookup().children(entity)
-    }
-
-    /// As [`World::links`](crate::World::links).
-    pub fn links(
-        &self,
-        source: Entity,
-        relation: Relation,
-    ) -> Result<impl Iterator<Item = Entity>> {
-        self.lookup().links(source, relation)
-    }
-
-    /// As [`World::linked_by`](crate::World::linked_by).
-    pub fn linked_by(
-        &self,
-        target: Entity,
-        relation: Relation,
-    ) -> Result<impl Iterator<Item = Entity>> {
-        self.lookup().linked_by(target, relation)
-    }
-
-    /// As [`World::resource`](crate::World::resource).
+    /// As [`World::resource`](crate::World::resource). A system names a [`Res`](crate::Res) instead.
     #[inline]
     pub fn resource<R: Component>(&self) -> Result<&R> {
-        self.meta.resources.get()
+        if !self.unlent.reaches_all() {
+            let attempt = format!("cannot read the resource {}", Descriptor::of::<R>());
+            return Err(Refusal::Unclaimed.to_error().context(attempt));
+        }
+        self.entities.0.meta.resources.get()
     }
 
-    /// The error for reading an entity's `T`, if the loop has lent that.
+    /// Why an entity's `T`, or the instance that a reference names, cannot be borrowed.
     #[cold]
-    fn refusal<T: Component>(&self, entity: Entity) -> Option<Error> {
-        let reason = match self.unlent.is_parallel() {
-            false => "this loop has lent it mutably; use the loop's own item",
-            true => "a parallel loop writes that type; copy it first, or use `for_each_with`",
-        };
-        self.unlent.is_lent::<T>(entity).then(|| {
-            let attempt = format!(
-                "cannot read {} of {}",
-                Descriptor::of::<T>(),
-                self.lookup().describe(entity)
-            );
-            Error::new(ErrorKind::Aliased, reason).about(entity).context(attempt)
-        })
+    fn explain<T: Component>(
+        &self,
+        entity: Entity,
+        instance: Option<Ref<T>>,
+        writes: bool,
+    ) -> Error {
+        let (lookup, ty) = (self.entities.0, Descriptor::of::<T>());
+        let refusal = self.unlent.refusal::<T>(entity, writes).filter(|_| lookup.has(entity, ty));
+        match (refusal, instance) {
+            (Some(refusal), _) => {
+                let (verb, who) = (if writes { "write" } else { "read" }, lookup.describe(entity));
+                refusal
+                    .to_error()
+                    .about(entity)
+                    .context(format_args!("cannot {verb} {ty} of {who}"))
+            }
+            (None, Some(reference)) => lookup.explain_stale(reference.into()),
+            (None, None) => lookup.cannot_reach("get", entity, &[ty]),
+        }
+    }
+}
+
+impl<'w> Deref for Others<'w> {
+    type Target = Entities<'w>;
+
+    #[inline]
+    fn deref(&self) -> &Entities<'w> {
+        &self.entities
     }
 }
 
@@ -139,6 +173,14 @@ impl<T: Component> Index<Ref<T>> for Others<'_> {
     #[track_caller]
     fn index(&self, reference: Ref<T>) -> &T {
         or_panic(self.resolve(reference))
+    }
+}
+
+impl<T: Component> IndexMut<Ref<T>> for Others<'_> {
+    #[inline]
+    #[track_caller]
+    fn index_mut(&mut self, reference: Ref<T>) -> &mut T {
+        or_panic(self.resolve_mut(reference))
     }
 }
 

@@ -55,8 +55,8 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
         body: impl Fn(Q::Item<'w>, &Others<'w>, &mut Commands) + Sync,
     ) {
         let (pieces, unlent) = self.selection.split(piece_count());
-        let (others, reserver) =
-            (Others { unlent, meta: self.meta }, unlent.directory().slots().reserver());
+        let reserver = unlent.directory().slots().reserver();
+        let others = Others::new(unlent, self.meta);
         let record = |mut commands, piece: Run<'w, Q>| {
             piece.for_each(|item| body(item, &others, &mut commands));
             commands

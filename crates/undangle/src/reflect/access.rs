@@ -140,7 +140,10 @@ impl World {
     /// As [`resource_mut`](Self::resource_mut), through reflection.
     pub fn reflect_resource_mut(&mut self, id: ComponentId) -> Result<&mut dyn Reflect> {
         let access = self.require_reflected(id)?.access;
-        Ok((access.reflect_mut)(self.meta.resources.value_mut(access.descriptor)?).expect(OWN_TYPE))
+        Ok((access.reflect_mut)(
+            self.meta.resources.value_mut(access.descriptor, self.storage.now())?,
+        )
+        .expect(OWN_TYPE))
     }
 
     fn require_reflected(&self, id: ComponentId) -> Result<&ReflectedType> {

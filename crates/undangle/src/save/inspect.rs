@@ -198,10 +198,10 @@ impl<'a> Inspection<'a> {
             note(callback.script, callback.owner, callback.label());
             note(callback.data, callback.owner, callback.label());
         }
-        for (name, events) in self.loaded.state::<QueuedEvents>()? {
-            events
-                .into_iter()
-                .for_each(|(_, data)| note(Some(data), None, format!("event {name:?}")));
+        for queue in self.loaded.state::<QueuedEvents>()? {
+            for (_, data) in queue.entries {
+                note(data, None, format!("event {:?}", queue.name));
+            }
         }
         for system in self.loaded.state::<Systems>()?.into_iter().flat_map(|it| it.list) {
             note(system.state, None, format!("system {:?}", system.name));

@@ -100,7 +100,7 @@ impl World {
         let Arrival { prefab, afterwards, mut panic, .. } = arrival;
         if occasion == Occasion::Prefab {
             self.run_add_hooks_of_group(&Vec::from_iter(prefab), Cause::Add, &mut panic);
-        } else if !self.callbacks.hooks.are_unused() {
+        } else if self.callbacks.hooks.have_callbacks() {
             self.during(Phase::Restore, |world| world.run_all_add_hooks(&mut panic));
         }
         self.without_deferred_work(|world| {
@@ -164,7 +164,7 @@ impl World {
             self.clear_side_tables(panic);
         }
         for (ty, value) in staged.resources {
-            let old = self.meta.resources.replace(ty, value);
+            let old = self.meta.resources.replace(ty, value, self.storage.now());
             panic.catch(|| drop(old));
         }
         self.add_unknown_data(staged.unknown);

@@ -4,6 +4,7 @@ use undangle_storage::finally;
 
 use super::state::SavedTime;
 use crate::phase::Phase;
+use crate::queues::Topic;
 use crate::rng::Rng;
 use crate::world::World;
 
@@ -42,19 +43,18 @@ impl World {
     }
 
     /// Notes how far the things have come that code can change while entities may not.
-    pub(super) fn traces(&mut self) -> Traces {
-        let queued = self
-            .event_queues()
-            .iter()
-            .map(|(name, queue)| (name.clone(), queue.events.len()))
-            .collect();
-        Traces { time: self.saved_time(), queued }
+    pub(super) fn traces(&self) -> Traces {
+        let events = self.queues.iter().filter_map(|(topic, queue)| match topic {
+            Topic::Event(name) => Some((name.to_owned(), queue.entries.len())),
+            Topic::Removal(_) => None,
+        });
+        Traces { time: self.saved_time(), queued: events.collect() }
     }
 
     pub(super) fn undo_traces(&mut self, Traces { time, queued }: Traces) {
         self.set_saved_time(&time);
         for (name, len) in queued {
-            self.event_queues().entry(name).or_default().events.truncate(len);
+            self.queues.entry(Topic::Event(&name)).truncate(len);
         }
     }
 }

@@ -1,53 +1,30 @@
 //! The list of systems, in their order. It holds them as any `S`, and runs none.
 
+mod batch;
 mod order;
+mod plan;
 mod play;
+mod sorting;
+mod timing;
 
-use std::time::Duration;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use undangle_storage::{ChangeMark, Error, Result};
 
+pub(crate) use self::batch::{Batch, Wave};
 pub use self::order::Order;
+pub(crate) use self::order::{ConditionFunction, Label, RunCondition};
+use self::plan::Plans;
+pub(crate) use self::plan::Step;
 pub(crate) use self::play::Kind;
+pub(crate) use self::timing::LastWave;
+pub use self::timing::SystemTiming;
+use self::timing::Times;
+use crate::access::Access;
 use crate::code::Code;
 use crate::exclusive::Exclusive;
-
-/// The time that one system has taken; see [`World::set_timing`](crate::World::set_timing).
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct SystemTiming {
-    /// The system's name.
-    pub name: String,
-    /// The time spent in its `init` and `run` while timing was on.
-    pub total: Duration,
-    /// The number of ticks in which it was timed.
-    pub ticks: u64,
-    /// The most time that it took in one of those.
-    pub slowest: Duration,
-}
-
-/// The running figures behind a [`SystemTiming`].
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Times {
-    total: Duration,
-    ticks: u64,
-    slowest: Duration,
-    /// The last tick that was timed, and its time: `init` and the first `run` share a tick.
-    latest: (u64, Duration),
-}
-
-impl Times {
-    pub(crate) fn add(&mut self, tick: u64, time: Duration) {
-        if self.latest.0 != tick {
-            self.latest = (tick, Duration::ZERO);
-            self.ticks += 1;
-        }
-        self.latest.1 += time;
-        self.total += time;
-        self.slowest = self.slowest.max(self.latest.1);
-    }
-}
 
 /// The systems of one world.
 pub(crate) struct Schedule<S> {
@@ -55,10 +32,15 @@ pub(crate) struct Schedule<S> {
     /// entry until the next sort.
     pub(crate) entries: Vec<Entry<S>>,
     positions: FxHashMap<String, usize>,
+    sets: BTreeMap<String, Set>,
     /// Positions in running order.
-    pub(crate) sorted: Vec<usize>,
+    sorted: Vec<usize>,
+    pub(crate) plans: Plans,
+    /// The batches that have been planned since the last sort, by the position of their first system
+    /// and by whether that is to run alone.
+    pub(crate) batches: FxHashMap<(usize, bool), Arc<Batch>>,
     /// Positions whose `init` is still to run, the next one last.
-    pub(crate) awaiting_init: Vec<usize>,
+    awaiting_init: Vec<usize>,
     /// Whether systems have come or gone since the last sort.
     pub(crate) changed: bool,
     /// The place of each name that a set-up has added, also if play has since removed its system.
@@ -68,6 +50,13 @@ pub(crate) struct Schedule<S> {
     set_aside: FxHashMap<String, Entry<S>>,
     pub(crate) timing: bool,
     pub(crate) ticks_run: u64,
+}
+
+/// What a set gives to each of its systems.
+#[derive(Clone)]
+struct Set {
+    order: Order,
+    code: Code,
 }
 
 /// One system, and what is known of it.
@@ -82,11 +71,14 @@ pub(crate) struct Entry<S> {
     pub(crate) init_code: Option<Code>,
     /// Empty while it runs, and once removed.
     pub(crate) system: Exclusive<S>,
+    /// What its parameters reach, unless it takes the whole world.
+    pub(crate) access: Option<Arc<Access>>,
     pub(crate) stage: Stage,
     /// The time that its `init` would have run at, had no restore come first.
     pub(crate) added_at_time: Option<f64>,
     pub(crate) last_run: ChangeMark,
     pub(crate) time: Times,
+    pub(crate) last_wave: Option<LastWave>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -102,7 +94,8 @@ impl<S> Entry<S> {
         order: Order,
         code: Code,
         kind: Kind,
-        system: Option<S>,
+        system: S,
+        access: Option<Arc<Access>>,
     ) -> Self {
         Self {
             name,
@@ -111,11 +104,13 @@ impl<S> Entry<S> {
             kind,
             has_setup_place: false,
             init_code: None,
-            system: system.map_or_else(Exclusive::default, Exclusive::new),
+            system: Exclusive::new(system),
+            access,
             stage: Stage::AwaitsInit,
             added_at_time: None,
             last_run: ChangeMark::default(),
             time: Times::default(),
+            last_wave: None,
         }
     }
 
@@ -130,7 +125,10 @@ impl<S> Schedule<S> {
         Self {
             entries: Vec::new(),
             positions: FxHashMap::default(),
+            sets: BTreeMap::new(),
             sorted: Vec::new(),
+            plans: Plans::default(),
+            batches: FxHashMap::default(),
             awaiting_init: Vec::new(),
             changed: false,
             setup_places: FxHashMap::default(),
@@ -167,19 +165,8 @@ impl<S> Schedule<S> {
         self.positions.contains_key(name)
     }
 
-    /// The time of each system, in the order of the last tick.
-    pub(crate) fn timings(&self) -> Vec<SystemTiming> {
-        let timing = |&position: &usize| {
-            let Entry { name, time: Times { total, ticks, slowest, .. }, .. } =
-                &self.entries[position];
-            SystemTiming { name: name.clone(), total: *total, ticks: *ticks, slowest: *slowest }
-        };
-        self.sorted.iter().map(timing).collect()
-    }
-
-    /// Adds a system. It returns the one that it replaces, to be dropped once the schedule is whole.
-    pub(crate) fn add(&mut self, mut entry: Entry<S>, is_play: bool) -> Result<Option<S>> {
-        self.ensure_no_cycle(&entry.name, &entry.order)?;
+    /// Adds a system whose order closes no cycle. It returns the one that it replaces, to be dropped once the schedule is whole.
+    pub(crate) fn add(&mut self, mut entry: Entry<S>, is_play: bool) -> Option<S> {
         self.changed = true;
         let Some(&position) = self.positions.get(&entry.name) else {
             entry.has_setup_place = !is_play;
@@ -189,24 +176,40 @@ impl<S> Schedule<S> {
             }
             self.positions.insert(entry.name.clone(), self.entries.len());
             self.entries.push(entry);
-            return Ok(None);
+            return None;
         };
         (entry.time, entry.has_setup_place) =
             (self.entries[position].time, self.entries[position].has_setup_place);
         let replaced = self.displace(position, is_play);
         self.entries[position] = entry;
-        Ok(replaced)
+        replaced
     }
 
     /// Fails if giving a system this order would close a cycle.
     pub(crate) fn ensure_no_cycle(&self, name: &str, order: &Order) -> Result<()> {
-        if order.names().next().is_some() {
+        if order.constrains() {
             let others = self.present().filter(|entry| entry.name != name);
             let mut systems: Vec<_> = others.map(|entry| (&*entry.name, &entry.order)).collect();
             systems.push((name, order));
-            order::sort(&systems)?;
+            sorting::sort(&systems, &orders_of(&self.sets))?;
         }
         Ok(())
+    }
+
+    /// Gives a set an order in place of any that it has, unless that would close a cycle.
+    pub(crate) fn configure_set(&mut self, name: String, order: Order, code: Code) -> Result<()> {
+        let mut sets = orders_of(&self.sets);
+        sets.retain(|(other, _)| *other != name);
+        sets.push((&name, &order));
+        sorting::sort(&Vec::from_iter(self.present().map(|it| (&*it.name, &it.order))), &sets)?;
+        self.sets.insert(name, Set { order, code });
+        self.changed = true;
+        Ok(())
+    }
+
+    /// Takes a set's order away. Its systems stay in it.
+    pub(crate) fn reset_set(&mut self, name: &str) {
+        self.changed |= self.sets.remove(name).is_some();
     }
 
     /// Puts the systems of `new` where the first of `old`'s was, and leaves in `new` those that go.
@@ -215,7 +218,12 @@ impl<S> Schedule<S> {
         let stays =
             |entry: &Entry<S>| entry.code != old && !new.positions.contains_key(&entry.name);
         let together = self.present().filter(|entry| stays(entry)).chain(new.present());
-        order::sort(&together.map(|entry| (&*entry.name, &entry.order)).collect::<Vec<_>>())?;
+        let together: Vec<_> = together.map(|entry| (&*entry.name, &entry.order)).collect();
+        let mut sets = self.sets.clone();
+        sets.retain(|_, set| set.code != old);
+        sets.extend(new.sets.clone());
+        sorting::sort(&together, &orders_of(&sets))?;
+        self.sets = sets;
 
         let place = self.entries.iter().take_while(|entry| stays(entry)).count();
         let gone: Vec<Entry<S>> = self.entries.extract_if(.., |entry| !stays(entry)).collect();
@@ -251,17 +259,33 @@ impl<S> Schedule<S> {
         self.positions = numbered.map(|(position, entry)| (entry.name.clone(), position)).collect();
         let systems: Vec<_> =
             self.entries.iter().map(|entry| (&*entry.name, &entry.order)).collect();
-        self.sorted = order::sort(&systems).expect("a cycle is refused when it is added");
+        let sets = orders_of(&self.sets);
+        let places = sorting::sort(&systems, &sets).expect("a cycle is refused when it is added");
+
+        self.sorted = places.iter().map(|place| place.position).collect();
         let is_new = |&position: &usize| self.entries[position].stage == Stage::AwaitsInit;
         self.awaiting_init = self.sorted.iter().copied().filter(is_new).rev().collect();
-
-        let mut errors = Vec::new();
-        for (system, order) in systems {
-            for name in order.names().filter(|&name| !self.positions.contains_key(name)) {
-                let error = Error::unknown_name("system", name, self.positions.keys());
-                errors.push(error.context(format_args!("cannot order system {system:?}")));
-            }
-        }
-        errors
+        self.plans = self.plan(&places);
+        self.batches.clear();
+        unknown_neighbours(&systems, &sets)
     }
+}
+
+fn orders_of(sets: &BTreeMap<String, Set>) -> Vec<(&str, &Order)> {
+    sets.iter().map(|(name, set)| (&**name, &set.order)).collect()
+}
+
+/// An error for each constraint that names neither a system nor a set.
+fn unknown_neighbours(systems: &[(&str, &Order)], sets: &[(&str, &Order)]) -> Vec<Error> {
+    let all = || systems.iter().chain(sets);
+    let joined = all().flat_map(|(_, order)| &order.sets).map(String::as_str);
+    let known: FxHashSet<&str> = all().map(|&(name, _)| name).chain(joined).collect();
+    let mut errors = Vec::new();
+    for (system, order) in all() {
+        for name in order.neighbours().filter(|name| !known.contains(name)) {
+            let error = Error::unknown_name("system", name, &known);
+            errors.push(error.context(format_args!("cannot order system {system:?}")));
+        }
+    }
+    errors
 }

@@ -1,9 +1,17 @@
-//! Putting systems in order.
+//! Where and when a system runs.
 
-use rustc_hash::FxHashMap;
-use undangle_storage::{Error, ErrorKind, Result};
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
 
-/// Where a system runs among the others, by their names. They may be added later.
+use undangle_storage::Result;
+
+use crate::access::Access;
+use crate::game_states::{Definition, GameState};
+use crate::lender::Lender;
+
+/// Where a system runs among the others, and when. Names are those of systems or of
+/// [sets](Self::in_set), which may be added later.
 ///
 /// ```
 /// # use undangle::prelude::*;
@@ -14,114 +22,177 @@ use undangle_storage::{Error, ErrorKind, Result};
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Order {
-    before: Vec<String>,
-    after: Vec<String>,
+    pub(super) before: Vec<String>,
+    pub(super) after: Vec<String>,
+    pub(super) sets: Vec<String>,
+    pub(crate) conditions: Vec<RunCondition>,
+    pub(crate) label: Label,
+    /// The enums that it names, which are defined with it.
+    pub(crate) game_states: Vec<Definition>,
+    /// The states that it names as text, each with its machine, which must be defined before it.
+    pub(crate) named_states: Vec<(String, String)>,
 }
 
 impl Order {
-    /// No constraint: the system runs after those added earlier.
+    /// No constraint: the system runs in each tick, after those added earlier.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Runs before the system called `name`.
+    /// Runs before the system called `name`, or before every system of that set.
     #[must_use]
     pub fn before(mut self, name: impl Into<String>) -> Self {
         self.before.push(name.into());
         self
     }
 
-    /// Runs after the system called `name`.
+    /// Runs after the system called `name`, or after every system of that set.
     #[must_use]
     pub fn after(mut self, name: impl Into<String>) -> Self {
         self.after.push(name.into());
         self
     }
 
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+    /// Joins a set, and so has the order, the conditions and the schedule that
+    /// [`configure_set`](crate::World::configure_set) gives that. A set needs no definition.
+    #[must_use]
+    pub fn in_set(mut self, name: impl Into<String>) -> Self {
+        self.sets.push(name.into());
+        self
+    }
+
+    /// Runs in each [`run_schedule`](crate::World::run_schedule) of that name, and not in ticks.
+    #[must_use]
+    pub fn in_schedule(self, name: impl Into<String>) -> Self {
+        Self { label: Label::Named(name.into()), ..self }
+    }
+
+    /// Runs once whenever the game enters a [state](GameState), and not in other ticks.
+    #[must_use]
+    pub fn on_enter<S: GameState>(mut self, state: S) -> Self {
+        self.game_states.push(Definition::of::<S>());
+        self.on_enter_named(S::NAME, state.name())
+    }
+
+    /// Runs once whenever the game leaves a state, before it enters the next.
+    #[must_use]
+    pub fn on_exit<S: GameState>(mut self, state: S) -> Self {
+        self.game_states.push(Definition::of::<S>());
+        self.on_exit_named(S::NAME, state.name())
+    }
+
+    /// As [`on_enter`](Self::on_enter), for a state by its name.
+    #[must_use]
+    pub fn on_enter_named(mut self, machine: &str, state: &str) -> Self {
+        self.named_states.push((machine.to_owned(), state.to_owned()));
+        Self { label: Label::Enter(machine.to_owned(), state.to_owned()), ..self }
+    }
+
+    /// As [`on_exit`](Self::on_exit), for a state by its name.
+    #[must_use]
+    pub fn on_exit_named(mut self, machine: &str, state: &str) -> Self {
+        self.named_states.push((machine.to_owned(), state.to_owned()));
+        Self { label: Label::Exit(machine.to_owned(), state.to_owned()), ..self }
+    }
+
+    /// Runs only while the game is in a state, by its name; see [`in_state`](crate::in_state).
+    #[must_use]
+    pub fn in_state_named(mut self, machine: &str, state: &str) -> Self {
+        self.named_states.push((machine.to_owned(), state.to_owned()));
+        self.conditions.push(RunCondition::InState(machine.into(), state.into()));
+        self
+    }
+
+    /// The systems and the sets that it is before or after.
+    pub(super) fn neighbours(&self) -> impl Iterator<Item = &str> {
         self.before.iter().chain(&self.after).map(String::as_str)
     }
+
+    /// Whether it could close a cycle.
+    pub(super) fn constrains(&self) -> bool {
+        self.neighbours().next().is_some() || !self.sets.is_empty()
+    }
 }
 
-/// The positions of `systems` in running order: as added, except that a system pulls ahead of
-/// itself those that must run first.
-///
-/// A name that is only mentioned counts as a system too. So a cycle is found when its last
-/// constraint is added, and adding a system without constraints can never close one.
-pub(crate) fn sort(systems: &[(&str, &Order)]) -> Result<Vec<usize>> {
-    let mut graph = Graph::default();
-    for (name, _) in systems {
-        graph.node(name);
-    }
-    for (system, (_, order)) in systems.iter().enumerate() {
-        for name in &order.after {
-            let earlier = graph.node(name);
-            graph.predecessors[system].push(earlier);
+/// The schedule that a system is in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Label {
+    #[default]
+    Tick,
+    Named(String),
+    /// It runs as a machine enters a state.
+    Enter(String, String),
+    Exit(String, String),
+}
+
+impl Label {
+    /// The state machine whose changes run it.
+    pub(crate) fn machine(&self) -> Option<&str> {
+        match self {
+            Self::Enter(machine, _) | Self::Exit(machine, _) => Some(machine),
+            Self::Tick | Self::Named(_) => None,
         }
-        for name in &order.before {
-            let later = graph.node(name);
-            graph.predecessors[later].push(system);
+    }
+}
+
+impl fmt::Display for Label {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tick => f.write_str("tick"),
+            Self::Named(name) => f.write_str(name),
+            Self::Enter(machine, state) => write!(f, "on entering {machine}.{state}"),
+            Self::Exit(machine, state) => write!(f, "on leaving {machine}.{state}"),
         }
     }
-    let mut sorted = graph.sort()?;
-    sorted.retain(|&node| node < systems.len());
-    Ok(sorted)
 }
 
-#[derive(Default)]
-struct Graph<'a> {
-    names: Vec<&'a str>,
-    nodes: FxHashMap<&'a str, usize>,
-    predecessors: Vec<Vec<usize>>,
+/// A test that is asked just before a system would run.
+#[derive(Clone)]
+pub(crate) enum RunCondition {
+    /// A machine is in a state.
+    InState(Arc<str>, Arc<str>),
+    Function(Arc<ConditionFunction>),
+    /// A test that takes the whole world, in a form that only that knows.
+    Exclusive(Arc<dyn Any + Send + Sync>),
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Visit {
-    NotYet,
-    OnPath,
-    Done,
+/// A function whose parameters only read.
+pub(crate) struct ConditionFunction {
+    pub(crate) access: Access,
+    pub(crate) test: Box<Test>,
 }
 
-impl<'a> Graph<'a> {
-    fn node(&mut self, name: &'a str) -> usize {
-        *self.nodes.entry(name).or_insert_with(|| {
-            self.names.push(name);
-            self.predecessors.push(Vec::new());
-            self.names.len() - 1
-        })
+type Test = dyn Fn(Lender<'_>) -> Result<bool> + Send + Sync;
+
+impl RunCondition {
+    pub(crate) fn access(&self) -> Option<&Access> {
+        match self {
+            Self::InState(..) | Self::Exclusive(_) => None,
+            Self::Function(function) => Some(&function.access),
+        }
     }
+}
 
-    /// Sorts the nodes, depth first, with a stack of its own, since a script chooses how long a chain is.
-    fn sort(mut self) -> Result<Vec<usize>> {
-        // Descending, so that popping takes the one added first.
-        self.predecessors.iter_mut().for_each(|nodes| nodes.sort_unstable_by(|a, b| b.cmp(a)));
-        let mut visits = vec![Visit::NotYet; self.names.len()];
-        let mut sorted = Vec::new();
-        let mut path = Vec::new();
-        for root in 0..self.names.len() {
-            if visits[root] == Visit::NotYet {
-                path.push(root);
+impl PartialEq for RunCondition {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::InState(machine, state), Self::InState(its_machine, its_state)) => {
+                (machine, state) == (its_machine, its_state)
             }
-            while let Some(&node) = path.last() {
-                visits[node] = Visit::OnPath;
-                match self.predecessors[node].pop().map(|earlier| (earlier, visits[earlier])) {
-                    Some((earlier, Visit::NotYet)) => path.push(earlier),
-                    Some((earlier, Visit::OnPath)) => return Err(self.cycle(&path, earlier)),
-                    Some((_, Visit::Done)) => {}
-                    None => {
-                        visits[node] = Visit::Done;
-                        sorted.extend(path.pop());
-                    }
-                }
-            }
+            (Self::Function(own), Self::Function(its)) => Arc::ptr_eq(own, its),
+            (Self::Exclusive(own), Self::Exclusive(its)) => Arc::ptr_eq(own, its),
+            _ => false,
         }
-        Ok(sorted)
     }
+}
 
-    fn cycle(&self, path: &[usize], repeated: usize) -> Error {
-        let circle = path.iter().skip_while(|&&node| node != repeated).chain([&repeated]);
-        let names: Vec<String> = circle.map(|&node| format!("{:?}", self.names[node])).collect();
-        let reason = format!("the order of systems is a cycle: {}", names.join(" after "));
-        Error::new(ErrorKind::Cycle, reason)
+impl Eq for RunCondition {}
+
+impl fmt::Debug for RunCondition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InState(machine, state) => write!(f, "InState({machine}.{state})"),
+            Self::Function(_) | Self::Exclusive(_) => f.write_str("Function"),
+        }
     }
 }

@@ -39,10 +39,10 @@ impl<S> Schedule<S> {
         if !is_play || entry.kind != Kind::Setup {
             return entry.system().take();
         }
-        let (name, order) = (entry.name.clone(), entry.order.clone());
+        let (name, order, access) = (entry.name.clone(), entry.order.clone(), entry.access.clone());
         self.set_aside.insert(
             name.clone(),
-            Entry { name, order, system: std::mem::take(&mut entry.system), ..*entry },
+            Entry { name, order, access, system: std::mem::take(&mut entry.system), ..*entry },
         );
         None
     }
@@ -83,7 +83,9 @@ impl<S> Schedule<S> {
             self.set_aside.extract_if(|name, _| !displaced.contains(name)).collect::<Vec<_>>()
         {
             // It stays out if its order has since become impossible.
-            _ = self.add(entry, true);
+            if self.ensure_no_cycle(&entry.name, &entry.order).is_ok() {
+                self.add(entry, true);
+            }
         }
         for name in displaced {
             if self.get_mut(name).is_some_and(|entry| entry.kind == Kind::Setup) {

@@ -59,6 +59,15 @@ impl Hierarchy {
         iter::successors(Some(living), |&entity| self.parent(entity))
     }
 
+    /// All that is below an entity, depth first: each comes before its children, and those before its
+    /// next sibling.
+    pub(crate) fn descendants(&self, top: Entity) -> impl Iterator<Item = Entity> {
+        iter::successors(self.first_child(top), move |&entity| {
+            let mut way_up = self.ancestry(entity).take_while(|&above| above != top);
+            self.first_child(entity).or_else(|| way_up.find_map(|above| self.next_sibling(above)))
+        })
+    }
+
     /// The topmost ancestor of an entity that exists. It costs that entity's depth.
     pub(crate) fn root_of(&self, entity: Entity) -> Entity {
         self.ancestry(entity).last().unwrap_or(entity)

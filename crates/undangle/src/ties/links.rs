@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use undangle_storage::{Entity, Error, ErrorKind, Result};
 
 use super::Graph;
+use super::link_data::LinkData;
 use crate::code::Code;
 use crate::history::DeathCause;
 use crate::scope::ByScope;
@@ -41,6 +42,7 @@ pub(crate) struct Links {
     joined: ByScope<SmallVec<[Relation; 2]>>,
     /// In all relations together.
     pub(crate) link_count: usize,
+    pub(crate) data: LinkData,
 }
 
 struct Definition {
@@ -136,11 +138,27 @@ impl Links {
         }
     }
 
+    /// Removes a link with its data, and says whether it was there.
+    pub(crate) fn unlink(&mut self, living: Entity, relation: Relation, target: Entity) -> bool {
+        self.data.remove((living, relation, target));
+        self.change(relation, |graph| graph.remove(living, target))
+    }
+
+    /// Whether there is a link from an entity that exists.
+    pub(crate) fn has(&self, source: Entity, relation: Relation, target: Entity) -> bool {
+        LinkFilter { relation, target: Some(target), wanted: true }.admits(self, source)
+    }
+
     /// The relations that an entity has taken part in, with their names, policies and links.
-    pub(crate) fn of(&self, living: Entity) -> impl Iterator<Item = (&str, OnTargetDeath, &Graph)> {
-        let joined = self.joined.get(living).into_iter().flatten();
-        let definitions = joined.map(|relation| &self.definitions[relation.position as usize]);
-        definitions.map(|it| (&*it.name, it.on_target_death, &it.graph))
+    pub(crate) fn of(
+        &self,
+        living: Entity,
+    ) -> impl Iterator<Item = (Relation, &str, OnTargetDeath, &Graph)> {
+        self.joined.get(living).into_iter().flatten().map(|&relation| {
+            let Definition { name, on_target_death, graph, .. } =
+                &self.definitions[relation.position as usize];
+            (relation, &**name, *on_target_death, graph)
+        })
     }
 
     /// Each relation, with its name and its policy.
@@ -175,6 +193,10 @@ impl Links {
     #[cfg(feature = "_testing")]
     pub(crate) fn check(&self, living: &[Entity]) {
         self.definitions.iter().for_each(|definition| definition.graph.check(living));
+        for (source, relation, target) in self.data.links() {
+            let is_linked = living.contains(&source) && self.has(source, relation, target);
+            assert!(is_linked, "a link that has gone has data");
+        }
     }
 }
 
@@ -206,6 +228,8 @@ impl SideTable for Links {
                 continue;
             };
             despawn.touched.extend(&edges.sources);
+            edges.targets.iter().for_each(|target| self.data.remove((entity, relation, target)));
+            edges.sources.iter().for_each(|source| self.data.remove((source, relation, entity)));
             if self.definitions[relation.position as usize].on_target_death
                 == OnTargetDeath::Despawn
             {
@@ -216,7 +240,7 @@ impl SideTable for Links {
     }
 
     fn clear(&mut self) {
-        (self.joined, self.link_count) = (ByScope::default(), 0);
+        (self.joined, self.link_count, self.data) = Default::default();
         self.definitions.iter_mut().for_each(|definition| definition.graph = Graph::default());
     }
 }

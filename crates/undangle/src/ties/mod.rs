@@ -3,6 +3,7 @@
 mod graph;
 mod hierarchy;
 mod holds;
+mod link_data;
 mod links;
 
 pub(crate) use graph::Graph;

@@ -4,7 +4,7 @@ use undangle_storage::{
     Bundle, Component, ComponentId, Descriptor, Entity, HeldPanic, Result, Site,
 };
 
-use super::World;
+use super::{Content, Spawnable, World};
 use crate::callbacks::{Cause, Components};
 use crate::history::Removal;
 use crate::metadata::cannot;
@@ -15,11 +15,16 @@ impl World {
     /// Adds a tuple of components. One that is there already is overwritten, and a
     /// [`Ref`](crate::Ref) to it goes on working.
     #[inline]
-    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
+    pub fn insert<B: Spawnable>(&mut self, entity: Entity, bundle: B) -> Result<()> {
+        bundle.into_content().insert(self, entity)
+    }
+
+    #[inline]
+    pub(super) fn insert_bundle<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
         let cannot = |error| cannot("insert", B::TYPES, error);
         self.ensure_may_gain(entity).map_err(cannot)?;
         let added = self.hooked_in::<B>().map(|hooked| self.lacking(entity, &hooked));
-        let overwritten = self.storage.insert(entity, bundle).map_err(cannot)?;
+        let overwritten = self.storage.insert(entity, bundle.flatten()).map_err(cannot)?;
         let overwritten =
             overwritten.ok_or_else(|| cannot(self.lookup().explain_absence(entity)))?;
         if let Some(added) = added {
@@ -84,7 +89,9 @@ impl World {
             .storage
             .remove(entity, remember)
             .map_err(|error| cannot("remove", B::TYPES, error))?;
-        bundle.ok_or_else(|| self.lookup().cannot_reach("remove", entity, B::TYPES))
+        bundle
+            .map(B::unflatten)
+            .ok_or_else(|| self.lookup().cannot_reach("remove", entity, B::TYPES))
     }
 
     /// Notes the end of an entity's instance of a component, for errors to quote and as a change.

@@ -8,7 +8,7 @@
 
 use std::collections::VecDeque;
 
-use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Result, Site};
+use undangle_storage::{Entity, Error, ErrorKind, HeldPanic, Owned, Result, Site};
 
 use super::World;
 use crate::history::{Death, DeathCause};
@@ -25,6 +25,8 @@ pub(super) struct Queue {
     /// The entities of each of `subtrees` in turn, each run ending with its top.
     entities: VecDeque<Entity>,
     subtrees: VecDeque<Subtree>,
+    /// The entity that is being [taken](World::take), with its values once it has died.
+    pub(super) taken: Option<(Entity, Vec<Owned>)>,
 }
 
 /// The end of one subtree.
@@ -194,9 +196,17 @@ impl World {
             self.leave_tables_and_queue_dependants(dying, site, panic);
         }
         self.marks.clear(dying);
+        self.move_values_out_if_taken(dying);
         self.end_entity(dying, cause, site, panic);
         if is_in_tables {
             self.dispose_of_ended_callbacks(runs_callbacks, panic);
+        }
+    }
+
+    #[inline]
+    fn move_values_out_if_taken(&mut self, dying: Entity) {
+        if let Some((_, values)) = self.despawns.taken.as_mut().filter(|(it, _)| *it == dying) {
+            values.extend(self.storage.take_values(dying));
         }
     }
 

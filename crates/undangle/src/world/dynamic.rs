@@ -163,6 +163,16 @@ impl World {
     /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
     #[inline]
     pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
+        self.spawn_parts(bundle, None)
+    }
+
+    /// The same under a reserved handle, if one is given. The bundle then has no id.
+    #[inline]
+    pub(super) fn spawn_parts(
+        &mut self,
+        bundle: DynamicBundle,
+        reserved: Option<Entity>,
+    ) -> Result<Entity> {
         self.phases.check(Act::ChangeEntities).map_err(cannot_spawn)?;
         let bundle = self.check_bundle(bundle).map_err(cannot_spawn)?;
         let Settings { parent, ref level, uid, .. } = *bundle.settings();
@@ -178,7 +188,10 @@ impl World {
         }
         let entity = match uid {
             Some(uid) => self.revive(uid).inspect(|&it| _ = self.storage.insert_parts(it, parts)),
-            None => self.storage.spawn_parts(parts).inspect(|&it| self.meta.ids.note_birth(it)),
+            None => self
+                .storage
+                .spawn_parts(parts, reserved)
+                .inspect(|&it| self.meta.ids.note_birth(it)),
         };
         let entity = entity.map_err(cannot_spawn)?;
         self.complete(entity, settings, &keys);

@@ -2,7 +2,7 @@
 
 use undangle_storage::{Absence, Bundle, Entity, Error, HeldPanic, Result, Spawned, or_panic};
 
-use super::World;
+use super::{Content, Spawnable, World};
 use crate::callbacks::{Cause, Components};
 use crate::phase::Act;
 
@@ -21,7 +21,7 @@ pub enum EntityState {
 
 /// # Entities
 impl World {
-    /// Makes an entity from a tuple of components.
+    /// Makes an entity from a tuple of components, or from anything else that is [`Spawnable`].
     ///
     /// ```
     /// # let mut world = undangle::World::new();
@@ -35,14 +35,14 @@ impl World {
     /// called. [`try_spawn`](Self::try_spawn) does not.
     #[inline]
     #[track_caller]
-    pub fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+    pub fn spawn(&mut self, bundle: impl Spawnable) -> Entity {
         or_panic(self.try_spawn(bundle))
     }
 
     /// As [`spawn`](Self::spawn), with an error in place of the panic.
     #[inline]
-    pub fn try_spawn(&mut self, bundle: impl Bundle) -> Result<Entity> {
-        self.spawn_in(None, bundle)
+    pub fn try_spawn(&mut self, bundle: impl Spawnable) -> Result<Entity> {
+        bundle.into_content().spawn(self, None)
     }
 
     /// Spawns an entity for each bundle. If the iterator panics, those made so far stay.
@@ -60,13 +60,14 @@ impl World {
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Spawned {
         let mut bundles = bundles.into_iter().fuse();
-        or_panic(self.storage.bundle_components::<B>().map_err(cannot_spawn));
+        or_panic(self.storage.bundle_components::<B::Flat>().map_err(cannot_spawn));
         let mut panic = HeldPanic::default();
-        let promised =
-            match self.phases.allows(Act::ChangeEntities) && self.hooked_in::<B>().is_none() {
-                true => self.storage.spawn_promised(&mut bundles, &mut panic),
-                false => Spawned::listing(Vec::new()),
-            };
+        let promised = match self.phases.allows(Act::ChangeEntities)
+            && self.hooked_in::<B>().is_none()
+        {
+            true => self.storage.spawn_promised(&mut bundles.by_ref().map(B::flatten), &mut panic),
+            false => Spawned::listing(Vec::new()),
+        };
         self.meta.ids.note_births(&promised);
         panic.resume();
         let Some(next) = bundles.next() else { return promised };
@@ -77,15 +78,30 @@ impl World {
         Spawned::listing(entities)
     }
 
+    /// Makes room for `count` more entities with exactly the components of `B`, so that spawning them
+    /// moves no column.
+    ///
+    /// ```
+    /// # let mut world = undangle::World::new();
+    /// world.reserve::<(f32, bool)>(10_000)?;
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn reserve<B: Bundle>(&mut self, count: usize) -> Result<()> {
+        self.phases
+            .check(Act::ChangeEntities)
+            .and_then(|()| self.storage.reserve_rows::<B::Flat>(count))
+            .map_err(|error| error.context("cannot reserve"))
+    }
+
     /// Spawns a bundle, under the reserved handle if one is given.
     #[inline(always)]
-    pub(crate) fn spawn_in<B: Bundle>(
+    pub(super) fn spawn_bundle<B: Bundle>(
         &mut self,
-        reserved: Option<Entity>,
         bundle: B,
+        reserved: Option<Entity>,
     ) -> Result<Entity> {
         self.phases.check(Act::ChangeEntities).map_err(cannot_spawn)?;
-        let entity = self.storage.spawn(bundle, reserved).map_err(cannot_spawn)?;
+        let entity = self.storage.spawn(bundle.flatten(), reserved).map_err(cannot_spawn)?;
         self.meta.ids.note_birth(entity);
         if let Some(added) = self.hooked_in::<B>() {
             self.finish_insert(entity, added, ());

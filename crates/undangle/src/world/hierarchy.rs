@@ -80,4 +80,33 @@ impl World {
     pub fn children(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
         self.lookup().children(entity)
     }
+
+    /// An entity's topmost ancestor, or itself if it has no parent.
+    pub fn root(&self, entity: Entity) -> Result<Entity> {
+        self.lookup().root(entity)
+    }
+
+    /// An entity's parent, then that one's, and so on.
+    pub fn ancestors(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
+        self.lookup().ancestors(entity)
+    }
+
+    /// All the entities below one, depth first: each comes before its children.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// let mut world = World::new();
+    /// let [ship, turret, barrel, engine] = [(); 4].map(|()| world.spawn(()));
+    /// world.set_parent(turret, ship)?;
+    /// world.set_parent(engine, ship)?;
+    /// world.set_parent(barrel, turret)?;
+    ///
+    /// assert_eq!(Vec::from_iter(world.descendants(ship)?), [turret, barrel, engine]);
+    /// assert_eq!(Vec::from_iter(world.ancestors(barrel)?), [turret, ship]);
+    /// assert_eq!(world.root(barrel)?, ship);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn descendants(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
+        self.lookup().descendants(entity)
+    }
 }

@@ -64,7 +64,7 @@ impl World {
     /// Spawns an entity under a chosen id, which must not be alive. If it has lived before, this is
     /// the same entity again, with new components.
     pub fn spawn_as<B: Bundle>(&mut self, uid: impl Into<Uid>, bundle: B) -> Result<Entity> {
-        self.storage.bundle_components::<B>().map_err(cannot_spawn)?;
+        self.storage.bundle_components::<B::Flat>().map_err(cannot_spawn)?;
         let entity = self.revive(uid.into()).map_err(cannot_spawn)?;
         self.insert(entity, bundle).map(|()| entity)
     }

@@ -1,6 +1,8 @@
 //! Named, many-to-many links between entities.
 
 use undangle_storage::{Entity, Error, Result};
+#[cfg(feature = "reflect")]
+use {serde::Serialize, serde::de::DeserializeOwned, undangle_reflect::Value};
 
 use super::World;
 use crate::phase::Act;
@@ -43,7 +45,7 @@ impl World {
         self.meta.links.name_of(relation)
     }
 
-    /// Links `source` to `target`. Doing it twice is the same as once.
+    /// Links `source` to `target`. Doing it twice is the same as once, and keeps the link's data.
     pub fn link(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<()> {
         let cannot = |error: Error| error.context("cannot link");
         self.meta.links.graph(relation).map_err(cannot)?;
@@ -60,7 +62,7 @@ impl World {
         self.lookup().graph_at(source, relation, "cannot unlink")?;
         self.phases.check(Act::ChangeEntities).map_err(|error| error.context("cannot unlink"))?;
         self.change_log.touch(source);
-        Ok(self.meta.links.change(relation, |graph| graph.remove(source, target)))
+        Ok(self.meta.links.unlink(source, relation, target))
     }
 
     /// What `source` is linked to, in the order made.
@@ -79,5 +81,64 @@ impl World {
         relation: Relation,
     ) -> Result<impl Iterator<Item = Entity>> {
         self.lookup().linked_by(target, relation)
+    }
+}
+
+/// # Data on links
+#[cfg(feature = "reflect")]
+impl World {
+    /// As [`link`](Self::link), with data in place of any that the link has. That is kept as a plain
+    /// value, which scripts can read and saves hold, and it goes with the link.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, OnTargetDeath};
+    /// #[derive(serde::Serialize, serde::Deserialize)]
+    /// struct Debt { gold: u32 }
+    ///
+    /// let mut world = World::new();
+    /// let owes = world.define_relation("Owes", OnTargetDeath::Unlink)?;
+    /// let (thief, fence) = (world.spawn(()), world.spawn(()));
+    /// world.link_with(thief, owes, fence, &Debt { gold: 30 })?;
+    /// assert_eq!(world.link_data::<Debt>(thief, owes, fence)?.gold, 30);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn link_with(
+        &mut self,
+        source: Entity,
+        relation: Relation,
+        target: Entity,
+        data: &impl Serialize,
+    ) -> Result<()> {
+        let data = Value::from_serde(data).map_err(|error| error.context("cannot link"))?;
+        self.link_with_value(source, relation, target, data)
+    }
+
+    /// As [`link_with`](Self::link_with), for data that is a plain value already.
+    pub fn link_with_value(
+        &mut self,
+        source: Entity,
+        relation: Relation,
+        target: Entity,
+        data: Value,
+    ) -> Result<()> {
+        self.link(source, relation, target)?;
+        self.meta.links.data.set((source, relation, target), data);
+        Ok(())
+    }
+
+    /// A copy of a link's data. It fails if there is no such link, or if the data is not a `T`. Read a
+    /// link that may have none as an `Option`.
+    pub fn link_data<T: DeserializeOwned>(
+        &self,
+        source: Entity,
+        relation: Relation,
+        target: Entity,
+    ) -> Result<T> {
+        self.lookup().link_data(source, relation, target)
+    }
+
+    /// A link's data as a plain value, which is nil if it has none.
+    pub fn link_value(&self, source: Entity, relation: Relation, target: Entity) -> Result<&Value> {
+        self.lookup().link_value(source, relation, target)
     }
 }

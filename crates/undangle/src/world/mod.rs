@@ -2,6 +2,7 @@
 //!
 //! What is here and not in a part is whatever runs a user's code with the world, or needs several parts.
 
+mod batches;
 mod callbacks;
 mod changes;
 #[cfg(feature = "_testing")]
@@ -9,25 +10,33 @@ mod check;
 mod code;
 mod collect;
 mod components;
+#[cfg(feature = "reflect")]
+mod copied_events;
 mod deferred;
 mod despawn;
 mod dynamic;
 mod entities;
 mod extensions;
+mod game_states;
 mod hierarchy;
 mod holds;
 mod ids;
 mod links;
 mod phases;
+mod queues;
 mod recreate;
 mod references;
 mod reports;
 mod resources;
+mod runner;
+mod running;
 mod shelf;
 mod side_tables;
+mod spawnable;
 #[cfg(feature = "reflect")]
 mod system_state;
 mod systems;
+mod take;
 mod tick;
 mod time;
 
@@ -37,16 +46,27 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use undangle_storage::{ChangeMark, Component, Error, Result, Storage, WorldId};
 
-pub(crate) use self::callbacks::{Action, EventQueue, Target, Task};
+pub use self::batches::Parallelism;
+pub(crate) use self::callbacks::{Action, Target, Task};
 pub use self::callbacks::{
     Call, Callback, Despawn, Event, NewGame, ObjectPlaced, Payload, Reloaded, Restored, Script,
     Wait, Wake,
 };
+#[cfg(feature = "reflect")]
+pub use self::callbacks::{Conversion, EventHasSerde, EventLacksSerde};
 pub use self::collect::{Lifeline, Root};
+#[cfg(feature = "reflect")]
+pub(crate) use self::copied_events::CopiedBytes;
 pub(crate) use self::dynamic::CheckedBundle;
 pub use self::dynamic::DynamicBundle;
 pub use self::entities::EntityState;
 pub use self::extensions::{Extension, ExtensionId};
+pub use self::queues::EventReader;
+pub(crate) use self::queues::{Queue, Queues};
+pub(crate) use self::runner::{Effect, Form, TypedSystem};
+pub use self::runner::{IntoSystem, Output, Runner};
+pub use self::spawnable::Spawnable;
+pub(crate) use self::spawnable::sealed::Content;
 #[cfg(feature = "reflect")]
 pub use self::system_state::SystemState;
 pub use self::systems::System;
@@ -74,7 +94,8 @@ pub struct World {
     pub(crate) marks: Marks,
     pub(crate) holds: Holds,
     pub(crate) callbacks: Callbacks<Action>,
-    pub(crate) schedule: Schedule<Box<dyn System>>,
+    pub(crate) schedule: Schedule<Runner>,
+    pub(crate) queues: Queues,
     pub(crate) change_log: ChangeLog,
     pub(crate) reports: Reports,
     pub(crate) clock: Clock,
@@ -89,6 +110,7 @@ pub struct World {
     extensions: Vec<std::sync::Arc<dyn Extension>>,
     definitions: code::Definitions,
     calls: callbacks::Calls,
+    runs: running::Runs,
     despawns: despawn::Queue,
     deferred: deferred::Deferred,
     /// The data of whatever is built on the world, by type.
@@ -112,6 +134,8 @@ impl World {
 
     fn with_limit(counter_limit: u32) -> Self {
         let mut storage = Storage::new(counter_limit);
+        #[cfg(feature = "derive")]
+        crate::derive_support::note_bundle_types(&mut storage);
         let number = storage.world().number();
         let meta = Metadata {
             ids: Ids::new(),
@@ -122,6 +146,7 @@ impl World {
             hierarchy: Default::default(),
             levels: Default::default(),
             resources: Default::default(),
+            game_states: Default::default(),
         };
         Self {
             storage,
@@ -131,6 +156,7 @@ impl World {
             holds: Holds::default(),
             callbacks: Callbacks::new(number),
             schedule: Schedule::new(),
+            queues: Queues::default(),
             change_log: ChangeLog::default(),
             reports: Reports::default(),
             clock: Clock::default(),
@@ -141,6 +167,7 @@ impl World {
             extensions: Vec::new(),
             definitions: code::Definitions::default(),
             calls: callbacks::Calls::default(),
+            runs: running::Runs::default(),
             despawns: despawn::Queue::default(),
             deferred: deferred::Deferred::default(),
             features: FxHashMap::default(),

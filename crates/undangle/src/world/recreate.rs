@@ -22,7 +22,8 @@ impl World {
     /// ```
     #[track_caller]
     pub fn recreate<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
-        self.storage.bundle_components::<B>().map_err(cannot_recreate)?;
+        let bundle = bundle.flatten();
+        self.storage.bundle_components::<B::Flat>().map_err(cannot_recreate)?;
         self.rebuild(entity, Site::caller(), |world| world.storage.insert(entity, bundle).map(drop))
     }
 

@@ -4,11 +4,14 @@ use std::any::{Any, type_name};
 
 use undangle_storage::{Error, ErrorKind, Result, or_panic};
 
-use super::World;
+use super::runner::Form;
+use super::{IntoSystem, Runner, World};
 use crate::outcome::Outcome;
-use crate::schedule::{Entry, Kind, Order, SystemTiming};
+use crate::queues::Reader;
+use crate::schedule::{Entry, Kind, Order, RunCondition, SystemTiming};
 
-/// Code that runs every tick: a closure over `&mut World`, or a type with state of its own.
+/// Code that runs every tick with the whole world, and so alone: a closure over `&mut World`, or a
+/// type with state of its own. A function with [typed parameters](crate::Param) can run beside others.
 ///
 /// An error that it returns is [reported](World::report), and the other systems still run.
 ///
@@ -60,23 +63,30 @@ where
 
 /// # Systems
 impl World {
-    /// Adds a [`System`], to run from the next tick on, after those added earlier. One of the same
-    /// name is replaced, and the new one takes its place in the order.
-    pub fn add_system(&mut self, name: impl Into<String>, system: impl System) {
-        // Only a constraint can close a cycle.
+    /// Adds a [`System`] or a function with [typed parameters](crate::Param), to run from the next
+    /// tick on, after those added earlier. One of the same name is replaced, and the new one takes
+    /// its place in the order.
+    ///
+    /// # Panics
+    /// If two of its parameters conflict. [`add_system_ordered`](Self::add_system_ordered) returns
+    /// that as an error.
+    #[track_caller]
+    pub fn add_system<M>(&mut self, name: impl Into<String>, system: impl IntoSystem<M>) {
         or_panic(self.add_system_ordered(name, Order::new(), system));
     }
 
     /// As [`add_system`](Self::add_system), at a chosen place. A cycle is an error that names it.
     /// A name that is still unknown at the next tick is [reported](Self::report).
-    pub fn add_system_ordered(
+    pub fn add_system_ordered<M>(
         &mut self,
         name: impl Into<String>,
         order: Order,
-        system: impl System,
+        system: impl IntoSystem<M>,
     ) -> Result<()> {
         let kind = if self.running_code().is_some() { Kind::Setup } else { Kind::Play };
-        self.add_entry(name.into(), order, kind, Box::new(system))
+        let name = name.into();
+        let runner = system.into_runner().map_err(|error| cannot_add(&name, error))?;
+        self.add_entry(name, order, kind, runner)
     }
 
     /// As [`add_system_ordered`](Self::add_system_ordered), for an extension that makes its systems
@@ -87,28 +97,100 @@ impl World {
         order: Order,
         system: impl System,
     ) -> Result<()> {
-        self.add_entry(name.to_owned(), order, Kind::Script, Box::new(system))
+        self.add_entry(
+            name.to_owned(),
+            order,
+            Kind::Script,
+            Runner(Form::Exclusive(Box::new(system))),
+        )
     }
 
-    fn add_entry(
-        &mut self,
-        name: String,
-        order: Order,
-        kind: Kind,
-        system: Box<dyn System>,
-    ) -> Result<()> {
-        let entry = Entry::new(name, order, self.defining_code(), kind, Some(system));
-        self.schedule.add(entry, self.running_code().is_none()).map(drop)
+    fn add_entry(&mut self, name: String, order: Order, kind: Kind, runner: Runner) -> Result<()> {
+        self.schedule.ensure_no_cycle(&name, &order)?;
+        self.define_states_of(&order).map_err(|error| cannot_add(&name, error))?;
+        let mut access = None;
+        if let Form::Typed(system) = &runner.0 {
+            for definition in &access.insert(system.access()).game_states {
+                self.meta
+                    .game_states
+                    .define(definition.clone())
+                    .map_err(|error| cannot_add(&name, error))?;
+            }
+        }
+        // A typed system reads all that it has subscribed to, and no more.
+        if access.is_some() || self.schedule.get_mut(&name).is_some_and(|it| it.access.is_some()) {
+            self.queues.retain_systems(|other| other != name);
+        }
+        if let Form::Typed(system) = &runner.0 {
+            system.subscribe(self, &Reader::System(name.clone()));
+        }
+        let entry = Entry::new(name, order, self.defining_code(), kind, runner, access);
+        self.schedule.add(entry, self.running_code().is_none());
+        Ok(())
     }
 
     /// Gives a system another order, and leaves it otherwise as it is. A cycle is an error.
     pub fn reorder_system(&mut self, name: &str, order: Order) -> Result<()> {
         if self.schedule.get_mut(name).is_some_and(|entry| entry.order != order) {
             self.schedule.ensure_no_cycle(name, &order)?;
+            self.define_states_of(&order)?;
             self.schedule.changed = true;
             self.schedule.get_mut(name).into_iter().for_each(|entry| entry.order = order.clone());
         }
         Ok(())
+    }
+
+    /// Gives every system of a [set](Order::in_set) an order, conditions or a schedule, in place of
+    /// those that the set had. Its conditions are asked before each of its systems.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Paused(bool);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Paused(true));
+    /// let unless_paused = Order::new().run_if(|paused: Res<Paused>| !paused.0);
+    /// world.configure_set("physics", unless_paused.before("draw"))?;
+    ///
+    /// world.add_system("draw", || {});
+    /// world.add_system_ordered("fall", Order::new().in_set("physics"), |world: &mut World| {
+    ///     world.spawn(());
+    /// })?;
+    /// world.step(0.1)?;
+    /// assert!(world.is_empty());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    ///
+    /// It fails for a cycle, and inside a tick or a callback, since saves do not hold sets.
+    pub fn configure_set(&mut self, name: impl Into<String>, order: Order) -> Result<()> {
+        let name = name.into();
+        let cannot =
+            |error: Error| error.context(format_args!("cannot configure the set {name:?}"));
+        let in_play = || Error::invalid("that is allowed only while the game is being set up");
+        let code = self.running_code().ok_or_else(in_play).map_err(cannot)?;
+        self.define_states_of(&order).map_err(cannot)?;
+        self.schedule.configure_set(name.clone(), order, code).map_err(cannot)
+    }
+
+    /// As [`configure_set`](Self::configure_set), at any time, for an extension that configures its
+    /// sets again from its own state. `None` leaves the set with no order.
+    pub fn configure_script_set(&mut self, name: &str, order: Option<Order>) -> Result<()> {
+        let Some(order) = order else {
+            self.schedule.reset_set(name);
+            return Ok(());
+        };
+        self.define_states_of(&order)?;
+        self.schedule.configure_set(name.to_owned(), order, self.defining_code())
+    }
+
+    /// Defines the enums of states that an order names, and checks those that it names as text.
+    fn define_states_of(&mut self, order: &Order) -> Result<()> {
+        let states = &mut self.meta.game_states;
+        let of_conditions = order.conditions.iter().filter_map(RunCondition::access);
+        for definition in of_conditions.flat_map(|it| &it.game_states).chain(&order.game_states) {
+            states.define(definition.clone())?;
+        }
+        order.named_states.iter().try_for_each(|(machine, state)| states.ensure_has(machine, state))
     }
 
     /// Says that a system is no part of the game's state, and says whether there is one of that
@@ -120,6 +202,7 @@ impl World {
 
     /// Removes a system at once, and says whether it was there. A system may remove itself.
     pub fn remove_system(&mut self, name: &str) -> bool {
+        self.queues.retain_systems(|other| other != name);
         self.schedule.remove(name, self.running_code().is_none())
     }
 
@@ -138,9 +221,8 @@ impl World {
 
     /// The first system of type `S`. One system can fetch another, but not itself.
     pub fn system_mut<S: System>(&mut self) -> Result<&mut S> {
-        let mut systems =
-            self.schedule.entries.iter_mut().filter_map(|e| e.system().as_deref_mut());
-        systems.find_map(|system| (system as &mut dyn Any).downcast_mut()).ok_or_else(|| {
+        let mut systems = self.schedule.entries.iter_mut().filter_map(|e| e.system().as_mut());
+        systems.find_map(|system| system.as_any()?.downcast_mut()).ok_or_else(|| {
             let name = type_name::<S>();
             let reason = format_args!("no system is a {name}, or it is the one running");
             Error::new(ErrorKind::Missing, reason)
@@ -158,7 +240,7 @@ impl World {
         self.schedule.timing
     }
 
-    /// The time of each system, in the order of the last tick.
+    /// The time of each system, in the running order, and what it last ran beside.
     pub fn system_timings(&self) -> Vec<SystemTiming> {
         self.schedule.timings()
     }
@@ -168,4 +250,8 @@ impl World {
     pub fn ticks_run(&self) -> u64 {
         self.schedule.ticks_run
     }
+}
+
+fn cannot_add(system: &str, error: Error) -> Error {
+    error.context(format_args!("cannot add the system {system:?}"))
 }

@@ -1,21 +1,16 @@
-//! Running one tick.
+//! Running one tick, or one schedule beside the ticks.
 
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::thread;
-use std::time::Instant;
+use undangle_storage::{Abandoned, Error, ErrorKind, Result, finally};
 
-use undangle_storage::{Abandoned, Error, HeldPanic, Result, Storage, finally, rarely};
-
-use super::{System, World};
+use super::World;
 use crate::clock::non_negative;
-use crate::code::Code;
-use crate::phase::Phase;
-use crate::schedule::{Entry, Kind, Stage};
+use crate::phase::{Act, Phase};
+use crate::schedule::Label;
 
 /// # Ticks
 impl World {
-    /// Runs one tick of `dt` seconds. After new systems' `init`, time advances; due timers and tasks
-    /// run; each system runs; shared entities that nobody holds are despawned; and
+    /// Runs one tick of `dt` seconds. After new systems' `init`, time advances; game states change;
+    /// due timers and tasks run; each system runs; shared entities that nobody holds are despawned; and
     /// [deferred](Self::defer) work is done.
     ///
     /// A system's failure is [reported](Self::report), not returned, unless in
@@ -41,6 +36,74 @@ impl World {
         self.reports.stop_if_strict()
     }
 
+    /// Runs the systems that are [in the schedule](crate::Order::in_schedule) called `name`. They see
+    /// `dt` as the length of a tick, but no time passes and no timer fires. So a game can have a
+    /// schedule for each frame beside its fixed ticks, or one that a system runs for each turn.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Fade(f64);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Fade(0.0));
+    /// let fade = |mut fade: ResMut<Fade>, time: Time| fade.0 += time.dt();
+    /// world.add_system_ordered("fade", Order::new().in_schedule("frame"), fade)?;
+    ///
+    /// world.step(1.0)?;
+    /// world.run_schedule("frame", 0.25)?;
+    /// assert_eq!((world.resource::<Fade>()?.0, world.time()), (0.25, 1.0));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    ///
+    /// Failures are treated as in [`step`](Self::step). It is an error if no system is in that
+    /// schedule, if that is running already, and inside a hook or a despawn listener.
+    pub fn run_schedule(&mut self, name: &str, dt: f64) -> Result<()> {
+        let label = Label::Named(name.to_owned());
+        non_negative("a schedule's dt", dt)
+            .and_then(|_| self.ensure_may_run(&label))
+            .map_err(|error| error.context(format_args!("cannot run the schedule {name:?}")))?;
+        // Positions must hold while any system runs, so only the outermost run may sort.
+        let is_outermost = !self.phases.is_in(Phase::Tick) && self.runs.system.is_none();
+        let deferred = self.deferred_count();
+        let (outer, since) = (self.phases.enter(Phase::Tick), self.changes_since);
+        let tick_length = std::mem::replace(&mut self.clock.dt, dt);
+        self.runs.schedules.push(label.clone());
+        let run = |world: &mut Self| {
+            if is_outermost {
+                world.start_new_systems(Some(&label))?;
+            }
+            world.run_label(&label)
+        };
+        finally(
+            self,
+            |world| world.with_code(None, run),
+            |world| {
+                world.runs.schedules.pop();
+                world.phases.leave(outer);
+                (world.changes_since, world.clock.dt) = (since, tick_length);
+            },
+        )
+        .inspect_err(|_| self.drop_deferred_from(deferred))?;
+        if is_outermost {
+            self.tidy_queues();
+        }
+        self.finish_call();
+        self.reports.stop_if_strict()
+    }
+
+    fn ensure_may_run(&mut self, label: &Label) -> Result<()> {
+        const MAX_NESTING: usize = 16;
+        self.phases.check(Act::Load)?;
+        if self.runs.schedules.contains(label) {
+            return Err(Error::invalid("it is running already"));
+        }
+        if self.runs.schedules.len() == MAX_NESTING {
+            let reason = format_args!("schedules may nest at most {MAX_NESTING} deep");
+            return Err(Error::new(ErrorKind::Limit, reason));
+        }
+        self.schedule.ensure_has(label)
+    }
+
     /// Whether no system, timer or task is left.
     pub fn is_idle(&self) -> bool {
         self.schedule.present().next().is_none() && !self.callbacks.is_any_running()
@@ -50,16 +113,18 @@ impl World {
         self.changes_since = self.changes_at_next_tick.take().unwrap_or(self.changes_since);
         self.report_abandoned_commands();
         self.change_log.forget_dropped_journals(&mut self.storage);
-        self.start_new_systems()?;
+        self.start_new_systems(None)?;
         self.clock.advance(dt)?;
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("tick", number = self.tick()).entered();
 
+        self.change_game_states()?;
         if self.time_scale() > 0.0 {
             self.fire_due_timers()?;
         }
-        self.run_systems()?;
+        self.run_steps(&self.schedule.plans.tick.clone())?;
         self.collect_after_tick();
+        self.tidy_queues();
         self.reports.stop_if_strict()
     }
 
@@ -77,143 +142,4 @@ impl World {
             self.report(error.context(format_args!("lost the commands from {first_site} on")));
         }
     }
-
-    #[inline(never)]
-    fn run_systems(&mut self) -> Result<()> {
-        let mut next = 0;
-        while let Some(&position) = self.schedule.sorted.get(next) {
-            self.timed(position, |world| world.run_system(position));
-            self.reports.stop_if_strict()?;
-            next += 1;
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn run_system(&mut self, position: usize) {
-        self.call_system(
-            position,
-            |system, world| system.run(world),
-            |entry, storage| entry.last_run = storage.mark_changes(),
-        );
-    }
-
-    /// Runs the `init` of each new system. One that an `init` adds waits for the next tick, so that
-    /// this always ends.
-    fn start_new_systems(&mut self) -> Result<()> {
-        if self.schedule.changed {
-            for error in self.schedule.sort() {
-                self.report(error);
-            }
-        }
-        self.reports.stop_if_strict()?;
-        while let Some(position) = self.schedule.awaiting_init.pop() {
-            self.start_system(position);
-            self.reports.stop_if_strict()?;
-        }
-        Ok(())
-    }
-
-    /// Runs a system's `init`, if that is still to run. What a script's does is play, and what any
-    /// other's defines is code of its own.
-    pub(crate) fn start_system(&mut self, position: usize) {
-        let entry = &mut self.schedule.entries[position];
-        if entry.stage != Stage::AwaitsInit {
-            return;
-        }
-        entry.stage = Stage::Ready;
-        entry.init_code = match entry.kind {
-            Kind::Script => None,
-            _ if entry.code == Code::HOST => Some(Code::unique_of_host()),
-            _ => Some(entry.code),
-        };
-        let (code, added_at_time) = (entry.init_code, entry.added_at_time.take());
-        let init = |system: &mut dyn System, world: &mut Self| {
-            let mut init = |world: &mut Self| world.with_code(code, |world| system.init(world));
-            match added_at_time {
-                Some(time) => world.backdating(time, init),
-                None => init(world),
-            }
-        };
-        self.timed(position, |world| world.call_system(position, init, |_, _| {}));
-    }
-
-    /// Runs an `init` whose timers are to count from `earlier`, when its system was added. A restore has
-    /// moved the clock since.
-    fn backdating<R>(&mut self, earlier: f64, init: impl FnOnce(&mut Self) -> R) -> R {
-        let first_serial = self.callbacks.records.next_serial();
-        let (result, mut panic) = (init(self), HeldPanic::default());
-        self.backdate_timers(earlier, first_serial, &mut panic);
-        panic.resume();
-        result
-    }
-
-    #[inline(always)]
-    fn timed(&mut self, position: usize, work: impl FnOnce(&mut Self)) {
-        if !self.schedule.timing {
-            return work(self);
-        }
-        rarely();
-        let (tick, started) = (self.schedule.ticks_run, Instant::now());
-        work(self);
-        if let Some(entry) = self.schedule.ready_entry(position) {
-            entry.time.add(tick, started.elapsed());
-        }
-    }
-
-    /// Calls a system, if it is ready. It is taken out while it runs, and may replace or remove
-    /// itself meanwhile, and then is neither put back nor given to `on_return`.
-    #[inline(always)]
-    fn call_system(
-        &mut self,
-        position: usize,
-        call: impl FnOnce(&mut dyn System, &mut Self) -> Result<()>,
-        on_return: impl FnOnce(&mut Entry<Box<dyn System>>, &mut Storage),
-    ) {
-        let Some(entry) = self.schedule.ready_entry(position) else { return };
-        let Some(mut system) = entry.system().take() else { return };
-        #[cfg(feature = "tracing")]
-        let _span = tracing::info_span!("system", name = entry.name).entered();
-        self.changes_since = entry.last_run;
-
-        let failure = match catch_unwind(AssertUnwindSafe(|| call(&mut *system, self))) {
-            Ok(Ok(())) => None,
-            Ok(Err(error)) => Some(boxed(Ok(error))),
-            Err(panic) => Some(boxed(Err(panic))),
-        };
-        match self.schedule.ready_entry(position) {
-            Some(entry) => {
-                if let Some(other) = entry.system().replace(system) {
-                    discard(other);
-                }
-                on_return(entry, &mut self.storage);
-            }
-            None => self.schedule.take_back(position, system).into_iter().for_each(discard),
-        }
-        if let Some(failure) = failure {
-            self.pass_on_failure(position, failure);
-        }
-    }
-
-    #[cold]
-    #[allow(clippy::boxed_local, reason = "unboxing it is cold work too")]
-    fn pass_on_failure(&mut self, position: usize, failure: Failure) {
-        let error = failure.unwrap_or_else(|panic| resume_unwind(panic));
-        let name = self.schedule.entries.get(position).map_or("", |entry| &entry.name);
-        self.report(error.context(format_args!("system {name:?} failed")));
-    }
-}
-
-/// A system's error or its panic. It is one word, so that a success need write no memory.
-type Failure = Box<thread::Result<Error>>;
-
-#[cold]
-fn boxed(failure: thread::Result<Error>) -> Failure {
-    Box::new(failure)
-}
-
-#[cold]
-#[inline(never)]
-fn discard(system: Box<dyn System>) {
-    drop(system);
 }

@@ -8,12 +8,8 @@ use undangle::{Call, Callback, Despawn, Error, ErrorKind, OnTargetDeath, Root, W
 
 use crate::assert_fails;
 
-#[derive(Serialize, Deserialize, Clone, PartialEq, Debug)]
+#[derive(Event, Serialize, Deserialize, Clone, PartialEq, Debug)]
 struct Hit(u8);
-
-impl Event for Hit {
-    const NAME: &str = "hit";
-}
 
 struct Body(u8);
 

@@ -1,5 +1,6 @@
 //! The core, through its public API. `tests/model` covers its operations in combination.
 
+mod builders;
 mod commands;
 mod damaged_saves;
 mod entities;
@@ -13,9 +14,11 @@ mod queries;
 mod reflect;
 mod replication;
 mod saves;
+mod schedules;
 mod snapshots;
 mod swapped_worlds;
 mod systems;
+mod typed_systems;
 mod versions;
 
 /// The error's message, which must contain each piece.

@@ -139,3 +139,44 @@ fn a_system_sees_each_change_once_and_not_its_own() {
     world.query::<Option<&mut Position>>().with::<Frozen>().par_for_each(|_| {});
     assert_eq!(step(&mut world), [a]);
 }
+
+#[test]
+fn a_lookup_says_why_an_entity_does_not_match() -> undangle::Result<()> {
+    let mut world = World::new();
+    let (plain, flagged) = (world.spawn((1_u8,)), world.spawn((2_u8, true)));
+    let stale = world.reference::<u8>(plain)?;
+    world.remove_one::<u8>(plain)?;
+    world.insert_one(plain, 3_u8)?;
+
+    let mut bytes = world.query::<(&mut u8, Option<&char>)>().without::<bool>();
+    assert_eq!(*bytes.get_mut(plain)?.0, 3);
+    assert_fails(bytes.get_mut(stale), ErrorKind::Stale, &["was removed at"]);
+    assert_fails(bytes.get_mut(flagged), ErrorKind::Missing, &["fails a filter"]);
+    assert_fails(bytes.get_disjoint_mut([plain, plain]), ErrorKind::Aliased, &["given twice"]);
+    drop(bytes);
+    assert!(world.query::<&u8>().among([flagged]).get(plain).is_err());
+    assert!(
+        world
+            .query_one::<(&bool, Option<&char>)>(plain)
+            .unwrap_err()
+            .to_string()
+            .ends_with("has no bool")
+    );
+    assert_fails(world.query::<&u8>().single(), ErrorKind::Duplicate, &["&u8", "several"]);
+    Ok(())
+}
+
+#[test]
+fn a_loop_over_a_shared_world_or_inside_another_cannot_write_others() {
+    let mut world = World::new();
+    let (a, b) = (world.spawn((1_u8,)), world.spawn((2_u8,)));
+    world.query_ref::<Entity>().among([a]).for_each_with_mut(|_, others| {
+        assert_fails(others.get_mut::<u8>(b), ErrorKind::Aliased, &["may only read"]);
+    });
+    world.query::<&mut u8>().among([a]).for_each_with_mut(|_, others| {
+        assert_fails(others.get_mut::<u8>(a), ErrorKind::Aliased, &["has lent it"]);
+        others.query::<Entity>().for_each_with(|_, inner| {
+            assert_fails(inner.get::<u8>(a), ErrorKind::Aliased, &["inside another"]);
+        });
+    });
+}

@@ -3,11 +3,13 @@
 //! Serials and epochs count only to three here, so slots retire all the time. Every handle and
 //! `Ref` ever seen is kept and checked, so one that came back to life would be caught.
 
+mod borrows;
 mod journal;
 mod lifetimes;
 mod meddling;
 mod naive;
 mod operations;
+mod schedules;
 mod timelines;
 mod tracked;
 mod trial;
@@ -53,6 +55,16 @@ fn lifetimes_agree_with_a_naive_model() {
 fn a_restored_twin_stays_identical() {
     let moves = (twins::moves(), twins::moves(), twins::moves());
     check(50, &moves, |(before, detour, after)| twins::run(&before, &detour, &after));
+}
+
+#[test]
+fn builders_views_and_borrows_agree_with_plain_records() {
+    check(60, &borrows::any_steps(), |steps| borrows::run(&steps));
+}
+
+#[test]
+fn a_schedule_on_any_threads_equals_its_systems_one_by_one() {
+    check(60, &schedules::any_program(), |program| schedules::run(&program));
 }
 
 #[test]

@@ -10,16 +10,18 @@ const DEFINITIONS: &str = include_str!("../../../../crates/undangle-lua/definiti
 const REFERENCE: &str = include_str!("../../../scripting.md");
 
 /// What the reference calls a value of each class.
-const RECEIVERS: [(&str, &str); 13] = [
+const RECEIVERS: [(&str, &str); 15] = [
     ("Entity", "e"),
     ("undangle.Layer", "layer"),
     ("undangle.Level", "level"),
     ("undangle.Map", "map"),
     ("undangle.Migration", "save"),
     ("undangle.Query", "q"),
+    ("undangle.ReadEvent", "event"),
     ("undangle.SaveReport", "report"),
     ("undangle.Scope", "owner"),
     ("undangle.System", "system"),
+    ("undangle.SystemOptions", "options"),
     ("undangle.Template", "template"),
     ("undangle.Tile", "tile"),
     ("undangle.Token", "token"),

@@ -58,7 +58,7 @@ pub(super) fn assign(stack: &mut Stack<'_>, world: &mut World, place: &Place) ->
         Step::Variant(shape, at) => set_variant(value, &shape.variants()[at], new),
         _ if pops => value.pop_element(),
         _ if list_len == Some(position) => value.push_element(new),
-        _ => value.part_mut(position).expect("found above").set(new).map_err(|it| step.blame(it)),
+        _ => value.set_part(position, new).map_err(|it| step.blame(it)),
     };
     let write =
         |world: &mut World| edit(place.get_mut(world)?).map_err(|it| place.blame(world, it));

@@ -128,7 +128,7 @@ fn links(input: &mut Input<'_>, legend: &Legend) -> Result<SavedLinks> {
     let relation = input.text()?.to_owned();
     let on_target_death =
         if input.flag()? { OnTargetDeath::Despawn } else { OnTargetDeath::Unlink };
-    Ok(SavedLinks { relation, on_target_death, edges: edges(input, legend)? })
+    Ok(SavedLinks { relation, on_target_death, edges: edges(input, legend)?, data: Vec::new() })
 }
 
 fn level(input: &mut Input<'_>, legend: &Legend) -> Result<SavedLevel> {

@@ -15,7 +15,7 @@ use crate::callbacks::Token;
 use crate::ids::CHOSEN;
 use crate::save::install::{Entities, Rows, Staged, Timeline};
 use crate::save::scripts::{SavedPayload, ScriptValues, name_of_code};
-use crate::save::state::{Callbacks, Captured, Names, Systems};
+use crate::save::state::{Callbacks, Captured, GameStates, Names, Systems};
 use crate::save::types::Treatment;
 use crate::save::unknown::{Section, UnknownData};
 use crate::save::{RestoreReport, Save};
@@ -94,6 +94,9 @@ impl Staging<'_> {
             self.build_column(world, name, column)?;
         }
         self.check_system_states(world)?;
+        for (machine, progress) in self.loaded.state::<GameStates>()? {
+            world.meta.game_states.ensure_fits(&machine, &progress)?;
+        }
         let states = self.build_states(world)?;
         let mut resources = Vec::new();
         if !self.contents.is_prefab {

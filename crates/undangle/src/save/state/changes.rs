@@ -3,9 +3,11 @@
 //! Marks mean nothing in another world. So the marks that systems measure from are numbered from 1,
 //! by age, and a change is saved as the number of the latest mark that it has come after.
 
+use std::any::TypeId;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use undangle_storage::{ChangeMark, ComponentId, Entity, Result, Store};
+use undangle_storage::{ChangeMark, ComponentId, Descriptor, Entity, Result, Store};
 
 use super::{Arrival, Capture, State};
 use crate::schedule::Kind;
@@ -17,6 +19,9 @@ pub(in crate::save) struct Changes;
 pub(in crate::save) struct SavedChanges {
     /// The components that are tracked.
     components: Vec<Tracked>,
+    /// The resources that have changed after any mark.
+    #[serde(default)]
+    resources: Vec<ChangedResource>,
     /// The mark of each system that has run.
     systems: Vec<(String, usize)>,
     /// The mark of whatever runs outside systems; 0 before the first tick.
@@ -33,6 +38,15 @@ struct Tracked {
     rows: Vec<(Entity, usize, usize)>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
+struct ChangedResource {
+    name: String,
+    /// A snapshot can hold a type that has no name.
+    #[serde(skip)]
+    ty: Option<TypeId>,
+    changed: usize,
+}
+
 impl State for Changes {
     const NAME: &str = "changes";
     type Captured = SavedChanges;
@@ -41,7 +55,7 @@ impl State for Changes {
         let world = capture.world();
         let stores: Vec<&Store> =
             world.storage.stores().iter().filter(|store| store.is_tracked()).collect();
-        if stores.is_empty() {
+        if stores.is_empty() && world.meta.resources.iter().next().is_none() {
             return Ok(SavedChanges::default());
         }
         let systems = || world.schedule.present().filter(|entry| entry.kind != Kind::Transient);
@@ -67,8 +81,22 @@ impl State for Changes {
             let rows = world.storage.holders(store).flatten().filter_map(row).collect();
             Tracked { name: world.component_name(store.id()), id: Some(store.id()), rows }
         };
+        let resource = |ty: &Descriptor| {
+            let changed = marks.partition_point(|&mark| world.meta.resources.changed_at(ty) > mark);
+            (changed > 0).then(|| ChangedResource {
+                name: name_of(world, ty),
+                ty: Some(ty.type_id()),
+                changed,
+            })
+        };
         Ok(SavedChanges {
             components: stores.into_iter().map(tracked).collect(),
+            resources: world
+                .meta
+                .resources
+                .iter()
+                .filter_map(|it| resource(it.descriptor()))
+                .collect(),
             systems: systems().map(|entry| (entry.name.clone(), number(entry.last_run))).collect(),
             outside: number(outside),
         })
@@ -100,9 +128,23 @@ impl State for Changes {
         }
         stamps.sort_by_key(|&(number, is_change, ..)| (number, is_change));
         let mut stamps = stamps.into_iter().filter(|&(number, ..)| number > 0).peekable();
+        let resource_type = |saved: &ChangedResource| {
+            let mut types = world.meta.resources.iter().map(|it| it.descriptor());
+            saved.ty.or_else(|| {
+                types.find(|ty| name_of(world, ty) == saved.name).map(Descriptor::type_id)
+            })
+        };
+        let resources: Vec<_> = saved
+            .resources
+            .iter()
+            .filter_map(|it| Some((resource_type(it)?, it.changed)))
+            .collect();
         let mut marks = vec![ChangeMark::default()];
         for number in 1..=saved.systems.len() + 1 {
             marks.push(world.mark_changes());
+            for &(ty, _) in resources.iter().filter(|&&(_, changed)| changed == number) {
+                world.meta.resources.note_change(ty, world.storage.now());
+            }
             while let Some((_, is_change, id, entity)) = stamps.next_if(|&(at, ..)| at == number) {
                 if is_change {
                     world.storage.note_changed(id, entity)
@@ -125,4 +167,10 @@ impl State for Changes {
             }
         }));
     }
+}
+
+/// A resource's name as saves know it or, for a type that they do not, as Rust does.
+fn name_of(world: &World, ty: &Descriptor) -> String {
+    let store = world.storage.store_of(ty.type_id());
+    store.map_or_else(|| ty.to_string(), |store| world.component_name(store.id()))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use undangle_reflect::Value;
 use undangle_storage::{Entity, EntitySet, Result};
 
 use super::{Arrival, Capture, State};
@@ -17,6 +18,9 @@ pub(in crate::save) struct SavedLinks {
     pub(in crate::save) relation: String,
     pub(in crate::save) on_target_death: OnTargetDeath,
     pub(in crate::save) edges: Edges,
+    /// The source, the target and the data of each link that has any.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(in crate::save) data: Vec<(Entity, Entity, Value)>,
 }
 
 /// Pairs of a source and a target. Both ends list their edges in the order made, and neither
@@ -65,23 +69,26 @@ impl State for Links {
 
     fn capture(capture: &mut Capture<'_>) -> Result<Self::Captured> {
         let (members, mut by_name) = (capture.prefab_members(), BTreeMap::new());
+        let links = &capture.world().meta.links;
         for entity in capture.marked(TableBit::LINKS) {
-            for (name, policy, graph) in capture.world().meta.links.of(entity) {
-                let (_, edges) = by_name.entry(name).or_insert((policy, Edges::default()));
-                edges.gather(graph, entity, members.as_ref());
+            for (relation, name, on_target_death, graph) in links.of(entity) {
+                let saved = by_name.entry(name).or_insert_with(|| SavedLinks {
+                    relation: name.to_owned(),
+                    on_target_death,
+                    edges: Edges::default(),
+                    data: Vec::new(),
+                });
+                saved.edges.gather(graph, entity, members.as_ref());
+                saved.data.extend(graph.targets(entity).filter_map(|target| {
+                    Some((entity, target, links.data.get((entity, relation, target))?.clone()))
+                }));
             }
         }
-        by_name.retain(|_, (_, edges)| !edges.by_source.is_empty());
-        let saved = |(name, (on_target_death, edges)): (&str, _)| SavedLinks {
-            relation: name.to_owned(),
-            on_target_death,
-            edges,
-        };
-        Ok(by_name.into_iter().map(saved).collect())
+        Ok(by_name.into_values().filter(|saved| !saved.edges.by_source.is_empty()).collect())
     }
 
     fn install(world: &mut World, saved: Self::Captured, arrival: &mut Arrival) {
-        for SavedLinks { relation, on_target_death, mut edges } in saved {
+        for SavedLinks { relation, on_target_death, mut edges, data } in saved {
             edges.admit(world, arrival, TableBit::LINKS);
             let links = &mut world.meta.links;
             let relation = links.find_or_add(&relation, on_target_death);
@@ -90,6 +97,11 @@ impl State for Links {
                 .iter()
                 .for_each(|&(source, target)| links.link(source, relation, target));
             links.change(relation, |graph| edges.reorder(graph));
+            for (source, target, data) in data {
+                if arrival.brings(world, source) && world.meta.links.has(source, relation, target) {
+                    world.meta.links.data.set((source, relation, target), data);
+                }
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ mod callbacks;
 mod changes;
 mod context;
 mod events;
+mod game_states;
 mod hierarchy;
 mod history;
 mod holds;
@@ -26,6 +27,7 @@ pub(super) use self::callbacks::{Callbacks, SavedCallback, SavedCallbacks, Saved
 pub(super) use self::context::Occasion;
 pub use self::context::{Arrival, Capture, Purpose};
 pub(super) use self::events::QueuedEvents;
+pub(super) use self::game_states::GameStates;
 pub(super) use self::hierarchy::Hierarchy;
 pub(super) use self::holds::{Holds, SavedHolds};
 pub(super) use self::levels::{Levels, SavedLevel};
@@ -49,6 +51,7 @@ const BUILT_IN: &[Kind] = &[
     Kind::of::<Callbacks>(),
     Kind::of::<QueuedEvents>(),
     Kind::of::<Systems>(),
+    Kind::of::<GameStates>(),
 ];
 
 /// Those that are captured last, once it is known what the others refer to. They are no part of

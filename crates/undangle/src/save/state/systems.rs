@@ -1,5 +1,7 @@
 //! Which systems there are, whether their `init` has run, and what Rust's keep.
 
+use std::any::Any;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use undangle_reflect::Value;
@@ -7,7 +9,7 @@ use undangle_storage::{Error, HeldPanic, Result};
 
 use super::{Arrival, Capture, Purpose, State};
 use crate::schedule::{Entry, Kind, Stage};
-use crate::world::{System, World};
+use crate::world::{Runner, World};
 
 pub(in crate::save) struct Systems;
 
@@ -25,7 +27,7 @@ pub(in crate::save) struct SavedSystem {
     /// Whether a set-up has given it its place, and not play. A checksum has false.
     has_setup_place: bool,
     has_started: bool,
-    /// The number of its [state](System::state).
+    /// The number of its [state](crate::System::state).
     pub(in crate::save) state: Option<u32>,
 }
 
@@ -48,9 +50,8 @@ impl State for Systems {
                     `mark_system_transient`"
                 ));
             }
-            let state =
-                entry.system.look(|system| system.state().map(|state| state.to_saved())).flatten();
-            let state = state.transpose().map_err(|error| about_state(&name, error))?;
+            let state = entry.system.look(saved_state).transpose();
+            let state = state.map_err(|error| about_state(&name, error))?.flatten();
             let state = state
                 .map(|state| capture.payload(&(std::sync::Arc::new(state) as _), |error| error))
                 .transpose()?;
@@ -73,6 +74,29 @@ impl State for Systems {
             }));
         }
     }
+}
+
+/// A copy of what a system keeps: its one state, or a list if it has several `Local`s.
+fn saved_state(system: &mut Runner) -> Result<Option<Value>> {
+    let mut parts: Vec<Value> =
+        system.states().iter().map(|it| it.to_saved()).collect::<Result<_>>()?;
+    Ok(if parts.len() > 1 { Some(Value::List(parts)) } else { parts.pop() })
+}
+
+/// Reads such a copy, and changes nothing.
+fn read_state(system: &mut Runner, saved: &Value) -> Result<Vec<Box<dyn Any>>> {
+    let own = system.states();
+    let parts = match saved {
+        _ if own.len() <= 1 => std::slice::from_ref(saved),
+        Value::List(parts) if parts.len() == own.len() => parts,
+        _ => {
+            return Err(Error::invalid(
+                "it was saved with another number of `Local`s; add a field to one of them instead, or \
+                rename the system to start it afresh",
+            ));
+        }
+    };
+    own.iter().zip(parts).map(|(own, part)| own.read_saved(part)).collect()
 }
 
 fn about_state(system: &str, error: Error) -> Error {
@@ -100,9 +124,9 @@ impl World {
     /// Fails unless the set-up's system of that name can take a saved state. It says whether there
     /// is such a system.
     pub(in crate::save) fn check_system_state(&self, name: &str, state: &Value) -> Result<bool> {
-        let read = |system: &mut Box<dyn System>| system.state().map(|own| own.read_saved(state));
-        let read = self.schedule.setup_system(name).and_then(|system| system.look(read)).flatten();
-        read.transpose().map(|it| it.is_some()).map_err(|error| about_state(name, error))
+        let system = self.schedule.setup_system(name);
+        let read = system.and_then(|it| it.look(|system| read_state(system, state))).transpose();
+        Ok(read.map_err(|error| about_state(name, error))?.is_some_and(|parts| !parts.is_empty()))
     }
 
     fn put_back_systems<'a>(
@@ -133,11 +157,13 @@ impl World {
             } else if entry.kind == Kind::Script {
                 entry.stage = Stage::Ready;
             }
-            if let Some(own) = entry.system().as_mut().and_then(|system| system.state())
+            if let Some(system) = entry.system()
                 && let Some(Ok(read)) =
-                    saved.state.and_then(&state).map(|state| own.read_saved(state))
+                    saved.state.and_then(&state).map(|it| read_state(system, it))
             {
-                panic.catch(|| own.replace(read));
+                for (own, read) in system.states().into_iter().zip(read) {
+                    panic.catch(|| own.replace(read));
+                }
             }
         }
         self.schedule.changed = true;

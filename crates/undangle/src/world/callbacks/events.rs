@@ -1,20 +1,22 @@
-//! Events as Rust types, and queues of them.
+//! Events as Rust types.
 
-use std::any::TypeId;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use undangle_storage::{Component, Entity, Error, ErrorKind, Result, or_panic};
+use undangle_storage::{Component, Entity, Result, or_panic};
 
-use super::{Action, Call, Callback, Payload};
-use crate::callbacks::{Origin, Source, Token};
-use crate::code::Code;
+#[cfg(feature = "reflect")]
+use super::conversion::{Conversion, conversion};
+use super::{Call, Callback, Payload};
+use crate::callbacks::Token;
 use crate::outcome::Outcome;
+use crate::queues::Topic;
 use crate::scope::Scope;
 use crate::world::World;
 
 /// Something that happens to an entity or to the world. Scripts know it by its name, and its data
-/// crosses through serde, in both directions.
+/// crosses through serde, in both directions. One that stays in Rust needs no serde.
+///
+/// Listeners hear it at once. Systems can also [read](crate::EventReader) it later.
 ///
 /// ```
 /// # use undangle::prelude::*;
@@ -28,21 +30,17 @@ use crate::world::World;
 /// assert_eq!(*world.get::<u32>(orc)?, 7);
 /// # Ok::<(), undangle::Error>(())
 /// ```
-pub trait Event: Component + EventData {
+pub trait Event: Component + Sized {
     /// The name that scripts emit it by and listen for.
     const NAME: &str;
+
+    /// How it crosses to scripts and into saves, if it has serde's traits. The derive writes this.
+    #[cfg(feature = "reflect")]
+    #[doc(hidden)]
+    fn conversion() -> Option<Conversion<Self>> {
+        None
+    }
 }
-
-/// serde's traits, which an event needs only with the feature `reflect`.
-#[cfg(feature = "reflect")]
-pub trait EventData: serde::Serialize + serde::de::DeserializeOwned {}
-#[cfg(feature = "reflect")]
-impl<T: serde::Serialize + serde::de::DeserializeOwned> EventData for T {}
-
-#[cfg(not(feature = "reflect"))]
-pub trait EventData {}
-#[cfg(not(feature = "reflect"))]
-impl<T> EventData for T {}
 
 macro_rules! runtime_events {
     ($($(#[$doc:meta])* $Event:ident = $name:literal;)*) => {$(
@@ -52,6 +50,11 @@ macro_rules! runtime_events {
 
         impl Event for $Event {
             const NAME: &str = $name;
+
+            #[cfg(feature = "reflect")]
+            fn conversion() -> Option<Conversion<Self>> {
+                Some(Conversion::BY_SERDE)
+            }
         }
 
         #[cfg(feature = "reflect")]
@@ -85,25 +88,25 @@ runtime_events! {
 }
 
 /// An event as a payload.
-struct Typed<E>(E);
+pub(in crate::world) struct Typed<E>(pub(in crate::world) E);
 
 impl<E: Event> Payload for Typed<E> {
     #[cfg(feature = "reflect")]
     fn to_value(&self, _: &World) -> Result<undangle_reflect::Value> {
-        undangle_reflect::Value::from_serde(&self.0)
+        (conversion()?.to_value)(&self.0)
     }
 }
 
 /// Reads an event that was not emitted as an `E`: by a script, by name, or before a save.
-fn convert<E: Event>(world: &World, data: &dyn Payload) -> Result<E> {
+pub(in crate::world) fn convert<E: Event>(world: &World, data: &dyn Payload) -> Result<E> {
     #[cfg(feature = "reflect")]
-    return data.read(world).map_err(|error| error.context("bad data"));
+    return (conversion()?.read)(data, world).map_err(|error| error.context("bad data"));
     #[cfg(not(feature = "reflect"))]
     {
         _ = (world, data);
         // The runtime emits this one without a type.
         let despawn = (Box::new(Despawn) as Box<dyn std::any::Any>).downcast().map(|it| *it);
-        despawn.map_err(|_| Error::invalid("bad data: it is of another type"))
+        despawn.map_err(|_| undangle_storage::Error::invalid("bad data: it is of another type"))
     }
 }
 
@@ -116,21 +119,6 @@ fn typed<E: Event, O: Outcome>(
         Some(Typed(event)) => listener(world, subject, event).into_result(),
         None => listener(world, subject, &convert(world, data)?).into_result(),
     })
-}
-
-/// The events of one name that wait to be drained.
-#[derive(Default)]
-pub(crate) struct EventQueue {
-    /// The type that they are queued as; `None` if only a save has brought them.
-    pub(crate) ty: Option<TypeId>,
-    pub(crate) events: Vec<(Scope, Arc<dyn Payload>)>,
-}
-
-impl World {
-    /// The queues, by the names of their events.
-    pub(crate) fn event_queues(&mut self) -> &mut BTreeMap<String, EventQueue> {
-        self.feature_mut()
-    }
 }
 
 /// # Events
@@ -181,72 +169,10 @@ impl World {
     /// Calls the listeners at once, in the order made, skipping any that end meanwhile. It fails if
     /// the source is dead, if events nest too deeply, or, in strict mode, if a listener fails.
     pub fn emit<E: Event>(&mut self, source: impl Into<Scope>, event: E) -> Result<()> {
-        self.emit_dynamic(source, E::NAME, &Typed(event))
-    }
-
-    /// From now on keeps each `E`, on any entity or on the world, for
-    /// [`drain_events`](Self::drain_events). They pile up until drained, and are part of the
-    /// game's state unless `E` is marked transient.
-    ///
-    /// ```
-    /// # use undangle::{prelude::*, Despawn};
-    /// let mut world = World::new();
-    /// world.queue_events::<Despawn>();
-    /// let orc = world.spawn(());
-    /// world.despawn(orc)?;
-    /// assert_eq!(world.drain_events()?, [(Scope::Entity(orc), Despawn)]);
-    /// # Ok::<(), undangle::Error>(())
-    /// ```
-    #[track_caller]
-    pub fn queue_events<E: Event + Clone>(&mut self) {
-        let queue = self.event_queues().entry(E::NAME.to_owned()).or_default();
-        if queue.ty.replace(TypeId::of::<E>()).is_some() {
-            return;
+        if self.queues.wanted(Topic::Event(E::NAME)).is_none() {
+            return self.emit_dynamic(source, E::NAME, &Typed(event));
         }
-        let keep = typed(|world, source, event: &E| {
-            if let Some(queue) = world.event_queues().get_mut(E::NAME) {
-                queue.events.push((source, Arc::new(Typed(event.clone()))));
-            }
-        });
-        // What fills the queue must stay through restores and reloads.
-        let origin = Origin {
-            owner: Scope::World,
-            site: keep.site,
-            code: Some(Code::HOST),
-            is_paused: false,
-        };
-        for source in [Source::AnyEntity, Source::One(Scope::World)] {
-            self.callbacks.add_listener(
-                origin,
-                source,
-                E::NAME.into(),
-                Action::Call(keep.target.clone(), None),
-            );
-        }
-    }
-
-    /// Takes the events that have been queued, with their sources. If one from a save no longer fits
-    /// `E`, it fails and takes only that one.
-    pub fn drain_events<E: Event + Clone>(&mut self) -> Result<Vec<(Scope, E)>> {
-        let Some(queue) = self.event_queues().get_mut(E::NAME).filter(|queue| queue.ty.is_some())
-        else {
-            let reason =
-                format_args!("{:?} events are not kept; call `queue_events` first", E::NAME);
-            return Err(Error::new(ErrorKind::Missing, reason));
-        };
-        let mut queued = std::mem::take(&mut queue.events);
-        let mut events = Vec::with_capacity(queued.len());
-        for (source, data) in &queued {
-            let own = data.downcast_ref::<Typed<E>>().map(|Typed(event)| event.clone());
-            match own.map_or_else(|| convert(self, &**data), Ok) {
-                Ok(event) => events.push((*source, event)),
-                Err(error) => {
-                    queued.remove(events.len());
-                    self.event_queues().entry(E::NAME.to_owned()).or_default().events = queued;
-                    return Err(error.context(format_args!("cannot drain {:?} events", E::NAME)));
-                }
-            }
-        }
-        Ok(events)
+        let data: Arc<dyn Payload> = Arc::new(Typed(event));
+        self.emit_and_keep(source.into(), E::NAME, &*data, Some(&data))
     }
 }

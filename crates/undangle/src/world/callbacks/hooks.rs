@@ -127,7 +127,7 @@ impl World {
         if self.callbacks.hooks.are_unused() {
             return None;
         }
-        let components = self.storage.bundle_components::<B>().ok()?;
+        let components = self.storage.bundle_components::<B::Flat>().ok()?;
         components.iter().any(|&id| self.callbacks.hooks.are_on(id)).then(|| components.into())
     }
 
@@ -203,7 +203,7 @@ impl World {
 
     /// Runs the remove hooks of every entity, for a restore.
     pub(crate) fn run_all_remove_hooks(&mut self, panic: &mut HeldPanic) {
-        if !self.callbacks.hooks.are_unused() {
+        if self.callbacks.hooks.have_callbacks() {
             for entity in self.storage.entities().collect::<Vec<_>>() {
                 self.run_hooks(entity, self.hooked(entity), Moment::Remove, Cause::Restore, panic);
             }
@@ -231,11 +231,14 @@ impl World {
         let (outer, outer_entries) =
             (self.phases.enter(Phase::Hooks), self.callbacks.hooks.pending.len());
         let overdue = self.list_waiting_hooks(entity);
-        let hooks = &mut self.callbacks.hooks;
         for &instance in &instances {
             // A despawn in the middle of a removal finishes that removal's hooks, and adds none.
-            if moment == Moment::Add || !hooks.is_pending(instance, moment) {
-                hooks.push_pending(instance, moment, cause);
+            if moment == Moment::Remove && self.callbacks.hooks.is_pending(instance, moment) {
+                continue;
+            }
+            self.callbacks.hooks.push_pending(instance, moment, cause);
+            if moment == Moment::Remove && cause != Cause::Restore {
+                self.queue_removal(entity, instance.component);
             }
         }
         for instance in overdue {

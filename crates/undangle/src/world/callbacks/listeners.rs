@@ -1,5 +1,7 @@
 //! Listening for events by name, and emitting them. Typed events are built on this.
 
+use std::sync::Arc;
+
 use undangle_storage::{Entity, Error, HeldPanic, Result};
 
 use super::{Action, Call, Callback, NO_DATA, Payload, Runs, Wake};
@@ -80,7 +82,18 @@ impl World {
         event: &str,
         data: &dyn Payload,
     ) -> Result<()> {
-        let source = source.into();
+        self.emit_and_keep(source.into(), event, data, None)
+    }
+
+    /// Emits an event, and keeps it for its readers: as `shared` if that is given, or else a copy.
+    #[inline]
+    pub(super) fn emit_and_keep(
+        &mut self,
+        source: Scope,
+        event: &str,
+        data: &dyn Payload,
+        shared: Option<&Arc<dyn Payload>>,
+    ) -> Result<()> {
         let cannot = |error: Error| error.context(format_args!("cannot emit {event:?}"));
         if let Scope::Entity(entity) = source {
             self.ensure_alive(entity).map_err(cannot)?;
@@ -89,6 +102,7 @@ impl World {
             return Err(cannot(Error::invalid("only a despawn emits it")));
         }
         self.ensure_room_for_callbacks().map_err(cannot)?;
+        self.queue_event(source, event, data, shared)?;
 
         let mut panic = HeldPanic::default();
         let mut listeners = self.callbacks.listeners.hearing(source, event).into_iter();
@@ -110,6 +124,10 @@ impl World {
 
     #[inline(never)]
     fn run_despawn_listeners(&mut self, dying: Entity, panic: &mut HeldPanic) {
+        if self.is_alive(dying) {
+            // A failure is reported, and strict mode stops the tick afterwards.
+            _ = self.queue_event(dying.into(), DESPAWN, NO_DATA, None);
+        }
         // Those on any entity expect to read it, which an unloaded one cannot be.
         let tokens = match self.is_alive(dying) {
             true => self.callbacks.listeners.hearing(dying.into(), DESPAWN),

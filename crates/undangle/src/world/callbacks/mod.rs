@@ -3,6 +3,8 @@
 //! A callback can do anything to the world. So nothing here holds a borrow, a row or a position
 //! across one: it keeps handles and tokens, and looks them up again.
 
+#[cfg(feature = "reflect")]
+mod conversion;
 mod events;
 mod handlers;
 mod hooks;
@@ -17,8 +19,10 @@ use std::sync::Arc;
 
 use undangle_storage::{Error, ErrorKind, HeldPanic, Result, Site};
 
-pub(crate) use self::events::EventQueue;
+#[cfg(feature = "reflect")]
+pub use self::conversion::{Conversion, EventHasSerde, EventLacksSerde};
 pub use self::events::{Despawn, Event, NewGame, ObjectPlaced, Reloaded, Restored};
+pub(super) use self::events::{Typed, convert};
 pub(super) use self::handlers::Function;
 pub(crate) use self::handlers::Target;
 pub use self::handlers::{Call, Callback};

@@ -9,12 +9,8 @@ use super::shadow::{Callback, Shadow, Stage, Trigger};
 /// A component with hooks. It holds the number of its instance.
 pub struct Body(pub usize);
 
-#[derive(Serialize, Deserialize)]
+#[derive(Event, Serialize, Deserialize)]
 struct Ping;
-
-impl Event for Ping {
-    const NAME: &str = "ping";
-}
 
 pub fn with_shadow<R>(world: &mut World, work: impl FnOnce(&mut Shadow, &World) -> R) -> R {
     let mut shadow: Shadow = world.remove_resource().expect("an earlier check has failed");

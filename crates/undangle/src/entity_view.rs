@@ -1,0 +1,204 @@
+//! One entity of a world, for several calls in a row.
+
+use std::fmt;
+
+use undangle_storage::{Bundle, Component, ComponentId, Entity, ReadOnly, Result, Terms};
+
+use crate::world::{Spawnable, World};
+
+/// A view of one living entity, to read; see [`World::entity`]. Each method is the [`World`]'s.
+#[derive(Clone, Copy)]
+pub struct EntityRef<'w> {
+    world: &'w World,
+    entity: Entity,
+}
+
+/// A view of one entity, to change; see [`World::entity_mut`]. Each method is the [`World`]'s, and
+/// fails as that does if a hook has despawned the entity meanwhile.
+pub struct EntityMut<'w> {
+    world: &'w mut World,
+    entity: Entity,
+}
+
+/// # Views of one entity
+impl World {
+    /// A view of one entity, or why that is not alive.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    /// struct Poisoned;
+    ///
+    /// fn status(unit: EntityRef) -> String {
+    ///     let health = unit.try_get::<Health>().map_or(0, |health| health.0);
+    ///     format!("{health}{}", if unit.has::<Poisoned>() { ", poisoned" } else { "" })
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn((Health(7), Poisoned));
+    /// assert_eq!(status(world.entity(orc)?), "7, poisoned");
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn entity(&self, entity: Entity) -> Result<EntityRef<'_>> {
+        self.ensure_alive(entity).map(|()| EntityRef { world: self, entity })
+    }
+
+    /// As [`entity`](Self::entity), to change it.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    /// struct Asleep;
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn((Asleep,));
+    ///
+    /// let mut view = world.entity_mut(orc)?;
+    /// view.insert_one(Health(9))?.set_name("orc")?.remove_one::<Asleep>()?;
+    /// view.get_mut::<Health>()?.0 += 1;
+    /// assert_eq!(view.as_ref()?.get::<Health>()?.0, 10);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn entity_mut(&mut self, entity: Entity) -> Result<EntityMut<'_>> {
+        self.ensure_alive(entity).map(|()| EntityMut { world: self, entity })
+    }
+
+    /// A view of each living entity, in the order of a loop.
+    pub fn iter(&self) -> impl Iterator<Item = EntityRef<'_>> {
+        self.storage.entities().map(|entity| EntityRef { world: self, entity })
+    }
+}
+
+impl<'w> EntityRef<'w> {
+    /// Its handle.
+    pub fn id(self) -> Entity {
+        self.entity
+    }
+
+    /// Whether it has a `T`.
+    pub fn has<T: Component>(self) -> bool {
+        self.world.has::<T>(self.entity)
+    }
+
+    /// Borrows a component, or says why it cannot.
+    pub fn get<T: Component>(self) -> Result<&'w T> {
+        self.world.get(self.entity)
+    }
+
+    /// As [`get`](Self::get), without the cost of an error.
+    pub fn try_get<T: Component>(self) -> Option<&'w T> {
+        self.world.try_get(self.entity)
+    }
+
+    /// Borrows several components.
+    pub fn query<Q: ReadOnly>(self) -> Result<Q::Item<'w>> {
+        self.world.query_ref::<Q>().into_one(self.entity)
+    }
+
+    /// Whether it matches the terms.
+    pub fn satisfies<Q: Terms>(self) -> bool {
+        self.world.satisfies::<Q>(self.entity)
+    }
+
+    /// Its components, which [`World::component_name`] can name.
+    pub fn components(self) -> impl Iterator<Item = ComponentId> {
+        self.world.components_of(self.entity)
+    }
+
+    /// Its name, if it has one.
+    pub fn name(self) -> Option<&'w str> {
+        self.world.meta.names.get(self.entity)
+    }
+
+    /// Its parent, if it has one.
+    pub fn parent(self) -> Option<Entity> {
+        self.world.meta.hierarchy.parent(self.entity)
+    }
+
+    /// Its children, in the order that they came.
+    pub fn children(self) -> impl Iterator<Item = Entity> {
+        self.world.meta.hierarchy.children(self.entity)
+    }
+}
+
+impl EntityMut<'_> {
+    /// Its handle.
+    pub fn id(&self) -> Entity {
+        self.entity
+    }
+
+    /// The view that reads.
+    pub fn as_ref(&self) -> Result<EntityRef<'_>> {
+        self.world.entity(self.entity)
+    }
+
+    /// Whether it has a `T`.
+    pub fn has<T: Component>(&self) -> bool {
+        self.world.has::<T>(self.entity)
+    }
+
+    /// Borrows a component, or says why it cannot.
+    pub fn get<T: Component>(&self) -> Result<&T> {
+        self.world.get(self.entity)
+    }
+
+    /// Borrows a component mutably, or says why it cannot.
+    pub fn get_mut<T: Component>(&mut self) -> Result<&mut T> {
+        self.world.get_mut(self.entity)
+    }
+
+    /// Borrows several components.
+    pub fn query<Q: Terms>(&mut self) -> Result<Q::Item<'_>> {
+        self.world.query_one::<Q>(self.entity)
+    }
+
+    /// Adds or overwrites components.
+    pub fn insert(&mut self, bundle: impl Spawnable) -> Result<&mut Self> {
+        self.world.insert(self.entity, bundle).map(|()| self)
+    }
+
+    /// Adds or overwrites one component.
+    pub fn insert_one(&mut self, component: impl Component) -> Result<&mut Self> {
+        self.insert((component,))
+    }
+
+    /// Takes a bundle off: all of it, or nothing.
+    #[track_caller]
+    pub fn remove<B: Bundle>(&mut self) -> Result<B> {
+        self.world.remove(self.entity)
+    }
+
+    /// Takes one component off.
+    #[track_caller]
+    pub fn remove_one<T: Component>(&mut self) -> Result<T> {
+        self.world.remove_one(self.entity)
+    }
+
+    /// Names it.
+    pub fn set_name(&mut self, name: impl Into<String>) -> Result<&mut Self> {
+        self.world.set_name(self.entity, name).map(|()| self)
+    }
+
+    /// Gives it a parent, or with `None` takes that away.
+    pub fn set_parent(&mut self, parent: impl Into<Option<Entity>>) -> Result<&mut Self> {
+        self.world.set_parent(self.entity, parent).map(|()| self)
+    }
+
+    /// Ends it and its subtree.
+    #[track_caller]
+    pub fn despawn(self) -> Result<()> {
+        self.world.despawn(self.entity)
+    }
+}
+
+impl fmt::Debug for EntityRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "EntityRef({})", self.entity)
+    }
+}
+
+impl fmt::Debug for EntityMut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "EntityMut({})", self.entity)
+    }
+}

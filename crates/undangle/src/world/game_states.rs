@@ -1,0 +1,65 @@
+//! Asking for game states, and entering them at the start of a tick.
+
+use undangle_storage::Result;
+
+use super::World;
+use crate::game_states::{Definition, GameState};
+use crate::schedule::Label;
+
+/// # Game states
+impl World {
+    /// The [state](GameState) that the game is in. It fails if a save has brought one that `S` lacks.
+    pub fn game_state<S: GameState>(&self) -> Result<S> {
+        self.meta.game_states.get()
+    }
+
+    /// Has the next tick begin by leaving the game's state and entering this one, unless they are the
+    /// same. Before the first tick, this chooses where the game begins.
+    pub fn set_game_state<S: GameState>(&mut self, state: S) -> Result<()> {
+        self.define_game_state::<S>()?;
+        self.set_game_state_named(S::NAME, state.name())
+    }
+
+    /// Makes an enum of states known to scripts. A system that names it does so too.
+    pub fn define_game_state<S: GameState>(&mut self) -> Result<()> {
+        self.meta.game_states.define(Definition::of::<S>())
+    }
+
+    /// Defines states that have no Rust type, or defines them anew. The game begins in the first.
+    pub fn define_game_states_named(&mut self, machine: &str, states: Vec<String>) -> Result<()> {
+        self.meta.game_states.define(Definition { name: machine.to_owned(), states, ty: None })
+    }
+
+    /// As [`game_state`](Self::game_state), by name.
+    pub fn game_state_named(&self, machine: &str) -> Result<&str> {
+        self.meta.game_states.current(machine)
+    }
+
+    /// As [`set_game_state`](Self::set_game_state), by name.
+    pub fn set_game_state_named(&mut self, machine: &str, state: &str) -> Result<()> {
+        self.meta.game_states.request(machine, state)
+    }
+
+    /// Makes the changes of state that have been asked for. One that their systems ask for waits for
+    /// the next tick, so that this always ends.
+    pub(super) fn change_game_states(&mut self) -> Result<()> {
+        let mut idle = Vec::new();
+        for (label, steps) in self.schedule.plans.others() {
+            if let Some(machine) = label.machine() {
+                self.meta.game_states.start(machine);
+                idle.extend(steps.iter().map(|step| step.position));
+            }
+        }
+        for (machine, next) in self.meta.game_states.take_requests() {
+            let left = self.meta.game_states.entered(&machine).map(str::to_owned);
+            let outcome =
+                left.map_or(Ok(()), |left| self.run_label(&Label::Exit(machine.clone(), left)));
+            self.meta.game_states.enter(&machine, &next);
+            outcome?;
+            self.run_label(&Label::Enter(machine, next))?;
+        }
+        // Each of them has had its turn, or else it would keep its events until it next runs.
+        idle.into_iter().for_each(|position| self.skip_unread(position));
+        Ok(())
+    }
+}
