@@ -135,7 +135,7 @@ fn show_error(error: &Error, world: &World, console: &Console, inspector: Option
     }
 }
 
-/// Starts a new game unless one was loaded, and ticks until something stops it.
+/// Starts a new game unless one was loaded or the top level has restored one, and ticks until something stops it.
 fn play(
     world: &mut World,
     scripts: &Scripts,
@@ -144,10 +144,10 @@ fn play(
     arguments: &RunArguments,
     console: &mut Console,
 ) -> Result<()> {
-    match (&arguments.load, world.reports().first()) {
-        (None, _) => world.emit(Scope::World, NewGame)?,
-        (Some(_), Some(report)) if arguments.strict => return Err(report.error.clone()),
-        (Some(_), _) => {}
+    if arguments.load.is_none() && !scripts.has_restored() {
+        world.emit(Scope::World, NewGame)?;
+    } else if let Some(report) = world.reports().first().filter(|_| arguments.strict) {
+        return Err(report.error.clone());
     }
     let mut pacer = (watch.is_some() || inspector.is_some()).then(|| Pacer::new(arguments.dt));
     let (mut ticks, mut verifier) =

@@ -119,6 +119,12 @@ impl Scripts {
         })
     }
 
+    /// Whether a save has been restored. A top level may do that to continue a game, and a host
+    /// should then not emit [`NewGame`](undangle::NewGame).
+    pub fn has_restored(&self) -> bool {
+        self.vm.access(baseline::has_restored)
+    }
+
     /// Returns the code that a script has given to `world:quit`. Stopping is up to the host.
     pub fn exit_code(&self) -> Option<u8> {
         self.vm.access(|stack| stack.bindings().exit_code.get())

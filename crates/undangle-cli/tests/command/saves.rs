@@ -183,3 +183,19 @@ fn inspect_counts_and_names_each_broken_reference_with_its_holder() {
 
     assert_says(&inspect(&folder.path().join("main.lua"), &[]), 1, &["main.lua", "not a save"]);
 }
+
+#[test]
+fn a_top_level_that_restores_takes_the_place_of_a_new_game() {
+    let folder = game(
+        r#"local ticks = 0
+           world:on("new_game", function() print("new game") end)
+           world:system("count", function()
+             ticks = ticks + 1
+             print(ticks)
+             world:save("auto")
+           end)
+           if #world:saves() > 0 then world:restore("auto") end"#,
+    );
+    assert_eq!(play(folder.path(), &["--ticks", "1"]).stdout, "new game\n1\n");
+    assert_eq!(play(folder.path(), &["--ticks", "1"]).stdout, "2\n");
+}

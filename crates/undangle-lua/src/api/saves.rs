@@ -6,13 +6,13 @@ use std::time::UNIX_EPOCH;
 
 use undangle::dynamic::Site;
 use undangle::reflect::Value;
-use undangle::{Error, ErrorKind, Result, SaveFolder, World};
+use undangle::{Error, ErrorKind, Result, Save, SaveFolder, World};
 
 use super::callback::call_back;
 use super::convert::{self, record};
 use super::lua_ref::LuaRef;
 use super::members::world_method;
-use super::{changes, check, tables};
+use super::{baseline, changes, check, tables};
 use crate::state::{Returns, Stack};
 
 /// The most saves and restores that may wait. They run when the script has returned, where no budget
@@ -27,7 +27,12 @@ struct Report {
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     world_method::<2>(stack, "save", |stack, world| defer(stack, world, save));
-    world_method::<2>(stack, "restore", |stack, world| defer(stack, world, restore));
+    world_method::<2>(stack, "restore", |stack, world| {
+        let scripts = LuaRef::to_new_table(stack);
+        defer(stack, world, move |world, folder, name, site| {
+            restore(&scripts, world, folder.read(name)?, site)
+        })
+    });
     world_method::<0>(stack, "saves", list);
     world_method::<1>(stack, "delete_save", |stack, _| {
         match stack.bindings().mode.get().is_replay() {
@@ -54,8 +59,9 @@ fn save(world: &mut World, folder: &SaveFolder, name: &str, _: Site) -> Result<R
     Ok(Report { lists, warnings: save.warnings().collect() })
 }
 
-fn restore(world: &mut World, folder: &SaveFolder, name: &str, site: Site) -> Result<Report> {
-    let report = world.restore_at(&folder.read(name)?, site)?;
+fn restore(scripts: &LuaRef, world: &mut World, save: Save, site: Site) -> Result<Report> {
+    let report =
+        baseline::around_restore(scripts, world, save, |world, save| world.restore_at(save, site))?;
     let warnings = report.warnings().collect();
     let lists = vec![
         ("skipped", Vec::new()),
@@ -70,7 +76,7 @@ fn restore(world: &mut World, folder: &SaveFolder, name: &str, site: Site) -> Re
 fn defer(
     stack: &mut Stack<'_>,
     world: &mut World,
-    job: fn(&mut World, &SaveFolder, &str, Site) -> Result<Report>,
+    job: impl FnOnce(&mut World, &SaveFolder, &str, Site) -> Result<Report> + Send + 'static,
 ) -> Result<()> {
     let (name, folder, site) = (name(stack)?.to_owned(), folder(stack), stack.site());
     let done = check::optional(stack, 3, "what is called when it is done", check::function)?;

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
-use undangle::Token;
 use undangle::save::SavedTime;
+use undangle::{Rng, Token};
 
 use crate::hash;
 
@@ -29,8 +29,17 @@ pub(crate) struct Recording {
     pub(crate) callbacks: Vec<Token>,
     /// How many ticks the world had run when it began.
     pub(crate) ticks_run: u64,
-    /// Whether it has used the generator. This is known once it has ended.
+    /// The generator as it began, or as a restore has left it.
+    pub(crate) generator: Option<Rng>,
+    /// Whether it has used the generator. This is known once it has ended, or restores.
     pub(crate) has_drawn: bool,
+}
+
+impl Recording {
+    /// Notes whether it has used the world's generator so far.
+    pub(crate) fn note_draws(&mut self, generator: &Rng) {
+        self.has_drawn |= self.generator.as_ref() != Some(generator);
+    }
 }
 
 /// Adds the hash of one input. Several texts that the host gives may have one name.

@@ -1,6 +1,7 @@
 //! Scripts, through the public API. Most of the checking is in the Lua files beside this one.
 
 mod arguments;
+mod continuing;
 mod definitions;
 mod drift;
 mod embedding;
@@ -16,6 +17,7 @@ mod limits;
 mod maps;
 mod modules;
 mod patches;
+mod release;
 mod reload;
 mod rollback;
 mod task_ends;

@@ -10,6 +10,7 @@ use undangle::World;
 use super::checkpoint::Checkpoint;
 use super::layer::{Kind, Layer, Trace};
 use super::layers::Baseline;
+use super::pristine::Pristine;
 use crate::api::sources::Role;
 use crate::state::recording::{Recording, add_input};
 use crate::state::{KEEPER, Stack};
@@ -31,10 +32,18 @@ pub(in crate::api) struct Keeper {
     pub(super) top_level: RefCell<Option<Rc<TopLevel>>>,
     /// Whether that, or one that adds a layer, is still running.
     pub(super) is_running: Cell<bool>,
+    /// What the running one had made before it restored a save, if it has.
+    pub(super) pristine: RefCell<Option<Rc<Pristine>>>,
+    /// The baseline that its restore has used.
+    pub(in crate::api) merged_while_running: RefCell<Baseline>,
+    /// Whether that has had other readings than the save's, in edited scripts.
+    pub(super) lacks_saved_luck: Cell<bool>,
     /// How many ticks the world had run when the first top level began; `None` after a restore.
     pub(in crate::api) first_tick: Cell<Option<u64>>,
     /// Whether there has been a save or a snapshot. The game has begun then, even if no tick has run.
     pub(in crate::api) has_been_saved: Cell<bool>,
+    /// Whether a save has been restored.
+    pub(in crate::api) has_restored: Cell<bool>,
     /// How often the code has changed, by a top level or a reload.
     pub(in crate::api) generation: Cell<u64>,
     /// Tells the saves of this very VM from others.
@@ -60,6 +69,16 @@ impl Keeper {
 
     pub(super) fn has_played(&self, world: &World) -> bool {
         self.first_tick.get() != Some(world.ticks_run())
+    }
+
+    /// Returns what the running top level had made before its restore, unless it has run ticks.
+    pub(super) fn pristine(&self, world: &World) -> Option<Rc<Pristine>> {
+        self.pristine.borrow().clone().filter(|it| it.is_current(world))
+    }
+
+    /// Whether a top level that leaves a layer is running, and no tick has.
+    pub(super) fn is_setting_up(&self, world: &World) -> bool {
+        self.is_running.get() && (!self.has_played(world) || self.pristine(world).is_some())
     }
 
     /// Returns the kind of layer that a text with this name is to add, if the game is still being set up.
@@ -100,11 +119,13 @@ impl Keeper {
         if !self.is_running.get() && !baseline.is_empty() {
             return baseline;
         }
+        let trace = self.running_trace(stack, world);
+        Baseline::of_running(stack, world, trace, |_| true)
+    }
+
+    /// Returns the trace so far, with that of the top level that is running.
+    pub(super) fn running_trace(&self, stack: &Stack<'_>, world: &World) -> Trace {
         let run = stack.bindings().recorder.recording.borrow();
-        let trace =
-            self.trace_so_far(world).with(world, run.as_ref().unwrap_or(&Recording::default()));
-        stack.scope(|stack| {
-            Baseline::of(Layer::of_everything(stack, Some(world), Kind::Running, trace, None))
-        })
+        self.trace_so_far(world).with(world, run.as_ref().unwrap_or(&Recording::default()))
     }
 }

@@ -23,7 +23,7 @@ use crate::state::{Stack, Table, Type, Val};
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(in crate::api) enum Kind {
     TopLevel,
-    /// A top level that has run ticks or has restored a save, so that its data may be play's.
+    /// A top level that has run ticks, or has begun in play, so that its data may be play's.
     Played,
     /// One that has not ended yet. The same goes for its data.
     Running,
@@ -104,14 +104,15 @@ pub(in crate::api) struct Layer {
 }
 
 impl Layer {
-    /// Takes a first layer: all that the libraries reach. `world` is given if what it holds has
-    /// come from the same code.
+    /// Takes a first layer: all that the libraries reach, as far as its address `is_own`. `world`
+    /// is given if what it holds has come from the same code.
     pub(super) fn of_everything(
         stack: &mut Stack<'_>,
         world: Option<&World>,
         kind: Kind,
         trace: Trace,
         earlier: Option<&Self>,
+        is_own: impl Fn(usize) -> bool,
     ) -> Self {
         let (roots, beyond) = (stack.table(0, 0), held_by_the_world(stack, world));
         if kind == Kind::Running {
@@ -123,7 +124,7 @@ impl Layer {
                 .into_iter()
                 .for_each(|name| stack.set_field(roots, name, library));
         });
-        Self::take(stack, (kind, trace), [roots, beyond], earlier, |_| true)
+        Self::take(stack, (kind, trace), [roots, beyond], earlier, is_own)
     }
 
     /// Takes a later layer: the objects that are `new`, as far as `additions` or its callbacks reach them.
@@ -334,7 +335,7 @@ fn add_starting_points(stack: &mut Stack<'_>, roots: Table<'_>, trace: &Trace, a
 }
 
 /// Pushes an array of the objects that components and callbacks hold.
-fn held_by_the_world<'s>(stack: &mut Stack<'s>, world: Option<&World>) -> Table<'s> {
+pub(super) fn held_by_the_world<'s>(stack: &mut Stack<'s>, world: Option<&World>) -> Table<'s> {
     let held = stack.table(0, 0);
     let Some(world) = world else { return held };
     for (_, key) in instances::all_keys(stack, world) {

@@ -6,7 +6,7 @@ use undangle::World;
 use undangle_lua_vm::Variable;
 
 use super::fingerprint::Fingerprint;
-use super::layer::{Kind, Layer, Original, Step};
+use super::layer::{Kind, Layer, Original, Step, Trace};
 use super::nodes::{Node, Nodes};
 use crate::api::{builtins, tables};
 use crate::state::{RUNNING_DEFINITIONS, Stack, Table, Type, Val};
@@ -54,6 +54,18 @@ impl Baseline {
         Self(vec![Arc::new((first, OnceLock::new()))])
     }
 
+    /// Takes the objects as they are, as far as their addresses are `own`, while a top level is running.
+    pub(super) fn of_running(
+        stack: &mut Stack<'_>,
+        world: &World,
+        trace: Trace,
+        is_own: impl Fn(usize) -> bool,
+    ) -> Self {
+        stack.scope(|stack| {
+            Self::of(Layer::of_everything(stack, Some(world), Kind::Running, trace, None, is_own))
+        })
+    }
+
     /// Whether it can take a layer of that kind.
     pub(super) fn has_room_for(&self, kind: &Kind) -> bool {
         self.0.len() < MAX_LAYERS && self.position(kind).is_none()
@@ -66,6 +78,15 @@ impl Baseline {
     /// Shares a layer of another baseline.
     pub(super) fn push_from(&mut self, other: &Self, position: usize) {
         self.0.push(other.0[position].clone());
+    }
+
+    /// Shares the layers of the modules of another baseline.
+    pub(super) fn push_modules_from(&mut self, other: &Self) {
+        for (position, layer) in other.layers().enumerate() {
+            if matches!(layer.kind, Kind::Module(_)) && self.has_room_for(&layer.kind) {
+                self.push_from(other, position);
+            }
+        }
     }
 
     /// Returns its first layer, with those of the others whose kind `is_kept`.

@@ -2,6 +2,7 @@
 
 use undangle::{Result, World};
 
+use super::keeper::Keeper;
 use super::layer::{Kind, Layer, Trace};
 use crate::api::{definition, globals, registry, tables};
 use crate::state::recording::{Reading, Recorder, Recording};
@@ -34,13 +35,12 @@ pub(super) fn record(
     if let Reading::Start(time) = recorder.read(Reading::Start(world.saved_time())) {
         world.set_saved_time(&time);
     }
-    let (generator, outcome) = (world.rng().clone(), stack.scope(|stack| work(stack, world)));
+    recorder.note(|recording| recording.generator = Some(world.rng().clone()));
+    let outcome = stack.scope(|stack| work(stack, world));
     stack.scope(definition::renew_metamethods);
 
-    let run = Recording {
-        has_drawn: *world.rng() != generator,
-        ..recorder.recording.take().unwrap_or_default()
-    };
+    let mut run = recorder.recording.take().unwrap_or_default();
+    run.note_draws(world.rng());
     let trace = trace.with(world, &run);
     if stack.bindings().mode.get().is_undone() {
         let is_left = |token| outcome.is_ok() && trace.transient_callbacks.contains(token);
@@ -65,10 +65,19 @@ pub(super) fn record_additions(
     libraries.extend([stack.globals()].into_iter().chain(globals::checked_storage(stack).ok()));
     let copies: Vec<_> = libraries.iter().map(|&library| stack.shallow_copy(library)).collect();
     let additions = stack.table(0, 0);
-    let (outcome, trace) = record(stack, world, Trace::default(), work);
+    let (outcome, mut trace) = record(stack, world, Trace::default(), work);
     outcome?;
 
-    let new = stack.younger_than(additions);
+    let mut new = stack.younger_than(additions);
+    // A module that is replayed for a restore is no part of the top level that restores.
+    let pristine = Keeper::of(stack).pristine(world).filter(|_| matches!(kind, Kind::Addition(..)));
+    let _now = pristine.as_ref().map(|it| it.put_back(stack, world));
+    if let Some(pristine) = &pristine {
+        new.retain(|&address| !pristine.is_from_save(address));
+        trace = pristine.mend(trace);
+        let earlier = Keeper::of(stack).baseline.borrow().clone();
+        trace.originals.retain(|own| earlier.originals().all(|(_, it)| it.token != own.token));
+    }
     for (library, before) in libraries.into_iter().zip(copies) {
         let fields = stack.table(0, 0);
         stack.set(additions, library.into(), fields);

@@ -10,6 +10,7 @@ use super::checkpoint::Rewind;
 use super::keeper::{Keeper, TopLevel};
 use super::layer::{Kind, Layer};
 use super::layers::Baseline;
+use super::moment::{Moment, Return};
 use super::recording::{load_module, record, record_additions};
 use crate::api::events;
 use crate::api::sources::{self, Role};
@@ -48,6 +49,16 @@ impl SavedLayer {
         };
         baseline.layers().enumerate().any(is_edited)
     }
+
+    /// Whether a baseline has used chance or the clock, and has had other readings than these layers.
+    fn had_other_luck(saved: &[Self], baseline: &Baseline) -> bool {
+        let differs = |(position, layer): (_, &Layer)| {
+            layer.trace.uses_chance
+                && Self::counterpart(saved, (position, layer))
+                    .is_some_and(|it| it.readings != layer.trace.readings)
+        };
+        baseline.layers().enumerate().any(differs)
+    }
 }
 
 /// Makes the baseline for a save: with the modules that its game had required, and, if the scripts
@@ -59,6 +70,10 @@ pub(in crate::api) fn for_save(
 ) -> Result<Baseline> {
     let keeper = Keeper::of(stack);
     stack.bindings().recorder.planned.take();
+    keeper.lacks_saved_luck.set(false);
+    if keeper.is_setting_up(world) && saved.first().is_some_and(|it| it.kind != Kind::Running) {
+        return for_running_top_level(stack, world, saved);
+    }
     let own = keeper.current(stack, world);
     if own.is_running() {
         return Ok(own);
@@ -76,13 +91,8 @@ pub(in crate::api) fn for_save(
         modules.next();
     }
 
-    let had_other_luck = |(position, layer): (_, &Layer)| {
-        layer.trace.uses_chance
-            && SavedLayer::counterpart(saved, (position, layer))
-                .is_some_and(|it| it.readings != layer.trace.readings)
-    };
     let has_other_luck =
-        own.layer(0).kind == Kind::TopLevel && baseline.layers().enumerate().any(had_other_luck);
+        own.layer(0).kind == Kind::TopLevel && SavedLayer::had_other_luck(saved, &baseline);
     let top_level = keeper.top_level.borrow().clone();
     let needs_other_luck =
         |baseline: &Baseline| has_other_luck && SavedLayer::differ_from(saved, baseline);
@@ -102,6 +112,33 @@ pub(in crate::api) fn for_save(
     drop(rewind);
     events::follow_registry(stack, world);
     outcome
+}
+
+/// Does the same for a top level that continues a saved game.
+fn for_running_top_level(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    saved: &[SavedLayer],
+) -> Result<Baseline> {
+    let keeper = Keeper::of(stack);
+    let (trace, pristine) = (keeper.running_trace(stack, world), keeper.pristine(world));
+    let (now, mut baseline) = match pristine {
+        Some(pristine) => {
+            let now = pristine.put_back(stack, world);
+            let is_own = |address| !pristine.is_from_save(address);
+            (now, Baseline::of_running(stack, world, pristine.mend(trace), is_own))
+        }
+        None => {
+            let now = Return(Moment::take(stack, world, None));
+            (now, Baseline::of_running(stack, world, trace, |_| true))
+        }
+    };
+    let has_other_luck = SavedLayer::had_other_luck(saved, &baseline);
+    let outcome = replay_modules(stack, world, &mut baseline, saved);
+    drop(now);
+    events::follow_registry(stack, world);
+    keeper.lacks_saved_luck.set(has_other_luck && SavedLayer::differ_from(saved, &baseline));
+    outcome.map(|()| baseline)
 }
 
 const NO_OTHER_LUCK: &str = "the scripts have been edited, and their top level cannot be run again with the save's seed and \
@@ -191,7 +228,9 @@ fn run_again(
         })
     });
     outcome.map(|()| {
-        Baseline::of(Layer::of_everything(stack, None, Kind::TopLevel, trace, Some(before)))
+        Baseline::of(Layer::of_everything(stack, None, Kind::TopLevel, trace, Some(before), |_| {
+            true
+        }))
     })
 }
 

@@ -59,7 +59,12 @@ pub(crate) fn run(
         stack.clear(definitions);
     }
     changes::flush(stack, world);
-    outcome
+    let pristine = if keeper.is_running.get() { None } else { keeper.pristine.take() };
+    outcome?;
+    match pristine.as_ref().filter(|it| it.is_current(world)).and_then(|it| it.to_repeat.as_ref()) {
+        Some(save) => world.with_code(None, |world| world.restore(save)).map(drop),
+        None => Ok(()),
+    }
 }
 
 /// Takes all that there is as one layer.
@@ -69,7 +74,20 @@ fn everything(stack: &mut Stack<'_>, world: &World, trace: Trace) -> Layer {
         keeper.baseline.borrow().clone(),
         if keeper.has_played(world) { Kind::Played } else { Kind::TopLevel },
     );
-    Layer::of_everything(stack, Some(world), kind, trace, earlier.layers().next())
+    Layer::of_everything(stack, Some(world), kind, trace, earlier.layers().next(), |_| true)
+}
+
+/// Takes the baseline of a top level that has just ended.
+fn left_by_top_level(stack: &mut Stack<'_>, world: &World, trace: Trace) -> Baseline {
+    let Some(pristine) = Keeper::of(stack).pristine(world) else {
+        return Baseline::of(everything(stack, world, trace));
+    };
+    let _now = pristine.put_back(stack, world);
+    let (trace, is_own) = (pristine.mend(trace), |address| !pristine.is_from_save(address));
+    let layer = Layer::of_everything(stack, Some(world), Kind::TopLevel, trace, None, is_own);
+    let mut baseline = Baseline::of(layer);
+    baseline.push_modules_from(&pristine.merged_with);
+    baseline
 }
 
 /// Runs a top level that leaves a new baseline, also if it fails half way.
@@ -84,12 +102,11 @@ fn begin_anew(
     keeper.generation.update(|generation| generation + 1);
     let _running = Setting::new(&keeper.is_running, true);
     let (outcome, trace) = record(stack, world, earlier, work);
-    let layer = everything(stack, world, trace);
-    keeper.baseline.replace(Baseline::of(layer));
+    keeper.baseline.replace(left_by_top_level(stack, world, trace));
     outcome
 }
 
-/// Runs a later top level. If that plays, what it has made is mixed with the game, and all there is
+/// Runs a later top level. If that runs ticks, what it has made is mixed with the game, and all there is
 /// becomes the baseline.
 fn add(
     stack: &mut Stack<'_>,
@@ -103,11 +120,18 @@ fn add(
     let mut layer = record_additions(stack, world, kind, work)?;
     layer.text = text.to_owned();
     keeper.baseline.borrow_mut().push(layer);
-    if keeper.has_played(world) {
+    if let Some(pristine) = keeper.pristine(world) {
+        keeper.baseline.borrow_mut().push_modules_from(&pristine.merged_with);
+    } else if keeper.has_played(world) {
         let layer = everything(stack, world, keeper.trace_so_far(world));
         keeper.baseline.replace(Baseline::of(layer));
     }
     Ok(())
+}
+
+/// Whether a save has been restored into these scripts.
+pub(crate) fn has_restored(stack: &mut Stack<'_>) -> bool {
+    Keeper::of(stack).has_restored.get()
 }
 
 /// Loads a module that no top level has required.

@@ -174,6 +174,7 @@ pub(in crate::api) fn prepare(
                 let keeper = Keeper::of(stack);
                 keeper.coming.take();
                 keeper.first_tick.set(None);
+                keeper.has_restored.set(true);
                 forget_migrated_objects(stack);
             }
         });
@@ -196,6 +197,7 @@ fn merge_for_save(stack: &mut Stack<'_>, notes: &CodeNotes) -> Merge {
             Vec::new()
         },
         adds_new: is_edited || was_running && !is_same_run,
+        continues: baseline.is_running() && !was_running,
         baseline,
         was_running,
         prefers_own,

@@ -111,8 +111,11 @@ impl Staged {
     pub(super) fn settle(&self, stack: &mut Stack<'_>, world: &mut World) {
         if let Some((baseline, _)) = &self.whole {
             follow_state(stack, world);
-            if !baseline.is_running() {
-                Keeper::of(stack).baseline.replace(baseline.clone()).retire(world, baseline);
+            let keeper = Keeper::of(stack);
+            if baseline.is_running() {
+                keeper.merged_while_running.replace(baseline.clone());
+            } else {
+                keeper.baseline.replace(baseline.clone()).retire(world, baseline);
             }
         }
         revive(stack, world, &self.parts);

@@ -267,8 +267,9 @@ impl Import<'_> {
     ) -> Result<()> {
         let (object, exists) = (stack.copy(object), self.existing.contains_key(&id));
         let variable = stack.as_variable(object).expect("it is a variable");
-        // One that exists and is open is a running function's.
-        if exists && stack.is_open(variable) {
+        // One that exists and is open is a running function's. Only a saved game that the top
+        // level continues has its state in there.
+        if exists && stack.is_open(variable) && !self.merge.continues {
             return Ok(());
         }
         let earlier = exists.then(|| self.merge.baseline.value_of(stack, variable)).flatten();

@@ -48,6 +48,8 @@ pub(super) struct Merge {
     pub(super) adds_new: bool,
     /// Whether the save is from a top level that was still running.
     pub(super) was_running: bool,
+    /// Whether a running top level is continuing a game that was saved after its own had ended.
+    pub(super) continues: bool,
     /// Whether the objects that this VM knows again are taken before those with the same paths.
     pub(super) prefers_own: bool,
     /// Whether the game goes on from where it is. It then may keep old code.

@@ -236,8 +236,9 @@ impl<'a> Import<'a> {
         convert::for_each_entry(saved, merge_one).unwrap_or(Ok(()))?;
 
         let removed: FxHashSet<&[u8]> = removed.iter().filter_map(record::as_string).collect();
-        let is_exact =
-            self.merge.baseline.is_running() && self.merge.baseline.is_stored(stack, table.into());
+        let is_exact = self.merge.baseline.is_running()
+            && !self.merge.continues
+            && self.merge.baseline.is_stored(stack, table.into());
         stack.visit_pairs(earlier.entries, |stack, key, value| {
             let present = stack.get(target, key);
             let is_new =
