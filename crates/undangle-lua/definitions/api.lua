@@ -434,14 +434,14 @@ function Migration:rename_handler(old, new) end
 ---@param new string
 function Migration:rename_level(old, new) end
 
----@param old string
+---@param old string of a function or a class
 ---@param new string
 function Migration:rename_function(old, new) end
 
 ---@param name string of a function or a handler
 function Migration:restart(name) end
 
----@param name string of a function or a handler
+---@param name string of a function, a class or a handler
 function Migration:cancel(name) end
 
 ---@param name string

@@ -128,6 +128,14 @@ pub(crate) fn find_module(
     ))
 }
 
+/// Whether `require(name)` can mean the file with a path, under some `package.path`.
+pub(crate) fn is_file_of_module(path: &str, name: &str) -> bool {
+    let (path, stem) = (path.strip_suffix(".lua").unwrap_or(path), name.replace('.', "/"));
+    let folders =
+        [path, path.strip_suffix("/init").unwrap_or(path)].map(|it| it.strip_suffix(&stem));
+    folders.into_iter().flatten().any(|folder| folder.is_empty() || folder.ends_with('/'))
+}
+
 /// Whether an error says only that there is no such file.
 pub(crate) fn is_absence(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)

@@ -244,6 +244,11 @@ impl<'s> Function<'s> {
         (position < self.source.parents.len()).then(|| Self { position, ..self.clone() })
     }
 
+    /// Whether it is written in a script's top level, and not inside another function.
+    pub(super) fn is_outermost(&self) -> bool {
+        self.source.outline.is_some() && self.source.parents[self.position] == 0
+    }
+
     /// What is equal for the same function of equal sources.
     pub(super) fn key(&self) -> (u64, usize) {
         (self.source.version, self.position)

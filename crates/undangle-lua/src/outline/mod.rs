@@ -6,9 +6,11 @@ mod constants;
 mod labels;
 mod lexer;
 mod matching;
+mod requires;
 mod scanner;
 
 pub(crate) use matching::{Matches, Position, Version};
+pub(crate) use requires::Requires;
 
 /// One script's functions.
 #[derive(Default)]
@@ -19,6 +21,7 @@ pub(crate) struct Outline {
     waits: Vec<Vec<u64>>,
     /// The names to which the top level gives only constants.
     pub(crate) constants: Vec<Box<[u8]>>,
+    pub(crate) requires: Requires,
 }
 
 /// One function of a script.

@@ -35,7 +35,7 @@ pub(super) fn scan(text: &[u8]) -> Outline {
     let outline = Outline {
         functions: vec![Function::default()],
         waits: vec![Vec::new()],
-        constants: Vec::new(),
+        ..Outline::default()
     };
     let constants = Constants::default();
     let mut scanner = Scanner {
@@ -67,6 +67,9 @@ impl Scanner<'_> {
                 |it: &Open| matches!(it, Open::Loop { .. } | Open::Block { is_conditional: true });
             let is_field = matches!(self.open.last(), Some(Open::Bracket { .. }));
             self.constants.note(self.tokens, at, is_field, self.open.iter().any(is_conditional));
+        }
+        if self.current != 0 && token.is("require") {
+            self.outline.requires.note(&self.tokens[at + 1..]);
         }
 
         let is_call = std::mem::replace(&mut self.is_after_callee, token.kind == Kind::Name);

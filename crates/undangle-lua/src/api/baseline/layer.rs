@@ -16,6 +16,7 @@ use crate::api::callback::ScriptPayload;
 use crate::api::lua_ref::LuaRef;
 use crate::api::sources::{self, Function};
 use crate::api::{builtins, globals, inherit, instances, objects, tables, transient};
+use crate::files;
 use crate::state::recording::{Reading, Recording, add_input};
 use crate::state::{Stack, Table, Type, Val};
 
@@ -31,6 +32,18 @@ pub(in crate::api) enum Kind {
     Module(String),
     /// A later top level of the set-up, with its name and how many before it have had that.
     Addition(String, usize),
+}
+
+impl Kind {
+    /// Finds a module's own file among the inputs of its layer.
+    pub(in crate::api) fn own_file<'i>(
+        &self,
+        inputs: &'i BTreeMap<String, u64>,
+    ) -> Option<&'i str> {
+        let Self::Module(name) = self else { return None };
+        let paths = inputs.keys().filter(|path| files::is_file_of_module(path, name));
+        paths.min_by_key(|path| path.len()).map(String::as_str)
+    }
 }
 
 /// A callback that a top level or a module has given to the world, as it was when that ended.

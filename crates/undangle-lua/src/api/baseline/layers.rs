@@ -89,13 +89,13 @@ impl Baseline {
         }
     }
 
-    /// Returns its first layer, with those of the others whose kind `is_kept`.
-    pub(in crate::api) fn filtered(&self, is_kept: impl Fn(&Kind) -> bool) -> Self {
+    /// Returns its first layer, with each other that `is_kept`.
+    pub(in crate::api) fn filtered(&self, is_kept: impl Fn(&Layer) -> bool) -> Self {
         Self(
             self.0
                 .iter()
                 .enumerate()
-                .filter(|(at, it)| *at == 0 || is_kept(&it.0.kind))
+                .filter(|(at, it)| *at == 0 || is_kept(&it.0))
                 .map(|(_, it)| it.clone())
                 .collect(),
         )
@@ -113,6 +113,11 @@ impl Baseline {
 
     pub(in crate::api) fn position(&self, kind: &Kind) -> Option<usize> {
         self.layers().position(|layer| layer.kind == *kind)
+    }
+
+    /// Whether any layer has read a script or a file of data.
+    pub(in crate::api) fn has_input(&self, path: &str) -> bool {
+        self.layers().any(|layer| layer.trace.inputs.contains_key(path))
     }
 
     pub(in crate::api) fn is_empty(&self) -> bool {
@@ -180,6 +185,24 @@ impl Baseline {
     /// Returns a node that [`node_of`](Self::node_of) has found, or one on its path.
     pub(in crate::api) fn node(&self, (layer, node): NodeId) -> &Node {
         &self.0[layer].1.get().expect("the node has been found").all[node]
+    }
+
+    /// Pushes the object of such a node.
+    pub(in crate::api) fn object<'s>(
+        &self,
+        stack: &mut Stack<'s>,
+        (layer, node): NodeId,
+    ) -> Val<'s> {
+        self.0[layer].1.get().expect("the node has been found").object(stack, node)
+    }
+
+    /// Lists all nodes.
+    pub(in crate::api) fn all_nodes(&self, stack: &mut Stack<'_>, world: &World) -> Vec<NodeId> {
+        let of_layer = |layer| {
+            let count = self.nodes(stack, world, layer).all.len();
+            (0..count).map(move |node| (layer, node))
+        };
+        (0..self.0.len()).flat_map(of_layer).collect()
     }
 
     fn owner(&self, stack: &Stack<'_>, object: Val<'_>) -> Option<&Layer> {

@@ -12,6 +12,7 @@ mod fingerprint;
 mod keeper;
 mod layer;
 mod layers;
+pub(super) mod lazy;
 mod moment;
 mod nodes;
 mod pristine;

@@ -93,7 +93,7 @@ impl Nodes {
         });
     }
 
-    fn object<'s>(&self, stack: &mut Stack<'s>, node: usize) -> Val<'s> {
+    pub(super) fn object<'s>(&self, stack: &mut Stack<'s>, node: usize) -> Val<'s> {
         let objects = self.objects.push_table(stack);
         stack.get_element(objects, node as i64 + 1)
     }

@@ -10,6 +10,7 @@ use super::checkpoint::Rewind;
 use super::keeper::{Keeper, TopLevel};
 use super::layer::{Kind, Layer};
 use super::layers::Baseline;
+use super::lazy;
 use super::moment::{Moment, Return};
 use super::recording::{load_module, record, record_additions};
 use crate::api::events;
@@ -19,7 +20,7 @@ use crate::state::mode::{Mode, Setting};
 use crate::state::recording::Reading;
 
 /// What a save says of one layer of its baseline.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(in crate::api) struct SavedLayer {
     pub(in crate::api) kind: Kind,
     pub(in crate::api) inputs: BTreeMap<String, u64>,
@@ -79,7 +80,7 @@ pub(in crate::api) fn for_save(
         return Ok(own);
     }
 
-    let mut baseline = own.filtered(|kind| !matches!(kind, Kind::Module(_)));
+    let mut baseline = own.filtered(|it| !matches!(it.kind, Kind::Module(_)));
     let mut modules = saved.iter().filter(|layer| matches!(layer.kind, Kind::Module(_))).peekable();
     let has_run_alike = |module: &SavedLayer| {
         own.position(&module.kind).filter(|&it| own.layer(it).trace.readings == module.readings)
@@ -96,14 +97,13 @@ pub(in crate::api) fn for_save(
     let top_level = keeper.top_level.borrow().clone();
     let needs_other_luck =
         |baseline: &Baseline| has_other_luck && SavedLayer::differ_from(saved, baseline);
-    if modules.peek().is_none() && !needs_other_luck(&baseline) {
+    if modules.peek().is_none() && !SavedLayer::differ_from(saved, &baseline) {
         return Ok(baseline);
     }
 
     let rewind = Rewind::new(stack, world);
     baseline.put_back(stack);
-    let mut outcome =
-        replay_modules(stack, world, &mut baseline, modules).map(|()| baseline.clone());
+    let mut outcome = replay_modules(stack, world, &mut baseline, saved).map(|()| baseline.clone());
     if let Some(top_level) = top_level.filter(|_| outcome.is_ok() && needs_other_luck(&baseline)) {
         baseline.retire(world, &own);
         outcome = with_other_luck(stack, world, (&top_level, &own), saved)
@@ -234,29 +234,43 @@ fn run_again(
     })
 }
 
-/// Adds the layers of those that are modules. One that fails here gets none, and comes back just as
-/// it was saved.
-fn replay_modules<'m>(
+/// Adds the layers of the saved game's modules that a baseline lacks, and of those that may have
+/// taken their place.
+fn replay_modules(
     stack: &mut Stack<'_>,
     world: &mut World,
     baseline: &mut Baseline,
-    saved: impl IntoIterator<Item = &'m SavedLayer>,
+    saved: &[SavedLayer],
 ) -> Result<()> {
     for SavedLayer { kind, readings, .. } in saved {
-        if let Kind::Module(name) = kind
-            && baseline.has_room_for(kind)
-        {
-            let layer = rehearse(stack, world, readings, Mode::ModuleReplay, |stack, world| {
-                record_additions(stack, world, kind.clone(), |stack, world| {
-                    load_module(stack, world, name)
-                })
-            });
-            world.take_refusal();
-            layer.into_iter().for_each(|layer| baseline.push(layer));
-            stack.check_interrupt()?;
+        if let Kind::Module(name) = kind {
+            replay_module(stack, world, baseline, name, readings)?;
         }
     }
+    if SavedLayer::differ_from(saved, baseline) {
+        lazy::replay_required(stack, world, baseline, saved)?;
+    }
     Ok(())
+}
+
+/// Adds the layer of one module. If that fails here it gets none, and comes back just as it was saved.
+pub(super) fn replay_module(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    baseline: &mut Baseline,
+    name: &str,
+    readings: &[Reading],
+) -> Result<()> {
+    let kind = Kind::Module(name.to_owned());
+    if !baseline.has_room_for(&kind) {
+        return Ok(());
+    }
+    let layer = rehearse(stack, world, readings, Mode::ModuleReplay, |stack, world| {
+        record_additions(stack, world, kind, |stack, world| load_module(stack, world, name))
+    });
+    world.take_refusal();
+    layer.into_iter().for_each(|layer| baseline.push(layer));
+    stack.check_interrupt()
 }
 
 /// Runs `work` with the readings of an earlier run, while entities may not change.

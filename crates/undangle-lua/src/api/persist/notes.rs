@@ -70,7 +70,7 @@ impl CodeNotes {
 /// Lists the names in one table of the registry that no top level has put there.
 fn defined_in_play(stack: &mut Stack<'_>, baseline: &Baseline, registry: Anchor) -> Vec<String> {
     let (table, mut names) = (stack.anchored_table(registry), Vec::new());
-    let first = baseline.filtered(|kind| !matches!(kind, Kind::Module(_))).table(stack, table);
+    let first = baseline.filtered(|it| !matches!(it.kind, Kind::Module(_))).table(stack, table);
     tables::visit_fields(stack, table, |stack, name, definition| {
         let is_top_levels = match baseline.is_running() {
             true => tables::contains(stack, RUNNING_DEFINITIONS, definition),

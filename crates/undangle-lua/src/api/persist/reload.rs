@@ -11,9 +11,8 @@ use undangle::{Error, Payload, Result, World};
 
 use super::export::Exporter;
 use super::import::{Import, Merge, Saved, SavedCallback};
-use super::restore::counterparts_in;
 use super::staged::Staged;
-use crate::api::baseline::{self, Baseline, Keeper, Rewind, SavedLayer};
+use crate::api::baseline::{self, Baseline, Keeper, Kind, Rewind, SavedLayer};
 use crate::api::callback::ScriptPayload;
 use crate::api::lua_ref::LuaRef;
 use crate::api::record::Record;
@@ -71,7 +70,9 @@ pub(super) fn catch_up(
     old: &Baseline,
     new: &Baseline,
 ) -> Result<()> {
-    let new = new.filtered(|kind| old.position(kind).is_some());
+    // The import leaves out the modules that the game had not loaded by then.
+    let new =
+        new.filtered(|it| matches!(it.kind, Kind::Module(_)) || old.position(&it.kind).is_some());
     let (game_so_far, rewind) = (Captured::of(stack, world, old)?, Rewind::new(stack, world));
     new.put_back(stack);
     definition::follow_registry(stack);
@@ -182,10 +183,9 @@ impl Captured {
             callbacks: &self.callbacks,
             remedies: &[],
         };
-        let (counterparts, baseline) = (counterparts_in(&self.layers, baseline), baseline.clone());
         let merge = Merge {
-            baseline,
-            counterparts,
+            baseline: baseline.clone(),
+            edited_layers: self.layers,
             adds_new: true,
             is_reload: true,
             keeps_world: true,
@@ -215,7 +215,7 @@ impl Captured {
             Ok(Merged {
                 staged: import.staged,
                 dropped: import.dropped,
-                holders: self.holders.clone(),
+                holders: self.holders,
                 values: LuaRef::new(stack, values),
             })
         })

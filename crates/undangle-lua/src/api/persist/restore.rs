@@ -191,11 +191,7 @@ fn merge_for_save(stack: &mut Stack<'_>, notes: &CodeNotes) -> Merge {
     let is_same_run = prefers_own && baseline.is_running();
     let is_edited = !is_same_run && SavedLayer::differ_from(&notes.layers, &baseline);
     Merge {
-        counterparts: if is_edited {
-            counterparts_in(&notes.layers, &baseline)
-        } else {
-            Vec::new()
-        },
+        edited_layers: if is_edited { notes.layers.clone() } else { Vec::new() },
         adds_new: is_edited || was_running && !is_same_run,
         continues: baseline.is_running() && !was_running,
         baseline,
@@ -203,15 +199,6 @@ fn merge_for_save(stack: &mut Stack<'_>, notes: &CodeNotes) -> Merge {
         prefers_own,
         ..Merge::default()
     }
-}
-
-/// Finds the layer that a baseline has for each saved one.
-pub(super) fn counterparts_in(saved: &[SavedLayer], baseline: &Baseline) -> Vec<Option<usize>> {
-    saved
-        .iter()
-        .enumerate()
-        .map(|(position, it)| if position == 0 { Some(0) } else { baseline.position(&it.kind) })
-        .collect()
 }
 
 fn merge_for_prefab(stack: &mut Stack<'_>, world: &World, saved: Saved<'_>) -> Merge {

@@ -53,6 +53,8 @@ pub(super) struct Staged {
     /// The baseline that the game is to have, and its `storage`. `None` if only some entities or
     /// one component come.
     pub(super) whole: Option<(Baseline, LuaRef)>,
+    /// That baseline with the layers that have been on offer, and are not in it.
+    pub(super) offered: Baseline,
     /// By object that exists: another of its type, with what it is to hold.
     pub(super) twins: LuaRef,
     /// Arrays of what is to be told apart: the objects of instances, the transients, and the tasks.
@@ -70,6 +72,7 @@ impl Staged {
             [(); 5].map(|()| LuaRef::to_new_table(stack));
         Self {
             whole: None,
+            offered: Baseline::default(),
             twins,
             instances,
             transients,
@@ -111,6 +114,7 @@ impl Staged {
     pub(super) fn settle(&self, stack: &mut Stack<'_>, world: &mut World) {
         if let Some((baseline, _)) = &self.whole {
             follow_state(stack, world);
+            self.offered.retire(world, baseline);
             let keeper = Keeper::of(stack);
             if baseline.is_running() {
                 keeper.merged_while_running.replace(baseline.clone());

@@ -32,8 +32,18 @@ impl<'a> Functions<'a> {
             .filter(|(_, it)| it.kind() == "version" && it.get("outline").is_some())
             .collect();
         let mut tried = FxHashSet::default();
-        for &(_, script) in &old {
-            stack.scope(|stack| compile_if_missing(stack, script, &mut tried))?;
+        for &(_, script) in old.iter().filter(|(_, it)| it.is("is_module")) {
+            let path = script.text("name").unwrap_or_default();
+            stack.scope(|stack| compile_if_missing(stack, path, &mut tried))?;
+        }
+
+        for remedy in saved.remedies {
+            if let Remedy::Rename(_, new) = remedy {
+                let path = new.split_once(':').map_or(&**new, |(path, _)| path);
+                if path.ends_with(".lua") {
+                    stack.scope(|stack| compile_if_missing(stack, path, &mut tried))?;
+                }
+            }
         }
 
         let scripts = if old.is_empty() { Vec::new() } else { sources::scripts(stack) };
@@ -91,9 +101,12 @@ impl<'a> Functions<'a> {
         Ok((positions, Matches::find(&old.collect::<Vec<_>>(), &new.collect::<Vec<_>>(), &renamed)))
     }
 
-    /// Returns the name that migrations have given a function, if they have.
-    fn new_name(&self, old: &'a str) -> Option<&'a str> {
-        let rename = |name, remedy: &'a Remedy| match remedy {
+    /// Returns the name that migrations have given a function or a class, if they have.
+    pub(super) fn new_name<'n>(&self, old: &'n str) -> Option<&'n str>
+    where
+        'a: 'n,
+    {
+        let rename = |name, remedy: &'n Remedy| match remedy {
             Remedy::Rename(old, new) if old == name => &**new,
             _ => name,
         };
@@ -111,6 +124,37 @@ impl<'a> Functions<'a> {
             }
         }
         Err(Error::unknown_name("function", name, known).context("rename_function"))
+    }
+
+    /// Returns, by the name of a saved script, the one that its functions are in now: most of them,
+    /// or one that a migration has renamed.
+    pub(super) fn destinations(&self) -> FxHashMap<&'a str, String> {
+        let mut found = FxHashMap::default();
+        let Some((positions, matches)) = &self.edited else { return found };
+        for (&id, &script) in positions {
+            let record = self.saved.record(id);
+            let count = record.list("outline").len().saturating_sub(1);
+            let mut votes = FxHashMap::<usize, usize>::default();
+            for (new, _) in (1..=count).filter_map(|function| matches.get((script, function))) {
+                *votes.entry(new).or_default() += 1;
+            }
+            if let Some((&new, _)) = votes.iter().find(|&(_, &votes)| 2 * votes > count) {
+                let name = record.text("name").unwrap_or_default();
+                found.insert(name, self.scripts[new].source.name.clone());
+            }
+        }
+        for function in self.saved.records.iter().map(Record).filter(|it| self.is_renamed(*it)) {
+            if let Some((old, new)) = function.text("script").zip(self.in_scripts(function)) {
+                found.insert(old, new.source.name.clone());
+            }
+        }
+        found
+    }
+
+    /// Whether a record is that of a function which a migration has renamed.
+    pub(super) fn is_renamed(&self, function: Record<'_>) -> bool {
+        function.kind() == "script"
+            && function.text("name").and_then(|it| self.new_name(it)).is_some()
     }
 
     /// Whether any function may have changed since the save.
@@ -192,18 +236,16 @@ impl<'a> Functions<'a> {
     }
 }
 
-/// Compiles a module that the saved game had required and this one has not, without running it. A
-/// file that has been `tried` is not read again, since a save could spell one path in any number of
-/// ways.
+/// Compiles a module that a save or a migration names and this game has not required, without running
+/// it. A file that has been `tried` is not read again, since a save could spell one path in any
+/// number of ways.
 fn compile_if_missing(
     stack: &mut Stack<'_>,
-    script: Record<'_>,
+    path: &str,
     tried: &mut FxHashSet<String>,
 ) -> Result<()> {
-    let (path, game) =
-        (script.text("name").unwrap_or_default(), stack.bindings().game.borrow().clone());
-    let is_missing = script.is("is_module")
-        && sources::scripts(stack).iter().all(|it| it.source.name != path)
+    let game = stack.bindings().game.borrow().clone();
+    let is_missing = sources::scripts(stack).iter().all(|it| it.source.name != path)
         && tried.insert(plain_spelling(path));
     match game
         .filter(|_| is_missing && files::ensure_inside(path).is_ok())

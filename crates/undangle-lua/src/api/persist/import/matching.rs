@@ -1,34 +1,16 @@
 //! Finding the objects that exist already for a save's records: by their paths in the baseline, or
 //! as this VM's own.
 
-use std::collections::VecDeque;
-
-use rustc_hash::FxHashMap;
 use undangle::reflect::Value;
 use undangle::{Result, Token};
 
 use super::Import;
-use super::saved::named_entries;
-use crate::api::baseline::{Mark, Step};
 use crate::api::record::{self, Record};
 use crate::api::sources::Function;
 use crate::api::{builtins, instances, objects, tables, transient};
-use crate::state::{Stack, Table, Type, Val};
+use crate::state::{Stack, Type, Val};
 
-/// A search along the save's paths.
-struct Search<'t> {
-    /// By row: the rows that go on from it.
-    children: Vec<Vec<usize>>,
-    /// By row, from 1: the object that it has led to.
-    found: Table<'t>,
-    /// The rows that have been found, and whose paths are still to be followed.
-    by_path: VecDeque<usize>,
-    /// Those whose unchanged values are. That finds an object whose shortest path has gone, as when
-    /// a local is renamed.
-    by_value: VecDeque<usize>,
-}
-
-impl<'a> Import<'a> {
+impl Import<'_> {
     /// Whether an object can be the one that a record is of.
     fn fits(
         &self,
@@ -174,181 +156,5 @@ impl<'a> Import<'a> {
             .as_table(storage)
             .map(Val::from)
             .ok_or_else(|| record::damaged("its storage is no table"))
-    }
-
-    fn row(&self, row: usize) -> Record<'a> {
-        Record(&self.saved.notes.list("origins")[row])
-    }
-
-    fn follow_paths(&mut self, stack: &mut Stack<'_>, originals: &[Option<usize>]) {
-        let (count, baseline) =
-            (self.saved.notes.list("origins").len(), self.merge.baseline.clone());
-        let (by_path, by_value) = Default::default();
-        let mut search = Search {
-            children: vec![Vec::new(); count],
-            found: stack.table(count, 0),
-            by_path,
-            by_value,
-        };
-        let own_originals: Vec<_> = baseline.originals().collect();
-        for position in 0..count {
-            let row = self.row(position);
-            if let Some(parent) = row.number("parent").filter(|&parent: &usize| parent < position) {
-                search.children[parent].push(position);
-                continue;
-            }
-            stack.scope(|stack| {
-                let root = match row
-                    .number("original")
-                    .map(|saved: usize| originals.get(saved).copied().flatten())
-                {
-                    Some(own) => own_originals[own?].1.push(stack, row.is("is_data")),
-                    None => baseline.root(stack, row.string("name")?),
-                };
-                Some(self.arrive(stack, &mut search, position, root))
-            });
-        }
-
-        while let Some((row, is_by_value)) = search
-            .by_path
-            .pop_front()
-            .map(|it| (it, false))
-            .or_else(|| Some((search.by_value.pop_front()?, true)))
-        {
-            let steps = if is_by_value {
-                self.unchanged_steps(stack, row)
-            } else {
-                self.saved_steps(&search.children[row])
-            };
-            if !steps.is_empty() {
-                stack.scope(|stack| self.take_steps(stack, &mut search, row, steps));
-            }
-        }
-    }
-
-    /// Has a row lead to an object, if that is the baseline's and fits. It says whether it does.
-    fn arrive(
-        &mut self,
-        stack: &mut Stack<'_>,
-        search: &mut Search<'_>,
-        row: usize,
-        object: Val<'_>,
-    ) -> bool {
-        let earlier = stack.get_element(search.found, row as i64 + 1);
-        let has_arrived = stack.is_nil(earlier)
-            && self.merge.baseline.node_of(stack, self.world, object).is_some()
-            && match self.row(row).id("object") {
-                // An object has one origin. Its entries would be read again for each further one.
-                Some(id) => {
-                    self.origins[&id].position == row && self.adopt(stack, id, object, true)
-                }
-                None => self.taken.insert(stack.identity(object)),
-            };
-        if has_arrived {
-            stack.set_element(search.found, row as i64 + 1, object);
-            search.by_path.push_back(row);
-            search.by_value.extend(self.merge.adds_new.then_some(row));
-        }
-        has_arrived
-    }
-
-    /// Lists the last step of each of some rows.
-    fn saved_steps(&self, rows: &[usize]) -> FxHashMap<Step<'a>, usize> {
-        let step = |row: Record<'a>| match (row.string("name"), row.number("item")) {
-            (Some(name), _) => Step::Name(name.into()),
-            (_, Some(position)) => Step::Item(position),
-            _ => Step::Inner,
-        };
-        rows.iter().map(|&row| (step(self.row(row)), row)).collect()
-    }
-
-    /// Lists the steps from a row's object to those of the baseline that it still held, and that
-    /// have no match yet.
-    fn unchanged_steps(&self, stack: &mut Stack<'_>, row: usize) -> FxHashMap<Step<'a>, usize> {
-        let Some((id, origin)) =
-            self.row(row).id("object").and_then(|id| Some((id, *self.origins.get(&id)?)))
-        else {
-            return FxHashMap::default();
-        };
-        let (record, mut held) = (self.saved.record(id), Vec::new());
-        if let Some((entries, marks)) =
-            self.entries_of(id).and_then(|entries| Some((entries, origin.marks(entries)?)))
-        {
-            let unchanged = named_entries(entries)
-                .zip(marks.named())
-                .filter(|(_, mark)| *mark != Mark::Changed);
-            held.extend(unchanged.map(|((name, value), _)| (Step::Name(name.into()), value)));
-            held.extend(
-                record
-                    .get("metatable")
-                    .filter(|_| marks.metatable != Mark::Changed)
-                    .map(|it| (Step::Inner, it)),
-            );
-        } else if record.kind() == "function" {
-            held.extend(
-                record
-                    .fields()
-                    .map(|(name, variable)| (Step::Name(name.as_bytes().into()), variable)),
-            );
-        } else {
-            held.extend(
-                record
-                    .get("value")
-                    .filter(|_| origin.mark() != Mark::Changed)
-                    .map(|it| (Step::Inner, it)),
-            );
-        }
-        let unmatched = |(step, value): (Step<'a>, &Value)| {
-            let id = record::as_id(value)
-                .filter(|&id| stack.scope(|stack| self.made(stack, id).is_none()))?;
-            Some((step, self.origins.get(&id)?.position))
-        };
-        held.into_iter().filter_map(unmatched).collect()
-    }
-
-    /// Takes some steps from the object of a row. In an edited list, one leads to an item with
-    /// equal content, wherever that is.
-    fn take_steps(
-        &mut self,
-        stack: &mut Stack<'_>,
-        search: &mut Search<'_>,
-        from: usize,
-        steps: FxHashMap<Step<'_>, usize>,
-    ) {
-        let (object, baseline, items) = (
-            stack.get_element(search.found, from as i64 + 1),
-            self.merge.baseline.clone(),
-            stack.table(0, 0),
-        );
-        let mut left = FxHashMap::<u64, VecDeque<i64>>::default();
-        baseline.visit_steps(stack, object, |stack, step, value| {
-            let hash = matches!(step, Step::Item(_))
-                .then(|| baseline.node_of(stack, self.world, value))
-                .flatten()
-                .map(|it| baseline.node(it).hash);
-            let row = steps
-                .get(&step)
-                .copied()
-                .filter(|&row| !self.merge.is_edited() || hash == self.row(row).number("hash"));
-            if !row.is_some_and(|row| self.arrive(stack, search, row, value))
-                && let Some(hash) = hash
-            {
-                tables::append(stack, items, value);
-                left.entry(hash).or_default().push_back(stack.len(items));
-            }
-        });
-
-        let mut rows: Vec<usize> = steps.into_values().collect();
-        rows.sort_unstable();
-        for row in rows {
-            stack.scope(|stack| {
-                let found = stack.get_element(search.found, row as i64 + 1);
-                let index = left
-                    .get_mut(&self.row(row).number("hash").filter(|_| stack.is_nil(found))?)?
-                    .pop_front()?;
-                let item = stack.get_element(items, index);
-                Some(self.arrive(stack, search, row, item))
-            });
-        }
     }
 }

@@ -6,12 +6,15 @@
 //! do; and what nothing reaches is never made, so it cannot fail.
 
 mod callbacks;
+mod classes;
 mod closures;
 mod coroutines;
 mod functions;
 mod instances;
 mod matching;
+mod moves;
 mod pairing;
+mod paths;
 mod saved;
 mod tables;
 
@@ -27,11 +30,12 @@ use undangle_lua_vm::{Gmatch, NewFrame};
 
 use self::callbacks::Findings;
 use self::functions::Functions;
+use self::moves::Moves;
 use self::saved::Origin;
 pub(super) use self::saved::{Saved, SavedCallback};
 use super::staged::Staged;
 use super::unresolved::Unresolved;
-use crate::api::baseline::{Baseline, Kind, Mark};
+use crate::api::baseline::{Baseline, Kind, Mark, SavedLayer};
 use crate::api::lua_ref::LuaRef;
 use crate::api::record::{self, damaged};
 use crate::api::{builtins, convert, handles, loops, objects};
@@ -41,8 +45,10 @@ use crate::state::{MIGRATED_OBJECTS, Stack, Table, Type, Val};
 #[derive(Clone, Default)]
 pub(super) struct Merge {
     pub(super) baseline: Baseline,
-    /// By saved layer: the baseline's, if that has it. It is empty if the scripts are the same, so
-    /// that nothing follows the text.
+    /// The save's layers, if the scripts have been edited.
+    pub(super) edited_layers: Vec<SavedLayer>,
+    /// By each of those: the baseline's, if that has it. An import finds them. It is empty if the
+    /// scripts are the same, so that nothing follows the text.
     pub(super) counterparts: Vec<Option<usize>>,
     /// Whether what only the baseline has is added.
     pub(super) adds_new: bool,
@@ -87,11 +93,14 @@ pub(super) struct Import<'a> {
     saved: Saved<'a>,
     merge: Merge,
     functions: Functions<'a>,
+    moves: Moves,
+    /// The records that are used as classes, once that has been asked.
+    classes: OnceCell<FxHashSet<usize>>,
     origins: FxHashMap<usize, Origin<'a>>,
     weak_entries: FxHashMap<usize, &'a Value>,
     /// By record, from 1: the very object that was saved, if this VM still has it.
     own: Table<'a>,
-    /// By record, from 1: its object; or `false` for a function that has been cancelled.
+    /// By record, from 1: its object; or `false` for a function or a class that has been cancelled.
     objects: Table<'a>,
     /// The records whose objects were there before, each with whether its path has led to that.
     existing: FxHashMap<usize, bool>,
@@ -127,21 +136,28 @@ impl<'a> Import<'a> {
         stack: &mut Stack<'s>,
         world: &'a World,
         saved: Saved<'a>,
-        merge: Merge,
+        mut merge: Merge,
         own: Table<'a>,
     ) -> Result<Self> {
         saved.ensure_short_records()?;
-        let (existing, taken, unfilled, instances, ended, waiting, bindings, dropped, restarted) =
+        let (existing, taken, unfilled, instances, ended, waiting, bindings, restarted) =
             Default::default();
+        let functions = Functions::new(stack, saved)?;
+        let mut staged = Staged::new(stack);
+        staged.offered = merge.baseline.clone();
+        let moves = Moves::find(stack, &mut merge, &functions);
         Ok(Self {
-            functions: Functions::new(stack, saved)?,
+            dropped: moves::unreachable(stack, &merge, &functions),
+            moves,
+            functions,
+            classes: OnceCell::new(),
             origins: saved.origins(),
             weak_entries: saved.pairs("weak").collect(),
             objects: stack.table(saved.records.len(), 0),
             steps: stack.table(0, 0),
             locals: FxHashSet::default(),
             findings: Findings::default(),
-            staged: Staged::new(stack),
+            staged,
             in_tasks: OnceCell::new(),
             world,
             saved,
@@ -154,7 +170,6 @@ impl<'a> Import<'a> {
             ended,
             waiting,
             bindings,
-            dropped,
             restarted,
         })
     }
@@ -214,6 +229,9 @@ impl<'a> Import<'a> {
     }
 
     fn make<'s>(&mut self, stack: &mut Stack<'s>, id: usize) -> Result<Val<'s>> {
+        if self.is_lost_class(id) {
+            return self.ensure_class_is_cancelled(id).map(|()| stack.boolean(false));
+        }
         let record = self.saved.record(id);
         let named = |stack: &mut Stack<'s>, name: &str| {
             let unknown = || {
@@ -334,9 +352,10 @@ impl<'a> Import<'a> {
     }
 
     fn fill(&mut self, stack: &mut Stack<'_>, id: usize) -> Result<()> {
-        let (record, Some(object)) = (self.saved.record(id), self.made(stack, id)) else {
+        let Some(object) = self.made(stack, id).filter(|&it| stack.is_truthy(it)) else {
             return Ok(());
         };
+        let record = self.saved.record(id);
         match (record.0, record.kind()) {
             (Value::List(_) | Value::Map(_), _) | (_, "entries" | "transient") => {
                 self.fill_table(stack, id, object)

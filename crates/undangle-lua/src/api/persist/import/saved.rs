@@ -108,6 +108,11 @@ impl<'a> Origin<'a> {
             .map_or(Mark::Changed, |&byte| Mark::from_byte(byte))
     }
 
+    /// Returns a mark that tells which layer's text has defined a table, if any has.
+    pub(super) fn mark_of_layer(self, entries: &Value) -> Mark {
+        self.marks(entries).map_or(Mark::Changed, |marks| marks.metatable.max(marks.list))
+    }
+
     /// Returns the marks of a table with these entries, unless it is to come back whole.
     pub(super) fn marks(self, entries: &Value) -> Option<Marks<'a>> {
         Some(match self.row.string("marks")? {
