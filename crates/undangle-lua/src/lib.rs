@@ -29,6 +29,7 @@
 mod api;
 mod arguments;
 mod files;
+mod groups;
 mod hash;
 mod host;
 mod options;

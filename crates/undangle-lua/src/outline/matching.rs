@@ -8,6 +8,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Function, labels};
+use crate::groups::Group;
 
 /// A script, and a function of it.
 pub(crate) type Position = (usize, usize);
@@ -97,17 +98,6 @@ impl<'a> Side<'a> {
             self.scripts.iter().map(likeness).enumerate().max_by_key(|&(_, likeness)| likeness);
         best.filter(|&(_, likeness)| likeness.contains(&true)).map(|(script, _)| script)
     }
-
-    /// Sorts functions into lists of those that have the same key, each in order.
-    fn groups<K: Hash + Eq>(
-        &self,
-        functions: &[Position],
-        key: impl Fn(&'a Function) -> K,
-    ) -> FxHashMap<K, Vec<Position>> {
-        let mut groups = FxHashMap::<K, Vec<_>>::default();
-        functions.iter().for_each(|&it| groups.entry(key(self.function(it))).or_default().push(it));
-        groups
-    }
 }
 
 struct Search<'a> {
@@ -134,42 +124,45 @@ impl<'a> Search<'a> {
         while let Some((old, new)) = self.parents.pop() {
             let children =
                 |side: &Side<'_>, parent| side.children.get(&parent).cloned().unwrap_or_default();
-            self.match_siblings(&children(&self.old, old), &children(&self.new, new));
+            self.match_siblings(&Group {
+                old: children(&self.old, old),
+                new: children(&self.new, new),
+            });
         }
     }
 
-    fn match_siblings(&mut self, old: &[Position], new: &[Position]) {
+    fn match_siblings(&mut self, all: &Group<Position>) {
         // Functions with equal labels and texts are as good as one another.
-        for (old, new) in self.alike(self.unmatched(old, new), |it| (&it.label, it.text)) {
-            old.into_iter().zip(new).for_each(|(old, new)| self.pair(old, new));
+        for group in self.alike(&self.unmatched(all), |it| (&it.label, it.text)) {
+            group.pairs().for_each(|(old, new)| self.pair(old, new));
         }
-        self.pair_unique(self.unmatched(old, new), |it| {
-            (labels::without_texts(&it.label), it.text)
-        });
+        let bare_label = |it: &Function| labels::without_texts(&it.label);
+        for group in self.alike(&self.unmatched(all), |it| (bare_label(it), it.text)) {
+            if let (&[old], &[new]) = (&group.old[..], &group.new[..]) {
+                self.pair(old, new);
+            }
+        }
 
-        for (old, new) in self.alike((old.to_vec(), new.to_vec()), |it| (&it.label, it.shape)) {
-            self.pair_in_place(&old, &new);
+        for group in self.alike(all, |it| (&it.label, it.shape)) {
+            self.pair_in_place(&group);
         }
-        for (old, new) in self.alike((old.to_vec(), new.to_vec()), |it| &it.label) {
-            self.pair_in_place(&old, &new);
+        for group in self.alike(all, |it| &it.label) {
+            self.pair_in_place(&group);
         }
-        for (old, new) in self
-            .alike((old.to_vec(), new.to_vec()), |it| (labels::without_texts(&it.label), it.shape))
-        {
-            if old.iter().all(|&it| self.old.function(it).label.contains('(')) {
-                self.pair_in_place(&old, &new);
+        for group in self.alike(all, |it| (bare_label(it), it.shape)) {
+            if group.old.iter().all(|&it| self.old.function(it).label.contains('(')) {
+                self.pair_in_place(&group);
             }
         }
     }
 
     /// Pairs by position, if no function has come, gone or moved: one that has been edited freely,
     /// or several whose literals have been.
-    fn pair_in_place(&mut self, old: &[Position], new: &[Position]) {
-        let pairs = || old.iter().copied().zip(new.iter().copied());
+    fn pair_in_place(&mut self, group: &Group<Position>) {
         let has_moved = |(old, new)| self.found.get(&old).is_some_and(|&found| found != new);
-        if old.len() == new.len() && !pairs().any(has_moved) {
+        if group.is_even() && !group.pairs().any(has_moved) {
             let mut left: Vec<_> =
-                pairs().filter(|(old, _)| !self.found.contains_key(old)).collect();
+                group.pairs().filter(|(old, _)| !self.found.contains_key(old)).collect();
             let has_same_shape =
                 |&(old, new): &_| self.old.function(old).shape == self.new.function(new).shape;
             if left.iter().filter(|pair| !has_same_shape(pair)).count() > 1 {
@@ -182,10 +175,10 @@ impl<'a> Search<'a> {
     /// Matches the functions that have been renamed or moved, by their text.
     fn find_moved(&mut self) {
         let is_found: FxHashSet<Position> = self.found.values().copied().collect();
-        let free = Vec::from_iter(
-            self.new.inner_functions().into_iter().filter(|it| !is_found.contains(it)),
-        );
-        let by_text = self.new.groups(&free, |it| it.text);
+        let mut by_text = FxHashMap::<u64, Vec<Position>>::default();
+        for free in self.new.inner_functions().into_iter().filter(|it| !is_found.contains(it)) {
+            by_text.entry(self.new.function(free).text).or_default().push(free);
+        }
         for old in self.old.inner_functions() {
             if let Some(&[new]) = by_text.get(&self.old.function(old).text).map(Vec::as_slice) {
                 self.pair(old, new);
@@ -194,36 +187,20 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn pair_unique<K: Hash + Eq>(&mut self, functions: Siblings, key: impl Fn(&'a Function) -> K) {
-        for (old, new) in self.alike(functions, key) {
-            if let (&[old], &[new]) = (&old[..], &new[..]) {
-                self.pair(old, new);
-            }
-        }
-    }
-
-    fn unmatched(&self, old: &[Position], new: &[Position]) -> Siblings {
+    fn unmatched(&self, Group { old, new }: &Group<Position>) -> Group<Position> {
         let script = old.first().map_or(0, |it| it.0);
-        (
-            old.iter().copied().filter(|it| !self.found.contains_key(it)).collect(),
-            new.iter().copied().filter(|&it| !self.taken.contains(&(script, it))).collect(),
-        )
+        Group {
+            old: old.iter().copied().filter(|it| !self.found.contains_key(it)).collect(),
+            new: new.iter().copied().filter(|&it| !self.taken.contains(&(script, it))).collect(),
+        }
     }
 
     /// The old and the new functions that have each key.
     fn alike<K: Hash + Eq>(
         &self,
-        (old, new): Siblings,
+        functions: &Group<Position>,
         key: impl Fn(&'a Function) -> K,
-    ) -> Vec<Siblings> {
-        let mut new = self.new.groups(&new, &key);
-        self.old
-            .groups(&old, &key)
-            .into_iter()
-            .filter_map(|(key, old)| Some((old, new.remove(&key)?)))
-            .collect()
+    ) -> Vec<Group<Position>> {
+        functions.split(|it| key(self.old.function(it)), |it| key(self.new.function(it)))
     }
 }
-
-/// Some old functions, and some new ones.
-type Siblings = (Vec<Position>, Vec<Position>);

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use undangle::World;
 use undangle_lua_vm::Variable;
 
-use super::fingerprint::Fingerprint;
+use super::fingerprint::{self, Fingerprint};
 use super::layer::{Kind, Layer, Original, Step, Trace};
 use super::nodes::{Node, Nodes};
 use crate::api::{builtins, tables};
@@ -144,7 +144,12 @@ impl Baseline {
     ) -> Vec<Fingerprint> {
         let has_originals = |&layer: &usize| !self.layer(layer).trace.originals.is_empty();
         let layers = (0..self.0.len()).filter(has_originals);
-        layers.flat_map(|layer| self.nodes(stack, world, layer).fingerprints.clone()).collect()
+        let of_layer = |layer| {
+            let nodes = self.nodes(stack, world, layer);
+            let take = || fingerprint::of_originals(stack, self.layer(layer), nodes);
+            nodes.fingerprints.get_or_init(take)
+        };
+        layers.flat_map(of_layer).copied().collect()
     }
 
     /// Ends the transient callbacks of its layers, as far as `successor` lacks those.

@@ -4,10 +4,12 @@
 //! Positions in a list mean little once it is edited, so what only a list leads to has a hash of
 //! its content too.
 
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 use undangle::World;
 
-use super::fingerprint::{self, Fingerprint};
+use super::fingerprint::Fingerprint;
 use super::layer::{Layer, Step};
 use crate::api::lua_ref::LuaRef;
 use crate::api::sources::Function;
@@ -35,8 +37,8 @@ pub(super) struct Nodes {
     /// Each comes after its parent.
     pub(super) all: Vec<Node>,
     pub(super) by_address: FxHashMap<usize, usize>,
-    /// Those of the layer's originals.
-    pub(super) fingerprints: Vec<Fingerprint>,
+    /// Those of the layer's originals, once they have been needed.
+    pub(super) fingerprints: OnceLock<Vec<Fingerprint>>,
     /// An array of their objects.
     objects: LuaRef,
 }
@@ -46,7 +48,7 @@ impl Nodes {
         let mut nodes = Self {
             all: Vec::new(),
             by_address: FxHashMap::default(),
-            fingerprints: Vec::new(),
+            fingerprints: OnceLock::new(),
             objects: LuaRef::to_new_table(stack),
         };
         nodes.add_roots(stack, layer);
@@ -61,7 +63,6 @@ impl Nodes {
         }
         // In the second round, what refers into another list takes in the content that is there.
         (0..2).for_each(|_| nodes.hash_contents(stack, world, layer));
-        nodes.fingerprints = fingerprint::of_originals(stack, layer, &nodes);
         nodes
     }
 

@@ -102,7 +102,12 @@ impl<'a> Import<'a> {
         let own: Vec<Arc<Original>> =
             self.merge.baseline.originals().map(|(_, it)| it.clone()).collect();
         let old: Vec<Traits> = rows.iter().map(|&row| self.saved_traits(row)).collect();
-        let fingerprints = self.merge.baseline.fingerprints(stack, self.world);
+        // Only the callbacks of edited scripts are compared by those.
+        let fingerprints = if self.merge.is_edited() {
+            self.merge.baseline.fingerprints(stack, self.world)
+        } else {
+            vec![Fingerprint::default(); own.len()]
+        };
         let new: Vec<Traits> = own
             .iter()
             .zip(fingerprints)

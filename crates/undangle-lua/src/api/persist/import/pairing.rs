@@ -5,10 +5,11 @@
 
 use std::hash::Hash;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use undangle::reflect::Value;
 
 use crate::api::baseline::Fingerprint;
+use crate::groups::Group;
 
 /// What is compared of two originals.
 pub(super) struct Traits {
@@ -62,27 +63,23 @@ struct Search<'t> {
     matches: Vec<Option<usize>>,
 }
 
-/// The positions of some old callbacks, and of some new ones.
-type Group = (Vec<usize>, Vec<usize>);
-
 impl<'t> Search<'t> {
     /// Pairs in order those with equal keys, which are as good as one another.
     fn pair_equals<K: Hash + Eq>(&mut self, key: impl Fn(&'t Traits) -> K) {
-        for (old, new) in self.unmatched(self.groups(key)) {
-            old.into_iter().zip(new).for_each(|(old, new)| self.matches[old] = Some(new));
+        for group in self.alike(&self.unmatched(), key) {
+            group.pairs().for_each(|(old, new)| self.matches[old] = Some(new));
         }
     }
 
     /// Pairs by position those with equal keys, if none of them has come, gone or moved.
     fn pair_in_place<K: Hash + Eq>(&mut self, key: impl Fn(&'t Traits) -> K) {
         let taken = self.taken();
-        for (old, new) in self.groups(key) {
-            let pairs = || old.iter().copied().zip(new.iter().copied());
+        for group in self.alike(&self.all(), key) {
             let is_in_place = |(old, new): (usize, usize)| {
                 self.matches[old].map_or(!taken.contains(&new), |found| found == new)
             };
-            if old.len() == new.len() && pairs().all(is_in_place) {
-                pairs().for_each(|(old, new)| self.matches[old] = Some(new));
+            if group.is_even() && group.pairs().all(is_in_place) {
+                group.pairs().for_each(|(old, new)| self.matches[old] = Some(new));
             }
         }
     }
@@ -91,38 +88,34 @@ impl<'t> Search<'t> {
     /// renamed or rewritten. A timer that has other seconds as well has nothing in common with the
     /// old one.
     fn pair_successors(&mut self) {
-        for (old, new) in self.unmatched(self.groups(|it| &it.kind)) {
-            if old.len() != new.len() {
-                continue;
-            }
-            for (position, successor) in old.into_iter().zip(new) {
-                let (old, new) = (&self.old[position], &self.new[successor]);
-                let is_another = old.seconds != new.seconds && old.runs_other_code_than(new);
-                if old.role() != new.role() && !is_another {
-                    self.matches[position] = Some(successor);
-                }
+        let groups = self.alike(&self.unmatched(), |it| &it.kind);
+        for (position, successor) in groups.iter().filter(|it| it.is_even()).flat_map(Group::pairs)
+        {
+            let (old, new) = (&self.old[position], &self.new[successor]);
+            let is_another = old.seconds != new.seconds && old.runs_other_code_than(new);
+            if old.role() != new.role() && !is_another {
+                self.matches[position] = Some(successor);
             }
         }
     }
 
-    fn groups<K: Hash + Eq>(&self, key: impl Fn(&'t Traits) -> K) -> Vec<Group> {
-        let mut groups = FxHashMap::<K, Group>::default();
-        for (position, old) in self.old.iter().enumerate() {
-            groups.entry(key(old)).or_default().0.push(position);
-        }
-        for (position, new) in self.new.iter().enumerate() {
-            groups.entry(key(new)).or_default().1.push(position);
-        }
-        groups.into_values().collect()
+    fn alike<K: Hash + Eq>(
+        &self,
+        callbacks: &Group<usize>,
+        key: impl Fn(&'t Traits) -> K,
+    ) -> Vec<Group<usize>> {
+        callbacks.split(|it| key(&self.old[it]), |it| key(&self.new[it]))
     }
 
-    fn unmatched(&self, mut groups: Vec<Group>) -> Vec<Group> {
-        let taken = self.taken();
-        for (old, new) in &mut groups {
-            old.retain(|&it| self.matches[it].is_none());
-            new.retain(|it| !taken.contains(it));
-        }
-        groups
+    fn all(&self) -> Group<usize> {
+        Group { old: (0..self.old.len()).collect(), new: (0..self.new.len()).collect() }
+    }
+
+    fn unmatched(&self) -> Group<usize> {
+        let (mut group, taken) = (self.all(), self.taken());
+        group.old.retain(|&it| self.matches[it].is_none());
+        group.new.retain(|it| !taken.contains(it));
+        group
     }
 
     fn taken(&self) -> FxHashSet<usize> {
