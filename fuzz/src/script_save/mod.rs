@@ -3,6 +3,7 @@
 //! the game in `main.lua`, whose length and hash need not be right.
 
 mod changes;
+mod prefabs;
 mod tree;
 
 use std::io;
@@ -10,9 +11,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use tempfile::TempDir;
 use undangle::prelude::*;
 use undangle::save::Inspection;
-use undangle::{NewGame, Result, Save};
+use undangle::{NewGame, Result, Save, SaveFolder};
 use undangle_lua::{Options, Scripts};
 
 use self::tree::Tree;
@@ -29,6 +31,8 @@ pub const TARGET: Target = Target {
             "restore into the same scripts",
             "restore into edited scripts",
             "restore with a migration",
+            "restore into renamed scripts",
+            "restore by the top level",
             "instantiate",
             "ticks without a report",
             "roll back",
@@ -53,8 +57,12 @@ mod flag {
     pub const GENERATIONAL: u8 = 8;
     /// Its scripts are edited and reloaded afterwards.
     pub const RELOADS: u8 = 16;
+    /// Its scripts have the [`RENAMES`](super::RENAMES).
+    pub const RENAMED: u8 = 32;
+    /// Its top level restores the save.
+    pub const CONTINUES: u8 = 64;
 
-    pub const COUNT: usize = 5;
+    pub const COUNT: usize = 7;
 }
 
 /// Pieces of `main.lua`, each with what a later release has there.
@@ -68,6 +76,19 @@ const EDITS: [(&str, &str); 7] = [
     ("-- It starts over.", "note(ARMOUR)"),
 ];
 
+/// The same for a release that renames a class and moves a module.
+const RENAMES: [(&str, &str); 3] = [
+    ("Unit", "Actor"),
+    (r#"require "late""#, r#"require "game.late""#),
+    (
+        r#"require "migration""#,
+        r#"require "migration"
+        world:migrate(2, function(save)
+          save:rename_function("main.lua:Unit.new", "main.lua:Actor.new")
+        end)"#,
+    ),
+];
+
 const DT: f64 = 0.25;
 
 struct Game {
@@ -77,13 +98,19 @@ struct Game {
 }
 
 impl Game {
-    /// It fails only where the machine is so busy that the budget runs out.
-    fn new(flags: u8) -> Result<Self> {
+    /// Starts the game, whose top level restores `continued` if that is given. Without it, this
+    /// fails only where the machine is so busy that the budget runs out.
+    fn new(flags: u8, continued: Option<&Save>) -> Result<Self> {
         // A changed save may well hold a game that never ends a tick.
         let (mut world, mut options) = (typed_world(), Options::default());
         options.budget = Some(Duration::from_millis(500));
         options.memory = Some(16 << 20);
         options.deterministic = true;
+        let saves = continued.map(|_| TempDir::new().unwrap());
+        if let Some((folder, save)) = saves.as_ref().zip(continued) {
+            SaveFolder::new(folder.path()).write("auto", save).unwrap();
+            options.saves = Some(folder.path().into());
+        }
         let scripts = Scripts::with_options(&mut world, &options)?;
         scripts.set_print_handler(|_| {});
 
@@ -93,7 +120,7 @@ impl Game {
             read_file(path, flags, shared.load(Ordering::Relaxed))
         })?;
         let mut game = Self { world, scripts, is_edited };
-        if flags & flag::PLAYED != 0 {
+        if flags & flag::PLAYED != 0 && continued.is_none() {
             game.world.emit(Scope::World, NewGame)?;
             game.world.step(DT)?;
         }
@@ -115,10 +142,10 @@ impl Game {
 
 fn read_file(path: &str, flags: u8, is_edited: bool) -> io::Result<Vec<u8>> {
     Ok(match path {
-        "main.lua" if is_edited => edited(include_str!("main.lua")).into(),
-        "main.lua" => include_str!("main.lua").into(),
+        "main.lua" => main_text(flags, is_edited).into(),
         "waits.lua" => include_str!("waits.lua").into(),
-        "late.lua" => include_str!("late.lua").into(),
+        "late.lua" if flags & flag::RENAMED == 0 => include_str!("late.lua").into(),
+        "game/late.lua" => include_str!("late.lua").into(),
         "migration.lua" if flags & flag::MIGRATES != 0 => include_str!("migration.lua").into(),
         "migration.lua" => Vec::new(),
         "old.ldtk" => maps::OLD_PROJECT.into(),
@@ -126,15 +153,29 @@ fn read_file(path: &str, flags: u8, is_edited: bool) -> io::Result<Vec<u8>> {
     })
 }
 
-fn edited(text: &str) -> String {
-    EDITS.iter().fold(text.to_owned(), |text, (old, new)| {
+fn main_text(flags: u8, is_edited: bool) -> String {
+    let mut text = include_str!("main.lua").to_owned();
+    if is_edited {
+        text = edited(text, &EDITS);
+    }
+    if flags & flag::RENAMED != 0 {
+        text = edited(text, &RENAMES);
+    }
+    if flags & flag::CONTINUES != 0 {
+        text += r#"world:restore("auto")"#;
+    }
+    text
+}
+
+fn edited(text: String, edits: &[(&str, &str)]) -> String {
+    edits.iter().fold(text, |text, (old, new)| {
         assert!(text.contains(old), "main.lua lacks {old:?}");
         text.replace(old, new)
     })
 }
 
 fn seeds() -> Vec<Vec<u8>> {
-    let mut game = Game::new(flag::PLAYED).unwrap();
+    let mut game = Game::new(flag::PLAYED, None).unwrap();
     let mut saves = vec![game.world.save()];
     game.play(3);
     game.reports().unwrap();
@@ -153,6 +194,9 @@ fn seeds() -> Vec<Vec<u8>> {
             flag::EDITED,
             flag::MIGRATES | flag::EDITED,
             flag::PLAYED | flag::GENERATIONAL | flag::RELOADS,
+            flag::RENAMED,
+            flag::CONTINUES,
+            flag::CONTINUES | flag::RENAMED | flag::EDITED | flag::RELOADS,
         ];
         seeds.extend(all_flags.map(|flags| [&[flags], save.bytes()].concat()));
     }
@@ -161,6 +205,7 @@ fn seeds() -> Vec<Vec<u8>> {
 
 /// Mostly changes values, and now and then a flag or bytes.
 fn mutate(mutator: &mut Mutator, input: &mut Vec<u8>) {
+    prefabs::swap_in_now_and_then(mutator, input);
     let Some((flags, bytes)) = input.split_first() else { return input.push(0) };
     let (mut flags, mut bytes) = (*flags, bytes.to_vec());
     if mutator.below(4) == 0 {
@@ -182,7 +227,12 @@ fn check(input: &[u8]) -> bool {
     let Some((&flags, bytes)) = input.split_first() else { return false };
     let Ok(save) = Save::from_bytes(save::resealed(bytes.to_vec())) else { return false };
     let Some(inspection) = attempt("inspect", Inspection::of(&save)) else { return false };
-    let Some(mut game) = attempt("start", Game::new(flags)) else { return false };
+    let flags = if inspection.is_prefab() { flags & !flag::CONTINUES } else { flags };
+    if flags & flag::CONTINUES != 0 {
+        let game = attempt("restore by the top level", Game::new(flags, Some(&save)));
+        return game.map(|mut game| go_on(&mut game, flags)).is_some();
+    }
+    let Some(mut game) = attempt("start", Game::new(flags, None)) else { return false };
     if flags & flag::GENERATIONAL != 0 {
         _ = game.scripts.call::<String>(&mut game.world, "collectgarbage", ("generational", 1));
     }
@@ -200,11 +250,16 @@ fn check(input: &[u8]) -> bool {
         return false;
     }
     go_on(&mut game, flags);
+    if inspection.is_prefab() {
+        prefabs::keep(input);
+    }
     true
 }
 
 fn stage_of_restore(flags: u8) -> &'static str {
-    if flags & flag::MIGRATES != 0 {
+    if flags & flag::RENAMED != 0 {
+        "restore into renamed scripts"
+    } else if flags & flag::MIGRATES != 0 {
         "restore with a migration"
     } else if flags & flag::EDITED != 0 {
         "restore into edited scripts"

@@ -97,7 +97,8 @@ impl<'a> Import<'a> {
                 let name = self.class_name(row)?;
                 let class = self.class_named(stack, self.functions.new_name(&name)?)?;
                 let node = self.merge.baseline.node_of(stack, self.world, class)?;
-                Some(self.climb(stack, search, row, node))
+                self.climb(stack, search, row, node);
+                Some(())
             });
         }
     }

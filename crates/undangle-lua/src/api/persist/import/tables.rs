@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use undangle::reflect::Value;
-use undangle::{Error, Result};
+use undangle::{Error, ErrorKind, Result};
 
 use super::saved::{Marks, named_entries};
 use super::{Import, ensure_in_place};
@@ -68,9 +68,14 @@ impl<'a> Import<'a> {
             Some(earlier) => self.merge_entries(stack, id, (table, target), entries, earlier)?,
             None => self.set_entries(stack, target, entries)?,
         }
-        let metatable = self
-            .metatable(stack, record, table, earlier.as_ref())
-            .map_err(|error| error.in_field("metatable"))?;
+        let metatable =
+            self.metatable(stack, record, table, earlier.as_ref()).map_err(|error| match error
+                .kind()
+            {
+                // It names its own place.
+                ErrorKind::Missing => error,
+                _ => error.in_field("metatable"),
+            })?;
         stack.set_metatable(target, metatable);
         Ok(())
     }
@@ -181,9 +186,11 @@ impl<'a> Import<'a> {
                 false => Err(Error::invalid("NaN cannot be the key of a table")),
             }
         });
-        outcome.map_err(|error| {
-            if error.kind() == undangle::ErrorKind::Missing { error } else { key.blame(error) }
-        })
+        outcome.map_err(
+            |error| {
+                if error.kind() == ErrorKind::Missing { error } else { key.blame(error) }
+            },
+        )
     }
 
     /// Fills the twin of one of the baseline's tables.
