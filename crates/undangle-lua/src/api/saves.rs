@@ -4,15 +4,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::UNIX_EPOCH;
 
+use rustc_hash::FxHashMap;
 use undangle::dynamic::Site;
 use undangle::reflect::Value;
-use undangle::{Error, ErrorKind, Result, Save, SaveFolder, World};
+use undangle::{Error, ErrorKind, Result, SaveFolder, World};
 
 use super::callback::call_back;
 use super::convert::{self, record};
 use super::lua_ref::LuaRef;
 use super::members::world_method;
 use super::{baseline, changes, check, tables};
+use crate::state::recording::Reading;
 use crate::state::{Returns, Stack};
 
 /// The most saves and restores that may wait. They run when the script has returned, where no budget
@@ -25,14 +27,37 @@ struct Report {
     warnings: Vec<String>,
 }
 
+/// One call of `world:save` or `world:restore`.
+struct Request {
+    folder: Result<SaveFolder>,
+    name: String,
+    site: Site,
+    done: Option<LuaRef>,
+    /// Any value of the caller's VM, by which to reach that.
+    scripts: LuaRef,
+    /// Whether the call has returned, so that no error can be raised in it any more.
+    is_late: Arc<AtomicBool>,
+}
+
+impl Request {
+    /// Gives the outcome to `done`, or without that to the caller.
+    fn answer(&self, world: &mut World, outcome: Result<Report>) -> Result<()> {
+        let Some(done) = &self.done else {
+            // An error that is raised gets its line there.
+            let is_late = self.is_late.load(Relaxed);
+            let report = outcome.map_err(|it| if is_late { it.context(self.site) } else { it });
+            return report.map(|report| report.warnings.into_iter().for_each(|it| world.warn(it)));
+        };
+        if let Err(error) = call_done(world, done, outcome) {
+            world.report(error.context(format_args!("the callback from {} failed", self.site)));
+        }
+        Ok(())
+    }
+}
+
 pub(super) fn install(stack: &mut Stack<'_>) {
     world_method::<2>(stack, "save", |stack, world| defer(stack, world, save));
-    world_method::<2>(stack, "restore", |stack, world| {
-        let scripts = LuaRef::to_new_table(stack);
-        defer(stack, world, move |world, folder, name, site| {
-            restore(&scripts, world, folder.read(name)?, site)
-        })
-    });
+    world_method::<2>(stack, "restore", |stack, world| defer(stack, world, restore));
     world_method::<0>(stack, "saves", list);
     world_method::<1>(stack, "delete_save", |stack, _| {
         match stack.bindings().mode.get().is_replay() {
@@ -52,31 +77,40 @@ pub(super) fn name<'s>(stack: &Stack<'s>) -> Result<&'s str> {
     check::text(stack, 2, "a save's name")
 }
 
-fn save(world: &mut World, folder: &SaveFolder, name: &str, _: Site) -> Result<Report> {
-    let save = world.save()?;
-    folder.write(name, &save)?;
-    let lists = vec![("skipped", save.skipped().to_vec())];
-    Ok(Report { lists, warnings: save.warnings().collect() })
+fn save(world: &mut World, request: Request) -> Result<()> {
+    let outcome = request.folder.clone().and_then(|folder| {
+        let save = world.save()?;
+        folder.write(&request.name, &save)?;
+        let lists = vec![("skipped", save.skipped().to_vec())];
+        Ok(Report { lists, warnings: save.warnings().collect() })
+    });
+    request.answer(world, outcome)
 }
 
-fn restore(scripts: &LuaRef, world: &mut World, save: Save, site: Site) -> Result<Report> {
-    let report =
-        baseline::around_restore(scripts, world, save, |world, save| world.restore_at(save, site))?;
-    let warnings = report.warnings().collect();
-    let lists = vec![
-        ("skipped", Vec::new()),
-        ("dropped", report.dropped),
-        ("kept", report.kept),
-        ("restarted", report.restarted),
-    ];
-    Ok(Report { lists, warnings })
+fn restore(world: &mut World, request: Request) -> Result<()> {
+    let save = request.folder.clone().and_then(|folder| folder.read(&request.name));
+    // What `done` does is play too. It may begin a new game where there is no save.
+    baseline::around_restore(&request.scripts, world, save.as_ref().ok(), |world| {
+        let save = save.as_ref().map_err(Error::clone);
+        let outcome = save.and_then(|save| world.restore_at(save, request.site)).map(|report| {
+            let warnings = report.warnings().collect();
+            let lists = vec![
+                ("skipped", Vec::new()),
+                ("dropped", report.dropped),
+                ("kept", report.kept),
+                ("restarted", report.restarted),
+            ];
+            Report { lists, warnings }
+        });
+        request.answer(world, outcome)
+    })
 }
 
 /// Has the world run `job` as soon as it can. The arguments are a save's name and `done`.
 fn defer(
     stack: &mut Stack<'_>,
     world: &mut World,
-    job: impl FnOnce(&mut World, &SaveFolder, &str, Site) -> Result<Report> + Send + 'static,
+    job: fn(&mut World, Request) -> Result<()>,
 ) -> Result<()> {
     let (name, folder, site) = (name(stack)?.to_owned(), folder(stack), stack.site());
     let done = check::optional(stack, 3, "what is called when it is done", check::function)?;
@@ -92,20 +126,11 @@ fn defer(
         return Err(Error::new(ErrorKind::Limit, reason));
     }
     let has_returned = Arc::new(AtomicBool::new(false));
-    let is_late = has_returned.clone();
+    let (scripts, is_late) = (LuaRef::to_new_table(stack), has_returned.clone());
+    let request = Request { folder, name, site, done, scripts, is_late };
     let deferred = world.defer(move |world| {
         drop(ticket);
-        let outcome = folder.and_then(|folder| job(world, &folder, &name, site));
-        let Some(done) = done else {
-            // An error that is raised gets its line there.
-            let report =
-                outcome.map_err(|it| if is_late.load(Relaxed) { it.context(site) } else { it });
-            return report.map(|report| report.warnings.into_iter().for_each(|it| world.warn(it)));
-        };
-        if let Err(error) = call_done(world, &done, outcome) {
-            world.report(error.context(format_args!("the callback from {site} failed")));
-        }
-        Ok(())
+        job(world, request)
     });
     has_returned.store(true, Relaxed);
     deferred
@@ -127,12 +152,20 @@ fn call_done(world: &mut World, done: &LuaRef, outcome: Result<Report>) -> Resul
 /// `world:saves()` returns the names, and a table with the `size` and the time `modified` of each.
 fn list(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let entries = folder(stack)?.list()?;
-    let details = record(entries.iter().map(|entry| {
-        let modified = entry.modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        let numbers = [("size", entry.size), ("modified", modified.unwrap_or_default().as_secs())];
-        (&*entry.name, record(numbers.map(|(name, it)| (name, Value::Int(it.into())))))
+    let names = Reading::Saves(entries.iter().map(|it| it.name.clone()).collect());
+    let Reading::Saves(names) = stack.bindings().recorder.read(names) else {
+        unreachable!("a reading is of the kind that was asked for")
+    };
+    let entries: FxHashMap<_, _> = entries.iter().map(|it| (&it.name, it)).collect();
+    let details = record(names.iter().map(|name| {
+        // One that a replay is told of may have gone since.
+        let entry = entries.get(name);
+        let modified = entry.and_then(|it| it.modified?.duration_since(UNIX_EPOCH).ok());
+        let size = entry.map_or(0, |it| it.size);
+        let numbers = [("size", size), ("modified", modified.unwrap_or_default().as_secs())];
+        (&**name, record(numbers.map(|(name, it)| (name, Value::Int(it.into())))))
     }));
-    let names = tables::push_array(stack, &entries, |stack, entry| stack.string(&entry.name));
+    let names = tables::push_array(stack, &names, |stack, name| stack.string(name));
     let details = convert::push_value(stack, world, &details)?;
     Ok(stack.give_all(&[names.into(), details]))
 }

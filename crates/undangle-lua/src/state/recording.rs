@@ -18,6 +18,15 @@ pub(crate) enum Reading {
     Seed(SavedTime),
     Time(i64),
     Clock(f64),
+    /// The names from `world:saves`, by which a top level may choose between a new game and an old one.
+    Saves(Vec<String>),
+}
+
+impl Reading {
+    /// Whether it is a list of saves, and so neither chance nor the clock.
+    pub(crate) fn is_of_saves(&self) -> bool {
+        matches!(self, Self::Saves(_))
+    }
 }
 
 /// One run so far.

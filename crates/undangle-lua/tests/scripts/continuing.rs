@@ -90,3 +90,28 @@ fn a_later_top_level_can_continue_a_game_too() {
     let second = session.play("same(seen, '2 2 10 200')").save();
     tuned(&game()).restoring(&second).play("same(seen, '4 3 20 1200')");
 }
+
+#[test]
+fn what_a_top_level_sets_up_for_want_of_a_save_outlasts_an_edit() {
+    let set_up = "Party = { size = 3 } rings = 0 world:every(1, function() rings = rings + 1 end)";
+    let line = "if #world:saves() > 0 then world:restore('auto') end";
+    for choice in [
+        format!("if #world:saves() > 0 then world:restore('auto') else {set_up} end"),
+        format!("world:restore('auto', function(ok) if not ok then {set_up} end end)"),
+    ] {
+        let release = game().edited(line, &choice);
+        let checks = "same(seen, '3 2 20 1100') same(Party.size, 3) same(rings, 2)";
+        tuned(&release).start(1, Some(&release.saved())).play(checks);
+
+        let mut session = release.start(1, None).play("");
+        SaveFolder::new(session.game._saves.path()).write("auto", &session.save()).unwrap();
+        session.reload(&tuned(&release)).play(checks);
+    }
+}
+
+#[test]
+fn a_listener_that_follows_the_restore_is_not_added_again_at_each_start() {
+    let release = game().edited("-- More.", "world:on('ping', function() pings = pings + 1 end)");
+    let second = release.start(1, Some(&release.saved())).save();
+    release.start(1, Some(&second)).play("pings = 0 world:emit('ping') same(pings, 1)");
+}

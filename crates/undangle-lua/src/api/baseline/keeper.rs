@@ -8,6 +8,7 @@ use std::sync::Weak;
 use undangle::World;
 
 use super::checkpoint::Checkpoint;
+use super::continued::Continued;
 use super::layer::{Kind, Layer, Trace};
 use super::layers::Baseline;
 use super::pristine::Pristine;
@@ -29,15 +30,15 @@ pub(in crate::api) struct Keeper {
     pub(in crate::api) baseline: RefCell<Baseline>,
     /// The baseline for the save that is being restored.
     pub(in crate::api) coming: RefCell<Option<Baseline>>,
+    /// Whether that is a running top level's, and needs other readings than it has had.
+    pub(in crate::api) lacks_saved_luck: Cell<bool>,
     pub(super) top_level: RefCell<Option<Rc<TopLevel>>>,
     /// Whether that, or one that adds a layer, is still running.
     pub(super) is_running: Cell<bool>,
     /// What the running one had made before it restored a save, if it has.
     pub(super) pristine: RefCell<Option<Rc<Pristine>>>,
-    /// The baseline that its restore has used.
-    pub(in crate::api) merged_while_running: RefCell<Baseline>,
-    /// Whether that has had other readings than the save's, in edited scripts.
-    pub(super) lacks_saved_luck: Cell<bool>,
+    /// Its last restore that has succeeded.
+    pub(in crate::api) continued: RefCell<Option<Continued>>,
     /// How many ticks the world had run when the first top level began; `None` after a restore.
     pub(in crate::api) first_tick: Cell<Option<u64>>,
     /// Whether there has been a save or a snapshot. The game has begun then, even if no tick has run.
@@ -74,6 +75,13 @@ impl Keeper {
     /// Returns what the running top level had made before its restore, unless it has run ticks.
     pub(super) fn pristine(&self, world: &World) -> Option<Rc<Pristine>> {
         self.pristine.borrow().clone().filter(|it| it.is_current(world))
+    }
+
+    /// Adds the layers of the modules that the running top level's restore has loaded.
+    pub(super) fn add_continued_modules(&self) {
+        if let Some(continued) = &*self.continued.borrow() {
+            self.baseline.borrow_mut().push_modules_from(&continued.baseline);
+        }
     }
 
     /// Whether a top level that leaves a layer is running, and no tick has.

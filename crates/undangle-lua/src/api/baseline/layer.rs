@@ -58,7 +58,7 @@ pub(in crate::api) struct Trace {
     /// The hash of each script and each file of data, by its name.
     pub(in crate::api) inputs: BTreeMap<String, u64>,
     pub(in crate::api) readings: Vec<Reading>,
-    /// Whether other readings might have left something else.
+    /// Whether another seed or clock might have left something else.
     pub(super) uses_chance: bool,
     pub(in crate::api) originals: Vec<Arc<Original>>,
     pub(in crate::api) transient_callbacks: Vec<Token>,
@@ -69,7 +69,8 @@ impl Trace {
     pub(super) fn with(mut self, world: &World, run: &Recording) -> Self {
         run.inputs.iter().for_each(|(name, &content)| add_input(&mut self.inputs, name, content));
         self.readings.extend(run.readings.iter().cloned());
-        self.uses_chance |= run.has_drawn || run.readings.len() > 1;
+        self.uses_chance |=
+            run.has_drawn || run.readings.iter().skip(1).any(|it| !it.is_of_saves());
         for &token in run.callbacks.iter().filter(|&&token| world.is_active(token)) {
             match world.copy_callback(token) {
                 Some(copy) => self

@@ -8,6 +8,7 @@
 //! of a module that was first required in play.
 
 mod checkpoint;
+mod continued;
 mod fingerprint;
 mod keeper;
 mod layer;
@@ -22,6 +23,7 @@ pub(super) mod running;
 mod top_level;
 
 pub(super) use checkpoint::{Checkpoint, Rewind};
+pub(super) use continued::{Continued, Unmatched};
 pub(super) use fingerprint::Fingerprint;
 pub(super) use keeper::Keeper;
 pub(super) use layer::{Kind, Original, Step};

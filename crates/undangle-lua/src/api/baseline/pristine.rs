@@ -11,7 +11,6 @@ use undangle::{Result, Save, Token, World};
 
 use super::keeper::Keeper;
 use super::layer::{Original, Trace};
-use super::layers::Baseline;
 use super::moment::{Moment, Return};
 use crate::api::lua_ref::LuaRef;
 use crate::state::{Stack, Type, Val};
@@ -19,29 +18,25 @@ use crate::state::{Stack, Type, Val};
 /// What a top level had made before it restored a save.
 pub(super) struct Pristine {
     before: Moment,
-    /// What the restore and its listeners have left.
+    /// What the restore, its listeners and its `done` have left.
     restored: Moment,
     /// Its callbacks, before the save gave them its progress.
     originals: Vec<Arc<Original>>,
     /// The callbacks that had been made when the restore ended.
     earlier_callbacks: FxHashSet<Token>,
     ticks_run: u64,
-    /// The baseline that the save was merged with, which has the layers of its modules.
-    pub(super) merged_with: Baseline,
-    /// The save, if it needs a baseline with its own readings. Only a top level that has ended can
-    /// be run again to make that.
-    pub(super) to_repeat: Option<Save>,
 }
 
-/// Runs `restore` on a save for a script. `scripts` is any value of that script's VM.
-pub(in crate::api) fn around_restore<R: Send>(
+/// Runs `restore`, a script's attempt to restore a save, which may not even have been read.
+/// `scripts` is any value of that script's VM.
+pub(in crate::api) fn around_restore(
     scripts: &LuaRef,
     world: &mut World,
-    save: Save,
-    restore: impl FnOnce(&mut World, &Save) -> Result<R> + Send,
-) -> Result<R> {
+    save: Option<&Save>,
+    restore: impl FnOnce(&mut World) -> Result<()> + Send,
+) -> Result<()> {
     if scripts.access(|stack| Keeper::of(stack).is_setting_up(world)) != Some(true) {
-        return restore(world, &save);
+        return restore(world);
     }
     scripts.enter(world, |stack, world| {
         let (keeper, recorder) = (Keeper::of(stack), &stack.bindings().recorder);
@@ -54,7 +49,7 @@ pub(in crate::api) fn around_restore<R: Send>(
             (Moment::take(stack, world, None), trace.originals)
         });
 
-        let report = restore(world, &save)?;
+        restore(world)?;
         let mut earlier_callbacks: FxHashSet<_> = originals.iter().map(|it| it.token).collect();
         recorder.note(|recording| {
             recording.generator = Some(world.rng().clone());
@@ -66,11 +61,14 @@ pub(in crate::api) fn around_restore<R: Send>(
             originals,
             earlier_callbacks,
             ticks_run: world.ticks_run(),
-            merged_with: keeper.merged_while_running.take(),
-            to_repeat: keeper.lacks_saved_luck.take().then_some(save),
         };
+        if let Some(continued) = keeper.continued.borrow_mut().as_mut()
+            && std::mem::take(&mut continued.lacks_saved_luck)
+        {
+            continued.to_repeat = save.cloned();
+        }
         keeper.pristine.replace(Some(Rc::new(pristine)));
-        Ok(report)
+        Ok(())
     })
 }
 
@@ -85,9 +83,14 @@ impl Pristine {
         self.restored.has(address) && !self.before.has(address)
     }
 
+    /// Whether the top level has made a callback since the restore.
+    pub(super) fn is_later(&self, token: Token) -> bool {
+        !self.earlier_callbacks.contains(&token)
+    }
+
     /// Gives a trace the originals as they were before the restore.
     pub(super) fn mend(&self, mut trace: Trace) -> Trace {
-        trace.originals.retain(|it| !self.earlier_callbacks.contains(&it.token));
+        trace.originals.retain(|it| self.is_later(it.token));
         trace.originals.splice(..0, self.originals.iter().cloned());
         trace
     }

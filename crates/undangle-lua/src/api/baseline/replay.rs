@@ -51,12 +51,13 @@ impl SavedLayer {
         baseline.layers().enumerate().any(is_edited)
     }
 
-    /// Whether a baseline has used chance or the clock, and has had other readings than these layers.
+    /// Whether a baseline depends on a reading that these layers have had otherwise.
     fn had_other_luck(saved: &[Self], baseline: &Baseline) -> bool {
         let differs = |(position, layer): (_, &Layer)| {
-            layer.trace.uses_chance
-                && Self::counterpart(saved, (position, layer))
-                    .is_some_and(|it| it.readings != layer.trace.readings)
+            let matters = |it: &&Reading| layer.trace.uses_chance || it.is_of_saves();
+            let own = layer.trace.readings.iter().filter(matters);
+            Self::counterpart(saved, (position, layer))
+                .is_some_and(|it| it.readings.iter().filter(matters).ne(own))
         };
         baseline.layers().enumerate().any(differs)
     }

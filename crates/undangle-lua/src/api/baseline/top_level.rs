@@ -59,11 +59,16 @@ pub(crate) fn run(
         stack.clear(definitions);
     }
     changes::flush(stack, world);
-    let pristine = if keeper.is_running.get() { None } else { keeper.pristine.take() };
-    outcome?;
-    match pristine.as_ref().filter(|it| it.is_current(world)).and_then(|it| it.to_repeat.as_ref()) {
-        Some(save) => world.with_code(None, |world| world.restore(save)).map(drop),
-        None => Ok(()),
+    if keeper.is_running.get() {
+        return outcome;
+    }
+    let pristine = keeper.pristine.take().filter(|it| it.is_current(world));
+    match (outcome, pristine.zip(keeper.continued.take())) {
+        (Ok(()), Some((pristine, continued))) => {
+            let baseline = keeper.baseline.borrow().clone();
+            continued.finish(stack, world, &pristine, &baseline)
+        }
+        (outcome, _) => outcome,
     }
 }
 
@@ -84,10 +89,7 @@ fn left_by_top_level(stack: &mut Stack<'_>, world: &World, trace: Trace) -> Base
     };
     let _now = pristine.put_back(stack, world);
     let (trace, is_own) = (pristine.mend(trace), |address| !pristine.is_from_save(address));
-    let layer = Layer::of_everything(stack, Some(world), Kind::TopLevel, trace, None, is_own);
-    let mut baseline = Baseline::of(layer);
-    baseline.push_modules_from(&pristine.merged_with);
-    baseline
+    Baseline::of(Layer::of_everything(stack, Some(world), Kind::TopLevel, trace, None, is_own))
 }
 
 /// Runs a top level that leaves a new baseline, also if it fails half way.
@@ -103,6 +105,9 @@ fn begin_anew(
     let _running = Setting::new(&keeper.is_running, true);
     let (outcome, trace) = record(stack, world, earlier, work);
     keeper.baseline.replace(left_by_top_level(stack, world, trace));
+    if keeper.pristine(world).is_some() {
+        keeper.add_continued_modules();
+    }
     outcome
 }
 
@@ -120,8 +125,8 @@ fn add(
     let mut layer = record_additions(stack, world, kind, work)?;
     layer.text = text.to_owned();
     keeper.baseline.borrow_mut().push(layer);
-    if let Some(pristine) = keeper.pristine(world) {
-        keeper.baseline.borrow_mut().push_modules_from(&pristine.merged_with);
+    if keeper.pristine(world).is_some() {
+        keeper.add_continued_modules();
     } else if keeper.has_played(world) {
         let layer = everything(stack, world, keeper.trace_so_far(world));
         keeper.baseline.replace(Baseline::of(layer));

@@ -26,6 +26,8 @@ pub(crate) fn expect(stack: &Stack<'_>, save: &Save) -> Result<()> {
             .into_iter()
             .filter(|it| !matches!(it.kind, Kind::Module(_)))
             .flat_map(|it| it.readings)
+            // A top level that really runs may go on to restore one, so it needs today's.
+            .filter(|it| !it.is_of_saves())
             .collect(),
     );
     Ok(())

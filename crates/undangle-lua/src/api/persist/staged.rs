@@ -6,7 +6,7 @@ use undangle::reflect::Value;
 use undangle::save::Lateness;
 use undangle::{Token, World};
 
-use crate::api::baseline::{Baseline, Keeper, Original};
+use crate::api::baseline::{Baseline, Continued, Keeper, Original, Unmatched};
 use crate::api::lua_ref::LuaRef;
 use crate::api::record::Record;
 use crate::api::{
@@ -64,6 +64,8 @@ pub(super) struct Staged {
     /// An array of the parts of Rust values, and the record of each.
     parts: (LuaRef, Vec<Value>),
     pub(super) callbacks: Vec<CallbackChange>,
+    /// The saved originals that stay, though the baseline lacks them.
+    pub(super) unmatched: Vec<Unmatched>,
 }
 
 impl Staged {
@@ -79,6 +81,7 @@ impl Staged {
             tasks,
             parts: (parts, Vec::new()),
             callbacks: Vec::new(),
+            unmatched: Vec::new(),
         }
     }
 
@@ -117,7 +120,12 @@ impl Staged {
             self.offered.retire(world, baseline);
             let keeper = Keeper::of(stack);
             if baseline.is_running() {
-                keeper.merged_while_running.replace(baseline.clone());
+                keeper.continued.replace(Some(Continued {
+                    baseline: baseline.clone(),
+                    unmatched: self.unmatched.clone(),
+                    lacks_saved_luck: keeper.lacks_saved_luck.take(),
+                    to_repeat: None,
+                }));
             } else {
                 keeper.baseline.replace(baseline.clone()).retire(world, baseline);
             }

@@ -15,7 +15,7 @@ use super::Import;
 use super::closures::shortened;
 use super::pairing::{self, Traits};
 use super::saved::{Saved, SavedCallback};
-use crate::api::baseline::{Fingerprint, Original};
+use crate::api::baseline::{Fingerprint, Original, Unmatched};
 use crate::api::lua_ref::LuaRef;
 use crate::api::persist::staged::CallbackChange;
 use crate::api::record::{self, Record};
@@ -141,7 +141,12 @@ impl<'a> Import<'a> {
                     .callbacks
                     .push(CallbackChange::Alias(callback.token, original.token)),
                 None if follows_text => self.discard(callback, unused),
-                None => {}
+                None => self.staged.unmatched.push(Unmatched {
+                    token: callback.token,
+                    kind: old.kind.clone(),
+                    handler: old.handler.clone(),
+                    function: old.function,
+                }),
             }
         }
 
