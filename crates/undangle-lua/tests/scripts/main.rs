@@ -1,6 +1,7 @@
 //! Scripts, through the public API. Most of the checking is in the Lua files beside this one.
 
 mod arguments;
+mod continuing;
 mod definitions;
 mod drift;
 mod embedding;
@@ -12,11 +13,14 @@ mod guards;
 mod hostile_saves;
 mod inspect;
 mod kept_parts;
+mod lazy_modules;
 mod limits;
 mod maps;
 mod modules;
 mod patches;
+mod release;
 mod reload;
+mod renamed_classes;
 mod rollback;
 mod schedules;
 mod std_types;

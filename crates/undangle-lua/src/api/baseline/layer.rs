@@ -16,6 +16,7 @@ use crate::api::callback::ScriptPayload;
 use crate::api::lua_ref::LuaRef;
 use crate::api::sources::{self, Function};
 use crate::api::{builtins, globals, inherit, instances, objects, tables, transient};
+use crate::files;
 use crate::state::recording::{Reading, Recording, add_input};
 use crate::state::{Stack, Table, Type, Val};
 
@@ -23,7 +24,7 @@ use crate::state::{Stack, Table, Type, Val};
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(in crate::api) enum Kind {
     TopLevel,
-    /// A top level that has run ticks or has restored a save, so that its data may be play's.
+    /// A top level that has run ticks, or has begun in play, so that its data may be play's.
     Played,
     /// One that has not ended yet. The same goes for its data.
     Running,
@@ -31,6 +32,18 @@ pub(in crate::api) enum Kind {
     Module(String),
     /// A later top level of the set-up, with its name and how many before it have had that.
     Addition(String, usize),
+}
+
+impl Kind {
+    /// Finds a module's own file among the inputs of its layer.
+    pub(in crate::api) fn own_file<'i>(
+        &self,
+        inputs: &'i BTreeMap<String, u64>,
+    ) -> Option<&'i str> {
+        let Self::Module(name) = self else { return None };
+        let paths = inputs.keys().filter(|path| files::is_file_of_module(path, name));
+        paths.min_by_key(|path| path.len()).map(String::as_str)
+    }
 }
 
 /// A callback that a top level or a module has given to the world, as it was when that ended.
@@ -45,7 +58,7 @@ pub(in crate::api) struct Trace {
     /// The hash of each script and each file of data, by its name.
     pub(in crate::api) inputs: BTreeMap<String, u64>,
     pub(in crate::api) readings: Vec<Reading>,
-    /// Whether other readings might have left something else.
+    /// Whether another seed or clock might have left something else.
     pub(super) uses_chance: bool,
     pub(in crate::api) originals: Vec<Arc<Original>>,
     pub(in crate::api) transient_callbacks: Vec<Token>,
@@ -56,7 +69,8 @@ impl Trace {
     pub(super) fn with(mut self, world: &World, run: &Recording) -> Self {
         run.inputs.iter().for_each(|(name, &content)| add_input(&mut self.inputs, name, content));
         self.readings.extend(run.readings.iter().cloned());
-        self.uses_chance |= run.has_drawn || run.readings.len() > 1;
+        self.uses_chance |=
+            run.has_drawn || run.readings.iter().skip(1).any(|it| !it.is_of_saves());
         for &token in run.callbacks.iter().filter(|&&token| world.is_active(token)) {
             match world.copy_callback(token) {
                 Some(copy) => self
@@ -104,14 +118,15 @@ pub(in crate::api) struct Layer {
 }
 
 impl Layer {
-    /// Takes a first layer: all that the libraries reach. `world` is given if what it holds has
-    /// come from the same code.
+    /// Takes a first layer: all that the libraries reach, as far as its address `is_own`. `world`
+    /// is given if what it holds has come from the same code.
     pub(super) fn of_everything(
         stack: &mut Stack<'_>,
         world: Option<&World>,
         kind: Kind,
         trace: Trace,
         earlier: Option<&Self>,
+        is_own: impl Fn(usize) -> bool,
     ) -> Self {
         let (roots, beyond) = (stack.table(0, 0), held_by_the_world(stack, world));
         if kind == Kind::Running {
@@ -123,7 +138,7 @@ impl Layer {
                 .into_iter()
                 .for_each(|name| stack.set_field(roots, name, library));
         });
-        Self::take(stack, (kind, trace), [roots, beyond], earlier, |_| true)
+        Self::take(stack, (kind, trace), [roots, beyond], earlier, is_own)
     }
 
     /// Takes a later layer: the objects that are `new`, as far as `additions` or its callbacks reach them.
@@ -334,7 +349,7 @@ fn add_starting_points(stack: &mut Stack<'_>, roots: Table<'_>, trace: &Trace, a
 }
 
 /// Pushes an array of the objects that components and callbacks hold.
-fn held_by_the_world<'s>(stack: &mut Stack<'s>, world: Option<&World>) -> Table<'s> {
+pub(super) fn held_by_the_world<'s>(stack: &mut Stack<'s>, world: Option<&World>) -> Table<'s> {
     let held = stack.table(0, 0);
     let Some(world) = world else { return held };
     for (_, key) in instances::all_keys(stack, world) {

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use undangle::World;
 use undangle_lua_vm::Variable;
 
-use super::fingerprint::Fingerprint;
-use super::layer::{Kind, Layer, Original, Step};
+use super::fingerprint::{self, Fingerprint};
+use super::layer::{Kind, Layer, Original, Step, Trace};
 use super::nodes::{Node, Nodes};
 use crate::api::{builtins, tables};
 use crate::state::{RUNNING_DEFINITIONS, Stack, Table, Type, Val};
@@ -54,6 +54,18 @@ impl Baseline {
         Self(vec![Arc::new((first, OnceLock::new()))])
     }
 
+    /// Takes the objects as they are, as far as their addresses are `own`, while a top level is running.
+    pub(super) fn of_running(
+        stack: &mut Stack<'_>,
+        world: &World,
+        trace: Trace,
+        is_own: impl Fn(usize) -> bool,
+    ) -> Self {
+        stack.scope(|stack| {
+            Self::of(Layer::of_everything(stack, Some(world), Kind::Running, trace, None, is_own))
+        })
+    }
+
     /// Whether it can take a layer of that kind.
     pub(super) fn has_room_for(&self, kind: &Kind) -> bool {
         self.0.len() < MAX_LAYERS && self.position(kind).is_none()
@@ -68,13 +80,22 @@ impl Baseline {
         self.0.push(other.0[position].clone());
     }
 
-    /// Returns its first layer, with those of the others whose kind `is_kept`.
-    pub(in crate::api) fn filtered(&self, is_kept: impl Fn(&Kind) -> bool) -> Self {
+    /// Shares the layers of the modules of another baseline.
+    pub(super) fn push_modules_from(&mut self, other: &Self) {
+        for (position, layer) in other.layers().enumerate() {
+            if matches!(layer.kind, Kind::Module(_)) && self.has_room_for(&layer.kind) {
+                self.push_from(other, position);
+            }
+        }
+    }
+
+    /// Returns its first layer, with each other that `is_kept`.
+    pub(in crate::api) fn filtered(&self, is_kept: impl Fn(&Layer) -> bool) -> Self {
         Self(
             self.0
                 .iter()
                 .enumerate()
-                .filter(|(at, it)| *at == 0 || is_kept(&it.0.kind))
+                .filter(|(at, it)| *at == 0 || is_kept(&it.0))
                 .map(|(_, it)| it.clone())
                 .collect(),
         )
@@ -92,6 +113,11 @@ impl Baseline {
 
     pub(in crate::api) fn position(&self, kind: &Kind) -> Option<usize> {
         self.layers().position(|layer| layer.kind == *kind)
+    }
+
+    /// Whether any layer has read a script or a file of data.
+    pub(in crate::api) fn has_input(&self, path: &str) -> bool {
+        self.layers().any(|layer| layer.trace.inputs.contains_key(path))
     }
 
     pub(in crate::api) fn is_empty(&self) -> bool {
@@ -118,7 +144,12 @@ impl Baseline {
     ) -> Vec<Fingerprint> {
         let has_originals = |&layer: &usize| !self.layer(layer).trace.originals.is_empty();
         let layers = (0..self.0.len()).filter(has_originals);
-        layers.flat_map(|layer| self.nodes(stack, world, layer).fingerprints.clone()).collect()
+        let of_layer = |layer| {
+            let nodes = self.nodes(stack, world, layer);
+            let take = || fingerprint::of_originals(stack, self.layer(layer), nodes);
+            nodes.fingerprints.get_or_init(take)
+        };
+        layers.flat_map(of_layer).copied().collect()
     }
 
     /// Ends the transient callbacks of its layers, as far as `successor` lacks those.
@@ -159,6 +190,24 @@ impl Baseline {
     /// Returns a node that [`node_of`](Self::node_of) has found, or one on its path.
     pub(in crate::api) fn node(&self, (layer, node): NodeId) -> &Node {
         &self.0[layer].1.get().expect("the node has been found").all[node]
+    }
+
+    /// Pushes the object of such a node.
+    pub(in crate::api) fn object<'s>(
+        &self,
+        stack: &mut Stack<'s>,
+        (layer, node): NodeId,
+    ) -> Val<'s> {
+        self.0[layer].1.get().expect("the node has been found").object(stack, node)
+    }
+
+    /// Lists all nodes.
+    pub(in crate::api) fn all_nodes(&self, stack: &mut Stack<'_>, world: &World) -> Vec<NodeId> {
+        let of_layer = |layer| {
+            let count = self.nodes(stack, world, layer).all.len();
+            (0..count).map(move |node| (layer, node))
+        };
+        (0..self.0.len()).flat_map(of_layer).collect()
     }
 
     fn owner(&self, stack: &Stack<'_>, object: Val<'_>) -> Option<&Layer> {

@@ -10,6 +10,8 @@ use super::checkpoint::Rewind;
 use super::keeper::{Keeper, TopLevel};
 use super::layer::{Kind, Layer};
 use super::layers::Baseline;
+use super::lazy;
+use super::moment::{Moment, Return};
 use super::recording::{load_module, record, record_additions};
 use crate::api::events;
 use crate::api::sources::{self, Role};
@@ -18,7 +20,7 @@ use crate::state::mode::{Mode, Setting};
 use crate::state::recording::Reading;
 
 /// What a save says of one layer of its baseline.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(in crate::api) struct SavedLayer {
     pub(in crate::api) kind: Kind,
     pub(in crate::api) inputs: BTreeMap<String, u64>,
@@ -48,6 +50,17 @@ impl SavedLayer {
         };
         baseline.layers().enumerate().any(is_edited)
     }
+
+    /// Whether a baseline depends on a reading that these layers have had otherwise.
+    fn had_other_luck(saved: &[Self], baseline: &Baseline) -> bool {
+        let differs = |(position, layer): (_, &Layer)| {
+            let matters = |it: &&Reading| layer.trace.uses_chance || it.is_of_saves();
+            let own = layer.trace.readings.iter().filter(matters);
+            Self::counterpart(saved, (position, layer))
+                .is_some_and(|it| it.readings.iter().filter(matters).ne(own))
+        };
+        baseline.layers().enumerate().any(differs)
+    }
 }
 
 /// Makes the baseline for a save: with the modules that its game had required, and, if the scripts
@@ -59,12 +72,16 @@ pub(in crate::api) fn for_save(
 ) -> Result<Baseline> {
     let keeper = Keeper::of(stack);
     stack.bindings().recorder.planned.take();
+    keeper.lacks_saved_luck.set(false);
+    if keeper.is_setting_up(world) && saved.first().is_some_and(|it| it.kind != Kind::Running) {
+        return for_running_top_level(stack, world, saved);
+    }
     let own = keeper.current(stack, world);
     if own.is_running() {
         return Ok(own);
     }
 
-    let mut baseline = own.filtered(|kind| !matches!(kind, Kind::Module(_)));
+    let mut baseline = own.filtered(|it| !matches!(it.kind, Kind::Module(_)));
     let mut modules = saved.iter().filter(|layer| matches!(layer.kind, Kind::Module(_))).peekable();
     let has_run_alike = |module: &SavedLayer| {
         own.position(&module.kind).filter(|&it| own.layer(it).trace.readings == module.readings)
@@ -76,24 +93,18 @@ pub(in crate::api) fn for_save(
         modules.next();
     }
 
-    let had_other_luck = |(position, layer): (_, &Layer)| {
-        layer.trace.uses_chance
-            && SavedLayer::counterpart(saved, (position, layer))
-                .is_some_and(|it| it.readings != layer.trace.readings)
-    };
     let has_other_luck =
-        own.layer(0).kind == Kind::TopLevel && baseline.layers().enumerate().any(had_other_luck);
+        own.layer(0).kind == Kind::TopLevel && SavedLayer::had_other_luck(saved, &baseline);
     let top_level = keeper.top_level.borrow().clone();
     let needs_other_luck =
         |baseline: &Baseline| has_other_luck && SavedLayer::differ_from(saved, baseline);
-    if modules.peek().is_none() && !needs_other_luck(&baseline) {
+    if modules.peek().is_none() && !SavedLayer::differ_from(saved, &baseline) {
         return Ok(baseline);
     }
 
     let rewind = Rewind::new(stack, world);
     baseline.put_back(stack);
-    let mut outcome =
-        replay_modules(stack, world, &mut baseline, modules).map(|()| baseline.clone());
+    let mut outcome = replay_modules(stack, world, &mut baseline, saved).map(|()| baseline.clone());
     if let Some(top_level) = top_level.filter(|_| outcome.is_ok() && needs_other_luck(&baseline)) {
         baseline.retire(world, &own);
         outcome = with_other_luck(stack, world, (&top_level, &own), saved)
@@ -102,6 +113,33 @@ pub(in crate::api) fn for_save(
     drop(rewind);
     events::follow_registry(stack, world);
     outcome
+}
+
+/// Does the same for a top level that continues a saved game.
+fn for_running_top_level(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    saved: &[SavedLayer],
+) -> Result<Baseline> {
+    let keeper = Keeper::of(stack);
+    let (trace, pristine) = (keeper.running_trace(stack, world), keeper.pristine(world));
+    let (now, mut baseline) = match pristine {
+        Some(pristine) => {
+            let now = pristine.put_back(stack, world);
+            let is_own = |address| !pristine.is_from_save(address);
+            (now, Baseline::of_running(stack, world, pristine.mend(trace), is_own))
+        }
+        None => {
+            let now = Return(Moment::take(stack, world, None));
+            (now, Baseline::of_running(stack, world, trace, |_| true))
+        }
+    };
+    let has_other_luck = SavedLayer::had_other_luck(saved, &baseline);
+    let outcome = replay_modules(stack, world, &mut baseline, saved);
+    drop(now);
+    events::follow_registry(stack, world);
+    keeper.lacks_saved_luck.set(has_other_luck && SavedLayer::differ_from(saved, &baseline));
+    outcome.map(|()| baseline)
 }
 
 const NO_OTHER_LUCK: &str = "the scripts have been edited, and their top level cannot be run again with the save's seed and \
@@ -191,33 +229,49 @@ fn run_again(
         })
     });
     outcome.map(|()| {
-        Baseline::of(Layer::of_everything(stack, None, Kind::TopLevel, trace, Some(before)))
+        Baseline::of(Layer::of_everything(stack, None, Kind::TopLevel, trace, Some(before), |_| {
+            true
+        }))
     })
 }
 
-/// Adds the layers of those that are modules. One that fails here gets none, and comes back just as
-/// it was saved.
-fn replay_modules<'m>(
+/// Adds the layers of the saved game's modules that a baseline lacks, and of those that may have
+/// taken their place.
+fn replay_modules(
     stack: &mut Stack<'_>,
     world: &mut World,
     baseline: &mut Baseline,
-    saved: impl IntoIterator<Item = &'m SavedLayer>,
+    saved: &[SavedLayer],
 ) -> Result<()> {
     for SavedLayer { kind, readings, .. } in saved {
-        if let Kind::Module(name) = kind
-            && baseline.has_room_for(kind)
-        {
-            let layer = rehearse(stack, world, readings, Mode::ModuleReplay, |stack, world| {
-                record_additions(stack, world, kind.clone(), |stack, world| {
-                    load_module(stack, world, name)
-                })
-            });
-            world.take_refusal();
-            layer.into_iter().for_each(|layer| baseline.push(layer));
-            stack.check_interrupt()?;
+        if let Kind::Module(name) = kind {
+            replay_module(stack, world, baseline, name, readings)?;
         }
     }
+    if SavedLayer::differ_from(saved, baseline) {
+        lazy::replay_required(stack, world, baseline, saved)?;
+    }
     Ok(())
+}
+
+/// Adds the layer of one module. If that fails here it gets none, and comes back just as it was saved.
+pub(super) fn replay_module(
+    stack: &mut Stack<'_>,
+    world: &mut World,
+    baseline: &mut Baseline,
+    name: &str,
+    readings: &[Reading],
+) -> Result<()> {
+    let kind = Kind::Module(name.to_owned());
+    if !baseline.has_room_for(&kind) {
+        return Ok(());
+    }
+    let layer = rehearse(stack, world, readings, Mode::ModuleReplay, |stack, world| {
+        record_additions(stack, world, kind, |stack, world| load_module(stack, world, name))
+    });
+    world.take_refusal();
+    layer.into_iter().for_each(|layer| baseline.push(layer));
+    stack.check_interrupt()
 }
 
 /// Runs `work` with the readings of an earlier run, while entities may not change.

@@ -59,7 +59,17 @@ pub(crate) fn run(
         stack.clear(definitions);
     }
     changes::flush(stack, world);
-    outcome
+    if keeper.is_running.get() {
+        return outcome;
+    }
+    let pristine = keeper.pristine.take().filter(|it| it.is_current(world));
+    match (outcome, pristine.zip(keeper.continued.take())) {
+        (Ok(()), Some((pristine, continued))) => {
+            let baseline = keeper.baseline.borrow().clone();
+            continued.finish(stack, world, &pristine, &baseline)
+        }
+        (outcome, _) => outcome,
+    }
 }
 
 /// Takes all that there is as one layer.
@@ -69,7 +79,17 @@ fn everything(stack: &mut Stack<'_>, world: &World, trace: Trace) -> Layer {
         keeper.baseline.borrow().clone(),
         if keeper.has_played(world) { Kind::Played } else { Kind::TopLevel },
     );
-    Layer::of_everything(stack, Some(world), kind, trace, earlier.layers().next())
+    Layer::of_everything(stack, Some(world), kind, trace, earlier.layers().next(), |_| true)
+}
+
+/// Takes the baseline of a top level that has just ended.
+fn left_by_top_level(stack: &mut Stack<'_>, world: &World, trace: Trace) -> Baseline {
+    let Some(pristine) = Keeper::of(stack).pristine(world) else {
+        return Baseline::of(everything(stack, world, trace));
+    };
+    let _now = pristine.put_back(stack, world);
+    let (trace, is_own) = (pristine.mend(trace), |address| !pristine.is_from_save(address));
+    Baseline::of(Layer::of_everything(stack, Some(world), Kind::TopLevel, trace, None, is_own))
 }
 
 /// Runs a top level that leaves a new baseline, also if it fails half way.
@@ -84,12 +104,14 @@ fn begin_anew(
     keeper.generation.update(|generation| generation + 1);
     let _running = Setting::new(&keeper.is_running, true);
     let (outcome, trace) = record(stack, world, earlier, work);
-    let layer = everything(stack, world, trace);
-    keeper.baseline.replace(Baseline::of(layer));
+    keeper.baseline.replace(left_by_top_level(stack, world, trace));
+    if keeper.pristine(world).is_some() {
+        keeper.add_continued_modules();
+    }
     outcome
 }
 
-/// Runs a later top level. If that plays, what it has made is mixed with the game, and all there is
+/// Runs a later top level. If that runs ticks, what it has made is mixed with the game, and all there is
 /// becomes the baseline.
 fn add(
     stack: &mut Stack<'_>,
@@ -103,11 +125,18 @@ fn add(
     let mut layer = record_additions(stack, world, kind, work)?;
     layer.text = text.to_owned();
     keeper.baseline.borrow_mut().push(layer);
-    if keeper.has_played(world) {
+    if keeper.pristine(world).is_some() {
+        keeper.add_continued_modules();
+    } else if keeper.has_played(world) {
         let layer = everything(stack, world, keeper.trace_so_far(world));
         keeper.baseline.replace(Baseline::of(layer));
     }
     Ok(())
+}
+
+/// Whether a save has been restored into these scripts.
+pub(crate) fn has_restored(stack: &mut Stack<'_>) -> bool {
+    Keeper::of(stack).has_restored.get()
 }
 
 /// Loads a module that no top level has required.

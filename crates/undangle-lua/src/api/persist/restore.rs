@@ -26,6 +26,8 @@ pub(crate) fn expect(stack: &Stack<'_>, save: &Save) -> Result<()> {
             .into_iter()
             .filter(|it| !matches!(it.kind, Kind::Module(_)))
             .flat_map(|it| it.readings)
+            // A top level that really runs may go on to restore one, so it needs today's.
+            .filter(|it| !it.is_of_saves())
             .collect(),
     );
     Ok(())
@@ -174,6 +176,7 @@ pub(in crate::api) fn prepare(
                 let keeper = Keeper::of(stack);
                 keeper.coming.take();
                 keeper.first_tick.set(None);
+                keeper.has_restored.set(true);
                 forget_migrated_objects(stack);
             }
         });
@@ -190,26 +193,14 @@ fn merge_for_save(stack: &mut Stack<'_>, notes: &CodeNotes) -> Merge {
     let is_same_run = prefers_own && baseline.is_running();
     let is_edited = !is_same_run && SavedLayer::differ_from(&notes.layers, &baseline);
     Merge {
-        counterparts: if is_edited {
-            counterparts_in(&notes.layers, &baseline)
-        } else {
-            Vec::new()
-        },
+        edited_layers: if is_edited { notes.layers.clone() } else { Vec::new() },
         adds_new: is_edited || was_running && !is_same_run,
+        continues: baseline.is_running() && !was_running,
         baseline,
         was_running,
         prefers_own,
         ..Merge::default()
     }
-}
-
-/// Finds the layer that a baseline has for each saved one.
-pub(super) fn counterparts_in(saved: &[SavedLayer], baseline: &Baseline) -> Vec<Option<usize>> {
-    saved
-        .iter()
-        .enumerate()
-        .map(|(position, it)| if position == 0 { Some(0) } else { baseline.position(&it.kind) })
-        .collect()
 }
 
 fn merge_for_prefab(stack: &mut Stack<'_>, world: &World, saved: Saved<'_>) -> Merge {

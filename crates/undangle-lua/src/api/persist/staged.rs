@@ -6,7 +6,7 @@ use undangle::reflect::Value;
 use undangle::save::Lateness;
 use undangle::{Token, World};
 
-use crate::api::baseline::{Baseline, Keeper, Original};
+use crate::api::baseline::{Baseline, Continued, Keeper, Original, Unmatched};
 use crate::api::lua_ref::LuaRef;
 use crate::api::record::Record;
 use crate::api::{
@@ -53,6 +53,8 @@ pub(super) struct Staged {
     /// The baseline that the game is to have, and its `storage`. `None` if only some entities or
     /// one component come.
     pub(super) whole: Option<(Baseline, LuaRef)>,
+    /// That baseline with the layers that have been on offer, and are not in it.
+    pub(super) offered: Baseline,
     /// By object that exists: another of its type, with what it is to hold.
     pub(super) twins: LuaRef,
     /// Arrays of what is to be told apart: the objects of instances, the transients, and the tasks.
@@ -62,6 +64,8 @@ pub(super) struct Staged {
     /// An array of the parts of Rust values, and the record of each.
     parts: (LuaRef, Vec<Value>),
     pub(super) callbacks: Vec<CallbackChange>,
+    /// The saved originals that stay, though the baseline lacks them.
+    pub(super) unmatched: Vec<Unmatched>,
 }
 
 impl Staged {
@@ -70,12 +74,14 @@ impl Staged {
             [(); 5].map(|()| LuaRef::to_new_table(stack));
         Self {
             whole: None,
+            offered: Baseline::default(),
             twins,
             instances,
             transients,
             tasks,
             parts: (parts, Vec::new()),
             callbacks: Vec::new(),
+            unmatched: Vec::new(),
         }
     }
 
@@ -111,8 +117,17 @@ impl Staged {
     pub(super) fn settle(&self, stack: &mut Stack<'_>, world: &mut World) {
         if let Some((baseline, _)) = &self.whole {
             follow_state(stack, world);
-            if !baseline.is_running() {
-                Keeper::of(stack).baseline.replace(baseline.clone()).retire(world, baseline);
+            self.offered.retire(world, baseline);
+            let keeper = Keeper::of(stack);
+            if baseline.is_running() {
+                keeper.continued.replace(Some(Continued {
+                    baseline: baseline.clone(),
+                    unmatched: self.unmatched.clone(),
+                    lacks_saved_luck: keeper.lacks_saved_luck.take(),
+                    to_repeat: None,
+                }));
+            } else {
+                keeper.baseline.replace(baseline.clone()).retire(world, baseline);
             }
         }
         revive(stack, world, &self.parts);

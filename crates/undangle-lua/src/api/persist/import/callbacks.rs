@@ -15,7 +15,7 @@ use super::Import;
 use super::closures::shortened;
 use super::pairing::{self, Traits};
 use super::saved::{Saved, SavedCallback};
-use crate::api::baseline::{Fingerprint, Original};
+use crate::api::baseline::{Fingerprint, Original, Unmatched};
 use crate::api::lua_ref::LuaRef;
 use crate::api::persist::staged::CallbackChange;
 use crate::api::record::{self, Record};
@@ -102,7 +102,12 @@ impl<'a> Import<'a> {
         let own: Vec<Arc<Original>> =
             self.merge.baseline.originals().map(|(_, it)| it.clone()).collect();
         let old: Vec<Traits> = rows.iter().map(|&row| self.saved_traits(row)).collect();
-        let fingerprints = self.merge.baseline.fingerprints(stack, self.world);
+        // Only the callbacks of edited scripts are compared by those.
+        let fingerprints = if self.merge.is_edited() {
+            self.merge.baseline.fingerprints(stack, self.world)
+        } else {
+            vec![Fingerprint::default(); own.len()]
+        };
         let new: Vec<Traits> = own
             .iter()
             .zip(fingerprints)
@@ -136,7 +141,12 @@ impl<'a> Import<'a> {
                     .callbacks
                     .push(CallbackChange::Alias(callback.token, original.token)),
                 None if follows_text => self.discard(callback, unused),
-                None => {}
+                None => self.staged.unmatched.push(Unmatched {
+                    token: callback.token,
+                    kind: old.kind.clone(),
+                    handler: old.handler.clone(),
+                    function: old.function,
+                }),
             }
         }
 
