@@ -11,6 +11,7 @@ mod lua_order;
 mod lua_saves;
 mod rollback;
 mod saves;
+mod schedule;
 mod systems;
 
 use crate::ecs::Ecs;
@@ -48,6 +49,7 @@ pub fn all() -> Vec<Row> {
         row("despawn", both(1.0, 0.9), changes::despawn),
         row("despawn_tree", both(3.0, 3.0), lifetimes::despawn_tree),
         row("systems", at(100, 2.0), systems::systems),
+        row("schedule", [at(1_000, 1.0), at(SMALL, 1.0)].concat(), schedule::schedule),
         row("frame", at(MEDIUM, 1.3), frame::frame),
         row("memory", at(LARGE, 0.8), changes::memory),
         row("timers", both(1.0, 1.0), lifetimes::timers),

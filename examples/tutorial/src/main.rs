@@ -23,14 +23,12 @@ fn take_hit(world: &mut World, victim: Entity, hit: &Hit) -> Result<()> {
     Ok(())
 }
 
-fn bury_the_dead(world: &mut World) -> Result<()> {
-    let mut commands = world.commands();
-    for (entity, health) in world.query::<(Entity, &Health)>() {
+fn bury_the_dead(fighters: Query<(Entity, &Health)>, commands: &mut Commands) {
+    for (entity, health) in fighters {
         if health.hp <= 0 {
             commands.despawn(entity);
         }
     }
-    world.apply(commands)
 }
 
 #[derive(Event, Serialize, Deserialize)]

@@ -30,6 +30,9 @@ local level = map:level("Hall")
 -- Only a project of several worlds gives it.
 level.world = level.world or ""
 
+world:read_events("probe")
+world:emit("probe", true)
+
 ---@type table<string, Probe>
 local PROBES = {
   Entity = object(world:spawn()),
@@ -50,6 +53,11 @@ local PROBES = {
     system[name] = true
     return not pcall(world.system, world, "probe", system)
   end,
+  ["undangle.SystemOptions"] = function(name)
+    local _, refusal = pcall(world.system_set, world, "probe", { [name] = true })
+    return not refusal:find("unknown system option")
+  end,
+  ["undangle.ReadEvent"] = plain_table(world:read_events("probe")[1]),
   _G = function(name)
     return _G[name] ~= nil and name ~= "differences" and not STANDARD_GLOBALS:find("%s" .. name .. "%s")
   end,

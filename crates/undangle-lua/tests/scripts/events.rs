@@ -30,8 +30,8 @@ fn events_cross_both_ways_with_their_references() {
         (game.scripts.global(&game.world, "orc").unwrap(), game.world.spawn(()));
     game.world.emit(orc, Hit { by: Some(elf), damage: 1 }).unwrap();
     let expected = [
-        (elf.into(), Hit { by: Some(orc), damage: 2 }),
         (orc.into(), Hit { by: Some(elf), damage: 1 }),
+        (elf.into(), Hit { by: Some(orc), damage: 2 }),
     ];
     assert_eq!(game.world.drain_events().unwrap(), expected);
 

@@ -154,11 +154,10 @@ pub fn strike(world: &mut World, attacker: Entity, victim: Entity) -> Result<()>
     health::hurt(world, victim, amount, cause, is_critical)
 }
 
-pub(super) fn advance(world: &mut World) -> Result<()> {
-    let (stride, mut commands) = (world.dt() as f32 / Action::SECONDS, world.commands());
-    for (unit, action) in world.query::<(Entity, &mut Action)>() {
+pub(super) fn advance(actors: Query<(Entity, &mut Action)>, time: Time, commands: &mut Commands) {
+    for (unit, action) in actors {
         let before = *action;
-        action.progress += stride;
+        action.progress += time.dt() as f32 / Action::SECONDS;
         if before.progress < Action::IMPACT && action.progress >= Action::IMPACT {
             commands.run(move |world| take_effect(world, unit, before));
         } else if action.progress >= 1.0 {
@@ -166,7 +165,6 @@ pub(super) fn advance(world: &mut World) -> Result<()> {
             commands.emit(unit, Acted);
         }
     }
-    world.apply(commands)
 }
 
 fn take_effect(world: &mut World, unit: Entity, Action { at, ability, .. }: Action) -> Result<()> {

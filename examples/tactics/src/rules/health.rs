@@ -93,13 +93,11 @@ pub(super) fn leave_remains(world: &mut World, piece: Entity, _: &Despawn) {
     }
 }
 
-pub(super) fn fade(world: &mut World) -> Result<()> {
-    let (stride, mut commands) = (world.dt() as f32 / SECONDS_TO_FADE, world.commands());
-    for (entity, remains) in world.query::<(Entity, &mut Remains)>() {
-        remains.progress += stride;
+pub(super) fn fade(fallen: Query<(Entity, &mut Remains)>, time: Time, commands: &mut Commands) {
+    for (entity, remains) in fallen {
+        remains.progress += time.dt() as f32 / SECONDS_TO_FADE;
         if remains.progress >= 1.0 {
             commands.despawn(entity);
         }
     }
-    world.apply(commands)
 }

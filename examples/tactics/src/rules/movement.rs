@@ -45,10 +45,13 @@ pub fn walk(world: &mut World, unit: Entity, goal: Cell) -> Result<()> {
     world.insert_one(unit, Walk { path, progress: 0.0 })
 }
 
-pub(super) fn advance(world: &mut World) -> Result<()> {
-    let (stride, mut commands) = (CELLS_PER_SECOND * world.dt() as f32, world.commands());
-    for (unit, cell, walk) in world.query::<(Entity, &mut Cell, &mut Walk)>() {
-        walk.progress += stride;
+pub(super) fn advance(
+    walkers: Query<(Entity, &mut Cell, &mut Walk)>,
+    time: Time,
+    commands: &mut Commands,
+) {
+    for (unit, cell, walk) in walkers {
+        walk.progress += CELLS_PER_SECOND * time.dt() as f32;
         while walk.progress >= 1.0 && !walk.path.is_empty() {
             walk.progress -= 1.0;
             *cell = walk.path.remove(0);
@@ -58,5 +61,4 @@ pub(super) fn advance(world: &mut World) -> Result<()> {
             commands.emit(unit, Arrived);
         }
     }
-    world.apply(commands)
 }

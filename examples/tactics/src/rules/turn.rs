@@ -28,9 +28,7 @@ pub struct TurnBegan {
 
 /// Whether the last order is still being carried out.
 pub fn is_in_motion(world: &World) -> bool {
-    world.query_ref::<&Walk>().first().is_some()
-        || world.query_ref::<&Action>().first().is_some()
-        || health::first_slain(world).is_some()
+    !world.query_ref::<Or<&Walk, &Action>>().is_empty() || health::first_slain(world).is_some()
 }
 
 /// Whether the battle is waiting for an order.

@@ -101,8 +101,10 @@ impl System for Naive {
                 tally(world, rows.len() as u32)?;
             }
             Job::StrikeTargets => {
-                let rows =
-                    world.query::<(&Prey, &Heat)>().into_iter().map(|(prey, heat)| (prey.0, heat.0));
+                let rows = world
+                    .query::<(&Prey, &Heat)>()
+                    .into_iter()
+                    .map(|(prey, heat)| (prey.0, heat.0));
                 for (target, heat) in Vec::from_iter(rows) {
                     world
                         .try_get_mut::<Ore>(target)
