@@ -44,6 +44,12 @@ pub(crate) fn implementation(input: &DeriveInput) -> Result<TokenStream> {
 
             #registration
 
+            // Here an error points at the field.
+            #[allow(dead_code)]
+            fn check_fields #parameters () #bounds {
+                #(let _ = #adapters::from_bundle;)*
+            }
+
             impl #parameters ::undangle::__derive::DerivedBundle for #ident #arguments #bounds {}
 
             #[automatically_derived]

@@ -50,19 +50,20 @@ pub(crate) fn implementation(ty: &Type<'_>) -> TokenStream {
 }
 
 fn with_parts(methods: TokenStream, records: &[Record]) -> TokenStream {
-    let part_arms: TokenStream = records.iter().map(part_arms).collect();
+    let arms = |lend| TokenStream::from_iter(records.iter().map(|record| part_arms(record, &lend)));
+    let (shared, mutable) = (arms(quote!(lend)), arms(quote!(lend_mut)));
     quote! {
         ::undangle::__derive::__reflect_set!();
         #methods
 
         #[inline]
         fn part(&self, position: usize) -> Option<&dyn ::undangle::Reflect> {
-            match (self, position) { #part_arms _ => None }
+            match (self, position) { #shared _ => None }
         }
 
         #[inline]
         fn part_mut(&mut self, position: usize) -> Option<&mut dyn ::undangle::Reflect> {
-            match (self, position) { #part_arms _ => None }
+            match (self, position) { #mutable _ => None }
         }
     }
 }
@@ -99,9 +100,14 @@ fn fields(record: &Record) -> TokenStream {
     quote!(#shown.with_hidden(#has_hidden))
 }
 
+/// The type of each field that is shown, as the trait through which the field is used.
+fn field_types(record: &Record) -> Vec<TokenStream> {
+    record.types.iter().map(|ty| quote!(<#ty as ::undangle::__derive::FieldType>)).collect()
+}
+
 fn field_schemas(record: &Record) -> TokenStream {
-    let types = &record.types;
-    quote!(::std::vec![#(::undangle::reflect::Schema::of::<#types>()),*])
+    let types = field_types(record);
+    quote!(::std::vec![#(#types::schema()),*])
 }
 
 fn struct_shape(record: &Record) -> TokenStream {
@@ -117,18 +123,19 @@ fn enum_shape(name: &str, variants: &[Record]) -> TokenStream {
     }
 }
 
-/// The same arms serve `&self` and `&mut self`, through default binding modes.
-fn part_arms(record: &Record) -> TokenStream {
+/// The arms that lend a record's fields by their positions, with this function of `FieldType`.
+fn part_arms(record: &Record, lend: &TokenStream) -> TokenStream {
     let (path, members, positions) = (&record.path, &record.shown, 0..record.shown.len());
-    quote!(#((#path { #members: field, .. }, #positions) => Some(field),)*)
+    let types = field_types(record);
+    quote!(#((#path { #members: field, .. }, #positions) => Some(#types::#lend(field)),)*)
 }
 
 /// Builds the record from a `given` that is in scope.
 fn construction(record: &Record) -> TokenStream {
     let Record { path, shown, skipped, .. } = record;
-    let positions = 0..shown.len();
+    let (positions, types) = (0..shown.len(), field_types(record));
     quote!(#path {
-        #(#shown: given.take(#positions)?,)*
+        #(#shown: #types::given(&mut given, #positions)?,)*
         #(#skipped: ::core::default::Default::default(),)*
     })
 }
@@ -143,16 +150,16 @@ fn struct_methods(record: &Record) -> TokenStream {
     let names: Vec<_> =
         record.field_names().iter().map(|name| Literal::byte_string(name.as_bytes())).collect();
     let named = &shown[..names.len()];
-    let schemas = field_schemas(record);
+    let (schemas, types) = (field_schemas(record), field_types(record));
     quote! {
         #[inline]
         fn try_view_field(&self, name: &[u8]) -> Option<::undangle::reflect::View<'_>> {
-            match name { #(#names => Some(::undangle::Reflect::view(&self.#named)),)* _ => None }
+            match name { #(#names => Some(#types::show(&self.#named)),)* _ => None }
         }
 
         #[inline]
         fn try_field_mut(&mut self, name: &[u8]) -> Option<&mut dyn ::undangle::Reflect> {
-            match name { #(#names => Some(&mut self.#named),)* _ => None }
+            match name { #(#names => Some(#types::lend_mut(&mut self.#named)),)* _ => None }
         }
 
         #[inline]
@@ -179,7 +186,7 @@ fn struct_methods(record: &Record) -> TokenStream {
 
         fn blank() -> Option<Self> {
             #default_value.or_else(|| Some(#path {
-                #(#shown: ::undangle::Reflect::blank()?,)*
+                #(#shown: #types::left_out()?,)*
                 #(#skipped: ::core::default::Default::default(),)*
             }))
         }

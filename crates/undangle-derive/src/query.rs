@@ -1,7 +1,8 @@
 //! `#[derive(Query)]`.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::{DeriveInput, Error, Field, GenericParam, Generics, Result, Type, parse_quote};
 
 use crate::input::struct_fields;
@@ -30,6 +31,10 @@ pub(crate) fn implementation(input: &DeriveInput) -> Result<TokenStream> {
         (borrowing_for(quote!('__item), &generics), borrowing_for(quote!('static), &generics));
 
     let (members, types) = (fields.members(), fields.iter().map(term).collect::<Result<Vec<_>>>()?);
+    // So an error points at the field.
+    let types = types
+        .iter()
+        .map(|ty| quote_spanned!(ty.span()=> <#ty as ::undangle::__derive::TermField>::Term));
     let variables: Vec<_> =
         (0..fields.len()).map(|position| format_ident!("field{position}")).collect();
     Ok(quote! {

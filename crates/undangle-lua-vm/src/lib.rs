@@ -27,6 +27,7 @@ mod object;
 mod observer;
 mod sandbox;
 mod sites;
+mod spans;
 mod stack;
 mod stop_hook;
 mod stopwatch;

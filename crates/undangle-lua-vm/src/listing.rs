@@ -1,6 +1,7 @@
 //! What the compiler has made of a function, and what follows from that for a coroutine that waits in it.
 
 use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::{CStr, c_char, c_int};
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -9,6 +10,8 @@ use std::slice;
 use std::sync::Arc;
 
 use undangle_lua_sys as ffi;
+
+use crate::spans::Spans;
 
 /// From Lua's `lopcodes.h`.
 mod opcode {
@@ -53,6 +56,12 @@ pub struct Listing {
     pub(crate) is_vararg: bool,
     code: Vec<Instruction>,
     locals: Vec<Local>,
+    /// The scope of each local.
+    scopes: Spans,
+    /// The body of each `for`, which follows the instruction that begins it.
+    loops: Spans,
+    /// By register: the instructions that make a table there, or give it elements.
+    constructor_steps: BTreeMap<usize, Vec<usize>>,
     /// Each call: its instruction, its line, and what is known of a wait there.
     calls: Vec<(usize, u32, OnceCell<Rc<WaitPoint>>)>,
 }
@@ -69,6 +78,8 @@ struct Local {
     name: Arc<str>,
     scope: Range<usize>,
     is_captured: bool,
+    /// How many earlier locals of its name closures share.
+    captured_namesakes: usize,
 }
 
 /// One call in a function, as a place where a coroutine can wait.
@@ -106,7 +117,7 @@ impl Listing {
             let local = |position| {
                 let local = described(|out| ffi::describe_local(prototype, position, out));
                 let scope = local.start as usize..local.end as usize;
-                Local { name: name(local.name), scope, is_captured: false }
+                Local { name: name(local.name), scope, is_captured: false, captured_namesakes: 0 }
             };
             let capture = |it: ffi::Capture| Capture {
                 name: name(it.name),
@@ -119,19 +130,24 @@ impl Listing {
                 )
             };
             let call = |at| (at, ffi::line_of(prototype, at as c_int) as u32, OnceCell::new());
+            let locals: Vec<Local> = (0..whole.locals).map(local).collect();
             let mut listing = Self {
                 line: whole.line as u32,
                 captures: captures_of(prototype).into_iter().map(capture).collect(),
                 child_count: whole.children as usize,
                 parameter_count: whole.parameters as usize,
                 is_vararg: whole.is_vararg != 0,
-                locals: (0..whole.locals).map(local).collect(),
+                scopes: Spans::new(locals.iter().map(|local| local.scope.clone())),
+                locals,
+                loops: loops_in(&code),
+                constructor_steps: constructor_steps_in(&code),
                 calls: (0..code.len()).filter(is_call).map(call).collect(),
                 code,
             };
             listing.find_captured(|child| {
                 captures_of(ffi::child_prototype(prototype, child as c_int))
             });
+            listing.count_namesakes();
             listing
         }
     }
@@ -160,18 +176,23 @@ impl Listing {
         }
     }
 
+    fn count_namesakes(&mut self) {
+        let mut captured: HashMap<Arc<str>, usize> = HashMap::new();
+        for local in &mut self.locals {
+            let count = captured.entry(local.name.clone()).or_default();
+            local.captured_namesakes = *count;
+            *count += usize::from(local.is_captured);
+        }
+    }
+
     /// A local's name, with a number after it if closures share an earlier one of that name.
     pub fn unique_name(&self, local: usize) -> String {
-        let name = &self.locals[local].name;
-        numbered(
-            name,
-            self.locals[..local].iter().filter(|it| it.is_captured && it.name == *name).count(),
-        )
+        numbered(&self.locals[local].name, self.locals[local].captured_namesakes)
     }
 
     /// The positions of the locals that are in scope at an instruction, by register.
     pub(crate) fn locals_at(&self, instruction: usize) -> impl Iterator<Item = usize> {
-        (0..self.locals.len()).filter(move |&local| self.locals[local].scope.contains(&instruction))
+        self.scopes.around(instruction).map(|(local, _)| local)
     }
 
     /// How many calls it has.
@@ -219,24 +240,36 @@ impl Listing {
 
     /// The first register of each loop of one kind that an instruction lies in.
     fn loops_around(&self, at: usize, beginning: u32) -> Vec<usize> {
-        let earlier = self.code[..at].iter().enumerate();
-        let around = earlier
-            .filter(|(start, it)| it.opcode() == beginning && at <= start + it.wide_operand() + 1);
-        around.map(|(_, it)| it.register()).collect()
+        let beginnings = self.loops.around(at).map(|(_, body)| self.code[body - 1]);
+        beginnings.filter(|it| it.opcode() == beginning).map(Instruction::register).collect()
     }
 
     /// The registers whose tables get elements after an instruction, and have been made before it.
     fn unfinished_constructors(&self, at: usize) -> Vec<usize> {
-        let (mut is_settled, mut unfinished) = ([false; 256], Vec::new());
-        for instruction in &self.code[at..] {
-            let (opcode, register) = (instruction.opcode(), instruction.register());
-            if opcode == opcode::SET_LIST && !is_settled[register] {
-                unfinished.push(register);
-            }
-            is_settled[register] |= matches!(opcode, opcode::NEW_TABLE | opcode::SET_LIST);
-        }
-        unfinished
+        let is_unfinished = |steps: &[usize]| {
+            let next = steps.get(steps.partition_point(|&step| step < at));
+            next.is_some_and(|&step| self.code[step].opcode() == opcode::SET_LIST)
+        };
+        let registers = self.constructor_steps.iter();
+        registers.filter(|(_, steps)| is_unfinished(steps)).map(|(&register, _)| register).collect()
     }
+}
+
+fn loops_in(code: &[Instruction]) -> Spans {
+    let beginnings = code.iter().enumerate().filter(|(_, instruction)| {
+        matches!(instruction.opcode(), opcode::BEGIN_NUMERIC_LOOP | opcode::BEGIN_GENERIC_LOOP)
+    });
+    Spans::new(beginnings.map(|(at, beginning)| at + 1..at + beginning.wide_operand() + 2))
+}
+
+fn constructor_steps_in(code: &[Instruction]) -> BTreeMap<usize, Vec<usize>> {
+    let mut steps: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for (at, instruction) in code.iter().enumerate() {
+        if matches!(instruction.opcode(), opcode::NEW_TABLE | opcode::SET_LIST) {
+            steps.entry(instruction.register()).or_default().push(at);
+        }
+    }
+    steps
 }
 
 /// A name, with its number after it if there have been `earlier` ones like it.

@@ -5,12 +5,45 @@ use std::marker::PhantomData;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use undangle_storage::Cloner;
+use undangle_storage::{Cloner, Result};
 
 pub use crate::given::Given;
-use crate::reflect::Reflect;
+use crate::reflect::{Reflect, Schema, View};
 use crate::types::Codec;
 pub use crate::types::Linked;
+
+/// All that the derive does with a field. Each use names the field's type in the same way, so one that
+/// is not `Reflect` gives a single error, which points at it.
+pub trait FieldType: Reflect + Sized {
+    #[inline]
+    fn lend(&self) -> &dyn Reflect {
+        self
+    }
+
+    #[inline]
+    fn lend_mut(&mut self) -> &mut dyn Reflect {
+        self
+    }
+
+    #[inline]
+    fn show(&self) -> View<'_> {
+        self.view()
+    }
+
+    fn given(given: &mut Given, position: usize) -> Result<Self> {
+        given.take(position)
+    }
+
+    fn left_out() -> Option<Self> {
+        Self::blank()
+    }
+
+    fn schema() -> Schema {
+        Schema::of::<Self>()
+    }
+}
+
+impl<T: Reflect> FieldType for T {}
 
 /// `(&Probe::<T>::NEW).default_value()` is `T`'s default if it has one. Method lookup tries
 /// [`HasDefault`] first, and reaches [`LacksDefault`] only by adding a reference.

@@ -31,8 +31,8 @@ pub use erased::{Cloner, Owned, ValueMut, ValueRef, Values};
 pub use error::{Error, ErrorKind, Result, nearest_name, or_panic};
 pub use query::{
     Added, Changed, ClaimGroup, Claims, EntityOrRef, Filter, Has, LeadsTo, Lease, Mut, Named, Or,
-    Overlap, QueryIter, ReadOnly, Refusal, Run, Selection, Slices, TermStruct, Terms, TypeFilter,
-    Unlent, With, Without, among, first_repeat, needed_types,
+    Overlap, QueryIter, ReadOnly, Refusal, Run, Selection, Slices, TermField, TermStruct, Terms,
+    TypeFilter, Unlent, With, Without, among, first_repeat, needed_types,
 };
 pub use reference::{AnyRef, GONE, Ref};
 pub use site::Site;

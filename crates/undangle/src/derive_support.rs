@@ -23,6 +23,11 @@ pub trait IsNoBundle {
 impl<T> IsNoBundle for IsBundle<T> {}
 
 /// Makes a bundle of a field, which is one already if it is `NESTED`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be a field of a bundle",
+    note = "a component is `Send + Sync + 'static`, so use `Arc` for `Rc` and `Mutex` for `RefCell`; \
+        a field marked `#[bundle]` is a tuple, or a struct that derives `Bundle`"
+)]
 pub trait Field<const NESTED: bool> {
     type Bundle: Bundle;
 
@@ -31,6 +36,7 @@ pub trait Field<const NESTED: bool> {
     fn from_bundle(bundle: Self::Bundle) -> Self;
 }
 
+#[diagnostic::do_not_recommend]
 impl<B: Bundle> Field<true> for B {
     type Bundle = Self;
 
@@ -45,6 +51,7 @@ impl<B: Bundle> Field<true> for B {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Component> Field<false> for T {
     type Bundle = (T,);
 

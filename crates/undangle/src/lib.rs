@@ -164,7 +164,7 @@ pub mod __derive {
     pub use inventory;
     #[cfg(feature = "reflect")]
     pub use undangle_reflect::{__reflect_set, __reflect_through, derive_support::*};
-    pub use undangle_storage::{Named, TermStruct};
+    pub use undangle_storage::{Named, TermField, TermStruct};
 
     pub use crate::derive_support::*;
     #[cfg(feature = "reflect")]

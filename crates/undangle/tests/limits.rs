@@ -167,3 +167,32 @@ fn a_save_holds_2_gib() {
     world.spawn((Text("x".repeat(4096)),));
     assert_names_limit(&world.save().unwrap_err(), "2 GiB");
 }
+
+#[test]
+fn a_reader_may_leave_1_048_576_events_unread() {
+    #[derive(Event)]
+    struct Drip;
+
+    assert_reported_past(1 << 20, |world, count| {
+        let in_frame = Order::new().in_schedule("frame");
+        let read = |drips: EventReader<Drip>| assert_eq!(drips.len(), 1 << 20);
+        world.add_system_ordered("late", in_frame, read).unwrap();
+        (0..count).for_each(|_| world.emit(Scope::World, Drip).unwrap());
+        world.step(1.0).unwrap();
+        world.run_schedule("frame", 0.0).unwrap();
+    });
+}
+
+#[test]
+fn schedules_nest_16_deep() {
+    assert_reported_past(16, |world, deepest| {
+        for depth in 1..=deepest {
+            let (name, next) = (depth.to_string(), (depth + 1).to_string());
+            let descend = move |world: &mut World| {
+                if depth < deepest { world.run_schedule(&next, 0.0) } else { Ok(()) }
+            };
+            world.add_system_ordered(&name, Order::new().in_schedule(&name), descend).unwrap();
+        }
+        world.run_schedule("1", 0.0).unwrap();
+    });
+}

@@ -43,3 +43,16 @@ fn a_value_that_is_copied_to_rust_has_256_mib() {
     game.run("texts[256] = texts[1] .. 'x'");
     assert_fails(game.scripts.global::<Vec<String>>(&game.world, "texts"), &["256 MiB"]);
 }
+
+#[test]
+fn a_field_s_name_in_a_save_has_4096_bytes() {
+    let save_with_name_of = |bytes: usize| {
+        let mut game = Game::new();
+        game.run(&format!(
+            "world:component('Odd', {{ [('x'):rep({bytes})] = 1 }}) world:spawn {{ Odd = {{}} }}"
+        ));
+        game.world.save().and_then(|save| game.world.restore(&save))
+    };
+    assert!(save_with_name_of(4096).is_ok());
+    assert_fails(save_with_name_of(4097), &["4096 bytes", "xxx"]);
+}

@@ -13,7 +13,7 @@ mod wire;
 pub use decoder::{Decoder, Legend};
 pub use encoder::{Encoder, Numbering};
 use serde::Serialize;
-pub use shapes::Shape;
+pub use shapes::{Shape, ensure_field_name_fits};
 use undangle_storage::Result;
 pub use wire::{Input, Output, damaged, unzigzag, zigzag};
 

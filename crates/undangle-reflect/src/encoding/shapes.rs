@@ -8,6 +8,19 @@ use undangle_storage::{Error, ErrorKind, Result};
 /// The names of a record's fields.
 pub type Shape = Arc<[Arc<str>]>;
 
+/// Fails for a field's name that is too long for a save. Any number of records can share a name, and
+/// reading each takes time in proportion to it.
+pub fn ensure_field_name_fits(name: &str) -> Result<()> {
+    const LONGEST: usize = 4096;
+    match name.len() <= LONGEST {
+        true => Ok(()),
+        false => Err(Error::new(
+            ErrorKind::Limit,
+            format_args!("a field's name in a save has at most {LONGEST} bytes: {name:.40}…"),
+        )),
+    }
+}
+
 /// The shapes that have been written.
 ///
 /// serde gives a struct's names one at a time, and may leave some out. So they are followed through
@@ -86,6 +99,7 @@ impl Shapes {
         if let Some(&number) = self.numbers.get(names) {
             return Ok(number);
         }
+        names.iter().try_for_each(|name| ensure_field_name_fits(name))?;
         let number = u16::try_from(self.list.len()).map_err(|_| {
             Error::new(ErrorKind::Limit, "a save has at most 65,536 different lists of field names")
         })?;

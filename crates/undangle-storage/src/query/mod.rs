@@ -26,7 +26,7 @@ pub use self::lookup::{EntityOrRef, first_repeat};
 pub use self::runs::Run;
 use self::runs::Runs;
 use self::terms::{Fetch, Stores};
-pub use self::terms::{Has, Mut, Named, Or, ReadOnly, Slices, TermStruct, Terms};
+pub use self::terms::{Has, Mut, Named, Or, ReadOnly, Slices, TermField, TermStruct, Terms};
 pub use self::type_filters::{Added, Changed, TypeFilter, With, Without};
 pub use self::unlent::{LeadsTo, Refusal, Unlent};
 use crate::columns::ChangeMark;

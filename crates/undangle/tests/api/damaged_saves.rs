@@ -196,3 +196,12 @@ fn a_section_from_a_later_release_is_passed_over() {
         &["ends early"],
     );
 }
+
+#[test]
+fn a_field_s_name_that_is_too_long_is_refused() {
+    let mut world = World::new();
+    // No absent entity, no instance, one shape of one name of 4,097 bytes, and no table.
+    let legend = [&[0, 0, 1, 1, 0x81, 0x20], &[b'x'; 4097][..], &[0]].concat();
+    let forged = with_section(&world.save().unwrap(), 10, &legend);
+    assert_fails(restore(&mut world, &forged), ErrorKind::Limit, &["4096 bytes"]);
+}

@@ -17,4 +17,16 @@ fn one_query_looped_twice(world: &mut World) {
     drop((query.first(), query.first()));
 }
 
+fn two_lookups_that_write(world: &mut World, a: Entity, b: Entity) {
+    let mut bytes = world.query::<&mut u8>();
+    std::mem::swap(bytes.get_mut(a).unwrap(), bytes.get_mut(b).unwrap());
+}
+
+fn writing_others_while_reading_them(world: &mut World, a: Entity) {
+    world.query::<Entity>().for_each_with_mut(|_, others| {
+        let read = others.get::<u8>(a).unwrap();
+        others.query::<&mut u8>().for_each(|byte| *byte = *read);
+    });
+}
+
 fn main() {}

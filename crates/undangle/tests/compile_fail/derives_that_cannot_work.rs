@@ -11,7 +11,7 @@ struct Sprite {
 
 #[derive(Query)]
 struct Patient<'a> {
-    entity: &'a Entity,
+    name: &'a String,
     health: Health,
 }
 

@@ -357,7 +357,8 @@ impl Trial {
         let (removed, expected) =
             (self.world.read_removed::<Mass>(), std::mem::take(&mut self.lost_mass));
         assert_eq!(self.numbers(removed), expected);
-        let either = |rows: Query<Entity, Or<(With<Spin>, Without<Charge>)>>| Vec::from_iter(rows);
+        type SpinningOrNeutral = Or<(With<Spin>, Without<Charge>)>;
+        let either = |rows: Query<Entity, SpinningOrNeutral>| Vec::from_iter(rows);
         let either = self.world.run(either).unwrap();
         self.assert_selects(either, |it| it.spin.is_some() || it.charge.is_none());
 

@@ -9,7 +9,7 @@ mod tuples;
 use std::any::TypeId;
 
 pub use self::lazy::Mut;
-pub use self::named::{Named, TermStruct};
+pub use self::named::{Named, TermField, TermStruct};
 pub use self::optional::{Has, Or};
 use super::blocks;
 use crate::columns::{ChangeMark, Store};

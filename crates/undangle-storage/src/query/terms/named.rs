@@ -20,6 +20,16 @@ pub trait TermStruct {
     fn from_items<'a>(items: <Self::Fields as Terms>::Item<'a>) -> Self::Struct<'a>;
 }
 
+/// The type of a field of such a struct.
+pub trait TermField {
+    /// The same type. Naming it is an error unless it is a term.
+    type Term: Terms;
+}
+
+impl<Q: Terms> TermField for Q {
+    type Term = Q;
+}
+
 /// Fetches the fields of the struct `S`, and then builds it.
 pub struct Named<S>(PhantomData<fn() -> S>);
 

@@ -4,7 +4,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use undangle_reflect::encoding::{Decoder, Input, Legend, Shape, damaged, unzigzag};
+use undangle_reflect::encoding::{
+    Decoder, Input, Legend, Shape, damaged, ensure_field_name_fits, unzigzag,
+};
 use undangle_reflect::{Reader, Value};
 use undangle_storage::{Lineage, Result, Uid};
 
@@ -210,6 +212,10 @@ impl<'a> Contents<'a> {
             })
         })?;
         self.shapes = input.list(|it| Ok(it.list(|it| it.text().map(Arc::from))?.into()))?;
+        self.shapes
+            .iter()
+            .flat_map(|it| it.iter())
+            .try_for_each(|it| ensure_field_name_fits(it))?;
         self.table_count = input.number()?;
         match self.table_count <= self.tables.0.len() {
             true => Ok(()),

@@ -126,7 +126,7 @@ impl When {
         match (self, style) {
             (Self::Always, _) => order,
             (Self::PurseIsEven, Style::Typed(_)) => {
-                order.run_if(|purse: Res<Purse>| purse.0 % 2 == 0)
+                order.run_if(|purse: Res<Purse>| purse.0.is_multiple_of(2))
             }
             (Self::PurseIsEven, Style::Naive) => {
                 order.run_if_world(|world| Ok(world.resource::<Purse>()?.0 % 2 == 0))

@@ -52,7 +52,7 @@ pub fn add(world: &mut World, name: &str, order: Order, job: Job, salt: u32) -> 
             }
         }),
         Job::Earn => add!(move |mut purse: ResMut<Purse>, time: Time| {
-            if time.tick() % 3 != 0 {
+            if !time.tick().is_multiple_of(3) {
                 stir(&mut purse.0, salt + (time.dt() * 8.0) as u32);
             }
         }),
