@@ -42,6 +42,7 @@ mod maps;
 mod prefabs;
 mod query;
 mod relations;
+mod save_folder;
 mod saves;
 mod system;
 mod tasks;

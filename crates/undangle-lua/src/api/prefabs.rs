@@ -7,7 +7,7 @@
 use undangle::{Entity, Result, Save, World};
 
 use super::members::world_method;
-use super::{check, saves, tables};
+use super::{check, save_folder, tables};
 use crate::state::{PREFAB_REFERENCES, PREFABS, Returns, Stack, Type, Val};
 
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     world_method::<1>(stack, "prefab", make_object);
     world_method::<2>(stack, "save_prefab", |stack, world| {
         let (folder, name, prefab) =
-            (saves::folder(stack)?, saves::name(stack)?, save(stack, world, 3)?);
+            (save_folder::folder(stack)?, save_folder::name(stack)?, save(stack, world, 3)?);
         if stack.bindings().mode.get().is_replay() { Ok(()) } else { folder.write(name, &prefab) }
     });
     world_method::<1>(stack, "instantiate", instantiate);
@@ -70,7 +70,7 @@ fn instantiate(stack: &mut Stack<'_>, world: &mut World) -> Result<Entity> {
     let (prefab, references) = match bytes(stack, stack.arg(2)) {
         Some(bytes) => (Save::from_bytes(bytes)?, stack.attached(stack.arg(2))),
         None if stack.type_of(stack.arg(2)) == Type::String => {
-            (saves::folder(stack)?.read(saves::name(stack)?)?, stack.nil())
+            (save_folder::folder(stack)?.read(save_folder::name(stack)?)?, stack.nil())
         }
         None => {
             return Err(check::mismatch(stack, 2, "what is instantiated", "a prefab or its name"));

@@ -1,4 +1,4 @@
-//! `world:save`, `world:restore`, and the folder that their files are in.
+//! `world:save`, `world:restore`, and the calls that list and delete their files.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,6 +13,7 @@ use super::callback::call_back;
 use super::convert::{self, record};
 use super::lua_ref::LuaRef;
 use super::members::world_method;
+use super::save_folder::{folder, name};
 use super::{baseline, changes, check, tables};
 use crate::state::recording::Reading;
 use crate::state::{Returns, Stack};
@@ -66,15 +67,6 @@ pub(super) fn install(stack: &mut Stack<'_>) {
         }
     });
     world_method::<0>(stack, "checksum", |_, world| Ok(format!("{:032x}", world.checksum()?)));
-}
-
-pub(super) fn folder(stack: &Stack<'_>) -> Result<SaveFolder> {
-    let folder = stack.bindings().saves.borrow().clone();
-    folder.ok_or_else(|| Error::invalid("this game has no folder for saves"))
-}
-
-pub(super) fn name<'s>(stack: &Stack<'s>) -> Result<&'s str> {
-    check::text(stack, 2, "a save's name")
 }
 
 fn save(world: &mut World, request: Request) -> Result<()> {
