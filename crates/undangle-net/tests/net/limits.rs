@@ -147,7 +147,7 @@ fn a_connection_has_10_seconds_to_greet_and_then_1_to_hear_why_not() {
 
 #[test]
 fn the_names_of_fields_may_take_1_mib() {
-    /// Its one field has a name of `N` bytes.
+    /// It has 256 fields. The name of the last has `N` bytes, and each other name 4,094.
     #[derive(Reflect, Deserialize)]
     struct Wordy<const N: usize> {
         field: u8,
@@ -155,8 +155,9 @@ fn the_names_of_fields_may_take_1_mib() {
 
     impl<const N: usize> Serialize for Wordy<N> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-            static LETTERS: LazyLock<String> = LazyLock::new(|| "x".repeat(MIB));
-            let mut fields = serializer.serialize_struct("Wordy", 1)?;
+            static LETTERS: LazyLock<String> = LazyLock::new(|| "x".repeat(4096));
+            let mut fields = serializer.serialize_struct("Wordy", 256)?;
+            (1..256).try_for_each(|_| fields.serialize_field(&LETTERS[..4094], &self.field))?;
             fields.serialize_field(&LETTERS[..N], &self.field)?;
             fields.end()
         }
@@ -171,7 +172,7 @@ fn the_names_of_fields_may_take_1_mib() {
         game.world.take_reports()
     }
 
-    // The name's length takes 3 bytes.
-    assert!(reports::<{ MIB - 3 }>().is_empty());
-    assert_mentions(&reports::<{ MIB - 2 }>()[0].error, "field names may take at most 1048576");
+    // The length of each name takes 2 bytes.
+    assert!(reports::<4094>().is_empty());
+    assert_mentions(&reports::<4095>()[0].error, "field names may take at most 1048576");
 }
