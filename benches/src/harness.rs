@@ -34,6 +34,15 @@ impl Contender {
     pub fn new(name: &'static str, role: Role, round: impl FnMut() -> Sample + 'static) -> Self {
         Self { name, role, round: Box::new(round) }
     }
+
+    /// The same with costs for each of the `passes` that a round makes.
+    pub fn for_each_of(mut self, passes: usize) -> Self {
+        Self::new(self.name, self.role, move || {
+            let Sample { cost, checksum, garbage } = (self.round)();
+            let passes = passes as f64;
+            Sample { cost: cost / passes, checksum, garbage: garbage.map(|it| it / passes) }
+        })
+    }
 }
 
 pub struct Figure {

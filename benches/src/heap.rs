@@ -46,13 +46,13 @@ unsafe impl GlobalAlloc for Counting {
     }
 }
 
-/// What `build` returns, and the bytes that it holds.
+/// What `build` returns, and by how many bytes it has grown the heap.
 pub fn held_by<T>(build: impl FnOnce() -> T) -> (T, usize) {
     BYTES.store(0, Relaxed);
     COUNTING.store(true, Relaxed);
     let built = build();
     COUNTING.store(false, Relaxed);
-    (built, BYTES.load(Relaxed).unsigned_abs())
+    (built, BYTES.load(Relaxed).try_into().unwrap_or(0))
 }
 
 /// What `work` returns, and the most bytes that it has held at once.

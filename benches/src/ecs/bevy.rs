@@ -5,7 +5,8 @@ use crate::components::*;
 
 type Movers = (&'static mut Position, &'static Velocity);
 
-/// Queries are cached, and loops bypass change detection, which the others do not do either.
+/// Queries are cached. Loops take whole columns, and bypass change detection, which the others do
+/// not do either.
 pub struct Bevy {
     pub world: World,
     all: QueryState<Movers>,
@@ -50,13 +51,15 @@ impl Ecs for Bevy {
     }
 
     fn iterate(&mut self) {
-        let movers = self.all.iter_mut(&mut self.world);
-        movers.for_each(|(mut p, v)| advance(p.bypass_change_detection(), v));
+        for (mut ps, vs) in self.all.contiguous_iter_mut(&mut self.world).unwrap() {
+            ps.bypass_change_detection().iter_mut().zip(vs).for_each(|(p, v)| advance(p, v));
+        }
     }
 
     fn iterate_filtered(&mut self) {
-        let movers = self.filtered.iter_mut(&mut self.world);
-        movers.for_each(|(mut p, v)| advance(p.bypass_change_detection(), v));
+        for (mut ps, vs) in self.filtered.contiguous_iter_mut(&mut self.world).unwrap() {
+            ps.bypass_change_detection().iter_mut().zip(vs).for_each(|(p, v)| advance(p, v));
+        }
     }
 
     fn checksum(&mut self) -> f64 {

@@ -42,12 +42,16 @@ impl Ecs for Ours {
     }
 
     fn iterate(&mut self) {
-        self.0.query::<(&mut Position, &Velocity)>().for_each(|(p, v)| advance(p, v));
+        for (p, v) in self.0.query::<(&mut Position, &Velocity)>() {
+            advance(p, v);
+        }
     }
 
     fn iterate_filtered(&mut self) {
         let query = self.0.query::<(&mut Position, &Velocity)>();
-        query.with::<Mark0>().without::<Mark1>().for_each(|(p, v)| advance(p, v));
+        for (p, v) in query.with::<Mark0>().without::<Mark1>() {
+            advance(p, v);
+        }
     }
 
     fn checksum(&mut self) -> f64 {

@@ -1,11 +1,14 @@
-//! A whole frame: missiles follow references to ships, while 1% of both die and are replaced.
+//! Missiles that follow references to ships: that loop alone, and a whole frame in which 1% of both die
+//! and are replaced.
 
 use bevy_ecs::prelude::{self as bevy, DetectChangesMut, With, Without};
 use undangle::Rng;
 
+use super::loops::looping;
+use super::{contenders, populated};
 use crate::components::{Body, Position, Velocity, body};
 use crate::ecs::{Bevy, Ecs, Hecs, Ours};
-use crate::harness::{Contender, Role, Sample, timed};
+use crate::harness::{Contender, Sample, timed};
 
 const MISSILES_FOR_A_SHIP: usize = 10;
 const TICKS: usize = 5;
@@ -39,14 +42,9 @@ impl FrameEcs for Ours {
     fn guidance(&mut self) -> impl FnMut(&mut Self) + use<> {
         |Self(world)| {
             let missiles = world.query::<(&mut Position, &mut Velocity, &Target<Self::Id>)>();
-            missiles.for_each_following(|(.., target)| target.0, |(p, v, _), goal| fly(p, v, goal));
+            missiles.for_each_with(|(p, v, target), others| fly(p, v, others.try_get(target.0)));
         }
     }
-}
-
-fn guide_in_row_order(Ours(world): &mut Ours) {
-    let missiles = world.query::<(&mut Position, &mut Velocity, &Target<undangle::Entity>)>();
-    missiles.for_each_with(|(p, v, target), others| fly(p, v, others.try_get(target.0)));
 }
 
 impl FrameEcs for Hecs {
@@ -96,22 +94,37 @@ impl FrameEcs for Bevy {
     }
 }
 
+pub fn follow(n: usize) -> Vec<Contender> {
+    contenders!(following(n, false) for Ours, Hecs, Bevy)
+}
+
+pub fn follow_half_dead(n: usize) -> Vec<Contender> {
+    contenders!(following(n, true) for Ours, Hecs, Bevy)
+}
+
+/// The slots of dead ships have been taken again.
+fn following<E: FrameEcs>(n: usize, is_half_dead: bool) -> impl FnMut() -> Sample {
+    let (mut ecs, ships) = populated(E::new(), n / MISSILES_FOR_A_SHIP);
+    let mut rng = Rng::new(1);
+    for at in 0..n {
+        ecs.launch(body(at), ships[rng.range(0..=ships.len() as i64 - 1) as usize]);
+    }
+    for &ship in ships.iter().step_by(2).filter(|_| is_half_dead) {
+        ecs.despawn(ship);
+        ecs.spawn(0);
+    }
+    looping((ecs.guidance(), ecs), n, |(guide, ecs)| guide(ecs), |(_, ecs)| ecs.checksum())
+}
+
 /// The cost is for each missile in each tick.
 pub fn frame(n: usize) -> Vec<Contender> {
     fn round<E: FrameEcs>(n: usize) -> impl FnMut() -> Sample {
-        round_guided_by(n, E::guidance)
-    }
-
-    fn round_guided_by<E: FrameEcs, G: FnMut(&mut E)>(
-        n: usize,
-        guidance: fn(&mut E) -> G,
-    ) -> impl FnMut() -> Sample {
-        let (mut ecs, mut ships) = super::populated(E::new(), n / MISSILES_FOR_A_SHIP);
+        let (mut ecs, mut ships) = populated(E::new(), n / MISSILES_FOR_A_SHIP);
         let mut rng = Rng::new(1);
         let mut below = move |count: usize| rng.range(0..=count as i64 - 1) as usize;
         let mut missiles: Vec<_> =
             (0..n).map(|at| ecs.launch(body(at), ships[below(ships.len())])).collect();
-        let mut guide = guidance(&mut ecs);
+        let mut guide = ecs.guidance();
         let mut tick = move |ecs: &mut E| {
             guide(ecs);
             for _ in 0..ships.len().div_ceil(100) {
@@ -133,8 +146,5 @@ pub fn frame(n: usize) -> Vec<Contender> {
         }
     }
 
-    let mut contenders = super::contenders!(round(n) for Ours, Hecs, Bevy);
-    let in_order = round_guided_by(n, |_| guide_in_row_order);
-    contenders.push(Contender::new("undangle, for_each_with", Role::Reference, in_order));
-    contenders
+    contenders!(round(n) for Ours, Hecs, Bevy)
 }

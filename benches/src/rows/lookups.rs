@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use super::{contenders, populated};
 use crate::components::Position;
-use crate::ecs::{Ecs, Hecs, Ours};
+use crate::ecs::{Bevy, Ecs, Hecs, Ours};
 use crate::harness::{Contender, Role, Sample, shuffled, timed};
 
 /// Passes per round. The first brings a small world back into the cache after the others' turns.
@@ -33,13 +33,37 @@ fn getting<E: Ecs>(n: usize) -> impl FnMut() -> Sample {
 }
 
 pub fn get(n: usize) -> Vec<Contender> {
-    let mut all = contenders!(getting(n) for Ours, Hecs, Bevy, Flecs, Sparsey);
-    // A view resolves the type once and then holds the world, for many lookups in a row.
-    let (hecs, ids) = populated(Hecs::new(), n);
-    let view = Box::leak(Box::new(hecs.0)).view_mut::<&Position>();
-    let viewing = looking_up(view, ids, |view, id| view.get_mut(id).unwrap().0[0].to_bits());
-    all.push(Contender::new("hecs view", Role::Reference, viewing));
-    all
+    contenders!(getting(n) for Ours, Hecs, Bevy, Flecs, Sparsey)
+}
+
+/// A view resolves the type once and then holds the world, for many lookups in a row.
+pub fn get_view(n: usize) -> Vec<Contender> {
+    fn viewing<E: Ecs>(n: usize, sum: fn(&mut E, &[E::Id]) -> u64) -> Contender {
+        let (mut ecs, ids) = populated(E::new(), n);
+        let ids = shuffled(ids);
+        Contender::new(E::NAME, super::role::<E>(), move || {
+            let [.., (cost, sum)] = [(); PASSES].map(|()| timed(n, || sum(&mut ecs, &ids)));
+            Sample::new(cost, sum as f64)
+        })
+    }
+    fn x(position: &Position) -> u64 {
+        u64::from(position.0[0].to_bits())
+    }
+    vec![
+        viewing(n, |Ours(world), ids| {
+            let positions = world.query::<&Position>();
+            ids.iter().map(|&id| x(positions.get(id).unwrap())).sum()
+        }),
+        viewing(n, |Hecs(world), ids| {
+            let positions = world.view_mut::<&Position>();
+            ids.iter().map(|&id| x(positions.get(id).unwrap())).sum()
+        }),
+        viewing(n, |Bevy { world, .. }, ids| {
+            let mut state = world.query::<&Position>();
+            let positions = state.query(world);
+            ids.iter().map(|&id| x(positions.get(id).unwrap())).sum()
+        }),
+    ]
 }
 
 pub fn resolve(n: usize) -> Vec<Contender> {

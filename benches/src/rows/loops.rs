@@ -6,7 +6,7 @@ use crate::ecs::{Ecs, Ours};
 use crate::harness::{Contender, Role, Sample, timed};
 
 /// Times the last of a few passes, so that a small world is back in the cache.
-fn looping<S>(
+pub(super) fn looping<S>(
     mut state: S,
     rows: usize,
     pass: impl Fn(&mut S),

@@ -2,6 +2,9 @@
 //!
 //! Each script defines `round()`, which does `N` operations, and `checksum()`.
 
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
 use mlua::{Function, Lua, UserData, UserDataFields, UserDataMethods};
 use undangle::{Reflect, World};
 use undangle_lua::Scripts;
@@ -97,6 +100,29 @@ pub(super) fn on_mlua(
     })
 }
 
+/// The same script in another process, if `luajit` is installed. It is the ceiling for any Lua.
+pub(super) fn on_luajit(n: usize, source: &str) -> Option<Contender> {
+    let program = format!(
+        "N = {n} {source} {GARBAGE_OF_A_ROUND}
+        for _ in io.lines() do
+          local started = os.clock()
+          round()
+          print(string.format('%.17g %.17g', (os.clock() - started) * 1e9 / N, checksum()))
+          io.stdout:flush()
+        end"
+    );
+    let mut command = Command::new("luajit");
+    command.args(["-e", &program]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut child = command.spawn().ok()?;
+    let mut answers = BufReader::new(child.stdout.take()?).lines();
+    Some(Contender::new("LuaJIT", Role::Reference, move || {
+        writeln!(child.stdin.as_ref().unwrap()).unwrap();
+        let answer = answers.next().expect("LuaJIT has failed").unwrap();
+        let (cost, checksum) = answer.split_once(' ').unwrap();
+        Sample::new(cost.parse().unwrap(), checksum.parse().unwrap())
+    }))
+}
+
 fn plain(name: &'static str, role: Role, n: usize, source: &str) -> Contender {
     let lua = Lua::new();
     let globals = lua.globals();
@@ -171,6 +197,11 @@ pub fn field(n: usize) -> Vec<Contender> {
 
 const MOVE: &str = "p.x = p.x + v.x * dt; p.y = p.y + v.y * dt";
 
+const RUST_COMPONENTS: &str = "local P, V = 'Point', 'Velocity'";
+const SCRIPT_COMPONENTS: &str = "local P, V = 'Place', 'Speed'
+    world:component(P, { x = 0, y = 0 })
+    world:component(V, { x = 0, y = 0 })";
+
 /// Spawns `N` movers with the components `P` and `V`, which `setup` names.
 fn our_movers(setup: &str, round: &str) -> String {
     format!(
@@ -210,23 +241,45 @@ fn each_mover() -> String {
 }
 
 pub fn system_native(n: usize) -> Vec<Contender> {
-    let setup = "local P, V = 'Point', 'Velocity'";
     let by_fields =
         "for e, x, y, vx, vy in fields:each() do fields:set(e, x + vx * dt, y + vy * dt) end";
     vec![
-        ours("undangle", Role::Ours, n, &our_movers(setup, &each_mover())),
-        ours("ours with fields", Role::Reference, n, &our_movers(setup, by_fields)),
+        ours("undangle", Role::Ours, n, &our_movers(RUST_COMPONENTS, &each_mover())),
+        ours("ours with fields", Role::Reference, n, &our_movers(RUST_COMPONENTS, by_fields)),
         plain("mlua proxies", Role::Peer, n, &plain_movers("")),
     ]
 }
 
 pub fn system_script(n: usize) -> Vec<Contender> {
-    let setup = "local P, V = 'Place', 'Speed'
-        world:component(P, { x = 0, y = 0 })
-        world:component(V, { x = 0, y = 0 })";
     let tables = "local function vector(x, y) return { x = x, y = y } end";
-    vec![
-        ours("undangle", Role::Ours, n, &our_movers(setup, &each_mover())),
+    let mut all = vec![
+        ours("undangle", Role::Ours, n, &our_movers(SCRIPT_COMPONENTS, &each_mover())),
         plain("Lua tables", Role::Peer, n, &plain_movers(tables)),
-    ]
+    ];
+    all.extend(on_luajit(n, &plain_movers(tables)));
+    all
+}
+
+/// One movement loop in its fastest form, against arrays of numbers.
+pub fn bulk(n: usize) -> Vec<Contender> {
+    let update = "fields:update(function(x, y, vx, vy) return x + vx * dt, y + vy * dt end)";
+    let arrays = "
+        local xs, ys, vxs, vys = {}, {}, {}, {}
+        for i = 1, N do xs[i], ys[i], vxs[i], vys[i] = i % 1024 + 0.0, 0.0, 2.0, 4.0 end
+        function round()
+          local dt, x, y, vx, vy = 0.5, xs, ys, vxs, vys
+          for i = 1, #x do x[i] = x[i] + vx[i] * dt; y[i] = y[i] + vy[i] * dt end
+        end
+        function checksum()
+          local sum = 0
+          for i = 1, N do sum = sum + xs[i] + ys[i] end
+          return sum
+        end";
+    let mut all = vec![
+        ours("undangle", Role::Ours, n, &our_movers(SCRIPT_COMPONENTS, update)),
+        ours("ours on Rust components", Role::Reference, n, &our_movers(RUST_COMPONENTS, update)),
+        plain("Lua arrays", Role::Peer, n, arrays),
+    ];
+    all.extend(on_luajit(n, arrays));
+    all
 }

@@ -19,16 +19,36 @@ fn ticking<E: Ecs>(mut ecs: E, n: usize, mut tick: impl FnMut(&mut E) + 'static)
     })
 }
 
+/// Ours take the whole world.
 pub fn systems(n: usize) -> Vec<Contender> {
+    with_ours(n, |world, name| {
+        world.add_system(name, |world: &mut undangle::World| {
+            for (p, v) in world.query::<(&mut Position, &Velocity)>() {
+                advance(p, v);
+            }
+        });
+    })
+}
+
+/// Ours take a query as their parameter.
+pub fn typed_systems(n: usize) -> Vec<Contender> {
+    with_ours(n, |world, name| {
+        world.add_system(name, |movers: undangle::Query<(&mut Position, &Velocity)>| {
+            for (p, v) in movers {
+                advance(p, v);
+            }
+        });
+    })
+}
+
+fn with_ours(n: usize, add_system: fn(&mut undangle::World, String)) -> Vec<Contender> {
     let (mut ours, _) = populated(Ours::new(), ENTITIES);
     let (bevy, _) = populated(Bevy::new(), ENTITIES);
     let (flecs, _) = populated(Flecs::new(), ENTITIES);
     let mut schedule = Schedule::default();
     schedule.set_executor(SingleThreadedExecutor::default());
     for number in 0..n {
-        ours.0.add_system(number.to_string(), |world: &mut undangle::World| {
-            world.query::<(&mut Position, &Velocity)>().for_each(|(p, v)| advance(p, v));
-        });
+        add_system(&mut ours.0, number.to_string());
         schedule.add_systems(|mut movers: Query<(&mut Position, &Velocity)>| {
             movers.iter_mut().for_each(|(mut p, v)| advance(p.bypass_change_detection(), v));
         });

@@ -46,6 +46,8 @@ int undangle_line_of(const Proto *p, int instruction) { return luaG_getfuncline(
 
 Proto *undangle_child_prototype(const Proto *p, int position) { return p->p[position]; }
 
+const TValue *undangle_constant(const Proto *p, int position) { return &p->k[position]; }
+
 Proto *undangle_prototype_of(const LClosure *closure) { return closure->p; }
 
 /* Pushes a closure whose variables are new, and nil. */

@@ -9,6 +9,7 @@ const size_t undangle_layout[] = {
     offsetof(CallInfo, u.l.savedpc),
     offsetof(CallInfo, nresults),
     offsetof(TString, shrlen),
+    offsetof(TString, hash),
     offsetof(TString, contents),
     udatamemoffset(0),
     udatamemoffset(1),
@@ -16,5 +17,6 @@ const size_t undangle_layout[] = {
     offsetof(Table, array),
     offsetof(Table, metatable),
     sizeof(Node),
+    offsetof(Node, u.next),
     offsetof(Node, u.key_val),
 };

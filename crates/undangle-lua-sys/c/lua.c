@@ -66,6 +66,7 @@
 #include "lcorolib.c"
 
 #include "order.c"
+#include "shortcuts.c"
 #include "sort.c"
 #include "tables.c"
 #include "functions.c"

@@ -9,6 +9,8 @@ static void tell_of_write(lua_State *L, Table *t) {
   if (G(L)->observer.on_write) G(L)->observer.on_write(L, t);
 }
 
+void undangle_tell_of_write(lua_State *L, Table *t) { tell_of_write(L, t); }
+
 static void tell_of_switch(lua_State *thread) {
   if (G(thread)->observer.on_switch) G(thread)->observer.on_switch(thread);
 }

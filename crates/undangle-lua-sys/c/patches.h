@@ -26,6 +26,25 @@ static void tell_of_write(lua_State *L, Table *t);
 /* Whether the four registers of a generic `for` are those of `order_begin_loop`. */
 #define is_ordered_loop(ra) (ttisinteger(s2v((ra) + 3)) && ttistable(s2v((ra) + 1)))
 
+/* The values of the next steps of one generic `for`, which the embedder has worked out ahead. */
+typedef struct undangle_Steps {
+  /* The iterator that they stand in for, and its code. It is null while there are none. */
+  const void *closure;
+  lua_CFunction function;
+  /* `width` values for each of `count` steps, of which `*taken` have been taken. */
+  const TValue *values;
+  size_t width, count, *taken;
+} undangle_Steps;
+
+/* Where a userdata's metatable has the functions that are tried before `__index` and `__newindex`. */
+enum { SHORTCUT_GET, SHORTCUT_SET, SHORTCUTS };
+
+static inline int take_prepared_step(lua_State *L, StkId ra, int wanted);
+static inline int try_shortcut(lua_State *L, int which, const TValue *object, const TValue *key, TValue *value);
+
+/* The collector's work for each value allocated, with the lowest multiplier that can be set. */
+#define SLOWEST_PACE 3
+
 static Node *order_new_nodes(lua_State *L, unsigned count);
 static void order_free_nodes(lua_State *L, Table *t);
 static void order_add(lua_State *L, Table *t, Node *node);

@@ -62,6 +62,14 @@ void undangle_set_metatable(lua_State *L, Table *t, Table *metatable) {
   if (metatable) luaC_objbarrier(L, t, metatable);
 }
 
+/* Stores a value in the registry. It marks the value, where Lua would have the collector go through the
+ * whole registry again, and through all that has been added to it, in the one step that it cannot divide. */
+void undangle_set_anchor(lua_State *L, lua_Integer key, TValue *value) {
+  Table *registry = hvalue(&G(L)->l_registry);
+  luaH_setint(L, registry, key, value);
+  luaC_barrier(L, registry, value);
+}
+
 /* Whether two values are the very same. Unlike `==`, it tells 1 from 1.0, and takes a NaN for itself. */
 static int are_identical(const TValue *a, const TValue *b) {
   if (isempty(a) || isempty(b)) return isempty(a) && isempty(b);

@@ -17,6 +17,23 @@ pub struct Observer {
 }
 
 #[repr(C)]
+pub struct Steps {
+    pub closure: *const c_void,
+    pub function: *const c_void,
+    pub values: *const c_void,
+    pub width: usize,
+    pub count: usize,
+    pub taken: *mut usize,
+}
+
+/// It is given the addresses of an object, a key and a value.
+pub type Shortcut = unsafe extern "C" fn(State, *const c_void, *const c_void, *mut c_void) -> c_int;
+
+pub const SHORTCUT_GET: c_int = 0;
+pub const SHORTCUT_SET: c_int = 1;
+pub const SHORTCUTS: usize = 2;
+
+#[repr(C)]
 pub struct Prototype {
     pub code: *const u32,
     pub instructions: c_int,
@@ -59,12 +76,17 @@ pub struct Frame {
 
 unsafe extern "C" {
     #[link_name = "undangle_layout"]
-    pub safe static LAYOUT: [usize; 16];
+    pub safe static LAYOUT: [usize; 18];
 }
 
 prefixed! {
     // observer.c
     fn set_observer(state: State, observer: *const Observer);
+    fn tell_of_write(state: State, table: Object);
+
+    // shortcuts.c
+    fn set_shortcut(metatable: Object, which: c_int, shortcut: Shortcut);
+    fn steps(state: State) -> *mut Steps;
 
     // tables.c
     fn next_entry(state: State, table: Object, rank: *mut u64) -> c_int;
@@ -74,6 +96,7 @@ prefixed! {
     fn clear_table(state: State, table: Object);
     fn assign_table(state: State, to: Object, from: Object);
     fn set_metatable(state: State, table: Object, metatable: Object);
+    fn set_anchor(state: State, key: i64, value: *const c_void);
     fn are_identical(state: State, a: c_int, b: c_int) -> c_int;
     fn is_unchanged(table: Object, copy: Object) -> c_int;
     fn visit_younger(
@@ -89,6 +112,7 @@ prefixed! {
     fn describe_capture(prototype: Object, position: c_int, capture: *mut Capture);
     fn line_of(prototype: Object, instruction: c_int) -> c_int;
     fn child_prototype(prototype: Object, position: c_int) -> Object;
+    fn constant(prototype: Object, position: c_int) -> *const c_void;
     fn prototype_of(closure: Object) -> Object;
     fn push_closure(state: State, prototype: Object);
     fn variable_of(closure: Object, position: c_int) -> Object;

@@ -29,6 +29,7 @@ pub const LUA_GCCOUNT: c_int = 3;
 pub const LUA_GCCOUNTB: c_int = 4;
 pub const LUA_GCSTEP: c_int = 5;
 pub const LUA_GCISRUNNING: c_int = 9;
+pub const LUA_GCINC: c_int = 11;
 
 #[repr(C)]
 pub struct lua_State([u8; 0]);

@@ -5,7 +5,7 @@ use undangle_lua_sys as ffi;
 use crate::context::Anchor;
 use crate::host::Host;
 use crate::layout::{self, Raw};
-use crate::{Returns, Stack, Table, Val};
+use crate::{Key, Number, Returns, Stack, Table, Val};
 
 impl<'s, H: Host> Stack<'s, H> {
     /// Keeps a value alive under a new anchor.
@@ -35,14 +35,12 @@ impl<'s, H: Host> Stack<'s, H> {
     /// As for `push_raw`.
     #[inline]
     unsafe fn store(&mut self, anchor: Anchor, value: Raw) {
-        // This can unwind, so it comes while the registry and its mirror still agree.
-        self.reserve(0);
+        let steps = &self.context.steps;
+        assert!(steps.values.try_borrow().is_ok(), "no anchor may change while steps are prepared");
+        steps.cancel();
         self.context.anchors.values.borrow_mut()[anchor.0 as usize] = value;
-        // SAFETY: there is room for the temporary, and the key is none of Lua's own.
-        unsafe {
-            layout::push(self.state, value);
-            ffi::lua_rawseti(self.state, ffi::LUA_REGISTRYINDEX, anchor.0.into());
-        }
+        // SAFETY: the caller's promise, and the key is none of Lua's own.
+        unsafe { ffi::set_anchor(self.state, anchor.0.into(), (&raw const value).cast()) }
     }
 
     /// Pushes an anchor's value.
@@ -57,6 +55,34 @@ impl<'s, H: Host> Stack<'s, H> {
     pub fn give_anchored(&mut self, anchor: Anchor) -> Returns {
         let value = self.anchored(anchor);
         self.give(value)
+    }
+
+    /// The number under a name in an anchored table. It may miss one whose name is long.
+    #[inline(always)]
+    pub fn number_in(&self, table: Anchor, name: Key<'_>) -> Option<Number> {
+        // SAFETY: the registry keeps the table alive, and the name's lifetime keeps that.
+        unsafe {
+            Raw::load(layout::named_field(self.context.anchors.get(table), name.0)?).as_number()
+        }
+    }
+
+    /// Replaces the number under a name in an anchored table. It does nothing where
+    /// [`number_in`](Self::number_in) finds none.
+    #[inline(always)]
+    pub fn replace_number_in(&mut self, table: Anchor, name: Key<'_>, number: Number) {
+        let table = self.context.anchors.get(table);
+        // SAFETY: as above. One number takes the place of another, which changes neither the order of
+        // the keys nor what the collector is to mark.
+        unsafe {
+            let field = layout::named_field(table, name.0);
+            let Some(field) = field.filter(|&it| Raw::load(it).as_number().is_some()) else {
+                return;
+            };
+            if layout::is_watched(table) {
+                ffi::tell_of_write(self.state, table.object());
+            }
+            Raw::number(number).store(field);
+        }
     }
 
     /// Asks the processor for the memory of an object.

@@ -39,6 +39,38 @@ impl<'s, H: Host> Stack<'s, H> {
         function: Val<'_>,
         arguments: &[Val<'_>],
     ) -> Result<Val<'s>> {
+        let first = self.call_for(1, world, function, arguments)?;
+        // SAFETY: the result lies just above the handler, and replaces it; nothing has seen either.
+        unsafe {
+            let result = layout::read(self.state, first);
+            layout::pop_to(self.state, first - 2);
+            layout::push(self.state, result);
+        }
+        self.top = first - 1;
+        Ok(Val::at(self.top))
+    }
+
+    /// As [`call`](Self::call), with all the results.
+    #[inline]
+    pub fn call_for_all(
+        &mut self,
+        world: &mut H::World,
+        function: Val<'_>,
+        arguments: &[Val<'_>],
+    ) -> Result<impl Iterator<Item = Val<'s>> + use<'s, H>> {
+        let first = self.call_for(ffi::LUA_MULTRET, world, function, arguments)?;
+        Ok((first..=self.top).map(Val::at))
+    }
+
+    /// Leaves the message handler and so many results on the stack, and returns the index of the first.
+    #[inline(always)]
+    fn call_for(
+        &mut self,
+        results: c_int,
+        world: &mut H::World,
+        function: Val<'_>,
+        arguments: &[Val<'_>],
+    ) -> Result<c_int> {
         self.context.interrupt.check()?;
         if self.context.nested_calls.get() >= MAX_NESTED_CALLS {
             return Err(nested_too_deeply());
@@ -52,18 +84,14 @@ impl<'s, H: Host> Stack<'s, H> {
         }
         let count = self.top - handler.index - 1;
         self.context.nested_calls.update(|calls| calls + 1);
-        // SAFETY: the function and its arguments are on top, and one value replaces them, which
-        // then replaces the handler; nothing has seen either.
+        // SAFETY: the function and its arguments are on top, and the results or the message replace them.
         let status = self.lend(world, |state| unsafe {
-            let status = ffi::lua_pcallk(state, count, 1, handler.index, 0, None);
-            let result = layout::read(state, handler.index + 1);
-            layout::pop_to(state, handler.index - 1);
-            layout::push(state, result);
-            status
+            ffi::lua_pcallk(state, count, results, handler.index, 0, None)
         });
         self.context.nested_calls.update(|calls| calls - 1);
-        self.top = handler.index;
-        self.outcome(status, handler).map(|()| handler)
+        // SAFETY: the thread is alive.
+        self.top = unsafe { layout::top(self.state) };
+        self.outcome(status, Val::at(self.top)).map(|()| handler.index + 1)
     }
 
     /// Whether [`call`](Self::call) has called the running native function, and no script.
@@ -100,6 +128,7 @@ impl<'s, H: Host> Stack<'s, H> {
         self.context.world.set(Some(NonNull::from(world)));
         let status = run_script(self.state);
         self.context.world.set(None);
+        self.context.steps.cancel();
         status
     }
 

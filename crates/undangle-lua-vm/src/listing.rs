@@ -11,38 +11,8 @@ use std::sync::Arc;
 
 use undangle_lua_sys as ffi;
 
+use crate::instruction::{Instruction, opcode};
 use crate::spans::Spans;
-
-/// From Lua's `lopcodes.h`.
-mod opcode {
-    pub(super) const NEW_TABLE: u32 = 19;
-    pub(super) const TO_CLOSE: u32 = 55;
-    pub(super) const CALL: u32 = 68;
-    pub(super) const TAIL_CALL: u32 = 69;
-    pub(super) const BEGIN_NUMERIC_LOOP: u32 = 74;
-    pub(super) const BEGIN_GENERIC_LOOP: u32 = 75;
-    pub(super) const CALL_ITERATOR: u32 = 76;
-    pub(super) const SET_LIST: u32 = 78;
-    pub(super) const CLOSURE: u32 = 79;
-}
-
-#[derive(Clone, Copy)]
-struct Instruction(u32);
-
-impl Instruction {
-    fn opcode(self) -> u32 {
-        self.0 & 0x7F
-    }
-
-    fn register(self) -> usize {
-        (self.0 >> 7 & 0xFF) as usize
-    }
-
-    /// The length of a loop, or the position of a function.
-    fn wide_operand(self) -> usize {
-        (self.0 >> 15) as usize
-    }
-}
 
 /// One function's code, as far as saving it needs.
 pub struct Listing {
@@ -54,7 +24,7 @@ pub struct Listing {
     pub child_count: usize,
     pub(crate) parameter_count: usize,
     pub(crate) is_vararg: bool,
-    code: Vec<Instruction>,
+    pub(crate) code: Vec<Instruction>,
     locals: Vec<Local>,
     /// The scope of each local.
     scopes: Spans,

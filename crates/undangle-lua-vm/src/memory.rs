@@ -61,6 +61,18 @@ impl<H: Host> Stack<'_, H> {
         }
     }
 
+    /// Fails if something that Lua objects keep alive outside the heap is past the limit, even once the
+    /// garbage has been collected. `bytes` measures that.
+    #[inline]
+    pub fn enforce_limit_on(&self, bytes: impl Fn() -> usize) -> Result<()> {
+        let memory = &self.context.memory;
+        let is_past = || bytes() > memory.stated_limit;
+        if is_past() {
+            self.collect_down_to(usize::MAX)?;
+        }
+        if is_past() { Err(memory.exhausted()) } else { Ok(()) }
+    }
+
     pub(crate) fn enforce_memory_ceiling(&self) -> Result<()> {
         let memory = &self.context.memory;
         if memory.used.get() > memory.ceiling() {

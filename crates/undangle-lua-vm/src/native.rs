@@ -204,6 +204,7 @@ pub(crate) unsafe fn native<H: Host>(
     stack.arguments = stack.top;
     let (context, arguments) = (stack.context, stack.top);
     let lent = context.world.take();
+    context.steps.cancel();
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         let mut world = lent.expect("scripts run only inside `Stack::call`, which lends the world");
         // SAFETY: the lender waits in `lua_pcall`, and the pointer has been taken out of the

@@ -22,7 +22,7 @@ impl<'s, H: Host> Stack<'s, H> {
     pub fn define_class<T: Clone + 'static>(&mut self, name: &str) {
         const { assert!(align_of::<Option<T>>() <= align_of::<f64>(), "Lua aligns no further") };
         // With room to spare, Lua finds `__index` at the first place that it looks.
-        let metatable = self.table(0, 128);
+        let metatable = self.table(ffi::SHORTCUTS, 128);
         let name = self.string(name);
         self.set_field(metatable, "__name", name);
         self.set_field(metatable, "__metatable", name);
@@ -48,25 +48,10 @@ impl<'s, H: Host> Stack<'s, H> {
         T: Clone + 'static,
         F: Fn(&mut Stack<'_, H>, &mut H::World, T) -> Result<Returns> + Copy + 'static,
     {
-        self.set_unary::<T>(event, with_payload::<H, T, F, false>);
-    }
-
-    /// As [`metamethod`](Self::metamethod), with a `shortcut` that is tried first. That is compiled
-    /// apart, so the common case pays nothing for the code of the others.
-    pub fn metamethod_with_shortcut<T, S, F>(&mut self, event: &str, _shortcut: S, _: F)
-    where
-        T: Clone + 'static,
-        S: Fn(&mut Stack<'_, H>, &mut H::World, T) -> Option<Returns> + Copy + 'static,
-        F: Fn(&mut Stack<'_, H>, &mut H::World, T) -> Result<Returns> + Copy + 'static,
-    {
-        self.set_unary::<T>(event, with_shortcut::<H, T, S, F, false>);
-    }
-
-    fn set_unary<T: 'static>(&mut self, event: &str, function: ffi::lua_CFunction) {
         const UNARY: [&str; 7] =
             ["__index", "__newindex", "__len", "__pairs", "__tostring", "__close", "__call"];
         assert!(UNARY.contains(&event), "{event} may get another first argument");
-        let function = self.c_function(function, &[]);
+        let function = self.c_function(with_payload::<H, T, F, false>, &[]);
         self.set_in_class::<T>(event, function);
     }
 
@@ -101,20 +86,14 @@ impl<'s, H: Host> Stack<'s, H> {
     }
 
     /// A new object, and a function that is given its payload at each call. The object is that
-    /// function's first upvalue. The shortcut is as for a [metamethod](Self::metamethod_with_shortcut).
-    pub fn object_with_function<T, S, F>(
-        &mut self,
-        payload: T,
-        _shortcut: S,
-        _: F,
-    ) -> (Val<'s>, Val<'s>)
+    /// function's first upvalue.
+    pub fn object_with_function<T, F>(&mut self, payload: T, _: F) -> (Val<'s>, Val<'s>)
     where
         T: Clone + 'static,
-        S: Fn(&mut Stack<'_, H>, &mut H::World, T) -> Option<Returns> + Copy + 'static,
         F: Fn(&mut Stack<'_, H>, &mut H::World, T) -> Result<Returns> + Copy + 'static,
     {
         let object = self.object(payload);
-        (object, self.c_function(with_shortcut::<H, T, S, F, true>, &[object]))
+        (object, self.c_function(with_payload::<H, T, F, true>, &[object]))
     }
 
     /// The payload, if the value is an object with a `T`.
@@ -179,7 +158,7 @@ fn attachments<H: Host, T: 'static>() -> c_int {
 /// # Safety
 /// `object` is a living object with a `T`.
 #[inline(always)]
-unsafe fn payload<H: Host, T: Clone + 'static>(object: Raw) -> Option<T> {
+pub(crate) unsafe fn payload<H: Host, T: Clone + 'static>(object: Raw) -> Option<T> {
     // SAFETY: the caller's promise. Cloning calls nothing in Lua, so no finalizer can interfere, and
     // a payload that needs no dropping has none.
     unsafe {
@@ -191,7 +170,6 @@ unsafe fn payload<H: Host, T: Clone + 'static>(object: Raw) -> Option<T> {
 /// # Safety
 /// Lua calls it with an object with a `T` as its upvalue or else as its first argument, and an `F`
 /// has been seen to exist.
-#[inline(never)]
 unsafe extern "C-unwind" fn with_payload<H: Host, T, F, const IN_UPVALUE: bool>(
     state: *mut ffi::lua_State,
 ) -> c_int
@@ -206,31 +184,6 @@ where
             Some(payload) => stateless::<F>()(stack, world, payload),
             None => Err(undangle_storage::Error::other("this object has been collected")),
         })
-    }
-}
-
-/// # Safety
-/// As for [`with_payload`], and an `S` has been seen to exist.
-unsafe extern "C-unwind" fn with_shortcut<H: Host, T, S, F, const IN_UPVALUE: bool>(
-    state: *mut ffi::lua_State,
-) -> c_int
-where
-    T: Clone + 'static,
-    S: Fn(&mut Stack<'_, H>, &mut H::World, T) -> Option<Returns> + Copy,
-    F: Fn(&mut Stack<'_, H>, &mut H::World, T) -> Result<Returns> + Copy,
-{
-    const DECLINED: c_int = -1;
-    // SAFETY: the caller's promises. A shortcut that declines leaves only the arguments.
-    unsafe {
-        let object = if IN_UPVALUE { layout::first_upvalue(state) } else { layout::read(state, 1) };
-        let count = native::<H>(state, |stack, world| {
-            let returns = payload::<H, T>(object).and_then(|it| stateless::<S>()(stack, world, it));
-            Ok(returns.unwrap_or_else(|| {
-                layout::pop_to(state, stack.arguments);
-                Returns::last(DECLINED)
-            }))
-        });
-        if count == DECLINED { with_payload::<H, T, F, IN_UPVALUE>(state) } else { count }
     }
 }
 

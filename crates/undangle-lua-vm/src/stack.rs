@@ -182,10 +182,8 @@ impl<'s, H: Host> Stack<'s, H> {
     /// Pushes a number of either kind.
     #[inline(always)]
     pub fn number(&mut self, number: Number) -> Val<'s> {
-        match number {
-            Number::Int(number) => self.integer(number),
-            Number::Float(number) => self.float(number),
-        }
+        // SAFETY: it holds no object.
+        unsafe { self.push_raw(Raw::number(number)) }
     }
 
     /// Pushes a string.

@@ -1,22 +1,27 @@
 //! One Lua state, and the two ways into it.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::CStr;
+use std::ffi::{CStr, c_int};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
 use std::rc::Rc;
 use std::time::Duration;
 
-use parking_lot::ReentrantMutex;
+use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 use undangle_lua_sys as ffi;
 use undangle_storage::{Error, Result};
 
-use crate::context::{Anchors, Classes, Context, Interrupt, Memory, Sites};
+use crate::context::{Anchors, Classes, Context, Interrupt, Memory, Sites, Steps};
 use crate::host::Host;
 use crate::native::stack_overflow;
 use crate::stack::StackOverflow;
 use crate::watchdog::Watchdog;
 use crate::{Stack, layout, memory, observer, sandbox, stop_hook};
+
+/// How the collector is paced. A cycle begins when the heap has grown to this many percent, and goes at
+/// the slowest pace. Lua's own settings do nearly all of a cycle at once, which a player sees as a jolt.
+const PAUSE: c_int = 160;
+const STEP_MULTIPLIER: c_int = 1;
 
 /// What scripts may use. `None` is no limit.
 #[derive(Clone, Copy, Debug)]
@@ -51,10 +56,11 @@ impl<H: Host> Vm<H> {
         }
         let (main, scratch) = open();
         // SAFETY: `main` is the main thread of the new state, which `State` keeps with the context.
-        let (interrupt, memory) = unsafe {
+        let (interrupt, memory, steps) = unsafe {
             (
                 Interrupt::new(main, limits.budget, stop_hook::hook::<H>),
                 Memory::new(main, limits.memory),
+                Steps::new(main),
             )
         };
         let context = Rc::new(Context {
@@ -64,6 +70,7 @@ impl<H: Host> Vm<H> {
             interrupt,
             memory,
             anchors: Anchors::new(),
+            steps,
             classes: Classes::new(),
             closures: RefCell::default(),
             sites: Sites::new(),
@@ -96,7 +103,7 @@ impl<H: Host> Vm<H> {
         world: &mut H::World,
         work: impl FnOnce(&mut Stack<'_, H>, &mut H::World) -> Result<R> + Send,
     ) -> Result<R> {
-        let state = self.0.lock();
+        let state = self.lock();
         let context = &*state.context;
         context.host.ensure_own(world)?;
         let outer_depth = context.depth.replace(context.depth.get() + 1);
@@ -122,10 +129,20 @@ impl<H: Host> Vm<H> {
     /// Runs `work`, which reads and writes Lua values but calls no script.
     #[inline]
     pub fn access<R: Send>(&self, work: impl FnOnce(&mut Stack<'_, H>) -> R + Send) -> R {
-        let state = self.0.lock();
+        let state = self.lock();
         // SAFETY: the VM is locked, and the scratch thread is idle or waits further out in here.
         unsafe { with_stack(state.context.scratch, work) }
             .unwrap_or_else(|payload| resume_unwind(payload))
+    }
+
+    #[inline]
+    fn lock(&self) -> ReentrantMutexGuard<'_, State<H>> {
+        let state = self.0.lock();
+        assert!(
+            state.context.world.get().is_none(),
+            "scripts cannot be used while they read a field"
+        );
+        state
     }
 }
 
@@ -150,6 +167,7 @@ fn open() -> (*mut ffi::lua_State, *mut ffi::lua_State) {
             ffi::luaL_requiref(main, name.as_ptr(), open, 1);
         }
         sandbox::apply(main);
+        ffi::lua_gc(main, ffi::LUA_GCINC, PAUSE, STEP_MULTIPLIER, 0);
         let scratch = ffi::lua_newthread(main);
         ffi::lua_rawsetp(main, ffi::LUA_REGISTRYINDEX, scratch.cast());
         ffi::lua_settop(main, 0);

@@ -221,6 +221,9 @@ function Query:fields(...) end
 ---@param ... any values for the first fields
 function Query:set(e, ...) end
 
+---@param change fun(...: any): ...: any is given the fields of each match, and returns the new values of the first ones
+function Query:update(change) end
+
 ---@generic A, B, C, D, E, F
 ---@param self undangle.Query|{ [1]: A, [2]: B, [3]: C, [4]: D, [5]: E, [6]: F }
 ---@return fun(): Entity, A, B, C, D, E, F, ...: any

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use undangle_storage::tickets::TicketScope;
 use undangle_storage::{
     Cloner, Descriptor, Entity, Error, Result, Storage, ValueMut, ValueRef, Values,
 };
@@ -154,8 +155,11 @@ impl Rows<'_, '_> {
             Rows::Encoded(decoder, count) => {
                 let mut values =
                     Vec::with_capacity(count.min(TRUSTED_BYTES / size_of::<T>().max(1)));
-                for row in 0..count {
-                    values.push(decoder.deserialize().map_err(|error| (row, error))?);
+                for first in (0..count).step_by(ROWS_IN_A_SCOPE) {
+                    let scope = TicketScope::open();
+                    for row in first..count.min(first + ROWS_IN_A_SCOPE) {
+                        values.push(decoder.deserialize_in(&scope).map_err(|error| (row, error))?);
+                    }
                 }
                 Ok(values)
             }
@@ -167,6 +171,28 @@ impl Rows<'_, '_> {
     }
 }
 
+/// How many rows share one scope of tickets. Each scope costs a little, and keeps its tickets to its end.
+const ROWS_IN_A_SCOPE: usize = 256;
+
+fn write_rows<T: Reflect + Serialize>(
+    storage: &Storage,
+    entities: &[Entity],
+    encoder: &mut Encoder,
+) -> Result<(), RowError> {
+    let mut row = 0;
+    while row < entities.len() {
+        let values =
+            storage.neighbours::<T>(&entities[row..entities.len().min(row + ROWS_IN_A_SCOPE)]);
+        assert!(!values.is_empty(), "called only for entities that have this type");
+        let _scope = TicketScope::open();
+        for value in values {
+            value.serialize(&mut *encoder).map_err(|error| (row, error))?;
+            row += 1;
+        }
+    }
+    Ok(())
+}
+
 /// A failure, and the position of the row that it is about.
 pub type RowError = (usize, Error);
 
@@ -175,12 +201,7 @@ impl Codec {
     pub fn of<T: Reflect + Serialize + DeserializeOwned>() -> Self {
         const OWN_TYPE: &str = "called only for values of this type";
         Self {
-            write_rows: |storage, entities, encoder| {
-                entities.iter().enumerate().try_for_each(|(row, &entity)| {
-                    let value = storage.get::<T>(entity).expect(OWN_TYPE);
-                    encoder.serialize(value).map_err(|error| (row, error))
-                })
-            },
+            write_rows: write_rows::<T>,
             write_one: |value, encoder| encoder.serialize(value.downcast::<T>().expect(OWN_TYPE)),
             read_rows: |rows| rows.read::<T>().map(Values::new),
             default: || as_saved(&T::blank()?).ok(),

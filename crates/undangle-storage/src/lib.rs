@@ -24,15 +24,15 @@ mod uid;
 mod unwind;
 mod util;
 
-pub use columns::{ChangeMark, Store};
+pub use columns::{ChangeMark, Roster, Store};
 pub use descriptor::{Component, ComponentId, Descriptor, Destructor, Key, short_type_name};
 pub use entity::{Entity, EntityMap, EntitySet, are_apart, borrowed_entries, borrowed_members};
 pub use erased::{Cloner, Owned, ValueMut, ValueRef, Values};
 pub use error::{Error, ErrorKind, Result, nearest_name, or_panic};
 pub use query::{
-    Added, Changed, ClaimGroup, Claims, EntityOrRef, Filter, Has, LeadsTo, Lease, Mut, Named, Or,
-    Overlap, QueryIter, ReadOnly, Refusal, Run, Selection, Slices, TermField, TermStruct, Terms,
-    TypeFilter, Unlent, With, Without, among, first_repeat, needed_types,
+    Added, Changed, ClaimGroup, Claims, EntityOrRef, Filter, Has, Lease, Mut, Named, Or, Overlap,
+    QueryIter, ReadOnly, Refusal, Run, Selection, Slices, TermField, TermStruct, Terms, TypeFilter,
+    Unlent, With, Without, among, first_repeat, needed_types,
 };
 pub use reference::{AnyRef, GONE, Ref};
 pub use site::Site;

@@ -5,11 +5,12 @@
 //! to come, unless the user has asked for repeatable ids.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
-use undangle_storage::{Entity, Lineage, Spawned, Uid, grow_to};
+use rustc_hash::{FxHashMap, FxHashSet};
+use undangle_storage::{Entity, Lineage, Spawned, Uid};
 
+use crate::births::Births;
 use crate::rng::entropy;
 
 /// Stands in for the birth number of a chosen id.
@@ -64,11 +65,16 @@ pub(crate) struct Ids {
     is_repeatable: bool,
     pub(crate) next_birth: u64,
     /// The birth number of each slot's entity.
-    pub(crate) births: Vec<u64>,
+    pub(crate) births: Births,
     by_birth: OnceLock<BirthIndex>,
     /// Files choose these keys, so the hash is one that they cannot flood.
     chosen: HashMap<Uid, Entity>,
-    choices: FxHashMap<Entity, Choice>,
+    /// The reverse of that. A save borrows it, since a copy would cost as much as all ids ever chosen.
+    pub(crate) choices: Arc<FxHashMap<Entity, Uid>>,
+    /// Those of them that have lived in this timeline.
+    lived: FxHashSet<Entity>,
+    /// Those that stand for another world's entity.
+    replicas: FxHashSet<Entity>,
 }
 
 /// Entities by birth number. It is sorted, which pushing each newborn keeps it. The dead stay until
@@ -96,10 +102,12 @@ impl Ids {
             is_always_repeatable: false,
             is_repeatable: false,
             next_birth: 0,
-            births: Vec::new(),
+            births: Births::default(),
             by_birth: OnceLock::new(),
             chosen: HashMap::new(),
-            choices: FxHashMap::default(),
+            choices: Arc::default(),
+            lived: FxHashSet::default(),
+            replicas: FxHashSet::default(),
         }
     }
 
@@ -129,12 +137,9 @@ impl Ids {
         (self.lineages, self.next_birth) = (lineages, next_birth);
         self.is_repeatable = is_repeatable || self.is_always_repeatable;
         self.by_birth.take();
-        for (entity, choice) in &mut self.choices {
-            choice.has_lived = false;
-            *grow_to(&mut self.births, entity.index(), || 0) = CHOSEN;
-        }
+        self.lived = FxHashSet::default();
         if self.lineages.0.len() >= MANY && self.lineages.0.len().is_power_of_two() {
-            self.lineages = self.lineages.used_by(existing.map(|it| self.births[it.index()]));
+            self.lineages = self.lineages.used_by(existing.map(|it| self.births.at(it.index())));
         }
         if !self.is_repeatable {
             self.lineages.begin(next_birth, Lineage(entropy() & Lineage::MAX));
@@ -161,8 +166,7 @@ impl Ids {
         }
         let births = self.next_birth..self.next_birth + batch.in_new_slots().len() as u64;
         self.next_birth = births.end;
-        self.births.resize(first.index(), 0);
-        self.births.extend(births);
+        self.births.set_last(first.index(), births);
     }
 
     #[inline(never)]
@@ -177,13 +181,13 @@ impl Ids {
 
     #[inline(always)]
     pub(crate) fn set_birth(&mut self, entity: Entity, birth: u64) {
-        *grow_to(&mut self.births, entity.index(), || 0) = birth;
+        self.births.set(entity.index(), birth);
     }
 
     #[inline]
     pub(crate) fn id(&self, living: Entity) -> Id {
-        match self.births[living.index()] {
-            CHOSEN => Id::Chosen(self.choices[&living].uid),
+        match self.births.at(living.index()) {
+            CHOSEN => Id::Chosen(self.choices[&living]),
             birth => Id::Born(birth),
         }
     }
@@ -201,8 +205,8 @@ impl Ids {
     #[inline]
     pub(crate) fn uid_if_known(&self, entity: Entity) -> Uid {
         let uid = match self.births.get(entity.index()) {
-            Some(&CHOSEN) => self.choices.get(&entity).map(|choice| choice.uid),
-            birth => birth.map(|&birth| self.lineages.uid(birth)),
+            Some(CHOSEN) => self.choices.get(&entity).copied(),
+            birth => birth.map(|birth| self.lineages.uid(birth)),
         };
         uid.unwrap_or(Uid::from_bits(0))
     }
@@ -221,7 +225,7 @@ impl Ids {
         const SLACK: usize = 1024;
         let birth = self.birth_of(uid)?;
         let BirthIndex { entries, .. } = self.by_birth.get_or_init(|| {
-            let mut entries: Vec<_> = living().map(|it| (self.births[it.index()], it)).collect();
+            let mut entries: Vec<_> = living().map(|it| (self.births.at(it.index()), it)).collect();
             let limit = 2 * entries.len() + SLACK;
             entries.retain(|&(birth, _)| birth != CHOSEN);
             entries.sort_unstable_by_key(|&(birth, _)| birth);
@@ -239,53 +243,53 @@ impl Ids {
     }
 
     pub(crate) fn choice(&self, entity: Entity) -> Option<Choice> {
-        self.choices.get(&entity).copied()
+        Some(Choice {
+            uid: *self.choices.get(&entity)?,
+            has_lived: self.lived.contains(&entity),
+            is_replica: self.replicas.contains(&entity),
+        })
     }
 
     pub(crate) fn choose(&mut self, uid: Uid, set_aside: Entity) {
         self.set_birth(set_aside, CHOSEN);
         self.chosen.insert(uid, set_aside);
-        self.choices.insert(set_aside, Choice { uid, has_lived: false, is_replica: false });
+        Arc::make_mut(&mut self.choices).insert(set_aside, uid);
     }
 
     pub(crate) fn note_lived(&mut self, chosen: Entity) {
-        if let Some(choice) = self.choices.get_mut(&chosen) {
-            choice.has_lived = true;
+        if self.choices.contains_key(&chosen) {
+            self.lived.insert(chosen);
         }
     }
 
     pub(crate) fn set_replica(&mut self, chosen: Entity, is_replica: bool) {
-        if let Some(choice) = self.choices.get_mut(&chosen) {
-            choice.is_replica = is_replica;
+        if is_replica && self.choices.contains_key(&chosen) {
+            self.replicas.insert(chosen);
+        } else {
+            self.replicas.remove(&chosen);
         }
-    }
-
-    /// Every chosen id, in any order.
-    pub(crate) fn chosen_ids(&self) -> impl Iterator<Item = (Entity, Uid)> {
-        self.choices.iter().map(|(&entity, choice)| (entity, choice.uid))
     }
 
     /// The chosen ids that have lived, in any order. Some may be alive.
     pub(crate) fn lived(&self) -> impl Iterator<Item = (Uid, Entity)> {
-        let choices = self.choices.iter().filter(|(_, choice)| choice.has_lived);
-        choices.map(|(&entity, choice)| (choice.uid, entity))
+        self.lived.iter().map(|entity| (self.choices[entity], *entity))
     }
 
     /// Has a chosen id that has died count as unloaded again.
     pub(crate) fn await_again(&mut self, chosen: Entity) {
-        if let Some(choice) = self.choices.get_mut(&chosen) {
-            choice.has_lived = false;
-        }
+        self.lived.remove(&chosen);
     }
 
     #[cfg(feature = "_testing")]
     pub(crate) fn awaited(&self) -> impl Iterator<Item = Entity> {
-        self.choices.iter().filter(|(_, choice)| !choice.has_lived).map(|(&entity, _)| entity)
+        self.choices.keys().copied().filter(|entity| !self.lived.contains(entity))
     }
 
     pub(crate) fn forget(&mut self, uid: Uid) {
         if let Some(entity) = self.chosen.remove(&uid) {
-            self.choices.remove(&entity);
+            Arc::make_mut(&mut self.choices).remove(&entity);
+            self.lived.remove(&entity);
+            self.replicas.remove(&entity);
         }
     }
 }

@@ -41,6 +41,7 @@
 
 // Parts that each own their data, and know no `World`.
 mod access;
+mod births;
 mod builder;
 mod callbacks;
 mod change_log;
@@ -115,8 +116,8 @@ pub use undangle_derive::{Event, Reflect};
 pub use undangle_reflect::Reflect;
 pub use undangle_storage::{
     Added, Bundle, ChangeMark, Changed, Component, Entity, EntityMap, EntityOrRef, EntitySet,
-    Error, ErrorKind, Filter, Has, Joined, LeadsTo, Mut, Or, QueryIter, ReadOnly, Ref, Result,
-    Spawned, Terms, TypeFilter, Uid, With, Without,
+    Error, ErrorKind, Filter, Has, Joined, Mut, Or, QueryIter, ReadOnly, Ref, Result, Spawned,
+    Terms, TypeFilter, Uid, With, Without,
 };
 pub use world::{
     Call, Callback, Despawn, EntityState, Event, EventReader, IntoSystem, Lifeline, NewGame,
@@ -131,7 +132,8 @@ pub use world::SystemState;
 /// run time. `undangle-lua` is built on this module, `reflect` and `save`, and on nothing private.
 pub mod dynamic {
     pub use undangle_storage::{
-        AnyRef, ComponentId, Descriptor, Destructor, Owned, Row, Site, ValueMut, ValueRef, WorldId,
+        AnyRef, ComponentId, Descriptor, Destructor, Owned, Roster, Row, Site, ValueMut, ValueRef,
+        WorldId,
     };
 
     pub use crate::change_log::{Journal, Touched};

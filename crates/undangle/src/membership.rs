@@ -2,7 +2,7 @@
 //!
 //! Only roots are listed, and a child is in its root's level. Loading and unloading are in `level`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -10,12 +10,21 @@ use undangle_storage::{Entity, EntitySet, Error, Result, Uid};
 
 use crate::side_table::{Despawning, SideTable};
 
+/// From so many levels without a map on, each new one takes the place of one that is empty. A world that
+/// is made of chunks would otherwise keep a name for every chunk that it has ever had.
+const MANY_LEVELS: usize = 1024;
+
 /// The levels of one world.
 ///
 /// Invariant: outside a load or an unload, exactly the members of unloaded levels are shelved.
 #[derive(Default)]
 pub(crate) struct Membership {
     pub(crate) by_name: BTreeMap<Arc<str>, Level>,
+    /// How many of those no map defines, and which of these have no members.
+    unmapped: usize,
+    empty: BTreeSet<Arc<str>>,
+    /// What stands for a level that has been forgotten.
+    forgotten: Level,
     pub(crate) of_roots: FxHashMap<Entity, Arc<str>>,
     /// The level that each object of a blueprint is placed in.
     pub(crate) homes: HashMap<Uid, Arc<str>>,
@@ -59,15 +68,49 @@ impl Stage {
 }
 
 impl Membership {
+    /// Finds a level. Once some may have been forgotten, an unknown name is an empty one that is not loaded.
     pub(crate) fn get(&self, name: &str) -> Result<&Level> {
-        self.by_name
-            .get(name)
-            .ok_or_else(|| Error::unknown_name("level", name, self.by_name.keys()))
+        let forgotten = (self.unmapped >= MANY_LEVELS).then_some(&self.forgotten);
+        let level = self.by_name.get(name).or(forgotten);
+        level.ok_or_else(|| Error::unknown_name("level", name, self.by_name.keys()))
     }
 
+    /// The level of this name, which is added if there is none.
+    pub(crate) fn entry(&mut self, name: &str) -> &mut Level {
+        if !self.by_name.contains_key(name) {
+            let name = Arc::<str>::from(name);
+            self.unmapped += 1;
+            self.empty.insert(name.clone());
+            self.by_name.insert(name, Level::default());
+        }
+        self.by_name.get_mut(name).expect("it has just been added")
+    }
+
+    /// Notes that a map defines a level.
+    pub(crate) fn add_map(&mut self, name: &str) {
+        if !std::mem::replace(&mut self.entry(name).has_map, true) {
+            self.unmapped -= 1;
+            self.empty.remove(name);
+        }
+    }
+
+    /// Sets the stage of a level, which may be new.
     pub(crate) fn set_stage(&mut self, name: &str, stage: Stage) {
-        if let Some(level) = self.by_name.get_mut(name) {
-            level.stage = stage;
+        if self.unmapped >= MANY_LEVELS && !self.by_name.contains_key(name) {
+            self.forget_one();
+        }
+        self.entry(name).stage = stage;
+    }
+
+    /// Forgets the first empty level that is not in the middle of being unloaded, if there is any.
+    fn forget_one(&mut self) {
+        let is_idle = |name: &&Arc<str>| {
+            matches!(self.by_name[*name].stage, Stage::Loaded | Stage::Unloaded { .. })
+        };
+        if let Some(name) = self.empty.iter().find(is_idle).cloned() {
+            self.empty.remove(&name);
+            self.by_name.remove(&name);
+            self.unmapped -= 1;
         }
     }
 
@@ -96,8 +139,11 @@ impl Membership {
         }
         self.remove_root(root);
         if let Some(name) = level {
-            let new = || Level { stage: Stage::Loaded, ..Level::default() };
-            self.by_name.entry(name.clone()).or_insert_with(new).roots.insert(root);
+            if !self.by_name.contains_key(&name) {
+                self.set_stage(&name, Stage::Loaded);
+            }
+            self.entry(&name).roots.insert(root);
+            self.empty.remove(&name);
             self.of_roots.insert(root, name);
         }
     }
@@ -109,6 +155,9 @@ impl Membership {
             && let Some(level) = self.by_name.get_mut(&name)
         {
             level.roots.remove(entity);
+            if level.roots.is_empty() && !level.has_map {
+                self.empty.insert(name);
+            }
         }
     }
 
@@ -130,6 +179,8 @@ impl SideTable for Membership {
     fn clear(&mut self) {
         self.of_roots.clear();
         self.rebuilt.clear();
+        self.empty.clear();
+        self.unmapped = 0;
         self.by_name.retain(|_, level| {
             *level = Level { has_map: level.has_map, ..Level::default() };
             level.has_map

@@ -137,3 +137,89 @@ fn a_chain_a_million_deep_is_saved_restored_and_copied() {
     world.despawn(copy).unwrap();
     assert_eq!(world.len(), MILLION);
 }
+
+#[test]
+fn a_chain_grows_by_pairs_and_tells_each_its_level() {
+    let mut world = World::new();
+    let mut last = world.spawn(());
+    world.set_level(last, "deep").unwrap();
+    for _ in 0..200_000 {
+        let (upper, lower) = (world.spawn(()), world.spawn(()));
+        world.set_parent(lower, upper).unwrap();
+        world.set_parent(upper, last).unwrap();
+        assert_eq!(world.level(lower).unwrap(), Some("deep"));
+        last = lower;
+    }
+}
+
+#[test]
+fn systems_chain_in_either_direction_and_still_refuse_a_cycle() {
+    const SYSTEMS: usize = 30_000;
+    let mut world = World::new();
+    for number in 1..SYSTEMS {
+        let order = Order::new().after((number - 1).to_string()).before("last").in_set("all");
+        world.add_system_ordered(number.to_string(), order, |_: Query<&mut u8>| {}).unwrap();
+    }
+    assert!(world.add_system_ordered("0", Order::new().after("last"), || {}).is_err());
+    world.add_system("0", || {});
+    world.add_system("last", || {});
+    world.step(1.0).unwrap();
+    assert!(world.reports().is_empty());
+}
+
+#[test]
+fn a_search_for_cycles_looks_only_where_a_hold_has_ended() {
+    let mut world = World::new();
+    let owner = world.spawn(());
+    let held: Vec<_> = world.spawn_batch((0..100_000).map(|_| ())).collect();
+    for pair in held.chunks(2) {
+        for (holder, target) in [(owner, pair[0]), (pair[0], pair[1]), (pair[1], pair[0])] {
+            world.hold(holder, target).unwrap();
+        }
+    }
+    for pair in held.chunks(2) {
+        world.release(owner, pair[0]).unwrap();
+        assert_eq!(world.collect(), 2);
+    }
+}
+
+#[test]
+fn a_restore_passes_over_the_chosen_ids_that_it_has_undone() {
+    let mut world = World::new();
+    let empty = world.save().unwrap();
+    let mut spawn_and_undo = |number: usize| {
+        let entity = world.spawn_as(&*format!("u{number}"), ()).unwrap();
+        world.restore(&empty).unwrap();
+        entity
+    };
+    let handles: Vec<_> = (0..30_000).map(&mut spawn_and_undo).collect();
+    assert_eq!(world.spawn_as("u0", ()).unwrap(), handles[0]);
+    assert_eq!(world.len(), 1);
+}
+
+#[test]
+fn a_world_of_chunks_forgets_the_names_of_empty_ones() {
+    let mut world = World::new();
+    let resident = world.spawn(());
+    world.set_level(resident, "a home").unwrap();
+    world.unload_level("a home").unwrap();
+    assert!(world.load_level("a hmoe").is_err());
+    for number in 0..5000 {
+        let (name, tree) = (format!("chunk {number}"), world.spawn(()));
+        world.set_level(tree, &*name).unwrap();
+        world.despawn(tree).unwrap();
+        world.unload_level(&name).unwrap();
+    }
+    assert_eq!(world.levels().count(), 1024);
+
+    let mut twin = World::new();
+    twin.restore(&world.save().unwrap()).unwrap();
+    for world in [&mut world, &mut twin] {
+        assert!(!world.levels().any(|name| name == "chunk 0"));
+        world.unload_level("chunk 0").unwrap();
+        world.load_level("chunk 0").unwrap();
+        world.load_level("a home").unwrap();
+        assert!(world.is_level_loaded("chunk 0") && world.len() == 1);
+    }
+    assert!(world.levels().eq(twin.levels()));
+}

@@ -7,7 +7,7 @@ use undangle_storage::{Error, ErrorKind, Site};
 
 pub(crate) struct Memory {
     pub(crate) used: Cell<usize>,
-    limit: usize,
+    pub(crate) stated_limit: usize,
     #[cfg(feature = "_testing")]
     pub(crate) failing: super::failing::FailingAllocations,
     /// Lua's own error calls no handler, so its line is noted when the block is refused.
@@ -23,7 +23,7 @@ impl Memory {
             unsafe { (ffi::lua_gc(main, ffi::LUA_GCCOUNT), ffi::lua_gc(main, ffi::LUA_GCCOUNTB)) };
         Self {
             used: Cell::new(kibibytes as usize * 1024 + bytes as usize),
-            limit: limit.unwrap_or(usize::MAX),
+            stated_limit: limit.unwrap_or(usize::MAX),
             #[cfg(feature = "_testing")]
             failing: Default::default(),
             refused_at: Cell::new(None),
@@ -36,7 +36,7 @@ impl Memory {
         if self.failing.is_failing() {
             return 0;
         }
-        self.limit
+        self.stated_limit
     }
 
     /// The limit and the reserve.
@@ -52,7 +52,7 @@ impl Memory {
 
     #[cold]
     pub(crate) fn exhausted(&self) -> Error {
-        let mebibytes = self.limit as f64 / f64::from(1 << 20);
+        let mebibytes = self.stated_limit as f64 / f64::from(1 << 20);
         let reason = format_args!("not enough memory: scripts may use {mebibytes} MiB");
         Error::new(ErrorKind::Limit, reason)
     }

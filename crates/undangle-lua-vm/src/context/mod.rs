@@ -7,6 +7,7 @@ mod failing;
 mod interrupt;
 mod memory;
 mod sites;
+mod steps;
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -22,13 +23,14 @@ pub(crate) use self::classes::{Class, Classes};
 pub(crate) use self::interrupt::{Alarm, Interrupt};
 pub(crate) use self::memory::Memory;
 pub(crate) use self::sites::Sites;
+pub(crate) use self::steps::Steps;
 use crate::host::Host;
 use crate::listing::Listing;
 
 /// What one VM keeps beside its Lua state.
 pub(crate) struct Context<H: Host> {
     /// The world, lent by the innermost call into a script. It is `None` whenever Rust code runs,
-    /// so a native function that takes it has the only way to reach the world.
+    /// but for a shortcut, so a native function that takes it has the only way to reach the world.
     pub(crate) world: Cell<Option<NonNull<H::World>>>,
     /// How many entries from the host are in progress.
     pub(crate) depth: Cell<usize>,
@@ -37,6 +39,7 @@ pub(crate) struct Context<H: Host> {
     pub(crate) interrupt: Interrupt,
     pub(crate) memory: Memory,
     pub(crate) anchors: Anchors,
+    pub(crate) steps: Steps,
     pub(crate) classes: Classes,
     /// The host's closures, which Lua functions point to. They last as long as the VM.
     pub(crate) closures: RefCell<Vec<Rc<dyn Any + Send>>>,

@@ -1,8 +1,8 @@
 //! The few of Lua 5.4's own structures that the hot paths touch directly.
 //!
 //! A call of the C API costs 20 to 35 instructions, and a checked method call would need ten.
-//! Reading a stack slot here costs three. Objects are only read, and the only memory written is
-//! a thread's, which needs no write barrier. [`OFFSETS`] is compared with
+//! Reading a stack slot here costs three. The only memory written is a thread's, and numbers in
+//! tables, neither of which needs a write barrier. [`OFFSETS`] is compared with
 //! what the C compiler says before a VM is used.
 
 mod call;
@@ -14,7 +14,9 @@ use std::{ptr, slice};
 
 use call::CallInfo;
 pub(super) use call::{Target, below_function, return_address, store_target, wants_results};
-pub(super) use table::{entry_from, is_known_to_lack_gc, metatable_of, nodes_of};
+pub(super) use table::{
+    entry_from, is_known_to_lack_gc, is_watched, metatable_of, named_field, nodes_of,
+};
 use undangle_lua_sys as ffi;
 use undangle_reflect::Number;
 
@@ -29,6 +31,7 @@ mod tag {
     pub(super) const TABLE: u8 = 5 | COLLECTABLE;
     pub(super) const LUA_FUNCTION: u8 = 6 | COLLECTABLE;
     pub(super) const LIGHT_FUNCTION: u8 = 6 | 1 << 4;
+    pub(super) const C_CLOSURE: u8 = 6 | 2 << 4 | COLLECTABLE;
     pub(super) const USERDATA: u8 = 7 | COLLECTABLE;
     pub(super) const COLLECTABLE: u8 = 64;
 }
@@ -96,7 +99,7 @@ struct CClosure {
 }
 
 /// Where the fields are assumed to be, in the order of `layout.c`.
-pub(super) const OFFSETS: [usize; 16] = [
+pub(super) const OFFSETS: [usize; 18] = [
     size_of::<Raw>(),
     offset_of!(State, allows_hooks),
     offset_of!(State, top),
@@ -105,6 +108,7 @@ pub(super) const OFFSETS: [usize; 16] = [
     offset_of!(CallInfo, next_instruction),
     offset_of!(CallInfo, wanted_results),
     offset_of!(ShortString, len),
+    offset_of!(ShortString, hash),
     offset_of!(ShortString, bytes),
     offset_of!(Userdata, gray),
     offset_of!(Userdata, block),
@@ -112,6 +116,7 @@ pub(super) const OFFSETS: [usize; 16] = [
     offset_of!(table::Table, array),
     offset_of!(table::Table, metatable),
     size_of::<table::Node>(),
+    offset_of!(table::Node, next),
     offset_of!(table::Node, key),
 ];
 
@@ -128,6 +133,16 @@ impl Raw {
         unsafe { Self { payload: (*place).payload, tag: (*place).tag } }
     }
 
+    /// Writes it to a slot of a stack or of a table, whose other bytes are Lua's.
+    ///
+    /// # Safety
+    /// `place` is such a slot. If this value holds an object, that is alive and the slot is a stack's.
+    #[inline(always)]
+    pub(super) unsafe fn store(self, place: *mut Self) {
+        // SAFETY: the caller's promise.
+        unsafe { ((*place).payload, (*place).tag) = (self.payload, self.tag) }
+    }
+
     #[inline]
     pub(super) fn boolean(boolean: bool) -> Self {
         Self { tag: if boolean { tag::TRUE } else { tag::FALSE }, ..Self::NIL }
@@ -141,6 +156,14 @@ impl Raw {
     #[inline]
     pub(super) fn float(float: f64) -> Self {
         Self { payload: Payload { float }, tag: tag::FLOAT }
+    }
+
+    #[inline(always)]
+    pub(super) fn number(number: Number) -> Self {
+        match number {
+            Number::Int(integer) => Self::integer(integer),
+            Number::Float(float) => Self::float(float),
+        }
     }
 
     /// A prototype or a variable: an object whose type has no variants.
@@ -353,7 +376,7 @@ pub(super) unsafe fn push(state: *mut ffi::lua_State, value: Raw) {
     // SAFETY: the caller's promise.
     unsafe {
         let top = (*state.cast::<State>()).top;
-        ((*top).payload, (*top).tag) = (value.payload, value.tag);
+        value.store(top);
         (*state.cast::<State>()).top = top.add(1);
     }
 }
@@ -365,5 +388,20 @@ pub(super) unsafe fn first_upvalue(state: *mut ffi::lua_State) -> Raw {
     // SAFETY: the caller's promise.
     unsafe {
         Raw::load(&raw const (*(*frame(state)).payload.object.cast::<CClosure>()).first_upvalue)
+    }
+}
+
+/// The addresses of the running function and of its code, if it is a C closure.
+///
+/// # Safety
+/// `state` is a living thread.
+#[inline(always)]
+pub(super) unsafe fn running_closure(
+    state: *mut ffi::lua_State,
+) -> Option<(*const c_void, *const c_void)> {
+    // SAFETY: the caller's promise, and the tag says what the object is.
+    unsafe {
+        let function = Some(Raw::load(frame(state))).filter(|it| it.tag == tag::C_CLOSURE)?;
+        Some((function.object(), (*function.object().cast::<CClosure>()).function))
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::{c_int, c_void};
 
 use undangle_lua_sys as ffi;
 
-use super::{Payload, Raw, tag};
+use super::{Payload, Raw, ShortString, tag};
 
 #[repr(C)]
 pub(super) struct Table {
@@ -24,7 +24,7 @@ pub(super) struct Node {
     value: Payload,
     value_tag: u8,
     key_tag: u8,
-    next: c_int,
+    pub(super) next: c_int,
     pub(super) key: Payload,
     rank: u64,
 }
@@ -34,6 +34,40 @@ const LIMIT_IS_A_HINT: u8 = 1 << 7;
 
 /// Set once Lua has looked for `__gc` in vain, until the table is next written.
 const LACKS_GC: u8 = 1 << 2;
+
+/// Set while the observer is to be told of the next write.
+const WATCHED: u8 = 1 << 6;
+
+/// # Safety
+/// `table` is a living table.
+#[inline(always)]
+pub(crate) unsafe fn is_watched(table: Raw) -> bool {
+    // SAFETY: the caller's promise.
+    unsafe { (*table.payload.object.cast::<Table>()).flags & WATCHED != 0 }
+}
+
+/// Where a table has the value of a key. It is `None` also for any key but a short string, and for
+/// any value but a table.
+///
+/// # Safety
+/// The objects that `table` and `key` hold are alive.
+#[inline(always)]
+pub(crate) unsafe fn named_field(table: Raw, key: Raw) -> Option<*mut Raw> {
+    if (table.tag, key.tag) != (tag::TABLE, tag::SHORT_STRING) {
+        return None;
+    }
+    // SAFETY: the tags say what the objects are. The first node is below the count, and each names the
+    // next one of its table. A node begins as a value does.
+    unsafe {
+        let (table, name) = (&*table.payload.object.cast::<Table>(), key.payload.object);
+        let hash = (*name.cast::<ShortString>()).hash as usize;
+        let mut node = table.nodes.add(hash & ((1 << table.log2_node_count) - 1));
+        while (*node).key_tag != tag::SHORT_STRING || (*node).key.object != name {
+            node = node.offset(Some((*node).next).filter(|&step| step != 0)? as isize);
+        }
+        Some(node.cast_mut().cast())
+    }
+}
 
 /// Whether Lua has noted that a table has no `__gc`.
 ///

@@ -5,7 +5,7 @@ use undangle::reflect::Value;
 use undangle::{Entity, Error, ErrorKind, Result, World};
 
 use super::{check, convert, handles};
-use crate::state::{Anchor, Stack, Val};
+use crate::state::{Anchor, Bindings, Ready, Stack, Val};
 
 /// Finds the component that a Lua string names.
 #[inline]
@@ -26,10 +26,19 @@ pub(super) fn named(stack: &mut Stack<'_>, world: &mut World, key: Val<'_>) -> R
 
 /// Finds what scripts see of an instance, unless it is a Rust one that they have yet to be given.
 #[inline(always)]
-pub(super) fn known_instance(stack: &Stack<'_>, row: Row<'_>, id: ComponentId) -> Option<Anchor> {
+fn known_instance(bindings: &Bindings, row: Row<'_>, id: ComponentId) -> Option<Anchor> {
     match row.key(id) {
         Some(key) => Some(Anchor::from_key(key)),
-        None => stack.bindings().handles.proxy(id, row.reference(id)?),
+        None => bindings.handles.proxy(id, row.reference(id)?),
+    }
+}
+
+/// The same, or nil if the entity has none.
+#[inline(always)]
+pub(super) fn ready_instance(bindings: &Bindings, row: Row<'_>, id: ComponentId) -> Option<Ready> {
+    match known_instance(bindings, row, id) {
+        Some(known) => Some(Ready::Anchored(known)),
+        None => (!row.has(id)).then_some(Ready::Nil),
     }
 }
 
@@ -42,7 +51,7 @@ pub(super) fn push_instance<'s>(
     id: ComponentId,
 ) -> Result<Val<'s>> {
     let Some(row) = world.row(entity) else { return Ok(stack.nil()) };
-    Ok(match known_instance(stack, row, id) {
+    Ok(match known_instance(stack.bindings(), row, id) {
         Some(known) => stack.anchored(known),
         None if row.has(id) => {
             handles::push_proxy(stack, world, id, world.reference_dynamic(entity, id)?)

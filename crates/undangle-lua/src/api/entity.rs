@@ -6,17 +6,19 @@ use undangle::{Entity, EntityState, Error, Result, World};
 use super::check::{self, living_receiver};
 use super::members::{self, entity_method, give};
 use super::{components, spawn, stand_in};
-use crate::state::{Member, Returns, Stack, Val};
+use crate::state::mode::Mode;
+use crate::state::{Bindings, Key, Member, Ready, Returns, Stack, Val};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Entity>("entity");
-    stack.metamethod_with_shortcut("__index", index_method, index);
+    stack.metamethod("__index", index);
+    stack.index_shortcut(index_quickly);
     stack.metamethod("__newindex", assign);
     stack.metamethod("__tostring", |stack, world, e: Entity| give(stack, world, world.describe(e)));
 
     let members = &stack.bindings().entity_members;
+    members.insert(stack, "valid", Member::Validity);
     let mut property = |name, get, set| members.insert(stack, name, Member::Property(get, set));
-    property("valid", |stack, world, e| give(stack, world, world.is_alive(e)), None);
     property("state", state, None);
     property("uid", |stack, world, e| give(stack, world, world.uid(e)?.to_string()), None);
     property("last_uid", last_uid, None);
@@ -50,15 +52,28 @@ pub(crate) fn add_method(stack: &mut Stack<'_>, name: &str, method: Val<'_>) -> 
     Ok(())
 }
 
-#[inline]
-fn index_method(stack: &mut Stack<'_>, _: &mut World, _: Entity) -> Option<Returns> {
-    members::recent_method(stack, &stack.bindings().entity_members)
+/// Answers `__index` in the common cases: a method, `valid`, and a living entity's component.
+#[inline(always)]
+fn index_quickly(
+    bindings: &Bindings,
+    world: &World,
+    entity: Entity,
+    key: Key<'_>,
+) -> Option<Ready> {
+    match bindings.entity_members.get_short(key.address())? {
+        Member::Method(method) => Some(Ready::Anchored(method)),
+        Member::Validity => Some(Ready::Boolean(world.is_alive(entity))),
+        Member::Component(component) if bindings.mode.get() != Mode::Migration => {
+            components::ready_instance(bindings, world.row(entity)?, component)
+        }
+        _ => None,
+    }
 }
 
-#[inline(always)]
 fn index(stack: &mut Stack<'_>, world: &mut World, entity: Entity) -> Result<Returns> {
     match member(stack, world, entity)? {
         Member::Method(method) => Ok(stack.give_anchored(method)),
+        Member::Validity => give(stack, world, world.is_alive(entity)),
         Member::Property(get, None) => get(stack, world, entity),
         // What can be written is the entity's state, and what cannot says only which entity it is.
         Member::Property(get, Some(_)) => {
@@ -92,7 +107,6 @@ fn assign(stack: &mut Stack<'_>, world: &mut World, entity: Entity) -> Result<Re
     }
 }
 
-#[inline(always)]
 fn member(stack: &mut Stack<'_>, world: &mut World, entity: Entity) -> Result<Member<Entity>> {
     match stack.bindings().entity_members.get(stack, stack.arg(2)) {
         Some(member) => Ok(member),

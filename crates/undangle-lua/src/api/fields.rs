@@ -12,12 +12,10 @@ use super::{check, components, convert, instances, proxy};
 use crate::state::mode::Mode;
 use crate::state::parts::Change;
 use crate::state::place::{Place, Root, Step};
-use crate::state::{Anchor, Number, Stack, Val};
+use crate::state::{Anchor, Bindings, Number, Stack, Val};
 
 /// The most components or fields that a query can yield.
 pub(super) const MAX_TERMS: usize = 12;
-/// Where the values of `q:set` begin among its arguments.
-const FIRST_VALUE: usize = 3;
 
 /// One field of a component, at any depth.
 pub(super) struct Field {
@@ -48,7 +46,7 @@ impl Field {
     }
 
     /// Returns the path after the component's name.
-    fn inner_path(&self) -> &str {
+    pub(super) fn inner_path(&self) -> &str {
         self.path.split_once('.').map_or("", |(_, rest)| rest)
     }
 
@@ -73,9 +71,20 @@ impl Field {
         steps.iter().try_fold(root, |value, &(_, at)| value.part(at)).ok_or_else(|| self.bad_path())
     }
 
+    /// The field of a Rust component, if that is a number.
+    #[inline(always)]
+    pub(super) fn number(&self, world: &World, row: Row<'_>) -> Option<Number> {
+        self.get(world, row).ok()?.view().as_number()
+    }
+
     /// Pushes the field's value. One that has parts comes as a copy.
     #[inline(always)]
-    fn push<'s>(&self, stack: &mut Stack<'s>, world: &World, row: Row<'_>) -> Result<Val<'s>> {
+    pub(super) fn push<'s>(
+        &self,
+        stack: &mut Stack<'s>,
+        world: &World,
+        row: Row<'_>,
+    ) -> Result<Val<'s>> {
         if let Some(key) = row.key(self.component) {
             return stack.build(|stack| {
                 let instance = stack.anchored_table(Anchor::from_key(key));
@@ -136,49 +145,65 @@ pub(super) fn push_all(
     fields.iter().try_for_each(|field| field.push(stack, world, row).map(drop))
 }
 
-/// Writes the values of `q:set` if all are numbers for Rust's numbers, which is the common case. If it
-/// declines, it has changed nothing.
+/// Writes values to the first of the fields that have been chosen: all of them or none.
 #[inline(always)]
-pub(super) fn set_numbers(
-    stack: &Stack<'_>,
+pub(super) fn set(
+    stack: &mut Stack<'_>,
     world: &mut World,
     entity: Entity,
-    fields: &[Field],
+    chosen: &[Field],
+    values: &[Val<'_>],
+) -> Result<()> {
+    let fields = chosen.get(..values.len()).ok_or_else(|| {
+        let (given, chosen) = (values.len(), chosen.len());
+        Error::invalid(format_args!("there are {given} values, but q:fields chose {chosen}"))
+    })?;
+    let numbers = fields.iter().zip(values).map(|(field, &value)| (field, stack.as_number(value)));
+    let is_done = set_numbers(stack.bindings(), world, entity, numbers);
+    if is_done { Ok(()) } else { set_values(stack, world, entity, fields, values) }
+}
+
+/// Writes numbers to Rust's numbers, which is the common case. If it declines, it has changed nothing.
+#[inline(always)]
+pub(super) fn set_numbers<'f>(
+    bindings: &Bindings,
+    world: &mut World,
+    entity: Entity,
+    numbers: impl Iterator<Item = (&'f Field, Option<Number>)> + Clone,
 ) -> bool {
-    if stack.bindings().mode.get() != Mode::Play
-        || !stack.bindings().parts.are_untracked(entity, fields.iter().map(|field| field.component))
-    {
+    let components = numbers.clone().map(|(field, _)| field.component);
+    if bindings.mode.get() != Mode::Play || !bindings.parts.are_untracked(entity, components) {
         return false;
     }
-    let mut replaced = SmallVec::<[Number; MAX_TERMS]>::new();
-    for (position, field) in (FIRST_VALUE..).zip(fields) {
-        let new = stack.as_number(stack.arg(position));
+    let mut replaced = SmallVec::<[(&Field, Number); MAX_TERMS]>::new();
+    for (field, new) in numbers {
         let Some(old) = new.and_then(|new| field.replace_number(world, entity, new)) else {
-            for (field, old) in fields.iter().zip(replaced).rev() {
+            for (field, old) in replaced.into_iter().rev() {
                 field.replace_number(world, entity, old);
             }
             return false;
         };
-        replaced.push(old);
+        replaced.push((field, old));
     }
     true
 }
 
-/// Writes the values of `q:set`: all of them or none.
+/// Writes any values: all of them or none.
 #[inline(never)]
-pub(super) fn set_values(
+fn set_values(
     stack: &mut Stack<'_>,
     world: &mut World,
     entity: Entity,
     fields: &[Field],
+    values: &[Val<'_>],
 ) -> Result<()> {
     // Only a Rust field can refuse a value, so those go first, and are undone if one does.
     let mut replaced = SmallVec::<[(&Field, Value); MAX_TERMS]>::new();
-    for (position, field) in (FIRST_VALUE..).zip(fields) {
+    for (field, &value) in fields.iter().zip(values) {
         if world.key(entity, field.component).is_some() {
             continue;
         }
-        let new = convert::to_value(stack, world, stack.arg(position));
+        let new = convert::to_value(stack, world, value);
         match new.and_then(|new| field.replace(stack, world, entity, new)) {
             Ok(old) => replaced.push((field, old)),
             Err(error) => {
@@ -192,11 +217,11 @@ pub(super) fn set_values(
     if replaced.len() == fields.len() {
         return Ok(());
     }
-    for (position, field) in (FIRST_VALUE..).zip(fields) {
+    for (field, &value) in fields.iter().zip(values) {
         let Some(key) = world.key(entity, field.component) else { continue };
         let instance = stack.anchored_table(Anchor::from_key(key));
         let name = stack.string(field.inner_path());
-        instances::set_checked(stack, world, instance, name, stack.arg(position))?;
+        instances::set_checked(stack, world, instance, name, value)?;
     }
     Ok(())
 }

@@ -1,37 +1,47 @@
 //! `for e, a, b in q:each()`.
 //!
-//! A loop lists its matches when it begins, and checks each again when its turn comes. It locks
-//! nothing, so the body may change anything, and an abandoned coroutine leaves nothing stuck.
+//! A loop has a roster of what matched when it began, and checks each entity again when its turn comes. It
+//! locks nothing, so the body may change anything, and an abandoned coroutine leaves nothing stuck.
+//!
+//! While the body leaves the world alone, the loop works out more and more steps at once.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, RefCell, RefMut};
 use std::rc::Rc;
 
+use undangle::dynamic::Roster;
 use undangle::{Entity, Result, World};
 
 use super::components;
 use super::members::{ANY, query_method, world_method};
 use super::query::{self, Query};
-use crate::state::{Anchor, Returns, Stack, Table, Val};
+use crate::state::{Anchor, Bindings, Ready, Returns, Stack, Steps, Table, Val};
 
-/// How many finished loops' lists are kept for the next ones.
-const SPARE_LISTS: usize = 8;
+/// The most steps that are worked out at once. Their tables fit into the processor's nearest cache.
+const MOST_STEPS: usize = 48;
 
-/// The length from which a loop prefetches. Shorter lists are likely to be in the processor's cache.
-const LONG_LIST: usize = 4096;
-/// How many turns ahead a long loop fetches the fields of scripts' components; their tables come twice
-/// as early. They lie all over Lua's heap, and the loop would otherwise wait for each.
+/// The size of a world from which a loop that goes step by step prefetches. A smaller one is likely to
+/// be in the processor's cache.
+const LARGE_WORLD: usize = 4096;
+/// How many turns ahead such a loop fetches the fields of scripts' components; their tables come twice
+/// as early.
 const LEAD: usize = 4;
 
 pub(super) struct Loop {
     pub(super) query: Rc<Query>,
-    entities: RefCell<Vec<Entity>>,
-    turn: Cell<usize>,
-    prefetches: bool,
+    /// It is behind by the steps that Lua has `taken` of those that were `prepared`.
+    roster: RefCell<Roster>,
+    taken: Rc<Cell<usize>>,
+    prepared: Cell<usize>,
+    /// How many it has last tried to prepare.
+    reach: Cell<usize>,
 }
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Rc<Loop>>("loop");
-    stack.metamethod("__close", |stack, _, finished: Rc<Loop>| Ok(finished.finish(stack)));
+    stack.metamethod("__close", |_, _, finished: Rc<Loop>| {
+        finished.roster.take();
+        Ok(Returns::NOTHING)
+    });
     query_method::<0>(stack, "each", |stack, world| {
         let (query, predicates) = query::receiver(stack)?;
         begin(stack, world, query, predicates)
@@ -47,13 +57,8 @@ fn begin(
     query: Rc<Query>,
     predicates: Option<Table<'_>>,
 ) -> Result<Returns> {
-    let mut entities = stack.bindings().spare_lists.borrow_mut().pop().unwrap_or_default();
-    let reused = entities.capacity();
-    query.list_into(stack, world, predicates, &mut entities)?;
-    // A loop that is never closed frees its list only when collected.
-    stack.add_pressure((entities.capacity() - reused) * size_of::<Entity>());
-
-    let (object, next) = push(stack, Loop::new(world, query, entities));
+    let roster = query.roster(stack, world)?;
+    let (object, next) = push(stack, Loop::new(query, roster));
     if let Some(predicates) = predicates {
         stack.attach(object, predicates);
     }
@@ -65,36 +70,23 @@ fn begin(
 /// Pushes a loop's object, and the function that takes its steps.
 #[inline]
 pub(super) fn push<'s>(stack: &mut Stack<'s>, state: Rc<Loop>) -> (Val<'s>, Val<'s>) {
-    stack.object_with_function(state, next_of_known, next)
-}
-
-/// The fast path of a loop's step, which gives `None` unless scripts have been given the entity and
-/// its components before, and having those is all that it takes to match.
-#[inline(always)]
-fn next_of_known(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Option<Returns> {
-    let query = Some(&*state.query).filter(|query| query.is_bare)?;
-    let (entities, turn) = (state.entities.borrow(), state.turn.get());
-    let row = world.row(*entities.get(turn)?)?;
-    stack.anchored(stack.bindings().handles.handle(row.entity())?);
-    for &term in &query.terms {
-        stack.anchored(components::known_instance(stack, row, term)?);
-    }
-    state.pass_turn(stack, world, &entities[turn..]);
-    Some(stack.give_all_pushed())
+    stack.object_with_function(state, next)
 }
 
 #[inline(always)]
 fn next(stack: &mut Stack<'_>, world: &mut World, state: Rc<Loop>) -> Result<Returns> {
-    let query = &*state.query;
-    while let Some(entity) = state.take_turn(stack, world) {
+    let (query, is_undisturbed) = (&*state.query, state.taken.get() == state.prepared.get());
+    while let Some(entity) = state.take_turn() {
         if query.has_predicates && !passes(stack, world, query, entity)? {
             continue;
         }
         if let Some(row) = query.filter.recheck(world, entity) {
-            return stack.give_pushed(|stack| query.push_row(stack, world, row));
+            let returns = stack.give_pushed(|stack| query.push_row(stack, world, row))?;
+            state.look_ahead(stack, world, is_undisturbed);
+            return Ok(returns);
         }
     }
-    Ok(state.finish(stack))
+    Ok(Returns::NOTHING)
 }
 
 /// Tests an entity with the predicates that are attached to the running loop.
@@ -108,50 +100,82 @@ fn passes(stack: &mut Stack<'_>, world: &mut World, query: &Query, entity: Entit
 }
 
 impl Loop {
+    pub(super) fn new(query: Rc<Query>, roster: Roster) -> Rc<Self> {
+        Rc::new(Self {
+            query,
+            roster: roster.into(),
+            taken: Rc::default(),
+            prepared: Cell::new(0),
+            reach: Cell::new(0),
+        })
+    }
+
+    /// The entities whose turns are still to come.
+    pub(super) fn rest(&self) -> Roster {
+        self.roster().clone()
+    }
+
     #[inline]
-    pub(super) fn new(world: &World, query: Rc<Query>, entities: Vec<Entity>) -> Rc<Self> {
-        let is_scripted = |&term: &_| world.reflected_type(term).is_none();
-        let prefetches = entities.len() >= LONG_LIST && query.terms.iter().any(is_scripted);
-        Rc::new(Self { query, entities: entities.into(), turn: Cell::new(0), prefetches })
-    }
-
-    /// Lists the entities whose turns are still to come.
-    pub(super) fn rest(&self) -> Vec<Entity> {
-        self.entities.borrow().iter().skip(self.turn.get()).copied().collect()
+    fn roster(&self) -> RefMut<'_, Roster> {
+        let mut roster = self.roster.borrow_mut();
+        if let taken @ 1.. = self.taken.take() {
+            roster.pass(taken);
+        }
+        roster
     }
 
     #[inline]
-    fn take_turn(&self, stack: &Stack<'_>, world: &World) -> Option<Entity> {
-        let (entities, turn) = (self.entities.borrow(), self.turn.get());
-        let entity = *entities.get(turn)?;
-        self.pass_turn(stack, world, &entities[turn..]);
-        Some(entity)
+    fn take_turn(&self) -> Option<Entity> {
+        self.roster().next()
     }
 
-    /// Moves on from the entity whose turn it is, with which `rest` begins.
-    #[inline(always)]
-    fn pass_turn(&self, stack: &Stack<'_>, world: &World, rest: &[Entity]) {
-        self.turn.update(|turn| turn + 1);
-        if self.prefetches && rest.len() > 2 * LEAD {
-            self.for_each_table(world, rest[2 * LEAD], |table| stack.prefetch(table));
-            self.for_each_table(world, rest[LEAD], |table| stack.prefetch_fields(table));
+    /// Prepares the next steps: twice as many as last time if all of those have been taken, and else one.
+    #[inline]
+    fn look_ahead(&self, stack: &mut Stack<'_>, world: &World, is_undisturbed: bool) {
+        let (query, roster) = (&*self.query, self.roster.borrow());
+        let needs_calls = query.has_predicates || query.fields.is_some();
+        if (needs_calls || !is_undisturbed) && world.len() >= LARGE_WORLD {
+            self.prefetch(stack, world, roster.ahead());
+        }
+        if needs_calls {
+            return;
+        }
+        let wanted = if is_undisturbed { (2 * self.reach.get()).clamp(1, MOST_STEPS) } else { 1 };
+        self.reach.set(wanted);
+        let (bindings, mut ahead) = (stack.bindings(), roster.ahead().iter().take(wanted));
+        self.prepared.set(stack.prepare_steps(1 + query.terms.len(), &self.taken, |steps| {
+            ahead.try_for_each(|&entity| prepare_step(steps, bindings, world, query, entity));
+        }));
+    }
+
+    fn prefetch(&self, stack: &Stack<'_>, world: &World, ahead: &[Entity]) {
+        let tables = |turn: usize| {
+            let row = ahead.get(turn).and_then(|&entity| world.row(entity));
+            self.query.terms.iter().filter_map(move |&term| row?.key(term)).map(Anchor::from_key)
+        };
+        tables(2 * LEAD).for_each(|table| stack.prefetch(table));
+        tables(LEAD).for_each(|table| stack.prefetch_fields(table));
+    }
+}
+
+/// Adds an entity's step. It gives `None` unless that still matches, and scripts have been given it and its
+/// components before.
+#[inline(always)]
+fn prepare_step(
+    steps: &mut Steps<'_>,
+    bindings: &Bindings,
+    world: &World,
+    query: &Query,
+    entity: Entity,
+) -> Option<()> {
+    let row =
+        if query.is_bare { world.row(entity)? } else { query.filter.recheck(world, entity)? };
+    steps.push(Ready::Anchored(bindings.handles.handle(entity)?));
+    for &term in &query.terms {
+        match components::ready_instance(bindings, row, term)? {
+            Ready::Nil if query.is_bare => return None,
+            instance => steps.push(instance),
         }
     }
-
-    /// Visits the terms of an entity that are scripts' components.
-    #[inline]
-    fn for_each_table(&self, world: &World, entity: Entity, visit: impl FnMut(Anchor)) {
-        let Some(row) = world.row(entity) else { return };
-        self.query.terms.iter().filter_map(|&it| row.key(it)).map(Anchor::from_key).for_each(visit);
-    }
-
-    fn finish(&self, stack: &Stack<'_>) -> Returns {
-        let mut list = self.entities.take();
-        let mut spare = stack.bindings().spare_lists.borrow_mut();
-        if list.capacity() > 0 && spare.len() < SPARE_LISTS {
-            list.clear();
-            spare.push(list);
-        }
-        Returns::NOTHING
-    }
+    Some(())
 }

@@ -159,16 +159,6 @@ pub(super) fn look_up<V: Copy>(stack: &Stack<'_>, members: &NameMap<V>, what: &s
     members.get(stack, key).ok_or_else(|| check::unknown_key(stack, what, key, members.names()))
 }
 
-/// Answers `__index` if its key is a method that has been used lately: the common case.
-#[inline(always)]
-pub(super) fn recent_method<T: Copy>(
-    stack: &mut Stack<'_>,
-    members: &NameMap<Member<T>>,
-) -> Option<Returns> {
-    let Member::Method(method) = members.get_recent(stack, stack.arg(2))? else { return None };
-    Some(stack.give_anchored(method))
-}
-
 /// Answers `__index` with a method of a class, or with one of some properties, each an expression
 /// that pushes it.
 macro_rules! index_by_name {

@@ -12,6 +12,7 @@ mod registry;
 mod sources;
 pub(crate) mod stand_in;
 mod tables;
+mod update;
 mod weak_handles;
 
 // The identity of entities and of components' instances.
@@ -104,6 +105,7 @@ pub(crate) fn install(vm: &Arc<Vm>, world: &mut World, options: &Options) -> Res
         spawn::install(stack);
         query::install(stack);
         loops::install(stack);
+        update::install(stack);
         system::install(stack);
         game_states::install(stack);
         readers::install(stack);

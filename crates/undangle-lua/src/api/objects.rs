@@ -94,7 +94,7 @@ pub(super) fn rebuild_loop(
     record: Record<'_>,
 ) -> Result<Rc<Loop>> {
     let query = rebuild_query(stack, world, Record(record.get(QUERY).unwrap_or(&Value::Nil)))?;
-    Ok(Loop::new(world, Rc::new(query), entities_in(record.list(LOOP)).collect()))
+    Ok(Loop::new(Rc::new(query), world.roster_of(entities_in(record.list(LOOP)))))
 }
 
 /// Gives a loop or a part the state that a record has, once the world is as it was then.
@@ -111,7 +111,7 @@ pub(super) fn revive(
     } else if let Some(state) = stack.as_object::<Rc<Loop>>(object) {
         stack.replace_payload(
             object,
-            Loop::new(world, state.query.clone(), entities_in(record.list(LOOP)).collect()),
+            Loop::new(state.query.clone(), world.roster_of(entities_in(record.list(LOOP)))),
         );
     }
 }

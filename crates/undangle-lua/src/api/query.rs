@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use smallvec::SmallVec;
-use undangle::dynamic::{ComponentId, DynamicQuery, Row};
+use undangle::dynamic::{ComponentId, DynamicQuery, Roster, Row};
 use undangle::reflect::Value;
 use undangle::{Entity, Error, ErrorKind, Result, World};
 
@@ -99,6 +99,18 @@ impl Query {
         self.filter.entities(world)
     }
 
+    /// The same for a caller that may change the world, or may not go through them all.
+    pub(super) fn roster(&self, stack: &mut Stack<'_>, world: &mut World) -> Result<Roster> {
+        stack
+            .enforce_limit_on(|| world.roster_bytes())
+            .map_err(|it| it.context("too many loops are unfinished"))?;
+        changes::flush(stack, world);
+        let (before, roster) = (world.roster_bytes(), self.filter.roster(world));
+        // A loop that is never closed lets go of its roster only when it is collected.
+        stack.add_pressure(world.roster_bytes().saturating_sub(before));
+        Ok(roster)
+    }
+
     /// Pushes the handle of an entity that matches, and one value for each term or field.
     #[inline(always)]
     pub(super) fn push_row(
@@ -112,10 +124,7 @@ impl Query {
             return fields::push_all(stack, world, fields, row);
         }
         for &term in &self.terms {
-            match components::known_instance(stack, row, term) {
-                Some(known) => stack.anchored(known),
-                None => components::push_instance(stack, world, row.entity(), term)?,
-            };
+            components::push_instance(stack, world, row.entity(), term)?;
         }
         Ok(())
     }
@@ -146,28 +155,6 @@ impl Query {
             }
         }
         Ok(fits(world))
-    }
-
-    /// Fills `list` with the matches.
-    pub(super) fn list_into(
-        &self,
-        stack: &mut Stack<'_>,
-        world: &mut World,
-        predicates: Option<Table<'_>>,
-        list: &mut Vec<Entity>,
-    ) -> Result<()> {
-        self.candidates(stack, world).for_each(|entity| list.push(entity));
-        if predicates.is_some() {
-            let mut kept = 0;
-            for position in 0..list.len() {
-                if self.matches(stack, world, predicates, list[position])? {
-                    list.swap(kept, position);
-                    kept += 1;
-                }
-            }
-            list.truncate(kept);
-        }
-        Ok(())
     }
 }
 
@@ -287,23 +274,31 @@ fn set_fields(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let query: Rc<Query> = check::game_receiver(stack, "a query")?;
     let entity = check::entity(stack, 2, "the first argument of set")?;
     world.ensure_alive(entity)?;
-    let (chosen, given) = (query.fields.as_deref().unwrap_or_default(), stack.arg_count() - 2);
-    let fields = chosen.get(..given).ok_or_else(|| {
-        Error::invalid(format_args!("set got {given} values, but q:fields chose {}", chosen.len()))
-    })?;
-    let is_done = fields::set_numbers(stack, world, entity, fields);
-    if is_done { Ok(()) } else { fields::set_values(stack, world, entity, fields) }
+    let values: SmallVec<[_; MAX_TERMS]> =
+        (3..=stack.arg_count()).map(|it| stack.arg(it)).collect();
+    fields::set(stack, world, entity, query.fields.as_deref().unwrap_or_default(), &values)
 }
 
 fn list(stack: &mut Stack<'_>, world: &mut World) -> Result<Vec<Entity>> {
-    let ((query, predicates), mut list) = (receiver(stack)?, Vec::new());
-    query.list_into(stack, world, predicates, &mut list).map(|()| list)
+    let (query, predicates) = receiver(stack)?;
+    let candidates: Vec<Entity> = query.candidates(stack, world).collect();
+    if predicates.is_none() {
+        return Ok(candidates);
+    }
+    let mut list = Vec::new();
+    for entity in candidates {
+        list.extend(query.matches(stack, world, predicates, entity)?.then_some(entity));
+    }
+    Ok(list)
 }
 
 fn first(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (query, predicates) = receiver(stack)?;
-    let needed = if predicates.is_some() { usize::MAX } else { 1 };
-    for entity in query.candidates(stack, world).take(needed).collect::<SmallVec<[_; 1]>>() {
+    let (only, all) = match predicates {
+        None => (query.candidates(stack, world).next(), Roster::default()),
+        Some(_) => (None, query.roster(stack, world)?),
+    };
+    for entity in only.into_iter().chain(all) {
         if query.matches(stack, world, predicates, entity)?
             && let Some(row) = world.row(entity)
         {

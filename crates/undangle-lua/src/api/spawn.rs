@@ -85,7 +85,8 @@ impl BundleBuilder {
                     Some(under) if !stack.is_nil(under) => return Ok(()),
                     _ => ([value; 2], 1),
                 };
-                let component = match stack.bindings().component_names.get_recent(stack, key) {
+                let component = match stack.bindings().component_names.get_short(stack.address(key))
+                {
                     Some(component) => component,
                     // A template that others inherit from may be their metatable.
                     None if stack.as_bytes(key) == Some(b"__index") => return Ok(()),

@@ -5,11 +5,12 @@ use undangle::{Entity, Error, Result, World};
 
 use super::members::{self, give, world_method};
 use super::{builtins, changes, check, instances, proxy};
-use crate::state::{Member, Returns, Stack, WORLD, WorldObject};
+use crate::state::{Bindings, Key, Member, Ready, Returns, Stack, WORLD, WorldObject};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<WorldObject>("world");
-    stack.metamethod_with_shortcut("__index", index_method, index);
+    stack.metamethod("__index", index);
+    stack.index_shortcut(index_method);
     stack.metamethod("__newindex", assign);
     let (globals, object) = (stack.globals(), stack.object(WorldObject));
     stack.set_field(globals, "world", object);
@@ -56,16 +57,20 @@ fn member(stack: &Stack<'_>) -> Result<Member<WorldObject>> {
     members::look_up(stack, &stack.bindings().world_members, "world member")
 }
 
-#[inline]
-fn index_method(stack: &mut Stack<'_>, _: &mut World, _: WorldObject) -> Option<Returns> {
-    members::recent_method(stack, &stack.bindings().world_members)
+/// Answers `__index` if its key is a method, which is the common case.
+#[inline(always)]
+fn index_method(bindings: &Bindings, _: &World, _: WorldObject, key: Key<'_>) -> Option<Ready> {
+    let Member::Method(method) = bindings.world_members.get_short(key.address())? else {
+        return None;
+    };
+    Some(Ready::Anchored(method))
 }
 
 fn index(stack: &mut Stack<'_>, world: &mut World, this: WorldObject) -> Result<Returns> {
     match member(stack)? {
         Member::Method(method) => Ok(stack.give_anchored(method)),
         Member::Property(get, _) => get(stack, world, this),
-        Member::Component(_) => unreachable!("only entities have those"),
+        Member::Validity | Member::Component(_) => unreachable!("only entities have those"),
     }
 }
 

@@ -21,13 +21,16 @@ use std::sync::{Arc, Weak};
 use rustc_hash::FxHashMap;
 use undangle::dynamic::{Code, ComponentId, ExtensionId, WorldId};
 use undangle::{Entity, Error, OnTargetDeath, Result, SaveFolder, Token, Wait, World};
-pub(crate) use undangle_lua_vm::{Anchor, Host, Number, OWN_CHUNK, Returns, Table, Type, Val};
+pub(crate) use undangle_lua_vm::{
+    Anchor, BLOCK, Formula, Host, Key, Number, OWN_CHUNK, Ready, Returns, Table, Type, Val,
+};
 
 use crate::files::{self, Folder, Loader};
 use mode::Mode;
 use name_map::NameMap;
 
 pub(crate) type Stack<'s> = undangle_lua_vm::Stack<'s, Bindings>;
+pub(crate) type Steps<'a> = undangle_lua_vm::Steps<'a, Bindings>;
 pub(crate) type Vm = undangle_lua_vm::Vm<Bindings>;
 
 /// A weak table of the handles of entities that are not alive, by entity.
@@ -125,8 +128,6 @@ pub(crate) struct Bindings {
     pub(crate) defined: RefCell<Defined>,
     /// Counts the saves and restores that wait for their turn: each holds a clone.
     pub(crate) waiting_saves: Arc<()>,
-    /// Lists that finished loops have given back.
-    pub(crate) spare_lists: RefCell<Vec<Vec<Entity>>>,
 }
 
 /// The names that these scripts have given the world, whatever their state says by now.
@@ -192,6 +193,8 @@ pub(crate) struct WorldObject;
 pub(crate) enum Member<T> {
     Method(Anchor),
     Property(Getter<T>, Option<Setter<T>>),
+    /// `e.valid`, which is asked so often that a shortcut answers it.
+    Validity,
     /// An entity's component. It is added when a script first mentions it.
     Component(ComponentId),
 }

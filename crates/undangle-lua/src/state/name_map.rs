@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use rustc_hash::FxHashMap;
 use undangle_lua_vm::{Host, Stack, Val};
 
-const RECENT: usize = 64;
+const RECENT: usize = 256;
 
 /// A map from names. Lua keeps one object for each short string, so its address is the key; the
 /// strings are anchored so that no address is reused. Long strings are found by their text.
@@ -20,25 +20,28 @@ pub(crate) struct NameMap<V> {
 impl<V: Copy> NameMap<V> {
     #[inline(always)]
     pub(crate) fn get(&self, stack: &Stack<'_, impl Host>, name: Val<'_>) -> Option<V> {
-        self.get_recent(stack, name)
-            .or_else(|| self.get_uncached(stack.address(name), stack.as_bytes(name)?))
+        self.get_short(stack.address(name)).or_else(|| self.get_by_text(stack.as_bytes(name)?))
     }
 
-    /// Looks a name up in the cache alone, so it may miss one that has not been asked for lately.
+    /// Looks a name up by its string's address, which misses a long one.
     #[inline(always)]
-    pub(crate) fn get_recent(&self, stack: &Stack<'_, impl Host>, name: Val<'_>) -> Option<V> {
-        let address = stack.address(name);
-        let (cached, value) = self.cache_entry(address).get()?;
-        (cached == address).then_some(value)
+    pub(crate) fn get_short(&self, address: usize) -> Option<V> {
+        match self.cache_entry(address).get() {
+            Some((cached, value)) if cached == address => Some(value),
+            _ => self.get_uncached(address),
+        }
+    }
+
+    #[cold]
+    fn get_uncached(&self, address: usize) -> Option<V> {
+        let value = *self.by_address.borrow().get(&address)?;
+        self.cache_entry(address).set(Some((address, value)));
+        Some(value)
     }
 
     #[inline(never)]
-    fn get_uncached(&self, address: usize, text: &[u8]) -> Option<V> {
-        let Some(&value) = self.by_address.borrow().get(&address) else {
-            return self.by_text.borrow().get(text).map(|&(_, value)| value);
-        };
-        self.cache_entry(address).set(Some((address, value)));
-        Some(value)
+    fn get_by_text(&self, text: &[u8]) -> Option<V> {
+        self.by_text.borrow().get(text).map(|&(_, value)| value)
     }
 
     /// Picks an address's cache entry. Blocks are 16 bytes apart at least, so the lowest bits say

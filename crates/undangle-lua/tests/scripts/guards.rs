@@ -234,3 +234,21 @@ fn the_budget_follows_the_scripts_from_thread_to_thread() {
         spin(&mut game);
     }
 }
+
+#[test]
+fn waiting_loops_share_their_memory_and_the_limit_counts_what_they_cannot() {
+    let mut game = cramped_game(16);
+    game.run(
+        "for _ = 1, 4000 do world:spawn { Bag = {} } end
+         waiting = {}
+         function wait_in(query)
+           waiting[#waiting + 1] = coroutine.wrap(function() for _ in query:each() do coroutine.yield() end end)
+           waiting[#waiting]()
+         end
+         for _ = 1, 2000 do wait_in(world:query('Bag')) world:spawn { Bag = {} } end",
+    );
+    assert!(game.world.roster_bytes() < 2 << 20);
+    let listing = "for _ = 1, 1000 do wait_in(world:query('Bag'):unlinked('Likes')) end";
+    assert_fails(game.try_run(listing), &["unfinished", "16 MiB"]);
+    game.run("waiting = {} for _ = 1, 10 do wait_in(world:query('Bag'):unlinked('Likes')) end");
+}

@@ -165,6 +165,8 @@ lua_tests!(
     saves,
     state,
     queries,
+    loops,
+    updates,
     systems,
     lifetimes,
     tasks,

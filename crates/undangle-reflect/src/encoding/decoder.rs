@@ -42,10 +42,15 @@ impl<'a> Decoder<'a> {
     }
 
     /// Reads one serde type.
+    pub fn deserialize<T: DeserializeOwned>(&mut self) -> Result<T> {
+        self.deserialize_in(&TicketScope::open())
+    }
+
+    /// The same in a scope that serves many values.
     // `T::deserialize` is called with this in one place only, which lets it be inlined.
     #[inline(always)]
-    pub fn deserialize<T: DeserializeOwned>(&mut self) -> Result<T> {
-        let (start, _scope) = (self.input, TicketScope::open());
+    pub(crate) fn deserialize_in<T: DeserializeOwned>(&mut self, _: &TicketScope) -> Result<T> {
+        let start = self.input;
         T::deserialize(&mut *self).or_else(|_| self.deserialize_carefully(start))
     }
 

@@ -1,6 +1,7 @@
 //! Writing values, and numbering what they refer to by first appearance.
 
 use std::hash::Hash;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -25,7 +26,7 @@ pub struct Encoder {
     /// The other entities, whose numbers follow those of the members.
     pub others: Numbering<Entity>,
     /// The ids of entities that may have no number yet, to sort a hash map's keys by.
-    pub chosen: FxHashMap<Entity, Uid>,
+    pub chosen: Arc<FxHashMap<Entity, Uid>>,
     /// The references to components.
     pub instances: Numbering<AnyRef>,
     /// The tables.

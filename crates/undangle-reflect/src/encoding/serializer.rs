@@ -86,8 +86,9 @@ impl<'e> ser::Serializer for &'e mut Encoder {
 
     #[inline]
     fn serialize_f64(self, number: f64) -> Result<()> {
-        self.output.byte(tag::F64);
-        self.output.float(number);
+        let mut bytes = [tag::F64; 9];
+        bytes[1..].copy_from_slice(&number.to_le_bytes());
+        self.output.raw(&bytes);
         Ok(())
     }
 
@@ -136,7 +137,7 @@ impl<'e> ser::Serializer for &'e mut Encoder {
         self.serialize_str(name)
     }
 
-    #[inline]
+    #[inline(always)]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, content: &T) -> Result<()> {
         self.nested(|encoder| content.serialize(encoder))
     }

@@ -32,12 +32,14 @@ pub fn damaged(reason: impl Display) -> Error {
 }
 
 /// Codes the difference of two numbers, so that a small one in either direction is small.
+#[inline]
 pub fn zigzag(earlier: u64, later: u64) -> u64 {
     let difference = later.wrapping_sub(earlier) as i64;
     (difference << 1 ^ difference >> 63) as u64
 }
 
 /// The inverse of [`zigzag`].
+#[inline]
 pub fn unzigzag(earlier: u64, coded: u64) -> u64 {
     earlier.wrapping_add(coded >> 1 ^ (coded & 1).wrapping_neg())
 }
@@ -62,7 +64,22 @@ impl Output {
     /// Writes a whole number: seven bits a byte, the lowest first; the top bit says that more follow.
     #[inline]
     pub fn number(&mut self, number: impl Into<u128>) {
-        let mut rest = number.into();
+        match number.into() {
+            small @ ..0x80 => self.byte(small as u8),
+            large => self.long_number(large),
+        }
+    }
+
+    /// Writes two whole numbers.
+    #[inline]
+    pub fn pair(&mut self, numbers: [u64; 2]) {
+        match numbers {
+            [a @ ..0x80, b @ ..0x80] => self.raw(&[a as u8, b as u8]),
+            _ => numbers.into_iter().for_each(|number| self.number(number)),
+        }
+    }
+
+    fn long_number(&mut self, mut rest: u128) {
         while rest >= 0x80 {
             self.byte(rest as u8 | 0x80);
             rest >>= 7;
@@ -71,11 +88,13 @@ impl Output {
     }
 
     /// Writes a length or a position.
+    #[inline]
     pub fn count(&mut self, count: usize) {
         self.number(count as u64);
     }
 
     /// Writes a float in eight bytes.
+    #[inline]
     pub fn float(&mut self, number: f64) {
         self.raw(&number.to_le_bytes());
     }

@@ -42,6 +42,11 @@ impl Archetypes {
         }
     }
 
+    #[inline]
+    pub(crate) fn tables(&self) -> &[Table] {
+        &self.tables
+    }
+
     pub(crate) fn into_tables(self) -> Vec<Table> {
         self.tables
     }

@@ -23,6 +23,7 @@ impl DirtySlots {
     }
 
     /// The slot is covered.
+    #[inline]
     pub(crate) fn insert(&self, slot: usize) {
         let word = slot / BITS;
         if self.words[word].fetch_or(1 << (slot % BITS), Relaxed) == 0 {

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::ptr::NonNull;
 
 use super::SparseSet;
-use super::changes::Changes;
+use super::changes::{Changes, Stamper};
 use super::column::{Base, Column};
 use super::epochs::Epochs;
 use crate::descriptor::{ComponentId, Descriptor, Key};
@@ -63,24 +63,51 @@ impl Store {
         self.info
     }
 
-    /// The moment of the last change of an entity's instance, or of the start of tracking if that is later.
-    pub fn last_change(&self, entity: Entity) -> u64 {
-        self.changes.last_change(entity)
-    }
-
     /// Whether its changes are tracked.
+    #[inline]
     pub fn is_tracked(&self) -> bool {
         self.changes.is_tracked()
     }
 
-    /// Whether an entity's instance, of a tracked component, has been added after a mark.
-    pub fn added_since(&self, entity: Entity, mark: ChangeMark) -> bool {
-        self.changes.added_since(entity, mark)
+    /// Where the stamps of a living entity's instance are. A sparse component is in no archetype, so it
+    /// keeps them by slot, under the archetype that has no components.
+    #[inline(always)]
+    pub(crate) fn stamped_at(&self, living: Entity, location: Location) -> Location {
+        match self.is_sparse() {
+            true => Location { archetype: ArchetypeId::EMPTY, row: living.slot() },
+            false => location,
+        }
     }
 
-    /// Whether it has been added or changed after a mark.
-    pub fn changed_since(&self, entity: Entity, mark: ChangeMark) -> bool {
-        self.changes.changed_since(entity, mark)
+    /// What stamps the instances of `len` neighbours, of which the first is `living`, if they are tracked.
+    #[inline(always)]
+    pub(crate) fn stamper(&self, living: Entity, at: Location, len: usize) -> Option<Stamper<'_>> {
+        if !self.is_tracked() {
+            return None;
+        }
+        self.changes.stamper(self.stamped_at(living, at), len)
+    }
+
+    /// Its columns, for many lookups.
+    #[inline(always)]
+    pub(crate) fn columns(&self) -> Columns<'_> {
+        Columns { store: self, bases: &self.bases }
+    }
+
+    /// Has the instance of the entity at `location` count as added.
+    #[inline]
+    pub(crate) fn note_added(&mut self, living: Entity, location: Location, now: ChangeMark) {
+        if self.is_tracked() {
+            self.changes.note_added(&[living], self.stamped_at(living, location), now);
+        }
+    }
+
+    /// Has the instance of the entity at `location` count as changed.
+    #[inline]
+    pub(crate) fn note_changed(&mut self, living: Entity, location: Location, now: ChangeMark) {
+        if self.is_tracked() {
+            self.changes.note_changed(living, self.stamped_at(living, location), now);
+        }
     }
 
     /// Whether its values are an extension's keys.
@@ -102,6 +129,7 @@ impl Store {
     pub(crate) fn reset(&mut self) -> Option<SparseSet> {
         self.bases.clear();
         self.archetypes.clear();
+        self.changes.clear();
         let empty = SparseSet::new(self.new_column());
         self.sparse.as_deref_mut().map(|set| std::mem::replace(set, empty))
     }
@@ -145,13 +173,7 @@ impl Store {
     /// The column and the row of an entity's value.
     #[inline(always)]
     pub(crate) fn cell(&self, living: Entity, location: Location) -> Option<(Base, usize)> {
-        match self.base_in(location.archetype) {
-            Some(base) => Some((base, location.row as usize)),
-            None => {
-                rarely();
-                self.sparse.as_ref()?.cell(living)
-            }
-        }
+        self.columns().cell(living, location)
     }
 
     #[inline]
@@ -165,9 +187,26 @@ impl Store {
     /// `location` is where `living` is now, and the component is a `T`.
     #[inline(always)]
     pub(crate) unsafe fn typed<T>(&self, living: Entity, location: Location) -> Option<NonNull<T>> {
-        let (base, row) = self.cell(living, location)?;
-        // SAFETY: the row is in use, so it lies within the column of `T`s.
-        Some(unsafe { base.0.cast::<T>().add(row) })
+        // SAFETY: the caller's promise.
+        unsafe { self.columns().typed(living, location) }
+    }
+
+    /// As [`typed`](Self::typed), unless an epoch is given and the instance has another.
+    ///
+    /// # Safety
+    /// As for that.
+    #[inline(always)]
+    pub(crate) unsafe fn instance<T>(
+        &self,
+        living: Entity,
+        location: Location,
+        epoch: Option<u32>,
+    ) -> Option<NonNull<T>> {
+        if epoch.is_some_and(|epoch| epoch != self.epoch(living)) {
+            return None;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.typed(living, location) }
     }
 
     /// The address of an entity's value.
@@ -207,5 +246,38 @@ impl Store {
     #[inline]
     pub fn can_refer_to(&self, epoch: u32) -> bool {
         !self.epochs.is_limit(epoch)
+    }
+}
+
+/// A store, with a copy of where its columns are listed. A loop can keep that in registers, where it would
+/// have to read the store again after each write.
+#[derive(Clone, Copy)]
+pub struct Columns<'w> {
+    pub(crate) store: &'w Store,
+    bases: &'w [Option<Base>],
+}
+
+impl Columns<'_> {
+    /// The column and the row of an entity's value.
+    #[inline(always)]
+    fn cell(self, living: Entity, location: Location) -> Option<(Base, usize)> {
+        match self.bases.get(location.archetype.index()).copied().flatten() {
+            Some(base) => Some((base, location.row as usize)),
+            None => {
+                rarely();
+                self.store.sparse.as_ref()?.cell(living)
+            }
+        }
+    }
+
+    /// The address of an entity's value.
+    ///
+    /// # Safety
+    /// `location` is where `living` is now, and the component is a `T`.
+    #[inline(always)]
+    pub(crate) unsafe fn typed<T>(self, living: Entity, location: Location) -> Option<NonNull<T>> {
+        let (base, row) = self.cell(living, location)?;
+        // SAFETY: the row is in use, so it lies within the column of `T`s.
+        Some(unsafe { base.0.cast::<T>().add(row) })
     }
 }

@@ -1,8 +1,10 @@
 //! Rows of entities by columns of components: an archetype, or the dense half of a sparse set.
 
 use std::any::TypeId;
+use std::sync::Arc;
 
 use super::column::{Column, array_layout};
+use super::roster::{Meter, Node, Tree};
 use crate::descriptor::Key;
 use crate::entity::Entity;
 use crate::unwind::HeldPanic;
@@ -17,18 +19,25 @@ pub(crate) struct Table {
     capacity: usize,
     needs_drop: bool,
     pub(crate) has_keys: bool,
+    /// Only once a roster has been made of it.
+    tree: Option<Box<Tree>>,
 }
 
 impl Table {
     pub(crate) fn new(columns: Box<[Column]>) -> Self {
         let needs_drop = columns.iter().any(|column| column.info.drop.is_some());
         let has_keys = columns.iter().any(|column| column.info.id == TypeId::of::<Key>());
-        Self { entities: Vec::new(), columns, capacity: 0, needs_drop, has_keys }
+        Self { entities: Vec::new(), columns, capacity: 0, needs_drop, has_keys, tree: None }
     }
 
     #[inline]
     pub(crate) fn entities(&self) -> &[Entity] {
         &self.entities
+    }
+
+    /// Its entities as they are now, for a roster.
+    pub(crate) fn share_entities(&mut self, meter: &Meter) -> Arc<Node> {
+        self.tree.get_or_insert_default().update(&self.entities, meter)
     }
 
     #[inline]
@@ -165,6 +174,9 @@ impl Table {
         let moved = self.entities[last];
         self.entities[row] = moved;
         self.entities.truncate(last);
+        if let Some(tree) = &mut self.tree {
+            tree.note_removal(row, last);
+        }
         (last, (row != last).then_some(moved))
     }
 

@@ -4,10 +4,10 @@
 use std::borrow::Cow;
 use std::slice;
 
-use crate::columns::Store;
+use crate::columns::{Roster, Store};
 use crate::descriptor::ComponentId;
 use crate::entity::{Entity, EntitySet};
-use crate::slots::{ArchetypeId, Location};
+use crate::slots::{ArchetypeId, Location, Locator};
 use crate::storage::Storage;
 use crate::util::rarely;
 
@@ -98,17 +98,29 @@ pub fn among(earlier: Option<&[Entity]>, entities: impl Iterator<Item = Entity>)
 
 /// Rows of one archetype that lie side by side. Never empty.
 #[derive(Clone, Copy)]
-pub(crate) struct Span<'w> {
+pub struct Span<'w> {
     pub(crate) entities: &'w [Entity],
+    /// The first of those. A lookup has it at hand, and so need not read it from the archetype.
+    pub(crate) first: Entity,
     pub(crate) at: Location,
 }
 
 impl<'w> Span<'w> {
     #[inline(always)]
-    pub(crate) fn of(storage: &'w Storage, entity: Entity) -> Option<Self> {
-        let at = storage.slots().locate(entity)?;
-        let entity = &storage.entities_in(at.archetype)[at.row as usize];
-        Some(Self { entities: slice::from_ref(entity), at })
+    pub(super) fn new(entities: &'w [Entity], at: Location) -> Self {
+        Self { entities, first: entities[0], at }
+    }
+
+    /// The row of one entity, if that is alive. The locator is the storage's.
+    #[inline(always)]
+    pub(super) fn of(storage: &'w Storage, locator: Locator<'w>, entity: Entity) -> Option<Self> {
+        let at = locator.locate(entity)?;
+        // SAFETY: the entity is there.
+        Some(Self {
+            entities: slice::from_ref(unsafe { storage.entity_at(at) }),
+            first: entity,
+            at,
+        })
     }
 }
 
@@ -123,16 +135,31 @@ pub(crate) struct Walk<'w> {
 }
 
 impl<'w> Walk<'w> {
+    /// The next archetype that has entities.
     #[inline(always)]
-    pub(crate) fn next_archetype(
-        &mut self,
-        wanted: impl Fn(ArchetypeId) -> bool,
-    ) -> Option<Span<'w>> {
+    pub(crate) fn next_archetype(&mut self) -> Option<Span<'w>> {
+        self.next_wanted(|_| true)
+    }
+
+    /// Passes over the archetypes that are empty or not wanted, and says whether another comes.
+    #[inline(always)]
+    pub(crate) fn seek_archetype(&mut self, wanted: impl Fn(ArchetypeId) -> bool) -> bool {
+        while let Some(&archetype) = self.archetypes.as_slice().first() {
+            if !self.storage.entities_in(archetype).is_empty() && wanted(archetype) {
+                return true;
+            }
+            self.archetypes.next();
+        }
+        false
+    }
+
+    #[inline(always)]
+    fn next_wanted(&mut self, wanted: impl Fn(ArchetypeId) -> bool) -> Option<Span<'w>> {
         loop {
             let archetype = *self.archetypes.next()?;
             let entities = self.storage.entities_in(archetype);
             if !entities.is_empty() && wanted(archetype) {
-                return Some(Span { entities, at: Location { archetype, row: 0 } });
+                return Some(Span::new(entities, Location { archetype, row: 0 }));
             }
         }
     }
@@ -143,18 +170,18 @@ impl<'w> Walk<'w> {
         while let Some(listed) = &self.listed {
             let entity = *listed.get(self.next_listed)?;
             self.next_listed += 1;
-            if let Some(span) = Span::of(self.storage, entity) {
+            if let Some(span) = Span::of(self.storage, self.storage.slots().locator(), entity) {
                 return Some(span);
             }
         }
-        let Span { entities, at } = match self.rest {
+        let Span { entities, at, .. } = match self.rest {
             Some(rest) => rest,
-            None => self.next_archetype(wanted)?,
+            None => self.next_wanted(wanted)?,
         };
         let (first, rest) = entities.split_at(1);
-        let next = Location { row: at.row + 1, ..at };
-        self.rest = (!rest.is_empty()).then_some(Span { entities: rest, at: next });
-        Some(Span { entities: first, at })
+        let next = at.plus(1);
+        self.rest = (!rest.is_empty()).then(|| Span::new(rest, next));
+        Some(Span::new(first, at))
     }
 }
 
@@ -167,26 +194,48 @@ impl Storage {
         without: &'a [ComponentId],
         listed: Option<Vec<Entity>>,
     ) -> impl Iterator<Item = Entity> {
+        self.matching_spans(with, without, listed).flat_map(|span| span.entities.iter().copied())
+    }
+
+    /// The same as a roster. Unless a component is sparse, that copies next to nothing.
+    pub fn roster(&mut self, with: &[ComponentId], without: &[ComponentId]) -> Roster {
+        if self.goes_by_row(with, without) {
+            return self.roster_of(self.matching(with, without, None));
+        }
+        let archetypes =
+            self.matching_spans(with, without, None).map(|it| it.at.archetype).collect();
+        self.roster_of_archetypes(archetypes)
+    }
+
+    fn goes_by_row(&self, with: &[ComponentId], without: &[ComponentId]) -> bool {
+        with.iter().any(|&id| self.store(id).is_none_or(Store::is_sparse))
+            || without.iter().any(|&id| self.store(id).is_some_and(Store::is_sparse))
+    }
+
+    fn matching_spans<'a>(
+        &'a self,
+        with: &'a [ComponentId],
+        without: &'a [ComponentId],
+        listed: Option<Vec<Entity>>,
+    ) -> impl Iterator<Item = Span<'a>> {
         let stores = |ids: &'a [ComponentId]| ids.iter().filter_map(|&id| self.store(id));
+        let by_row = listed.is_some() || self.goes_by_row(with, without);
         let mut candidates = Candidates { listed: listed.map(Cow::Owned), ..Candidates::all(self) };
         stores(with).for_each(|store| candidates.require(store));
-        let by_row = candidates.are_listed()
-            || stores(without).any(Store::is_sparse)
-            || stores(with).count() < with.len();
 
         let may_match = move |archetype| {
             stores(with).all(|store| store.may_be_in(archetype))
                 && stores(without).all(|store| store.base_in(archetype).is_none())
         };
         let matches = move |span: &Span<'_>| {
-            let has = |&id: &ComponentId| self.has_at(span.entities[0], span.at, id);
+            let has = |&id: &ComponentId| self.has_at(span.first, span.at, id);
             !by_row || (with.iter().all(has) && !without.iter().any(has))
         };
         let mut walk = candidates.walk();
         let spans = std::iter::from_fn(move || match by_row {
             true => walk.next_row(may_match),
-            false => walk.next_archetype(may_match),
+            false => walk.next_wanted(may_match),
         });
-        spans.filter(matches).flat_map(|span| span.entities.iter().copied())
+        spans.filter(matches)
     }
 }

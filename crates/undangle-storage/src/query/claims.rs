@@ -134,7 +134,7 @@ impl<'w> Lease<'w> {
     ///
     /// # Panics
     /// If another query, or none, is the next that has been claimed.
-    #[inline]
+    #[inline(always)]
     pub fn select<Q: Terms, F: TypeFilter + Filter<Q>>(
         &mut self,
         since: ChangeMark,
@@ -162,6 +162,7 @@ impl Storage {
     }
 
     /// Lends the storage to each system of a group.
+    #[inline]
     pub fn lease_group<'w>(&'w mut self, group: &'w ClaimGroup) -> impl Iterator<Item = Lease<'w>> {
         self.prepare_to_lend();
         let storage = &*self;

@@ -4,9 +4,10 @@
 use std::marker::PhantomData;
 
 use super::Terms;
+use super::candidates::Span;
 use crate::columns::ChangeMark;
 use crate::entity::Entity;
-use crate::slots::{ArchetypeId, Location};
+use crate::slots::ArchetypeId;
 use crate::storage::for_each_tuple;
 
 /// The conditions that a `Query` has gathered. Name it as `impl Filter<Q>`.
@@ -19,39 +20,41 @@ pub trait Filter<Q: Terms>: ItemTest<Q> {}
 
 impl<Q: Terms, F: ItemTest<Q>> Filter<Q> for F {}
 
-/// One entity, as a filter sees it.
-#[derive(Clone, Copy)]
-pub struct Row {
-    pub(crate) entity: Entity,
-    pub(crate) location: Location,
-    /// The moment from which changes count.
-    pub(crate) since: ChangeMark,
-}
-
 /// The half of a [`Filter`] that is asked before any value is touched. So it can keep a query off
 /// the rows that another has borrowed. The defaults admit everything.
 pub trait RowTest {
     /// What the filter needs at run time.
     type State<'w>;
+    /// What it has found out about one run, to test its rows by.
+    type Rows<'w>: Copy;
 
+    /// Whether it can tell the rows of one run apart.
+    const TESTS_ROWS: bool = true;
     /// Whether the other half needs a row's item. If not, asking about a row borrows no value.
     const LOOKS_AT_ITEMS: bool = false;
 
-    /// False only if no entity of the archetype passes. It is exact unless the filter
-    /// [goes by row](Self::goes_by_row).
+    /// False only if no entity of the archetype passes.
     #[inline]
     fn may_admit(_: &Self::State<'_>, _: ArchetypeId) -> bool {
         true
     }
 
-    /// Whether the filter can tell two entities of one archetype apart.
+    /// Whether runs must be single rows, because it asks about a sparse component.
     #[inline]
     fn goes_by_row(_: &Self::State<'_>) -> bool {
-        true
+        false
     }
 
+    /// Looks at a run, and gives `None` if none of its rows can pass. Changes count from `since`.
+    fn rows<'w>(
+        state: &Self::State<'w>,
+        span: Span<'w>,
+        since: ChangeMark,
+    ) -> Option<Self::Rows<'w>>;
+
+    /// Whether the row at `offset` in that run passes.
     #[inline]
-    fn admits(_: &Self::State<'_>, _: Row) -> bool {
+    fn admits(_: &Self::State<'_>, _: Self::Rows<'_>, _offset: usize) -> bool {
         true
     }
 }
@@ -69,7 +72,9 @@ macro_rules! implement_all_of {
         #[allow(unused_variables, reason = "the empty tuple")]
         impl<$($F: RowTest),*> RowTest for ($($F,)*) {
             type State<'w> = ($($F::State<'w>,)*);
+            type Rows<'w> = ($($F::Rows<'w>,)*);
 
+            const TESTS_ROWS: bool = false $(|| $F::TESTS_ROWS)*;
             const LOOKS_AT_ITEMS: bool = false $(|| $F::LOOKS_AT_ITEMS)*;
 
             #[inline(always)]
@@ -83,8 +88,17 @@ macro_rules! implement_all_of {
             }
 
             #[inline(always)]
-            fn admits(state: &Self::State<'_>, row: Row) -> bool {
-                true $(&& $F::admits(&state.$position, row))*
+            fn rows<'w>(
+                state: &Self::State<'w>,
+                span: Span<'w>,
+                since: ChangeMark,
+            ) -> Option<Self::Rows<'w>> {
+                Some(($($F::rows(&state.$position, span, since)?,)*))
+            }
+
+            #[inline(always)]
+            fn admits(state: &Self::State<'_>, rows: Self::Rows<'_>, offset: usize) -> bool {
+                true $(&& $F::admits(&state.$position, rows.$position, offset))*
             }
         }
 
@@ -104,10 +118,16 @@ pub(crate) struct EntityTest<T>(PhantomData<T>);
 
 impl<T: Fn(Entity) -> bool> RowTest for EntityTest<T> {
     type State<'w> = T;
+    type Rows<'w> = &'w [Entity];
 
     #[inline]
-    fn admits(test: &T, row: Row) -> bool {
-        test(row.entity)
+    fn rows<'w>(_: &T, span: Span<'w>, _: ChangeMark) -> Option<Self::Rows<'w>> {
+        Some(span.entities)
+    }
+
+    #[inline]
+    fn admits(test: &T, entities: &[Entity], offset: usize) -> bool {
+        test(entities[offset])
     }
 }
 
@@ -118,8 +138,14 @@ pub(crate) struct Predicate<P>(PhantomData<P>);
 
 impl<P> RowTest for Predicate<P> {
     type State<'w> = P;
+    type Rows<'w> = ();
 
     const LOOKS_AT_ITEMS: bool = true;
+
+    #[inline]
+    fn rows<'w>(_: &P, _: Span<'w>, _: ChangeMark) -> Option<Self::Rows<'w>> {
+        Some(())
+    }
 }
 
 impl<Q: Terms, P: Fn(&Q::Item<'_>) -> bool> ItemTest<Q> for Predicate<P> {

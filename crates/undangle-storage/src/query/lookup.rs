@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::candidates::Span;
-use super::runs::Run;
+use super::runs::{Run, Unsifted};
 use super::{Filter, Reach, ReadOnly, Selection, Terms};
 use crate::descriptor::Component;
 use crate::entity::Entity;
@@ -65,7 +65,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
     /// An entity's item, if it matches, for any terms.
     #[inline(always)]
     pub fn get_mut(&mut self, target: impl EntityOrRef) -> Option<Q::Item<'_>> {
-        self.lend(self.find(target)?)
+        self.find(target)?.next()
     }
 
     /// The items of several entities, or the position of one that comes twice or does not match.
@@ -79,7 +79,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
     /// As [`get_mut`](Self::get_mut), for as long as the storage is borrowed.
     #[inline(always)]
     pub fn into_one(self, target: impl EntityOrRef) -> Option<Q::Item<'w>> {
-        self.lend(self.find(target)?)
+        self.find(target)?.next()
     }
 
     /// As [`get_disjoint_mut`](Self::get_disjoint_mut), for as long as the storage is borrowed.
@@ -98,30 +98,23 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
     where
         'w: 'a,
     {
-        let runs = targets.map(|target| self.find(target));
+        let runs: [Option<Run<'w, Q>>; N] = targets.map(|target| self.find(target));
         match first_repeat(&targets).or(runs.iter().position(Option::is_none)) {
             Some(position) => Err(position),
-            None => Ok(runs.map(|run| run.and_then(|run| self.lend(run)).expect("all match"))),
+            None => Ok(runs.map(|run| run.and_then(|mut run| run.next()).expect("all match"))),
         }
-    }
-
-    /// Stamps a run of one row, and lends it.
-    #[inline(always)]
-    fn lend<'a>(&self, mut run: Run<'a, Q>) -> Option<Q::Item<'a>> {
-        run.note_lent(self.stores?, self.now);
-        run.next()
     }
 
     /// The run of one entity, if it matches. No item that this selection has lent mutably is in use:
     /// each of those keeps it borrowed exclusively, or has consumed it.
     #[inline(always)]
     pub(super) fn find(&self, target: impl EntityOrRef) -> Option<Run<'w, Q>> {
-        let span = Span::of(self.storage, target.entity())?;
+        let span = Span::of(self.storage, self.locator, target.entity())?;
         if target.if_stale(self.directory()).is_some() || self.candidates.rule_out(target.entity())
         {
             return None;
         }
-        Run::of_row::<F>(self.stores?, &self.filter, span, self.since)
+        Unsifted::over(span, &self.criteria)?.into_passing(&self.criteria.filter)
     }
 }
 

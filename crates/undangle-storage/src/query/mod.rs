@@ -24,27 +24,25 @@ use self::filter::{EntityTest, Predicate, RowTest};
 pub use self::iter::QueryIter;
 pub use self::lookup::{EntityOrRef, first_repeat};
 pub use self::runs::Run;
-use self::runs::Runs;
-use self::terms::{Fetch, Stores};
+use self::runs::{Criteria, Runs};
+use self::terms::Fetch;
 pub use self::terms::{Has, Mut, Named, Or, ReadOnly, Slices, TermField, TermStruct, Terms};
 pub use self::type_filters::{Added, Changed, TypeFilter, With, Without};
-pub use self::unlent::{LeadsTo, Refusal, Unlent};
+pub use self::unlent::{Refusal, Unlent};
 use crate::columns::ChangeMark;
 use crate::descriptor::{Component, Descriptor};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, Result};
+use crate::slots::Locator;
 use crate::storage::{Directory, Storage};
 
 /// The entities that have the components in `Q` and pass the conditions in `F`.
 pub struct Selection<'w, Q: Terms, F: Filter<Q> = ()> {
     storage: &'w Storage,
+    locator: Locator<'w>,
     reach: Reach<'w>,
-    stores: Option<Stores<'w, Q>>,
     candidates: Candidates<'w>,
-    filter: F::State<'w>,
-    since: ChangeMark,
-    /// The stamp of what it lends mutably.
-    now: ChangeMark,
+    criteria: Criteria<'w, Q, F>,
 }
 
 /// Which values a selection has a right to, for the bodies of its loops.
@@ -104,7 +102,9 @@ impl<'w, Q: Terms, F: TypeFilter + Filter<Q>> Selection<'w, Q, F> {
             Q::Fetch::each_required(stores, &mut |store| candidates.require(store));
         }
         F::each_required(&filter, &mut |store| candidates.require(store));
-        Self { storage, reach, stores, candidates, filter, since, now }
+        let (locator, criteria) =
+            (storage.slots().locator(), Criteria { stores, filter, since, now });
+        Self { storage, locator, reach, candidates, criteria }
     }
 
     /// The same selection for one loop, after which this one serves again.
@@ -140,7 +140,8 @@ impl<'w, Q: Terms, F: TypeFilter + Filter<Q>> Selection<'w, Q, F> {
     #[inline]
     fn duplicate<'a>(&'a self, reach: Reach<'a>) -> Selection<'a, Q, F> {
         let candidates = self.candidates.clone();
-        Selection { candidates, ..Selection::new(self.storage, reach, self.since, self.now) }
+        let Criteria { since, now, .. } = self.criteria;
+        Selection { candidates, ..Selection::new(self.storage, reach, since, now) }
     }
 }
 
@@ -207,13 +208,20 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
     }
 
     /// Has changes count from another mark.
-    pub fn since(self, mark: ChangeMark) -> Self {
-        Self { since: mark, ..self }
+    pub fn since(mut self, mark: ChangeMark) -> Self {
+        self.criteria.since = mark;
+        self
     }
 
     /// The number of matches. It borrows none, so none counts as changed.
     pub fn count(self) -> usize {
-        Runs::new(self).count_rows()
+        Runs::new(self).map(|run| run.len()).sum()
+    }
+
+    /// Calls `body` with each item.
+    #[inline(always)]
+    pub fn for_each(self, mut body: impl FnMut(Q::Item<'w>)) {
+        Runs::new(self).fold((), |(), item| body(item));
     }
 
     /// The matches as slices of equal length.
@@ -237,7 +245,9 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
 
     #[inline(always)]
     fn and<G: Filter<Q>>(self, next: <G as RowTest>::State<'w>) -> Selection<'w, Q, (F, G)> {
-        let Self { storage, reach, stores, candidates, filter, since, now } = self;
-        Selection { storage, reach, stores, candidates, filter: (filter, next), since, now }
+        let Self { storage, locator, reach, candidates, criteria } = self;
+        let Criteria { stores, filter, since, now } = criteria;
+        let criteria = Criteria { stores, filter: (filter, next), since, now };
+        Selection { storage, locator, reach, candidates, criteria }
     }
 }

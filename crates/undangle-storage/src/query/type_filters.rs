@@ -3,9 +3,10 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use super::filter::{ItemTest, Row, RowTest};
+use super::candidates::Span;
+use super::filter::{ItemTest, RowTest};
 use super::{Or, Terms};
-use crate::columns::Store;
+use crate::columns::{ChangeMark, Recent, Stamp, Store};
 use crate::descriptor::{Component, Descriptor};
 use crate::slots::ArchetypeId;
 use crate::storage::{Storage, for_each_tuple};
@@ -56,68 +57,16 @@ pub struct Added<T>(PhantomData<fn() -> T>);
 /// the system last ran.
 pub struct Changed<T>(PhantomData<fn() -> T>);
 
-/// Implements a filter that passes only entities with a `T`. Its state is the store, which is `None`
-/// for a type that no entity has ever had.
-macro_rules! implement_requiring {
-    ($Filter:ident $(, $is_recent:ident)?) => {
-        impl<T: Component> RowTest for $Filter<T> {
-            type State<'w> = Option<&'w Store>;
-
-            #[inline(always)]
-            fn may_admit(store: &Option<&Store>, archetype: ArchetypeId) -> bool {
-                store.is_some_and(|store| store.may_be_in(archetype))
-            }
-
-            #[inline]
-            fn goes_by_row(store: &Option<&Store>) -> bool {
-                Self::READS_STAMPS || store.is_some_and(Store::is_sparse)
-            }
-
-            #[inline(always)]
-            fn admits(store: &Option<&Store>, row: Row) -> bool {
-                store.is_some_and(|store| {
-                    store.contains(row.entity, row.location)
-                        $(&& store.$is_recent(row.entity, row.since))?
-                })
-            }
-        }
-
-        impl<Q: Terms, T: Component> ItemTest<Q> for $Filter<T> {}
-
-        impl<T: Component> FromType for $Filter<T> {
-            #[inline]
-            fn state(storage: &Storage) -> Option<&Store> {
-                storage.store_of(TypeId::of::<T>())
-            }
-
-            fn each_demand(visit: &mut impl FnMut(&'static Descriptor, Demand)) {
-                visit(Descriptor::of::<T>(), Demand::Present);
-                if Self::READS_STAMPS {
-                    visit(Descriptor::of::<T>(), Demand::Changes);
-                }
-            }
-
-            #[inline(always)]
-            fn each_required<'w>(store: &Self::State<'w>, visit: &mut impl FnMut(&'w Store)) {
-                store.map(visit);
-            }
-        }
-
-        impl<T> $Filter<T> {
-            const READS_STAMPS: bool = !stringify!($($is_recent)?).is_empty();
-        }
-    };
-}
-implement_requiring!(With);
-implement_requiring!(Added, added_since);
-implement_requiring!(Changed, changed_since);
-
-impl<T: Component> RowTest for Without<T> {
+/// Its state is the store, which is `None` for a type that no entity has ever had.
+impl<T: Component> RowTest for With<T> {
     type State<'w> = Option<&'w Store>;
+    type Rows<'w> = ();
+
+    const TESTS_ROWS: bool = false;
 
     #[inline(always)]
     fn may_admit(store: &Option<&Store>, archetype: ArchetypeId) -> bool {
-        store.is_none_or(|store| store.base_in(archetype).is_none())
+        store.is_some_and(|store| store.may_be_in(archetype))
     }
 
     #[inline]
@@ -126,8 +75,109 @@ impl<T: Component> RowTest for Without<T> {
     }
 
     #[inline(always)]
-    fn admits(store: &Option<&Store>, row: Row) -> bool {
-        store.is_none_or(|store| !store.contains(row.entity, row.location))
+    fn rows<'w>(store: &Self::State<'w>, span: Span<'w>, _: ChangeMark) -> Option<Self::Rows<'w>> {
+        (*store)?.contains(span.first, span.at).then_some(())
+    }
+}
+
+impl<Q: Terms, T: Component> ItemTest<Q> for With<T> {}
+
+impl<T: Component> FromType for With<T> {
+    #[inline]
+    fn state(storage: &Storage) -> Option<&Store> {
+        storage.store_of(TypeId::of::<T>())
+    }
+
+    fn each_demand(visit: &mut impl FnMut(&'static Descriptor, Demand)) {
+        visit(Descriptor::of::<T>(), Demand::Present);
+    }
+
+    #[inline(always)]
+    fn each_required<'w>(store: &Self::State<'w>, visit: &mut impl FnMut(&'w Store)) {
+        store.map(visit);
+    }
+}
+
+/// Implements the filter that is named after a [`Stamp`]. It is [`With`], and a test of that stamp.
+macro_rules! implement_recent {
+    ($Filter:ident) => {
+        impl<T: Component> RowTest for $Filter<T> {
+            type State<'w> = Option<&'w Store>;
+            type Rows<'w> = Recent<'w>;
+
+            #[inline(always)]
+            fn may_admit(store: &Option<&Store>, archetype: ArchetypeId) -> bool {
+                With::<T>::may_admit(store, archetype)
+            }
+
+            #[inline]
+            fn goes_by_row(store: &Option<&Store>) -> bool {
+                With::<T>::goes_by_row(store)
+            }
+
+            #[inline(always)]
+            fn rows<'w>(
+                store: &Self::State<'w>,
+                span: Span<'w>,
+                since: ChangeMark,
+            ) -> Option<Self::Rows<'w>> {
+                let store = With::<T>::rows(store, span, since).and(*store)?;
+                let first = store.stamped_at(span.first, span.at);
+                Some(store.changes.later_than(Stamp::$Filter, first, since))
+            }
+
+            #[inline(always)]
+            fn admits(_: &Option<&Store>, recent: Recent<'_>, offset: usize) -> bool {
+                recent.has(offset)
+            }
+        }
+
+        impl<Q: Terms, T: Component> ItemTest<Q> for $Filter<T> {}
+
+        impl<T: Component> FromType for $Filter<T> {
+            #[inline]
+            fn state(storage: &Storage) -> Option<&Store> {
+                With::<T>::state(storage)
+            }
+
+            fn each_demand(visit: &mut impl FnMut(&'static Descriptor, Demand)) {
+                With::<T>::each_demand(visit);
+                visit(Descriptor::of::<T>(), Demand::Changes);
+            }
+
+            #[inline(always)]
+            fn each_required<'w>(store: &Self::State<'w>, visit: &mut impl FnMut(&'w Store)) {
+                With::<T>::each_required(store, visit);
+            }
+        }
+    };
+}
+implement_recent!(Added);
+implement_recent!(Changed);
+
+impl<T: Component> RowTest for Without<T> {
+    type State<'w> = Option<&'w Store>;
+    type Rows<'w> = ();
+
+    const TESTS_ROWS: bool = false;
+
+    #[inline(always)]
+    fn may_admit(store: &Option<&Store>, archetype: ArchetypeId) -> bool {
+        store.is_none_or(|store| store.base_in(archetype).is_none())
+    }
+
+    #[inline]
+    fn goes_by_row(store: &Option<&Store>) -> bool {
+        With::<T>::goes_by_row(store)
+    }
+
+    #[inline(always)]
+    fn rows<'w>(
+        store: &Self::State<'w>,
+        span: Span<'w>,
+        since: ChangeMark,
+    ) -> Option<Self::Rows<'w>> {
+        With::<T>::rows(store, span, since).is_none().then_some(())
     }
 }
 
@@ -163,9 +213,12 @@ macro_rules! implement_tuple {
             }
         }
 
-        #[allow(unused_variables, reason = "the empty tuple")]
+        #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple")]
         impl<$($F: FromType),*> RowTest for Or<($($F,)*)> {
             type State<'w> = ($($F::State<'w>,)*);
+            type Rows<'w> = ($(Option<$F::Rows<'w>>,)*);
+
+            const TESTS_ROWS: bool = <($($F,)*)>::TESTS_ROWS;
 
             #[inline]
             fn may_admit(state: &Self::State<'_>, archetype: ArchetypeId) -> bool {
@@ -178,8 +231,18 @@ macro_rules! implement_tuple {
             }
 
             #[inline]
-            fn admits(state: &Self::State<'_>, row: Row) -> bool {
-                false $(|| $F::admits(&state.$position, row))*
+            fn rows<'w>(
+                state: &Self::State<'w>,
+                span: Span<'w>,
+                since: ChangeMark,
+            ) -> Option<Self::Rows<'w>> {
+                let rows = ($($F::rows(&state.$position, span, since),)*);
+                (false $(|| rows.$position.is_some())*).then_some(rows)
+            }
+
+            #[inline]
+            fn admits(state: &Self::State<'_>, rows: Self::Rows<'_>, offset: usize) -> bool {
+                false $(|| rows.$position.is_some_and(|it| $F::admits(&state.$position, it, offset)))*
             }
         }
 

@@ -1,30 +1,47 @@
 //! Loops whose bodies reach the values that the loop has not lent.
 
 use std::any::TypeId;
+use std::ptr::NonNull;
 
-use super::filter::{ItemTest, Row, RowTest};
-use super::runs::{Run, Runs};
-use super::terms::{Fetch, clashes};
+use super::candidates::Span;
+use super::filter::{ItemTest, RowTest};
+use super::runs::{Criteria, Run, Runs};
+use super::terms::{Fetch, clashes, store_among};
 use super::{Claim, Filter, Reach, ReadOnly, Selection, Terms, ensure_not_aliased};
-use crate::columns::ChangeMark;
+use crate::columns::{ChangeMark, Store};
 use crate::descriptor::{Component, Descriptor};
 use crate::entity::Entity;
 use crate::error::{Error, ErrorKind, Result};
-use crate::reference::Ref;
-use crate::slots::Location;
+use crate::slots::{Location, Locator};
 use crate::storage::{Directory, Storage};
 
 /// Every value that a loop has a right to, but for those that it has lent.
 pub struct Unlent<'w> {
     /// Never handed out: it would reach the rows that are lent.
     storage: &'w Storage,
+    locator: Locator<'w>,
     reach: Reach<'w>,
     /// The one row that is lent, or `None` if any may be.
     current: Option<Location>,
     /// Whether the loop's terms clash with a borrow of a type, which writes or only reads.
     clashes: fn(TypeId, bool) -> bool,
+    /// Finds the store of one of the loop's own types, which is quicker than asking the storage.
+    own_stores: &'w dyn OwnStores,
     since: ChangeMark,
     now: ChangeMark,
+}
+
+trait OwnStores: Sync {
+    fn find(&self, ty: TypeId) -> Option<&Store>;
+}
+
+struct StoresOf<'w, Q: Fetch>(Q::Stores<'w>);
+
+impl<Q: Fetch> OwnStores for StoresOf<'_, Q> {
+    #[inline(always)]
+    fn find(&self, ty: TypeId) -> Option<&Store> {
+        store_among::<Q>(self.0, ty)
+    }
 }
 
 /// Why the body of a loop may not borrow a value.
@@ -74,39 +91,60 @@ impl<'w> Unlent<'w> {
         matches!(self.reach, Reach::Exclusive | Reach::Shared)
     }
 
-    /// The `T` that `target` leads to, unless it is [refused](Self::refusal).
+    /// An entity's `T`, unless that is [refused](Self::refusal), or an epoch is given and it has another.
     #[inline(always)]
-    pub fn get<T: Component>(&self, target: impl LeadsTo<T>) -> Option<&T> {
-        let (entity, epoch) = target.parts()?;
-        // The slot comes first, since a dead handle is the likeliest miss and the least predictable.
-        if !self.storage.slots().is_alive(entity) || self.refusal::<T>(entity, false).is_some() {
-            return None;
-        }
-        self.storage.instance(entity, epoch)
+    pub fn get<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
+        let (_, location, value) = self.find::<T>(entity, epoch)?;
+        // SAFETY: the loop has a right to read the value, and has not lent it mutably.
+        self.refusal_at::<T>(entity, location, false).is_none().then(|| unsafe { value.as_ref() })
     }
 
     /// As [`get`](Self::get), mutably. The value counts as changed.
-    #[inline]
-    pub fn get_mut<T: Component>(&mut self, target: impl LeadsTo<T>) -> Option<&mut T> {
-        let (entity, epoch) = target.parts()?;
-        if self.refusal::<T>(entity, true).is_some() {
+    #[inline(always)]
+    pub fn get_mut<T: Component>(&mut self, entity: Entity, epoch: Option<u32>) -> Option<&mut T> {
+        let (store, location, mut value) = self.find::<T>(entity, epoch)?;
+        if self.refusal_at::<T>(entity, location, true).is_some() {
             return None;
         }
-        let (id, mut value) = self.storage.find::<T>(entity, epoch)?;
-        self.storage.stores()[id.index()].changes.note_lent(entity, self.now);
+        if let Some(stamper) = store.stamper(entity, location, 1) {
+            stamper.mark_all(&[entity], self.now);
+        }
         // SAFETY: the loop has the only right to the value and has not lent it, and nothing else is
         // reached through this while it is borrowed exclusively.
         Some(unsafe { value.as_mut() })
     }
 
+    #[inline(always)]
+    fn find<T: Component>(
+        &self,
+        entity: Entity,
+        epoch: Option<u32>,
+    ) -> Option<(&'w Store, Location, NonNull<T>)> {
+        let ty = TypeId::of::<T>();
+        let store = self.own_stores.find(ty).or_else(|| self.storage.store_of(ty))?;
+        let location = self.locator.locate(entity)?;
+        // SAFETY: the store is `T`'s and the location is current.
+        Some((store, location, unsafe { store.instance(entity, location, epoch)? }))
+    }
+
     /// Why a living entity's `T` may not be read or written, if it may not.
     #[inline(always)]
     pub fn refusal<T: Component>(&self, entity: Entity, writes: bool) -> Option<Refusal> {
+        self.refusal_at::<T>(entity, self.storage.slots().locate(entity)?, writes)
+    }
+
+    #[inline(always)]
+    fn refusal_at<T: Component>(
+        &self,
+        entity: Entity,
+        at: Location,
+        writes: bool,
+    ) -> Option<Refusal> {
         let ty = TypeId::of::<T>();
         if let Some(refusal) = self.refusal_of_type(ty, writes) {
             return Some(refusal);
         }
-        if (self.clashes)(ty, writes) && self.current == self.storage.slots().locate(entity) {
+        if (self.clashes)(ty, writes) && self.current == Some(at) {
             return Some(Refusal::Lent);
         }
         let is_unclaimed = self.claim().is_some_and(|it| !it.covers_entity(self.storage, entity));
@@ -175,68 +213,47 @@ struct Outside;
 
 impl RowTest for Outside {
     type State<'w> = (&'w Storage, Option<Location>, Option<&'w Claim>);
+    type Rows<'w> = Span<'w>;
 
     #[inline]
-    fn goes_by_row((_, lent, claim): &Self::State<'_>) -> bool {
-        lent.is_some() || claim.is_some()
+    fn rows<'w>(_: &Self::State<'w>, span: Span<'w>, _: ChangeMark) -> Option<Self::Rows<'w>> {
+        Some(span)
     }
 
     #[inline]
-    fn admits(&(storage, lent, claim): &Self::State<'_>, row: Row) -> bool {
-        lent != Some(row.location) && claim.is_none_or(|it| it.covers_entity(storage, row.entity))
+    fn admits(&(storage, lent, claim): &Self::State<'_>, span: Span<'_>, offset: usize) -> bool {
+        lent != Some(span.at.plus(offset))
+            && claim.is_none_or(|it| it.covers_entity(storage, span.entities[offset]))
     }
 }
 
 impl<Q: Terms> ItemTest<Q> for Outside {}
 
 impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
-    /// Makes what is left of this selection's reach while one row is lent, or with `None` any.
+    /// What is left of this selection's reach while any row is lent.
     #[inline(always)]
-    fn unlent(&self) -> impl Fn(Option<Location>) -> Unlent<'w> + use<'w, Q, F> {
-        let Self { storage, reach, since, now, .. } = *self;
-        move |current| Unlent { storage, reach, current, clashes: clashes::<Q::Fetch>, since, now }
+    fn unlent(&self) -> Unlent<'w> {
+        let Self { storage, locator, reach, criteria: Criteria { since, now, .. }, .. } = *self;
+        let (clashes, own_stores) = (clashes::<Q::Fetch>, &StoresOf::<()>(()));
+        Unlent { storage, locator, reach, current: None, clashes, own_stores, since, now }
     }
 
     /// Calls `body` with each item, and with all that it does not borrow.
     #[inline(always)]
     pub fn for_each_with(self, mut body: impl FnMut(Q::Item<'_>, Unlent<'_>)) {
+        let (unlent, Some(stores)) = (self.unlent(), self.criteria.stores) else { return };
+        let own_stores = &StoresOf::<Q::Fetch>(stores);
         // `body` must take any lifetime, so neither its item nor what it reads outlives one call.
-        let unlent = self.unlent();
-        for run in Runs::new(self) {
-            run.fold((), |(), row, item| body(item, unlent(Some(row))));
-        }
-    }
-
-    /// Calls `body` with each item, and with the `T` that its `target` leads to.
-    ///
-    /// Whether a target is alive is a branch that a processor cannot guess, and a wrong guess costs more
-    /// than the lookup. So neighbouring rows are first sorted by the answer, which takes no branch.
-    #[inline(always)]
-    pub fn for_each_following<T: Component, R: LeadsTo<T>>(
-        self,
-        target: impl Fn(&Q::Item<'_>) -> R,
-        mut body: impl FnMut(Q::Item<'_>, Option<&T>),
-    ) {
-        // `body` must take any lifetime, so neither its item nor its target outlives one call.
-        let (storage, unlent) = (self.storage, self.unlent());
-        for run in Runs::new(self) {
-            run.partition(
-                |item| {
-                    target(item).parts().is_some_and(|(entity, _)| storage.slots().is_alive(entity))
-                },
-                #[inline(always)]
-                |row, item, is_alive| {
-                    let living = is_alive.then(|| target(&item));
-                    body(item, unlent(Some(row)).get(living));
-                },
-            );
-        }
+        Runs::new(self).for_each(
+            #[inline(always)]
+            |row, item| body(item, Unlent { current: Some(row), own_stores, ..unlent }),
+        );
     }
 
     /// Splits the matches into about `count` runs for other threads. What comes with them refuses
     /// every type that the terms write.
     pub fn split(self, count: usize) -> (Vec<Run<'w, Q>>, Unlent<'w>) {
-        let unlent = self.unlent()(None);
+        let unlent = self.unlent();
         let runs: Vec<_> = Runs::new(self).collect();
         let piece_rows = runs.iter().map(Run::len).sum::<usize>().div_ceil(count);
         let mut pieces = Vec::with_capacity(runs.len());
@@ -246,38 +263,5 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
             }
         }
         (pieces, unlent)
-    }
-}
-
-/// What can lead to a `T`: an [`Entity`], a [`Ref<T>`], or an `Option` of either.
-pub trait LeadsTo<T>: Target {}
-
-/// The sealed half of [`LeadsTo`].
-pub trait Target: Copy {
-    /// The entity, and the epoch if only one instance will do.
-    fn parts(self) -> Option<(Entity, Option<u32>)>;
-}
-
-impl<T> LeadsTo<T> for Entity {}
-impl Target for Entity {
-    #[inline]
-    fn parts(self) -> Option<(Entity, Option<u32>)> {
-        Some((self, None))
-    }
-}
-
-impl<T> LeadsTo<T> for Ref<T> {}
-impl<T> Target for Ref<T> {
-    #[inline]
-    fn parts(self) -> Option<(Entity, Option<u32>)> {
-        Some((self.entity, Some(self.epoch)))
-    }
-}
-
-impl<T, R: LeadsTo<T>> LeadsTo<T> for Option<R> {}
-impl<R: Target> Target for Option<R> {
-    #[inline]
-    fn parts(self) -> Option<(Entity, Option<u32>)> {
-        self?.parts()
     }
 }

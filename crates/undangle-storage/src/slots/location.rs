@@ -1,5 +1,7 @@
 //! Where a living entity is.
 
+use std::ops::Range;
+
 /// Names one archetype, until a restore or a rollback replaces them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ArchetypeId(pub(crate) u32);
@@ -22,6 +24,18 @@ pub struct Location {
 }
 
 impl Location {
+    /// The numbers of `len` rows from this one on.
+    #[inline]
+    pub(crate) fn rows(self, len: usize) -> Range<usize> {
+        self.row as usize..self.row as usize + len
+    }
+
+    /// The location so many rows further on.
+    #[inline]
+    pub(crate) fn plus(self, rows: usize) -> Self {
+        Self { row: self.row + rows as u32, ..self }
+    }
+
     #[inline]
     pub(crate) fn to_words(self) -> [u32; 2] {
         [self.archetype.0, self.row]

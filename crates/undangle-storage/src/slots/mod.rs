@@ -16,6 +16,7 @@ mod table;
 
 use std::iter::repeat_n;
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -23,6 +24,7 @@ pub use self::location::{ArchetypeId, Location};
 pub use self::reserve::{Abandoned, Reserver};
 use self::reserve::{MAX_SLOTS, world_is_full};
 pub use self::spawned::Spawned;
+pub(crate) use self::table::Locator;
 use self::table::{Keeping, Slot, SlotTable};
 use crate::entity::Entity;
 use crate::error::Result;
@@ -57,6 +59,8 @@ pub struct Slots {
     free: Vec<Entity>,
     /// By slot, as far as any has one.
     notes: Vec<Note>,
+    /// The runs of slots that are set aside, in order, so that a restore can pass over them.
+    aside: Vec<Range<usize>>,
     /// The successors of chosen ids that have been forgotten.
     free_aside: Vec<Entity>,
     /// How many slots a restore or a rollback has taken from the reserver, which is to get as many back.
@@ -74,6 +78,7 @@ impl Slots {
             slots: SlotTable::default(),
             free: Vec::new(),
             notes: Vec::new(),
+            aside: Vec::new(),
             free_aside: Vec::new(),
             recalled: 0,
             living: 0,
@@ -101,7 +106,12 @@ impl Slots {
 
     #[inline]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        self.slots.locate(entity)
+        self.locator().locate(entity)
+    }
+
+    #[inline(always)]
+    pub(crate) fn locator(&self) -> Locator<'_> {
+        self.slots.locator()
     }
 
     /// Whether a handle is alive.
@@ -305,8 +315,20 @@ impl Slots {
         };
         self.cover(entity.index() + 1);
         self.slots.set(entity.index(), Slot::vacant(entity.serial()));
-        self.note_mut(entity.index()).is_set_aside = true;
+        if !std::mem::replace(&mut self.note_mut(entity.index()).is_set_aside, true) {
+            match self.aside.last_mut() {
+                Some(run) if run.end == entity.index() => run.end += 1,
+                _ => self.aside.push(entity.index()..entity.index() + 1),
+            }
+        }
         Ok(entity)
+    }
+
+    /// The runs of slots that are not set aside, in order.
+    fn ordinary(&self) -> Vec<Range<usize>> {
+        let starts = [0].into_iter().chain(self.aside.iter().map(|run| run.end));
+        let ends = self.aside.iter().map(|run| run.start).chain([self.slots.len()]);
+        starts.zip(ends).map(|(start, end)| start..end).collect()
     }
 
     /// Whether a handle's slot is set aside, and has no entity now.
@@ -348,11 +370,12 @@ impl Slots {
         self.locate(entity).is_some() || self.absence(entity) != Absence::Foreign
     }
 
-    /// Ends every entity and every reservation. No slot is free until [`list_free`](Self::list_free).
-    pub(crate) fn vacate_all(&mut self) {
+    /// Ends every reservation and every entity, alive or on the shelf, which `existing` lists. No slot is
+    /// free until [`list_free`](Self::list_free).
+    pub(crate) fn vacate_all(&mut self, existing: impl Iterator<Item = Entity>) {
         self.recall_stock();
         self.cover(self.reserver.claimed() as usize);
-        for index in 0..self.slots.len() {
+        for index in self.ordinary().into_iter().flatten().chain(existing.map(Entity::index)) {
             self.slots.set(index, Slot::vacant(self.mark(index)));
         }
         self.free.clear();
@@ -398,10 +421,8 @@ impl Slots {
 
     /// Lists every slot that can be used again, after [`vacate_all`](Self::vacate_all).
     pub(crate) fn list_free(&mut self) {
-        for index in (0..self.slots.len()).rev() {
-            if let Some(Slot::Vacant { mark, kept_for: Keeping::Nothing }) = self.slots.get(index)
-                && !self.note(index).is_set_aside
-            {
+        for index in self.ordinary().into_iter().flatten().rev() {
+            if let Some(Slot::Vacant { mark, kept_for: Keeping::Nothing }) = self.slots.get(index) {
                 self.free.extend(self.successor(index as u32, mark));
             }
         }

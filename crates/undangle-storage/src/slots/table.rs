@@ -60,8 +60,8 @@ impl SlotTable {
     }
 
     #[inline(always)]
-    pub(crate) fn locate(&self, entity: Entity) -> Option<Location> {
-        self.is_alive(entity).then(|| Location::from_words(self.details[entity.index()]))
+    pub(crate) fn locator(&self) -> Locator<'_> {
+        Locator { serials: &self.serials, details: &self.details }
     }
 
     #[inline]
@@ -91,7 +91,26 @@ impl SlotTable {
     }
 
     pub(crate) fn extend(&mut self, slots: impl Iterator<Item = Slot> + Clone) {
-        self.serials.extend(slots.clone().map(|slot| slot.split().0));
-        self.details.extend(slots.map(|slot| slot.split().1));
+        // In this order, no slot has a serial without details even if memory runs out.
+        self.details.extend(slots.clone().map(|slot| slot.split().1));
+        self.serials.extend(slots.map(|slot| slot.split().0));
+    }
+}
+
+/// What finds entities. A loop can keep it in registers, where it would have to read the table again
+/// after each write.
+#[derive(Clone, Copy)]
+pub(crate) struct Locator<'w> {
+    serials: &'w [u32],
+    details: &'w [[u32; 2]],
+}
+
+impl Locator<'_> {
+    #[inline(always)]
+    pub(crate) fn locate(self, entity: Entity) -> Option<Location> {
+        let is_alive = self.serials.get(entity.index()) == Some(&entity.serial());
+        // SAFETY: the slot has a serial, and so has details.
+        is_alive
+            .then(|| Location::from_words(unsafe { *self.details.get_unchecked(entity.index()) }))
     }
 }

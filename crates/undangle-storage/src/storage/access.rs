@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::ptr::{self, NonNull};
+use std::slice;
 
 use super::Storage;
 use crate::columns::Store;
@@ -15,6 +16,23 @@ impl Storage {
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
         self.instance(entity, None)
+    }
+
+    /// The `T`s of the first few entities: of as many as lie side by side, and of at least one if it has
+    /// that.
+    pub fn neighbours<T: Component>(&self, entities: &[Entity]) -> &[T] {
+        let Some((&first, at)) =
+            entities.first().and_then(|it| Some((it, self.slots.locate(*it)?)))
+        else {
+            return &[];
+        };
+        let Some((store, value)) = self.find::<T>(first, None) else { return &[] };
+        let rows = &self.entities_in(at.archetype)[at.row as usize..];
+        let most = if store.is_sparse() { 1 } else { rows.len().min(entities.len()) };
+        let len = rows[..most].iter().zip(entities).take_while(|(row, it)| row == it).count();
+        // SAFETY: so many rows of the column are in use from that value on, and nothing writes them while
+        // storage is shared.
+        unsafe { slice::from_raw_parts(value.as_ptr(), len) }
     }
 
     /// An entity's `T`, which counts as changed.
@@ -37,44 +55,42 @@ impl Storage {
 
     /// An entity's `T`, if that has the given epoch or none is given.
     #[inline(always)]
-    pub(crate) fn instance<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
-        // SAFETY: nothing writes the value while storage is shared, but for a running loop, whose
-        // `Unlent` refuses the rows that it lends.
+    fn instance<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
+        // SAFETY: nothing writes the value while storage is shared.
         self.find::<T>(entity, epoch).map(|(_, value)| unsafe { value.as_ref() })
     }
 
     #[inline(always)]
     fn instance_mut<T: Component>(&mut self, entity: Entity, epoch: Option<u32>) -> Option<&mut T> {
-        let (id, mut value) = self.find::<T>(entity, epoch)?;
-        self.note_changed(id, entity);
+        let (store, mut value) = self.find::<T>(entity, epoch)?;
+        if store.is_tracked() {
+            self.note_changed(store.id, entity);
+        }
         // SAFETY: storage is borrowed exclusively for as long as the value is.
         Some(unsafe { value.as_mut() })
     }
 
-    /// The address of an instance. The store is found first, or the location would have to be kept
-    /// across the search for it.
+    /// The address of an instance, with its store. That is found first, or the location would have to be
+    /// kept across the search for it.
     #[inline(always)]
-    pub(crate) fn find<T: Component>(
+    fn find<T: Component>(
         &self,
         entity: Entity,
         epoch: Option<u32>,
-    ) -> Option<(ComponentId, NonNull<T>)> {
+    ) -> Option<(&Store, NonNull<T>)> {
         let store = self.store_of(TypeId::of::<T>())?;
-        let location = self.slots.locate(entity)?;
-        if epoch.is_some_and(|epoch| epoch != store.epoch(entity)) {
-            return None;
-        }
         // SAFETY: the store is `T`'s and the location is current.
-        Some((store.id, unsafe { store.typed::<T>(entity, location)? }))
+        Some((store, unsafe { store.instance(entity, self.slots.locate(entity)?, epoch)? }))
     }
 
     /// An entity's value of any component, which counts as changed.
     #[inline]
     pub fn value_mut(&mut self, entity: Entity, id: ComponentId) -> Option<ValueMut<'_>> {
         let store = self.stores.get_mut(id.index())?;
+        let location = self.slots.locate(entity)?;
         // SAFETY: the location is current.
-        let value = unsafe { store.untyped(entity, self.slots.locate(entity)?)? };
-        store.changes.note_changed(entity, self.now);
+        let value = unsafe { store.untyped(entity, location)? };
+        store.note_changed(entity, location, self.now);
         // SAFETY: storage is borrowed exclusively for as long as the value is.
         Some(unsafe { ValueMut::new(store.info, value) })
     }
@@ -91,7 +107,9 @@ impl Storage {
     #[inline(always)]
     pub fn resolve_any_mut(&mut self, reference: AnyRef) -> Option<(ComponentId, ValueMut<'_>)> {
         let (id, descriptor, value) = self.find_any(reference)?;
-        self.note_changed(id, reference.entity);
+        if self.stores[id.index()].is_tracked() {
+            self.note_changed(id, reference.entity);
+        }
         // SAFETY: storage is borrowed exclusively for as long as the value is.
         Some((id, unsafe { ValueMut::new(descriptor, value) }))
     }
@@ -126,11 +144,5 @@ impl Storage {
             true => self.store_of(reference.info.id),
             false => self.store(reference.component).filter(|store| store.info.is(reference.info)),
         }
-    }
-
-    /// Has an entity's component count as changed.
-    #[inline]
-    pub fn note_changed(&mut self, id: ComponentId, entity: Entity) {
-        self.stores[id.index()].changes.note_changed(entity, self.now);
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::Storage;
-use crate::columns::Archetypes;
+use crate::columns::{Archetypes, Table};
 use crate::descriptor::ComponentId;
 use crate::entity::{Entity, are_apart};
 use crate::erased::Values;
@@ -93,7 +93,8 @@ impl Storage {
         let tables = std::mem::replace(&mut self.archetypes, Archetypes::new());
         let sets: Vec<_> = self.stores.iter_mut().filter_map(|store| store.reset()).collect();
         self.bundles.forget_edges();
-        self.slots.vacate_all();
+        let living = tables.tables().iter().flat_map(Table::entities);
+        self.slots.vacate_all(living.chain(shelf.keys()).copied());
         for components in archetypes {
             self.archetypes.with(ArchetypeId::EMPTY, components.iter().copied(), &mut self.stores);
         }
@@ -186,10 +187,8 @@ impl Storage {
                     source.copy_to_nonoverlapping(cell, count * size);
                     source = source.add(count * size);
                 }
-                if store.changes.is_tracked() {
-                    rest[..count]
-                        .iter()
-                        .for_each(|&entity| store.changes.note_added(entity, self.now));
+                if store.is_tracked() {
+                    store.changes.note_added(&rest[..count], store.stamped_at(first, at), self.now);
                 }
                 rest = &rest[count..];
             }

@@ -170,17 +170,6 @@ impl Storage {
         leaving
     }
 
-    fn note_all_added(&mut self) {
-        for position in 0..self.stores.len() {
-            let store = &self.stores[position];
-            if store.changes.is_tracked() {
-                let holders: Vec<Entity> = self.holders(store).flatten().copied().collect();
-                let changes = &mut self.stores[position].changes;
-                holders.into_iter().for_each(|entity| changes.note_added(entity, self.now));
-            }
-        }
-    }
-
     fn clone_parts(&self, parts: &Parts, is_kept: impl Fn(&ComponentId) -> bool) -> Parts {
         let clone = |(id, part): &(ComponentId, Part)| match part {
             Part::Key(key) => Some((*id, Part::Key(*key))),

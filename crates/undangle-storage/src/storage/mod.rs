@@ -19,9 +19,11 @@ mod rows;
 mod shelving;
 mod spawning;
 mod toggling;
+mod tracking;
 mod typed;
 
 use std::any::TypeId;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -35,7 +37,7 @@ pub use self::directory::Directory;
 pub use self::image::Image;
 pub use self::parts::{Part, Parts};
 pub use self::row::Row;
-use crate::columns::{Archetypes, ChangeMark, SparseSet, Store};
+use crate::columns::{Archetypes, ChangeMark, Meter, Node, Roster, SparseSet, Store};
 use crate::descriptor::{ComponentId, Descriptor, Key};
 use crate::entity::Entity;
 use crate::erased::Cloner;
@@ -72,10 +74,11 @@ pub struct Storage {
     /// How often the tracking of a component has begun. It is atomic only so that a query can begin
     /// that through a shared borrow.
     trackings: AtomicU64,
-    /// That count and the number of slots, when the stamps were last made to cover those.
-    covered: (u64, usize),
+    /// That count when every tracked instance was last given stamps. Later instances get theirs as they come.
+    covered: u64,
     /// The types that are bundles, which would be lost inside a tuple.
     bundle_types: Vec<TypeId>,
+    rosters: Meter,
 }
 
 impl Storage {
@@ -94,8 +97,9 @@ impl Storage {
             epoch_limit: counter_limit,
             now: ChangeMark(1),
             trackings: AtomicU64::new(0),
-            covered: (0, 0),
+            covered: 0,
             bundle_types: Vec::new(),
+            rosters: Meter::default(),
         }
     }
 
@@ -119,20 +123,6 @@ impl Storage {
     /// Hands up to `count` free slots to the reserver.
     pub fn restock_reserver(&mut self, count: usize) {
         self.slots.restock_reserver(count);
-    }
-
-    /// The stamp that a change gets now.
-    #[inline]
-    pub fn now(&self) -> ChangeMark {
-        self.now
-    }
-
-    /// A mark that lies after every change so far, and before every later one.
-    #[inline]
-    pub fn mark_changes(&mut self) -> ChangeMark {
-        let mark = self.now;
-        self.now.0 += 1;
-        mark
     }
 
     /// The store of a component.
@@ -198,67 +188,6 @@ impl Storage {
         Ok(())
     }
 
-    /// Starts tracking a component's changes, if that has not begun.
-    pub fn track(&self, store: &Store) {
-        if !store.is_tracked() {
-            store.changes.track(self.now);
-            self.trackings.fetch_add(1, Relaxed);
-        }
-    }
-
-    /// Stops tracking a component's changes, unless they are being listed.
-    pub fn untrack(&mut self, id: ComponentId) {
-        self.stores[id.index()].changes.untrack();
-    }
-
-    /// Has an entity's component count as added.
-    pub fn note_added(&mut self, id: ComponentId, entity: Entity) {
-        self.stores[id.index()].changes.note_added(entity, self.now);
-    }
-
-    /// Starts listing a component's changes, for [`take_followed`](Self::take_followed).
-    pub fn follow(&mut self, id: ComponentId) {
-        if let Some(store) = self.store(id) {
-            self.track(store);
-            self.stores[id.index()].changes.follow();
-        }
-    }
-
-    /// Stops listing a component's changes.
-    pub fn unfollow(&mut self, id: ComponentId) {
-        if let Some(store) = self.stores.get_mut(id.index()) {
-            store.changes.unfollow();
-        }
-    }
-
-    /// The living entities in the slots where a followed component has changed since the last call.
-    pub fn take_followed(&mut self) -> Vec<(Entity, ComponentId)> {
-        let mut changed = Vec::new();
-        for Store { id, changes, .. } in &mut self.stores {
-            changes.drain_followed(|slot| changed.extend(self.slots.occupant(slot).zip(Some(*id))));
-        }
-        changed
-    }
-
-    #[inline]
-    fn is_any_tracked(&mut self) -> bool {
-        *self.trackings.get_mut() > 0
-    }
-
-    /// Readies the stamps of every tracked component, for queries that are about to lend mutably.
-    #[inline]
-    pub(crate) fn prepare_to_lend(&mut self) {
-        if self.is_any_tracked() && self.covered != (*self.trackings.get_mut(), self.slots.span()) {
-            self.cover_stamps();
-        }
-    }
-
-    #[inline(never)]
-    fn cover_stamps(&mut self) {
-        self.covered = (*self.trackings.get_mut(), self.slots.span());
-        self.stores.iter_mut().for_each(|store| store.changes.cover(self.slots.span()));
-    }
-
     /// Every archetype, oldest first.
     #[inline]
     pub(crate) fn archetype_ids(&self) -> &[ArchetypeId] {
@@ -269,6 +198,38 @@ impl Storage {
     #[inline]
     pub fn entities_in(&self, archetype: ArchetypeId) -> &[Entity] {
         self.archetypes[archetype].entities()
+    }
+
+    /// The entity at a location. It checks nothing, so a lookup that does not use it pays nothing.
+    ///
+    /// # Safety
+    /// A living entity is there.
+    #[inline(always)]
+    pub(crate) unsafe fn entity_at(&self, at: Location) -> &Entity {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.archetypes
+                .tables()
+                .get_unchecked(at.archetype.index())
+                .entities()
+                .get_unchecked(at.row as usize)
+        }
+    }
+
+    /// The entities of some archetypes as they are now.
+    pub(crate) fn roster_of_archetypes(&mut self, archetypes: Vec<ArchetypeId>) -> Roster {
+        let share = |archetype| self.archetypes[archetype].share_entities(&self.rosters);
+        Roster::new(Arc::new(Node::Branch(archetypes.into_iter().map(share).collect())))
+    }
+
+    /// A roster of any entities.
+    pub fn roster_of(&self, entities: impl IntoIterator<Item = Entity>) -> Roster {
+        Roster::new(self.rosters.leaf(entities.into_iter().collect()))
+    }
+
+    /// The bytes that all of its rosters take together.
+    pub fn roster_bytes(&self) -> usize {
+        self.rosters.bytes()
     }
 
     /// The components of an archetype, sorted.

@@ -82,6 +82,7 @@ impl Storage {
             self.slots.relocate(moved, from);
         }
         self.slots.relocate(living, to);
+        self.move_stamps(from, Some(to));
         to
     }
 
@@ -126,6 +127,7 @@ impl Storage {
         let Some(location) = self.slots.locate(entity) else { return };
         if let Some(moved) = self.archetypes[location.archetype].park_row(location.row as usize) {
             self.slots.relocate(moved, location);
+            self.move_stamps(location, None);
         }
         settle(self);
         for id in &self.sparse {
@@ -156,7 +158,7 @@ impl Store {
         slots: &mut Slots,
     ) -> Place {
         let Some((base, row)) = self.cell(living, to) else {
-            self.begin_instance(living, from.is_some(), now, slots);
+            self.begin_instance(living, to, from.is_some(), now, slots);
             let set = self.sparse.as_mut().expect("only a sparse component can lack a cell");
             // SAFETY: the entity has no row in the set, and the caller fills the new one.
             return Place::Vacant(unsafe { set.push(living) });
@@ -164,10 +166,10 @@ impl Store {
         // SAFETY: the row is in use, so it lies within the column.
         let value = unsafe { base.0.add(row * size) };
         if from.is_some_and(|from| self.may_be_in(from)) {
-            self.changes.note_changed(living, now);
+            self.note_changed(living, to, now);
             Place::Occupied(value)
         } else {
-            self.begin_instance(living, from.is_some(), now, slots);
+            self.begin_instance(living, to, from.is_some(), now, slots);
             Place::Vacant(value)
         }
     }
@@ -176,11 +178,12 @@ impl Store {
     pub(crate) fn begin_instance(
         &mut self,
         living: Entity,
+        location: Location,
         is_late: bool,
         now: ChangeMark,
         slots: &mut Slots,
     ) {
-        self.changes.note_added(living, now);
+        self.note_added(living, location, now);
         if is_late && !self.epochs.advance(living) {
             slots.retire_at_death(living);
         }

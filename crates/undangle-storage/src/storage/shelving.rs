@@ -33,6 +33,7 @@ impl Storage {
         let parts = components.into_iter().map(take).collect();
         if let Some(moved) = self.archetypes[at.archetype].forget_row(at.row as usize) {
             self.slots.relocate(moved, at);
+            self.move_stamps(at, None);
         }
         self.slots.suspend(entity);
         self.slots.keep_for_shelf(entity);

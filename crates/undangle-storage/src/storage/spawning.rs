@@ -39,7 +39,7 @@ impl Storage {
             bundle.give(&mut RowWriter::new::<B>(&self.archetypes[archetype], target, row));
         }
         if self.is_any_tracked() {
-            self.note_spawned(id, archetype, 1);
+            self.note_rows_added(archetype, 1);
         }
         Ok(entity)
     }
@@ -109,7 +109,7 @@ impl Storage {
             table.push_all(spawned.in_new_slots());
         }
         if self.is_any_tracked() {
-            self.note_spawned(id, target.archetype, spawned.len());
+            self.note_rows_added(target.archetype, spawned.len());
         }
         spawned
     }
@@ -139,17 +139,6 @@ impl Storage {
             *column = self.archetypes.components(archetype).position(|it| it == *component)? as u8;
         }
         Some(SpawnTarget { archetype, columns })
-    }
-
-    /// Stamps the last `count` rows of the archetype.
-    #[inline(never)]
-    fn note_spawned<B>(&mut self, id: BundleId<B>, archetype: ArchetypeId, count: usize) {
-        let rows = self.archetypes[archetype].entities();
-        let entities = &rows[rows.len() - count..];
-        for component in &self.bundles[id].components {
-            let changes = &mut self.stores[component.index()].changes;
-            entities.iter().for_each(|&entity| changes.note_added(entity, self.now));
-        }
     }
 }
 

@@ -5,7 +5,10 @@ use super::bundle::{Sink, Source, Tuple};
 use crate::columns::{ChangeMark, Store};
 use crate::descriptor::{Component, ComponentId};
 use crate::entity::Entity;
-use crate::slots::Slots;
+use crate::slots::{ArchetypeId, Location, Slots};
+
+/// Stands in for the entity's location, on which nothing about a sparse component depends.
+const ANYWHERE: Location = Location { archetype: ArchetypeId::EMPTY, row: 0 };
 
 /// One entity's place in a sparse set.
 // Invariant: `store` is sparse, and is that of the only component of the bundle that this is made for.
@@ -49,7 +52,7 @@ impl Toggle<'_> {
             return None;
         }
         let bundle = B::take(&mut self);
-        self.store.changes.note_changed(self.entity, self.now);
+        self.store.changes.list_as_changed(self.entity);
         ended(self.store.id, self.store.epoch(self.entity));
         Some(bundle)
     }
@@ -62,8 +65,8 @@ impl Sink for Toggle<'_> {
         // SAFETY: only `insert` calls this, for the only component of its bundle.
         let replaced = unsafe { set.put(self.entity, value) };
         match replaced {
-            Some(_) => self.store.changes.note_changed(self.entity, self.now),
-            None => self.store.begin_instance(self.entity, true, self.now, self.slots),
+            Some(_) => self.store.note_changed(self.entity, ANYWHERE, self.now),
+            None => self.store.begin_instance(self.entity, ANYWHERE, true, self.now, self.slots),
         }
         replaced
     }

@@ -55,7 +55,7 @@ impl Storage {
         unsafe { self.move_row(entity, from, archetype) };
         for &component in &self.bundles[id].components[..B::COMPONENTS.len()] {
             let store = &mut self.stores[component.index()];
-            store.changes.note_changed(entity, self.now);
+            store.changes.list_as_changed(entity);
             ended(component, store.epoch(entity));
         }
         Ok(Some(bundle))

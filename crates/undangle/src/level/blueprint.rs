@@ -77,7 +77,7 @@ impl World {
         for plan in plans.iter().cloned() {
             let name = Arc::<str>::from(plan.blueprint.name());
             self.meta.levels.homes.extend(plan.ids.iter().map(|&uid| (uid, name.clone())));
-            self.meta.levels.by_name.entry(name.clone()).or_default().has_map = true;
+            self.meta.levels.add_map(&name);
             self.feature_mut::<Plans>().insert(name, plan);
         }
         Ok(())

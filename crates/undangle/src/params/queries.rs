@@ -18,7 +18,7 @@ impl<Q: Terms + 'static, F: TypeFilter + Filter<Q>> Fetch for Query<'_, Q, F> {
         declaration.query::<Q, F>()
     }
 
-    #[inline]
+    #[inline(always)]
     fn fetch<'a>((): &'a mut (), lender: &mut Lender<'a>) -> Result<Query<'a, Q, F>> {
         Ok(Query { selection: lender.lease.select(lender.since, lender.now), meta: lender.meta })
     }

@@ -1,6 +1,6 @@
 //! Queries whose components are chosen at run time.
 
-use undangle_storage::{ComponentId, Entity, Row, among};
+use undangle_storage::{ComponentId, Entity, Roster, Row, among};
 
 use crate::ties::{LinkFilter, Relation};
 use crate::world::World;
@@ -139,6 +139,29 @@ impl DynamicQuery {
             .filter(move |&it| is_plain || self.has_links(world, it) && self.has_changed(world, it))
     }
 
+    /// The matches as they are now, for a loop whose body may change the world.
+    ///
+    /// Making one takes a moment for each archetype, and rosters share their memory. Only a query that
+    /// asks about changes, links, a list or a sparse component looks at each entity.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, dynamic::DynamicQuery};
+    /// let mut world = World::new();
+    /// world.spawn_batch([(1_u8,), (2_u8,)]);
+    ///
+    /// let bytes = DynamicQuery::new().with(world.component_id::<u8>());
+    /// for _ in bytes.roster(&mut world) {
+    ///     world.spawn((0_u8,));
+    /// }
+    /// assert_eq!(world.len(), 4);
+    /// ```
+    pub fn roster(&self, world: &mut World) -> Roster {
+        match self.links.is_empty() && self.changed.is_empty() && self.among.is_none() {
+            true => world.storage.roster(&self.with, &self.without),
+            false => world.roster_of(self.entities(world)),
+        }
+    }
+
     /// The row of an entity that [`entities`](Self::entities) gave earlier, if it is a match still.
     /// What had changed by then still has.
     #[inline(always)]
@@ -151,16 +174,27 @@ impl DynamicQuery {
     }
 
     fn has_changed(&self, world: &World, living: Entity) -> bool {
-        self.changed.iter().all(|&(id, only_added)| {
-            world.storage.store(id).is_some_and(|store| match only_added {
-                true => store.added_since(living, world.changes_since),
-                false => store.changed_since(living, world.changes_since),
-            })
+        self.changed.iter().all(|&(id, only_added)| match only_added {
+            true => world.storage.added_since(id, living, world.changes_since),
+            false => world.storage.changed_since(id, living, world.changes_since),
         })
     }
 
     #[inline(never)]
     fn has_links(&self, world: &World, living: Entity) -> bool {
         self.links.iter().all(|link| link.admits(&world.meta.links, living))
+    }
+}
+
+/// # Rosters
+impl World {
+    /// A roster of any entities, such as the rest of one that has been saved.
+    pub fn roster_of(&self, entities: impl IntoIterator<Item = Entity>) -> Roster {
+        self.storage.roster_of(entities)
+    }
+
+    /// The bytes that all of this world's [rosters](DynamicQuery::roster) take, for a limit on memory.
+    pub fn roster_bytes(&self) -> usize {
+        self.storage.roster_bytes()
     }
 }

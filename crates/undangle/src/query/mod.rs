@@ -11,7 +11,7 @@ use std::borrow::Borrow;
 use std::fmt;
 
 use undangle_storage::{
-    ChangeMark, Component, Entity, Error, ErrorKind, Filter, LeadsTo, QueryIter, ReadOnly, Result,
+    ChangeMark, Component, Entity, Error, ErrorKind, Filter, QueryIter, ReadOnly, Result,
     Selection, Slices, Terms, TypeFilter, or_panic, short_type_name,
 };
 
@@ -56,19 +56,19 @@ impl World {
     ///
     /// # Panics
     /// If `Q` borrows one type mutably and once more.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn query<Q: Terms>(&mut self) -> Query<'_, Q> {
         or_panic(self.try_query())
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_query<Q: Terms>(&mut self) -> Result<Query<'_, Q>> {
         Ok(Query { selection: self.storage.select(self.changes_since)?, meta: &self.meta })
     }
 
     /// A query that only reads. Any number can run at once.
-    #[inline]
+    #[inline(always)]
     pub fn query_ref<Q: ReadOnly>(&self) -> Query<'_, Q> {
         Query { selection: self.storage.select_ref(self.changes_since), meta: &self.meta }
     }
@@ -249,7 +249,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// Calls `body` for each match.
     #[inline]
     pub fn for_each(self, body: impl FnMut(Q::Item<'w>)) {
-        self.into_iter().for_each(body);
+        self.selection.for_each(body);
     }
 
     /// Loops while following references. It lends one row at a time, and [`Others`] reads
@@ -309,41 +309,9 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
         );
     }
 
-    /// Calls `body` with each match and the `T` that its `target` leads to. That is `None` if the
-    /// target is gone, has no `T`, or is the very component that the row has borrowed mutably.
-    ///
-    /// Where many targets are dead, it is faster than [`for_each_with`](Self::for_each_with),
-    /// because it groups neighbouring rows by that. So its order is the same in every run, but is
-    /// not that of the other loops, except with [`among`](Self::among). `target` may be called more
-    /// than once for a row.
-    ///
-    /// ```
-    /// # use undangle::prelude::*;
-    /// struct Position(f32);
-    /// struct Prey(Entity);
-    ///
-    /// let mut world = World::new();
-    /// let ship = world.spawn((Position(10.0),));
-    /// let missile = world.spawn((Position(0.0), Prey(ship)));
-    ///
-    /// world.query::<(&mut Position, &Prey)>().for_each_following(
-    ///     |(_, prey)| prey.0,
-    ///     |(position, _), goal: Option<&Position>| position.0 = goal.map_or(0.0, |it| it.0 / 2.0),
-    /// );
-    /// assert_eq!(world.get::<Position>(missile)?.0, 5.0);
-    /// # Ok::<(), undangle::Error>(())
-    /// ```
-    #[inline]
-    pub fn for_each_following<T: Component, R: LeadsTo<T>>(
-        self,
-        target: impl Fn(&Q::Item<'_>) -> R,
-        body: impl FnMut(Q::Item<'_>, Option<&T>),
-    ) {
-        self.selection.for_each_following(target, body);
-    }
-
     /// The matches as slices of equal length, for loops that the compiler can vectorise. There
-    /// is one set per archetype, or one per entity if a term or filter must look at each.
+    /// is one set for each stretch of neighbouring matches: mostly an archetype, and one entity if a
+    /// component is sparse.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -363,7 +331,7 @@ impl<'w, Q: Terms, F: Filter<Q>> IntoIterator for Query<'w, Q, F> {
     type Item = Q::Item<'w>;
     type IntoIter = QueryIter<'w, Q, F>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
         self.selection.into_iter()
     }
@@ -412,7 +380,7 @@ impl<'a, Q: ReadOnly, F: TypeFilter + Filter<Q>> IntoIterator for &'a Query<'_, 
     type Item = Q::Item<'a>;
     type IntoIter = QueryIter<'a, Q, F>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
     }
@@ -422,7 +390,7 @@ impl<'a, Q: Terms, F: TypeFilter + Filter<Q>> IntoIterator for &'a mut Query<'_,
     type Item = Q::Item<'a>;
     type IntoIter = QueryIter<'a, Q, F>;
 
-    #[inline]
+    #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
         self.iter_mut()
     }

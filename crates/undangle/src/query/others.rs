@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::{Deref, Index, IndexMut};
 
 use undangle_storage::{
-    Component, Descriptor, Entity, Error, Filter, ReadOnly, Ref, Refusal, Result, Terms, Unlent,
-    or_panic,
+    AnyRef, Component, Descriptor, Entity, Error, Filter, ReadOnly, Ref, Refusal, Result, Terms,
+    Unlent, or_panic,
 };
 
 use super::{Entities, Query};
@@ -28,20 +28,20 @@ impl<'w> Others<'w> {
     }
 
     /// As [`World::get`](crate::World::get).
-    #[inline]
+    #[inline(always)]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<&T> {
         self.try_get(entity).ok_or_else(|| self.explain::<T>(entity, None, false))
     }
 
     /// As [`World::try_get`](crate::World::try_get). It is `None` also for a component that the
     /// loop has lent.
-    #[inline]
+    #[inline(always)]
     pub fn try_get<T: Component>(&self, entity: Entity) -> Option<&T> {
-        self.unlent.get(entity)
+        self.unlent.get(entity, None)
     }
 
     /// As [`World::get_mut`](crate::World::get_mut).
-    #[inline]
+    #[inline(always)]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
         // Looked up twice, since a borrow that may be returned would bar building the error.
         if self.try_get_mut::<T>(entity).is_none() {
@@ -51,13 +51,13 @@ impl<'w> Others<'w> {
     }
 
     /// As [`try_get`](Self::try_get), mutably.
-    #[inline]
+    #[inline(always)]
     pub fn try_get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
-        self.unlent.get_mut(entity)
+        self.unlent.get_mut(entity, None)
     }
 
     /// As [`World::resolve`](crate::World::resolve).
-    #[inline]
+    #[inline(always)]
     pub fn resolve<T: Component>(&self, reference: Ref<T>) -> Result<&T> {
         let explain = || self.explain(reference.entity(), Some(reference), false);
         self.try_resolve(reference).ok_or_else(explain)
@@ -65,13 +65,13 @@ impl<'w> Others<'w> {
 
     /// As [`World::try_resolve`](crate::World::try_resolve). It is `None` also for a component that
     /// the loop has lent.
-    #[inline]
+    #[inline(always)]
     pub fn try_resolve<T: Component>(&self, reference: Ref<T>) -> Option<&T> {
-        self.unlent.get(reference)
+        self.unlent.get(reference.entity(), Some(AnyRef::from(reference).number()))
     }
 
     /// As [`World::resolve_mut`](crate::World::resolve_mut).
-    #[inline]
+    #[inline(always)]
     pub fn resolve_mut<T: Component>(&mut self, reference: Ref<T>) -> Result<&mut T> {
         if self.try_resolve_mut(reference).is_none() {
             return Err(self.explain(reference.entity(), Some(reference), true));
@@ -80,9 +80,9 @@ impl<'w> Others<'w> {
     }
 
     /// As [`try_resolve`](Self::try_resolve), mutably.
-    #[inline]
+    #[inline(always)]
     pub fn try_resolve_mut<T: Component>(&mut self, reference: Ref<T>) -> Option<&mut T> {
-        self.unlent.get_mut(reference)
+        self.unlent.get_mut(reference.entity(), Some(AnyRef::from(reference).number()))
     }
 
     /// A query inside the loop, for many lookups or for a loop over the other rows. It leaves out the
@@ -132,27 +132,36 @@ impl<'w> Others<'w> {
         self.entities.0.meta.resources.get()
     }
 
-    /// Why an entity's `T`, or the instance that a reference names, cannot be borrowed.
-    #[cold]
+    /// Why an entity's `T`, or the instance that a reference names, cannot be borrowed. It passes no
+    /// reference to itself on, which would keep it out of registers.
+    #[inline(always)]
     fn explain<T: Component>(
         &self,
         entity: Entity,
         instance: Option<Ref<T>>,
         writes: bool,
     ) -> Error {
-        let (lookup, ty) = (self.entities.0, Descriptor::of::<T>());
-        let refusal = self.unlent.refusal::<T>(entity, writes).filter(|_| lookup.has(entity, ty));
-        match (refusal, instance) {
-            (Some(refusal), _) => {
-                let (verb, who) = (if writes { "write" } else { "read" }, lookup.describe(entity));
-                refusal
-                    .to_error()
-                    .about(entity)
-                    .context(format_args!("cannot {verb} {ty} of {who}"))
-            }
-            (None, Some(reference)) => lookup.explain_stale(reference.into()),
-            (None, None) => lookup.cannot_reach("get", entity, &[ty]),
+        let refusal = self.unlent.refusal::<T>(entity, writes);
+        explain(self.entities.0, entity, instance, refusal, writes)
+    }
+}
+
+#[cold]
+fn explain<T: Component>(
+    lookup: EntityLookup<'_>,
+    entity: Entity,
+    instance: Option<Ref<T>>,
+    refusal: Option<Refusal>,
+    writes: bool,
+) -> Error {
+    let ty = Descriptor::of::<T>();
+    match (refusal.filter(|_| lookup.has(entity, ty)), instance) {
+        (Some(refusal), _) => {
+            let (verb, who) = (if writes { "write" } else { "read" }, lookup.describe(entity));
+            refusal.to_error().about(entity).context(format_args!("cannot {verb} {ty} of {who}"))
         }
+        (None, Some(reference)) => lookup.explain_stale(reference.into()),
+        (None, None) => lookup.cannot_reach("get", entity, &[ty]),
     }
 }
 

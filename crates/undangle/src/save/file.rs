@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use twox_hash::XxHash3_128;
 use undangle_reflect::encoding::{Input, damaged};
@@ -18,6 +19,11 @@ const FORMAT: u32 = 2;
 const HASHED_FROM: usize = 28;
 pub(crate) const HEADER_LEN: usize = 40;
 const MAX_BODY_LEN: usize = (2 << 30) - HEADER_LEN;
+
+/// A save is written under this name and some random letters, and then renamed. With its dot, one that
+/// a crash leaves behind is not listed as a save.
+const UNFINISHED: &str = ".saving-";
+const RANDOM_LETTERS: usize = 6;
 
 /// Why an entity that is referred to is not in the save.
 pub(super) mod absence {
@@ -170,7 +176,8 @@ impl Save {
     }
 
     /// Writes a file beside `path`, syncs it, and then renames it. So a full disk or a crash leaves
-    /// an earlier save of that name whole. A symbolic link is replaced, not followed.
+    /// an earlier save of that name whole. A symbolic link is replaced, not followed. What crashed
+    /// saves have left in the folder is removed.
     pub fn write_file(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let cannot =
@@ -185,9 +192,9 @@ impl Save {
         }
         let folder =
             path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // With its dot, one that a crash leaves behind is not listed as a save.
         let mut temporary = tempfile::Builder::new()
-            .prefix(".saving-")
+            .prefix(UNFINISHED)
+            .rand_bytes(RANDOM_LETTERS)
             .make_in(folder, |path| File::create_new(path))?;
         temporary.write_all(self.bytes())?;
         if let Some(earlier) = earlier {
@@ -198,7 +205,22 @@ impl Save {
         temporary.into_temp_path().persist(path)?;
         // This makes the rename itself last. Not every system lets a folder be synced.
         _ = File::open(folder).and_then(|folder| folder.sync_all());
+        remove_leftovers(folder);
         Ok(())
+    }
+}
+
+/// Removes the files of saves that a crash has cut short. One that has been written to lately may be
+/// another program's save in progress, and stays. Any failure only leaves a file for the next time.
+fn remove_leftovers(folder: &Path) {
+    const LATELY: Duration = Duration::from_secs(60);
+    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_old = || file.metadata().ok()?.modified().ok()?.elapsed().ok().map(|it| it > LATELY);
+        let suffix =
+            file.file_name().to_str().and_then(|it| it.strip_prefix(UNFINISHED).map(str::len));
+        if suffix == Some(RANDOM_LETTERS) && is_old() == Some(true) {
+            _ = fs::remove_file(file.path());
+        }
     }
 }
 

@@ -13,6 +13,7 @@ use undangle_storage::{
 use super::scripts::{PreparedScripts, ScriptSnapshots};
 use super::state::{Arrival, Captured, Occasion};
 use super::unknown::UnknownData;
+use crate::births::Births;
 use crate::callbacks::{Cause, Moment, Token, Trigger};
 use crate::history::{DEATHS_KEPT, Death, DeathCause};
 use crate::ids::{CHOSEN, Lineages};
@@ -35,10 +36,10 @@ pub(super) struct Staged {
 
 /// The entities that are to come, with their values. An extension's keys are filled in later.
 pub(super) enum Entities {
-    /// A save's, with the archetypes in their order and the ids.
-    Saved(Rows, Vec<Vec<ComponentId>>, Timeline),
-    /// A snapshot's.
-    Cloned(Image, Timeline),
+    /// A save's, with the archetypes in their order and the birth number of each member.
+    Saved(Rows, Vec<Vec<ComponentId>>, Vec<u64>, Timeline),
+    /// A snapshot's, with the birth numbers by slot.
+    Cloned(Image, Arc<Births>, Timeline),
     /// A prefab's, which join those of the world.
     Added(Rows),
 }
@@ -58,8 +59,6 @@ pub(super) struct Timeline {
     pub(super) lineages: Lineages,
     pub(super) next_birth: u64,
     pub(super) is_repeatable: bool,
-    /// By member of a save; by slot in a snapshot.
-    pub(super) births: Arc<Vec<u64>>,
     /// The chosen ids that are alive, unloaded with their level, or dead.
     pub(super) lived: Vec<Entity>,
 }
@@ -196,23 +195,19 @@ impl World {
                 }
                 return None;
             }
-            Entities::Saved(Rows { members, columns, epochs }, archetypes, timeline) => {
+            Entities::Saved(Rows { members, columns, epochs }, archetypes, births, timeline) => {
                 let wanted = if self.has_extensions() { usize::MAX } else { DEATHS_KEPT };
                 let mut earlier: Vec<Entity> =
                     self.storage.entities().chain(self.storage.shelved()).take(wanted).collect();
                 self.storage.replace_all(&archetypes, &members, columns, panic);
                 self.set_epochs(epochs);
-                let born = members
-                    .into_iter()
-                    .zip(&*timeline.births)
-                    .filter(|&(_, &birth)| birth != CHOSEN);
+                let born = members.into_iter().zip(&births).filter(|&(_, &birth)| birth != CHOSEN);
                 born.for_each(|(member, &birth)| self.meta.ids.set_birth(member, birth));
                 earlier.retain(|&entity| !self.is_alive(entity));
                 (earlier, timeline)
             }
-            Entities::Cloned(image, timeline) => {
-                let on_arrival =
-                    |it: Entity| self.meta.ids.set_birth(it, timeline.births[it.index()]);
+            Entities::Cloned(image, births, timeline) => {
+                let on_arrival = |it: Entity| self.meta.ids.set_birth(it, births.at(it.index()));
                 (self.storage.return_to(image, on_arrival, panic), timeline)
             }
         };

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
 use undangle_storage::{
     Cloner, Descriptor, Entity, Error, Image, Owned, Parts, Result, Site, Store, Uid,
@@ -15,6 +16,7 @@ use super::scripts::{SavedPayload, ScriptSnapshots};
 use super::state::{Capture, Captured, Purpose, SavedSystems};
 use super::types::Treatment;
 use super::unknown::UnknownData;
+use crate::births::Births;
 use crate::world::World;
 
 /// The state of one world at one moment; see [`World::snapshot`].
@@ -22,6 +24,7 @@ use crate::world::World;
 pub struct Snapshot {
     tick: u64,
     image: Image,
+    births: Arc<Births>,
     timeline: Timeline,
     /// The chosen ids that have an entity.
     chosen: Vec<(Uid, Entity)>,
@@ -118,11 +121,11 @@ impl World {
         Ok(Snapshot {
             tick: self.tick(),
             image: self.storage.image(|store| self.is_cloned(store)),
+            births: ids.births.clone().into(),
             timeline: Timeline {
                 lineages: ids.lineages.clone(),
                 next_birth: ids.next_birth,
                 is_repeatable: ids.is_repeatable(),
-                births: ids.births.clone().into(),
                 lived: ids.lived().map(|(_, entity)| entity).collect(),
             },
             chosen: ids.lived().filter(|&(_, entity)| self.storage.exists(entity)).collect(),
@@ -160,6 +163,7 @@ impl World {
         Ok(Staged {
             entities: Entities::Cloned(
                 self.storage.clone_image(&snapshot.image),
+                snapshot.births.clone(),
                 snapshot.timeline.clone(),
             ),
             resources: removed.chain(cloned).collect(),

@@ -11,6 +11,9 @@ use undangle_storage::ClaimGroup;
 
 use super::plan::Step;
 
+/// The most systems in a batch. Planning compares each with all those before it.
+const LONGEST: usize = 256;
+
 /// Systems that follow one another in a schedule.
 #[derive(Default)]
 pub(crate) struct Batch {
@@ -34,7 +37,7 @@ impl Batch {
     /// which could do anything.
     pub(crate) fn plan(steps: &[Step], mut is_heard: impl FnMut(&'static str) -> bool) -> Self {
         let (mut batch, mut wave_of) = (Self::default(), Vec::new());
-        for (place, step) in steps.iter().enumerate() {
+        for (place, step) in steps.iter().enumerate().take(LONGEST) {
             let Some(access) = &step.access else { break };
             let needs_earlier_done = step.has_exclusive_condition()
                 || access.events_read.iter().any(|event| batch.unheard.contains(event));

@@ -1,6 +1,7 @@
 //! The list of systems, in their order. It holds them as any `S`, and runs none.
 
 mod batch;
+mod constraints;
 mod order;
 mod plan;
 mod play;
@@ -14,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use undangle_storage::{ChangeMark, Error, Result};
 
 pub(crate) use self::batch::{Batch, Wave};
+use self::constraints::Constraints;
 pub use self::order::Order;
 pub(crate) use self::order::{ConditionFunction, Label, RunCondition};
 use self::plan::Plans;
@@ -33,6 +35,8 @@ pub(crate) struct Schedule<S> {
     pub(crate) entries: Vec<Entry<S>>,
     positions: FxHashMap<String, usize>,
     sets: BTreeMap<String, Set>,
+    /// At least every order that there is, if one has been checked since the last sort.
+    constraints: Option<Constraints>,
     /// Positions in running order.
     sorted: Vec<usize>,
     pub(crate) plans: Plans,
@@ -126,6 +130,7 @@ impl<S> Schedule<S> {
             entries: Vec::new(),
             positions: FxHashMap::default(),
             sets: BTreeMap::new(),
+            constraints: None,
             sorted: Vec::new(),
             plans: Plans::default(),
             batches: FxHashMap::default(),
@@ -185,23 +190,36 @@ impl<S> Schedule<S> {
         replaced
     }
 
-    /// Fails if giving a system this order would close a cycle.
-    pub(crate) fn ensure_no_cycle(&self, name: &str, order: &Order) -> Result<()> {
-        if order.constrains() {
-            let others = self.present().filter(|entry| entry.name != name);
-            let mut systems: Vec<_> = others.map(|entry| (&*entry.name, &entry.order)).collect();
-            systems.push((name, order));
-            sorting::sort(&systems, &orders_of(&self.sets))?;
+    /// Fails if giving a system or a set this order would close a cycle.
+    fn ensure_no_cycle(&mut self, name: &str, order: &Order, is_set: bool) -> Result<()> {
+        if !order.constrains() {
+            return Ok(());
         }
-        Ok(())
+        let mut constraints = self.constraints.take().unwrap_or_else(|| {
+            let systems = self.present().map(|entry| (&*entry.name, &entry.order));
+            Constraints::of(&Vec::from_iter(systems.chain(orders_of(&self.sets))))
+        });
+        if constraints.try_add(name, order) {
+            self.constraints = Some(constraints);
+            return Ok(());
+        }
+        // Only a sort can tell for certain, and name the cycle.
+        let mut systems = Vec::from_iter(self.present().map(|entry| (&*entry.name, &entry.order)));
+        let mut sets = orders_of(&self.sets);
+        let same_kind = if is_set { &mut sets } else { &mut systems };
+        same_kind.retain(|(other, _)| *other != name);
+        same_kind.push((name, order));
+        sorting::sort(&systems, &sets).map(drop)
+    }
+
+    /// Fails if giving a system this order would close a cycle.
+    pub(crate) fn ensure_may_order(&mut self, name: &str, order: &Order) -> Result<()> {
+        self.ensure_no_cycle(name, order, false)
     }
 
     /// Gives a set an order in place of any that it has, unless that would close a cycle.
     pub(crate) fn configure_set(&mut self, name: String, order: Order, code: Code) -> Result<()> {
-        let mut sets = orders_of(&self.sets);
-        sets.retain(|(other, _)| *other != name);
-        sets.push((&name, &order));
-        sorting::sort(&Vec::from_iter(self.present().map(|it| (&*it.name, &it.order))), &sets)?;
+        self.ensure_no_cycle(&name, &order, true)?;
         self.sets.insert(name, Set { order, code });
         self.changed = true;
         Ok(())
@@ -253,7 +271,7 @@ impl<S> Schedule<S> {
 
     /// Sorts the systems, and returns an error for each constraint that names none.
     pub(crate) fn sort(&mut self) -> Vec<Error> {
-        self.changed = false;
+        (self.changed, self.constraints) = (false, None);
         self.entries.retain(|entry| entry.stage != Stage::Removed);
         let numbered = self.entries.iter().enumerate();
         self.positions = numbered.map(|(position, entry)| (entry.name.clone(), position)).collect();

@@ -9,12 +9,15 @@ use super::order::{Label, RunCondition};
 use super::sorting::Place;
 use super::{Order, Schedule, Stage};
 use crate::access::Access;
+use crate::queues::Reader;
 
 /// One system's turn. It stays as it is until the next sort, whatever happens to the system.
 #[derive(Clone)]
 pub(crate) struct Step {
     /// That of its entry.
     pub(crate) position: usize,
+    /// Its name, as queues of events know it.
+    pub(crate) reader: Reader,
     /// What its parameters reach, unless it takes the whole world.
     pub(crate) access: Option<Arc<Access>>,
     /// Its own, and those of its sets.
@@ -75,7 +78,8 @@ impl<S> Schedule<S> {
             let entry = &self.entries[position];
             let orders = self.with_sets(&entry.name, &entry.order);
             let conditions = orders.iter().rev().flat_map(|it| &it.conditions).cloned().collect();
-            let step = Step { position, access: entry.access.clone(), conditions, rank, follows };
+            let (reader, access) = (Reader::System(entry.name.clone()), entry.access.clone());
+            let step = Step { position, reader, access, conditions, rank, follows };
             by_label.entry(label_among(&orders)).or_default().push(step);
         }
         Plans {

@@ -83,7 +83,7 @@ impl<S> Schedule<S> {
             self.set_aside.extract_if(|name, _| !displaced.contains(name)).collect::<Vec<_>>()
         {
             // It stays out if its order has since become impossible.
-            if self.ensure_no_cycle(&entry.name, &entry.order).is_ok() {
+            if self.ensure_may_order(&entry.name, &entry.order).is_ok() {
                 self.add(entry, true);
             }
         }

@@ -42,10 +42,26 @@ pub(super) fn sort(systems: &[(&str, &Order)], sets: &[(&str, &Order)]) -> Resul
 }
 
 /// The nodes of one name, counted from its first.
-const BEGINNING: usize = 0;
-const SYSTEM: usize = 1;
-const END: usize = 2;
+pub(super) const BEGINNING: usize = 0;
+pub(super) const SYSTEM: usize = 1;
+pub(super) const END: usize = 2;
 const NODES: usize = 3;
+
+/// The edges that an order adds, each from the earlier node to the later. `nodes_of` gives a name's
+/// first node.
+pub(super) fn edges<'a>(
+    name: &'a str,
+    order: &'a Order,
+    mut nodes_of: impl FnMut(&'a str) -> usize,
+) -> Vec<(usize, usize)> {
+    let (own, mut edges) = (nodes_of(name), Vec::new());
+    edges.extend(order.after.iter().map(|earlier| (nodes_of(earlier) + END, own + BEGINNING)));
+    edges.extend(order.before.iter().map(|later| (own + END, nodes_of(later) + BEGINNING)));
+    for set in order.sets.iter().map(|set| nodes_of(set)) {
+        edges.extend([(set + BEGINNING, own + BEGINNING), (own + END, set + END)]);
+    }
+    edges
+}
 
 #[derive(Default)]
 struct Graph<'a> {
@@ -73,19 +89,8 @@ impl<'a> Graph<'a> {
     }
 
     fn constrain(&mut self, name: &'a str, order: &'a Order) {
-        let own = self.nodes_of(name);
-        for name in &order.after {
-            let earlier = self.nodes_of(name);
-            self.predecessors[own + BEGINNING].push(earlier + END);
-        }
-        for name in &order.before {
-            let later = self.nodes_of(name);
-            self.predecessors[later + BEGINNING].push(own + END);
-        }
-        for name in &order.sets {
-            let set = self.nodes_of(name);
-            self.predecessors[own + BEGINNING].push(set + BEGINNING);
-            self.predecessors[set + END].push(own + END);
+        for (earlier, later) in edges(name, order, |name| self.nodes_of(name)) {
+            self.predecessors[later].push(earlier);
         }
     }
 

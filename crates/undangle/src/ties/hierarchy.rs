@@ -1,14 +1,23 @@
 //! Parents and children.
 
 use std::iter;
+use std::sync::{Mutex, PoisonError};
 
+use rustc_hash::FxHashMap;
 use undangle_storage::{Entity, grow_to};
 
 /// A node for each slot. Siblings form a doubly linked list, so that a child leaves in constant time.
 ///
 /// Invariant: a node names only living entities, and a slot without one has [`Node::ALONE`].
 #[derive(Default)]
-pub(crate) struct Hierarchy(Vec<Node>);
+pub(crate) struct Hierarchy {
+    nodes: Vec<Node>,
+    /// For some entities that lie deep, an ancestor far above. The lock lets a search add to them.
+    shortcuts: Mutex<FxHashMap<Entity, Entity>>,
+}
+
+/// How many steps a search for a root takes without shortcuts, and between two that it leaves.
+const FEW_STEPS: usize = 16;
 
 #[derive(PartialEq)]
 struct Node {
@@ -27,12 +36,12 @@ impl Node {
 impl Hierarchy {
     #[inline]
     fn node(&self, living: Entity) -> &Node {
-        self.0.get(living.index()).unwrap_or(&Node::ALONE)
+        self.nodes.get(living.index()).unwrap_or(&Node::ALONE)
     }
 
     #[inline]
     fn node_mut(&mut self, living: Entity) -> &mut Node {
-        grow_to(&mut self.0, living.index(), || Node::ALONE)
+        grow_to(&mut self.nodes, living.index(), || Node::ALONE)
     }
 
     #[inline]
@@ -68,9 +77,27 @@ impl Hierarchy {
         })
     }
 
-    /// The topmost ancestor of an entity that exists. It costs that entity's depth.
+    /// The topmost ancestor of an entity that exists.
     pub(crate) fn root_of(&self, entity: Entity) -> Entity {
-        self.ancestry(entity).last().unwrap_or(entity)
+        let near = self.ancestry(entity).take(FEW_STEPS).last().unwrap_or(entity);
+        if self.parent(near).is_none() { near } else { self.root_of_deep(near) }
+    }
+
+    /// Finds a root, and leaves shortcuts to it along the way, so that a long chain is walked only once.
+    fn root_of_deep(&self, entity: Entity) -> Entity {
+        let mut shortcuts = self.shortcuts.lock().unwrap_or_else(PoisonError::into_inner);
+        let above = |below: &Entity| shortcuts.get(below).copied().or_else(|| self.parent(*below));
+        let mut way: Vec<Entity> = iter::successors(Some(entity), above).collect();
+        let root = way.pop().unwrap_or(entity);
+        shortcuts.extend(way.into_iter().step_by(FEW_STEPS).map(|below| (below, root)));
+        root
+    }
+
+    /// Whether `entity` is `top` or lies below it. It costs the entity's depth or the size of that
+    /// subtree, whichever is less.
+    pub(crate) fn is_within(&self, entity: Entity, top: Entity) -> bool {
+        let subtree = iter::once(top).chain(self.descendants(top));
+        self.ancestry(entity).zip(subtree).any(|(above, _)| above == top)
     }
 
     /// The entities, alive or unloaded, and then their descendants, each after its parent.
@@ -97,7 +124,7 @@ impl Hierarchy {
     #[inline(always)]
     pub(crate) fn detach(&mut self, child: Entity) {
         // Whatever a node names has a node, so nothing here has to grow.
-        let nodes = self.0.as_mut_slice();
+        let nodes = self.nodes.as_mut_slice();
         let Some(node) = nodes.get_mut(child.index()) else { return };
         let Some(parent) = node.parent.take() else { return };
         let (previous, next) = (node.previous.take(), node.next.take());
@@ -109,12 +136,20 @@ impl Hierarchy {
             Some(next) => nodes[next.index()].previous = previous,
             None => nodes[parent.index()].last_child = previous,
         }
+        let shortcuts = self.shortcuts.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if !shortcuts.is_empty() {
+            // Those from below the child may lead past it.
+            match nodes[child.index()].first_child {
+                Some(_) => *shortcuts = FxHashMap::default(),
+                None => _ = shortcuts.remove(&child),
+            }
+        }
     }
 
     #[cfg(feature = "_testing")]
     pub(crate) fn check(&self, living: &[Entity]) {
         let in_use = living.iter().filter(|&&entity| *self.node(entity) != Node::ALONE).count();
-        assert_eq!(self.0.iter().filter(|&node| *node != Node::ALONE).count(), in_use);
+        assert_eq!(self.nodes.iter().filter(|&node| *node != Node::ALONE).count(), in_use);
         let mut children = 0;
         for &parent in living {
             let mut previous = None;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use rustc_hash::FxHashMap;
-use undangle_storage::{Entity, EntityMap};
+use undangle_storage::{Entity, EntityMap, EntitySet};
 
 use super::Graph;
 use crate::side_table::{Despawning, SideTable};
@@ -58,8 +58,9 @@ pub(crate) struct Holds {
     dropped: Arc<Mutex<Vec<Entity>>>,
     /// Whether anything has ever been shared. Until then a tick has nothing to look at.
     pub(crate) is_in_use: bool,
-    /// False only if a search for cycles would find none.
-    pub(crate) may_have_cycles: bool,
+    /// The entities that have lost a keeper, or have stopped being roots, since the last search for
+    /// cycles. Whatever no root reaches can be reached from one of these.
+    pub(crate) cycle_suspects: EntitySet,
 }
 
 #[derive(Default)]
@@ -78,7 +79,7 @@ impl Holds {
         if self.shared.is_empty() {
             return;
         }
-        self.may_have_cycles = true;
+        self.cycle_suspects.insert(entity);
         if self.shared.contains_key(entity) {
             self.suspects.push(entity);
         }
@@ -118,7 +119,9 @@ impl Holds {
     pub(crate) fn share(&mut self, living: Entity) -> &mut Sharing {
         self.is_in_use = true;
         // It stops being a root here, and may be held only by what it holds itself.
-        self.may_have_cycles |= !self.shared.contains_key(living);
+        if !self.shared.contains_key(living) {
+            self.cycle_suspects.insert(living);
+        }
         self.shared.get_or_insert_with(living, Sharing::default)
     }
 }
@@ -136,5 +139,6 @@ impl SideTable for Holds {
         self.graph = Graph::default();
         self.shared.clear();
         self.suspects.clear();
+        self.cycle_suspects.clear();
     }
 }

@@ -3,13 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use smallvec::SmallVec;
 use undangle_storage::{ChangeMark, HeldPanic};
 
 use super::runner::{Effect, Form, Output, TypedSystem};
 use super::{Runner, World};
 use crate::lender::Lender;
-use crate::queues::Reader;
 use crate::schedule::{Batch, LastWave, Step, Wave};
 
 /// The least time that threads must save a wave. Waking them costs about as much.
@@ -29,7 +27,7 @@ pub enum Parallelism {
 
 /// One system's turn in a batch.
 #[derive(Default)]
-struct Turn {
+pub(super) struct Turn {
     /// The system, while it is out of the schedule.
     system: Option<Box<dyn TypedSystem>>,
     /// The moment from which changes count for it, once it has been found to run.
@@ -78,22 +76,27 @@ impl World {
     /// Runs the batch that these steps begin with, and returns its length.
     pub(super) fn run_batch(&mut self, steps: &[Step], deferred: &mut Vec<Effect>) -> usize {
         let batch = self.batch_at(steps);
-        let mut turns: SmallVec<[Turn; 1]> = (0..batch.len)
-            .map(|_| Turn { now: self.storage.mark_changes(), ..Turn::default() })
-            .collect();
+        let mut turns = std::mem::take(self.runs.spare_turns.get_mut()).unwrap_or_default();
+        if turns.len() < batch.len {
+            turns.resize_with(batch.len, Turn::default);
+        }
+        turns[..batch.len].iter_mut().for_each(|turn| turn.now = self.storage.mark_changes());
+        // One by one, nothing would begin after a panic.
+        let mut end = batch.len;
         for wave in &batch.waves {
-            // One by one, nothing would begin after a panic.
-            let end = turns.iter().position(|turn| turn.panic.is_held()).unwrap_or(batch.len);
             for &member in wave.members.iter().filter(|&&member| member < end) {
                 self.begin_turn(&steps[member], &mut turns[member]);
             }
             self.run_wave(wave, steps, &mut turns);
+            let panicked = wave.members.iter().filter(|&&member| turns[member].panic.is_held());
+            end = panicked.fold(end, |end, &member| end.min(member));
         }
 
         let mut panic = HeldPanic::default();
-        for (step, turn) in steps.iter().zip(turns) {
+        for (step, turn) in steps.iter().zip(&mut turns[..batch.len]) {
             self.finish_turn(step, turn, deferred, &mut panic);
         }
+        *self.runs.spare_turns.get_mut() = Some(turns);
         panic.resume();
         batch.len
     }
@@ -119,16 +122,18 @@ impl World {
 
     /// Takes a system out of the schedule, if it is to run.
     fn begin_turn(&mut self, step: &Step, turn: &mut Turn) {
-        match turn.panic.catch(|| self.takes_turn(step)) {
-            Some(Ok(true)) => {}
-            Some(Err(error)) => return turn.output.errors.push(error),
-            Some(Ok(false)) | None => return,
+        if !step.conditions.is_empty() {
+            match turn.panic.catch(|| self.takes_turn(step)) {
+                Some(Ok(true)) => {}
+                Some(Err(error)) => return turn.output.errors.push(error),
+                Some(Ok(false)) | None => return,
+            }
+            if step.has_exclusive_condition() {
+                // What that has changed must lie before the system's own changes.
+                turn.now = self.storage.mark_changes();
+            }
         }
-        if step.has_exclusive_condition() {
-            // What that has changed must lie before the system's own changes.
-            turn.now = self.storage.mark_changes();
-        }
-        let entry = &mut self.schedule.entries[step.position];
+        let Some(entry) = self.schedule.ready_entry(step.position) else { return };
         if let Some(Runner(Form::Typed(system))) =
             entry.system().take_if(|it| matches!(it.0, Form::Typed(_)))
         {
@@ -145,8 +150,7 @@ impl World {
             let Turn { system: Some(system), output, panic, .. } = &mut turns[member] else {
                 continue;
             };
-            let reader = Reader::System(self.schedule.entries[steps[member].position].name.clone());
-            panic.catch(|| system.take(self, &reader, output));
+            panic.catch(|| system.take(self, &steps[member].reader, output));
         }
 
         let running = || wave.members.iter().map(|&it| &turns[it]).filter(|it| it.system.is_some());
@@ -176,8 +180,11 @@ impl World {
     /// Lends each system of a wave its part of the world, and calls them.
     fn call_wave(&mut self, wave: &Wave, turns: &mut [Turn], on_threads: bool, is_timed: bool) {
         let (meta, clock) = (&self.meta, &self.clock);
-        let is_member = |(place, _): &(usize, _)| wave.members.binary_search(place).is_ok();
-        let members = turns.iter_mut().enumerate().filter(is_member).map(|(_, turn)| turn);
+        let (mut turns, mut passed) = (turns.iter_mut(), 0);
+        let members = wave
+            .members
+            .iter()
+            .map_while(|&member| turns.nth(member - std::mem::replace(&mut passed, member + 1)));
         let calls =
             members.zip(self.storage.lease_group(&wave.claims)).filter_map(|(turn, lease)| {
                 let lender = Lender { lease, meta, clock, since: turn.since?, now: turn.now };
@@ -189,17 +196,20 @@ impl World {
         }
     }
 
-    /// Reports a system's errors, and does what it has left to be done.
+    /// Reports a system's errors, and does what it has left to be done. Its turn is then as good as new.
     fn finish_turn(
         &mut self,
         step: &Step,
-        turn: Turn,
+        turn: &mut Turn,
         deferred: &mut Vec<Effect>,
         panic: &mut HeldPanic,
     ) {
-        let Turn { since, mut output, panic: own_panic, .. } = turn;
-        panic.catch(|| own_panic.resume());
-        self.changes_since = since.unwrap_or(self.changes_since);
+        let Turn { since, output, panic: own_panic, .. } = turn;
+        panic.catch(|| std::mem::take(own_panic).resume());
+        self.changes_since = since.take().unwrap_or(self.changes_since);
+        if output.is_empty() {
+            return;
+        }
         for error in std::mem::take(&mut output.errors) {
             panic.catch(|| self.report_failure(step.position, error));
         }

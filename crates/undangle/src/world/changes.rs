@@ -24,9 +24,7 @@ impl World {
     /// Has an entity's component count as changed, for an extension whose values the world does not
     /// see written.
     pub fn mark_changed(&mut self, entity: Entity, component: ComponentId) {
-        if self.has_dynamic(entity, component) {
-            self.storage.note_changed(component, entity);
-        }
+        self.storage.note_changed(component, entity);
     }
 
     /// A mark for [`Query::since`](crate::Query::since): after every change so far, and before
@@ -44,7 +42,7 @@ impl World {
             return self.meta.resources.change_count(store.descriptor());
         };
         self.storage.track(store);
-        Some(store.last_change(entity))
+        self.storage.last_change(id, entity)
     }
 
     /// Starts recording changes. A world can have any number of journals, and each grows until it is read.

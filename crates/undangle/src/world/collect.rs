@@ -73,9 +73,8 @@ impl World {
         let (limit, mut deaths) = (self.len(), 0);
         while deaths <= limit {
             let mut tops = self.holds.take_suspects();
-            let holds = &mut self.holds;
-            if finds_cycles && std::mem::take(&mut holds.may_have_cycles) {
-                tops = holds.shared.keys().collect();
+            if finds_cycles {
+                tops = self.find_unreached_shared();
             } else {
                 tops.retain(|&suspect| self.storage.exists(suspect) && self.is_abandoned(suspect));
             }
@@ -116,25 +115,52 @@ impl World {
         self.direct_root(living).is_none() && self.keepers(living).next().is_none()
     }
 
-    /// Of `tops` and their subtrees, those that nothing reaches from outside that region. With
-    /// every shared entity as a top, all that is outside is a root, and the answer is exact.
+    /// Lists the shared entities that no root reaches, in the order that they became shared. It looks
+    /// only at what the suspects keep, and stops at whatever a root keeps itself.
+    fn find_unreached_shared(&mut self) -> Vec<Entity> {
+        let mut pending = Vec::from_iter(std::mem::take(&mut self.holds.cycle_suspects));
+        pending.retain(|&suspect| self.storage.exists(suspect));
+        let (mut met, mut region) = (EntitySet::new(), EntitySet::new());
+        while let Some(entity) = pending.pop() {
+            let is_root = |entity| self.direct_root(entity).is_some();
+            let is_kept = || is_root(entity) || self.keepers(entity).any(is_root);
+            if met.insert(entity) && !self.marks.of(entity).has(TableBit::DYING) && !is_kept() {
+                region.insert(entity);
+                pending.extend(self.kept_by(entity));
+            }
+        }
+        let mut unreached = Vec::from_iter(self.unreached_among(region));
+        unreached.retain(|&entity| self.holds.shared.contains_key(entity));
+        unreached.sort_by_cached_key(|&entity| self.holds.shared.position(entity));
+        unreached
+    }
+
+    /// Its children, and those that it holds.
+    fn kept_by(&self, living: Entity) -> impl Iterator<Item = Entity> {
+        self.meta.hierarchy.children(living).chain(self.holds.graph.targets(living))
+    }
+
+    /// Of `tops` and their subtrees, those that nothing reaches from outside that region.
     fn unreached_below(&self, tops: Vec<Entity>) -> EntitySet {
-        let (tree, graph) = (&self.meta.hierarchy, &self.holds.graph);
         let mut region = EntitySet::new();
         let mut pending = VecDeque::from(tops);
         while let Some(entity) = pending.pop_front() {
             if !self.marks.of(entity).has(TableBit::DYING) && region.insert(entity) {
-                pending.extend(tree.children(entity));
+                pending.extend(self.meta.hierarchy.children(entity));
             }
         }
+        self.unreached_among(region)
+    }
 
-        pending.extend(region.iter().filter(|&entity| {
+    /// Those of a region that neither a root in it nor anything outside it reaches.
+    fn unreached_among(&self, mut region: EntitySet) -> EntitySet {
+        let mut pending = VecDeque::from_iter(region.iter().filter(|&entity| {
             self.direct_root(entity).is_some()
                 || self.keepers(entity).any(|it| !region.contains(it))
         }));
         while let Some(reached) = pending.pop_front() {
             if region.remove(reached) {
-                pending.extend(tree.children(reached).chain(graph.targets(reached)));
+                pending.extend(self.kept_by(reached));
             }
         }
         region

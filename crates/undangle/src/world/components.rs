@@ -98,7 +98,7 @@ impl World {
     pub(crate) fn remember_removal(&mut self, entity: Entity, component: ComponentId, site: Site) {
         let (epoch, tick) = (self.epoch(entity, component), self.tick());
         self.meta.history.current.removals.push(Removal { entity, component, epoch, tick, site });
-        self.storage.note_changed(component, entity);
+        self.storage.note_removed(component, entity);
     }
 
     /// Runs the remove hooks, and takes the bundle. It goes even if a hook panics, since the other

@@ -10,7 +10,7 @@ use crate::side_table::TableBit;
 impl World {
     /// Makes `child` the last child of `parent`, or with `None` of nobody. If it is that one's
     /// child already, it keeps its place. A child is despawned with its parent. A cycle is refused,
-    /// at a cost of the parent's depth, and of nothing for a leaf.
+    /// at a cost of the parent's depth or of the child's subtree, whichever is less.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -35,9 +35,7 @@ impl World {
         self.ensure_not_leaving(child)?;
         let Some(parent) = parent else { return Ok(()) };
         self.ensure_not_leaving(parent)?;
-        let tree = &self.meta.hierarchy;
-        let has_children = tree.first_child(child).is_some();
-        if child == parent || has_children && tree.ancestry(parent).any(|above| above == child) {
+        if self.meta.hierarchy.is_within(parent, child) {
             let reason = format!("{} would be its own ancestor, in a cycle", self.describe(child));
             return Err(Error::new(ErrorKind::Cycle, reason).about(child));
         }

@@ -78,6 +78,13 @@ pub struct Output {
 }
 
 impl Output {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        let Self { errors, before_commands, commands, after_commands, deferred } = self;
+        errors.is_empty()
+            && [before_commands, commands, after_commands, deferred].iter().all(|it| it.is_empty())
+    }
+
     /// The effects that do not wait for the end of the schedule.
     pub(crate) fn take_prompt_effects(&mut self) -> impl Iterator<Item = Effect> {
         let Self { before_commands, commands, after_commands, .. } = self;

@@ -7,9 +7,11 @@ use std::time::Instant;
 
 use undangle_storage::{Error, HeldPanic, Result, Storage, rarely};
 
+use super::batches::Turn;
 use super::runner::{Effect, Form};
 use super::{Parallelism, Runner, System, World};
 use crate::code::Code;
+use crate::exclusive::Exclusive;
 use crate::lender::Lender;
 use crate::schedule::{Entry, Kind, Label, Order, RunCondition, Stage, Step};
 
@@ -23,6 +25,8 @@ pub(super) struct Runs {
     pub(super) parallelism: Parallelism,
     /// How many waves have run.
     pub(super) waves: u64,
+    /// Those of the last batch, for the next.
+    pub(super) spare_turns: Exclusive<Vec<Turn>>,
 }
 
 /// What [`Order::run_if_world`] has been given.
@@ -152,6 +156,11 @@ impl World {
             self.sort_systems();
         }
         self.reports.stop_if_strict()?;
+        self.start_sorted_systems(only)
+    }
+
+    /// The same for those that the last sort has found, which is all that a running system may ask for.
+    pub(crate) fn start_sorted_systems(&mut self, only: Option<&Label>) -> Result<()> {
         while let Some(position) = self.schedule.next_to_start(only) {
             self.start_system(position);
             self.reports.stop_if_strict()?;

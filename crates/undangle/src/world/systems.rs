@@ -106,7 +106,7 @@ impl World {
     }
 
     fn add_entry(&mut self, name: String, order: Order, kind: Kind, runner: Runner) -> Result<()> {
-        self.schedule.ensure_no_cycle(&name, &order)?;
+        self.schedule.ensure_may_order(&name, &order)?;
         self.define_states_of(&order).map_err(|error| cannot_add(&name, error))?;
         let mut access = None;
         if let Form::Typed(system) = &runner.0 {
@@ -132,7 +132,7 @@ impl World {
     /// Gives a system another order, and leaves it otherwise as it is. A cycle is an error.
     pub fn reorder_system(&mut self, name: &str, order: Order) -> Result<()> {
         if self.schedule.get_mut(name).is_some_and(|entry| entry.order != order) {
-            self.schedule.ensure_no_cycle(name, &order)?;
+            self.schedule.ensure_may_order(name, &order)?;
             self.define_states_of(&order)?;
             self.schedule.changed = true;
             self.schedule.get_mut(name).into_iter().for_each(|entry| entry.order = order.clone());

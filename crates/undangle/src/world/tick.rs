@@ -69,8 +69,9 @@ impl World {
         let tick_length = std::mem::replace(&mut self.clock.dt, dt);
         self.runs.schedules.push(label.clone());
         let run = |world: &mut Self| {
-            if is_outermost {
-                world.start_new_systems(Some(&label))?;
+            match is_outermost {
+                true => world.start_new_systems(Some(&label))?,
+                false => world.start_sorted_systems(Some(&label))?,
             }
             world.run_label(&label)
         };

@@ -107,43 +107,47 @@ fn hunt(seed: u64) -> World {
 }
 
 #[test]
-fn for_each_following_finds_what_for_each_with_does() {
-    type Hunter<'a> = (Entity, &'a mut Position, &'a Prey);
+fn a_loop_reaches_what_the_world_does_but_for_its_own_row() {
     let mut reached = 0;
     for seed in 0..60 {
         let mut world = hunt(seed);
-        let mut by_reference = EntityMap::new();
-        let mut by_entity = EntityMap::new();
-        world.query::<Hunter>().for_each_with(|(hunter, _, prey), others| {
-            by_reference.insert(hunter, prey.0.and_then(|it| others.try_resolve(it)).copied());
-            let position = prey.0.and_then(|it| others.try_get::<Position>(it.entity()));
-            by_entity.insert(hunter, position.copied());
-        });
-        reached += by_reference.values().flatten().count();
+        let mut expected = EntityMap::new();
+        for (hunter, prey) in world.query_ref::<(Entity, &Prey)>() {
+            let other = prey.0.filter(|it| it.entity() != hunter);
+            let by_reference = other.and_then(|it| world.try_resolve(it)).copied();
+            let by_entity = other.and_then(|it| world.try_get::<Position>(it.entity())).copied();
+            expected.insert(hunter, (by_reference, by_entity));
+        }
+        reached += expected.values().filter_map(|(by_reference, _)| *by_reference).count();
 
-        world.query::<Hunter>().for_each_following(
-            |(.., prey)| prey.0,
-            |(hunter, ..), goal| assert_eq!(by_reference.remove(hunter), Some(goal.copied())),
+        world.query::<(Entity, &mut Position, &Prey)>().for_each_with(
+            |(hunter, _, prey), others| {
+                let by_reference = prey.0.and_then(|it| others.try_resolve(it)).copied();
+                let by_entity = prey.0.and_then(|it| others.try_get(it.entity())).copied();
+                assert_eq!(expected.remove(hunter), Some((by_reference, by_entity)));
+            },
         );
-        world.query::<Hunter>().for_each_following(
-            |(.., prey)| prey.0.map(Ref::entity),
-            |(hunter, ..), goal| assert_eq!(by_entity.remove(hunter), Some(goal.copied())),
-        );
-        assert!(by_reference.is_empty() && by_entity.is_empty(), "seed {seed}");
+        assert!(expected.is_empty(), "seed {seed}");
     }
     assert!(reached > 1000);
 }
 
 #[test]
-fn for_each_following_keeps_the_order_of_among() {
-    let mut world = hunt(1);
-    let mut hunters: Vec<_> = world.query::<Entity>().with::<Prey>().into_iter().collect();
-    hunters.reverse();
-    let mut seen = Vec::new();
-    world
-        .query::<(Entity, &Prey)>()
-        .among(hunters.clone())
-        .for_each_following(|(_, prey)| prey.0, |(hunter, _), _| seen.push(hunter));
-    assert!(seen.len() > 10);
-    assert_eq!(seen, hunters);
+fn a_loop_marks_only_the_rows_that_it_reaches() {
+    let mut world = numbered(300);
+    world.track_changes::<Position>();
+    let mut marked_by = |run: fn(&mut World)| {
+        let mark = world.mark_changes();
+        run(&mut world);
+        world.query::<&Speed>().changed::<Position>().since(mark).count()
+    };
+    assert_eq!(marked_by(|world| _ = world.query::<&mut Position>().into_iter().nth(6)), 7);
+    assert_eq!(marked_by(|world| _ = world.query::<&mut Position>().count()), 0);
+    assert_eq!(marked_by(|world| world.query::<&mut Position>().for_each(|_| {})), 300);
+    assert_eq!(marked_by(|world| world.query::<&mut Position>().for_each_with(|_, _| {})), 300);
+    let marked = marked_by(|world| {
+        let some = world.query::<(&mut Position, &Speed)>().filter(|(_, speed)| speed.0 % 3 != 0);
+        assert!(some.slices().all(|(positions, _)| positions.len() == 2));
+    });
+    assert_eq!(marked, 200);
 }

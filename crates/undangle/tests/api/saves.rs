@@ -556,3 +556,19 @@ fn a_prefab_says_nothing_of_the_random_generator() {
     world.rng().range(1..=6);
     assert_eq!(world.save_prefab(root).unwrap().bytes(), before.bytes());
 }
+
+#[test]
+fn a_save_removes_what_crashed_saves_have_left_in_its_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let an_hour_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(3600);
+    for name in [".saving-aB3dE9", ".saving-plans.txt", "older"] {
+        std::fs::File::create(folder.path().join(name)).unwrap().set_modified(an_hour_ago).unwrap();
+    }
+    std::fs::write(folder.path().join(".saving-inWork"), "").unwrap();
+    World::new().save().unwrap().write_file(folder.path().join("newer")).unwrap();
+
+    let files = std::fs::read_dir(folder.path()).unwrap();
+    let mut left: Vec<_> = files.map(|file| file.unwrap().file_name()).collect();
+    left.sort();
+    assert_eq!(left, [".saving-inWork", ".saving-plans.txt", "newer", "older"]);
+}

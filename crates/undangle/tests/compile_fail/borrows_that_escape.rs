@@ -16,9 +16,4 @@ fn other_outlives_its_turn(world: &mut World, entity: Entity) {
     world.query::<&mut u8>().for_each_with(|_, others| kept.push(others.try_get::<u8>(entity)));
 }
 
-fn target_outlives_its_turn(world: &mut World, entity: Entity) {
-    let mut kept = Vec::<Option<&u8>>::new();
-    world.query::<&mut u8>().for_each_following(|_| entity, |_, target| kept.push(target));
-}
-
 fn main() {}

@@ -9,9 +9,11 @@ mod lifetimes;
 mod meddling;
 mod naive;
 mod operations;
+mod rosters;
 mod schedules;
 mod timelines;
 mod tracked;
+mod trees;
 mod trial;
 mod twins;
 
@@ -65,6 +67,16 @@ fn builders_views_and_borrows_agree_with_plain_records() {
 #[test]
 fn a_schedule_on_any_threads_equals_its_systems_one_by_one() {
     check(60, &schedules::any_program(), |program| schedules::run(&program));
+}
+
+#[test]
+fn a_roster_stays_as_it_was_made() {
+    check(25, &rosters::any_steps(), |steps| rosters::run(&steps));
+}
+
+#[test]
+fn deep_trees_agree_with_plain_walks() {
+    check(20, &trees::any_moves(), |moves| trees::run(&moves));
 }
 
 #[test]

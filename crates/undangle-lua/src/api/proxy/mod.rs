@@ -28,8 +28,10 @@ use container::Container;
 pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<AnyRef>("component");
     stack.compare_payloads::<AnyRef>();
-    stack.metamethod_with_shortcut("__index", read::index_number, read::index_component);
-    stack.metamethod_with_shortcut("__newindex", write::assign_number, |stack, world, it| {
+    stack.index_shortcut(read::index_number);
+    stack.metamethod("__index", read::index_component);
+    stack.assign_shortcut(write::assign_number);
+    stack.metamethod("__newindex", |stack, world, it| {
         write::assign(stack, world, &Place::new(Root::Component(it)))
     });
     install_common::<AnyRef>(stack);

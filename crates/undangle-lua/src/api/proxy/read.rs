@@ -11,7 +11,7 @@ use crate::api::convert::{self, push_leaf};
 use crate::api::{check, members};
 use crate::state::parts::Part;
 use crate::state::place::{Place, Root, Step};
-use crate::state::{NEXT, Returns, Stack, Table, Val};
+use crate::state::{Bindings, Key, NEXT, Ready, Returns, Stack, Table, Val};
 
 /// The key that gives the name of an enum's variant.
 const VARIANT: &str = "variant";
@@ -19,13 +19,12 @@ const VARIANT: &str = "variant";
 /// Reads a number from a component, which is the common case.
 #[inline(always)]
 pub(super) fn index_number(
-    stack: &mut Stack<'_>,
-    world: &mut World,
+    _: &Bindings,
+    world: &World,
     reference: AnyRef,
-) -> Option<Returns> {
-    let number = world.try_get_number(reference, stack.as_short_bytes(stack.arg(2))?)?;
-    let number = stack.number(number);
-    Some(stack.give(number))
+    key: Key<'_>,
+) -> Option<Ready> {
+    world.try_get_number(reference, key.as_short_bytes()?).map(Ready::Number)
 }
 
 /// Reads from a component. A plain field of a struct goes without building a place.

@@ -11,21 +11,21 @@ use crate::api::{check, convert};
 use crate::state::mode::Mode;
 use crate::state::parts::{Change, Part};
 use crate::state::place::{Place, Step};
-use crate::state::{Returns, Stack};
+use crate::state::{Bindings, Key, Number, Returns, Stack};
 
 /// Writes a number to a component, which is the common case. If it declines, it has changed nothing,
 /// and the general path says why.
 #[inline(always)]
 pub(super) fn assign_number(
-    stack: &mut Stack<'_>,
+    bindings: &Bindings,
     world: &mut World,
     reference: AnyRef,
-) -> Option<Returns> {
-    let (name, number) = (stack.as_short_bytes(stack.arg(2))?, stack.as_number(stack.arg(3))?);
-    let is_set = stack.bindings().mode.get() == Mode::Play
-        && stack.bindings().parts.is_untracked(world, reference)
-        && world.try_set_number(reference, name, number);
-    is_set.then_some(Returns::NOTHING)
+    key: Key<'_>,
+    number: Number,
+) -> bool {
+    bindings.mode.get() == Mode::Play
+        && bindings.parts.is_untracked(world, reference)
+        && key.as_short_bytes().is_some_and(|name| world.try_set_number(reference, name, number))
 }
 
 #[inline(never)]

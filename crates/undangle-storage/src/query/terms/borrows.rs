@@ -5,10 +5,11 @@ use std::ptr::NonNull;
 use std::slice;
 
 use super::{Fetch, Shared, Terms};
-use crate::columns::{ChangeMark, Store};
+use crate::columns::{ChangeMark, Columns, Stamper, Store};
 use crate::descriptor::{Component, Descriptor};
 use crate::entity::Entity;
-use crate::slots::{ArchetypeId, Location};
+use crate::query::candidates::Span;
+use crate::slots::ArchetypeId;
 use crate::storage::Storage;
 
 impl Terms for Entity {
@@ -23,6 +24,7 @@ impl Fetch for Entity {
     type Slice<'a> = &'a [Entity];
     type Stores<'w> = ();
     type Start = NonNull<Entity>;
+    type Stampers<'w> = ();
 
     #[inline]
     fn each_borrow(_: &mut impl FnMut(&'static Descriptor, bool)) {}
@@ -49,12 +51,15 @@ impl Fetch for Entity {
     }
 
     #[inline]
-    unsafe fn start((): (), entities: &[Entity], _: Location) -> Option<Self::Start> {
-        Some(NonNull::from(entities).cast())
+    unsafe fn start((): (), span: Span<'_>) -> Option<Self::Start> {
+        Some(NonNull::from(span.entities).cast())
     }
 
     #[inline]
-    fn note_lent((): (), _: Self::Start, _: Entity, _: ChangeMark) {}
+    fn stampers<'w>(_: Self::Stores<'w>, _: Self::Start, _: Span<'_>) -> Self::Stampers<'w> {}
+
+    #[inline]
+    fn each_stamper<'w>((): Self::Stampers<'w>, _: &mut impl FnMut(Stamper<'w>)) {}
 
     #[inline]
     unsafe fn item<'a>(start: Self::Start, offset: usize) -> Self::Item<'a> {
@@ -84,8 +89,9 @@ macro_rules! implement_borrow {
         impl<T: Component> Fetch for &'static $($mut)? T {
             type Item<'a> = &'a $($mut)? T;
             type Slice<'a> = &'a $($mut)? [T];
-            type Stores<'w> = &'w Store;
+            type Stores<'w> = Columns<'w>;
             type Start = NonNull<T>;
+            type Stampers<'w> = Option<Stamper<'w>>;
 
             #[inline]
             fn each_borrow(visit: &mut impl FnMut(&'static Descriptor, bool)) {
@@ -98,36 +104,43 @@ macro_rules! implement_borrow {
             }
 
             #[inline]
-            fn stores(storage: &Storage, _: ChangeMark) -> Option<&Store> {
-                storage.store_of(TypeId::of::<T>())
+            fn stores(storage: &Storage, _: ChangeMark) -> Option<Columns<'_>> {
+                storage.store_of(TypeId::of::<T>()).map(Store::columns)
             }
 
             #[inline]
-            fn each_required<'w>(store: Self::Stores<'w>, visit: &mut impl FnMut(&'w Store)) {
-                visit(store);
+            fn each_required<'w>(columns: Self::Stores<'w>, visit: &mut impl FnMut(&'w Store)) {
+                visit(columns.store);
             }
 
             #[inline(always)]
-            fn goes_by_row(store: &Store) -> bool {
-                store.is_sparse() || ($writes && store.changes.is_tracked())
+            fn goes_by_row(columns: Columns<'_>) -> bool {
+                columns.store.is_sparse()
             }
 
             #[inline]
-            fn may_match(store: &Store, archetype: ArchetypeId) -> bool {
-                store.may_be_in(archetype)
+            fn may_match(columns: Columns<'_>, archetype: ArchetypeId) -> bool {
+                columns.store.may_be_in(archetype)
             }
 
             #[inline]
-            unsafe fn start(store: &Store, entities: &[Entity], at: Location) -> Option<NonNull<T>> {
-                // SAFETY: the store is `T`'s, and the first entity is at `at`.
-                unsafe { store.typed::<T>(entities[0], at) }
+            unsafe fn start(columns: Columns<'_>, span: Span<'_>) -> Option<NonNull<T>> {
+                // SAFETY: the store is `T`'s, and the span's first entity is where it says.
+                unsafe { columns.typed::<T>(span.first, span.at) }
             }
 
             #[inline(always)]
-            fn note_lent(store: &Store, _: NonNull<T>, entity: Entity, now: ChangeMark) {
-                if $writes {
-                    store.changes.note_lent(entity, now);
-                }
+            fn stampers<'w>(
+                columns: Self::Stores<'w>,
+                _: NonNull<T>,
+                span: Span<'_>,
+            ) -> Self::Stampers<'w> {
+                if $writes { columns.store.stamper(span.first, span.at, span.entities.len()) } else { None }
+            }
+
+            #[inline(always)]
+            fn each_stamper<'w>(stamper: Self::Stampers<'w>, visit: &mut impl FnMut(Stamper<'w>)) {
+                stamper.filter(|_| $writes).map(visit);
             }
 
             #[inline]

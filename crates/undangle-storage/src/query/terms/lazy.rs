@@ -5,9 +5,10 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
 use super::{Fetch, Terms};
-use crate::columns::{ChangeMark, Store};
+use crate::columns::{ChangeMark, Stamper, Store};
 use crate::descriptor::{Component, Descriptor};
 use crate::entity::Entity;
+use crate::query::candidates::Span;
 use crate::slots::{ArchetypeId, Location};
 use crate::storage::Storage;
 
@@ -34,6 +35,8 @@ pub struct Mut<'a, T: ?Sized> {
     value: &'a mut T,
     /// Whose it is: one entity, or one for each element of a slice.
     entities: &'a [Entity],
+    /// Where the first of those is.
+    at: Location,
     store: &'a Store,
     now: ChangeMark,
 }
@@ -61,7 +64,9 @@ impl<'a, T: ?Sized> Mut<'a, T> {
 
     #[inline]
     fn mark(&self) {
-        self.entities.iter().for_each(|&entity| self.store.changes.note_lent(entity, self.now));
+        if let Some(stamper) = self.store.stamper(self.entities[0], self.at, self.entities.len()) {
+            stamper.mark_all(self.entities, self.now);
+        }
     }
 }
 
@@ -100,7 +105,8 @@ impl<T: Component> Fetch for Mut<'static, T> {
     type Item<'a> = Mut<'a, T>;
     type Slice<'a> = Mut<'a, [T]>;
     type Stores<'w> = (&'w Store, ChangeMark);
-    type Start = (<Plain<T> as Fetch>::Start, NonNull<Store>, ChangeMark);
+    type Start = (<Plain<T> as Fetch>::Start, Location, NonNull<Store>, ChangeMark);
+    type Stampers<'w> = ();
 
     #[inline]
     fn each_borrow(visit: &mut impl FnMut(&'static Descriptor, bool)) {
@@ -114,7 +120,7 @@ impl<T: Component> Fetch for Mut<'static, T> {
 
     #[inline]
     fn stores(storage: &Storage, now: ChangeMark) -> Option<Self::Stores<'_>> {
-        Plain::<T>::stores(storage, now).map(|(store, ())| (store, now))
+        Plain::<T>::stores(storage, now).map(|(columns, ())| (columns.store, now))
     }
 
     #[inline]
@@ -133,40 +139,40 @@ impl<T: Component> Fetch for Mut<'static, T> {
     }
 
     #[inline]
-    unsafe fn start(
-        (store, now): Self::Stores<'_>,
-        entities: &[Entity],
-        at: Location,
-    ) -> Option<Self::Start> {
+    unsafe fn start((store, now): Self::Stores<'_>, span: Span<'_>) -> Option<Self::Start> {
         // SAFETY: the caller's promise carries over.
-        let rows = unsafe { Plain::<T>::start((store, ()), entities, at)? };
-        Some((rows, NonNull::from(store), now))
+        let rows = unsafe { Plain::<T>::start((store.columns(), ()), span)? };
+        Some((rows, span.at, NonNull::from(store), now))
     }
 
     #[inline]
-    fn note_lent(_: Self::Stores<'_>, _: Self::Start, _: Entity, _: ChangeMark) {}
+    fn stampers<'w>(_: Self::Stores<'w>, _: Self::Start, _: Span<'_>) -> Self::Stampers<'w> {}
 
     #[inline]
-    unsafe fn item<'a>(((values, entities), store, now): Self::Start, offset: usize) -> Mut<'a, T> {
+    fn each_stamper<'w>((): Self::Stampers<'w>, _: &mut impl FnMut(Stamper<'w>)) {}
+
+    #[inline]
+    unsafe fn item<'a>(start: Self::Start, offset: usize) -> Mut<'a, T> {
+        let ((values, entities), first, store, now) = start;
         // SAFETY: the caller's promise carries over, and the storage stays borrowed for `'a`.
         unsafe {
             let value = values.add(offset).as_mut();
             let entities = Entity::slice(entities.add(offset), 1);
-            Mut { value, entities, store: store.as_ref(), now }
+            Mut { value, entities, at: first.plus(offset), store: store.as_ref(), now }
         }
     }
 
     #[inline]
-    unsafe fn slice<'a>((rows, store, now): Self::Start, len: usize) -> Mut<'a, [T]> {
+    unsafe fn slice<'a>((rows, at, store, now): Self::Start, len: usize) -> Mut<'a, [T]> {
         // SAFETY: as above.
         unsafe {
             let (value, entities) = Plain::<T>::slice(rows, len);
-            Mut { value, entities, store: store.as_ref(), now }
+            Mut { value, entities, at, store: store.as_ref(), now }
         }
     }
 
     #[inline]
-    fn start_of(Mut { value, entities, store, now }: Self::Slice<'_>) -> Self::Start {
-        (Plain::<T>::start_of((value, entities)), NonNull::from(store), now)
+    fn start_of(Mut { value, entities, at, store, now }: Self::Slice<'_>) -> Self::Start {
+        (Plain::<T>::start_of((value, entities)), at, NonNull::from(store), now)
     }
 }

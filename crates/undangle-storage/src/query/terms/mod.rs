@@ -12,13 +12,13 @@ pub use self::lazy::Mut;
 pub use self::named::{Named, TermField, TermStruct};
 pub use self::optional::{Has, Or};
 use super::blocks;
-use crate::columns::{ChangeMark, Store};
+use crate::columns::{ChangeMark, Stamper, Store};
 use crate::descriptor::Descriptor;
-use crate::entity::Entity;
-use crate::slots::{ArchetypeId, Location};
+use crate::query::candidates::Span;
+use crate::slots::ArchetypeId;
 use crate::storage::Storage;
 
-/// What a query yields for each entity: `&T`, `&mut T`, [`Mut<T>`], [`Entity`], [`Has<T>`], an
+/// What a query yields for each entity: `&T`, `&mut T`, [`Mut<T>`], [`Entity`](crate::Entity), [`Has<T>`], an
 /// `Option` or an [`Or`] of terms, a tuple of up to 12 terms, or a struct that derives `Query`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a term of a query",
@@ -58,9 +58,11 @@ pub trait Fetch: Sized + 'static {
     type Item<'a>;
     type Slice<'a>;
     /// The stores of the components, looked up once per query.
-    type Stores<'w>: Copy;
+    type Stores<'w>: Copy + Sync;
     /// The addresses of a run's first row.
     type Start: Copy;
+    /// What marks the rows of a run as changed.
+    type Stampers<'w>: Copy;
 
     /// Names each type borrowed, and whether mutably.
     fn each_borrow(visit: &mut impl FnMut(&'static Descriptor, bool));
@@ -72,27 +74,29 @@ pub trait Fetch: Sized + 'static {
     /// component has never been used, so that nothing can match.
     fn stores(storage: &Storage, now: ChangeMark) -> Option<Self::Stores<'_>>;
 
-    /// Gives the store of each type that every match has.
+    /// Gives the store of each of the types of [`each_needed`](Self::each_needed), in their order.
     fn each_required<'w>(stores: Self::Stores<'w>, visit: &mut impl FnMut(&'w Store));
 
-    /// Whether runs must be single rows: a sparse term's rows lie elsewhere, and a tracked type
-    /// is stamped only for the rows that a loop reaches.
+    /// Whether runs must be single rows, because a sparse term's rows lie elsewhere.
     fn goes_by_row(stores: Self::Stores<'_>) -> bool;
 
     fn may_match(stores: Self::Stores<'_>, archetype: ArchetypeId) -> bool;
 
-    /// The start of the run that begins with `entities[0]`, if that matches.
+    /// The start of a span's run, if that matches.
     ///
     /// # Safety
-    /// `entities` is not empty, and is the part of an archetype's entities that begins at `at`.
-    unsafe fn start(
-        stores: Self::Stores<'_>,
-        entities: &[Entity],
-        at: Location,
-    ) -> Option<Self::Start>;
+    /// The span is one of the storage that the stores are of.
+    unsafe fn start(stores: Self::Stores<'_>, span: Span<'_>) -> Option<Self::Start>;
 
-    /// Stamps what the run of one entity lends mutably.
-    fn note_lent(stores: Self::Stores<'_>, start: Self::Start, entity: Entity, now: ChangeMark);
+    /// What stamps the run that `start` has found, whose span is given again.
+    fn stampers<'w>(
+        stores: Self::Stores<'w>,
+        start: Self::Start,
+        span: Span<'_>,
+    ) -> Self::Stampers<'w>;
+
+    /// Gives the stamper of each tracked type that an item borrows mutably.
+    fn each_stamper<'w>(stampers: Self::Stampers<'w>, visit: &mut impl FnMut(Stamper<'w>));
 
     /// # Safety
     /// `offset` is within the run, and for `'a` nothing else uses what this row lends mutably, or
@@ -144,4 +148,18 @@ pub(crate) fn aliased_type<Q: Fetch>() -> Option<&'static Descriptor> {
         }
     });
     aliased
+}
+
+/// The store of a type, if every match of `Q` has that. For a known type it folds to one of `stores`.
+#[inline(always)]
+pub(crate) fn store_among<'w, Q: Fetch>(stores: Q::Stores<'w>, ty: TypeId) -> Option<&'w Store> {
+    let (mut positions, mut wanted) = (0_usize.., None);
+    Q::each_needed(&mut |info| wanted = positions.next().filter(|_| info.id == ty).or(wanted));
+    let (mut positions, mut found) = (0_usize.., None);
+    Q::each_required(stores, &mut |store| {
+        if positions.next() == wanted {
+            found = Some(store);
+        }
+    });
+    found
 }

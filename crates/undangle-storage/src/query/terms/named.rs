@@ -3,10 +3,10 @@
 use std::marker::PhantomData;
 
 use super::{Fetch, Shared, Terms};
-use crate::columns::{ChangeMark, Store};
+use crate::columns::{ChangeMark, Stamper, Store};
 use crate::descriptor::Descriptor;
-use crate::entity::Entity;
-use crate::slots::{ArchetypeId, Location};
+use crate::query::candidates::Span;
+use crate::slots::ArchetypeId;
 use crate::storage::Storage;
 
 /// A struct whose fields are terms.
@@ -42,6 +42,7 @@ impl<S: TermStruct + 'static> Fetch for Named<S> {
     type Slice<'a> = <Fields<S> as Fetch>::Slice<'a>;
     type Stores<'w> = <Fields<S> as Fetch>::Stores<'w>;
     type Start = <Fields<S> as Fetch>::Start;
+    type Stampers<'w> = <Fields<S> as Fetch>::Stampers<'w>;
 
     #[inline]
     fn each_borrow(visit: &mut impl FnMut(&'static Descriptor, bool)) {
@@ -74,18 +75,23 @@ impl<S: TermStruct + 'static> Fetch for Named<S> {
     }
 
     #[inline]
-    unsafe fn start(
-        stores: Self::Stores<'_>,
-        entities: &[Entity],
-        at: Location,
-    ) -> Option<Self::Start> {
+    unsafe fn start(stores: Self::Stores<'_>, span: Span<'_>) -> Option<Self::Start> {
         // SAFETY: the caller's promise carries over.
-        unsafe { Fields::<S>::start(stores, entities, at) }
+        unsafe { Fields::<S>::start(stores, span) }
     }
 
-    #[inline]
-    fn note_lent(stores: Self::Stores<'_>, start: Self::Start, entity: Entity, now: ChangeMark) {
-        Fields::<S>::note_lent(stores, start, entity, now);
+    #[inline(always)]
+    fn stampers<'w>(
+        stores: Self::Stores<'w>,
+        start: Self::Start,
+        span: Span<'_>,
+    ) -> Self::Stampers<'w> {
+        Fields::<S>::stampers(stores, start, span)
+    }
+
+    #[inline(always)]
+    fn each_stamper<'w>(stampers: Self::Stampers<'w>, visit: &mut impl FnMut(Stamper<'w>)) {
+        Fields::<S>::each_stamper(stampers, visit);
     }
 
     #[inline]

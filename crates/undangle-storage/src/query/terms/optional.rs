@@ -4,10 +4,10 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::{Fetch, Shared, Terms};
-use crate::columns::{ChangeMark, Store};
+use crate::columns::{ChangeMark, Stamper, Store};
 use crate::descriptor::{Component, Descriptor};
-use crate::entity::Entity;
-use crate::slots::{ArchetypeId, Location};
+use crate::query::candidates::Span;
+use crate::slots::ArchetypeId;
 use crate::storage::Storage;
 
 impl<Q: Terms> Terms for Option<Q> {
@@ -22,6 +22,7 @@ impl<Q: Fetch> Fetch for Option<Q> {
     type Slice<'a> = Option<Q::Slice<'a>>;
     type Stores<'w> = Option<Q::Stores<'w>>;
     type Start = Option<Q::Start>;
+    type Stampers<'w> = Option<Q::Stampers<'w>>;
 
     #[inline]
     fn each_borrow(visit: &mut impl FnMut(&'static Descriptor, bool)) {
@@ -50,19 +51,24 @@ impl<Q: Fetch> Fetch for Option<Q> {
     }
 
     #[inline(always)]
-    unsafe fn start(
-        stores: Self::Stores<'_>,
-        entities: &[Entity],
-        at: Location,
-    ) -> Option<Self::Start> {
+    unsafe fn start(stores: Self::Stores<'_>, span: Span<'_>) -> Option<Self::Start> {
         // SAFETY: the caller's promise carries over.
-        Some(stores.and_then(|stores| unsafe { Q::start(stores, entities, at) }))
+        Some(stores.and_then(|stores| unsafe { Q::start(stores, span) }))
     }
 
     #[inline(always)]
-    fn note_lent(stores: Self::Stores<'_>, start: Self::Start, entity: Entity, now: ChangeMark) {
-        if let Some((stores, start)) = stores.zip(start) {
-            Q::note_lent(stores, start, entity, now);
+    fn stampers<'w>(
+        stores: Self::Stores<'w>,
+        start: Self::Start,
+        span: Span<'_>,
+    ) -> Self::Stampers<'w> {
+        Some(Q::stampers(stores?, start?, span))
+    }
+
+    #[inline(always)]
+    fn each_stamper<'w>(stampers: Self::Stampers<'w>, visit: &mut impl FnMut(Stamper<'w>)) {
+        if let Some(stampers) = stampers {
+            Q::each_stamper(stampers, visit);
         }
     }
 
@@ -163,6 +169,7 @@ impl<L: Fetch, R: Fetch> Fetch for Or<L, R> {
     type Slice<'a> = Or<L::Slice<'a>, R::Slice<'a>>;
     type Stores<'w> = (Option<L::Stores<'w>>, Option<R::Stores<'w>>);
     type Start = Or<L::Start, R::Start>;
+    type Stampers<'w> = <Pair<L, R> as Fetch>::Stampers<'w>;
 
     #[inline]
     fn each_borrow(visit: &mut impl FnMut(&'static Descriptor, bool)) {
@@ -192,21 +199,26 @@ impl<L: Fetch, R: Fetch> Fetch for Or<L, R> {
     }
 
     #[inline]
-    unsafe fn start(
-        stores: Self::Stores<'_>,
-        entities: &[Entity],
-        at: Location,
-    ) -> Option<Self::Start> {
+    unsafe fn start(stores: Self::Stores<'_>, span: Span<'_>) -> Option<Self::Start> {
         // SAFETY: the caller's promise carries over.
-        match unsafe { Pair::<L, R>::start(stores, entities, at)? } {
+        match unsafe { Pair::<L, R>::start(stores, span)? } {
             (Some(left), Some(right)) => Some(Or::Both(left, right)),
             (left, right) => left.map(Or::Left).or(right.map(Or::Right)),
         }
     }
 
-    #[inline]
-    fn note_lent(stores: Self::Stores<'_>, start: Self::Start, entity: Entity, now: ChangeMark) {
-        Pair::<L, R>::note_lent(stores, start.split(), entity, now);
+    #[inline(always)]
+    fn stampers<'w>(
+        stores: Self::Stores<'w>,
+        start: Self::Start,
+        span: Span<'_>,
+    ) -> Self::Stampers<'w> {
+        Pair::<L, R>::stampers(stores, start.split(), span)
+    }
+
+    #[inline(always)]
+    fn each_stamper<'w>(stampers: Self::Stampers<'w>, visit: &mut impl FnMut(Stamper<'w>)) {
+        Pair::<L, R>::each_stamper(stampers, visit);
     }
 
     #[inline]
@@ -256,6 +268,7 @@ impl<T: Component> Fetch for Has<T> {
     type Slice<'a> = bool;
     type Stores<'w> = Option<&'w Store>;
     type Start = bool;
+    type Stampers<'w> = ();
 
     #[inline]
     fn each_borrow(_: &mut impl FnMut(&'static Descriptor, bool)) {}
@@ -282,12 +295,15 @@ impl<T: Component> Fetch for Has<T> {
     }
 
     #[inline]
-    unsafe fn start(store: Option<&Store>, entities: &[Entity], at: Location) -> Option<bool> {
-        Some(store.is_some_and(|store| store.contains(entities[0], at)))
+    unsafe fn start(store: Option<&Store>, span: Span<'_>) -> Option<bool> {
+        Some(store.is_some_and(|store| store.contains(span.first, span.at)))
     }
 
     #[inline]
-    fn note_lent(_: Option<&Store>, _: bool, _: Entity, _: ChangeMark) {}
+    fn stampers<'w>(_: Self::Stores<'w>, _: bool, _: Span<'_>) -> Self::Stampers<'w> {}
+
+    #[inline]
+    fn each_stamper<'w>((): Self::Stampers<'w>, _: &mut impl FnMut(Stamper<'w>)) {}
 
     #[inline]
     unsafe fn item<'a>(has: bool, _: usize) -> Self::Item<'a> {

@@ -1,11 +1,11 @@
 //! Tuples of terms, which match where all of them do.
 
 use super::{Fetch, Shared, Terms};
-use crate::columns::{ChangeMark, Store};
+use crate::columns::{ChangeMark, Stamper, Store};
 use crate::descriptor::Descriptor;
-use crate::entity::Entity;
 use crate::query::blocks;
-use crate::slots::{ArchetypeId, Location};
+use crate::query::candidates::Span;
+use crate::slots::ArchetypeId;
 use crate::storage::{Storage, for_each_tuple};
 
 macro_rules! implement_tuple {
@@ -23,6 +23,7 @@ macro_rules! implement_tuple {
             type Slice<'a> = ($($Q::Slice<'a>,)*);
             type Stores<'w> = ($($Q::Stores<'w>,)*);
             type Start = ($($Q::Start,)*);
+            type Stampers<'w> = ($($Q::Stampers<'w>,)*);
 
             #[inline]
             fn each_borrow(visit: &mut impl FnMut(&'static Descriptor, bool)) {
@@ -57,16 +58,24 @@ macro_rules! implement_tuple {
             #[inline]
             unsafe fn start(
                 stores: Self::Stores<'_>,
-                entities: &[Entity],
-                at: Location,
+                span: Span<'_>,
             ) -> Option<Self::Start> {
                 // SAFETY: the caller's promise carries over.
-                unsafe { Some(($($Q::start(stores.$position, entities, at)?,)*)) }
+                unsafe { Some(($($Q::start(stores.$position, span)?,)*)) }
             }
 
-            #[inline]
-            fn note_lent(stores: Self::Stores<'_>, start: Self::Start, entity: Entity, now: ChangeMark) {
-                $($Q::note_lent(stores.$position, start.$position, entity, now);)*
+            #[inline(always)]
+            fn stampers<'w>(
+                stores: Self::Stores<'w>,
+                start: Self::Start,
+                span: Span<'_>,
+            ) -> Self::Stampers<'w> {
+                ($($Q::stampers(stores.$position, start.$position, span),)*)
+            }
+
+            #[inline(always)]
+            fn each_stamper<'w>(stampers: Self::Stampers<'w>, visit: &mut impl FnMut(Stamper<'w>)) {
+                $($Q::each_stamper(stampers.$position, visit);)*
             }
 
             #[inline]

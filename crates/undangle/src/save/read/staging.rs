@@ -116,7 +116,10 @@ impl Staging<'_> {
         let rows = Rows { members, ..std::mem::take(&mut self.rows) };
         let entities = match self.contents.is_prefab {
             true => Entities::Added(rows),
-            false => Entities::Saved(rows, self.archetypes(world), self.timeline()),
+            false => {
+                let (archetypes, (births, timeline)) = (self.archetypes(world), self.ids());
+                Entities::Saved(rows, archetypes, births, timeline)
+            }
         };
         let report = RestoreReport {
             dropped: self.dropped.into_iter().collect(),
@@ -310,7 +313,8 @@ impl Staging<'_> {
         self.contents.archetypes.iter().take(MOST).map(components).collect()
     }
 
-    fn timeline(&mut self) -> Timeline {
+    /// The birth number of each member, and the rest of what the save says about ids.
+    fn ids(&mut self) -> (Vec<u64>, Timeline) {
         let Contents { lineages, next_birth, is_repeatable, births, absent, chosen, .. } =
             std::mem::take(&mut self.contents);
         let (members, others) = self.plan.entities.split_at(births.len());
@@ -322,7 +326,7 @@ impl Staging<'_> {
             .filter(|(_, how)| matches!(how, Absent::Chosen { is_dead: true, .. }));
         let lived =
             living.map(|(&entity, _)| entity).chain(dead.map(|(&entity, _)| entity)).collect();
-        Timeline { lineages, next_birth, is_repeatable, births: births.into(), lived }
+        (births, Timeline { lineages, next_birth, is_repeatable, lived })
     }
 
     /// A member as messages name it. Its handle would mean nothing to the reader.

@@ -68,18 +68,20 @@ impl State for Changes {
 
         let number = |mark| marks.partition_point(|&it| it <= mark);
         let tracked = |store: &Store| {
+            let (storage, id) = (&world.storage, store.id());
             let row = |&entity: &Entity| {
-                let changed = marks.partition_point(|&mark| store.changed_since(entity, mark));
+                let changed =
+                    marks.partition_point(|&mark| storage.changed_since(id, entity, mark));
                 (changed > 0).then(|| {
                     (
                         entity,
-                        marks.partition_point(|&mark| store.added_since(entity, mark)),
+                        marks.partition_point(|&mark| storage.added_since(id, entity, mark)),
                         changed,
                     )
                 })
             };
-            let rows = world.storage.holders(store).flatten().filter_map(row).collect();
-            Tracked { name: world.component_name(store.id()), id: Some(store.id()), rows }
+            let rows = storage.holders(store).flatten().filter_map(row).collect();
+            Tracked { name: world.component_name(id), id: Some(id), rows }
         };
         let resource = |ty: &Descriptor| {
             let changed = marks.partition_point(|&mark| world.meta.resources.changed_at(ty) > mark);

@@ -62,7 +62,7 @@ impl State for Levels {
             return;
         }
         for SavedLevel { name, unloaded_since, roots, .. } in &levels {
-            let level = world.meta.levels.by_name.entry(name.as_str().into()).or_default();
+            let level = world.meta.levels.entry(name);
             level.stage = unloaded_since.map_or(Stage::Loaded, |since| Stage::Unloaded { since });
             for &root in roots {
                 if arrival.brings(world, root) {

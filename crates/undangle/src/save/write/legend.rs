@@ -67,7 +67,7 @@ impl Writer<'_> {
         let (world, mut output) = (self.world, std::mem::take(&mut self.encoder.output));
         output.block(|output| {
             let ids = &world.meta.ids;
-            let births = self.members.entities.iter().map(|it| ids.births[it.index()]);
+            let births = self.members.entities.iter().map(|it| ids.births.at(it.index()));
             output.byte(ids.is_repeatable().into());
             output.list(ids.lineages.used_by(births).0, |output, (first_birth, lineage)| {
                 output.number(first_birth);
@@ -93,7 +93,7 @@ impl Writer<'_> {
         let mut last = [0, 0];
         for entity in self.members.entities.iter().chain(self.absent()) {
             let parts = [entity.index() as u64, entity.serial().into()];
-            (0..2).for_each(|part| output.number(zigzag(last[part], parts[part])));
+            output.pair([0, 1].map(|part| zigzag(last[part], parts[part])));
             last = parts;
         }
         self.encoder.instances.list.iter().for_each(|instance| output.number(instance.number()));

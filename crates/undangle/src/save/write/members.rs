@@ -59,8 +59,7 @@ impl Members {
         members.entities.extend(&shelved);
 
         let mut encoder = Encoder::with_members(&members.entities, storage.slots().span());
-        encoder.chosen =
-            world.meta.ids.chosen_ids().filter(|&(it, _)| !storage.exists(it)).collect();
+        encoder.chosen = world.meta.ids.choices.clone();
         for store in storage.stores() {
             for &entity in store.sparse_entities().unwrap_or_default() {
                 members.add_row(store.id(), encoder.number(entity));

@@ -1,6 +1,8 @@
 //! How undangle's own costs grow with the world. An operation that scanned what it does not touch
 //! would cost ten times as much in each next column.
 
+mod repeated;
+
 use std::error::Error;
 use std::fmt::Write;
 use std::hint::black_box;
@@ -177,5 +179,5 @@ pub fn table(smallest: usize) -> Result<String, Box<dyn Error>> {
         let (count, cost) = (short_count(objects), three_digits(open_and_load_map(objects)?));
         writeln!(table, "Opening and loading a map of {count} linked objects: {cost} ns for each")?;
     }
-    Ok(table)
+    Ok(table + "\n" + &repeated::table(smallest / 20)?)
 }
