@@ -117,3 +117,19 @@ fn closing_that_ends_more_tasks_for_ever_does_not_hang() {
            assert(rounds > 1 and rounds < 100)"#,
     );
 }
+
+#[test]
+fn a_script_that_runs_a_task_to_its_end_gets_the_results() {
+    let mut game = Game::new();
+    game.run(
+        "local thread
+         local task = world:task(function()
+           thread = coroutine.running()
+           world:wait(9)
+           return 1, 2, 3
+         end)
+         world:step()
+         same(table.concat({ select(2, coroutine.resume(thread)) }, ' '), '1 2 3')
+         assert(not task.active and coroutine.status(thread) == 'dead')",
+    );
+}
