@@ -9,7 +9,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use parking_lot::Mutex;
@@ -24,8 +24,9 @@ pub(crate) struct Watchdog {
     caller: Arc<Mutex<Option<Arc<Caller>>>>,
     /// Its address, so that further calls from that thread need no lock.
     known_caller: Cell<usize>,
-    /// Dropping it ends the thread.
-    _alive: Sender<()>,
+    /// Tells the thread to end.
+    end: Sender<()>,
+    thread: Option<JoinHandle<()>>,
 }
 
 /// The OS thread to signal. Invariant: it holds a thread only until that ends.
@@ -46,15 +47,15 @@ impl Drop for ThisThread {
 impl Watchdog {
     pub(crate) fn start(budget: Duration, alarm: Arc<Alarm>) -> Result<Self> {
         let caller = Arc::<Mutex<_>>::default();
-        let (alive, ended) = channel();
+        let (end, ended) = channel();
         let (watched_caller, watched_alarm) = (caller.clone(), alarm.clone());
-        thread::Builder::new()
+        let thread = thread::Builder::new()
             .name("undangle-budget".to_owned())
             .spawn(move || watch(budget, &watched_caller, &watched_alarm, &ended))
             .map_err(|error| {
                 Error::new(ErrorKind::Io, error).context("cannot start the watchdog")
             })?;
-        Ok(Self { alarm, caller, known_caller: Cell::new(0), _alive: alive })
+        Ok(Self { alarm, caller, known_caller: Cell::new(0), end, thread: Some(thread) })
     }
 
     /// Times a call until the guard drops. The caller has the VM locked for that long.
@@ -74,6 +75,14 @@ impl Watchdog {
     fn change_caller(&self, caller: &Arc<Caller>) {
         *self.caller.lock() = Some(caller.clone());
         self.known_caller.set(Arc::as_ptr(caller).addr());
+    }
+}
+
+impl Drop for Watchdog {
+    /// Waits for the thread, so that a host may unload this code once its scripts are gone.
+    fn drop(&mut self) {
+        _ = self.end.send(());
+        _ = self.thread.take().map(JoinHandle::join);
     }
 }
 

@@ -136,10 +136,6 @@ fn end_with_coroutine(stack: &mut Stack<'_>, world: &mut World) -> Result<Return
         .as_table(task)
         .filter(|_| stack.address(stack.arg(1)) != stack.bindings().resumed_task.get())
     {
-        // Its results are still on its stack, so it looks like one that has yet to start. The
-        // task's clean-up would close it, and take those away from under `resume`.
-        let finished = stack.coroutine();
-        stack.set_field(task, COROUTINE, finished);
         let token = stack.get_field(task, "token");
         tokens::cancel(stack, world, token);
     }

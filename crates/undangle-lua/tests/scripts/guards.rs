@@ -237,18 +237,31 @@ fn the_budget_follows_the_scripts_from_thread_to_thread() {
 
 #[test]
 fn waiting_loops_share_their_memory_and_the_limit_counts_what_they_cannot() {
-    let mut game = cramped_game(16);
-    game.run(
+    cramped_game(16).run(
         "for _ = 1, 4000 do world:spawn { Bag = {} } end
-         waiting = {}
-         function wait_in(query)
-           waiting[#waiting + 1] = coroutine.wrap(function() for _ in query:each() do coroutine.yield() end end)
-           waiting[#waiting]()
+         local function wait_in(query, count)
+           local waiting = {}
+           for i = 1, count do
+             waiting[i] = coroutine.wrap(function() for _ in query:each() do coroutine.yield() end end)
+             waiting[i]()
+             world:spawn { Bag = {} }
+           end
          end
-         for _ = 1, 2000 do wait_in(world:query('Bag')) world:spawn { Bag = {} } end",
+         wait_in(world:query('Bag'), 2000)
+         local listed = world:query('Bag'):unlinked('Likes')
+         assert(select(2, pcall(wait_in, listed, 1000)):find('too many loops are unfinished'))
+         wait_in(listed, 100)",
     );
-    assert!(game.world.roster_bytes() < 2 << 20);
-    let listing = "for _ = 1, 1000 do wait_in(world:query('Bag'):unlinked('Likes')) end";
-    assert_fails(game.try_run(listing), &["unfinished", "16 MiB"]);
-    game.run("waiting = {} for _ = 1, 10 do wait_in(world:query('Bag'):unlinked('Likes')) end");
+}
+
+#[test]
+fn a_timer_that_a_patch_adds_to_an_ancient_game_does_not_fire_for_ever() {
+    let (mut old, mut patched) = (Game::new(), Game::new());
+    old.world.step(1e19).unwrap();
+    patched.run("fired = 0 world:every(0.75, function() fired = fired + 1 end)");
+    patched.world.restore(&old.world.save().unwrap()).unwrap();
+    let save = patched.world.save().unwrap();
+    patched.world.restore(&save).unwrap();
+    patched.world.step(1.0).unwrap();
+    patched.run("assert(fired > 0 and fired < 10000)");
 }

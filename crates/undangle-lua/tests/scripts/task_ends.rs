@@ -133,3 +133,19 @@ fn a_script_that_runs_a_task_to_its_end_gets_the_results() {
          assert(not task.active and coroutine.status(thread) == 'dead')",
     );
 }
+
+#[test]
+fn a_script_that_runs_a_task_into_an_error_gets_that() {
+    let mut game = Game::new();
+    game.run(
+        "local thread
+         local task = world:task(function()
+           thread = coroutine.running()
+           world:wait(9)
+           error('mine', 0)
+         end)
+         world:step()
+         same(select(2, coroutine.resume(thread)), 'mine')
+         assert(not task.active and coroutine.status(thread) == 'dead')",
+    );
+}

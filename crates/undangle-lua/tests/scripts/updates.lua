@@ -66,7 +66,7 @@ do -- a row that is refused stays as it was, and so do those after it
   same(table.concat(state, " "), "11255 00254 00255")
 
   patients[2].Body.a = "x"
-  raises(function() healing:update(function(a) return a + 1 end) end, "arithmetic")
+  raises(function() healing:update(function(a) return a + 1 end) end, "attempt to add")
   same(patients[1].Body.a .. patients[3].Body.a, "20")
   healing:update(function() patients[1]:despawn() return 5 end)
   same(patients[2].Body.a, 5)

@@ -116,11 +116,8 @@ impl<'w> Span<'w> {
     pub(super) fn of(storage: &'w Storage, locator: Locator<'w>, entity: Entity) -> Option<Self> {
         let at = locator.locate(entity)?;
         // SAFETY: the entity is there.
-        Some(Self {
-            entities: slice::from_ref(unsafe { storage.entity_at(at) }),
-            first: entity,
-            at,
-        })
+        let entities = slice::from_ref(unsafe { storage.entity_at(at) });
+        Some(Self { entities, first: entity, at })
     }
 }
 

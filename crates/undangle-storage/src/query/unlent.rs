@@ -95,8 +95,11 @@ impl<'w> Unlent<'w> {
     #[inline(always)]
     pub fn get<T: Component>(&self, entity: Entity, epoch: Option<u32>) -> Option<&T> {
         let (_, location, value) = self.find::<T>(entity, epoch)?;
+        if self.refusal_at::<T>(entity, location, false).is_some() {
+            return None;
+        }
         // SAFETY: the loop has a right to read the value, and has not lent it mutably.
-        self.refusal_at::<T>(entity, location, false).is_none().then(|| unsafe { value.as_ref() })
+        Some(unsafe { value.as_ref() })
     }
 
     /// As [`get`](Self::get), mutably. The value counts as changed.

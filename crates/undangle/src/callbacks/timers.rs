@@ -55,13 +55,17 @@ impl Repeat {
     /// Passes over the periods up to `now`, and returns the next due time.
     pub(crate) fn skip_to(&mut self, now: f64) -> f64 {
         self.periods = ((now + TOLERANCE - self.start) / self.period).floor() + 1.0;
+        if !self.is_sound() {
+            // There are too many to count on from.
+            (self.start, self.periods) = (now, 1.0);
+        }
         self.start + self.periods * self.period
     }
 
     /// The due time after the one that has come.
     fn advance(&mut self, now: f64) -> Result<f64> {
         let due = |periods: f64| self.start + periods * self.period;
-        if due(self.periods + MAX_CATCH_UP) <= now {
+        if !self.is_sound() || due(self.periods + MAX_CATCH_UP) <= now {
             let reason = format_args!("a timer may fall at most {MAX_CATCH_UP} periods behind");
             return Err(Error::new(ErrorKind::Limit, reason));
         }
