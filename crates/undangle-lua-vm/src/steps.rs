@@ -16,27 +16,43 @@ use crate::{Ready, Stack};
 /// The values of some steps, one step after another.
 pub struct Steps<'a, H: Host> {
     context: &'a Context<H>,
-    values: &'a mut Vec<Raw>,
+    values: &'a mut [Raw],
+    width: usize,
+    /// How many steps have all the values that have been given so far.
+    count: usize,
 }
 
 impl<H: Host> Steps<'_, H> {
-    /// Adds a value. The first of each step must not be nil, or the loop would not end there.
+    /// Gives each step its value at a position. Those for which there is none are left out. The first value
+    /// of a step must not be nil, since the loop would not end there.
     #[inline(always)]
-    pub fn push(&mut self, value: Ready) {
-        let value = value.to_raw(self.context);
-        layout::prefetch(value.object());
-        self.values.push(value);
+    pub fn fill(&mut self, position: usize, values: impl Iterator<Item = Ready>) {
+        let mut filled = 0;
+        for (step, value) in self.values.chunks_exact_mut(self.width).take(self.count).zip(values) {
+            step[position].assign(value.to_raw(self.context));
+            filled += 1;
+        }
+        self.count = filled;
+    }
+
+    /// Asks the processor for the objects among the values, and for the fields of the tables. They lie all
+    /// over the heap, and the loop would otherwise wait for each.
+    #[inline]
+    pub fn prefetch(&self) {
+        let values = &self.values[..self.count * self.width];
+        values.iter().for_each(|value| layout::prefetch(value.object()));
+        // SAFETY: each value is anchored.
+        values.iter().for_each(|&value| layout::prefetch(unsafe { layout::nodes_of(value) }));
     }
 }
 
 impl<H: Host> Stack<'_, H> {
-    /// Has `fill` give the next steps of the running function, which is a loop's, with `width` values each.
-    /// A step that lacks some is left out. `taken` is to count those that Lua takes, and begins at 0.
-    /// It returns their number.
+    /// Has `fill` give up to `most` next steps of the running function, which is a loop's, with `width`
+    /// values each. It returns their number. `taken` is to count those that Lua takes, and begins at 0.
     #[inline(always)]
     pub fn prepare_steps(
         &mut self,
-        width: usize,
+        (most, width): (usize, usize),
         taken: &Rc<Cell<usize>>,
         fill: impl FnOnce(&mut Steps<'_, H>),
     ) -> usize {
@@ -49,16 +65,13 @@ impl<H: Host> Stack<'_, H> {
         // No anchor can change meanwhile, since that asks for the values.
         let mut values = prepared.values.borrow_mut();
         values.clear();
-        fill(&mut Steps { context, values: &mut values });
-        // The tables lie all over the heap, and the loop would otherwise wait for each one's fields.
-        for &value in &*values {
-            // SAFETY: the value is anchored.
-            layout::prefetch(unsafe { layout::nodes_of(value) });
-        }
+        values.resize(most * width, Raw::NIL);
+        let mut steps = Steps { context, values: &mut values, width, count: most };
+        fill(&mut steps);
 
         taken.set(0);
         prepared.taken.replace(taken.clone());
-        let (count, values, taken) = (values.len() / width, values.as_ptr().cast(), taken.as_ptr());
+        let (count, values, taken) = (steps.count, values.as_ptr().cast(), taken.as_ptr());
         // SAFETY: the context keeps the values and the count until the steps are next cancelled.
         unsafe { *prepared.record = ffi::Steps { closure, function, values, width, count, taken } };
         count

@@ -133,6 +133,12 @@ impl Raw {
         unsafe { Self { payload: (*place).payload, tag: (*place).tag } }
     }
 
+    /// As `=`, which would copy the padding too, and have the processor wait for that.
+    #[inline(always)]
+    pub(super) fn assign(&mut self, value: Self) {
+        (self.payload, self.tag) = (value.payload, value.tag);
+    }
+
     /// Writes it to a slot of a stack or of a table, whose other bytes are Lua's.
     ///
     /// # Safety

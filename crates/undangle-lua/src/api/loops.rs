@@ -19,10 +19,9 @@ use crate::state::{Anchor, Bindings, Ready, Returns, Stack, Steps, Table, Val};
 /// The most steps that are worked out at once. Their tables fit into the processor's nearest cache.
 const MOST_STEPS: usize = 48;
 
-/// The size of a world from which a loop that goes step by step prefetches. A smaller one is likely to
-/// be in the processor's cache.
-const LARGE_WORLD: usize = 4096;
-/// How many turns ahead such a loop fetches the fields of scripts' components; their tables come twice
+/// The size of a world from which loops prefetch. A smaller one is likely to be in the processor's cache.
+const LARGE_WORLD: usize = 2048;
+/// How many turns ahead a loop that goes step by step fetches the fields of scripts' components; their tables come twice
 /// as early.
 const LEAD: usize = 4;
 
@@ -142,9 +141,11 @@ impl Loop {
         }
         let wanted = if is_undisturbed { (2 * self.reach.get()).clamp(1, MOST_STEPS) } else { 1 };
         self.reach.set(wanted);
-        let (bindings, mut ahead) = (stack.bindings(), roster.ahead().iter().take(wanted));
-        self.prepared.set(stack.prepare_steps(1 + query.terms.len(), &self.taken, |steps| {
-            ahead.try_for_each(|&entity| prepare_step(steps, bindings, world, query, entity));
+        let (bindings, ahead) =
+            (stack.bindings(), &roster.ahead()[..wanted.min(roster.ahead().len())]);
+        let size = (ahead.len(), 1 + query.terms.len());
+        self.prepared.set(stack.prepare_steps(size, &self.taken, |steps| {
+            fill_steps(steps, bindings, world, query, ahead)
         }));
     }
 
@@ -158,24 +159,39 @@ impl Loop {
     }
 }
 
-/// Adds an entity's step. It gives `None` unless that still matches, and scripts have been given it and its
-/// components before.
+/// Gives some entities their steps, for as long as they still match, and scripts have been given them and
+/// their components before.
 #[inline(always)]
-fn prepare_step(
+fn fill_steps(
     steps: &mut Steps<'_>,
     bindings: &Bindings,
     world: &World,
     query: &Query,
-    entity: Entity,
-) -> Option<()> {
-    let row =
-        if query.is_bare { world.row(entity)? } else { query.filter.recheck(world, entity)? };
-    steps.push(Ready::Anchored(bindings.handles.handle(entity)?));
-    for &term in &query.terms {
-        match components::ready_instance(bindings, row, term)? {
-            Ready::Nil if query.is_bare => return None,
-            instance => steps.push(instance),
-        }
+    mut entities: &[Entity],
+) {
+    if !query.is_bare {
+        let matching = entities.iter().take_while(|&&it| query.filter.recheck(world, it).is_some());
+        entities = &entities[..matching.count()];
     }
-    Some(())
+    let living = entities.iter().take_while(|&&it| world.is_alive(it));
+    steps.fill(0, living.map_while(|&it| bindings.handles.handle(it)).map(Ready::Anchored));
+    for (position, &term) in (1..).zip(&query.terms) {
+        let keys = world.neighbouring_keys(entities, term);
+        if keys.len() == entities.len() {
+            steps.fill(position, keys.map(|key| Ready::Anchored(Anchor::from_key(key))));
+            continue;
+        }
+        let instance = |&entity: &Entity| match components::ready_instance(
+            bindings,
+            world.row(entity)?,
+            term,
+        )? {
+            Ready::Nil if query.is_bare => None,
+            instance => Some(instance),
+        };
+        steps.fill(position, entities.iter().map_while(instance));
+    }
+    if world.len() >= LARGE_WORLD {
+        steps.prefetch();
+    }
 }

@@ -99,15 +99,7 @@ impl<'f, 's> Blocks<'f, 's> {
             match (name, earlier) {
                 (None, _) => {}
                 (_, Some(earlier)) => self.tables[position] = self.tables[earlier],
-                (_, None) => {
-                    for (table, &entity) in self.tables[position].iter_mut().zip(block) {
-                        *table = Anchor::from_key(world.row(entity)?.key(field.component)?);
-                        stack.prefetch(*table);
-                    }
-                    self.tables[position][..block.len()]
-                        .iter()
-                        .for_each(|&it| stack.prefetch_fields(it));
-                }
+                (_, None) => find_tables(stack, world, block, field, &mut self.tables[position])?,
             }
         }
         let columns = self.formula.arguments().zip(&self.sources).zip(&self.tables);
@@ -142,4 +134,25 @@ impl<'f, 's> Blocks<'f, 's> {
         }
         written
     }
+}
+
+/// Finds the table that has a field for each entity of a block, and asks the processor for those.
+fn find_tables(
+    stack: &Stack<'_>,
+    world: &World,
+    block: &[Entity],
+    field: &Field,
+    tables: &mut [Anchor; BLOCK],
+) -> Option<()> {
+    let mut found = 0;
+    while found < block.len() {
+        let keys = Some(world.neighbouring_keys(&block[found..], field.component))
+            .filter(|it| it.len() > 0)?;
+        let stretch = &mut tables[found..][..keys.len()];
+        stretch.iter_mut().zip(keys).for_each(|(table, key)| *table = Anchor::from_key(key));
+        found += stretch.len();
+    }
+    tables[..found].iter().for_each(|&table| stack.prefetch(table));
+    tables[..found].iter().for_each(|&table| stack.prefetch_fields(table));
+    Some(())
 }

@@ -6,7 +6,7 @@ use std::slice;
 
 use super::Storage;
 use crate::columns::Store;
-use crate::descriptor::{Component, ComponentId, Descriptor};
+use crate::descriptor::{Component, ComponentId, Descriptor, Key};
 use crate::entity::Entity;
 use crate::erased::{ValueMut, ValueRef};
 use crate::reference::{AnyRef, Ref};
@@ -21,18 +21,30 @@ impl Storage {
     /// The `T`s of the first few entities: of as many as lie side by side, and of at least one if it has
     /// that.
     pub fn neighbours<T: Component>(&self, entities: &[Entity]) -> &[T] {
-        let Some((&first, at)) =
-            entities.first().and_then(|it| Some((it, self.slots.locate(*it)?)))
-        else {
-            return &[];
-        };
-        let Some((store, value)) = self.find::<T>(first, None) else { return &[] };
+        let store = self.store_of(TypeId::of::<T>());
+        // SAFETY: the store is `T`'s.
+        store.and_then(|store| unsafe { self.neighbours_in(store, entities) }).unwrap_or_default()
+    }
+
+    /// The same for the keys of an extension's component.
+    #[inline]
+    pub fn neighbouring_keys(&self, entities: &[Entity], id: ComponentId) -> &[Key] {
+        let store = self.store(id).filter(|store| store.holds_keys);
+        // SAFETY: the store holds keys.
+        store.and_then(|store| unsafe { self.neighbours_in(store, entities) }).unwrap_or_default()
+    }
+
+    /// # Safety
+    /// The store is this storage's, and holds `T`s.
+    #[inline]
+    unsafe fn neighbours_in<T>(&self, store: &Store, entities: &[Entity]) -> Option<&[T]> {
+        let (first, at) = (*entities.first()?, self.slots.locate(entities[0])?);
         let rows = &self.entities_in(at.archetype)[at.row as usize..];
-        let most = if store.is_sparse() { 1 } else { rows.len().min(entities.len()) };
+        let most = if store.is_sparse() { 1 } else { rows.len() };
         let len = rows[..most].iter().zip(entities).take_while(|(row, it)| row == it).count();
-        // SAFETY: so many rows of the column are in use from that value on, and nothing writes them while
-        // storage is shared.
-        unsafe { slice::from_raw_parts(value.as_ptr(), len) }
+        // SAFETY: the location is current. So many rows of the column are in use from that value on, and
+        // nothing writes them while storage is shared.
+        Some(unsafe { slice::from_raw_parts(store.typed(first, at)?.as_ptr(), len) })
     }
 
     /// An entity's `T`, which counts as changed.

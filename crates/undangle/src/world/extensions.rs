@@ -113,6 +113,17 @@ impl World {
         self.row(entity)?.key(component)
     }
 
+    /// The keys of the first few entities: of as many as lie side by side, as those of a loop mostly do.
+    /// There are none only if the first is not alive or lacks the component.
+    #[inline]
+    pub fn neighbouring_keys(
+        &self,
+        entities: &[Entity],
+        component: ComponentId,
+    ) -> impl ExactSizeIterator<Item = u32> {
+        self.storage.neighbouring_keys(entities, component).iter().map(|key| key.0)
+    }
+
     /// The position of one of this world's extensions.
     pub(crate) fn position_of(&self, extension: ExtensionId) -> Result<usize> {
         self.ensure_is(extension.0)
