@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use undangle::dynamic::{AnyRef, ComponentId};
 use undangle::{
-    Despawn, Error, ErrorKind, Event, LevelLoaded, LevelUnloading, NewGame, ObjectPlaced,
-    OnTargetDeath, Relation, Reloaded, Restored, Result, World,
+    Despawn, Error, ErrorKind, Event, LevelLoaded, LevelUnloading, NewGame, ObjectEdited,
+    ObjectPlaced, OnTargetDeath, Relation, Reloaded, Restored, Result, World,
 };
 
 use crate::errors::{invalid, malformed};
@@ -12,7 +12,7 @@ use crate::wire::{PartNumber, ProtocolEntry};
 use crate::{ClientDropped, ClientJoined, Protocol, Replicated};
 
 /// Listeners trust these to mean what they say, so the other side may not emit them.
-const RUNTIME_EVENTS: [&str; 9] = [
+const RUNTIME_EVENTS: [&str; 10] = [
     Despawn::NAME,
     NewGame::NAME,
     Restored::NAME,
@@ -20,6 +20,7 @@ const RUNTIME_EVENTS: [&str; 9] = [
     LevelLoaded::NAME,
     LevelUnloading::NAME,
     ObjectPlaced::NAME,
+    ObjectEdited::NAME,
     ClientJoined::NAME,
     ClientDropped::NAME,
 ];

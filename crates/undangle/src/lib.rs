@@ -120,8 +120,8 @@ pub use undangle_storage::{
 };
 pub use world::{
     Call, Callback, Despawn, EntityState, Event, EventReader, IntoSystem, Lifeline, NewGame,
-    ObjectPlaced, Parallelism, Payload, Reloaded, Restored, Root, Spawnable, System, Wait, Wake,
-    World,
+    ObjectEdited, ObjectPlaced, Parallelism, Payload, Reloaded, Restored, Root, Spawnable, System,
+    Wait, Wake, World,
 };
 
 #[cfg(feature = "reflect")]
@@ -137,7 +137,7 @@ pub mod dynamic {
     pub use crate::change_log::{Journal, Touched};
     pub use crate::code::Code;
     #[cfg(feature = "levels")]
-    pub use crate::level::Blueprint;
+    pub use crate::level::{Blueprint, ObjectEdits, Origin, SavedValues};
     pub use crate::query::{Condition, DynamicQuery};
     pub use crate::side_table::{Despawning, SideTable};
     pub use crate::world::{DynamicBundle, Extension, ExtensionId, Script};

@@ -1,35 +1,13 @@
 //! Levels whose first entities come from a map.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use undangle_storage::{Entity, Error, ErrorKind, Result, Uid};
 
+use super::plans::{Blueprint, Plan, Plans};
 use crate::phase::Phase;
-use crate::world::{CheckedBundle, DynamicBundle, World};
-
-/// What a map has placed in one level; see [`World::define_levels`].
-pub trait Blueprint: Send + Sync + 'static {
-    /// The level's name.
-    fn name(&self) -> &str;
-
-    /// The chosen id of each object.
-    fn uids(&self) -> Vec<Uid>;
-
-    /// The components of the object at this position, and its name. It may
-    /// [refer](World::refer) to entities, but not change any.
-    fn build(&self, world: &mut World, position: usize) -> Result<DynamicBundle>;
-}
-
-/// The blueprints, by the names of their levels.
-type Plans = HashMap<Arc<str>, Plan>;
-
-/// A blueprint, with the ids that it has given.
-#[derive(Clone)]
-struct Plan {
-    blueprint: Arc<dyn Blueprint>,
-    ids: Arc<[Uid]>,
-}
+use crate::world::{CheckedBundle, World};
 
 /// An object that has been built, and is not in the world yet.
 pub(crate) struct Built {
@@ -41,46 +19,99 @@ pub(crate) struct Built {
 /// # Levels from maps
 impl World {
     /// Defines levels, all or none. They stay through restores and reloads, and begin unloaded, unless
-    /// a restore has brought them already. It fails if a name or an id is another blueprint's.
+    /// a restore has brought them already. It fails if a name or an id is another blueprint's, or if
+    /// a restored level of another [origin](Blueprint::origin) has it.
     pub fn define_levels(
         &mut self,
         blueprints: impl IntoIterator<Item = Arc<dyn Blueprint>>,
     ) -> Result<()> {
-        let plan = |blueprint: Arc<dyn Blueprint>| Plan { ids: blueprint.uids().into(), blueprint };
-        let plans: Vec<Plan> = blueprints.into_iter().map(plan).collect();
+        self.redefine_levels(&[], blueprints)
+    }
+
+    /// As [`define_levels`](Self::define_levels), in place of the blueprints of the levels `old`. The
+    /// members of a level follow it to its new name. No object comes or goes until
+    /// [`update_objects`](Self::update_objects).
+    pub fn redefine_levels(
+        &mut self,
+        old: &[&str],
+        blueprints: impl IntoIterator<Item = Arc<dyn Blueprint>>,
+    ) -> Result<()> {
+        let old: HashSet<&str> = old.iter().copied().collect();
+        let new = self.plan_levels(&old, blueprints)?;
+        let (earlier, now) =
+            (self.plans().origins_with_undefined(old.iter().copied()), new.origins());
+        new.ensure_fits(&earlier, |uid| self.meta.ids.chosen(uid).is_some())?;
+
+        for (former, uid) in new.former_uids(&earlier, &|_, _| None) {
+            self.change_chosen_id(former, uid);
+        }
+        old.iter().for_each(|name| self.forget_plan(name));
+        for (name, plan) in new.by_name {
+            self.meta.levels.homes.extend(plan.ids.iter().map(|&uid| (uid, name.clone())));
+            self.meta.levels.by_name.entry(name.clone()).or_default().has_map = true;
+            self.feature_mut::<Plans>().by_name.insert(name, plan);
+        }
+        self.follow_origins(earlier, &now);
+        // A level that has left its map is kept only for the sake of its members.
+        for name in old {
+            if self.meta.levels.get(name).is_ok_and(|it| !it.has_map && it.roots.is_empty()) {
+                self.meta.levels.by_name.remove(name);
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if blueprints clash with each other, or with those that are not `old`.
+    fn plan_levels(
+        &self,
+        old: &HashSet<&str>,
+        blueprints: impl IntoIterator<Item = Arc<dyn Blueprint>>,
+    ) -> Result<Plans> {
         let duplicate = |reason| Err(Error::new(ErrorKind::Duplicate, reason));
-        let (mut names, mut ids) = (HashSet::new(), HashSet::new());
-        for Plan { blueprint, ids: own } in &plans {
-            let name = blueprint.name();
-            if !names.insert(name) || self.meta.levels.get(name).is_ok_and(|level| level.has_map) {
+        let (mut plans, mut ids) = (Plans::default(), HashSet::new());
+        for plan in blueprints.into_iter().map(Plan::new) {
+            let name = Arc::<str>::from(plan.blueprint.name());
+            let is_taken = self.plans().by_name.contains_key(&name) && !old.contains(&*name);
+            if is_taken || plans.by_name.contains_key(&name) {
                 return duplicate(format!(
                     "another map has a level {name:?}; give this one a prefix"
                 ));
             }
-            for &uid in own.iter() {
+            for &uid in plan.ids.iter() {
                 if uid.is_generated() {
                     return Err(Error::invalid(format_args!(
                         "the level {name:?} has the generated id {uid}"
                     )));
                 }
-                if !ids.insert(uid) || self.meta.levels.homes.contains_key(&uid) {
-                    let other = self
-                        .meta
-                        .levels
-                        .home(uid)
-                        .map(|it| format!(", as {it:?} does"))
-                        .unwrap_or_default();
+                let home = self.meta.levels.home(uid).filter(|home| !old.contains(&***home));
+                if !ids.insert(uid) || home.is_some() {
+                    let other = home.map(|it| format!(", as {it:?} does")).unwrap_or_default();
                     return duplicate(format!("the level {name:?} has the id {uid} again{other}"));
                 }
             }
+            plans.by_name.insert(name, plan);
         }
-        for plan in plans.iter().cloned() {
-            let name = Arc::<str>::from(plan.blueprint.name());
-            self.meta.levels.homes.extend(plan.ids.iter().map(|&uid| (uid, name.clone())));
-            self.meta.levels.by_name.entry(name.clone()).or_default().has_map = true;
-            self.feature_mut::<Plans>().insert(name, plan);
+        Ok(plans)
+    }
+
+    fn forget_plan(&mut self, name: &str) {
+        let Some(plan) = self.feature_mut::<Plans>().by_name.remove(name) else { return };
+        plan.ids.iter().for_each(|uid| _ = self.meta.levels.homes.remove(uid));
+        if let Some(level) = self.meta.levels.by_name.get_mut(name) {
+            level.has_map = false;
         }
-        Ok(())
+    }
+
+    /// Gives the handle of the id `former` to `uid`, unless that has one.
+    fn change_chosen_id(&mut self, former: Uid, uid: Uid) {
+        let ids = &mut self.meta.ids;
+        let (Some(entity), None) = (ids.chosen(former), ids.chosen(uid)) else { return };
+        let Some(choice) = ids.choice(entity).filter(|it| !it.is_replica) else { return };
+        ids.forget(former);
+        ids.choose(uid, entity);
+        if choice.has_lived {
+            ids.note_lived(entity);
+        }
     }
 
     /// Builds those of a level's objects that are `wanted`. No entity changes.
@@ -89,7 +120,7 @@ impl World {
         name: &str,
         wanted: fn(&Self, Entity) -> bool,
     ) -> Result<Vec<Built>> {
-        let Some(Plan { blueprint, ids }) = self.feature_mut::<Plans>().get(name).cloned() else {
+        let Some(Plan { blueprint, ids, .. }) = self.plans().by_name.get(name).cloned() else {
             return Ok(Vec::new());
         };
         let id = self.id();

@@ -71,6 +71,7 @@ impl World {
         placed.extend(born);
         self.run_add_hooks_of_group(&arrived, Cause::Load, panic);
         self.announce_placed(placed, panic);
+        self.announce_edited(&arrived, panic);
         if !stage.is_loaded() {
             self.tell(LevelLoaded(name.to_owned()), panic);
         }

@@ -245,8 +245,14 @@ impl Migration {
         self.loaded.remedies.push(Remedy::Cancel(name.to_owned()));
     }
 
-    /// Renames a level. It fails if the save has another of the new name.
+    /// Renames a level, which is then taken for the one of that name, whichever map it was from. It
+    /// fails if the save has another of the new name.
     pub fn rename_level(&mut self, old: &str, new: &str) -> Result<()> {
+        #[cfg(feature = "levels")]
+        self.loaded.edit_state::<super::state::LevelOrigins>(|saved| {
+            saved.levels.retain(|name, _| ![old, new].contains(&&**name));
+            Ok(())
+        })?;
         self.loaded.edit_state::<Levels>(|levels| {
             let has = |name| levels.iter().any(|level| level.name == name);
             if old != new && has(old) && has(new) {

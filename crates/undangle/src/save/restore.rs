@@ -134,6 +134,8 @@ impl World {
         save: &Save,
         contents: Contents<'_>,
     ) -> Result<(Staged, RestoreReport, Option<Entity>)> {
+        #[cfg(feature = "levels")]
+        let contents = contents.with_ids_of_now(self)?;
         let ((plan, epochs), mut panic) = (Plan::new(self, &contents)?, HeldPanic::default());
         let staged = panic.catch(|| self.build(save, contents, &plan, epochs));
         if !matches!(staged, Some(Ok(_))) {

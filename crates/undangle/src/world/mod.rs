@@ -49,8 +49,8 @@ use undangle_storage::{ChangeMark, Component, Error, Result, Storage, WorldId};
 pub use self::batches::Parallelism;
 pub(crate) use self::callbacks::{Action, Target, Task};
 pub use self::callbacks::{
-    Call, Callback, Despawn, Event, NewGame, ObjectPlaced, Payload, Reloaded, Restored, Script,
-    Wait, Wake,
+    Call, Callback, Despawn, Event, NewGame, ObjectEdited, ObjectPlaced, Payload, Reloaded,
+    Restored, Script, Wait, Wake,
 };
 #[cfg(feature = "reflect")]
 pub use self::callbacks::{Conversion, EventHasSerde, EventLacksSerde};

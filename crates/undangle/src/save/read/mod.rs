@@ -6,6 +6,8 @@ mod format1;
 mod handles;
 mod instances;
 mod loaded;
+#[cfg(feature = "levels")]
+mod maps;
 mod staging;
 
 pub(super) use contents::{Absent, Contents};

@@ -97,6 +97,8 @@ impl Staging<'_> {
         for (machine, progress) in self.loaded.state::<GameStates>()? {
             world.meta.game_states.ensure_fits(&machine, &progress)?;
         }
+        #[cfg(feature = "levels")]
+        self.contents.ensure_levels_fit(&self.loaded, world)?;
         let states = self.build_states(world)?;
         let mut resources = Vec::new();
         if !self.contents.is_prefab {

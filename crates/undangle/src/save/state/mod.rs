@@ -11,6 +11,8 @@ mod holds;
 mod levels;
 mod links;
 mod names;
+#[cfg(feature = "levels")]
+mod origins;
 mod systems;
 mod time;
 
@@ -33,6 +35,8 @@ pub(super) use self::holds::{Holds, SavedHolds};
 pub(super) use self::levels::{Levels, SavedLevel};
 pub(super) use self::links::{Edges, Links, SavedLinks};
 pub(super) use self::names::Names;
+#[cfg(feature = "levels")]
+pub(super) use self::origins::LevelOrigins;
 pub(super) use self::systems::{SavedSystems, Systems};
 pub use self::time::SavedTime;
 pub(super) use self::time::Time;
@@ -56,8 +60,12 @@ const BUILT_IN: &[Kind] = &[
 
 /// Those that are captured last, once it is known what the others refer to. They are no part of
 /// checksums or prefabs.
-pub(super) const REMARKS: &[Kind] =
-    &[Kind::of::<history::History>(), Kind::of::<changes::Changes>()];
+pub(super) const REMARKS: &[Kind] = &[
+    Kind::of::<history::History>(),
+    Kind::of::<changes::Changes>(),
+    #[cfg(feature = "levels")]
+    Kind::of::<LevelOrigins>(),
+];
 
 /// Whether every world has a state of this name.
 pub(super) fn is_built_in(name: &str) -> bool {

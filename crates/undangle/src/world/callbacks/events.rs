@@ -85,6 +85,9 @@ runtime_events! {
     /// Emitted on a map's object whenever it has been built anew, by a first load or a reset: the
     /// moment to give it the game's own components.
     ObjectPlaced = "object_placed";
+    /// Emitted on a map's object when a new version of its map has changed its values in the running
+    /// game, or, if it was unloaded then, when it is next loaded.
+    ObjectEdited = "object_edited";
 }
 
 /// An event as a payload.

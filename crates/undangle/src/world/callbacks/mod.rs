@@ -21,7 +21,7 @@ use undangle_storage::{Error, ErrorKind, HeldPanic, Result, Site};
 
 #[cfg(feature = "reflect")]
 pub use self::conversion::{Conversion, EventHasSerde, EventLacksSerde};
-pub use self::events::{Despawn, Event, NewGame, ObjectPlaced, Reloaded, Restored};
+pub use self::events::{Despawn, Event, NewGame, ObjectEdited, ObjectPlaced, Reloaded, Restored};
 pub(super) use self::events::{Typed, convert};
 pub(super) use self::handlers::Function;
 pub(crate) use self::handlers::Target;
