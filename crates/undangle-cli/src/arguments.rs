@@ -40,7 +40,7 @@ pub(crate) struct TypesArguments {
 
 #[derive(Args)]
 pub(crate) struct InspectArguments {
-    /// A save, a prefab, an LDtk project (.ldtk) or a Tiled map (.tmx)
+    /// A save, a prefab, an LDtk project (.ldtk), or a Tiled map (.tmx, .tmj) or world (.world)
     pub(crate) file: PathBuf,
 
     /// Print the figures and the broken references as JSON
@@ -103,7 +103,7 @@ pub(crate) struct RunArguments {
     #[arg(long, value_name = "TICKS", num_args = 0..=1, default_missing_value = "60", value_parser = period, conflicts_with = "inspect")]
     pub(crate) verify: Option<u64>,
 
-    /// Run in real time, and reload the scripts whenever one is saved
+    /// Run in real time, and reload the scripts and maps whenever one is saved
     #[arg(long)]
     pub(crate) watch: bool,
 

@@ -536,19 +536,49 @@ function world:reset_level(name) end
 ---@return boolean
 function world:is_level_loaded(name) end
 
----@class undangle.Tile
----@field image string?
----@field source { x: integer, y: integer, width: integer, height: integer }
+---@alias undangle.Rect { x: integer, y: integer, width: integer, height: integer }
+---@alias undangle.Color { red: integer, green: integer, blue: integer, alpha: integer }
+---@alias undangle.Group { name: string, class: string, fields: table<string, any> }
+---@alias undangle.Frame { image: string?, source: undangle.Rect, seconds: number }
+---@alias undangle.Parallax { factor_x: number, factor_y: number, origin_x: number, origin_y: number, scale: number }
+
+---@class undangle.Collider
+---@field name string
+---@field kind string
 ---@field x number
 ---@field y number
+---@field width number
+---@field height number
+---@field rotation number degrees clockwise about `x` and `y`
+---@field shape string
+---@field points number[][]
+---@field fields table<string, any>
+
+---@class undangle.Tile
+---@field image string?
+---@field source undangle.Rect
+---@field color_key undangle.Color?
+---@field x number
+---@field y number
+---@field width number
+---@field height number
+---@field fill "stretch"|"repeat"|"nine_slice"
+---@field borders { top: integer, right: integer, bottom: integer, left: integer }?
 ---@field flip_x boolean
 ---@field flip_y boolean
 ---@field flip_diagonal boolean
 ---@field rotation number degrees clockwise about its centre
 ---@field opacity number
+---@field kind string
+---@field fields table<string, any>
+---@field tags string[]?
+---@field animation undangle.Frame[]?
+---@field colliders undangle.Collider[]? in the level's pixels
+---@field tileset undangle.Group
 
 ---@class undangle.Layer
 ---@field name string
+---@field class string
 ---@field kind "grid"|"tiles"|"image"|"objects"
 ---@field cell_width integer
 ---@field cell_height integer
@@ -560,6 +590,12 @@ function world:is_level_loaded(name) end
 ---@field offset_y number
 ---@field opacity number
 ---@field visible boolean
+---@field tint undangle.Color
+---@field parallax undangle.Parallax
+---@field repeat_x boolean
+---@field repeat_y boolean
+---@field sorts_by_y boolean
+---@field groups undangle.Group[]
 ---@field fields table<string, any>
 local Layer = {}
 
@@ -568,16 +604,28 @@ local Layer = {}
 ---@return integer?
 function Layer:get(cx, cy) end
 
+---@param cx integer
+---@param cy integer
+---@return undangle.Tile?
+function Layer:tile(cx, cy) end
+
 ---@return undangle.Tile[]
 function Layer:tiles() end
 
 ---@class undangle.Level
 ---@field name string
+---@field id string?
+---@field class string
 ---@field world string?
 ---@field x number
 ---@field y number
+---@field depth integer
+---@field left number
+---@field top number
 ---@field width number
 ---@field height number
+---@field background undangle.Color?
+---@field background_image undangle.Tile?
 ---@field fields table<string, any>
 ---@field neighbours { level: string, direction: string }[]
 ---@field layers table<integer|string, undangle.Layer>
@@ -609,6 +657,10 @@ function Map:level(name) end
 ---@param options? { prefix: string }
 ---@return undangle.Map
 function world:open_map(path, options) end
+
+---@param e Entity
+---@return undangle.Tile?
+function world:tile_of(e) end
 
 ---@type table
 storage = {}

@@ -7,11 +7,17 @@ use std::{fs, io};
 use undangle::{Error, ErrorKind, Result};
 
 const MAIN: &str = "main.lua";
+/// A file is read whole, so a larger one is refused unread.
+const MAX_FILE_BYTES: u64 = 512 << 20;
 
 /// Reads a file by its path inside the game, with `/` between folders.
 pub(crate) type Loader = dyn Fn(&str) -> io::Result<Vec<u8>> + Send;
 
+/// Lists the names of the files in a folder of the game. The path of the game's own is empty.
+pub(crate) type Lister = dyn Fn(&str) -> io::Result<Vec<String>> + Send;
+
 /// A game on disk.
+#[derive(Clone)]
 pub(crate) struct Folder {
     /// Canonical, so that a path can be tested for lying inside it.
     root: PathBuf,
@@ -45,9 +51,20 @@ impl Folder {
 
     /// Reads a file by its path inside the game.
     pub(crate) fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        let file =
-            path.split('/').fold(self.root.clone(), |folder, name| find_entry(&folder, name));
-        read_file(&self.follow_links(&file)?)
+        read_file(&self.find(path)?)
+    }
+
+    /// Lists the files of a folder by its path inside the game.
+    pub(crate) fn list(&self, path: &str) -> io::Result<Vec<String>> {
+        let entries = fs::read_dir(self.find(path)?)?.flatten();
+        let files = entries.filter(|entry| entry.file_type().is_ok_and(|it| !it.is_dir()));
+        Ok(files.filter_map(|entry| entry.file_name().into_string().ok()).collect())
+    }
+
+    fn find(&self, path: &str) -> io::Result<PathBuf> {
+        self.follow_links(
+            &path.split('/').fold(self.root.clone(), |it, name| find_entry(&it, name)),
+        )
     }
 
     /// Gives the real place of a file, and fails if that is not inside the game folder.
@@ -72,9 +89,13 @@ fn outside() -> io::Error {
 
 /// Reads a plain file. A device or a pipe could be endless.
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    match fs::metadata(path)?.is_file() {
-        true => fs::read(path),
-        false => Err(io::Error::other("it is not a file")),
+    match fs::metadata(path)? {
+        it if !it.is_file() => Err(io::Error::other("it is not a file")),
+        it if it.len() > MAX_FILE_BYTES => {
+            let reason = format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
+            Err(io::Error::new(io::ErrorKind::FileTooLarge, reason))
+        }
+        _ => fs::read(path),
     }
 }
 

@@ -60,20 +60,39 @@ impl Scripts {
         let (folder, main, source) = Folder::open(path.as_ref())?;
         let (main_file, saves) = (Some(folder.path_of(&main)), folder.saves().map(SaveFolder::new));
         self.vm.access(|stack| _ = stack.bindings().saves.replace_with(|it| it.take().or(saves)));
+        let (listed, code) = (folder.clone(), Code::unique().into());
         let loader = Box::new(move |path: &str| folder.read(path));
-        self.start(world, Game { main, main_file, loader, code: Code::unique().into() }, &source)
+        let lister = Box::new(move |path: &str| listed.list(path));
+        self.start(world, Game { main, main_file, loader, lister, code }, &source)
     }
 
     /// Runs a game's top level from packed assets. `loader` is asked for `main` and for each module,
     /// by paths like `units/orc.lua`, and says [`NotFound`](io::ErrorKind::NotFound) if it lacks one.
+    ///
+    /// A game with a Tiled project, or with a world's patterns, needs
+    /// [`load_with_listing`](Self::load_with_listing).
     pub fn load_with(
         &self,
         world: &mut World,
         main: &str,
         loader: impl Fn(&str) -> io::Result<Vec<u8>> + Send + 'static,
     ) -> Result<()> {
-        let (main, loader) = (main.to_owned(), Box::new(loader));
-        let game = Game { main, main_file: None, loader, code: Code::unique().into() };
+        let lister =
+            |_: &str| Err(io::Error::other("the host must use Scripts::load_with_listing"));
+        self.load_with_listing(world, main, loader, lister)
+    }
+
+    /// As [`load_with`](Self::load_with), where `lister` gives the names of the files in a folder.
+    /// The path of the game's own folder is empty.
+    pub fn load_with_listing(
+        &self,
+        world: &mut World,
+        main: &str,
+        loader: impl Fn(&str) -> io::Result<Vec<u8>> + Send + 'static,
+        lister: impl Fn(&str) -> io::Result<Vec<String>> + Send + 'static,
+    ) -> Result<()> {
+        let (main, loader, lister) = (main.to_owned(), Box::new(loader), Box::new(lister));
+        let game = Game { main, main_file: None, loader, lister, code: Code::unique().into() };
         game.read_main().and_then(|source| self.start(world, game, &source))
     }
 
@@ -84,12 +103,15 @@ impl Scripts {
     }
 
     /// Reads the game that was last loaded again, and runs its top level in place of the old one.
-    /// What play has changed stays, and all else follows the new text, as in a restore. Then
-    /// [`Reloaded`] is emitted.
+    /// What play has changed stays, and all else follows the new text, as in a restore. The open
+    /// maps follow their files too. Then [`Reloaded`] is emitted.
     ///
     /// If the new code fails, or tries to change entities, the old goes on and the error says why.
     /// It also fails inside a tick or a callback.
     pub fn reload(&self, world: &mut World) -> Result<()> {
+        #[cfg(feature = "maps")]
+        let reloaded = api::maps::reload::with_edited_maps(&self.vm, world, reload::reload);
+        #[cfg(not(feature = "maps"))]
         let reloaded = self.vm.enter(world, reload::reload);
         world.clean_up_tasks();
         reloaded.map_err(|error| error.context("cannot reload"))?;

@@ -1,4 +1,4 @@
-//! Noticing that a script has been saved.
+//! Noticing that a script or a map has been saved.
 
 use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
@@ -37,7 +37,7 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    /// Watches every script in a game's folder. `game` is the path that
+    /// Watches every script and map in a game's folder. `game` is the path that
     /// [`load`](crate::Scripts::load) is given; call this first, so that no change is missed.
     pub fn new(game: impl AsRef<Path>) -> Result<Self> {
         let game = game.as_ref();
@@ -56,7 +56,7 @@ impl Watcher {
             // Nothing is said of the files in a folder that is moved into place.
             let is_move = matches!(event.kind, EventKind::Modify(ModifyKind::Name(_)));
             let matters =
-                |path: &Path| is_script(path) || is_main(path) || is_move && has_scripts(path);
+                |path: &Path| is_source(path) || is_main(path) || is_move && has_sources(path);
             if event.need_rescan() || event.paths.iter().any(|path| matters(path)) {
                 _ = sender.send(Instant::now());
             }
@@ -76,7 +76,7 @@ impl Watcher {
         Ok(Self { _watcher: watcher, changes, last_change: None })
     }
 
-    /// Returns true once after scripts have changed, when they have been still for 100 ms. It never
+    /// Returns true once after any have changed, when they have been still for 100 ms. It never
     /// waits, so it can be asked in every frame.
     pub fn take_change(&mut self) -> bool {
         self.last_change = self.changes.try_iter().last().or(self.last_change);
@@ -84,17 +84,21 @@ impl Watcher {
     }
 }
 
-/// Whether a file is a script. A hidden one is an editor's own.
-fn is_script(path: &Path) -> bool {
+/// Whether a file is a script, or may be a part of a map. A hidden one is an editor's own.
+fn is_source(path: &Path) -> bool {
     let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    #[cfg(feature = "maps")]
+    if undangle_maps::is_map_file(path) {
+        return !is_hidden;
+    }
     !is_hidden && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"))
 }
 
-/// Whether a folder has scripts at any depth, but not through links.
-fn has_scripts(folder: &Path) -> bool {
+/// Whether a folder has such files at any depth, but not through links.
+fn has_sources(folder: &Path) -> bool {
     fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| {
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-        if is_folder { has_scripts(&entry.path()) } else { is_script(&entry.path()) }
+        if is_folder { has_sources(&entry.path()) } else { is_source(&entry.path()) }
     })
 }
 

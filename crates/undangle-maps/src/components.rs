@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use undangle::reflect::Value;
 use undangle::{Reflect, Result};
 
-/// Where and as what the designer has placed an entity. Lengths are in the level's pixels, as the
-/// file gives them. The runtime never changes it.
-#[derive(Reflect, Serialize, Deserialize, Clone, Debug, Default, PartialEq)]
+use crate::{Level, Object};
+
+/// Where and as what the designer has placed an entity. Lengths are in the level's pixels. It
+/// changes only when the map does.
+#[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Placed {
     /// LDtk's identifier or Tiled's class, which may be empty.
@@ -18,7 +20,7 @@ pub struct Placed {
     pub level: String,
     /// The name of its layer.
     pub layer: String,
-    /// How far right its pivot is.
+    /// How far right its pivot is, with the offsets of its layer and of that layer's groups.
     pub x: f64,
     /// How far down its pivot is.
     pub y: f64,
@@ -38,6 +40,57 @@ pub struct Placed {
     pub points: Vec<(f64, f64)>,
     /// The text of a text object.
     pub text: Option<String>,
+    /// Whether the editor shows it, and its layer too.
+    pub visible: bool,
+    /// The tags of an LDtk entity.
+    pub tags: Vec<String>,
+}
+
+/// An object of an older save, which lacks `visible`, is visible.
+impl Default for Placed {
+    fn default() -> Self {
+        let (kind, level, layer, shape, points, text, tags) = Default::default();
+        let [x, y, width, height, pivot_x, pivot_y, rotation] = [0.0; 7];
+        Self {
+            kind,
+            level,
+            layer,
+            x,
+            y,
+            width,
+            height,
+            pivot_x,
+            pivot_y,
+            rotation,
+            shape,
+            points,
+            text,
+            visible: true,
+            tags,
+        }
+    }
+}
+
+impl Placed {
+    pub(crate) fn of(level: &Level, object: &Object) -> Self {
+        Self {
+            kind: object.kind.clone(),
+            level: level.name.clone(),
+            layer: level.layers[object.layer].name.clone(),
+            x: object.x + object.offset_x,
+            y: object.y + object.offset_y,
+            width: object.width,
+            height: object.height,
+            pivot_x: object.pivot_x,
+            pivot_y: object.pivot_y,
+            rotation: object.rotation,
+            shape: object.shape.name().to_owned(),
+            points: object.shape.points().to_vec(),
+            text: object.shape.text().map(str::to_owned),
+            visible: object.visible,
+            tags: object.tags.clone(),
+        }
+    }
 }
 
 /// The designer's fields of an entity, by name, without those that are null. A link is a handle.

@@ -1,5 +1,5 @@
-//! [LDtk](https://ldtk.io) projects and [Tiled](https://www.mapeditor.org) maps for [`undangle`].
-//! Both are read into one immutable [`Map`], whose levels a world can then load and unload.
+//! [LDtk](https://ldtk.io) projects and [Tiled](https://www.mapeditor.org) maps and worlds for
+//! [`undangle`]. All are read into one immutable [`Map`], whose levels a world can then load and unload.
 //!
 //! ```
 //! use undangle::prelude::*;
@@ -42,27 +42,34 @@
 //! | Nesting of a field's lists and records, and of layer groups | 32 |
 //! | A path, or the name of a level | 4,096 bytes |
 //! | Tilesets of a Tiled map or template | 1,024 |
-//! | Attributes of an XML element | 256 |
+//! | Attributes of an XML element, or members of a Tiled JSON object | 256 |
+//! | Maps of a Tiled world; its patterns | 16,384; 256 |
 //!
 //! The decoded size counts what a little text can make large: Tiled's cells (8 bytes each, 16 in
-//! an infinite map) and elements (128 bytes each), the items of LDtk's arrays, and copies, such as
+//! an infinite map) and elements (about 200 bytes each, twice that in JSON), the items of LDtk's arrays, and copies, such as
 //! a template's for each of its objects. It is an estimate: the memory used can be a few times it.
 
 mod components;
 mod errors;
 mod files;
+mod folder;
+mod json;
 mod ldtk;
 mod levels;
 mod limits;
 mod model;
 mod naming;
+mod numbers;
 mod open;
 mod paths;
-mod tmx;
+mod tiled;
 
 pub use components::{Fields, Placed};
+pub use folder::Folder;
+pub use levels::Replacement;
 pub use model::{
-    BrokenLink, Direction, Layer, LayerKind, Level, Map, Neighbour, Object, Properties, Property,
-    Rect, Shape, Tile,
+    BrokenLink, Collider, Color, Direction, Fill, Frame, Group, Layer, LayerKind, Level, Map,
+    Neighbour, Object, Parallax, Properties, Property, Rect, Shape, Tile, TileDetails,
 };
+pub use open::is_map_file;
 pub use paths::normalise as normalise_path;

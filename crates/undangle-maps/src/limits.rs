@@ -4,15 +4,21 @@ use std::fmt;
 
 use undangle::{Error, ErrorKind, Result};
 
-pub(crate) const MAX_FILE_BYTES: usize = 512 << 20;
+const MAX_FILE_BYTES: usize = 512 << 20;
 const MAX_DECODED_BYTES: usize = 512 << 20;
 const MAX_NESTING: usize = 32;
+/// Each level of groups, classes and lists is at most two of a file's own.
+const MAX_FILE_NESTING: usize = 4 * MAX_NESTING - 8;
 /// Paths and level names are hashed or copied for each of many objects.
 const MAX_NAME_BYTES: usize = 4096;
 /// The tilesets are searched one by one for each tile object.
 const MAX_TILESETS: usize = 1024;
 /// An element's attributes are searched one by one too.
 const MAX_ATTRIBUTES: usize = 256;
+/// A world's maps may all have to be compared, to find those that touch.
+const MAX_WORLD_MAPS: usize = 16_384;
+/// Each is tried on every file of the world's folder.
+const MAX_WORLD_PATTERNS: usize = 256;
 
 /// What one map has used so far.
 #[derive(Default)]
@@ -22,6 +28,11 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
+    /// How many bytes of files may still be read.
+    pub(crate) fn unread(&self) -> usize {
+        MAX_FILE_BYTES.saturating_sub(self.read)
+    }
+
     pub(crate) fn read(&mut self, bytes: usize) -> Result<()> {
         self.read = self.read.saturating_add(bytes);
         if self.read > MAX_FILE_BYTES { Err(files_too_large()) } else { Ok(()) }
@@ -44,8 +55,16 @@ pub(crate) fn files_too_large() -> Error {
 
 /// Returns the depth inside a list, record or group that lies at `depth`.
 pub(crate) fn deeper(depth: usize) -> Result<usize> {
-    let reason = format_args!("nesting is over the limit of {MAX_NESTING}");
-    require(depth < MAX_NESTING, reason).map(|()| depth + 1)
+    nested(depth < MAX_NESTING).map(|()| depth + 1)
+}
+
+/// The same for the elements of XML, and the arrays and objects of JSON.
+pub(crate) fn deeper_in_file(depth: usize) -> Result<usize> {
+    nested(depth < MAX_FILE_NESTING).map(|()| depth + 1)
+}
+
+fn nested(within: bool) -> Result<()> {
+    require(within, format_args!("nesting is over the limit of {MAX_NESTING}"))
 }
 
 pub(crate) fn check_length(what: &str, name: &str) -> Result<()> {
@@ -54,13 +73,23 @@ pub(crate) fn check_length(what: &str, name: &str) -> Result<()> {
 }
 
 pub(crate) fn check_tilesets(count: usize) -> Result<()> {
-    let reason = format_args!("the number of tilesets is over the limit of {MAX_TILESETS}");
-    require(count <= MAX_TILESETS, reason)
+    check_count("tilesets", count, MAX_TILESETS)
 }
 
 pub(crate) fn check_attributes(count: usize) -> Result<()> {
-    let reason = format_args!("the number of attributes is over the limit of {MAX_ATTRIBUTES}");
-    require(count <= MAX_ATTRIBUTES, reason)
+    check_count("attributes", count, MAX_ATTRIBUTES)
+}
+
+pub(crate) fn check_world_maps(count: usize) -> Result<()> {
+    check_count("maps", count, MAX_WORLD_MAPS)
+}
+
+pub(crate) fn check_world_patterns(count: usize) -> Result<()> {
+    check_count("patterns", count, MAX_WORLD_PATTERNS)
+}
+
+fn check_count(what: &str, count: usize, most: usize) -> Result<()> {
+    require(count <= most, format_args!("the number of {what} is over the limit of {most}"))
 }
 
 fn require(within: bool, reason: fmt::Arguments) -> Result<()> {

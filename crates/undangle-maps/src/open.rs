@@ -1,24 +1,39 @@
 //! From a path to a [`Map`]: which reader a file gets.
 
-use std::io;
 use std::path::Path;
+use std::{env, io};
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use undangle::Result;
 
 use crate::errors::invalid;
-use crate::files::{self, Files};
+use crate::files::{Files, Source};
+use crate::folder::{Disk, Loader};
 use crate::naming::Naming;
-use crate::{Map, ldtk, paths, tmx};
+use crate::{Folder, Map, json, ldtk, paths, tiled};
+
+/// The extensions of the files that are only read on behalf of a map.
+const PARTS: &[&str] = &["ldtkl", "tsx", "tsj", "tx", "tj", tiled::PROJECT_EXTENSION];
+
+enum Format {
+    Ldtk,
+    TiledMap,
+    TiledWorld,
+}
 
 impl Map {
-    /// Reads an LDtk project (`.ldtk`) or a Tiled map (`.tmx`) from disk, with the level files,
-    /// tilesets and templates that it names, wherever they lie. Images are never opened.
+    /// Reads an LDtk project (`.ldtk`), a Tiled map (`.tmx`, `.tmj`) or a Tiled world (`.world`) from
+    /// disk, with the files that it names, wherever they lie. Each may also end in `.json`. An image
+    /// is opened only if its size is needed and the map does not give it.
+    ///
+    /// Saves know a Tiled map by this path, without the folder of the running program.
     ///
     /// # Errors
     ///
-    /// If a file is missing or malformed, two objects share an id, or a [limit](crate#limits) is
-    /// passed. The message names the file and the place. A [broken link](Self::broken_links) is
-    /// not an error.
+    /// If a file is missing or malformed, two of LDtk's objects share an id, or a
+    /// [limit](crate#limits) is passed. The message names the file and the place. A
+    /// [broken link](Self::broken_links) is not an error.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::open_with_prefix(path, "")
     }
@@ -30,39 +45,82 @@ impl Map {
         let text = path.to_str().ok_or_else(|| {
             invalid("the path is not Unicode").context(format!("cannot read {}", path.display()))
         })?;
-        Self::read(text, prefix, &files::read_from_disk)
+        let program = paths::normalise(&env::current_exe().unwrap_or_default().to_string_lossy());
+        let root = paths::parent(&program).unwrap_or_default();
+        read(text, Naming { prefix, root }, &Disk)
     }
 
     /// Reads a map as [`open_with_prefix`](Self::open_with_prefix) does, with every file coming
-    /// from `loader`.
-    ///
-    /// The loader is given [normalised](crate::normalise_path) paths, with `/` between folders. To
-    /// confine a map to a folder, refuse those that are absolute or begin with `..`.
+    /// from `folder`.
+    pub fn read_from(path: &str, prefix: &str, folder: &dyn Folder) -> Result<Self> {
+        read(path, Naming { prefix, root: "" }, folder)
+    }
+
+    /// Reads a map as [`read_from`](Self::read_from) does, from a [`Folder`] that can only read. So
+    /// no Tiled project is found, and a world with patterns is an error.
     pub fn read(
         path: &str,
         prefix: &str,
         loader: &dyn Fn(&str) -> io::Result<Vec<u8>>,
     ) -> Result<Self> {
-        let path = paths::normalise(path);
-        let (name, extension) = paths::stem_and_extension(&path);
-        let naming = Naming { map: name, prefix };
-        let files = &mut Files::new(loader);
-        let levels = match extension.to_ascii_lowercase().as_str() {
-            "ldtk" => ldtk::read(&path, naming, files)?,
-            "tmx" => vec![tmx::read(&path, naming, files)?],
-            other => return Err(other_format(other).context(format_args!("cannot read {path}"))),
-        };
-        Self::new(name, levels).map_err(|error| error.context(&path))
+        Self::read_from(path, prefix, &Loader(loader))
     }
 }
 
-fn other_format(extension: &str) -> undangle::Error {
-    let hint = match extension {
-        "ldtkl" => "; open the project that this level belongs to",
-        "tsx" | "tx" | "world" => "; open a map that belongs with this file",
-        "tmj" => "; in Tiled, save it as .tmx",
-        "json" => "; save it from its editor as one of these",
-        _ => "",
+/// Says by its extension whether a file may be a map, or one that a map reads, such as a tileset.
+pub fn is_map_file(path: impl AsRef<Path>) -> bool {
+    let path = path.as_ref().to_string_lossy();
+    [&["ldtk", "world"], tiled::MAP_EXTENSIONS, PARTS]
+        .iter()
+        .any(|it| paths::has_extension(&path, it))
+}
+
+fn read(path: &str, naming: Naming, folder: &dyn Folder) -> Result<Map> {
+    let path = paths::normalise(path);
+    let format = Format::by_extension(&path)?;
+    let mut files = Files::new(folder);
+    let source = files.read(&path)?;
+    let mut levels = match format.map_or_else(|| Format::of_json(&source), Ok)? {
+        Format::Ldtk => ldtk::read(&source, naming, &mut files)?,
+        Format::TiledMap => vec![tiled::read_map(&source, naming, &mut files)?],
+        Format::TiledWorld => tiled::read_world(&source, naming, &mut files)?,
     };
-    invalid(format_args!("only LDtk projects (.ldtk) and Tiled maps (.tmx) are read{hint}"))
+    for level in &mut levels {
+        naming.shorten(&path).clone_into(&mut level.identity.origin.map);
+    }
+    Map::new(&path, levels, files.warnings).map_err(|error| error.context(&path))
+}
+
+impl Format {
+    /// Gives `None` for a `.json`, which can be any.
+    fn by_extension(path: &str) -> Result<Option<Self>> {
+        let hint = match paths::stem_and_extension(path).1.to_ascii_lowercase().as_str() {
+            "json" => return Ok(None),
+            "ldtk" => return Ok(Some(Self::Ldtk)),
+            "world" => return Ok(Some(Self::TiledWorld)),
+            it if tiled::MAP_EXTENSIONS.contains(&it) => return Ok(Some(Self::TiledMap)),
+            it if PARTS.contains(&it) => "; open the map or the project that uses this file",
+            _ => "",
+        };
+        let read = "only LDtk projects (.ldtk) and Tiled's maps (.tmx, .tmj) and worlds (.world)";
+        Err(invalid(format_args!("cannot read {path}: {read} are read{hint}")))
+    }
+
+    fn of_json(source: &Source) -> Result<Self> {
+        #[derive(Deserialize)]
+        #[serde(expecting = "a map")]
+        struct Keys {
+            levels: Option<IgnoredAny>,
+            worlds: Option<IgnoredAny>,
+            maps: Option<IgnoredAny>,
+            patterns: Option<IgnoredAny>,
+        }
+
+        let keys: Keys = json::parse(source)?;
+        Ok(match (keys.levels.or(keys.worlds), keys.maps.or(keys.patterns)) {
+            (Some(_), _) => Self::Ldtk,
+            (None, Some(_)) => Self::TiledWorld,
+            (None, None) => Self::TiledMap,
+        })
+    }
 }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use undangle_maps::{BrokenLink, Map};
 
-use super::{Broken, References, write_entities};
+use super::{Broken, References, printable, write_entities};
 use crate::text::counted;
 
 #[derive(Serialize)]
@@ -18,6 +18,8 @@ pub(super) struct Statistics<'a> {
     kinds: BTreeMap<&'a str, usize>,
     #[serde(flatten)]
     references: References<'a>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [String],
 }
 
 impl<'a> Statistics<'a> {
@@ -39,6 +41,7 @@ impl<'a> Statistics<'a> {
             entities: kinds.values().sum(),
             kinds,
             references: References::new(map.reference_count(), broken),
+            warnings: map.warnings(),
         }
     }
 
@@ -49,6 +52,9 @@ impl<'a> Statistics<'a> {
             .iter()
             .map(|(&kind, &count)| (if kind.is_empty() { "(no class)" } else { kind }, count));
         write_entities(out, self.entities, kinds)?;
-        self.references.write(out)
+        self.references.write(out)?;
+        self.warnings
+            .iter()
+            .try_for_each(|warning| writeln!(out, "warning: {}", printable(warning)))
     }
 }

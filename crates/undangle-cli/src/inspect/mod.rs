@@ -20,18 +20,10 @@ pub(crate) fn inspect(arguments: &InspectArguments) -> Result<()> {
     match Save::read_file(&arguments.file) {
         Ok(save) => inspect_save(&save, arguments),
         Err(error) if error.kind() == ErrorKind::Io => Err(error),
+        Err(_) if undangle_maps::is_map_file(&arguments.file) => inspect_map(arguments),
         Err(error) => {
-            let extension = arguments.file.extension().unwrap_or_default().to_ascii_lowercase();
-            let of_editors = ["ldtk", "ldtkl", "tmx", "tsx", "tx", "tmj", "json", "world"];
-            match of_editors.iter().any(|known| extension == *known) {
-                true => inspect_map(arguments),
-                false => Err(Error::new(
-                    error.kind(),
-                    format_args!(
-                        "{error}\nsaves, LDtk projects (.ldtk) and Tiled maps (.tmx) can be inspected"
-                    ),
-                )),
-            }
+            let maps = "LDtk projects (.ldtk), and Tiled's maps (.tmx, .tmj) and worlds (.world)";
+            Err(Error::new(error.kind(), format_args!("{error}\nsaves, {maps} can be inspected")))
         }
     }
 }

@@ -35,3 +35,11 @@ fn inspect_names_the_file_that_is_missing_or_malformed() {
     fs::write(&path, "{\n  \"levels\": [,]\n}").unwrap();
     assert_says(&inspect(&path, &["--json"]), 1, &["Keep.LDTK:2:"]);
 }
+
+#[test]
+fn inspect_reads_a_world_and_warns_of_what_a_map_lacks() {
+    let coast = inspect(&Path::new(MAPS).join("coast/coast.world"), &[]).stdout;
+    assert!(coast.contains("2 levels") && coast.contains("1  Rock"), "{coast}");
+    let yard = inspect(&Path::new(MAPS).join("yard.tmx"), &[]).stdout;
+    assert!(yard.contains("warning: ") && yard.contains("sky.png"), "{yard}");
+}

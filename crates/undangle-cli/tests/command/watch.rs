@@ -44,3 +44,32 @@ fn a_watched_or_inspected_game_goes_on_with_nothing_to_do() {
         assert_says(&run("", &["--ticks", "3", option]), 0, &["3 ticks"]);
     }
 }
+
+#[test]
+fn a_saved_map_updates_the_running_game() {
+    let folder = game(
+        "local map = world:open_map('pond.tmx')
+         world:on('new_game', function()
+           map:load('pond')
+           storage.frog = world:query('Placed'):first()
+           print(storage.frog.Placed.x)
+         end)
+         world:on_any('object_edited', function(e) print(e == storage.frog, e.Placed.x) world:quit() end)",
+    );
+    let save_with_frog_at = |x: u32| {
+        let map = format!(
+            r#"<map orientation="orthogonal" width="9" height="1" tilewidth="8" tileheight="8">
+               <objectgroup><object id="1" x="{x}"/></objectgroup></map>"#
+        );
+        fs::write(folder.path().join("pond.tmx"), map).unwrap();
+    };
+    save_with_frog_at(8);
+
+    let mut command = command(folder.path(), &["--watch", "--ticks", "3600"]);
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "8.0");
+    save_with_frog_at(40);
+    assert_eq!(lines.next().unwrap(), "true\t40.0");
+    assert!(child.wait().unwrap().success());
+}

@@ -40,7 +40,7 @@ mod events;
 mod long_loops;
 mod loops;
 #[cfg(feature = "maps")]
-mod maps;
+pub(crate) mod maps;
 mod prefabs;
 mod query;
 mod relations;

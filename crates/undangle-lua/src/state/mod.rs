@@ -23,7 +23,7 @@ use undangle::dynamic::{Code, ComponentId, ExtensionId, WorldId};
 use undangle::{Entity, Error, OnTargetDeath, Result, SaveFolder, Token, Wait, World};
 pub(crate) use undangle_lua_vm::{Anchor, Host, Number, OWN_CHUNK, Returns, Table, Type, Val};
 
-use crate::files::{self, Folder, Loader};
+use crate::files::{self, Folder, Lister, Loader};
 use mode::Mode;
 use name_map::NameMap;
 
@@ -170,6 +170,8 @@ pub(crate) struct Game {
     /// The file of `main`, unless the loader reads that too.
     pub(crate) main_file: Option<PathBuf>,
     pub(crate) loader: Box<Loader>,
+    #[cfg_attr(not(feature = "maps"), expect(dead_code, reason = "only maps list files"))]
+    pub(crate) lister: Box<Lister>,
     pub(crate) code: Cell<Code>,
 }
 

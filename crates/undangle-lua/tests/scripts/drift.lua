@@ -27,8 +27,11 @@ world:restore("old", function(_, given) report = given end)
 
 local map = world:open_map("keep.ldtk")
 local level = map:level("Hall")
--- Only a project of several worlds gives it.
-level.world = level.world or ""
+local tile = level.layers.Trim:tiles()[1]
+-- These are nil in most maps.
+level.world, level.background, level.background_image = "", {}, tile
+tile.color_key, tile.borders, tile.tags, tile.animation, tile.colliders = {}, {}, {}, {}, {}
+local rock = assert(world:open_map("coast/pier.tmj"):level("pier").layers.water:tile(0, 1))
 
 world:read_events("probe")
 world:emit("probe", true)
@@ -44,7 +47,8 @@ local PROBES = {
   ["undangle.Map"] = object(map),
   ["undangle.Layer"] = object(level.layers.Walls),
   ["undangle.Level"] = plain_table(level),
-  ["undangle.Tile"] = plain_table(level.layers.Trim:tiles()[1]),
+  ["undangle.Tile"] = plain_table(tile),
+  ["undangle.Collider"] = plain_table(rock.colliders[1]),
   ["undangle.SaveReport"] = plain_table(report),
   ["undangle.Template"] = function(name) return (pcall(world.spawn, world, { [name] = world.none })) end,
   -- A key that is read is refused with a value of the wrong type.

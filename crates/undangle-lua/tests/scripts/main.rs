@@ -15,6 +15,7 @@ mod inspect;
 mod kept_parts;
 mod lazy_modules;
 mod limits;
+mod map_edits;
 mod maps;
 mod modules;
 mod patches;

@@ -165,3 +165,36 @@ do -- A Tiled map is one level, and a prefix lets it be opened twice.
   same(levers, 2)
   raises(function() copy:unload("yard") end, '"yard"')
 end
+
+do -- A Tiled world has its maps as levels, with all that it takes to draw them and collide.
+  local coast = world:open_map("coast/coast.world")
+  same(take(coast:levels()), "pier, dune_1_0")
+  local pier = coast:level("pier")
+  assert(pier.y == 8 and pier.class == "Shore" and pier.fields.tide == 3 and pier.background.blue == 48)
+  assert(pier.neighbours[1].level == "dune_1_0" and pier.neighbours[1].direction == "east")
+
+  local sky, water = pier.layers.sky, pier.layers.water
+  assert(sky.parallax.factor_x == 0.25 and sky.tint.alpha == 128 and sky.repeat_x and not sky.repeat_y)
+  local tiles, rock = water:tiles(), assert(water:tile(0, 1))
+  assert(tiles[3].animation[2].seconds == 0.1 and tiles[3].kind == "" and not tiles[3].colliders)
+  assert(tiles[1].tileset == tiles[3].tileset and rock.tileset.name == "sea" and rock.color_key.red == 255)
+  assert(rock.kind == "Rock" and rock.fields.solid and rock.colliders[1].x == 6)
+  assert(rock.colliders[2].points[2][1] == -2 and water:tile(1, 0) == nil and water:tile(9, 9) == nil)
+
+  coast:load("pier")
+  local keeper = sky.groups[1].fields.watcher
+  assert(keeper.name == "keeper" and keeper.Fields.mood == "Calm" and not keeper.Placed.visible)
+  assert(world:tile_of(keeper) == nil and world:tile_of(world:spawn()) == nil)
+  local buoy = assert(world:tile_of(keeper.Fields.kit.owner))
+  assert(buoy.image == "coast/sea.png" and buoy.width == 32 and buoy.rotation == 90)
+end
+
+do -- A map's lists and records can be kept anywhere, and come through a save.
+  world:component("Route", { stops = {} })
+  local keeper = world:query("Placed"):where(function(e) return e.name == "keeper" end):first()
+  keeper:add("Route", { stops = keeper.Fields.route })
+  storage.kit = keeper.Fields.kit
+  world:save("slot")
+  world:restore("slot")
+  assert(keeper.Route.stops[1] == storage.kit.owner and keeper.Route.stops[2].weight == 1)
+end

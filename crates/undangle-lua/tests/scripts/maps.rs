@@ -3,15 +3,20 @@ use std::fs;
 use crate::{Game, assert_fails};
 
 /// The small maps that `undangle-maps` is tested with.
-const MAPS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../undangle-maps/tests/reading/maps");
+pub(crate) const MAPS: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../undangle-maps/tests/reading/maps");
 
 pub(crate) fn game_with_maps() -> Game {
     let mut game = Game::new();
+    let lister = |folder: &str| {
+        let entries = fs::read_dir(format!("{MAPS}/{folder}"))?;
+        entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+    };
     let loader = |path: &str| match path {
         "main.lua" => Ok(Vec::new()),
         _ => fs::read(format!("{MAPS}/{path}")),
     };
-    game.scripts.load_with(&mut game.world, "main.lua", loader).unwrap();
+    game.scripts.load_with_listing(&mut game.world, "main.lua", loader, lister).unwrap();
     game
 }
 
@@ -48,4 +53,12 @@ fn no_path_leaves_the_game_folder_whoever_names_it() {
     fs::write(folder.path().join("game/main.lua"), "world:open_map('sly.tmx')").unwrap();
     let loaded = game.scripts.load(&mut game.world, folder.path().join("game"));
     assert_fails(loaded, &["props.tsx", "out of the game folder"]);
+}
+
+#[test]
+fn a_vast_map_is_refused_unread() {
+    let (mut game, folder) = (Game::new(), tempfile::tempdir().unwrap());
+    fs::File::create(folder.path().join("vast.tmx")).unwrap().set_len(1 << 36).unwrap();
+    fs::write(folder.path().join("main.lua"), "world:open_map('vast.tmx')").unwrap();
+    assert_fails(game.scripts.load(&mut game.world, folder.path()), &["vast.tmx", "512 MiB"]);
 }

@@ -27,7 +27,7 @@ local methods = {
   "component spawn valid count owner resource query each system get_system remove_system "
     .. "relation collect handler after every on emit task hold release wait wait_for "
     .. "find refer forget saves delete_save prefab save_prefab instantiate migrate "
-    .. "load_level unload_level reset_level is_level_loaded open_map",
+    .. "load_level unload_level reset_level is_level_loaded open_map tile_of",
   "add remove has despawn components children link unlink links linked_by hold release why_alive "
     .. "after every on watch emit task recreate",
   "with without linked unlinked where among fields set each count first list",

@@ -1,12 +1,11 @@
 //! What is in a level, from the project or from the level's own file.
 
-use std::mem;
+use undangle::{Result, Uid};
 
-use undangle::Result;
-
-use super::{Reader, schema, uid_of};
+use super::{Reader, pictures, schema, uid_of};
 use crate::errors::invalid;
-use crate::{Level, Object, Shape};
+use crate::numbers::Real;
+use crate::{Color, Layer, Level, Object, Shape, json};
 
 impl Reader<'_, '_> {
     pub(super) fn fill(&mut self, level: &mut Level, written: schema::Level) -> Result<()> {
@@ -15,56 +14,70 @@ impl Reader<'_, '_> {
         };
         let path = self.files.resolve(self.path, path)?;
         let source = self.files.read(&path)?;
-        self.contents(level, schema::parse(&source)?).map_err(|error| error.context(&path))
+        self.contents(level, json::parse(&source)?).map_err(|error| error.context(&path))
     }
 
     fn contents(&mut self, level: &mut Level, written: schema::Level) -> Result<()> {
+        level.background = written.background.as_deref().and_then(Color::parse);
+        let image = self.image(written.bg_rel_path.as_deref())?;
+        level.background_image = image.and_then(|image| pictures::background(image, &written));
         let layers = written.layer_instances.ok_or_else(|| invalid("it has no layerInstances"))?;
         level.fields = self.fields(written.field_instances)?;
 
         // LDtk lists the topmost layer first.
-        for (index, mut layer) in (0..layers.len()).rev().zip(layers) {
-            for entity in mem::take(&mut layer.entity_instances) {
-                let object = self.object(entity, level, index)?;
-                level.objects.push(object);
+        for (index, mut written) in (0..layers.len()).rev().zip(layers) {
+            let layer = self.layer(&mut written, level);
+            let layer =
+                layer.map_err(|it| it.context(format_args!("layer {:?}", written.identifier)))?;
+            for entity in written.entity_instances {
+                // Each object's entity gets a copy of the names of its layer and its level.
+                self.files.budget.decode(layer.name.len() + level.name.len())?;
+                level.objects.push(self.object(entity, &layer, index)?);
             }
-            let layer = self
-                .layer(&mut layer)
-                .map_err(|error| error.context(format_args!("layer {:?}", layer.identifier)))?;
             level.layers.push(layer);
         }
         level.layers.reverse();
         Ok(())
     }
 
-    /// Makes the next object of `level`.
-    fn object(&mut self, entity: schema::Entity, level: &Level, layer: usize) -> Result<Object> {
-        let [x, y] = entity.px;
+    /// Makes an object of the layer that is to have this index. One without an `iid` gets its id later.
+    fn object(&mut self, entity: schema::Entity, layer: &Layer, index: usize) -> Result<Object> {
+        let [Real(x), Real(y)] = entity.px;
         let place = format_args!("{} at ({x}, {y})", entity.identifier);
-        let uid = match entity.iid.as_deref() {
-            None | Some("") => {
-                self.naming.uid(&level.name, format_args!("#{}", level.objects.len() + 1))
-            }
-            Some(iid) => uid_of(iid).map_err(|error| error.context(place))?,
-        };
+        let uid = entity.iid.as_deref().filter(|iid| !iid.is_empty()).map(uid_of);
+        let uid = uid.transpose().map_err(|error| error.context(place))?;
         let fields = self.fields(entity.field_instances).map_err(|error| error.context(place))?;
-        let definition = entity.def_uid.and_then(|uid| self.entities.get(&uid));
-        let definition = definition.copied().unwrap_or_default();
-        let [pivot_x, pivot_y] = entity.pivot.unwrap_or([definition.pivot_x, definition.pivot_y]);
-        Ok(Object {
-            uid,
+
+        let undefined = schema::EntityDefinition::default();
+        let definition =
+            entity.def_uid.and_then(|uid| self.entities.get(&uid)).unwrap_or(&undefined);
+        let [Real(pivot_x), Real(pivot_y)] =
+            entity.pivot.unwrap_or([definition.pivot_x, definition.pivot_y]);
+        let tags = entity.tags.unwrap_or_else(|| definition.tags.clone());
+        self.files.budget.decode(tags.iter().map(|tag| size_of::<String>() + tag.len()).sum())?;
+        let mut object = Object {
+            uid: uid.unwrap_or(Uid::from_bits(0)),
             name: None,
             kind: entity.identifier,
-            layer,
+            layer: index,
             x,
             y,
-            width: entity.width.unwrap_or(definition.width),
-            height: entity.height.unwrap_or(definition.height),
+            offset_x: layer.offset_x,
+            offset_y: layer.offset_y,
+            width: entity.width.unwrap_or(definition.width).0,
+            height: entity.height.unwrap_or(definition.height).0,
             pivot_x,
             pivot_y,
             rotation: 0.0,
             shape: Shape::Rectangle,
+            visible: layer.visible,
+            tags,
+            tile: None,
             fields,
-        })
+            has_derived_id: uid.is_none(),
+        };
+        let tile = entity.tile.and_then(|it| self.tileset(it.tileset_uid)?.part(it.rect()));
+        object.tile = tile.map(|tile| Box::new(pictures::of_entity(tile, &object, definition)));
+        Ok(object)
     }
 }

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 use undangle::Result;
 
 use super::{Reader, schema, uid_of};
+use crate::json::without_place;
 use crate::{Properties, Property, limits};
 
 impl Reader<'_, '_> {
@@ -30,7 +31,8 @@ impl Reader<'_, '_> {
             "Int" => parse(json).map(Property::Int),
             "Float" => parse(json).map(Property::Float),
             "Bool" => parse(json).map(Property::Bool),
-            "String" | "Multilines" | "Color" | "FilePath" => parse(json).map(Property::Text),
+            "String" | "Multilines" | "Color" => parse(json).map(Property::Text),
+            "FilePath" => self.files.file_field(self.path, &parse::<String>(json)?),
             "EntityRef" => {
                 uid_of(&parse::<schema::EntityRef>(json)?.entity_iid).map(Property::Link)
             }
@@ -54,8 +56,8 @@ impl Reader<'_, '_> {
     }
 
     fn tile(&mut self, tile: schema::TilesetRect) -> Result<Property> {
-        let schema::TilesetRect { tileset_uid, x, y, w, h } = tile;
-        let image = self.tilesets.get(&tileset_uid).and_then(|tileset| tileset.image.as_deref());
+        let [x, y, w, h] = tile.rect();
+        let image = self.tileset(tile.tileset_uid).and_then(|tileset| tileset.image.as_deref());
         let image = image.map_or(Property::Null, |path| Property::Text(path.to_owned()));
         self.files.budget.decode(image.size())?;
         let mut entries = numbers(&[("x", x), ("y", y), ("width", w), ("height", h)]);
@@ -84,7 +86,7 @@ impl Reader<'_, '_> {
 }
 
 fn parse<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Result<T> {
-    serde_json::from_str(json.get()).map_err(|error| schema::without_place(&error))
+    serde_json::from_str(json.get()).map_err(|error| without_place(&error))
 }
 
 fn numbers(members: &[(&str, i64)]) -> Vec<(String, Property)> {

@@ -4,13 +4,14 @@ use std::mem;
 
 use undangle::Result;
 
+use super::tilesets::Tileset;
 use super::{Reader, schema};
 use crate::errors::invalid;
 use crate::model::{Cell, Cells, TileSource};
-use crate::{Layer, LayerKind, Properties, Rect, Tile};
+use crate::{Layer, LayerKind, Level, Parallax, Tile};
 
 impl Reader<'_, '_> {
-    pub(super) fn layer(&mut self, layer: &mut schema::Layer) -> Result<Layer> {
+    pub(super) fn layer(&mut self, layer: &mut schema::Layer, level: &Level) -> Result<Layer> {
         let (Ok(columns), Ok(rows)) = (layer.columns.try_into(), layer.rows.try_into()) else {
             return Err(invalid(format_args!("it cannot be {} by {}", layer.columns, layer.rows)));
         };
@@ -19,44 +20,70 @@ impl Reader<'_, '_> {
             "Entities" => (LayerKind::Objects, Cells::none()),
             _ => (LayerKind::Tiles, Cells::sparse(0..columns, 0..rows, tile_cells(layer))),
         };
+        let definition = layer.layer_def_uid.and_then(|uid| self.layers.get(&uid));
+        let definition = definition.copied().unwrap_or_default();
+        let (tiles, topmost) = self.tiles(layer, definition)?;
         Ok(Layer {
-            name: layer.identifier.clone(),
-            kind,
-            cell_width: layer.grid_size,
-            cell_height: layer.grid_size,
-            offset_x: layer.offset_x,
-            offset_y: layer.offset_y,
+            id: layer.layer_def_uid,
+            offset_x: layer.offset_x.0,
+            offset_y: layer.offset_y.0,
             opacity: layer.opacity.unwrap_or(1.0),
             visible: layer.visible.unwrap_or(true),
-            fields: Properties::default(),
+            parallax: parallax(definition, level),
             cells,
-            tiles: TileSource::Listed(self.tiles(layer)?),
+            tiles: TileSource::Listed(tiles, Cells::sparse(0..columns, 0..rows, topmost)),
+            ..Layer::new(&layer.identifier, kind, (layer.grid_size, layer.grid_size))
         })
     }
 
-    fn tiles(&mut self, layer: &schema::Layer) -> Result<Vec<Tile>> {
-        let tileset = layer.tileset.and_then(|uid| self.tilesets.get(&uid));
-        let tileset = tileset.cloned().unwrap_or_default();
-        let image = match tileset.image {
-            None => self.image(layer.image.as_deref())?,
-            defined => defined,
-        };
-        let size = tileset.tile_size.unwrap_or(layer.grid_size);
-        let source = |[x, y]: [u32; 2]| Rect { x, y, width: size, height: size };
-        let tiles = written_tiles(layer).map(|tile| Tile {
-            x: tile.px[0].into(),
-            y: tile.px[1].into(),
-            flip_x: tile.flips & 1 != 0,
-            flip_y: tile.flips & 2 != 0,
-            opacity: tile.opacity.unwrap_or(1.0),
-            ..Tile::plain(image.clone(), source(tile.src))
-        });
-        Ok(tiles.collect())
+    /// Lists the tiles that have a picture, and a cell for each that has its position among them.
+    fn tiles(
+        &mut self,
+        layer: &schema::Layer,
+        definition: schema::LayerDefinition,
+    ) -> Result<(Vec<Tile>, Vec<Cell>)> {
+        let undefined = Tileset::of_image(self.image(layer.image.as_deref())?);
+        let tileset = self.tileset(layer.tileset).unwrap_or(&undefined);
+        let size = tileset.tile_size.unwrap_or(layer.grid_size).into();
+        // A rule has put its tiles where they belong already.
+        let spare = f64::from(layer.grid_size) - size as f64;
+        let pivot = (definition.tile_pivot_x.0 * spare, definition.tile_pivot_y.0 * spare);
+        let by_rules = layer.auto_layer_tiles.iter().map(|tile| (tile, (0.0, 0.0)));
+
+        let (mut tiles, mut cells) = (Vec::new(), Vec::new());
+        for (written, (right, down)) in
+            by_rules.chain(layer.grid_tiles.iter().map(|it| (it, pivot)))
+        {
+            let Some([Some(x), Some(y)]) = written.src else { continue };
+            let Some(tile) = tileset.tile([x, y, size, size], written.id) else { continue };
+            tiles.push(Tile {
+                image: tile.image.or_else(|| undefined.image.clone()),
+                x: f64::from(written.px[0]) + right,
+                y: f64::from(written.px[1]) + down,
+                flip_x: written.flips & 1 != 0,
+                flip_y: written.flips & 2 != 0,
+                opacity: written.opacity.unwrap_or(1.0),
+                ..tile
+            });
+            cells.extend(cell(layer, written, tiles.len() as u32));
+        }
+        Ok((tiles, cells))
     }
 }
 
-fn written_tiles<'a>(layer: &'a schema::Layer) -> impl Iterator<Item = &'a schema::Tile> {
-    layer.auto_layer_tiles.iter().chain(&layer.grid_tiles)
+/// LDtk shrinks a layer towards the level's corner, or else keeps it in place about its middle.
+fn parallax(definition: schema::LayerDefinition, level: &Level) -> Parallax {
+    const SMALLEST_SCALE: f64 = 0.01;
+    let factor_x = 1.0 - definition.parallax_factor_x.0;
+    let plain = Parallax {
+        factor_x,
+        factor_y: 1.0 - definition.parallax_factor_y.0,
+        ..Parallax::default()
+    };
+    match definition.parallax_scaling {
+        true => Parallax { scale: factor_x.max(SMALLEST_SCALE), ..plain },
+        false => Parallax { origin_x: level.width / 2.0, origin_y: level.height / 2.0, ..plain },
+    }
 }
 
 fn grid_cells(layer: &mut schema::Layer, columns: i32, rows: i32) -> Result<Cells> {
@@ -79,13 +106,14 @@ fn grid_cells(layer: &mut schema::Layer, columns: i32, rows: i32) -> Result<Cell
 }
 
 fn tile_cells(layer: &schema::Layer) -> Vec<Cell> {
+    let tiles = layer.auto_layer_tiles.iter().chain(&layer.grid_tiles);
+    let value = |tile: &schema::Tile| u32::try_from(tile.id.unwrap_or(0)).ok()?.checked_add(1);
+    tiles.filter_map(|tile| cell(layer, tile, value(tile)?)).collect()
+}
+
+/// Makes a cell with this value where a tile is.
+fn cell(layer: &schema::Layer, tile: &schema::Tile, value: u32) -> Option<Cell> {
     let size = i32::try_from(layer.grid_size).unwrap_or(i32::MAX);
-    let cells = written_tiles(layer).filter_map(|tile| {
-        Some(Cell {
-            cx: tile.px[0].checked_div_euclid(size)?,
-            cy: tile.px[1].checked_div_euclid(size)?,
-            value: tile.id.saturating_add(1),
-        })
-    });
-    cells.collect()
+    let [cx, cy] = tile.px.map(|pixels| pixels.checked_div_euclid(size));
+    Some(Cell { cx: cx?, cy: cy?, value })
 }

@@ -3,7 +3,9 @@
 mod contents;
 mod fields;
 mod layers;
+mod pictures;
 mod schema;
+mod tilesets;
 mod worlds;
 
 use std::collections::HashMap;
@@ -11,10 +13,11 @@ use std::sync::Arc;
 
 use undangle::{Result, Uid};
 
-use crate::Level;
+use self::tilesets::Tileset;
 use crate::errors::invalid;
-use crate::files::Files;
-use crate::naming::Naming;
+use crate::files::{Files, Source};
+use crate::naming::{self, Naming};
+use crate::{Level, json};
 
 /// What all levels of a project are read with.
 struct Reader<'a, 'l> {
@@ -24,19 +27,13 @@ struct Reader<'a, 'l> {
     files: &'a mut Files<'l>,
     tilesets: HashMap<i64, Tileset>,
     entities: HashMap<i64, schema::EntityDefinition>,
+    layers: HashMap<i64, schema::LayerDefinition>,
 }
 
-#[derive(Clone, Default)]
-struct Tileset {
-    image: Option<Arc<str>>,
-    tile_size: Option<u32>,
-}
-
-pub(crate) fn read(path: &str, naming: Naming, files: &mut Files) -> Result<Vec<Level>> {
-    let source = files.read(path)?;
-    let project: schema::Project = schema::parse(&source)?;
-    let mut reader =
-        Reader { path, naming, files, tilesets: HashMap::new(), entities: HashMap::new() };
+pub(crate) fn read(source: &Source, naming: Naming, files: &mut Files) -> Result<Vec<Level>> {
+    let (path, project) = (&source.path, json::parse(source)?);
+    let (tilesets, entities, layers) = Default::default();
+    let mut reader = Reader { path, naming, files, tilesets, entities, layers };
     reader.project(project).map_err(|error| error.context(path))
 }
 
@@ -47,9 +44,11 @@ impl Reader<'_, '_> {
             return Err(invalid("this is not an LDtk project: it has neither levels nor worlds"));
         }
         self.entities.extend(defs.entities.into_iter().map(|entity| (entity.uid, entity)));
+        self.layers.extend(defs.layers.into_iter().map(|layer| (layer.uid, layer)));
         for tileset in defs.tilesets {
             let image = self.image(tileset.rel_path.as_deref())?;
-            self.tilesets.insert(tileset.uid, Tileset { image, tile_size: tileset.tile_grid_size });
+            self.tilesets
+                .insert(tileset.uid, Tileset::new(tileset, image, &mut self.files.budget)?);
         }
 
         // A project with one world keeps its levels at the root.
@@ -57,13 +56,18 @@ impl Reader<'_, '_> {
         let levels = levels.unwrap_or_default();
         worlds.insert(0, schema::World { identifier: None, world_layout, levels });
 
-        let mut levels = worlds::lay_out(&worlds, self.naming, &mut self.files.budget)?;
+        let mut levels = worlds::lay_out(&worlds, self.path, self.naming, &mut self.files.budget)?;
         let written = worlds.into_iter().flat_map(|world| world.levels);
         for (level, written) in levels.iter_mut().zip(written) {
             self.fill(level, written)
                 .map_err(|error| error.context(format_args!("level {:?}", level.name)))?;
+            naming::complete(level);
         }
         Ok(levels)
+    }
+
+    fn tileset(&self, uid: Option<i64>) -> Option<&Tileset> {
+        self.tilesets.get(&uid?)
     }
 
     fn image(&mut self, path: Option<&str>) -> Result<Option<Arc<str>>> {

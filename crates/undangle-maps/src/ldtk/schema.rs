@@ -2,23 +2,8 @@
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use undangle::Result;
 
-use crate::errors::invalid;
-use crate::files::Source;
-
-pub(super) fn parse<'a, T: Deserialize<'a>>(source: &'a Source) -> Result<T> {
-    serde_json::from_str(&source.text).map_err(|error| {
-        let place = format!("{}:{}:{}", source.path, error.line(), error.column());
-        without_place(&error).context(place)
-    })
-}
-
-/// Converts an error of serde_json's, without the line and column at the end of its message.
-pub(super) fn without_place(error: &serde_json::Error) -> undangle::Error {
-    let message = error.to_string();
-    invalid(message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason))
-}
+use crate::numbers::Real;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an LDtk project")]
@@ -37,25 +22,71 @@ pub(super) struct Project<'a> {
 pub(super) struct Definitions {
     pub(super) tilesets: Vec<TilesetDefinition>,
     pub(super) entities: Vec<EntityDefinition>,
+    pub(super) layers: Vec<LayerDefinition>,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a tileset")]
 pub(super) struct TilesetDefinition {
     pub(super) uid: i64,
+    #[serde(default)]
+    pub(super) identifier: String,
     pub(super) rel_path: Option<String>,
     pub(super) tile_grid_size: Option<u32>,
+    #[serde(default, rename = "__cWid")]
+    pub(super) columns: u32,
+    #[serde(default)]
+    pub(super) spacing: u32,
+    #[serde(default)]
+    pub(super) padding: u32,
+    #[serde(default)]
+    pub(super) enum_tags: Vec<TileTag>,
+    #[serde(default)]
+    pub(super) custom_data: Vec<TileData>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a tag of tiles")]
+pub(super) struct TileTag {
+    pub(super) enum_value_id: String,
+    pub(super) tile_ids: Vec<i64>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a tile's custom data")]
+pub(super) struct TileData {
+    pub(super) tile_id: i64,
+    pub(super) data: String,
 }
 
 /// What all entities of one kind share. Before LDtk 0.8, only the definition has an entity's size.
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "an entity's definition")]
 pub(super) struct EntityDefinition {
     pub(super) uid: i64,
-    pub(super) width: f64,
-    pub(super) height: f64,
-    pub(super) pivot_x: f64,
-    pub(super) pivot_y: f64,
+    pub(super) width: Real,
+    pub(super) height: Real,
+    pub(super) pivot_x: Real,
+    pub(super) pivot_y: Real,
+    pub(super) tags: Vec<String>,
+    pub(super) tile_render_mode: Option<String>,
+    pub(super) tile_opacity: Option<Real>,
+    /// Top, right, bottom and left; or none.
+    pub(super) nine_slice_borders: Vec<u32>,
+}
+
+/// What the layers of one kind share in all levels.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "a layer's definition")]
+pub(super) struct LayerDefinition {
+    pub(super) uid: i64,
+    /// How much of the camera's movement it follows, so 0 for a plain layer.
+    pub(super) parallax_factor_x: Real,
+    pub(super) parallax_factor_y: Real,
+    pub(super) parallax_scaling: bool,
+    /// Where a tile of another size lies in its cell.
+    pub(super) tile_pivot_x: Real,
+    pub(super) tile_pivot_y: Real,
 }
 
 #[derive(Deserialize)]
@@ -74,13 +105,22 @@ pub(super) struct Level<'a> {
     pub(super) iid: Option<String>,
     pub(super) uid: Option<i64>,
     #[serde(default)]
-    pub(super) world_x: f64,
+    pub(super) world_x: Real,
     #[serde(default)]
-    pub(super) world_y: f64,
+    pub(super) world_y: Real,
     #[serde(default)]
-    pub(super) px_wid: f64,
+    pub(super) px_wid: Real,
     #[serde(default)]
-    pub(super) px_hei: f64,
+    pub(super) px_hei: Real,
+    #[serde(default)]
+    pub(super) world_depth: i32,
+    #[serde(rename = "__bgColor")]
+    pub(super) background: Option<String>,
+    pub(super) bg_rel_path: Option<String>,
+    /// How that image is fitted to the level.
+    pub(super) bg_pos: Option<String>,
+    #[serde(rename = "__bgPos")]
+    pub(super) background_place: Option<BackgroundPlace>,
     #[serde(default, rename = "__neighbours")]
     pub(super) neighbours: Vec<Neighbour>,
     #[serde(default, borrow)]
@@ -89,6 +129,14 @@ pub(super) struct Level<'a> {
     #[serde(borrow)]
     pub(super) layer_instances: Option<Vec<Layer<'a>>>,
     pub(super) external_rel_path: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "the place of a background")]
+pub(super) struct BackgroundPlace {
+    pub(super) top_left_px: [Real; 2],
+    pub(super) scale: [Real; 2],
+    pub(super) crop_rect: [Real; 4],
 }
 
 #[derive(Deserialize)]
@@ -107,6 +155,7 @@ pub(super) struct Layer<'a> {
     pub(super) identifier: String,
     #[serde(rename = "__type")]
     pub(super) kind: String,
+    pub(super) layer_def_uid: Option<i64>,
     #[serde(default, rename = "__cWid")]
     pub(super) columns: u32,
     #[serde(default, rename = "__cHei")]
@@ -116,9 +165,9 @@ pub(super) struct Layer<'a> {
     #[serde(rename = "__opacity")]
     pub(super) opacity: Option<f64>,
     #[serde(default, rename = "__pxTotalOffsetX")]
-    pub(super) offset_x: f64,
+    pub(super) offset_x: Real,
     #[serde(default, rename = "__pxTotalOffsetY")]
-    pub(super) offset_y: f64,
+    pub(super) offset_y: Real,
     #[serde(rename = "__tilesetDefUid")]
     pub(super) tileset: Option<i64>,
     #[serde(rename = "__tilesetRelPath")]
@@ -149,11 +198,12 @@ pub(super) struct GridValue {
 #[serde(expecting = "a tile")]
 pub(super) struct Tile {
     pub(super) px: [i32; 2],
-    pub(super) src: [u32; 2],
+    /// Negative, or missing, for a tile that has no picture.
+    pub(super) src: Option<[Option<i64>; 2]>,
     #[serde(default, rename = "f")]
     pub(super) flips: u8,
-    #[serde(default, rename = "t")]
-    pub(super) id: u32,
+    #[serde(rename = "t")]
+    pub(super) id: Option<i64>,
     #[serde(rename = "a")]
     pub(super) opacity: Option<f64>,
 }
@@ -165,11 +215,15 @@ pub(super) struct Entity<'a> {
     pub(super) identifier: String,
     pub(super) iid: Option<String>,
     pub(super) def_uid: Option<i64>,
-    pub(super) px: [f64; 2],
-    pub(super) width: Option<f64>,
-    pub(super) height: Option<f64>,
+    pub(super) px: [Real; 2],
+    pub(super) width: Option<Real>,
+    pub(super) height: Option<Real>,
     #[serde(rename = "__pivot")]
-    pub(super) pivot: Option<[f64; 2]>,
+    pub(super) pivot: Option<[Real; 2]>,
+    #[serde(rename = "__tags")]
+    pub(super) tags: Option<Vec<String>>,
+    #[serde(rename = "__tile")]
+    pub(super) tile: Option<TilesetRect>,
     #[serde(default, borrow)]
     pub(super) field_instances: Vec<Property<'a>>,
 }
@@ -199,12 +253,21 @@ pub(super) struct Point {
     pub(super) cy: i64,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", expecting = "a rectangle of a tileset")]
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", expecting = "a rectangle of a tileset")]
 pub(super) struct TilesetRect {
-    pub(super) tileset_uid: i64,
-    pub(super) x: i64,
-    pub(super) y: i64,
-    pub(super) w: i64,
-    pub(super) h: i64,
+    pub(super) tileset_uid: Option<i64>,
+    x: i64,
+    y: i64,
+    w: i64,
+    h: i64,
+    /// Those four, before LDtk 1.0.
+    src_rect: Option<[i64; 4]>,
+}
+
+impl TilesetRect {
+    /// Gives its left edge, its top edge, its width and its height.
+    pub(super) fn rect(&self) -> [i64; 4] {
+        self.src_rect.unwrap_or([self.x, self.y, self.w, self.h])
+    }
 }

@@ -7,50 +7,56 @@ use undangle::Result;
 use super::schema;
 use crate::errors::duplicate;
 use crate::limits::Budget;
-use crate::naming::Naming;
-use crate::{Direction, Level, Neighbour, Properties};
+use crate::naming::{LevelId, Naming};
+use crate::{Direction, Level, Neighbour};
 
-/// Makes the levels of all worlds in order, still without contents.
+/// Makes the levels of all worlds of the project at `path` in order, still without contents.
 pub(super) fn lay_out(
     worlds: &[schema::World],
+    path: &str,
     naming: Naming,
     budget: &mut Budget,
 ) -> Result<Vec<Level>> {
     let written: Vec<_> = worlds.iter().flat_map(|world| &world.levels).collect();
-    let mut uses = HashMap::<&str, usize>::new();
+    let (mut uses, mut numbers) = (HashMap::<&str, usize>::new(), HashMap::<_, usize>::new());
     for level in &written {
         *uses.entry(&level.identifier).or_default() += 1;
+        *numbers.entry(level.uid).or_default() += 1;
     }
 
     let mut levels = Vec::with_capacity(written.len());
     for world in worlds {
         let (mut right, mut bottom) = (0.0, 0.0);
         for level in &world.levels {
-            budget.decode(world.identifier.as_ref().map_or(0, String::len))?;
+            let copied = world.identifier.as_ref().map_or(0, String::len) + 4 * path.len();
+            budget.decode(size_of::<Level>() + copied)?;
             let name = match &world.identifier {
                 Some(world) if uses[level.identifier.as_str()] > 1 => {
-                    naming.level(&format!("{world}/{}", level.identifier))?
+                    format!("{world}/{}", level.identifier)
                 }
-                _ => naming.level(&level.identifier)?,
+                _ => level.identifier.clone(),
+            };
+            let number = level.uid.filter(|_| numbers[&level.uid] == 1);
+            let id = match level.iid.as_deref() {
+                None | Some("") => number.map_or(LevelId::None, LevelId::Number),
+                Some(iid) => LevelId::Global(iid, number),
             };
             // In a linear layout the file has -1 for both.
             let (x, y) = match world.world_layout.as_deref() {
                 Some("LinearHorizontal") => (right, 0.0),
                 Some("LinearVertical") => (0.0, bottom),
-                _ => (level.world_x, level.world_y),
+                _ => (level.world_x.0, level.world_y.0),
             };
-            (right, bottom) = (x + level.px_wid, y + level.px_hei);
+            let (width, height) = (level.px_wid.0, level.px_hei.0);
+            (right, bottom) = (x + width, y + height);
             levels.push(Level {
-                name,
                 world: world.identifier.clone(),
                 x,
                 y,
-                width: level.px_wid,
-                height: level.px_hei,
-                fields: Properties::default(),
-                neighbours: Vec::new(),
-                layers: Vec::new(),
-                objects: Vec::new(),
+                depth: level.world_depth,
+                width,
+                height,
+                ..naming.level(path, &name, id)?
             });
         }
     }

@@ -3,16 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Cells, TileLookup};
-use crate::{Properties, Tile};
+use super::{Cell, Cells, TileLookup};
+use crate::{Color, Properties, Tile};
 
-/// One layer of a [`Level`](crate::Level). In a Tiled group, its offset, opacity and visibility
-/// include the group's.
+/// One layer of a [`Level`](crate::Level). In a Tiled group, its offset, opacity, visibility,
+/// tint and parallax include the group's.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Layer {
     /// Its name, which Tiled does not keep unique.
     pub name: String,
+    /// What its editor knows it by, whatever it is called. Old files have none.
+    pub id: Option<i64>,
+    /// Its class in Tiled, which may be empty.
+    pub class: String,
     /// What it is for.
     pub kind: LayerKind,
     /// The width of a cell in pixels.
@@ -27,6 +31,19 @@ pub struct Layer {
     pub opacity: f64,
     /// Whether the editor shows it. A hidden layer has its cells, tiles and objects all the same.
     pub visible: bool,
+    /// What the colours of its tiles are multiplied by.
+    pub tint: Color,
+    /// How it moves with the camera.
+    pub parallax: Parallax,
+    /// Whether its image is repeated to the left and the right without end.
+    pub repeat_x: bool,
+    /// Whether its image is repeated up and down without end.
+    pub repeat_y: bool,
+    /// Whether its objects are drawn from the top down, and not in their order.
+    pub sorts_by_y: bool,
+    /// The indices in [`Level::groups`](crate::Level::groups) of the groups that it is in, the
+    /// outermost first.
+    pub groups: Vec<usize>,
     /// The designer's fields of a Tiled layer.
     pub fields: Properties,
     pub(crate) cells: Cells,
@@ -47,15 +64,64 @@ pub enum LayerKind {
     Image,
 }
 
+/// How a [`Layer`] moves with the camera. With the middle of the view at `camera`, a point `p` of
+/// it is drawn at `p * scale + (camera - origin) * (1 - factor)` in the level.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Parallax {
+    /// How fast it passes by sideways: 1 is with the level, and 0 stays on the screen.
+    pub factor_x: f64,
+    /// How fast it passes by up and down.
+    pub factor_y: f64,
+    /// The `x` of the camera at which it is not moved.
+    pub origin_x: f64,
+    /// The `y` of that camera.
+    pub origin_y: f64,
+    /// How much it is enlarged. Only LDtk does that.
+    pub scale: f64,
+}
+
+impl Default for Parallax {
+    fn default() -> Self {
+        Self { factor_x: 1.0, factor_y: 1.0, origin_x: 0.0, origin_y: 0.0, scale: 1.0 }
+    }
+}
+
 /// Where a layer's tiles come from.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum TileSource {
-    Listed(Vec<Tile>),
+    /// The tiles, and for each cell the position of its topmost among them, from 1.
+    Listed(Vec<Tile>, Cells),
     /// One for each cell, made when asked for: a tile is many times the size of a cell.
     Cells(Arc<TileLookup>),
 }
 
 impl Layer {
+    /// Makes a layer that has nothing in it, and is drawn as it is.
+    pub(crate) fn new(name: &str, kind: LayerKind, (cell_width, cell_height): (u32, u32)) -> Self {
+        Self {
+            name: name.to_owned(),
+            id: None,
+            class: String::new(),
+            kind,
+            cell_width,
+            cell_height,
+            offset_x: 0.0,
+            offset_y: 0.0,
+            opacity: 1.0,
+            visible: true,
+            tint: Color::WHITE,
+            parallax: Parallax::default(),
+            repeat_x: false,
+            repeat_y: false,
+            sorts_by_y: false,
+            groups: Vec::new(),
+            fields: Properties::default(),
+            cells: Cells::none(),
+            tiles: TileSource::Listed(Vec::new(), Cells::none()),
+        }
+    }
+
     /// Returns the value of the cell in column `cx` and row `cy`: 0 if it is empty, and `None`
     /// outside [`columns`](Self::columns) and [`rows`](Self::rows).
     ///
@@ -64,9 +130,22 @@ impl Layer {
     pub fn get(&self, cx: i32, cy: i32) -> Option<u32> {
         let value = self.cells.get(cx, cy)?;
         Some(match self.tiles {
-            TileSource::Listed(_) => value,
+            TileSource::Listed(..) => value,
             TileSource::Cells(_) => TileLookup::without_flips(value),
         })
+    }
+
+    /// Returns the topmost tile of a cell, whose kind, fields and colliders say what is there.
+    pub fn tile(&self, cx: i32, cy: i32) -> Option<Tile> {
+        let tile = match &self.tiles {
+            TileSource::Listed(tiles, topmost) => {
+                tiles.get(topmost.get(cx, cy)?.checked_sub(1)? as usize)?.clone()
+            }
+            TileSource::Cells(lookup) => {
+                lookup.tile(Cell { cx, cy, value: self.cells.get(cx, cy)? })?
+            }
+        };
+        Some(tile.moved(self.offset_x, self.offset_y))
     }
 
     /// Returns the columns that it has. They start at 0, except in an infinite Tiled map, where
@@ -80,11 +159,10 @@ impl Layer {
         self.cells.rows.clone()
     }
 
-    /// Lists the tiles to draw, the hindmost first; for Tiled, row by row. A cell whose tile is in
-    /// no tileset is left out.
+    /// Lists the tiles to draw, the hindmost first. A cell whose tile is in no tileset is left out.
     pub fn tiles(&self) -> impl Iterator<Item = Tile> + Send + '_ {
         let tiles: Box<dyn Iterator<Item = Tile> + Send> = match &self.tiles {
-            TileSource::Listed(tiles) => Box::new(tiles.iter().cloned()),
+            TileSource::Listed(tiles, _) => Box::new(tiles.iter().cloned()),
             TileSource::Cells(lookup) => Box::new(lookup.tiles(&self.cells)),
         };
         tiles.map(|tile| tile.moved(self.offset_x, self.offset_y))

@@ -6,15 +6,16 @@ use std::fmt;
 use undangle::{Result, Uid};
 
 use crate::errors::duplicate;
-use crate::{Level, Object};
+use crate::{Level, Object, paths};
 
-/// An LDtk project, or a Tiled map, which is one level named after its file.
+/// An LDtk project, a Tiled world, or a Tiled map, which is one level named after its file.
 ///
 /// No two of its levels have the same name, and no two of its objects the same [`Uid`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Map {
-    name: String,
+    path: String,
     levels: Vec<Level>,
+    warnings: Vec<String>,
     by_name: HashMap<String, usize>,
     /// The index of each object's level, and its index there.
     by_uid: HashMap<Uid, (usize, usize)>,
@@ -28,7 +29,7 @@ pub struct Map {
 pub struct BrokenLink<'a> {
     /// The level that has the link.
     pub level: &'a Level,
-    /// The object that has it; `None` for a field of the level itself or of one of its layers.
+    /// The object that has it; `None` for a field of the level itself or of a layer or a group.
     pub object: Option<&'a Object>,
     /// The field that is the link, or that has it somewhere in its lists and records.
     pub field: &'a str,
@@ -37,7 +38,7 @@ pub struct BrokenLink<'a> {
 }
 
 impl Map {
-    pub(crate) fn new(name: &str, levels: Vec<Level>) -> Result<Self> {
+    pub(crate) fn new(path: &str, levels: Vec<Level>, warnings: Vec<String>) -> Result<Self> {
         let mut by_name = HashMap::with_capacity(levels.len());
         let mut by_uid = HashMap::with_capacity(levels.iter().map(|l| l.objects.len()).sum());
         for (level_index, level) in levels.iter().enumerate() {
@@ -54,12 +55,18 @@ impl Map {
                 }
             }
         }
-        Ok(Self { name: name.to_owned(), levels, by_name, by_uid })
+        Ok(Self { path: path.to_owned(), levels, warnings, by_name, by_uid })
     }
 
     /// Returns the name of its file, without folder, extension or prefix.
     pub fn name(&self) -> &str {
-        &self.name
+        paths::stem_and_extension(&self.path).0
+    }
+
+    /// Lists what its designer should put right, but for [broken links](Self::broken_links): ids
+    /// that objects share, and images whose size is needed and cannot be found.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Returns its levels in the order of the file, world after world.
@@ -69,7 +76,12 @@ impl Map {
 
     /// Returns the level with this name, prefix included. Takes constant time.
     pub fn level(&self, name: &str) -> Option<&Level> {
-        self.by_name.get(name).map(|&index| &self.levels[index])
+        self.position(name).map(|index| &self.levels[index])
+    }
+
+    /// Returns the index of that level in [`levels`](Self::levels).
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
     }
 
     /// Returns the object that a link leads to, and its level. Takes constant time.
@@ -101,6 +113,7 @@ impl Map {
     fn for_each_link<'a>(&'a self, mut visit: impl FnMut(BrokenLink<'a>)) {
         for level in &self.levels {
             let of_layers = level.layers.iter().map(|layer| (None, &layer.fields));
+            let of_layers = of_layers.chain(level.groups.iter().map(|group| (None, &group.fields)));
             let of_objects = level.objects.iter().map(|object| (Some(object), &object.fields));
             let owners = [(None, &level.fields)].into_iter().chain(of_layers).chain(of_objects);
             for (object, fields) in owners {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use undangle::Uid;
 
-use crate::Properties;
+use crate::{Properties, Shape, Tile};
 
 /// An LDtk entity or a Tiled object. Lengths are in the level's pixels, as the file gives them.
 /// On an isometric or oblique Tiled map, that is along the grid's axes and not the screen's.
@@ -13,20 +13,23 @@ use crate::Properties;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Object {
-    /// LDtk's `iid`, or else [`Uid::named`] of `map/level/number`. The number is Tiled's object
-    /// id; in a file too old for ids it is `#1` for the level's first object, and so on.
+    /// LDtk's `iid`, or [`Uid::named`] of `map/level/id` for Tiled. An object that has no id in its
+    /// file, or shares one, gets one that is made from all that the designer has given it.
     pub uid: Uid,
     /// Its name in Tiled, if it has one.
     pub name: Option<String>,
     /// LDtk's identifier or Tiled's class, which may be empty.
     pub kind: String,
-    /// The index of its layer in [`Level::layers`](crate::Level::layers). That layer's offset is
-    /// not part of `x` and `y`.
+    /// The index of its layer in [`Level::layers`](crate::Level::layers).
     pub layer: usize,
     /// How far right its pivot is.
     pub x: f64,
     /// How far down its pivot is.
     pub y: f64,
+    /// What its layer and that layer's groups add to `x`, along the same axis.
+    pub offset_x: f64,
+    /// What they add to `y`.
+    pub offset_y: f64,
     /// Its width; 0 for a point, a polygon or a polyline.
     pub width: f64,
     /// Its height.
@@ -39,28 +42,16 @@ pub struct Object {
     pub rotation: f64,
     /// Its outline.
     pub shape: Shape,
-    /// The designer's fields, with those that it inherits from its template and its tile.
+    /// Whether the editor shows it, and its layer too.
+    pub visible: bool,
+    /// The tags of an LDtk entity.
+    pub tags: Vec<String>,
+    /// Its picture, where the editor draws it.
+    pub tile: Option<Box<Tile>>,
+    /// The designer's fields, with those that it inherits from its template, its tile and its class.
     pub fields: Properties,
-}
-
-/// The outline of an [`Object`]. LDtk has only rectangles.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Shape {
-    /// Its whole width and height.
-    Rectangle,
-    /// The ellipse that fits its width and height.
-    Ellipse,
-    /// A rectangle whose short sides are half circles.
-    Capsule,
-    /// Only a position.
-    Point,
-    /// A closed line through these points, which are relative to the object's position.
-    Polygon(Vec<(f64, f64)>),
-    /// An open line through these points, such as a patrol route.
-    Polyline(Vec<(f64, f64)>),
-    /// A rectangle with this text in it.
-    Text(String),
+    /// Whether its id is made from its content.
+    pub(crate) has_derived_id: bool,
 }
 
 impl fmt::Display for Object {

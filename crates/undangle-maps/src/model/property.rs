@@ -18,14 +18,14 @@ pub enum Property {
     Int(i64),
     /// A field of the editor's type for fractions, even when its value is whole.
     Float(f64),
-    /// Text, an enum's value, a file's path or a colour, as the file has it. LDtk writes a colour
-    /// as `#rrggbb`, and Tiled as `#aarrggbb`. A path starts from the file that it is written in.
+    /// Text, an enum's value, a file's path or a colour. LDtk writes a colour
+    /// as `#rrggbb`, and Tiled as `#aarrggbb`. A path starts where that of a [`Tile`](crate::Tile) does.
     Text(String),
     /// A reference to the object with this id, which [may be missing](crate::Map::broken_links).
     Link(Uid),
     /// An LDtk array or a Tiled list.
     List(Vec<Property>),
-    /// The members set in a value of a Tiled class; an LDtk point (`cx`, `cy`); or an LDtk tile
+    /// The members of a value of a Tiled class; an LDtk point (`cx`, `cy`); or an LDtk tile
     /// (`image` as in [`Tile`](crate::Tile), and the `x`, `y`, `width` and `height` of its part).
     Record(Properties),
 }
@@ -41,6 +41,25 @@ impl Property {
             Self::List(items) => items.iter().for_each(|item| item.for_each_link(visit)),
             Self::Record(fields) => fields.iter().for_each(|(_, field)| field.for_each_link(visit)),
             _ => {}
+        }
+    }
+
+    /// Puts what `replace` gives in place of each link.
+    pub(crate) fn replace_links(&mut self, replace: &impl Fn(Uid) -> Self) {
+        match self {
+            Self::Link(target) => *self = replace(*target),
+            Self::List(items) => items.iter_mut().for_each(|item| item.replace_links(replace)),
+            Self::Record(fields) => fields.replace_links(replace),
+            _ => {}
+        }
+    }
+
+    /// Counts the lists and records that lie one inside another.
+    pub(crate) fn depth(&self) -> usize {
+        match self {
+            Self::List(items) => 1 + items.iter().map(Self::depth).max().unwrap_or(0),
+            Self::Record(fields) => 1 + fields.iter().map(|(_, it)| it.depth()).max().unwrap_or(0),
+            _ => 0,
         }
     }
 
@@ -70,6 +89,10 @@ impl Properties {
             Some(pair) => Err(duplicate(format_args!("duplicate field {:?}", pair[0].0))),
             None => Ok(Self(entries.into())),
         }
+    }
+
+    pub(crate) fn replace_links(&mut self, replace: &impl Fn(Uid) -> Property) {
+        self.0.iter_mut().for_each(|(_, field)| field.replace_links(replace));
     }
 
     /// Returns the field with this name.

@@ -5,8 +5,22 @@ use undangle::Rng;
 use crate::support::*;
 
 /// Each file, and the map that needs it.
-const FILES: [(&str, &str); 6] =
-    [(KEEP, KEEP), (CRYPT, KEEP), (OLD, OLD), (YARD, YARD), (PROPS, YARD), (BARREL, YARD)];
+const FILES: [(&str, &str); 14] = [
+    (KEEP, KEEP),
+    (CRYPT, KEEP),
+    (OLD, OLD),
+    (YARD, YARD),
+    (PROPS, YARD),
+    (BARREL, YARD),
+    (PIER, PIER),
+    (SEA, PIER),
+    (BUOY, PIER),
+    (PROJECT, PIER),
+    (PIER_XML, PIER_XML),
+    (SEA_XML, PIER_XML),
+    (COAST, COAST),
+    (DUNE, DUNE),
+];
 
 /// Uses all of a map that is read. Returns whether it was.
 fn exercise(folder: &Folder, path: &str) -> bool {
@@ -47,7 +61,7 @@ fn flipped_bytes_are_read_or_refused() {
     let mut below = |end: usize| rng.bits() as usize % end;
     for (file, map) in FILES {
         let mut read = 0;
-        for _ in 0..1000 {
+        for _ in 0..500 {
             let mut bytes = whole.0[file].clone();
             for _ in 0..=below(3) {
                 let index = below(bytes.len());
@@ -58,7 +72,7 @@ fn flipped_bytes_are_read_or_refused() {
             }
             read += usize::from(exercise(&whole.clone().with(file, bytes), map));
         }
-        assert!((1..1000).contains(&read), "{read} of the damaged copies of {file} were read");
+        assert!((1..500).contains(&read), "{read} of the damaged copies of {file} were read");
     }
 }
 

@@ -26,7 +26,8 @@ fn paths_asked_for(folder: &Folder, path: &str) -> Vec<String> {
 
 #[test]
 fn byte_order_marks_and_line_ends_change_nothing() {
-    let ways: [fn(&str) -> Vec<u8>; 4] = [
+    let ways: [fn(&str) -> Vec<u8>; 5] = [
+        |text| text.replace('\n', "\r").into(),
         |text| format!("\u{feff}{text}").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
@@ -35,7 +36,7 @@ fn byte_order_marks_and_line_ends_change_nothing() {
     for save in ways {
         let mut folder = Folder::new();
         folder.0.values_mut().for_each(|bytes| *bytes = save(str::from_utf8(bytes).unwrap()));
-        reads_the_same(&folder, &[KEEP, OLD, YARD]);
+        reads_the_same(&folder, &[KEEP, OLD, YARD, PIER, COAST]);
     }
 }
 
@@ -85,14 +86,17 @@ fn a_prefix_renames_levels_and_derived_ids_but_not_iids() {
     let hall = keep.level("2:Hall").unwrap();
     assert_eq!(hall.neighbours[0].level, "2:Crypt");
     assert_eq!(hall.objects, folder.read(KEEP).unwrap().levels()[0].objects);
-    assert_eq!(read(OLD).levels()[0].objects[0].uid, Uid::named("old/2:A/#1"));
+    assert!(folder.read(OLD).unwrap().find_object(read(OLD).levels()[0].objects[0].uid).is_none());
     assert_eq!(read(YARD).levels()[0].objects[0].uid, Uid::named("yard/2:yard/1"));
     assert_eq!(read(YARD).broken_links().len(), 1);
 }
 
 #[test]
-fn the_loader_is_asked_once_for_each_file_and_never_for_an_image() {
-    assert_eq!(paths_asked_for(&Folder::new(), r".\maps//kit/../yard.tmx"), [YARD, PROPS, BARREL]);
+fn the_loader_is_asked_once_for_each_file_and_only_for_images_without_a_size() {
+    assert_eq!(
+        paths_asked_for(&Folder::new(), r".\maps//kit/../yard.tmx"),
+        [YARD, PROPS, "maps/sky.png", BARREL]
+    );
     assert_eq!(paths_asked_for(&Folder::new(), KEEP), [KEEP, CRYPT]);
 }
 
@@ -111,8 +115,12 @@ fn a_path_that_leaves_the_folder_reaches_the_loader_as_such() {
 
 #[test]
 fn other_formats_are_told_what_is_read() {
-    for path in ["a.tmj", "a.json", "a.png", "tmx", "", CRYPT, PROPS] {
-        fails(Folder::new().read(path), ErrorKind::Invalid, &[path, "(.ldtk)", "(.tmx)"]);
+    for path in ["a.tsj", "a.png", "tmx", "", CRYPT, PROPS] {
+        fails(
+            Folder::new().read(path),
+            ErrorKind::Invalid,
+            &[path, "(.ldtk)", "(.tmx, .tmj)", "(.world)"],
+        );
     }
 }
 
@@ -120,6 +128,10 @@ fn other_formats_are_told_what_is_read() {
 fn text_in_another_encoding_is_refused_with_the_place() {
     let map = Folder::new().with(YARD, *b"<map>\n Gr\xF6\xDFe").read(YARD);
     fails(map, ErrorKind::Invalid, &["maps/yard.tmx:2:4: the text is not UTF-8"]);
+    let without_mark = Vec::from_iter("<map>".encode_utf16().flat_map(u16::to_le_bytes));
+    fails(Folder::new().with(YARD, without_mark).read(YARD), ErrorKind::Invalid, &["not UTF-8"]);
+    let map = Folder::new().with(YARD, *b"<map>\r\r <tileset>\r</map>").read(YARD);
+    fails(map, ErrorKind::Invalid, &["maps/yard.tmx:4:1: "]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! LDtk projects.
 
 use serde_json::json;
-use undangle::{ErrorKind, Uid};
+use undangle::ErrorKind;
 use undangle_maps::{Direction, LayerKind, Property};
 
 use crate::support::*;
@@ -42,7 +42,7 @@ fn every_type_of_field_is_read() {
         ("stuck", Property::Bool(true)),
         ("sign", text("a\nb")),
         ("tint", text("#FF8800")),
-        ("sound", text("clank.ogg")),
+        ("sound", text("maps/clank.ogg")),
         ("metal", text("Iron")),
         ("loot", Property::List(vec![text("Key"), Property::Null])),
         ("owner", Property::Null),
@@ -95,11 +95,10 @@ fn layers_come_hindmost_first_with_cells_and_tiles() {
 }
 
 #[test]
-fn a_project_older_than_iids_gets_ids_by_number() {
+fn a_project_older_than_iids_takes_sizes_from_definitions() {
     let map = Folder::new().read(OLD).unwrap();
     let level = map.level("A").unwrap();
     let bat = &level.objects[1];
-    assert_eq!(bat.uid, Uid::named("old/A/#2"));
     assert_eq!([bat.width, bat.height, bat.pivot_x, bat.pivot_y], [12.0, 20.0, 0.5, 1.0]);
     assert_eq!(level.neighbours[0].level, "B");
     let walls = level.layer("Walls").unwrap();

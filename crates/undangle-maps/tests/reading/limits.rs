@@ -33,7 +33,9 @@ fn the_deepest_nesting_is_read() {
 fn deeper_nesting_is_refused() {
     for depth in [33, 20_000] {
         let lists = nest(r#"<item type="list">"#, "", "</item>", depth - 1);
-        let list = format!(r#"<properties><property type="list">{lists}</property></properties>"#);
+        let list = format!(
+            r#"<properties><property name="a" type="list">{lists}</property></properties>"#
+        );
         for map in [
             read_tmx(tmx(&nest("<group>", "", "</group>", depth))),
             read_tmx(tmx(&nested_classes(depth))),

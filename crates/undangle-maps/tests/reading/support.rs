@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use undangle::{ErrorKind, Result};
-use undangle_maps::{Map, Properties, Property, Tile};
+use undangle::{ErrorKind, Result, World};
+use undangle_maps::{Level, Map, Properties, Property, Tile};
 
 pub const KEEP: &str = "maps/keep.ldtk";
 pub const CRYPT: &str = "maps/split/crypt.ldtkl";
@@ -12,6 +12,15 @@ pub const OLD: &str = "maps/old.ldtk";
 pub const YARD: &str = "maps/yard.tmx";
 pub const PROPS: &str = "maps/kit/props.tsx";
 pub const BARREL: &str = "maps/kit/barrel.tx";
+pub const PIER: &str = "maps/coast/pier.tmj";
+pub const PIER_XML: &str = "maps/coast/pier.tmx";
+pub const SEA: &str = "maps/coast/sea.tsj";
+pub const SEA_XML: &str = "maps/coast/sea.tsx";
+pub const BUOY: &str = "maps/coast/buoy.tj";
+pub const BUOY_XML: &str = "maps/coast/buoy.tx";
+pub const COAST: &str = "maps/coast/coast.world";
+pub const DUNE: &str = "maps/coast/dune_1_0.json";
+pub const PROJECT: &str = "maps/coast/coast.tiled-project";
 
 #[derive(Clone)]
 pub struct Folder(pub BTreeMap<String, Vec<u8>>);
@@ -26,6 +35,15 @@ impl Folder {
             (YARD, include_str!("maps/yard.tmx")),
             (PROPS, include_str!("maps/kit/props.tsx")),
             (BARREL, include_str!("maps/kit/barrel.tx")),
+            (PIER, include_str!("maps/coast/pier.tmj")),
+            (PIER_XML, include_str!("maps/coast/pier.tmx")),
+            (SEA, include_str!("maps/coast/sea.tsj")),
+            (SEA_XML, include_str!("maps/coast/sea.tsx")),
+            (BUOY, include_str!("maps/coast/buoy.tj")),
+            (BUOY_XML, include_str!("maps/coast/buoy.tx")),
+            (COAST, include_str!("maps/coast/coast.world")),
+            (DUNE, include_str!("maps/coast/dune_1_0.json")),
+            (PROJECT, include_str!("maps/coast/coast.tiled-project")),
         ];
         // Git may have checked them out with CRLF.
         Self(files.map(|(path, text)| (path.into(), text.replace('\r', "").into())).into())
@@ -57,8 +75,31 @@ impl Folder {
     }
 
     pub fn read(&self, path: &str) -> Result<Map> {
-        Map::read(path, "", &|path| self.load(path))
+        Map::read_from(path, "", self)
     }
+
+    #[track_caller]
+    pub fn level(&self, path: &str) -> Level {
+        self.read(path).unwrap().levels()[0].clone()
+    }
+}
+
+impl undangle_maps::Folder for Folder {
+    fn read(&self, path: &str, _: u64) -> io::Result<Vec<u8>> {
+        self.load(path)
+    }
+
+    fn list(&self, folder: &str) -> io::Result<Vec<String>> {
+        let paths = self.0.keys().map(|path| path.rsplit_once('/').unwrap_or(("", path)));
+        Ok(paths.filter(|&(it, _)| it == folder).map(|(_, name)| name.to_owned()).collect())
+    }
+}
+
+/// Makes a world that keeps its warnings to itself.
+pub fn quiet_world() -> World {
+    let mut world = World::new();
+    world.set_warning_handler(|_| {});
+    world
 }
 
 /// A map of 2 by 2 cells of 16 by 8 pixels. `attributes` must have its orientation.

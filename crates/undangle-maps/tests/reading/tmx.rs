@@ -41,7 +41,7 @@ fn every_type_of_property_is_read() {
         ("delay", Property::Float(0.123456789012)),
         ("tint", text("#80ff8800")),
         ("glow", Property::Null),
-        ("sound", text("12")),
+        ("sound", text("maps/12")),
         ("sign", text("a & \"b\"\n<c>")),
         ("owner", Property::Null),
     ] {
@@ -99,16 +99,48 @@ fn an_object_overrides_its_template_which_overrides_its_tile() {
 }
 
 #[test]
-fn objects_without_ids_never_take_the_id_of_another() {
-    let map = read_tmx(tmx(r#"<objectgroup><object/><object id="1"/><object/></objectgroup>"#));
-    let uids: Vec<_> = map.unwrap().levels()[0].objects.iter().map(|object| object.uid).collect();
-    assert_eq!(uids, ["m/m/#1", "m/m/1", "m/m/#3"].map(Uid::named));
+fn objects_that_share_an_id_are_all_read_and_links_reach_the_first() {
+    let map =
+        Folder::new().edit(YARD, r#"<object id="3""#, r#"<object id="1""#).read(YARD).unwrap();
+    let yard = &map.levels()[0];
+    assert_eq!(yard.objects.len(), 5);
+    assert_eq!(yard.fields.get("start"), Some(&Property::Link(yard.objects[0].uid)));
+    assert!(map.warnings().iter().any(|it| it.contains("yard.tmx: several objects have the id 1")));
 }
 
 #[test]
-fn a_duplicate_id_is_refused_with_its_line() {
-    let map = Folder::new().edit(YARD, r#"<object id="3""#, r#"<object id="1""#).read(YARD);
-    fails(map, ErrorKind::Duplicate, &["maps/yard.tmx:53:3: duplicate id 1"]);
+fn what_other_programs_write_is_read_as_tiled_reads_it() {
+    let objects = r#"<objectgroup visible="true">
+        <object id="1.0" x="" y=" 2 "><polygon points=""/>
+          <properties><property name="n" type="int" value="3.0"/><property name="b" type="bool" value="1"/></properties>
+        </object>
+        <object id="2"><polyline/></object></objectgroup>"#;
+    let level = read_tmx(tmx(objects)).unwrap().levels()[0].clone();
+    let [pond, fence] = &level.objects[..] else { panic!() };
+    assert_eq!((pond.uid, pond.x, pond.y, pond.visible), (Uid::named("m/m/1"), 0.0, 2.0, true));
+    assert_eq!([&pond.shape, &fence.shape], [&Shape::Polygon(vec![]), &Shape::Polyline(vec![])]);
+    assert_eq!(pond.fields.get("n"), Some(&Property::Int(3)));
+    assert_eq!(pond.fields.get("b"), Some(&Property::Bool(true)));
+}
+
+#[test]
+fn a_file_property_starts_from_the_file_that_holds_it() {
+    let with_file = |folder: Folder, path, name: &str, value: &str| {
+        let property =
+            format!(r#"<properties><property name="{name}" type="file" value="{value}"/>"#);
+        folder.edit(path, "<properties>", &property)
+    };
+    let mut folder = with_file(Folder::new(), BARREL, "of template", "../../a.ogg");
+    for (name, value) in [("of tile", r"fx\b.lua"), ("none", ""), ("url", "https://a.example/b")] {
+        folder = with_file(folder, PROPS, name, value);
+    }
+    let map = folder.read(YARD).unwrap();
+    let paths = ["of template", "of tile", "none", "url"]
+        .map(|it| map.levels()[0].objects[1].fields.get(it).cloned());
+    assert_eq!(
+        paths,
+        ["a.ogg", "maps/kit/fx/b.lua", "", "https://a.example/b"].map(|it| Some(text(it)))
+    );
 }
 
 #[test]
@@ -146,7 +178,11 @@ fn files_that_name_each_other_end() {
 
     let collision = r#"<objectgroup><object template="barrel.tx"/></objectgroup></tile>"#;
     let through_a_tile = Folder::new().edit(PROPS, "</tile>", collision);
-    assert_eq!(through_a_tile.read(YARD).unwrap().levels(), [yard()]);
+    let barrel = through_a_tile.read(YARD).unwrap().levels()[0].objects[1].tile.clone().unwrap();
+    assert_eq!(
+        Vec::from_iter(barrel.colliders().map(|it| (it.name, it.height))),
+        [("barrel".into(), 24.0)]
+    );
 }
 
 #[test]

@@ -1,40 +1,32 @@
 //! A level's layer, for collision and for drawing.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use undangle::reflect::Value;
 use undangle::{Result, World};
-use undangle_maps::{Layer, LayerKind, Map, Properties, Tile};
+use undangle_maps::{LayerKind, Parallax};
 
+use super::layer_ref::{LayerRef, Place};
+use super::tiles;
 use crate::api::check;
 use crate::api::convert::{self, record};
 use crate::api::members::{class_method, index_by_name};
-use crate::state::{Class, Returns, Stack, Val};
-
-#[derive(Clone)]
-pub(super) struct LayerOfMap {
-    pub(super) map: Arc<Map>,
-    pub(super) level: Arc<str>,
-    pub(super) position: usize,
-}
-
-impl LayerOfMap {
-    pub(super) fn layer(&self) -> &Layer {
-        &self.map.level(&self.level).expect("it is one of the map's").layers[self.position]
-    }
-}
+use crate::state::{Class, Returns, Stack};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
-    stack.define_class::<LayerOfMap>("layer");
+    stack.define_class::<Rc<LayerRef>>("layer");
     stack.metamethod("__index", index);
     class_method::<2>(stack, Class::Layer, "get", get);
-    class_method::<0>(stack, Class::Layer, "tiles", tiles);
+    class_method::<2>(stack, Class::Layer, "tile", tile);
+    class_method::<0>(stack, Class::Layer, "tiles", all_tiles);
 }
 
-fn index(stack: &mut Stack<'_>, world: &mut World, this: LayerOfMap) -> Result<Returns> {
-    let layer = this.layer();
+fn index(stack: &mut Stack<'_>, world: &mut World, this: Rc<LayerRef>) -> Result<Returns> {
+    let place = this.place()?;
+    let layer = place.layer();
     index_by_name! { stack, Class::Layer, "layer member",
         "name" => stack.string(&layer.name),
+        "class" => stack.string(&layer.class),
         "kind" => stack.string(match layer.kind {
             LayerKind::Grid => "grid",
             LayerKind::Tiles => "tiles",
@@ -52,55 +44,63 @@ fn index(stack: &mut Stack<'_>, world: &mut World, this: LayerOfMap) -> Result<R
         "offset_y" => stack.float(layer.offset_y),
         "opacity" => stack.float(layer.opacity),
         "visible" => stack.boolean(layer.visible),
-        "fields" => push_fields(stack, world, &this.map, &layer.fields)?,
+        "tint" => convert::push_value(stack, world, &tiles::color(layer.tint))?,
+        "parallax" => convert::push_value(stack, world, &parallax(layer.parallax))?,
+        "repeat_x" => stack.boolean(layer.repeat_x),
+        "repeat_y" => stack.boolean(layer.repeat_y),
+        "sorts_by_y" => stack.boolean(layer.sorts_by_y),
+        "groups" => groups(world, &place).and_then(|it| convert::push_value(stack, world, &it))?,
+        "fields" => {
+            let fields = tiles::fields(place.map.resolve(world, &layer.fields)?);
+            convert::push_value(stack, world, &fields)?
+        },
     }
 }
 
-/// Pushes the custom fields of a layer or a level, as a new table.
-pub(super) fn push_fields<'s>(
-    stack: &mut Stack<'s>,
-    world: &mut World,
-    map: &Map,
-    properties: &Properties,
-) -> Result<Val<'s>> {
-    let fields = Value::from_serde(&map.resolve(world, properties)?)?;
-    convert::push_value(stack, world, &fields)
+fn parallax(parallax: Parallax) -> Value {
+    record([
+        ("factor_x", Value::Float(parallax.factor_x)),
+        ("factor_y", Value::Float(parallax.factor_y)),
+        ("origin_x", Value::Float(parallax.origin_x)),
+        ("origin_y", Value::Float(parallax.origin_y)),
+        ("scale", Value::Float(parallax.scale)),
+    ])
+}
+
+fn groups(world: &mut World, place: &Place) -> Result<Value> {
+    let describe = |&index: &usize| {
+        let group = &place.level().groups[index];
+        Ok(tiles::describe_group(group, place.map.resolve(world, &group.fields)?))
+    };
+    place.layer().groups.iter().map(describe).collect::<Result<_>>().map(Value::List)
+}
+
+fn receiver(stack: &Stack<'_>) -> Result<Place> {
+    check::receiver::<Rc<LayerRef>>(stack, "a layer")?.place()
+}
+
+/// Reads the column and the row after the receiver, unless no layer can have those.
+fn cell(stack: &Stack<'_>) -> Result<Option<(i32, i32)>> {
+    let line =
+        |at| check::integer(stack, at, "a cell's column or row").map(|it| it.try_into().ok());
+    Ok(line(2)?.zip(line(3)?))
 }
 
 /// `layer:get(cx, cy)` returns a cell's value, or nil outside the layer.
 fn get(stack: &mut Stack<'_>, _: &mut World) -> Result<Option<i64>> {
-    let this: LayerOfMap = check::receiver(stack, "a layer")?;
-    let cell =
-        |at| check::integer(stack, at, "a cell's column or row").map(|it| it.try_into().ok());
-    Ok(cell(2)?.zip(cell(3)?).and_then(|(cx, cy)| this.layer().get(cx, cy)).map(i64::from))
+    let place = receiver(stack)?;
+    Ok(cell(stack)?.and_then(|(cx, cy)| place.layer().get(cx, cy)).map(i64::from))
+}
+
+/// `layer:tile(cx, cy)` returns a new table for a cell's topmost tile, or nil.
+fn tile(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let place = receiver(stack)?;
+    let tile = cell(stack)?.and_then(|(cx, cy)| place.layer().tile(cx, cy));
+    tiles::push(stack, world, tile).map(|tile| stack.give(tile))
 }
 
 /// `layer:tiles()` returns a new array, which for a large layer is many times the size of its file.
-fn tiles(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (this, tiles) = (check::receiver::<LayerOfMap>(stack, "a layer")?, stack.table(0, 0));
-    for (index, tile) in (1..).zip(this.layer().tiles()) {
-        stack.check_interrupt().and_then(|()| stack.enforce_memory_limit())?;
-        stack.scope(|stack| {
-            convert::push_value(stack, world, &describe(&tile))
-                .map(|tile| stack.set_element(tiles, index, tile))
-        })?;
-    }
-    Ok(stack.give(tiles))
-}
-
-fn describe(tile: &Tile) -> Value {
-    let (source, whole) = (tile.source, |number: u32| Value::Int(number.into()));
-    let source =
-        [("x", source.x), ("y", source.y), ("width", source.width), ("height", source.height)];
-    record([
-        ("image", tile.image.as_deref().map_or(Value::Nil, |path| Value::Text(path.to_owned()))),
-        ("source", record(source.map(|(name, number)| (name, whole(number))))),
-        ("x", Value::Float(tile.x)),
-        ("y", Value::Float(tile.y)),
-        ("flip_x", Value::Bool(tile.flip_x)),
-        ("flip_y", Value::Bool(tile.flip_y)),
-        ("flip_diagonal", Value::Bool(tile.flip_diagonal)),
-        ("rotation", Value::Float(tile.rotation)),
-        ("opacity", Value::Float(tile.opacity)),
-    ])
+fn all_tiles(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
+    let place = receiver(stack)?;
+    tiles::push_all(stack, world, place.layer().tiles()).map(|all| stack.give(all))
 }

@@ -1,25 +1,21 @@
-//! Maps and their layers, as a save has them: by name.
+//! Maps and their layers, as a save has them: by path and by id.
 
-use std::sync::Arc;
+use std::rc::Rc;
 
 use undangle::reflect::Value;
 use undangle::{Error, Result, World};
-use undangle_maps::Map;
 
-use super::layer::LayerOfMap;
-use super::open::{self, SEPARATOR};
+use super::layer_ref::{LayerKey, LayerRef};
+use super::open::{self, OpenMap};
 use crate::api::record::{self, Record};
-use crate::api::{registry, tables};
+use crate::api::registry;
 use crate::state::{MAPS, Stack, Val};
 
 pub(in crate::api) const KIND: &str = "map";
 
 /// Lists the path and the prefix of each map that is open.
 pub(in crate::api) fn all(stack: &mut Stack<'_>) -> Vec<(String, String)> {
-    let split = |key: &String| {
-        key.split_once(SEPARATOR).map(|(path, prefix)| (path.to_owned(), prefix.to_owned()))
-    };
-    registry::names(stack, MAPS).iter().filter_map(split).collect()
+    open::all(stack).iter().map(|open| (open.path.clone(), open.prefix.clone())).collect()
 }
 
 /// Opens those of a save. One that cannot be is as any other level that the game no longer has.
@@ -35,20 +31,22 @@ pub(in crate::api) fn open_all(
 
 /// Describes a value, if it is a map or a layer.
 pub(in crate::api) fn describe(stack: &mut Stack<'_>, value: Val<'_>) -> Option<Value> {
-    let layer = stack.as_object::<LayerOfMap>(value);
-    let map: Arc<Map> = stack.as_object(value).or_else(|| Some(layer.as_ref()?.map.clone()))?;
-    let (maps, mut described) = (stack.anchored_table(MAPS), Value::Nil);
-    tables::visit_fields(stack, maps, |stack, key, other| {
-        if let Some((path, prefix)) = key.split_once(SEPARATOR)
-            && stack.as_object(other).is_some_and(|other| Arc::ptr_eq(&map, &other))
-        {
-            described = record::of([(KIND, record::text(path)), ("prefix", record::text(prefix))]);
+    let layer = stack.as_object::<Rc<LayerRef>>(value);
+    let open: Rc<OpenMap> =
+        stack.as_object(value).or_else(|| Some(layer.as_ref()?.open.clone()))?;
+    let mut described =
+        record::of([(KIND, record::text(&open.path)), ("prefix", record::text(&open.prefix))]);
+    if let Some(place) = layer.map(|layer| layer.last_place()) {
+        let key = place.key();
+        for (name, value) in [
+            ("level", record::text(key.level)),
+            ("layer", record::text(key.name)),
+            ("position", record::count(key.position)),
+            ("level_id", key.level_id.map_or(Value::Nil, record::text)),
+            ("layer_id", key.id.map_or(Value::Nil, |id| Value::Int(id.into()))),
+        ] {
+            record::add(&mut described, name, value);
         }
-    });
-    if let Some(layer) = layer {
-        record::add(&mut described, "level", record::text(&*layer.level));
-        record::add(&mut described, "layer", record::text(&layer.layer().name));
-        record::add(&mut described, "position", record::count(layer.position));
     }
     Some(described)
 }
@@ -56,19 +54,15 @@ pub(in crate::api) fn describe(stack: &mut Stack<'_>, value: Val<'_>) -> Option<
 pub(in crate::api) fn rebuild<'s>(stack: &mut Stack<'s>, record: Record<'_>) -> Result<Val<'s>> {
     let [path, prefix, name] =
         [KIND, "prefix", "layer"].map(|field| record.text(field).unwrap_or_default());
-    let object = registry::get(stack, MAPS, &format!("{path}{SEPARATOR}{prefix}"));
-    let map: Arc<Map> = stack
+    let object = registry::get(stack, MAPS, &open::key(path, prefix));
+    let open: Rc<OpenMap> = stack
         .as_object(object)
         .ok_or_else(|| Error::invalid(format_args!("the map {path:?} cannot be opened")))?;
     let Some(level) = record.text("level") else { return Ok(object) };
 
-    let layers = map.level(level).map(|level| &level.layers[..]).unwrap_or_default();
-    let mut positions = record.number("position").into_iter().chain(0..layers.len());
-    let position = positions.find(|&it| layers.get(it).is_some_and(|layer| layer.name == name));
-    let gone = || {
-        Error::invalid(format_args!(
-            "the map {path:?} no longer has the layer {name:?} of the level {level:?}"
-        ))
-    };
-    Ok(stack.object(LayerOfMap { level: level.into(), position: position.ok_or_else(gone)?, map }))
+    let (level_id, id) = (record.text("level_id"), record.number("layer_id"));
+    let key =
+        LayerKey { level, level_id, name, id, position: record.number("position").unwrap_or(0) };
+    let place = key.find(&open)?;
+    Ok(stack.object(LayerRef::new(open, place)))
 }

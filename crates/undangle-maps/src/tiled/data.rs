@@ -7,10 +7,11 @@ use base64::engine::general_purpose::STANDARD;
 use flate2::bufread::{GzDecoder, ZlibDecoder};
 use undangle::Result;
 
-use super::xml::{Element, Xml};
+use super::element::Element;
 use crate::errors::invalid;
 use crate::limits::Budget;
 use crate::model::{Cell, Cells};
+use crate::numbers;
 
 /// A cell is held as bytes and then as a number; in a chunk, with its position too.
 const LAYER_CELL_BYTES: usize = 2 * size_of::<u32>();
@@ -24,25 +25,23 @@ struct Block {
     rows: i32,
 }
 
-/// Reads the open `data` of a layer in a map of fixed size.
-pub(super) fn finite(
-    xml: &mut Xml,
-    layer: &Element,
-    data: &Element,
-    budget: &mut Budget,
-) -> Result<Cells> {
-    let block = Block::read(layer, (0, 0), LAYER_CELL_BYTES, budget)?;
-    let values = values(xml, data, data, &block)?;
-    Ok(Cells::dense(block.columns, block.rows, values))
-}
-
-/// Reads the open `data` of a layer in an infinite map.
-pub(super) fn infinite(xml: &mut Xml, data: &Element, budget: &mut Budget) -> Result<Cells> {
+/// Reads the cells of a `layer`, which are in chunks if its map is infinite.
+pub(super) fn cells(layer: &Element, is_infinite: bool, budget: &mut Budget) -> Result<Cells> {
+    let mut all = layer.all("data");
+    let Some(data) = all.next() else { return Ok(Cells::none()) };
+    if let Some(second) = all.next() {
+        return Err(second.error("the layer has its cells already"));
+    }
+    let has_text = !data.text.trim().is_empty();
+    if has_text || !is_infinite && data.child("chunk").is_none() {
+        let block = Block::read(layer, (0, 0), LAYER_CELL_BYTES, budget)?;
+        return Ok(Cells::dense(block.columns, block.rows, values(data, data, &block)?));
+    }
     let mut cells = Vec::new();
-    while let Some(chunk) = xml.child_named("chunk")? {
-        let corner = (chunk.required("x")?, chunk.required("y")?);
-        let block = Block::read(&chunk, corner, CHUNK_CELL_BYTES, budget)?;
-        let values = values(xml, data, &chunk, &block)?;
+    for chunk in data.all("chunk") {
+        let corner = (chunk.required_whole("x")?, chunk.required_whole("y")?);
+        let block = Block::read(chunk, corner, CHUNK_CELL_BYTES, budget)?;
+        let values = values(data, chunk, &block)?;
         cells.extend(Cells::in_block(block.left, block.top, block.columns as usize, &values));
     }
     Ok(Cells::around(cells))
@@ -56,7 +55,8 @@ impl Block {
         cell_bytes: usize,
         budget: &mut Budget,
     ) -> Result<Self> {
-        let (columns, rows): (i32, i32) = (element.required("width")?, element.required("height")?);
+        let (columns, rows): (i32, i32) =
+            (element.required_whole("width")?, element.required_whole("height")?);
         let fits = |start: i32, length: i32| length >= 0 && start.checked_add(length).is_some();
         if !fits(left, columns) || !fits(top, rows) {
             return Err(element.error(format_args!("{columns} by {rows} cells do not fit here")));
@@ -71,19 +71,11 @@ impl Block {
     }
 }
 
-/// Reads exactly the cells of `block` from the open `element`, which is encoded as `data` says.
-fn values(xml: &mut Xml, data: &Element, element: &Element, block: &Block) -> Result<Vec<u32>> {
-    let mut listed = Vec::new();
-    let text = xml.text(|child| {
-        if child.name == "tile" {
-            listed.push(child.optional("gid")?.unwrap_or(0));
-        }
-        Ok(())
-    })?;
-    let values = element.locate(match data.get("encoding") {
-        None => Ok(listed),
-        Some("csv") => from_csv(&text),
-        Some("base64") => from_base64(&text, data.get("compression"), block.count()),
+/// Reads exactly the cells of `block` from `element`, which is encoded as `data` says.
+fn values(data: &Element, element: &Element, block: &Block) -> Result<Vec<u32>> {
+    let values = element.locate(match data.given("encoding") {
+        None | Some("csv") => from_csv(&element.text, block.count()),
+        Some("base64") => from_base64(&element.text, data.get("compression"), block.count()),
         Some(other) => return Err(data.bad_value("encoding", other)),
     })?;
     let Block { columns, rows, .. } = block;
@@ -96,15 +88,16 @@ fn values(xml: &mut Xml, data: &Element, element: &Element, block: &Block) -> Re
     }
 }
 
-fn from_csv(text: &str) -> Result<Vec<u32>> {
-    let cells = text.trim().split_terminator(',').map(str::trim);
-    cells
-        .map(|cell| cell.parse().map_err(|_| invalid(format_args!("a cell cannot be {cell:?}"))))
-        .collect()
+/// Parses no further than one cell past `count`, which is enough to show that there are more.
+fn from_csv(text: &str, count: usize) -> Result<Vec<u32>> {
+    let cell = |text: &str| {
+        let number = text.parse().ok().or_else(|| numbers::whole(text));
+        number.ok_or_else(|| invalid(format_args!("a cell cannot be {text:?}")))
+    };
+    text.trim().split_terminator(',').take(count + 1).map(str::trim).map(cell).collect()
 }
 
-/// Decodes base64, and inflates no further than one cell past `count`, which is enough to show that
-/// there are more.
+/// Decodes base64, and inflates no further than one cell past `count`.
 fn from_base64(text: &str, compression: Option<&str>, count: usize) -> Result<Vec<u32>> {
     let text: String = text.split_ascii_whitespace().collect();
     let packed = STANDARD

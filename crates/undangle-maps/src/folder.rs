@@ -1,0 +1,56 @@
+//! Where a map's files come from.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+
+/// The files that [`Map::read_from`](crate::Map::read_from) reads, such as those of an archive.
+///
+/// It is given [normalised](crate::normalise_path) paths, with `/` between folders. To confine a
+/// map to it, refuse those that are absolute or begin with `..`.
+pub trait Folder {
+    /// Reads a file. One of more than `most` bytes is of no use, so it may be left unread, with the
+    /// error [`FileTooLarge`](io::ErrorKind::FileTooLarge).
+    fn read(&self, path: &str, most: u64) -> io::Result<Vec<u8>>;
+
+    /// Lists the names of the files in a folder, in any order. The path of the top one is empty.
+    /// This is how a Tiled project is found, and the maps that a world's patterns stand for.
+    fn list(&self, path: &str) -> io::Result<Vec<String>>;
+}
+
+/// The file system.
+pub(crate) struct Disk;
+
+impl Folder for Disk {
+    fn read(&self, path: &str, most: u64) -> io::Result<Vec<u8>> {
+        let metadata = fs::metadata(path)?;
+        // A device or a pipe could be endless.
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a file"));
+        }
+        if metadata.len() > most {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let mut bytes = Vec::with_capacity(metadata.len() as usize);
+        File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn list(&self, path: &str) -> io::Result<Vec<String>> {
+        let entries = fs::read_dir(if path.is_empty() { "." } else { path })?.flatten();
+        let files = entries.filter(|entry| entry.file_type().is_ok_and(|it| !it.is_dir()));
+        Ok(files.filter_map(|entry| entry.file_name().into_string().ok()).collect())
+    }
+}
+
+/// A function that reads files, and cannot list them.
+pub(crate) struct Loader<'a>(pub(crate) &'a dyn Fn(&str) -> io::Result<Vec<u8>>);
+
+impl Folder for Loader<'_> {
+    fn read(&self, path: &str, _: u64) -> io::Result<Vec<u8>> {
+        (self.0)(path)
+    }
+
+    fn list(&self, _: &str) -> io::Result<Vec<String>> {
+        Err(io::Error::other("a loader cannot list files; use Map::read_from"))
+    }
+}

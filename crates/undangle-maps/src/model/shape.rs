@@ -1,0 +1,48 @@
+//! Outlines.
+
+/// The outline of an [`Object`](crate::Object) or a [`Collider`](crate::Collider). LDtk has only rectangles.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Shape {
+    /// Its whole width and height.
+    Rectangle,
+    /// The ellipse that fits its width and height.
+    Ellipse,
+    /// A rectangle whose short sides are half circles.
+    Capsule,
+    /// Only a position.
+    Point,
+    /// A closed line through these points, which are relative to the object's position.
+    Polygon(Vec<(f64, f64)>),
+    /// An open line through these points, such as a patrol route.
+    Polyline(Vec<(f64, f64)>),
+    /// A rectangle with this text in it.
+    Text(String),
+}
+
+impl Shape {
+    /// Returns the word for it in [`Placed::shape`](crate::Placed::shape).
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Rectangle => "rectangle",
+            Self::Ellipse => "ellipse",
+            Self::Capsule => "capsule",
+            Self::Point => "point",
+            Self::Polygon(_) => "polygon",
+            Self::Polyline(_) => "polyline",
+            Self::Text(_) => "text",
+        }
+    }
+
+    /// Returns the corners of a polygon or a polyline, and none for any other.
+    pub fn points(&self) -> &[(f64, f64)] {
+        match self {
+            Self::Polygon(points) | Self::Polyline(points) => points,
+            _ => &[],
+        }
+    }
+
+    pub(crate) fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+}
