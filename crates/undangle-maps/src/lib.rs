@@ -42,7 +42,7 @@
 //! | Nesting of a field's lists and records, and of layer groups | 32 |
 //! | A path, or the name of a level | 4,096 bytes |
 //! | Tilesets of a Tiled map or template | 1,024 |
-//! | Attributes of an XML element, or members of a Tiled JSON object | 256 |
+//! | Attributes of an element, in XML or in JSON | 256 |
 //! | Maps of a Tiled world; its patterns | 16,384; 256 |
 //!
 //! The decoded size counts what a little text can make large: Tiled's cells (8 bytes each, 16 in

@@ -151,6 +151,18 @@ fn an_edit_of_a_template_reaches_a_map_that_was_opened_in_play() {
         .unwrap();
 }
 
+#[test]
+fn a_top_level_that_loads_a_level_can_be_reloaded() {
+    let folder = Folder::new("world:open_map('yard.tmx'):load('yard')");
+    let mut game = folder.start();
+    folder.edit("yard.tmx", "</objectgroup>", r#"<object id="9"/></objectgroup>"#);
+    reload(&mut game).unwrap();
+    assert_eq!(game.world.len(), 6);
+    game.world.unload_level("yard").unwrap();
+    reload(&mut game).unwrap();
+    assert!(game.world.is_empty());
+}
+
 /// Restores the save of format 1, and resets its levels, so that each object is its map's again.
 fn restore_format_1(edit: fn(&Folder)) -> Game {
     let folder = Folder::new(include_str!("../fixtures/maps.lua"));

@@ -38,8 +38,8 @@ pub(super) fn of_entity(
             room
         }
         "NineSlice" => {
-            tile.fill =
-                definition.nine_slice_borders[..].try_into().map_or(Fill::Stretch, Fill::NineSlice);
+            let borders = definition.nine_slice_borders.as_deref().unwrap_or_default();
+            tile.fill = borders.try_into().map_or(Fill::Stretch, Fill::NineSlice);
             room
         }
         _ => room,
@@ -66,8 +66,9 @@ fn crop(source: Rect, size: (f64, f64), pivot: (f64, f64)) -> Rect {
 /// Places a level's background. LDtk gives no place for an image that it could not open.
 pub(super) fn background(image: Arc<str>, level: &schema::Level) -> Option<Tile> {
     let place = level.background_place.as_ref()?;
-    let ([Real(x), Real(y)], [Real(scale_x), Real(scale_y)]) = (place.top_left_px, place.scale);
-    let [left, top, width, height] = place.crop_rect.map(|Real(pixels)| pixels.round() as u32);
+    let ([x, y], [scale_x, scale_y]) = (known(place.top_left_px)?, known(place.scale)?);
+    let crop = known(place.crop_rect)?;
+    let [left, top, width, height] = crop.map(|pixels| pixels.round() as u32);
     let tile = Tile::plain(Some(image), Rect { x: left, y: top, width, height });
     if level.bg_pos.as_deref() == Some("Repeat") {
         return Some(Tile {
@@ -77,6 +78,10 @@ pub(super) fn background(image: Arc<str>, level: &schema::Level) -> Option<Tile>
             ..tile
         });
     }
-    let [.., Real(width), Real(height)] = place.crop_rect;
+    let [.., width, height] = crop;
     Some(Tile { x, y, width: width * scale_x, height: height * scale_y, ..tile })
+}
+
+fn known<const N: usize>(numbers: [Option<Real>; N]) -> Option<[f64; N]> {
+    numbers.iter().all(Option::is_some).then(|| numbers.map(|it| it.unwrap_or_default().0))
 }

@@ -33,8 +33,9 @@ pub(super) struct TilesetDefinition {
     pub(super) identifier: String,
     pub(super) rel_path: Option<String>,
     pub(super) tile_grid_size: Option<u32>,
-    #[serde(default, rename = "__cWid")]
-    pub(super) columns: u32,
+    /// It may be null or negative where LDtk could not open the image.
+    #[serde(rename = "__cWid")]
+    pub(super) columns: Option<i64>,
     #[serde(default)]
     pub(super) spacing: u32,
     #[serde(default)]
@@ -72,7 +73,7 @@ pub(super) struct EntityDefinition {
     pub(super) tile_render_mode: Option<String>,
     pub(super) tile_opacity: Option<Real>,
     /// Top, right, bottom and left; or none.
-    pub(super) nine_slice_borders: Vec<u32>,
+    pub(super) nine_slice_borders: Option<Vec<u32>>,
 }
 
 /// What the layers of one kind share in all levels.
@@ -131,12 +132,13 @@ pub(super) struct Level<'a> {
     pub(super) external_rel_path: Option<String>,
 }
 
+/// JSON has null for a number that LDtk could not work out.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "the place of a background")]
 pub(super) struct BackgroundPlace {
-    pub(super) top_left_px: [Real; 2],
-    pub(super) scale: [Real; 2],
-    pub(super) crop_rect: [Real; 4],
+    pub(super) top_left_px: [Option<Real>; 2],
+    pub(super) scale: [Option<Real>; 2],
+    pub(super) crop_rect: [Option<Real>; 4],
 }
 
 #[derive(Deserialize)]

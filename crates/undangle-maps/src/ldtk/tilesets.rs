@@ -16,7 +16,7 @@ pub(super) struct Tileset {
     group: Arc<Group>,
     /// Those of the tiles that have tags or data, by id.
     details: HashMap<i64, Arc<TileDetails>>,
-    columns: u32,
+    columns: i64,
     spacing: u32,
     padding: u32,
 }
@@ -43,7 +43,7 @@ impl Tileset {
             tile_size: written.tile_grid_size,
             group: Arc::new(Group { name: written.identifier, ..Group::default() }),
             details: details.into_iter().map(|(id, it)| (id, Arc::new(it))).collect(),
-            columns: written.columns,
+            columns: written.columns.unwrap_or(0),
             spacing: written.spacing,
             padding: written.padding,
         })
@@ -70,7 +70,7 @@ impl Tileset {
     pub(super) fn part(&self, rect: [i64; 4]) -> Option<Tile> {
         let step = i64::from(self.tile_size.unwrap_or(0)) + i64::from(self.spacing);
         let line = |pixels: i64| pixels.checked_sub(self.padding.into())?.checked_div(step);
-        let id = || line(rect[1])?.checked_mul(self.columns.into())?.checked_add(line(rect[0])?);
+        let id = || line(rect[1])?.checked_mul(self.columns)?.checked_add(line(rect[0])?);
         self.tile(rect, id())
     }
 }

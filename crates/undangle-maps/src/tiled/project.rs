@@ -6,13 +6,13 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use undangle::Result;
+use undangle::{ErrorKind, Result};
 
 use super::element::Element;
-use super::json;
-use super::properties::{Class, Classes};
+use super::properties::{Class, Classes, properties_of};
+use super::{document, json};
 use crate::errors::invalid;
-use crate::files::Files;
+use crate::files::{Files, Source};
 use crate::{limits, paths};
 
 pub(crate) const PROJECT_EXTENSION: &str = "tiled-project";
@@ -84,12 +84,32 @@ impl Project {
         let folders = root.all("folder").map(|it| it.locate(files.resolve(&path, &it.text)));
         let folders = folders.collect::<Result<_>>()?;
 
-        let written = || root.all("type").filter(|it| it.get("type") == Some("class"));
+        let old_source = object_types(&root, files)?;
+        let old = old_source.iter().map(|it| document::parse(it, "objecttypes", &mut files.budget));
+        let old = old.collect::<Result<Vec<_>>>()?;
+        let classes = || root.all("type").filter(|it| it.get("type") == Some("class"));
+        let written = || old.iter().flat_map(|it| it.all("objecttype")).chain(classes());
         let names = written().map(|it| it.required("name")).collect::<Result<Vec<_>>>()?;
         let unread = names.iter().copied().zip(written()).collect();
         let mut reader = ClassReader { unread, classes: Classes::default(), files };
         names.iter().try_for_each(|name| reader.read(name, 0))?;
         Ok(Self { path, folders, classes: Rc::new(reader.classes) })
+    }
+}
+
+/// Reads the file in which a project from before Tiled 1.9 has its objects' classes. Tiled does without
+/// one that is missing.
+fn object_types(project: &Element, files: &mut Files) -> Result<Option<Source>> {
+    let Some(path) = project.given("objectTypesFile") else { return Ok(None) };
+    let path = project.locate(files.resolve(project.file(), path))?;
+    match files.read(&path) {
+        Err(error) if error.kind() == ErrorKind::Io => {
+            files
+                .warnings
+                .push(format!("{}: its object types are left out: {error}", project.file()));
+            Ok(None)
+        }
+        source => source.map(Some),
     }
 }
 
@@ -113,8 +133,7 @@ impl ClassReader<'_, '_, '_> {
         let defaults = self.classes.own_fields(element, self.files)?;
         let deepest = defaults.values().map(|value| value.depth()).max().unwrap_or(0);
         element.locate(limits::deeper(deepest))?;
-        let members = element.all("properties").flat_map(|it| it.all("property"));
-        let types = members.filter_map(|it| {
+        let types = properties_of(element).filter_map(|it| {
             let class = it.get("propertytype").map(str::to_owned);
             Some((it.get("name")?.to_owned(), (it.get("type")?.to_owned(), class)))
         });

@@ -33,6 +33,13 @@ pub(super) fn linked_number(target: Uid) -> u32 {
     target.to_bits() as u32
 }
 
+/// Lists the `property`s of an element. Only an object type has them right in it.
+pub(super) fn properties_of<'e, 'a>(
+    owner: &'e Element<'a>,
+) -> impl Iterator<Item = &'e Element<'a>> {
+    owner.all("properties").chain([owner]).flat_map(|it| it.all("property"))
+}
+
 /// Copies the properties that `own` does not override.
 pub(super) fn inherit(
     own: &mut PropertyMap,
@@ -91,7 +98,7 @@ impl Classes {
         files: &mut Files,
     ) -> Result<PropertyMap> {
         let mut members = PropertyMap::new();
-        for property in owner.all("properties").flat_map(|it| it.all("property")) {
+        for property in properties_of(owner) {
             let name = property.required("name")?;
             let declared = class.and_then(|class| class.types.get(name));
             members.insert(name.to_owned(), self.value(property, declared, depth, files)?);
@@ -109,8 +116,13 @@ impl Classes {
     ) -> Result<Property> {
         // XML leaves out the type of a string, and JSON that of a member.
         let (kind, class) = match (element.get("type"), element.get("seems"), declared) {
+            (Some(kind), Some(seems @ ("class" | "list")), _) if kind != seems => {
+                return Err(
+                    element.error(format_args!("a value of the type {kind} cannot be a {seems}"))
+                );
+            }
             (Some(kind), ..) => (kind, element.get("propertytype")),
-            (None, Some(seems), Some((kind, class))) if can_be(seems, kind) => {
+            (None, Some(seems), Some((kind, class))) if can_be(element, seems, kind) => {
                 (&**kind, class.as_deref())
             }
             (None, seems, _) => (seems.unwrap_or("string"), None),
@@ -137,15 +149,21 @@ impl Classes {
 
 /// Whether a JSON value that seems of one type can be of another. A member's type may have been
 /// changed in the project since the map was saved.
-fn can_be(seems: &str, kind: &str) -> bool {
-    seems == kind
-        || matches!((seems, kind), ("int", "float" | "object") | ("string", "file" | "color"))
+fn can_be(element: &Element, seems: &str, kind: &str) -> bool {
+    let text = element.get("value").unwrap_or_default();
+    match kind {
+        "int" | "object" => numbers::whole::<i64>(text).is_some(),
+        "float" => text.parse::<f64>().is_ok(),
+        "file" | "color" => seems == "string",
+        _ => seems == kind,
+    }
 }
 
 /// Parses a value that has no others inside. One that is left out is its type's zero.
 fn scalar(element: &Element, kind: &str, files: &mut Files) -> Result<Property> {
-    // A value of several lines is the element's text, not its attribute.
-    let text = element.get("value").unwrap_or(&element.text);
+    // A value of several lines is the element's text, not its attribute. An object type's
+    // member has a `default` instead.
+    let text = element.get("value").or(element.get("default")).unwrap_or(&element.text);
     let number = if text.is_empty() { "0" } else { text };
     let value = match kind {
         "bool" => numbers::flag(number).map(Property::Bool),
@@ -155,6 +173,7 @@ fn scalar(element: &Element, kind: &str, files: &mut Files) -> Result<Property> 
             0 => Property::Null,
             id => Property::Link(Uid::from_bits(id.into())),
         }),
+        "null" => Some(Property::Null),
         "color" if text.is_empty() => Some(Property::Null),
         "file" => Some(element.locate(files.file_field(element.file(), text))?),
         _ => Some(Property::Text(text.to_owned())),

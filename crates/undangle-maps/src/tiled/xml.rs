@@ -29,6 +29,7 @@ const KNOWN: &[&str] = &[
     "imagelayer",
     "layer",
     "objectgroup",
+    "objecttype",
     "point",
     "polygon",
     "polyline",

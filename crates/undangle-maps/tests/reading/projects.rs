@@ -84,3 +84,25 @@ fn classes_that_contain_each_other_end() {
     fails(chain_of_classes(1000, 1).read(PIER), ErrorKind::Limit, &[PROJECT, "nesting"]);
     fails(chain_of_classes(8, 100).read(PIER), ErrorKind::Limit, &[PROJECT, "decoded size"]);
 }
+
+#[test]
+fn a_project_from_before_tiled_1_9_has_its_classes_in_a_file_of_object_types() {
+    let project = Folder::new().with(PROJECT, r#"{"objectTypesFile": "../types"}"#);
+    assert!(project.read(PIER).unwrap().warnings()[0].contains("cannot read maps/types"));
+    for types in [
+        r#"<objecttypes><objecttype name="Guard"><property name="mood" type="file" default="a"/></objecttype></objecttypes>"#,
+        r#"[{"name": "Guard", "properties": [{"name": "mood", "type": "file", "value": "a"}]}]"#,
+    ] {
+        assert_eq!(
+            mood_of_keeper(&project.clone().with("maps/types", types)),
+            Some(text("maps/a"))
+        );
+    }
+}
+
+#[test]
+fn a_member_has_its_declared_type_however_json_writes_the_number() {
+    let folder =
+        Folder::new().edit(PIER, r#""owner": 2, "weight": 2"#, r#""owner": 2.0, "weight": "2""#);
+    assert_eq!(folder.level(PIER).objects, Folder::new().level(PIER).objects);
+}

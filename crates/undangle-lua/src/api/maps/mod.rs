@@ -19,6 +19,7 @@ use self::open::OpenMap;
 use super::convert::{self, record};
 use super::members::{class_method, index_by_name, world_method};
 use super::{check, inherit, tables};
+use crate::state::mode::Mode;
 use crate::state::{Class, Returns, Stack, Table};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -26,9 +27,7 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     stack.metamethod("__index", index);
     class_method::<1>(stack, Class::Map, "level", describe_level);
     class_method::<0>(stack, Class::Map, "levels", |stack, _| give_names(stack, |_| true));
-    class_method::<1>(stack, Class::Map, "load", |stack, world| {
-        world.load_level(own_level(stack)?.1)
-    });
+    class_method::<1>(stack, Class::Map, "load", load);
     class_method::<0>(stack, Class::Map, "loaded", |stack, world| {
         give_names(stack, |name| world.is_level_loaded(name))
     });
@@ -49,6 +48,18 @@ fn open(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let prefix = inherit::only_option(stack, 3, "map option", "prefix")?;
     let prefix = check::optional(stack, prefix, "a prefix", check::text)?;
     open::map(stack, world, path, prefix).map(|map| stack.give(map))
+}
+
+/// `map:load(name)` loads a level. A reload does not repeat the loads that the top level has made,
+/// since play has decided by then which levels are loaded.
+fn load(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
+    let ((open, name), bindings) = (own_level(stack)?, stack.bindings());
+    if bindings.mode.get() == Mode::Reload && open.loaded_at_start.borrow().contains(name) {
+        return Ok(());
+    }
+    world.load_level(name)?;
+    open.loaded_at_start.borrow_mut().extend(bindings.recorder.is_on().then(|| name.to_owned()));
+    Ok(())
 }
 
 /// `world:tile_of(e)` returns a new table for the picture that an entity has in its map, or nil.

@@ -3,6 +3,7 @@
 //! `MAPS` has each by its path and its prefix, and the first of each path by that alone.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -22,6 +23,8 @@ pub(super) struct OpenMap {
     pub(super) prefix: String,
     /// A reload replaces it.
     pub(super) version: RefCell<Version>,
+    /// The levels that a top level has loaded.
+    pub(super) loaded_at_start: RefCell<BTreeSet<String>>,
 }
 
 /// A map as it was read at one time.
@@ -85,5 +88,6 @@ fn read(stack: &Stack<'_>, world: &mut World, path: &str, prefix: &str) -> Resul
         game.ok_or_else(|| Error::invalid(format!("cannot read {path}: no game is loaded")))?;
     let (map, inputs) = reading::read(&game, path, prefix)?;
     let version = RefCell::new(Version { map: map.add_to(world)?, inputs });
-    Ok(OpenMap { path: path.to_owned(), prefix: prefix.to_owned(), version })
+    let (path, prefix) = (path.to_owned(), prefix.to_owned());
+    Ok(OpenMap { path, prefix, version, loaded_at_start: RefCell::default() })
 }

@@ -26,7 +26,7 @@ impl<'a> Builder<'a, '_> {
 
     /// Makes a `project` with a `folder` for each of those, and a `type` for each of the designer's.
     pub(super) fn project(&mut self, object: &Members) -> Result<Element<'a>> {
-        let mut project = self.empty("project", object)?;
+        let mut project = self.flat("project", object)?;
         self.add_texts(&mut project, (object, "folders"), "folder")?;
         self.add_each(&mut project, (object, "propertyTypes"), |builder, object| {
             let mut definition = builder.flat("type", object)?;
@@ -35,6 +35,15 @@ impl<'a> Builder<'a, '_> {
             Ok(definition)
         })?;
         Ok(project)
+    }
+
+    pub(super) fn object_types(&mut self, types: &[Json]) -> Result<Element<'a>> {
+        let mut all = self.empty("objecttypes", &Members::default())?;
+        for item in types {
+            let Json::Object(object) = item else { return Err(all.error("expected object types")) };
+            all.children.push(self.with_properties("objecttype", object)?);
+        }
+        Ok(all)
     }
 
     /// Gives `parent` a child with a text for each string in the array `key`.

@@ -91,6 +91,7 @@ impl<'a> Builder<'a, '_> {
                 }
                 "list"
             }
+            Json::Null => "null",
             _ => "string",
         };
         element.set("seems", seems)?;
