@@ -10,8 +10,9 @@ const DEFINITIONS: &str = include_str!("../../../../crates/undangle-lua/definiti
 const REFERENCE: &str = include_str!("../../../scripting.md");
 
 /// What the reference calls a value of each class.
-const RECEIVERS: [(&str, &str); 15] = [
+const RECEIVERS: [(&str, &str); 16] = [
     ("Entity", "e"),
+    ("undangle.Collider", "collider"),
     ("undangle.Layer", "layer"),
     ("undangle.Level", "level"),
     ("undangle.Map", "map"),
