@@ -94,6 +94,24 @@ impl Membership {
         }
     }
 
+    /// Notes that a map no longer defines a level.
+    pub(crate) fn remove_map(&mut self, name: &str) {
+        let level = self.entry(name);
+        let is_empty = level.roots.is_empty();
+        if std::mem::take(&mut level.has_map) {
+            self.unmapped += 1;
+            self.empty.extend(is_empty.then(|| name.into()));
+        }
+    }
+
+    /// Forgets a level if it has no map and no members.
+    pub(crate) fn forget_if_empty(&mut self, name: &str) {
+        if self.empty.remove(name) {
+            self.by_name.remove(name);
+            self.unmapped -= 1;
+        }
+    }
+
     /// Sets the stage of a level, which may be new.
     pub(crate) fn set_stage(&mut self, name: &str, stage: Stage) {
         if self.unmapped >= MANY_LEVELS && !self.by_name.contains_key(name) {
@@ -108,9 +126,7 @@ impl Membership {
             matches!(self.by_name[*name].stage, Stage::Loaded | Stage::Unloaded { .. })
         };
         if let Some(name) = self.empty.iter().find(is_idle).cloned() {
-            self.empty.remove(&name);
-            self.by_name.remove(&name);
-            self.unmapped -= 1;
+            self.forget_if_empty(&name);
         }
     }
 
