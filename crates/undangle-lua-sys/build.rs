@@ -29,6 +29,8 @@ fn main() -> Result<()> {
     let mut build = cc::Build::new();
     // Seeing all of Lua at once, GCC suspects a value in its constant folding that is always set.
     build.flag_if_supported("-Wno-maybe-uninitialized");
+    // A fused multiplication and addition would round differently on the processors that have one.
+    build.flag_if_supported("-ffp-contract=off").define("UNDANGLE_MATH", None);
     // Unoptimised, Lua is too slow even to debug a game with.
     if env::var("OPT_LEVEL")? == "0" {
         build.opt_level(2);

@@ -47,12 +47,13 @@ gameTest("the page gives the figures of the closing summary", UNEVEN, async (pag
 });
 
 test("a recent mean weighs each sample by its ticks", () => {
+  const alone = { schedule: "tick", beside: [], beside_count: 0, on_threads: false };
   /** @type {(ticks: number, seconds: number) => void} */
   const sample = (ticks, seconds) =>
     record({
       ticks_run: ticks,
       timed_since: 0,
-      systems: [{ name: "spike", ticks, seconds, slowest_seconds: 0 }],
+      systems: [{ name: "spike", ticks, seconds, slowest_seconds: 0, ...alone }],
     });
   sample(0, 0);
   sample(59, 0);

@@ -24,6 +24,8 @@
 #pragma GCC diagnostic ignored "-Wunused-function"
 #endif
 
+#include "portable.h"
+
 #include "patches.h"
 
 /* clang-format off: each file needs those before it. */

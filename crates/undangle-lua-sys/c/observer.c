@@ -1,7 +1,15 @@
-/* Telling the embedder of writes to the tables that it watches, and of switches between coroutines. */
+/* Telling the embedder of writes to the tables that it watches, of switches between coroutines, and of its bell. */
 
 void undangle_set_observer(lua_State *L, const undangle_Observer *observer) {
   G(L)->observer = *observer;
+}
+
+volatile int *undangle_bell(lua_State *L) { return &G(L)->bell; }
+
+static void answer_bell(lua_State *L) {
+  if (!is_bell_ringing(L)) return;
+  silence_bell(L);
+  if (G(L)->observer.on_bell) G(L)->observer.on_bell(L);
 }
 
 static void tell_of_write(lua_State *L, Table *t) {

@@ -10,7 +10,28 @@ typedef struct undangle_Observer {
   void (*on_switch)(lua_State *thread);
   /* Is called with a coroutine that has just ended. */
   lua_CFunction on_end;
+  /* The bell has rung. This may set a hook, which then runs before the next instruction. */
+  void (*on_bell)(lua_State *L);
 } undangle_Observer;
+
+/* The bell is how the embedder gets the attention of a running script. Another thread rings it. A browser has none, so
+ * there it is a count of jumps and calls, and rings by itself when that runs out. */
+#if defined(__EMSCRIPTEN__)
+#define SILENT 2000
+#define is_bell_ringing(L) (--G(L)->bell <= 0)
+#define silence_bell(L) (G(L)->bell = SILENT)
+#elif defined(__GNUC__)
+#define SILENT 0
+#define is_bell_ringing(L) __atomic_load_n(&G(L)->bell, __ATOMIC_RELAXED)
+#define silence_bell(L) __atomic_store_n(&G(L)->bell, SILENT, __ATOMIC_RELAXED)
+#else
+/* MSVC's volatile accesses are atomic. */
+#define SILENT 0
+#define is_bell_ringing(L) (G(L)->bell)
+#define silence_bell(L) (G(L)->bell = SILENT)
+#endif
+
+static void answer_bell(lua_State *L);
 
 #include "lobject.h"
 

@@ -14,6 +14,7 @@ pub struct Observer {
     pub on_write: Option<unsafe extern "C" fn(State, *const c_void)>,
     pub on_switch: Option<unsafe extern "C" fn(State)>,
     pub on_end: Option<lua_CFunction>,
+    pub on_bell: Option<unsafe extern "C" fn(State)>,
 }
 
 #[repr(C)]
@@ -82,6 +83,7 @@ unsafe extern "C" {
 prefixed! {
     // observer.c
     fn set_observer(state: State, observer: *const Observer);
+    fn bell(state: State) -> *mut c_int;
     fn tell_of_write(state: State, table: Object);
 
     // shortcuts.c

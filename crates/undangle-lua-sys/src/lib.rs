@@ -10,6 +10,7 @@
 
 mod additions;
 mod api;
+mod math;
 
 pub use additions::*;
 pub use api::*;

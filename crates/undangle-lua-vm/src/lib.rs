@@ -34,10 +34,8 @@ mod spans;
 mod stack;
 mod steps;
 mod stop_hook;
-mod stopwatch;
 mod table;
 mod vm;
-mod watchdog;
 
 pub use context::Anchor;
 pub use coroutine::{Coroutine, Frame, LuaFrame, NewFrame, Status};

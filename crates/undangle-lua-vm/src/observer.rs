@@ -1,5 +1,5 @@
-//! What Lua tells the VM as it happens: that another coroutine runs, that one has ended, or that a
-//! table is written.
+//! What Lua tells the VM as it happens: that another coroutine runs, that one has ended, that a
+//! table is written, or that the watchdog has rung.
 
 use std::ffi::c_void;
 
@@ -41,8 +41,12 @@ pub(crate) unsafe fn install<H: Host>(
     state: *mut ffi::lua_State,
     on_end: Option<ffi::lua_CFunction>,
 ) {
-    let observer =
-        ffi::Observer { on_write: Some(on_write::<H>), on_switch: Some(on_switch::<H>), on_end };
+    let observer = ffi::Observer {
+        on_write: Some(on_write::<H>),
+        on_switch: Some(on_switch::<H>),
+        on_end,
+        on_bell: Some(on_bell::<H>),
+    };
     // SAFETY: the caller's promise.
     unsafe { ffi::set_observer(state, &observer) }
 }
@@ -66,4 +70,14 @@ unsafe extern "C" fn on_switch<H: Host>(thread: *mut ffi::lua_State) {
     }
     // SAFETY: a coroutine is on its resumer's stack, or in a closure that is.
     unsafe { context.interrupt.switch_to(thread) }
+}
+
+/// # Safety
+/// Lua calls it between two instructions, with a thread of a VM whose host is an `H`.
+unsafe extern "C" fn on_bell<H: Host>(state: *mut ffi::lua_State) {
+    // SAFETY: the caller's promise.
+    let interrupt = &unsafe { Context::<H>::of(state) }.interrupt;
+    if interrupt.is_overdue() {
+        interrupt.arm();
+    }
 }

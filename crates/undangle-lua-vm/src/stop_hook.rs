@@ -61,7 +61,6 @@ pub(crate) unsafe extern "C-unwind" fn hook<H: Host>(
     unsafe {
         layout::allow_hooks(state);
         native::<H>(state, |stack, _| {
-            // Disarming comes first, so that an alarm that strikes during these checks is not lost.
             stack.context.interrupt.disarm();
             if let Err(reason) = stack.check_interrupt() {
                 // The line that the script had reached stays in the reason, wherever it is raised next.

@@ -15,7 +15,6 @@ use crate::context::{Anchors, Classes, Context, Interrupt, Memory, Sites, Steps}
 use crate::host::Host;
 use crate::native::stack_overflow;
 use crate::stack::StackOverflow;
-use crate::watchdog::Watchdog;
 use crate::{Stack, layout, memory, observer, sandbox, stop_hook};
 
 /// How the collector is paced. A cycle begins when the heap has grown to this many percent, and goes at
@@ -37,7 +36,6 @@ pub struct Vm<H: Host>(ReentrantMutex<State<H>>);
 
 struct State<H: Host> {
     main: *mut ffi::lua_State,
-    watchdog: Option<Watchdog>,
     /// Shared with nobody; unlike a `Box`, an `Rc` may move while pointers into it are in use.
     context: Rc<Context<H>>,
 }
@@ -88,9 +86,9 @@ impl<H: Host> Vm<H> {
             memory::install(&context, main);
             observer::install::<H>(main, None);
         }
-        let mut state = State { main, watchdog: None, context };
-        let start = |budget| Watchdog::start(budget, state.context.interrupt.alarm.clone());
-        state.watchdog = limits.budget.map(start).transpose()?;
+        let state = State { main, context };
+        // SAFETY: dropping the state ends the watch first.
+        unsafe { state.context.interrupt.begin_watch() }?;
         Ok(Self(ReentrantMutex::new(state)))
     }
 
@@ -107,16 +105,17 @@ impl<H: Host> Vm<H> {
         let context = &*state.context;
         context.host.ensure_own(world)?;
         let outer_depth = context.depth.replace(context.depth.get() + 1);
-        let watchdog = state.watchdog.as_ref().filter(|_| outer_depth == 0);
-        let timed_call = watchdog.map(Watchdog::begin_call);
+        if outer_depth == 0 {
+            context.interrupt.alarm.pass_call_boundary();
+        }
 
         // SAFETY: the VM is locked, and the running thread is idle or waits in a native function.
         let outcome =
             unsafe { with_stack(context.interrupt.running(), |stack| work(stack, world)) };
 
-        drop(timed_call);
         context.depth.set(outer_depth);
         if outer_depth == 0 {
+            context.interrupt.alarm.pass_call_boundary();
             context.interrupt.clear_stop();
         }
         match outcome {
@@ -195,6 +194,7 @@ unsafe fn with_stack<H: Host, R>(
 
 impl<H: Host> Drop for State<H> {
     fn drop(&mut self) {
+        self.context.interrupt.end_watch();
         // SAFETY: nothing uses the state any more, and the context, which its allocator needs, is
         // dropped afterwards.
         unsafe { ffi::lua_close(self.main) }

@@ -16,27 +16,31 @@ pub(crate) type Loader = dyn Fn(&str) -> io::Result<Vec<u8>> + Send;
 /// Lists the names of the files in a folder of the game. The path of the game's own is empty.
 pub(crate) type Lister = dyn Fn(&str) -> io::Result<Vec<String>> + Send;
 
-/// A game on disk.
-#[derive(Clone)]
-pub(crate) struct Folder {
+/// A game's folder, for a host that reads the files which scripts name. No path leads out of it.
+#[derive(Clone, Debug)]
+pub struct GameFolder {
     /// Canonical, so that a path can be tested for lying inside it.
     root: PathBuf,
 }
 
-impl Folder {
+impl GameFolder {
+    /// Opens a folder, or the one that a script is in.
+    pub fn open(game: impl AsRef<Path>) -> Result<Self> {
+        let game = game.as_ref();
+        let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
+        let folder = if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) };
+        let root = game.metadata().and_then(|_| folder.canonicalize());
+        Ok(Self { root: root.map_err(|error| cannot_read(&game.to_string_lossy(), &error))? })
+    }
+
     /// Opens a script, or a folder with `main.lua`. Gives the game folder, the script's name and its
     /// bytes.
-    pub(crate) fn open(path: &Path) -> Result<(Self, String, Vec<u8>)> {
+    pub(crate) fn with_script(path: &Path) -> Result<(Self, String, Vec<u8>)> {
         let script = if path.is_dir() { find_entry(path, MAIN) } else { path.to_owned() };
-        let read = || {
-            let bytes = read_file(&script)?;
-            let folder = script.parent().filter(|parent| !parent.as_os_str().is_empty());
-            Ok((folder.unwrap_or(Path::new(".")).canonicalize()?, bytes))
-        };
-        let (root, bytes) =
-            read().map_err(|error| cannot_read(&script.to_string_lossy(), &error))?;
+        let bytes =
+            read_file(&script).map_err(|error| cannot_read(&script.to_string_lossy(), &error))?;
         let name = script.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok((Self { root }, name, bytes))
+        Ok((Self::open(&script)?, name, bytes))
     }
 
     pub(crate) fn path_of(&self, name: &str) -> PathBuf {
@@ -44,13 +48,14 @@ impl Folder {
     }
 
     /// Gives the folder of the game's saves, unless a link of that name leads out of the game's.
-    pub(crate) fn saves(&self) -> Option<PathBuf> {
+    pub fn saves(&self) -> Option<PathBuf> {
         let saves = self.path_of("saves");
         (!saves.is_symlink() || self.follow_links(&saves).is_ok()).then_some(saves)
     }
 
-    /// Reads a file by its path inside the game.
-    pub(crate) fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+    /// Reads a file by its path inside the game, with `/` between folders, in any letter case.
+    pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        ensure_inside(path)?;
         read_file(&self.find(path)?)
     }
 
@@ -77,7 +82,7 @@ impl Folder {
 /// Fails for a path that could lead a [`Loader`] out of the game, on any system.
 ///
 /// Every path that a script or a map names must pass this, since a host's loader may trust it. Only
-/// a [`Folder`] has links as well, and follows those itself.
+/// a [`GameFolder`] has links as well, and follows those itself.
 pub(crate) fn ensure_inside(path: &str) -> io::Result<()> {
     let is_name = |part: &str| !matches!(part, "" | "..") && !part.contains(['\\', ':', '\0']);
     if path.split('/').all(is_name) { Ok(()) } else { Err(outside()) }

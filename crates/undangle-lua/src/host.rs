@@ -11,7 +11,7 @@ use crate::api::{check, convert, entity, globals, proxy, stand_in};
 use crate::state::mode::Mode;
 use crate::state::parts::Change;
 use crate::state::place::Place;
-use crate::state::{Returns, STAND_IN, Stack, Val};
+use crate::state::{OWN_CHUNK, Returns, STAND_IN, Stack, Val};
 use crate::types::Signature;
 use crate::{FromArguments, Scripts};
 
@@ -45,6 +45,37 @@ impl Scripts {
             self.additions.lock().add_function(name, Signature::of::<A, R>());
             Ok(())
         })
+    }
+
+    /// Runs Lua of the host's, which fills the global table `name`, and makes all that is then in that
+    /// table a part of the runtime. Errors blame the script that has called it, and saves know its
+    /// functions and tables by name. So it may keep state only in fields that it leaves unset, and must
+    /// not yield. Call this before any script runs.
+    ///
+    /// `definitions` describe it to an editor, in place of whatever else is known of that global.
+    ///
+    /// ```
+    /// # let mut world = undangle::World::new();
+    /// # let scripts = undangle_lua::Scripts::new(&mut world)?;
+    /// let source = "dice = { roll = function(sides) return math.random(sides or 6) end }";
+    /// scripts.add_library(&mut world, "dice", source, "---@type { roll: fun(sides?: integer): integer }\ndice = nil")?;
+    /// scripts.run(&mut world, "test.lua", "assert(dice.roll(1) == 1)")?;
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn add_library(
+        &self,
+        world: &mut World,
+        name: &str,
+        source: &str,
+        definitions: &str,
+    ) -> Result<()> {
+        self.vm.enter(world, |stack, world| {
+            let chunk = stack.compile(OWN_CHUNK, source.as_bytes())?;
+            stack.call(world, chunk, &[])?;
+            globals::make_library(stack, name)
+        })?;
+        self.additions.lock().add_library(name, definitions);
+        Ok(())
     }
 
     /// Adds a method to every entity. It is called only on a living one. The name starts with a

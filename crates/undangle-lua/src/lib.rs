@@ -41,6 +41,7 @@ mod types;
 mod watcher;
 
 pub use arguments::{FromArguments, IntoArguments};
+pub use files::GameFolder;
 pub use options::Options;
 pub use scripts::Scripts;
 #[cfg(feature = "watch")]

@@ -15,7 +15,8 @@ use undangle_lua_vm::Limits;
 
 use crate::api::persist::{self, reload};
 use crate::api::{self, baseline, changes, components, convert, globals, spawn};
-use crate::files::{self, Folder};
+use crate::files::{self, GameFolder};
+use crate::state::mode::{Mode, Setting};
 use crate::state::{Bindings, Game, Host, Stack, Type, Vm};
 use crate::types::{self, Additions};
 use crate::{IntoArguments, Options};
@@ -57,7 +58,7 @@ impl Scripts {
     /// Runs a game's top level. `path` is a script, or a folder with `main.lua`; `require` reaches
     /// the script's folder and no further.
     pub fn load(&self, world: &mut World, path: impl AsRef<Path>) -> Result<()> {
-        let (folder, main, source) = Folder::open(path.as_ref())?;
+        let (folder, main, source) = GameFolder::with_script(path.as_ref())?;
         let (main_file, saves) = (Some(folder.path_of(&main)), folder.saves().map(SaveFolder::new));
         self.vm.access(|stack| _ = stack.bindings().saves.replace_with(|it| it.take().or(saves)));
         let (listed, code) = (folder.clone(), Code::unique().into());
@@ -182,10 +183,15 @@ impl Scripts {
                 let reason = format_args!("the scripts have no function {name:?}");
                 return Err(Error::new(ErrorKind::UnknownName, reason));
             }
+            let mode = &stack.bindings().mode;
+            let is_drawing = world.is_frozen() && mode.get() == Mode::Play;
+            let _mode = is_drawing.then(|| Setting::new(mode, Mode::Drawing));
             let push = |argument| convert::push_value(stack, world, argument);
             let arguments = arguments.iter().map(push).collect::<Result<Vec<_>>>()?;
             let result = world.with_code(None, |world| stack.call(world, function, &arguments));
-            changes::flush(stack, world);
+            if !is_drawing {
+                changes::flush(stack, world);
+            }
             convert::to_value(stack, world, result?)
         });
         result?.read(world).map_err(|error| error.context(format_args!("bad result of {name}")))

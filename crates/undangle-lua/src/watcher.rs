@@ -40,6 +40,11 @@ impl Watcher {
     /// Watches every script and map in a game's folder. `game` is the path that
     /// [`load`](crate::Scripts::load) is given; call this first, so that no change is missed.
     pub fn new(game: impl AsRef<Path>) -> Result<Self> {
+        Self::with_assets(game, |_| false)
+    }
+
+    /// As [`new`](Self::new), and also watches the files for which `is_asset` is true.
+    pub fn with_assets(game: impl AsRef<Path>, is_asset: fn(&Path) -> bool) -> Result<Self> {
         let game = game.as_ref();
         let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
         let folder = if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) };
@@ -55,8 +60,9 @@ impl Watcher {
             };
             // Nothing is said of the files in a folder that is moved into place.
             let is_move = matches!(event.kind, EventKind::Modify(ModifyKind::Name(_)));
-            let matters =
-                |path: &Path| is_source(path) || is_main(path) || is_move && has_sources(path);
+            let matters = |path: &Path| {
+                is_source(path) || is_main(path) || is_asset(path) || is_move && has_sources(path)
+            };
             if event.need_rescan() || event.paths.iter().any(|path| matters(path)) {
                 _ = sender.send(Instant::now());
             }

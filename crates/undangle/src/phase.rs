@@ -12,6 +12,8 @@ pub(crate) enum Phase {
     Restore,
     Migration,
     Reload,
+    /// The game is being drawn.
+    Drawing,
     /// A map is making its objects' components.
     LevelBuild,
     /// A level's entities are going onto the shelf.
@@ -41,12 +43,13 @@ pub(crate) enum Act {
 }
 
 impl Phase {
-    const ALL: [Self; 11] = {
+    const ALL: [Self; 12] = {
         use Phase::*;
         [
             Restore,
             Migration,
             Reload,
+            Drawing,
             LevelBuild,
             Unload,
             RemoveAll,
@@ -63,7 +66,7 @@ impl Phase {
         use Act::*;
         match self {
             Self::Restore => bits(&[UseWholeWorld, Load, ChangeEntities, ChangeStorage]),
-            Self::Migration | Self::Reload | Self::LevelBuild => {
+            Self::Migration | Self::Reload | Self::Drawing | Self::LevelBuild => {
                 bits(&[UseWholeWorld, Load, ChangeEntities])
             }
             Self::Unload => bits(&[UseWholeWorld, Load, Checksum]),
@@ -77,6 +80,7 @@ impl Phase {
             Self::Restore => "a restore or a rollback",
             Self::Migration => "a migration",
             Self::Reload => "a reload",
+            Self::Drawing => "drawing",
             Self::LevelBuild => "the building of a level",
             Self::Unload => "the unloading of a level",
             Self::RemoveAll | Self::Despawn | Self::Hooks => "a hook or a despawn listener",

@@ -61,5 +61,10 @@ impl Rng {
 
 /// 64 bits that differ in each call and in each process.
 pub(crate) fn entropy() -> u64 {
+    // There, the keys of a `RandomState` can be the same in every run.
+    #[cfg(target_os = "emscripten")]
+    if let Ok(bits) = getrandom::u64() {
+        return bits;
+    }
     RandomState::new().hash_one(SystemTime::now())
 }

@@ -8,59 +8,21 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::resume_unwind;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 use std::time::Duration;
 
 use undangle_lua_sys as ffi;
 use undangle_storage::{Error, ErrorKind, Result};
 
-/// What the watchdog's thread and the signal handler may touch.
-pub(crate) struct Alarm {
-    /// How many timed calls have begun and ended: odd during one, which it names.
-    boundaries: AtomicU64,
-    /// The call that has last been found overdue.
-    overdue: AtomicU64,
-    /// The Lua thread that is executing, which something on the call stack keeps alive.
-    running: AtomicPtr<ffi::lua_State>,
-    /// The function that raises the reason to stop.
-    hook: ffi::lua_Hook,
-    /// Whether the script is waiting for its output to be taken.
-    pub(crate) is_printing: AtomicBool,
-}
-
-impl Alarm {
-    /// Only the thread that has the VM locked calls this.
-    #[inline]
-    pub(crate) fn pass_call_boundary(&self) {
-        self.boundaries.store(self.boundaries.load(Relaxed) + 1, Release);
-    }
-
-    pub(crate) fn call_in_progress(&self) -> Option<u64> {
-        Some(self.boundaries.load(Acquire)).filter(|count| count % 2 == 1)
-    }
-
-    pub(crate) fn mark_overdue(&self, call: u64) {
-        self.overdue.store(call, SeqCst);
-    }
-
-    #[inline]
-    pub(crate) fn is_overdue(&self) -> bool {
-        self.overdue.load(SeqCst) == self.boundaries.load(Relaxed)
-    }
-
-    /// # Safety
-    /// This OS thread has the VM locked. It may be in a signal handler, as `lua_sethook` allows.
-    pub(crate) unsafe fn arm(&self) {
-        // SAFETY: the running thread is alive.
-        unsafe {
-            ffi::lua_sethook(self.running.load(SeqCst), Some(self.hook), ffi::LUA_MASKCOUNT, 1)
-        }
-    }
-}
+use super::alarm::Alarm;
+use super::watchdog::Watchdog;
 
 pub(crate) struct Interrupt {
     pub(crate) alarm: Arc<Alarm>,
+    watchdog: RefCell<Option<Watchdog>>,
+    /// The Lua thread that is executing, which something on the call stack keeps alive.
+    running: Cell<*mut ffi::lua_State>,
+    /// The function that raises the reason to stop.
+    hook: ffi::lua_Hook,
     budget: Option<Duration>,
     pub(crate) is_quiet: Cell<bool>,
     /// Set while scripts are being stopped.
@@ -76,27 +38,38 @@ impl Interrupt {
         budget: Option<Duration>,
         hook: ffi::lua_Hook,
     ) -> Self {
-        let alarm = Arc::new(Alarm {
-            boundaries: 0.into(),
-            overdue: u64::MAX.into(),
-            running: main.into(),
+        Self {
+            alarm: Arc::new(Alarm::new()),
+            watchdog: RefCell::default(),
+            running: Cell::new(main),
             hook,
-            is_printing: false.into(),
-        });
-        let interrupt = Self {
-            alarm,
             budget,
             is_quiet: Cell::new(false),
             reason: RefCell::default(),
             panic: Cell::default(),
+        }
+    }
+
+    /// Starts to time calls, if there is a budget.
+    ///
+    /// # Safety
+    /// [`end_watch`](Self::end_watch) is called before the VM is closed.
+    pub(crate) unsafe fn begin_watch(&self) -> Result<()> {
+        // SAFETY: the running thread is alive, and the caller's promise.
+        let start = |budget| unsafe {
+            Watchdog::start(budget, self.alarm.clone(), ffi::bell(self.running()))
         };
-        interrupt.disarm();
-        interrupt
+        self.watchdog.replace(self.budget.map(start).transpose()?);
+        Ok(())
+    }
+
+    pub(crate) fn end_watch(&self) {
+        self.watchdog.take();
     }
 
     #[inline]
     pub(crate) fn running(&self) -> *mut ffi::lua_State {
-        self.alarm.running.load(SeqCst)
+        self.running.get()
     }
 
     /// Hooks are per thread, so a stop must follow each switch.
@@ -104,24 +77,28 @@ impl Interrupt {
     /// # Safety
     /// `thread` stays alive until the next switch.
     pub(crate) unsafe fn switch_to(&self, thread: *mut ffi::lua_State) {
-        self.alarm.running.store(thread, SeqCst);
+        self.running.set(thread);
         if self.is_stopping() || self.alarm.is_overdue() {
             self.arm();
         }
     }
 
-    pub(crate) fn arm(&self) {
-        // SAFETY: an `Interrupt` is used only with the VM locked.
-        unsafe { self.alarm.arm() }
+    /// Whether the budget of the call in progress has run out.
+    #[inline]
+    pub(crate) fn is_overdue(&self) -> bool {
+        self.watchdog.borrow().iter().for_each(Watchdog::look);
+        self.alarm.is_overdue()
     }
 
-    /// Removes the hook. Without signals nothing can arm it from outside, so there it is set to poll.
+    /// Has the hook run before the next instruction.
+    pub(crate) fn arm(&self) {
+        // SAFETY: the running thread is alive, and an `Interrupt` is used only with the VM locked.
+        unsafe { ffi::lua_sethook(self.running(), Some(self.hook), ffi::LUA_MASKCOUNT, 1) }
+    }
+
     pub(crate) fn disarm(&self) {
-        const POLL_INSTRUCTIONS: i32 = 10_000;
-        let polls = cfg!(not(unix)) && self.budget.is_some();
-        let mask = if polls { ffi::LUA_MASKCOUNT } else { 0 };
-        // SAFETY: the running thread is alive. A mask of zero removes the hook.
-        unsafe { ffi::lua_sethook(self.running(), Some(self.alarm.hook), mask, POLL_INSTRUCTIONS) }
+        // SAFETY: as in `arm`.
+        unsafe { ffi::lua_sethook(self.running(), None, 0, 0) }
     }
 
     /// Stops all scripts. An earlier reason is kept, and returned.
@@ -152,7 +129,7 @@ impl Interrupt {
     /// Fails if scripts are being stopped, or the budget has run out.
     #[inline]
     pub(crate) fn check(&self) -> Result<()> {
-        if self.alarm.is_overdue() {
+        if self.is_overdue() {
             let seconds = self.budget.unwrap_or_default().as_secs_f64();
             let reason = format_args!("the script ran past its time budget of {seconds} s");
             return Err(self.stop(Error::new(ErrorKind::Limit, reason)));

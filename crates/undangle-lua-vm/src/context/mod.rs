@@ -1,5 +1,6 @@
 //! The state that every Lua thread of one VM can reach.
 
+mod alarm;
 mod anchors;
 mod classes;
 #[cfg(feature = "_testing")]
@@ -8,6 +9,8 @@ mod interrupt;
 mod memory;
 mod sites;
 mod steps;
+mod stopwatch;
+mod watchdog;
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
@@ -20,7 +23,7 @@ use undangle_lua_sys as ffi;
 pub use self::anchors::Anchor;
 pub(crate) use self::anchors::Anchors;
 pub(crate) use self::classes::{Class, Classes};
-pub(crate) use self::interrupt::{Alarm, Interrupt};
+pub(crate) use self::interrupt::Interrupt;
 pub(crate) use self::memory::Memory;
 pub(crate) use self::sites::Sites;
 pub(crate) use self::steps::Steps;

@@ -71,6 +71,16 @@ pub(crate) fn set_function(stack: &mut Stack<'_>, path: &str, function: Val<'_>)
     Ok(())
 }
 
+/// Has the global table `name`, with all that is in it now, count as built in.
+pub(crate) fn make_library(stack: &mut Stack<'_>, name: &str) -> Result<()> {
+    let globals = stack.globals();
+    let library = stack.get_field(globals, name);
+    let table = check::table(stack, library, name)?;
+    builtins::add_library(stack, name, table);
+    builtins::give(stack, globals, name, library);
+    Ok(())
+}
+
 /// Puts a function of the runtime's in the place of one of Lua's own.
 pub(super) fn replace(stack: &mut Stack<'_>, path: &str, function: Val<'_>) -> Result<()> {
     holder_of(stack, path, |_, _, _| {})

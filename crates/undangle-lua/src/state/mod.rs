@@ -25,7 +25,7 @@ pub(crate) use undangle_lua_vm::{
     Anchor, BLOCK, Formula, Host, Key, Number, OWN_CHUNK, Ready, Returns, Table, Type, Val,
 };
 
-use crate::files::{self, Folder, Lister, Loader};
+use crate::files::{self, GameFolder, Lister, Loader};
 use mode::Mode;
 use name_map::NameMap;
 
@@ -180,7 +180,7 @@ impl Game {
     /// Reads the top level as it is now.
     pub(crate) fn read_main(&self) -> Result<Vec<u8>> {
         match &self.main_file {
-            Some(file) => Folder::open(file).map(|(.., source)| source),
+            Some(file) => GameFolder::with_script(file).map(|(.., source)| source),
             None => (self.loader)(&self.main).map_err(|it| files::cannot_read(&self.main, &it)),
         }
     }

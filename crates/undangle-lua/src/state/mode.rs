@@ -17,6 +17,8 @@ pub(crate) enum Mode {
     ModuleReplay,
     /// A hook is told of a restore. What it does to the game is undone.
     Mirroring,
+    /// The host calls a function of a frozen game, as to draw it. What that does is undone too.
+    Drawing,
 }
 
 impl Mode {

@@ -17,6 +17,8 @@ const DECLARED: [&str; 2] = ["arg", "storage"];
 pub(crate) struct Additions {
     /// By dotted name. Data has no signature: its type is that of its value when it is declared.
     globals: BTreeMap<String, Option<Signature>>,
+    /// The definitions that have come with each library.
+    libraries: BTreeMap<String, String>,
     entity_methods: BTreeMap<String, Signature>,
     type_methods: FxHashMap<TypeId, BTreeMap<String, Signature>>,
 }
@@ -24,6 +26,11 @@ pub(crate) struct Additions {
 impl Additions {
     pub(crate) fn add_function(&mut self, path: &str, signature: Signature) {
         self.globals.insert(path.to_owned(), Some(signature));
+    }
+
+    pub(crate) fn add_library(&mut self, name: &str, definitions: &str) {
+        self.globals.retain(|path, _| path.split('.').next() != Some(name));
+        *self.libraries.entry(name.to_owned()).or_default() += &format!("\n{definitions}\n");
     }
 
     /// Notes a global that holds data. A host may set one in every frame, which allocates only once.
@@ -48,7 +55,7 @@ impl Additions {
 
     /// Declares the globals, and the methods of entities.
     pub(super) fn declare(&self, stack: &mut Stack<'_>) -> String {
-        let mut text = String::new();
+        let mut text: String = self.libraries.values().map(String::as_str).collect();
         if !self.entity_methods.is_empty() {
             text += "\n---@class Entity\n";
         }

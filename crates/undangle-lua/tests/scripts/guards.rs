@@ -38,6 +38,12 @@ fn the_budget_stops_endless_loops_that_try_to_survive() {
     for body in [
         "while true do pcall(spin) end",
         "return pcall(spin)",
+        "repeat local _ = ticked until ticked",
+        "for _ = 1, math.huge do end",
+        "::again:: goto again",
+        "local function on() return on() end on()",
+        "local function on(...) return on(...) end on()",
+        "local function both(n) if n > 0 then both(n - 1) both(n - 1) end end both(99)",
         "while true do coroutine.resume(coroutine.create(spin)) end",
         "coroutine.wrap(function() while true do pcall(coroutine.wrap(spin)) end end)()",
         "while true do world:task(spin) end",
@@ -139,6 +145,14 @@ fn the_memory_limit_stops_a_script_at_its_line() {
         assert_stopped(&mut game, body, &["test.lua:2:", "not enough memory", "2 MiB"]);
     }
     assert_stopped(&mut game, "local function f() return 1 + f() end f()", &["not enough memory"]);
+}
+
+#[test]
+fn garbage_does_not_keep_a_string_from_being_built() {
+    cramped_game(8).run(
+        "collectgarbage('stop')
+         for _ = 1, 20 do assert(#('x'):rep(3 << 20) == 3 << 20) end",
+    );
 }
 
 #[test]

@@ -19,6 +19,7 @@ mod map_edits;
 mod maps;
 mod modules;
 mod patches;
+mod platforms;
 mod release;
 mod reload;
 mod renamed_classes;

@@ -20,10 +20,7 @@ impl Level {
     ///
     /// It takes one hash lookup for each map.
     pub fn find<'w>(world: &'w World, name: &str) -> Result<&'w Self> {
-        maps_of(world).find_map(|map| map.level(name)).ok_or_else(|| {
-            let known = maps_of(world).flat_map(|map| map.levels()).map(|level| &level.name);
-            Error::unknown_name("level of a map", name, known)
-        })
+        Ok(Map::with_level(world, name)?.level(name).expect("it has been found there"))
     }
 }
 
@@ -39,6 +36,15 @@ impl Object {
 }
 
 impl Map {
+    /// Finds the map that has a level, as [`Level::find`] does. An edited map is a new one, so this
+    /// tells whether what has been worked out from a level still holds.
+    pub fn with_level<'w>(world: &'w World, name: &str) -> Result<&'w Arc<Self>> {
+        maps_of(world).find(|map| map.level(name).is_some()).ok_or_else(|| {
+            let known = maps_of(world).flat_map(|map| map.levels()).map(|level| &level.name);
+            Error::unknown_name("level of a map", name, known)
+        })
+    }
+
     /// Defines its levels in `world`, where [`World::load_level`] then spawns an entity with
     /// [`Placed`](crate::Placed) and [`Fields`](crate::Fields) for each object. Each broken link is a
     /// [warning](World::warn), and becomes a dead reference.

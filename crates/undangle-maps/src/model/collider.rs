@@ -27,9 +27,9 @@ pub struct Collider {
     pub fields: Properties,
 }
 
-/// Turns a vector by degrees clockwise. Quarter turns are exact.
+/// Turns a vector by degrees clockwise. Quarter turns are exact, and all are the same on every platform.
 pub(crate) fn turned((x, y): (f64, f64), degrees: f64) -> (f64, f64) {
-    let (sin, cos) = degrees.to_radians().sin_cos();
+    let (sin, cos) = libm::sincos(degrees.to_radians());
     let (sin, cos) = if degrees % 90.0 == 0.0 { (sin.round(), cos.round()) } else { (sin, cos) };
     (x * cos - y * sin, x * sin + y * cos)
 }
@@ -63,8 +63,12 @@ impl Collider {
             let from_other_end = Self { x: self.x + across.0, y: self.y + across.1, ..self };
             return from_other_end.with_sides((-across.0, -across.1), down);
         }
-        let (width, height) = (across.0.hypot(across.1), down.0.hypot(down.1));
-        let angle = if width > 0.0 { across.1.atan2(across.0) } else { (-down.0).atan2(down.1) };
+        let (width, height) = (libm::hypot(across.0, across.1), libm::hypot(down.0, down.1));
+        let angle = if width > 0.0 {
+            libm::atan2(across.1, across.0)
+        } else {
+            libm::atan2(-down.0, down.1)
+        };
         Self { width, height, rotation: angle.to_degrees(), ..self }
     }
 }

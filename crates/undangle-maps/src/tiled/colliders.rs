@@ -44,7 +44,7 @@ pub(super) fn collider(
 fn from_isometric(collider: Collider, cell: (u32, u32), tile_height: f64) -> Collider {
     let Collider { width, height, .. } = collider;
     let on_ellipse = |corner| {
-        let (sin, cos) = (f64::from(corner) * TAU / f64::from(ELLIPSE_CORNERS)).sin_cos();
+        let (sin, cos) = libm::sincos(f64::from(corner) * TAU / f64::from(ELLIPSE_CORNERS));
         ((1.0 + cos) * width / 2.0, (1.0 + sin) * height / 2.0)
     };
     let mut shape = match collider.shape {

@@ -4,11 +4,15 @@ use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, UdpSocket};
 
 use renetcode::NETCODE_MAX_PACKET_BYTES;
+use socket2::SockRef;
 
 use super::filter::is_safe_for_netcode;
 
 /// The most that one update reads, so that a flood cannot keep it from returning.
 const MAX_DATAGRAMS: usize = 4096;
+
+/// Room for one tick's packets to or from many clients.
+const BUFFER_BYTES: usize = 4 << 20;
 
 pub(super) struct Socket {
     socket: UdpSocket,
@@ -18,6 +22,10 @@ pub(super) struct Socket {
 impl Socket {
     pub(super) fn new(socket: UdpSocket) -> io::Result<Self> {
         socket.set_nonblocking(true)?;
+        // A system may give less, or refuse. Then more is lost in a burst, and is sent again.
+        let options = SockRef::from(&socket);
+        _ = options.set_recv_buffer_size(BUFFER_BYTES);
+        _ = options.set_send_buffer_size(BUFFER_BYTES);
         Ok(Self { address: socket.local_addr()?, socket })
     }
 

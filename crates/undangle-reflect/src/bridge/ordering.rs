@@ -60,6 +60,7 @@ fn rank(value: Value, of_entity: &dyn Fn(Entity) -> EntityRank) -> Rank {
     match value {
         Value::Bool(boolean) => Rank::Int(boolean.into()),
         Value::Int(number) => Rank::Int(number),
+        Value::Float(number) if number.is_nan() => Rank::Float(f64::NAN.to_bits()),
         Value::Float(number) => Rank::Float(number.to_bits()),
         Value::Text(text) => Rank::Text(text),
         Value::Entity(entity) => Rank::Entity(of_entity(entity)),

@@ -31,6 +31,8 @@ pub struct Encoder {
     pub instances: Numbering<AnyRef>,
     /// The tables.
     pub tables: Numbering<u64>,
+    /// Whether every NaN is written alike, as a checksum needs: its bits depend on the processor.
+    pub has_one_nan: bool,
     pub(crate) shapes: Shapes,
     pub(crate) depth: usize,
 }
@@ -154,10 +156,7 @@ impl Encoder {
             Value::Nil => self.output.byte(tag::NIL),
             Value::Bool(boolean) => self.output.byte(if *boolean { tag::TRUE } else { tag::FALSE }),
             Value::Int(number) => self.integer(*number),
-            Value::Float(number) => {
-                self.output.byte(tag::F64);
-                self.output.float(*number);
-            }
+            Value::Float(number) => number.serialize(&mut *self)?,
             Value::Text(text) => self.text(tag::TEXT, text.as_bytes()),
             Value::Bytes(bytes) => self.text(tag::BYTES, bytes),
             Value::Entity(entity) => self.entity(*entity),

@@ -79,6 +79,7 @@ impl<'e> ser::Serializer for &'e mut Encoder {
 
     #[inline]
     fn serialize_f32(self, number: f32) -> Result<()> {
+        let number = if number.is_nan() && self.has_one_nan { f32::NAN } else { number };
         let [a, b, c, d] = number.to_le_bytes();
         self.output.raw(&[tag::F32, a, b, c, d]);
         Ok(())
@@ -86,6 +87,7 @@ impl<'e> ser::Serializer for &'e mut Encoder {
 
     #[inline]
     fn serialize_f64(self, number: f64) -> Result<()> {
+        let number = if number.is_nan() && self.has_one_nan { f64::NAN } else { number };
         let mut bytes = [tag::F64; 9];
         bytes[1..].copy_from_slice(&number.to_le_bytes());
         self.output.raw(&bytes);

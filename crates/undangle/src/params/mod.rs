@@ -50,7 +50,7 @@ use crate::world::{Output, World};
 ///
 /// | Parameter | Gives |
 /// |---|---|
-/// | [`Query<Q, F>`](crate::Query) | The entities that match, to loop over or to look up |
+/// | [`Query<Q, F>`](struct@crate::Query) | The entities that match, to loop over or to look up |
 /// | [`Res<R>`], [`ResMut<R>`], or an `Option` of either | A resource |
 /// | [`&mut Commands`](crate::Commands), [`DeferredCommands`] | Changes to make after the system, or after its schedule |
 /// | [`EventReader<E>`](crate::EventReader), [`EventWriter<E>`] | Events |

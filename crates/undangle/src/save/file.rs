@@ -5,11 +5,12 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use twox_hash::XxHash3_128;
 use undangle_reflect::encoding::{Input, damaged};
 use undangle_storage::{Error, ErrorKind, Result};
+
+use super::replace::replace_file;
 
 /// The high bit and the line endings show up a transfer that has treated the file as text.
 const MAGIC: &[u8; 8] = b"\x89UDL\r\n\x1a\n";
@@ -19,11 +20,6 @@ const FORMAT: u32 = 2;
 const HASHED_FROM: usize = 28;
 pub(crate) const HEADER_LEN: usize = 40;
 const MAX_BODY_LEN: usize = (2 << 30) - HEADER_LEN;
-
-/// A save is written under this name and some random letters, and then renamed. With its dot, one that
-/// a crash leaves behind is not listed as a save.
-const UNFINISHED: &str = ".saving-";
-const RANDOM_LETTERS: usize = 6;
 
 /// Why an entity that is referred to is not in the save.
 pub(super) mod absence {
@@ -182,45 +178,7 @@ impl Save {
         let path = path.as_ref();
         let cannot =
             |error| io_error(error).context(format_args!("cannot write {}", path.display()));
-        self.replace(path).map_err(cannot)
-    }
-
-    fn replace(&self, path: &Path) -> io::Result<()> {
-        let earlier = fs::metadata(path).ok();
-        if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-            return Err(io::Error::other("it is not a file"));
-        }
-        let folder =
-            path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut temporary = tempfile::Builder::new()
-            .prefix(UNFINISHED)
-            .rand_bytes(RANDOM_LETTERS)
-            .make_in(folder, |path| File::create_new(path))?;
-        temporary.write_all(self.bytes())?;
-        if let Some(earlier) = earlier {
-            // Some file systems have no permissions to keep.
-            _ = temporary.as_file().set_permissions(earlier.permissions());
-        }
-        temporary.as_file().sync_all()?;
-        temporary.into_temp_path().persist(path)?;
-        // This makes the rename itself last. Not every system lets a folder be synced.
-        _ = File::open(folder).and_then(|folder| folder.sync_all());
-        remove_leftovers(folder);
-        Ok(())
-    }
-}
-
-/// Removes the files of saves that a crash has cut short. One that has been written to lately may be
-/// another program's save in progress, and stays. Any failure only leaves a file for the next time.
-fn remove_leftovers(folder: &Path) {
-    const LATELY: Duration = Duration::from_secs(60);
-    for file in fs::read_dir(folder).into_iter().flatten().flatten() {
-        let is_old = || file.metadata().ok()?.modified().ok()?.elapsed().ok().map(|it| it > LATELY);
-        let suffix =
-            file.file_name().to_str().and_then(|it| it.strip_prefix(UNFINISHED).map(str::len));
-        if suffix == Some(RANDOM_LETTERS) && is_old() == Some(true) {
-            _ = fs::remove_file(file.path());
-        }
+        replace_file(path, self.bytes()).map_err(cannot)
     }
 }
 

@@ -35,7 +35,10 @@ impl SaveFolder {
     /// Where the save called `name` is. A name that some system would take for anything but a
     /// visible file of this folder is refused on all of them.
     pub fn path_of(&self, name: &str) -> Result<PathBuf> {
-        match is_plain(name) {
+        // Windows would drop such an ending, and so reach another save. Elsewhere there may be one.
+        let is_new_alias =
+            || name.ends_with(['.', ' ']) && (cfg!(windows) || !self.0.join(name).exists());
+        match is_plain(name) && !is_new_alias() {
             true => Ok(self.0.join(name)),
             false => Err(Error::invalid(format_args!(
                 "a save's name must be a plain file name, not {name:?}"
@@ -97,6 +100,8 @@ fn is_plain(name: &str) -> bool {
             | b"prn"
             | b"aux"
             | b"nul"
+            | b"conin$"
+            | b"conout$"
             | [b'c', b'o', b'm', b'0'..=b'9']
             | [b'l', b'p', b't', b'0'..=b'9']
     );

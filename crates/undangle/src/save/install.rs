@@ -10,7 +10,7 @@ use undangle_storage::{
     ComponentId, Descriptor, Entity, HeldPanic, Image, NewColumn, Owned, Result, Site, Uid,
 };
 
-use super::scripts::{PreparedScripts, ScriptSnapshots};
+use super::scripts::PreparedScripts;
 use super::state::{Arrival, Captured, Occasion};
 use super::unknown::UnknownData;
 use crate::births::Births;
@@ -67,9 +67,14 @@ pub(super) struct Timeline {
 type KeyOf = (Entity, ComponentId, u32);
 
 impl World {
-    /// Puts what has been staged into the world, with hooks around that. It fails only if a hook
-    /// swaps the world.
-    pub(super) fn install(&mut self, mut staged: Staged, site: Site) -> Result<()> {
+    /// Puts what has been staged into the world, with hooks around that. [`Restored`] is emitted if it
+    /// `is_announced`. It fails only if a hook swaps the world.
+    pub(super) fn install(
+        &mut self,
+        mut staged: Staged,
+        site: Site,
+        is_announced: bool,
+    ) -> Result<()> {
         let (occasion, prefab) = match &staged.entities {
             Entities::Saved(..) => (Occasion::Restore, Default::default()),
             Entities::Cloned(..) => (Occasion::Rollback, Default::default()),
@@ -104,7 +109,7 @@ impl World {
         }
         self.without_deferred_work(|world| {
             afterwards.into_iter().for_each(|job| job(world, &mut panic));
-            if occasion == Occasion::Restore {
+            if is_announced {
                 // A listener's failure is reported, and the restore has happened all the same.
                 panic.catch(|| world.emit(Scope::World, Restored));
             }
@@ -116,34 +121,15 @@ impl World {
     /// Runs the add hooks of every entity. They are there to mirror the game to the outside, so
     /// what they do to scripts' state, to chance and to the world's callbacks and queues is undone.
     fn run_all_add_hooks(&mut self, panic: &mut HeldPanic) {
-        let records = || self.callbacks.records.iter().map(|(_, record)| record);
-        let has_script_hooks = records()
+        let mut records = self.callbacks.records.iter().map(|(_, record)| record);
+        let has_script_hooks = records
             .any(|it| matches!(it.trigger, Trigger::Hook(_, Moment::Add)) && it.code.is_none());
-        let payloads = || {
-            records().filter(|it| it.code.is_none()).flat_map(|it| it.action.payloads()).collect()
-        };
-        let scripts = has_script_hooks.then(|| ScriptSnapshots::take(self, payloads(), false));
-        let (first_serial, traces) = (self.callbacks.records.next_serial(), self.traces());
-
+        drop(records);
+        let checkpoint = self.checkpoint(has_script_hooks);
         let all: Vec<Entity> = self.storage.entities().collect();
         self.run_add_hooks_of_group(&all, Cause::Restore, panic);
-
-        let made = self
-            .callbacks
-            .records
-            .iter()
-            .filter(|(token, it)| token.serial >= first_serial && it.code.is_none());
-        for token in made.map(|(token, _)| token).collect::<Vec<_>>() {
-            panic.catch(|| self.discard(token));
-        }
-        self.undo_traces(traces);
-        match scripts.map(|scripts| scripts?.prepare(self)) {
-            Some(Ok(mut scripts)) => {
-                scripts.commit(self, panic);
-                scripts.settle(self, panic);
-            }
-            Some(Err(error)) => self.report(error.context("cannot undo what hooks have written")),
-            None => {}
+        if let Err(error) = self.undo_since(checkpoint, panic) {
+            self.report(error.context("cannot undo what hooks have written"));
         }
     }
 

@@ -6,6 +6,7 @@
 //! each build what is to come beside the world, and hand it to the one installer, which cannot fail.
 //! The bytes of a save are described in the manual, under "The save format".
 
+mod drawing;
 mod dump;
 mod exchange;
 mod file;
@@ -16,6 +17,7 @@ mod migration;
 mod paths;
 mod read;
 mod rehearse;
+mod replace;
 mod restore;
 mod scripts;
 mod snapshot;

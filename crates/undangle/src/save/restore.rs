@@ -51,10 +51,21 @@ impl World {
 
     /// As [`restore`](Self::restore), on behalf of another line, such as a script's.
     pub fn restore_at(&mut self, save: &Save, site: Site) -> Result<RestoreReport> {
+        self.take_save(save, site, true)
+    }
+
+    /// As [`restore`](Self::restore), but no event is emitted. The game cannot tell, so this is for
+    /// rewinding it and for replays.
+    #[track_caller]
+    pub fn resume(&mut self, save: &Save) -> Result<RestoreReport> {
+        self.take_save(save, Site::caller(), false)
+    }
+
+    fn take_save(&mut self, save: &Save, site: Site, is_announced: bool) -> Result<RestoreReport> {
         let cannot = |error: Error| error.context("cannot restore");
         self.ensure_at_rest("restore")?;
         let (staged, report, _) = self.stage(save, false).map_err(cannot)?;
-        self.install(staged, site).map(|()| report).map_err(cannot)
+        self.install(staged, site, is_announced).map(|()| report).map_err(cannot)
     }
 
     /// Adds a copy of a [prefab](Self::save_prefab) under fresh ids, and returns its root.
@@ -83,7 +94,7 @@ impl World {
         let staged = self.phases.check(Act::ChangeEntities).and_then(|()| self.stage(prefab, true));
         let (staged, report, root) = staged.map_err(|error| error.context("cannot instantiate"))?;
         report.warnings().for_each(|warning| self.warn(warning));
-        self.install(staged, Site::caller()).map(|()| root.expect("a prefab has a root"))
+        self.install(staged, Site::caller(), false).map(|()| root.expect("a prefab has a root"))
     }
 
     /// Does all that can fail, and changes nothing that can be seen. It also returns the first entity.

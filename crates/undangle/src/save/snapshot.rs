@@ -101,7 +101,8 @@ impl World {
             .iter()
             .find_map(|state| state.as_any().downcast_ref::<Option<SavedSystems>>());
         systems.into_iter().for_each(|systems| self.start_systems_of(systems));
-        let installed = self.stage_snapshot(snapshot).and_then(|staged| self.install(staged, site));
+        let installed =
+            self.stage_snapshot(snapshot).and_then(|staged| self.install(staged, site, false));
         installed.map_err(|error| error.context("cannot roll back"))
     }
 

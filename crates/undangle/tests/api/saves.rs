@@ -511,6 +511,26 @@ fn a_failing_writer_is_an_error_and_leaves_the_earlier_file_whole() {
 }
 
 #[test]
+fn a_save_waits_for_a_reader_of_the_earlier_one() {
+    let (folder, save) = (tempfile::tempdir().unwrap(), World::new().save().unwrap());
+    let path = folder.path().join("slot");
+    fs::write(&path, "earlier").unwrap();
+    let mut options = fs::OpenOptions::new();
+    // As a scanner does, it lets nobody replace the file meanwhile.
+    #[cfg(windows)]
+    std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 0);
+    let reader = options.read(true).open(&path).unwrap();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            drop(reader);
+        });
+        save.write_file(&path).unwrap();
+    });
+    assert_eq!(fs::read(&path).unwrap(), save.bytes());
+}
+
+#[test]
 fn a_folder_lists_its_saves_and_keeps_names_inside() {
     let root = tempfile::tempdir().unwrap();
     let (folder, save) = (SaveFolder::new(root.path().join("saves")), World::new().save().unwrap());
@@ -518,7 +538,9 @@ fn a_folder_lists_its_saves_and_keeps_names_inside() {
     for name in ["slot 2.sav", "Åsa's game", "slot 2.sav"] {
         folder.write(name, &save).unwrap();
     }
-    for name in ["", "..", "../x", "a/b", "a\\b", "C:x", ".hidden", "NUL.sav", "a\0"] {
+    for name in
+        ["", "..", "../x", "a/b", "a\\b", "C:x", ".hidden", "NUL.sav", "CON", "a.", "a ", "a\0"]
+    {
         assert_fails(folder.write(name, &save), ErrorKind::Invalid, &["plain file name"]);
     }
     let names = || folder.list().unwrap().into_iter().map(|entry| entry.name).collect::<Vec<_>>();

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, RandomState};
 use std::rc::Rc;
 use std::sync::Weak;
+use std::time::SystemTime;
 
 use undangle::World;
 
@@ -57,7 +58,7 @@ impl Keeper {
     pub(in crate::api) fn install(stack: &mut Stack<'_>) {
         stack.define_class::<Rc<Self>>("keeper");
         let object = stack.object(Rc::new(Self {
-            signature: RandomState::new().hash_one(()),
+            signature: RandomState::new().hash_one(SystemTime::now()),
             ..Self::default()
         }));
         stack.set_anchor(KEEPER, object);

@@ -214,6 +214,10 @@ impl Nodes {
 pub(super) fn hash_of_leaf(stack: &mut Stack<'_>, value: Val<'_>) -> u64 {
     match (stack.as_number(value), stack.as_bytes(value)) {
         (Some(Number::Int(number)), _) => hash::of_number(1, number.cast_unsigned()),
+        // The bits of a NaN depend on the processor.
+        (Some(Number::Float(number)), _) if number.is_nan() => {
+            hash::of_number(2, f64::NAN.to_bits())
+        }
         (Some(Number::Float(number)), _) => hash::of_number(2, number.to_bits()),
         (_, Some(text)) => hash::of_bytes(3, text),
         _ => hash::of_bytes(

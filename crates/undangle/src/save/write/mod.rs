@@ -100,6 +100,7 @@ impl Writer<'_> {
     /// what was met come last.
     fn write_state(&mut self, purpose: Purpose) -> Result<Vec<String>> {
         let mut capture = Capture::new(self.world, purpose, Some(&self.members.entities));
+        self.encoder.has_one_nan = purpose == Purpose::Checksum;
         self.encoder.output.raw(&[0; HEADER_LEN]);
         self.block(Self::write_members)?;
         self.block(|writer| writer.write_columns(&mut capture))?;

@@ -37,7 +37,7 @@ impl Stopwatch {
     }
 }
 
-#[cfg(unix)]
+#[cfg(all(unix, not(target_os = "emscripten")))]
 mod system {
     use std::time::Duration;
 
@@ -65,8 +65,20 @@ mod system {
     }
 }
 
-/// Here no time counts while a script prints.
-#[cfg(not(unix))]
+#[cfg(windows)]
+mod system {
+    pub(super) fn processor_time() -> std::time::Duration {
+        cpu_time::ProcessTime::try_now().map(|time| time.as_duration()).unwrap_or_default()
+    }
+
+    /// Windows has no way to ask, so only the waits of `print` are left out.
+    pub(super) fn is_output_full() -> bool {
+        false
+    }
+}
+
+/// A browser's output never waits, and the watch is never read while a script prints.
+#[cfg(target_os = "emscripten")]
 mod system {
     pub(super) fn processor_time() -> std::time::Duration {
         std::time::Duration::ZERO
