@@ -1,7 +1,7 @@
 std = "lua54"
 max_line_length = 120
 exclude_files = { "target", "benches", "fuzz/target", ".ci/editor" }
-globals = { "world", "storage" }
+globals = { "world", "storage", "undangle" }
 
 files["crates/undangle-lua/definitions"] = { unused = false, unused_args = false }
 files["crates/undangle-lua/tests"] = { globals = { "same", "raises", "famine" } }

@@ -15,8 +15,12 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Run a Lua game, as fast as it goes, until it quits or has nothing left to do
+    /// Run a Lua game with no window, as fast as it goes, until it quits or has nothing left to do
     Run(RunArguments),
+    /// Play a Lua game in a window. F5 saves, F9 loads, F8 rewinds, and edits take effect at once
+    Play(PlayArguments),
+    /// Make one executable of a game, or a web page
+    Pack(PackArguments),
     /// Say what a save or a map holds, and which of its references are broken
     Inspect(InspectArguments),
     /// Write undangle.d.lua, which tells an editor about the API and a game's components
@@ -26,6 +30,31 @@ pub(crate) enum Command {
         /// Its folder, which is made if need be. No file is overwritten
         dir: PathBuf,
     },
+}
+
+#[derive(Parser)]
+#[command(allow_negative_numbers = true)]
+pub(crate) struct PlayArguments {
+    #[command(flatten)]
+    pub(crate) run: RunArguments,
+
+    /// The memory in which the game's past is kept for rewinding
+    #[arg(long, value_name = "MIB", default_value_t = 64)]
+    pub(crate) rewind: usize,
+}
+
+#[derive(Args)]
+pub(crate) struct PackArguments {
+    /// A folder with main.lua. All of it is packed but its saves and its hidden files
+    pub(crate) path: PathBuf,
+
+    /// The file to write, or with --web the folder [default: in dist]
+    #[arg(short, long, value_name = "PATH")]
+    pub(crate) output: Option<PathBuf>,
+
+    /// Make a web page. It needs cargo, Rust's target wasm32-unknown-emscripten, and Emscripten
+    #[arg(long)]
+    pub(crate) web: bool,
 }
 
 #[derive(Args)]
@@ -78,6 +107,22 @@ pub(crate) struct RunArguments {
     #[arg(long, value_name = "FILE")]
     pub(crate) save: Option<PathBuf>,
 
+    /// Write a recording of the game when it stops. Only another recording is overwritten
+    #[arg(long, value_name = "FILE", conflicts_with = "inspect")]
+    pub(crate) record: Option<PathBuf>,
+
+    /// Play a recording again, and check that the game goes as it did
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["load", "record", "saves", "dt", "script_arguments"])]
+    pub(crate) replay: Option<PathBuf>,
+
+    /// Draw a frame when the game stops, into this PNG file
+    #[arg(long, value_name = "FILE")]
+    pub(crate) screenshot: Option<PathBuf>,
+
+    /// Print the game's checksum when it stops
+    #[arg(long)]
+    pub(crate) checksum: bool,
+
     /// The folder of world:save and world:restore [default: saves, in the game folder]
     #[arg(long, value_name = "DIR")]
     pub(crate) saves: Option<PathBuf>,
@@ -103,7 +148,7 @@ pub(crate) struct RunArguments {
     #[arg(long, value_name = "TICKS", num_args = 0..=1, default_missing_value = "60", value_parser = period, conflicts_with = "inspect")]
     pub(crate) verify: Option<u64>,
 
-    /// Run in real time, and reload the scripts and maps whenever one is saved
+    /// Run in real time, and reload the scripts, maps and assets whenever one is saved
     #[arg(long)]
     pub(crate) watch: bool,
 

@@ -4,55 +4,54 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use undangle::{Error, ErrorKind, Result, World};
+use undangle::{Error, ErrorKind, Result};
 use undangle_lua::Scripts;
 
+use crate::game;
+
 /// The files of a new game. In `starter/` no name begins with a dot, which packaging may leave out.
-const STARTER: [(&str, &str); 5] = [
-    ("main.lua", include_str!("../starter/main.lua")),
-    ("components.lua", include_str!("../starter/components.lua")),
-    (".luarc.json", include_str!("../starter/luarc.json")),
-    (".luacheckrc", include_str!("../starter/luacheckrc")),
-    (".gitignore", include_str!("../starter/gitignore")),
+const STARTER: [(&str, &[u8]); 9] = [
+    ("main.lua", include_bytes!("../starter/main.lua")),
+    ("glade.tmx", include_bytes!("../starter/glade.tmx")),
+    ("sprites.png", include_bytes!("../starter/sprites.png")),
+    ("zap.wav", include_bytes!("../starter/zap.wav")),
+    ("pop.wav", include_bytes!("../starter/pop.wav")),
+    ("chime.wav", include_bytes!("../starter/chime.wav")),
+    (".luarc.json", include_bytes!("../starter/luarc.json")),
+    (".luacheckrc", include_bytes!("../starter/luacheckrc")),
+    (".gitignore", include_bytes!("../starter/gitignore")),
 ];
 
 /// Makes a small game in a folder, and returns what to tell the user.
 pub(crate) fn new(folder: &Path) -> Result<String> {
-    let definitions = starter_definitions()?;
-    let mut files = STARTER.to_vec();
-    files.push((Scripts::DEFINITIONS_FILE, &definitions));
-
     let mut created = Created::default();
-    if let Err(error) = ensure_free(folder, &files).and_then(|()| created.fill(folder, &files)) {
-        created.undo();
-        let attempt = format!("cannot make a game in {}", folder.display());
-        return Err(Error::new(ErrorKind::Io, error).context(attempt));
-    }
-    Ok(format!("made a game in {}; in that folder, `undangle run .` plays it", folder.display()))
-}
-
-fn starter_definitions() -> Result<String> {
-    let mut world = World::new();
-    let scripts = Scripts::new(&mut world)?;
-    scripts.load_with(&mut world, "main.lua", |path| {
-        let (_, text) =
-            STARTER.iter().find(|(name, _)| *name == path).ok_or(io::ErrorKind::NotFound)?;
-        Ok(text.as_bytes().to_vec())
+    let made = make(folder, &mut created).inspect_err(|_| created.undo());
+    made.map_err(|error| {
+        error.context(format_args!("cannot make a game in {}", folder.display()))
     })?;
-    scripts.definitions(&mut world)
+    Ok(format!("made a game in {}; in that folder, `undangle play .` plays it", folder.display()))
 }
 
-/// Fails if the folder has any of the files.
+fn make(folder: &Path, created: &mut Created) -> Result<()> {
+    let failed = |error| Error::new(ErrorKind::Io, error);
+    ensure_free(folder).and_then(|()| created.fill(folder, &STARTER)).map_err(failed)?;
+    let mut game = game::define(folder, &[])?;
+    let definitions = game.scripts.definitions(&mut game.world)?;
+    created.fill(folder, &[(Scripts::DEFINITIONS_FILE, definitions.as_bytes())]).map_err(failed)
+}
+
+/// Fails if the folder has any of the game's files.
 ///
 /// Letter case does not count: a new `main.lua` would run in place of a `Main.lua`.
-fn ensure_free(folder: &Path, files: &[(&str, &str)]) -> io::Result<()> {
+fn ensure_free(folder: &Path) -> io::Result<()> {
     if !folder.exists() {
         return Ok(());
     }
     let mut taken = Vec::new();
     for entry in fs::read_dir(folder)? {
         let found = entry?.file_name();
-        if files.iter().any(|(name, _)| found.eq_ignore_ascii_case(name)) {
+        let mut names = STARTER.iter().map(|&(name, _)| name).chain([Scripts::DEFINITIONS_FILE]);
+        if names.any(|name| found.eq_ignore_ascii_case(name)) {
             taken.push(found.to_string_lossy().into_owned());
         }
     }
@@ -72,7 +71,7 @@ struct Created {
 }
 
 impl Created {
-    fn fill(&mut self, folder: &Path, files: &[(&str, &str)]) -> io::Result<()> {
+    fn fill(&mut self, folder: &Path, files: &[(&str, &[u8])]) -> io::Result<()> {
         let mut path = PathBuf::new();
         for step in folder.components() {
             path.push(step);
@@ -81,17 +80,17 @@ impl Created {
                 self.folders.push(path.clone());
             }
         }
-        for (name, text) in files {
+        for (name, bytes) in files {
             let path = folder.join(name);
             let mut file = File::create_new(&path)?;
             self.files.push(path);
-            file.write_all(text.as_bytes())?;
+            file.write_all(bytes)?;
         }
         Ok(())
     }
 
     /// Removes what has been made. It ignores failures, since the one that led here is reported.
-    fn undo(self) {
+    fn undo(&self) {
         self.files.iter().for_each(|file| _ = fs::remove_file(file));
         self.folders.iter().rev().for_each(|folder| _ = fs::remove_dir(folder));
     }

@@ -122,7 +122,7 @@ prefixed! {
         context: isize,
         then: Option<lua_KFunction>
     ) -> c_int;
-    fn lua_error(state: State) -> !;
+    fn lua_error(state: State) -> c_int;
     fn lua_yieldk(state: State, results: c_int, context: isize, then: Option<lua_KFunction>) -> c_int;
     fn lua_isyieldable(state: State) -> c_int;
     fn lua_status(state: State) -> c_int;

@@ -250,7 +250,8 @@ unsafe fn raise<H: Host>(
     push_message(&mut stack, failure);
     stack.context.world.set(lent);
     // SAFETY: the jump passes only frames with nothing to drop.
-    unsafe { ffi::lua_error(state) }
+    unsafe { ffi::lua_error(state) };
+    unreachable!("it never returns")
 }
 
 /// A value of a type that holds no data, such as a function item.

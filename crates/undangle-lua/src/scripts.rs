@@ -189,9 +189,7 @@ impl Scripts {
             let push = |argument| convert::push_value(stack, world, argument);
             let arguments = arguments.iter().map(push).collect::<Result<Vec<_>>>()?;
             let result = world.with_code(None, |world| stack.call(world, function, &arguments));
-            if !is_drawing {
-                changes::flush(stack, world);
-            }
+            changes::flush(stack, world);
             convert::to_value(stack, world, result?)
         });
         result?.read(world).map_err(|error| error.context(format_args!("bad result of {name}")))

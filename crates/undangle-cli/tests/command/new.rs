@@ -3,7 +3,7 @@ use std::fs;
 use crate::{assert_says, names_in, undangle};
 
 #[test]
-fn the_starter_plays_to_its_end_and_has_current_types() {
+fn the_starter_survives_its_saves_and_has_current_types() {
     let outer = tempfile::tempdir().unwrap();
     let game = outer.path().join("games/Größe 城");
     assert_says(&undangle("new", &game, &[]), 0, &["Größe 城"]);
@@ -11,17 +11,17 @@ fn the_starter_plays_to_its_end_and_has_current_types() {
         ".gitignore",
         ".luacheckrc",
         ".luarc.json",
-        "components.lua",
+        "chime.wav",
+        "glade.tmx",
         "main.lua",
+        "pop.wav",
+        "sprites.png",
         "undangle.d.lua",
+        "zap.wav",
     ];
     assert_eq!(names_in(&game), files);
 
-    assert_says(&undangle("run", &game, &["--ticks", "60"]), 0, &["60 ticks"]);
-    let run = undangle("run", &game, &["--ticks", "6000"]);
-    assert_says(&run, 0, &[]);
-    assert_eq!(run.stdout.matches("catches").count(), 12);
-    assert!(run.stdout.contains("The yard is quiet"));
+    assert_says(&undangle("run", &game, &["--ticks", "200", "--verify"]), 0, &["200 ticks"]);
 
     let made = fs::read(game.join("undangle.d.lua")).unwrap();
     assert_says(&undangle("types", &game, &[]), 0, &[]);

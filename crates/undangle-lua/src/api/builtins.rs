@@ -34,11 +34,13 @@ pub(super) fn named<'s>(stack: &mut Stack<'s>, name: &str) -> Val<'s> {
     stack.get_field(all, name)
 }
 
-/// Makes a table a library, with all that it has as given. The tables in it become libraries too.
+/// Makes a table a library, with its fields and its metatable as given. The tables in it become libraries too.
 pub(super) fn add_library(stack: &mut Stack<'_>, library_name: &str, library: Table<'_>) {
     name(stack, library_name, library);
     let (all, given) = (stack.anchored_table(LIBRARIES), stack.table(0, 0));
     stack.set(all, library.into(), given);
+    let metatable = stack.metatable(library);
+    stack.set_metatable(given, metatable);
     tables::visit_fields(stack, library, |stack, key, value| {
         let path =
             if library_name == GLOBALS { key.to_owned() } else { format!("{library_name}.{key}") };

@@ -7,6 +7,7 @@ use undangle::World;
 use undangle::dynamic::{ComponentId, DynamicQuery};
 
 use super::instances;
+use crate::state::mode::Mode;
 use crate::state::{Anchor, Stack};
 
 /// Has a component's instances watched from now on, if it is a script's.
@@ -36,10 +37,13 @@ fn watch_instance(stack: &mut Stack<'_>, key: u32) {
     });
 }
 
-/// Passes on the writes so far.
+/// Passes on the writes so far, but for those of drawing, which are undone.
 #[inline]
 pub(crate) fn flush(stack: &mut Stack<'_>, world: &mut World) {
     for address in stack.take_written() {
+        if stack.bindings().mode.get() == Mode::Drawing {
+            return;
+        }
         let instance = stack.bindings().script_components.living.borrow().get(&address).copied();
         if let Some((entity, component)) =
             instance.map(|it| (it.entity(), instances::component_of(it)))

@@ -4,6 +4,7 @@ use undangle::{Error, Result, Token, World};
 
 use super::members::world_method;
 use super::{builtins, check, globals, instances, tables};
+use crate::state::mode::Mode;
 use crate::state::{Returns, Stack, TRANSIENTS, Val};
 
 pub(super) fn install(stack: &mut Stack<'_>) {
@@ -12,6 +13,11 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 
 fn mark(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
     let (value, storage) = (stack.arg(2), globals::get(stack, "storage"));
+    if stack.bindings().mode.get() == Mode::Drawing {
+        return Err(Error::invalid(
+            "nothing can become transient during drawing; do that at the top level",
+        ));
+    }
     match (stack.as_table(value), stack.as_object::<Token>(value)) {
         (Some(table), _) => {
             if instances::is_or_was_instance(stack, table)

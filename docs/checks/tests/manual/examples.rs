@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 use std::sync::mpsc;
 
-use undangle::{NewGame, Result, Scope, World};
-use undangle_lua::Scripts;
+use undangle::{Result, World};
+use undangle_player::{Game, Input};
 
 use crate::page::{Page, root};
 
@@ -34,14 +34,15 @@ fn play(folder: &Path, code: &str) -> Vec<String> {
     let mut world = World::new();
     world.set_strict(true);
     world.set_warning_handler(move |warning| warned.send(format!("warning: {warning}")).unwrap());
-    let scripts = Scripts::new(&mut world).unwrap();
-    scripts
+    let mut game = Game::new(world, folder, &Default::default()).unwrap();
+    game.scripts
         .set_print_handler(move |line| printed.send(String::from_utf8_lossy(line).into()).unwrap());
 
     let mut run = || -> Result<()> {
-        scripts.load(&mut world, folder)?;
-        world.emit(Scope::World, NewGame)?;
-        (0..TICKS).try_for_each(|_| world.step(1.0 / 60.0))
+        game.load(&[], None)?;
+        game.begin(None)?;
+        (0..TICKS).try_for_each(|_| game.step(Input::default()))?;
+        game.draw(0.0).map(drop)
     };
     if let Err(error) = run() {
         output.send(error.to_string()).unwrap();

@@ -89,3 +89,22 @@ fn a_missing_or_an_invented_row_is_noticed() {
     let expected = ["e:children has no row", "tile.x has no row", "e:offspring does not exist"];
     assert_eq!(differences(&drifted), expected);
 }
+
+#[test]
+fn the_player_s_reference_lists_exactly_its_functions() {
+    let mut game =
+        undangle_player::Game::new(undangle::World::new(), ".", &Default::default()).unwrap();
+    let definitions = game.scripts.definitions(&mut game.world).unwrap();
+    let (_, of_player) = definitions.split_once("---@class undangle.Player").unwrap();
+    let name = |line: &str| match line.split_once(' ')? {
+        ("function", rest) => {
+            Some(rest.trim_start_matches("undangle.").split('(').next()?.to_owned())
+        }
+        ("---@field", rest) => rest.split_once("? fun").map(|(name, _)| format!("undangle.{name}")),
+        _ => None,
+    };
+    let defined = BTreeSet::from_iter(of_player.lines().filter_map(name));
+    let page = Page::parse("player.md", include_str!("../../../player.md"));
+    let listed = page.entries.iter().filter_map(|entry| Some(entry.split_once('(')?.0.to_owned()));
+    assert_eq!(defined, listed.collect());
+}

@@ -222,23 +222,28 @@ impl Exporter {
         library: Table<'_>,
         given: Table<'_>,
     ) -> bool {
-        let is_as_given =
-            stack.metatable(library).is_none() && has_same_entries(stack, library, given);
-        is_as_given
+        let metatable = stack.metatable(library);
+        is_as_given(stack, library, metatable, given)
             && (self.goal == Goal::Checksum || {
                 let baseline = self.baseline(stack, world);
                 let earlier = baseline.table(stack, library);
                 !baseline.is_running()
-                    && earlier.is_none_or(|(it, metatable)| {
-                        metatable.is_none() && has_same_entries(stack, it, given)
-                    })
+                    && earlier
+                        .is_none_or(|(it, metatable)| is_as_given(stack, it, metatable, given))
             })
     }
 }
 
-fn has_same_entries(stack: &mut Stack<'_>, one: Table<'_>, other: Table<'_>) -> bool {
-    let mut is_equal = true;
-    for (one, other) in [(one, other), (other, one)] {
+fn is_as_given(
+    stack: &mut Stack<'_>,
+    entries: Table<'_>,
+    metatable: Option<Table<'_>>,
+    given: Table<'_>,
+) -> bool {
+    let given_metatable = stack.metatable(given);
+    let mut is_equal =
+        metatable.map(|it| stack.address(it)) == given_metatable.map(|it| stack.address(it));
+    for (one, other) in [(entries, given), (given, entries)] {
         stack.visit_pairs(one, |stack, key, value| {
             let counterpart = stack.get(other, key);
             is_equal &= stack.are_identical(value, counterpart);

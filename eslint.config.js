@@ -7,7 +7,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-shadow": "error", "prefer-const": "error" } },
   {
-    files: ["page/**"],
+    files: ["crates/*/page/**"],
     languageOptions: { globals: globals.browser },
     rules: {
       "no-restricted-properties": [
@@ -16,5 +16,5 @@ export default [
       ],
     },
   },
-  { files: ["browser/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  { files: ["crates/*/browser/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

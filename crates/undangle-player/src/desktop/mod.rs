@@ -1,0 +1,176 @@
+//! Showing a session in a window.
+
+#[cfg_attr(target_os = "linux", path = "gamepads_evdev.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "gamepads_gilrs.rs")]
+mod gamepads;
+mod screen;
+mod speaker;
+
+use std::fmt;
+use std::time::Instant;
+
+use undangle::{Error, ErrorKind, Result};
+use winit::application::ApplicationHandler;
+use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::window::WindowId;
+
+use self::gamepads::Gamepads;
+use self::screen::Screen;
+use self::speaker::Speaker;
+use crate::{Host, InputEvent, Session, key_name};
+
+/// How far a touchpad scrolls for one notch of a wheel.
+const PIXELS_A_NOTCH: f64 = 100.0;
+
+/// A connection to the display, on which one session can be played. It needs the main thread.
+///
+/// ```no_run
+/// use undangle_player::{Game, Session, Window};
+///
+/// let start = || {
+///     let mut game = Game::new(undangle::World::new(), "my-game", &Default::default())?;
+///     game.load(&[], None)?;
+///     game.begin(None).map(|()| game)
+/// };
+/// Window::connect()?.play(&mut Session::new(start, 64 << 20))?;
+/// # Ok::<(), undangle::Error>(())
+/// ```
+pub struct Window(EventLoop<()>);
+
+impl Window {
+    /// Fails if there is no display.
+    pub fn connect() -> Result<Self> {
+        EventLoop::new().map(Self).map_err(|error| {
+            // The rest of winit's text is a line of its own source.
+            let error = error.to_string();
+            let cause = error.rsplit(": ").next().unwrap_or_default();
+            cannot_show(format_args!("there is no display ({})", cause.trim_end_matches('.')))
+        })
+    }
+
+    /// Opens the window, and plays until that is closed or the session is over. F11 fills the screen.
+    pub fn play(self, session: &mut Session<impl Host>) -> Result<()> {
+        let (speaker, gamepads, now) = (Speaker::default(), Gamepads::new(), Instant::now());
+        let mut player = Player {
+            session,
+            screen: None,
+            speaker,
+            gamepads,
+            last_frame: now,
+            next_frame: now,
+            outcome: Ok(()),
+        };
+        self.0.run_app(&mut player).map_err(cannot_show)?;
+        player.outcome
+    }
+}
+
+impl fmt::Debug for Window {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Window").finish_non_exhaustive()
+    }
+}
+
+fn cannot_show(error: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Io, error).context("cannot open a window")
+}
+
+struct Player<'s, H> {
+    session: &'s mut Session<H>,
+    /// It is opened for the first frame, whose size it takes.
+    screen: Option<Screen>,
+    speaker: Speaker,
+    gamepads: Gamepads,
+    last_frame: Instant,
+    next_frame: Instant,
+    outcome: Result<()>,
+}
+
+impl<H: Host> Player<'_, H> {
+    fn show_frame(&mut self, events: &ActiveEventLoop) -> Result<()> {
+        let now = Instant::now();
+        self.session.set_gamepads(self.gamepads.read());
+        let picture = self.session.frame(now - self.last_frame);
+        let screen = match &mut self.screen {
+            Some(screen) => screen,
+            none => none.insert(Screen::open(events, picture).map_err(cannot_show)?),
+        };
+        screen.show(picture).map_err(cannot_show)?;
+        self.speaker.follow(self.session.mixer());
+        (self.last_frame, self.next_frame) = (now, (self.next_frame + screen.period()).max(now));
+        Ok(())
+    }
+
+    fn take_key(&mut self, KeyEvent { physical_key, state, text, repeat, .. }: KeyEvent) {
+        match physical_key {
+            PhysicalKey::Code(KeyCode::F11) if state.is_pressed() && !repeat => {
+                self.screen.iter().for_each(Screen::toggle_fullscreen);
+            }
+            // winit names its codes as the W3C does.
+            PhysicalKey::Code(code) if !repeat => {
+                let event = if state.is_pressed() {
+                    InputEvent::KeyPressed
+                } else {
+                    InputEvent::KeyReleased
+                };
+                key_name(&format!("{code:?}"))
+                    .into_iter()
+                    .for_each(|key| self.session.send(event(key.into())));
+            }
+            _ => {}
+        }
+        if let Some(text) = text.filter(|it| state.is_pressed() && !it.contains(char::is_control)) {
+            self.session.send(InputEvent::TextInput(text.into()));
+        }
+    }
+
+    fn take_click(&mut self, state: ElementState, button: MouseButton) {
+        use MouseButton::{Back, Forward, Left, Middle, Right};
+        let event =
+            if state.is_pressed() { InputEvent::MousePressed } else { InputEvent::MouseReleased };
+        let known = (1..).zip([Left, Right, Middle, Back, Forward]).find(|&(_, it)| it == button);
+        known.into_iter().for_each(|(number, _)| self.session.send(event(number)));
+    }
+}
+
+impl<H: Host> ApplicationHandler for Player<'_, H> {
+    fn resumed(&mut self, _: &ActiveEventLoop) {}
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
+            WindowEvent::Focused(false) => self.session.release_all(),
+            WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => self.take_key(event),
+            WindowEvent::MouseInput { state, button, .. } => self.take_click(state, button),
+            WindowEvent::CursorMoved { position, .. } => {
+                let point = self.screen.as_ref().map(|it| it.point_in_picture(position.into()));
+                point
+                    .into_iter()
+                    .for_each(|(x, y)| self.session.send(InputEvent::MouseMoved(x, y)));
+            }
+            WindowEvent::MouseWheel { delta, .. } => self.session.send(match delta {
+                MouseScrollDelta::LineDelta(x, y) => InputEvent::WheelMoved((-x).into(), y.into()),
+                MouseScrollDelta::PixelDelta(by) => {
+                    InputEvent::WheelMoved(-by.x / PIXELS_A_NOTCH, by.y / PIXELS_A_NOTCH)
+                }
+            }),
+            _ => {}
+        }
+    }
+
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        if !events.exiting() && Instant::now() >= self.next_frame {
+            self.outcome = self.show_frame(events);
+        }
+        if self.outcome.is_err() || self.session.is_over() {
+            events.exit();
+        }
+        events.set_control_flow(ControlFlow::WaitUntil(self.next_frame));
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.screen = None;
+    }
+}
