@@ -9,6 +9,7 @@ mod guards;
 mod harness;
 mod heap;
 mod output;
+mod player;
 mod replication;
 mod rows;
 
@@ -60,6 +61,10 @@ struct Arguments {
     #[arg(long, exclusive = true)]
     guards: bool,
 
+    /// In place of the rows, show what a frame of the player costs
+    #[arg(long, exclusive = true)]
+    player: bool,
+
     /// In place of the rows, time the ticks of the arena with so many soldiers a side
     #[arg(long, value_name = "SOLDIERS", exclusive = true)]
     arena: Option<usize>,
@@ -74,6 +79,9 @@ fn main() -> ExitCode {
         Arguments { growth: true, .. } => growth::table(100_000).map(|table| print!("{table}")),
         Arguments { replication: true, .. } => replication::table(100_000).map(|it| print!("{it}")),
         Arguments { guards: true, .. } => guards::table(10_000).map(|table| print!("{table}")),
+        Arguments { player: true, .. } => {
+            player::table(&[100, 1000, 10_000]).map(|it| print!("{it}"))
+        }
         Arguments { arena: Some(soldiers), .. } => arena::play(soldiers).map(|it| println!("{it}")),
         arguments => run_rows(&arguments),
     };
@@ -112,6 +120,7 @@ fn run_rows(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
         growth::table(TINY)?;
         replication::table(TINY)?;
         guards::table(TINY)?;
+        player::table(&[TINY / 10])?;
         arena::play(TINY / 10)?;
     }
     if let Some(path) = &arguments.chart {

@@ -48,7 +48,7 @@ export function difference(one, other) {
 
 /** Waits until a function gives something, and returns that. */
 export async function until(what, find) {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(50)) {
+  for (const deadline = Date.now() + 30_000; Date.now() < deadline; await sleep(50)) {
     const found = await find();
     if (found) return found;
   }

@@ -2,8 +2,10 @@
 
 use std::error::Error;
 use std::io::Cursor;
+use std::io::ErrorKind::UnexpectedEof;
 use std::sync::Arc;
 
+use symphonia::core::errors::Error::IoError;
 use symphonia::core::formats::TrackType;
 use symphonia::core::io::MediaSourceStream;
 
@@ -44,7 +46,14 @@ impl Clip {
             (codecs.make_audio_decoder(parameters, &Default::default())?, track.id);
 
         let (mut frames, mut samples) = (Vec::new(), Vec::<i16>::new());
-        while let Some(packet) = file.next_packet()? {
+        loop {
+            let packet = match file.next_packet() {
+                Ok(Some(packet)) => packet,
+                // A recorder that writes to a pipe cannot go back to put the true length in the header.
+                Err(IoError(error)) if error.kind() == UnexpectedEof && !frames.is_empty() => break,
+                Ok(None) => break,
+                Err(error) => return Err(error.into()),
+            };
             if packet.track_id == track {
                 let decoded = decoder.decode(&packet)?;
                 decoded.copy_to_vec_interleaved(&mut samples);

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use undangle::World;
 
 use super::clip::Clip;
-use super::sound::{PlayingSounds, Sound};
+use super::sound::{MAX_VOICES, PlayingSounds, Sound};
 use crate::Assets;
 
 /// A device is a little behind the game. So a sound that has ended in the game may finish, if no more
@@ -31,7 +31,7 @@ impl Mixer {
     /// Starts, changes and stops sounds so that they are those which a game is playing.
     pub fn follow(&self, world: &World) {
         let voices = world.resource::<PlayingSounds>().map_or(&[][..], |all| &all.voices);
-        let playing = || voices.iter().filter(|voice| !voice.is_paused);
+        let playing = || voices.iter().take(MAX_VOICES).filter(|voice| !voice.is_paused);
         let clip = |path| Clip::get(world.resource::<Assets>().ok()?, path).ok();
         // Decoding may be slow, and must not keep the device waiting.
         let clips: Vec<_> = playing().map(|voice| clip(&voice.sound.path)).collect();

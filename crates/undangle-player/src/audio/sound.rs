@@ -7,7 +7,7 @@ use super::clip::Clip;
 use crate::Assets;
 
 /// The most sounds that play at once. A further one takes the place of the oldest that does not loop.
-const MAX_VOICES: usize = 64;
+pub(super) const MAX_VOICES: usize = 64;
 
 /// A sound of the game's, and how it is played. It is plain data, and can be saved.
 ///

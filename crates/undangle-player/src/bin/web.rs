@@ -4,7 +4,8 @@
 
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};
-use std::fs::File;
+use std::fs::{self, File};
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
@@ -57,8 +58,7 @@ thread_local! {
 
 impl Host for Settings {
     fn start(&mut self) -> Result<Game> {
-        let unpacked = File::open("/game.tar").and_then(|it| tar::Archive::new(it).unpack("/game"));
-        unpacked
+        unpack()
             .map_err(|error| Error::new(ErrorKind::Io, error).context("cannot unpack the game"))?;
         let (world, mut options) =
             (self.seed.map_or_else(World::new, World::with_seed), Options::default());
@@ -82,6 +82,17 @@ impl Host for Settings {
             Pace::Play
         }
     }
+}
+
+/// Writes the game's files. `tar` would also set their permissions, which it cannot do here.
+fn unpack() -> io::Result<()> {
+    for file in tar::Archive::new(File::open("/game.tar")?).entries()? {
+        let mut file = file?;
+        let path = Path::new("/game").join(file.path()?);
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        io::copy(&mut file, &mut File::create(path)?)?;
+    }
+    Ok(())
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

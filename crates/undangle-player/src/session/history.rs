@@ -35,6 +35,11 @@ impl History {
         self.marks.is_empty()
     }
 
+    /// Has the next tick begin with a mark, since the game has jumped.
+    pub(super) fn note_jump(&mut self) {
+        self.next_mark = self.now;
+    }
+
     /// Counts the tick that is about to run, and marks the game first if it is time.
     pub(super) fn before_tick(&mut self, game: &mut Game) -> Result<()> {
         let (now, started) = (self.now, Instant::now());

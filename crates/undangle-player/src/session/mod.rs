@@ -151,14 +151,13 @@ impl<H: Host> Session<H> {
 
     /// Reloads. If an error had paused the game, it goes on from just before that.
     fn take_edit(&mut self) {
-        let has_failed = self.error.take().is_some();
+        let has_failed = self.error.is_some();
+        self.forget_errors();
         // One that has failed before its first tick may be only half made.
         let Some(game) = self.game.as_mut().filter(|_| !(has_failed && self.history.is_empty()))
         else {
             return self.start();
         };
-        game.world.take_reports();
-        self.reports_seen = 0;
         let mut reloaded = game.reload();
         if reloaded.is_ok() && has_failed {
             reloaded = self.history.rewind(game, 0.0);
@@ -195,7 +194,10 @@ impl<H: Host> Session<H> {
         self.is_over |= self.host.pace(self.game.as_mut()) == Pace::Quit;
         let Some(game) = self.game.as_mut().filter(|_| !self.history.is_empty()) else { return };
         match self.history.rewind(game, seconds / game.dt()) {
-            Ok(()) => (self.error, self.notice) = (None, Some(("◀◀".to_owned(), 2.0 * seconds))),
+            Ok(()) => {
+                self.notice = Some(("◀◀".to_owned(), 2.0 * seconds));
+                self.leave_error();
+            }
             Err(error) => self.tell(error.context("cannot rewind further")),
         }
     }
@@ -248,6 +250,19 @@ impl<H: Host> Session<H> {
         }
     }
 
+    /// Ends a pause for an error, now that the game has gone back to before that.
+    fn leave_error(&mut self) {
+        if self.error.is_some() {
+            self.forget_errors();
+        }
+    }
+
+    /// Has every error count as new when it next happens.
+    fn forget_errors(&mut self) {
+        self.game.iter_mut().for_each(|game| drop(game.world.take_reports()));
+        (self.error, self.reports_seen) = (None, 0);
+    }
+
     fn tell(&mut self, notice: impl fmt::Display) {
         self.notice = Some((notice.to_string(), NOTICE_SECONDS));
     }
@@ -263,7 +278,8 @@ impl<H: Host> Session<H> {
         let loaded =
             quick_saves(game).and_then(|it| it.read("last")).and_then(|it| game.restore(&it));
         if loaded.is_ok() {
-            self.error = None;
+            self.leave_error();
+            self.history.note_jump();
             self.stand_still();
         }
         self.tell_outcome(loaded, "Loaded");

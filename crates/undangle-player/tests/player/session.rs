@@ -114,6 +114,9 @@ fn an_error_pauses_the_game_until_an_edit_mends_it() {
     assert!(desk.session.game().unwrap().world.tick() < 35);
     assert_ne!(*desk.session.frame(FRAME), before);
 
+    assert_eq!(desk.hold("f8", 5).session.error(), None);
+    assert!(desk.frames(90).session.error().unwrap().contains("main.lua:2:"));
+
     assert!(desk.edit("oops(").frames(1).session.error().unwrap().contains("main.lua:1:"));
     // The task that has failed is waiting again, and finishes in the new code.
     assert_eq!(desk.edit(&main.replace("BONUS", "50")).frames(60).count(), 50);

@@ -66,3 +66,35 @@ fn music_is_not_doubled_by_a_reload_nor_a_hook_s_sound_by_a_restore() {
     run(&mut game, "tone:stop()");
     assert_eq!(listen(&game), (0.0, 0));
 }
+
+#[test]
+fn sounds_are_read_as_tools_write_them_and_damage_is_only_an_error() {
+    let (mut game, folder) = start("");
+    let mut piped = std::fs::read(folder.path().join("tone.wav")).unwrap();
+    [4, 40].into_iter().for_each(|length| piped[length..length + 4].fill(0xff));
+    let files = [
+        &piped[..],
+        include_bytes!("../fixtures/tone.ogg"),
+        include_bytes!("../fixtures/tone.mp3"),
+    ];
+    let (mut rng, mut count) = (undangle::Rng::new(1), 0);
+    let mut length_of = |bytes: &[u8]| {
+        count += 1;
+        std::fs::write(folder.path().join(count.to_string()), bytes).unwrap();
+        let sound = Sound::new(count.to_string());
+        sound.play(&mut game.world).and_then(|()| sound.duration(&game.world))
+    };
+    for file in files {
+        assert!((length_of(file).unwrap() - 0.5).abs() < 0.01);
+        for _ in 0..60 {
+            let mut damaged = file.to_vec();
+            damaged[rng.range(0..=200) as usize] = rng.bits() as u8;
+            damaged.truncate(rng.range(0..=2 * file.len() as i64) as usize);
+            assert!(
+                length_of(&damaged)
+                    .err()
+                    .is_none_or(|it| it.to_string().contains("cannot read the sound"))
+            );
+        }
+    }
+}
