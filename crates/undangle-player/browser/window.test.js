@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -11,6 +11,10 @@ import * as starter from "./starter.js";
 
 const { UNDANGLE, difference, makeStarter, scratch, undangle, until, walkAndRewind } = starter;
 const X_NAMES = { ArrowDown: "Down", Space: "space" };
+
+const SOUND_SOCKET = join(scratch, "sound");
+// There is no sound device, unless a test starts a server there.
+process.env.PULSE_SERVER = `unix:${SOUND_SOCKET}`;
 
 /** Starts a program, and waits for its window. */
 async function open(context, program, words) {
@@ -66,4 +70,29 @@ test("a packed game needs nothing else, and keeps its saves beside it", async (c
   screen.press("Escape");
   assert.equal((await screen.ended).code, 0);
   assert.match(readFileSync(`${program}.saves/quick/last`, "latin1"), /UDL/);
+});
+
+test("a spark is heard", async (context) => {
+  const modules = ["null-sink", `native-protocol-unix auth-anonymous=1 socket=${SOUND_SOCKET}`];
+  const words = [
+    "-n",
+    "--use-pid-file=no",
+    "--exit-idle-time=-1",
+    ...modules.map((it) => `--load=module-${it}`),
+  ];
+  const env = { ...process.env, HOME: scratch, XDG_RUNTIME_DIR: scratch };
+  const server = spawn("pulseaudio", words, { stdio: "ignore", env });
+  context.after(() => server.kill("SIGKILL"));
+  await until("the sound server is up", () => existsSync(SOUND_SOCKET));
+
+  const ear = spawn("parec", ["--device=@DEFAULT_MONITOR@", "--format=s16le", "--latency-msec=20"]);
+  context.after(() => ear.kill("SIGKILL"));
+  let isHeard = false;
+  ear.stdout.on("data", (bytes) => (isHeard ||= bytes.some((byte) => byte !== 0)));
+  const { folder, first } = makeStarter("heard");
+  const screen = await open(context, UNDANGLE, ["play", folder]);
+  await until("the game shows", () => difference(screen.capture(), first) < 0.05);
+  assert.equal(isHeard, false);
+  screen.press("Space");
+  await until("it is heard", () => isHeard);
 });

@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -37,10 +38,15 @@ impl Assets {
         if let Some(known) = by_path.get(path).and_then(|it| it.clone().downcast().ok()) {
             return Ok(known);
         }
+        // The decoders are others' work, and one overflows on a forged header when that is checked for.
+        let decode = |bytes| match catch_unwind(AssertUnwindSafe(|| decode(bytes))) {
+            Ok(decoded) => decoded.map_err(|error| Error::new(ErrorKind::Damaged, error)),
+            Err(_) => Err(Error::new(ErrorKind::Damaged, "it is damaged")),
+        };
         let bytes = self.folder.read(path.trim_start_matches("./"));
         let asset = bytes
             .map_err(|error| Error::new(ErrorKind::Io, error))
-            .and_then(|it| decode(it).map_err(|error| Error::new(ErrorKind::Damaged, error)))
+            .and_then(decode)
             .map_err(|error| error.context(format_args!("cannot read the {what} {path}")))?;
         let asset = Arc::new(asset);
         by_path.insert(path.to_owned(), asset.clone());

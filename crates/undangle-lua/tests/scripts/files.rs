@@ -76,10 +76,9 @@ fn require_cannot_leave_the_game_folder() {
 }
 
 #[test]
-#[cfg_attr(not(unix), ignore = "it needs symbolic links")]
+#[cfg(unix)]
 fn a_link_cannot_leave_the_game_folder() {
     let (outside, folder) = (tempfile::NamedTempFile::new().unwrap(), tempfile::tempdir().unwrap());
-    #[cfg(unix)]
     std::os::unix::fs::symlink(outside.path(), folder.path().join("link.lua")).unwrap();
     fs::write(folder.path().join("main.lua"), "require 'link'").unwrap();
     let mut game = Game::new();

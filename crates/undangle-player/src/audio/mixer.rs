@@ -60,11 +60,6 @@ impl Mixer {
         self.0.lock().clear();
     }
 
-    /// Whether there is nothing to hear.
-    pub fn is_silent(&self) -> bool {
-        self.0.lock().is_empty()
-    }
-
     /// Fills a buffer with the next samples, left and right in turn, for a device with this many a second.
     pub fn mix(&self, samples: &mut [f32], rate: f64) {
         samples.fill(0.0);

@@ -1,10 +1,9 @@
 //! Showing a session in a window.
 
-#[cfg_attr(target_os = "linux", path = "gamepads_evdev.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "gamepads_gilrs.rs")]
-mod gamepads;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "other/mod.rs")]
+mod devices;
 mod screen;
-mod speaker;
 
 use std::fmt;
 use std::time::Instant;
@@ -16,9 +15,9 @@ use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::WindowId;
 
-use self::gamepads::Gamepads;
+use self::devices::gamepads::Gamepads;
+use self::devices::speaker;
 use self::screen::Screen;
-use self::speaker::Speaker;
 use crate::{Host, InputEvent, Session, key_name};
 
 /// How far a touchpad scrolls for one notch of a wheel.
@@ -52,11 +51,12 @@ impl Window {
 
     /// Opens the window, and plays until that is closed or the session is over. F11 fills the screen.
     pub fn play(self, session: &mut Session<impl Host>) -> Result<()> {
-        let (speaker, gamepads, now) = (Speaker::default(), Gamepads::new(), Instant::now());
+        // Without a sound device, the game is silent.
+        let _speaker = speaker::open(session.mixer().clone());
+        let (gamepads, now) = (Gamepads::new(), Instant::now());
         let mut player = Player {
             session,
             screen: None,
-            speaker,
             gamepads,
             last_frame: now,
             next_frame: now,
@@ -81,7 +81,6 @@ struct Player<'s, H> {
     session: &'s mut Session<H>,
     /// It is opened for the first frame, whose size it takes.
     screen: Option<Screen>,
-    speaker: Speaker,
     gamepads: Gamepads,
     last_frame: Instant,
     next_frame: Instant,
@@ -98,7 +97,6 @@ impl<H: Host> Player<'_, H> {
             none => none.insert(Screen::open(events, picture).map_err(cannot_show)?),
         };
         screen.show(picture).map_err(cannot_show)?;
-        self.speaker.follow(self.session.mixer());
         (self.last_frame, self.next_frame) = (now, (self.next_frame + screen.period()).max(now));
         Ok(())
     }

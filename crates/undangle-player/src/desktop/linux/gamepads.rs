@@ -1,4 +1,4 @@
-//! Gamepads on Linux, in the layout that the kernel's documentation gives for them.
+//! Gamepads, in the layout that the kernel's documentation gives for them.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -32,7 +32,7 @@ const BUTTONS: [Key; 15] = [
 /// Where the four directions begin among those.
 const DIRECTIONS: usize = 10;
 
-pub(super) struct Gamepads {
+pub(in crate::desktop) struct Gamepads {
     devices: BTreeMap<PathBuf, Device>,
     /// When a device has last come or gone.
     changed: Option<SystemTime>,
@@ -41,11 +41,11 @@ pub(super) struct Gamepads {
 }
 
 impl Gamepads {
-    pub(super) fn new() -> Self {
+    pub(in crate::desktop) fn new() -> Self {
         Self { devices: BTreeMap::new(), changed: None, found: None }
     }
 
-    pub(super) fn read(&mut self) -> Vec<Gamepad> {
+    pub(in crate::desktop) fn read(&mut self) -> Vec<Gamepad> {
         let changed = fs::metadata("/dev/input").and_then(|it| it.modified()).ok();
         if std::mem::replace(&mut self.changed, changed) != changed {
             self.found = Some(search());

@@ -1,4 +1,4 @@
-//! Gamepads on every system but Linux.
+//! Gamepads, from gilrs.
 
 use gilrs::{Axis, Button, Gilrs};
 
@@ -23,14 +23,14 @@ const BUTTONS: [Button; 15] = [
     Button::Mode,
 ];
 
-pub(super) struct Gamepads(Option<Gilrs>);
+pub(in crate::desktop) struct Gamepads(Option<Gilrs>);
 
 impl Gamepads {
-    pub(super) fn new() -> Self {
+    pub(in crate::desktop) fn new() -> Self {
         Self(Gilrs::new().ok())
     }
 
-    pub(super) fn read(&mut self) -> Vec<Gamepad> {
+    pub(in crate::desktop) fn read(&mut self) -> Vec<Gamepad> {
         let Some(gilrs) = &mut self.0 else { return Vec::new() };
         // Taking its events is what brings its state up to date.
         while gilrs.next_event().is_some() {}
