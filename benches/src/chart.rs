@@ -15,9 +15,10 @@ fn x_of(speedup: f64) -> f64 {
 }
 
 pub fn draw(outcomes: &[Outcome]) -> String {
+    let outcomes = Vec::from_iter(outcomes.iter().filter_map(|it| Some((it, it.speedup()?))));
     let height = TOP + LINE * (outcomes.len() + 1);
     let grid: String = SCALE.map(|speedup| grid_line(speedup, height - LINE)).concat();
-    let bars: String = outcomes.iter().zip((TOP..).step_by(LINE)).map(bar).collect();
+    let bars: String = outcomes.into_iter().zip((TOP..).step_by(LINE)).map(bar).collect();
     format!(
         r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" font-family="sans-serif" font-size="12">
 <rect width="100%" height="100%" fill="#fff"/>
@@ -35,8 +36,8 @@ fn grid_line(speedup: f64, bottom: usize) -> String {
     )
 }
 
-fn bar((outcome, top): (&Outcome, usize)) -> String {
-    let (speedup, baseline) = (outcome.speedup(), top + 12);
+fn bar(((outcome, speedup), top): ((&Outcome, f64), usize)) -> String {
+    let baseline = top + 12;
     let colour = if speedup < 1.0 { "#d9822b" } else { "#2b7bb9" };
     let mark = |target| {
         format!(r##"<path d="M{} {top}v16" stroke="#000" stroke-width="2"/>"##, x_of(target))

@@ -16,28 +16,33 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    fn best(&self, role: Role) -> &Figure {
+    fn best(&self, role: Role) -> Option<&Figure> {
         let of_role = self.figures.iter().filter(|figure| figure.role == role);
-        of_role.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("a row has both sides")
+        of_role.min_by(|a, b| a.cost.total_cmp(&b.cost))
     }
 
-    pub fn speedup(&self) -> f64 {
-        self.best(Role::Peer).cost / self.best(Role::Ours).cost
+    fn ours(&self) -> &Figure {
+        self.best(Role::Ours).expect("undangle is in every row")
+    }
+
+    /// There is none for a row whose peer is another release, which cannot be in this process.
+    pub fn speedup(&self) -> Option<f64> {
+        Some(self.best(Role::Peer)?.cost / self.ours().cost)
     }
 
     pub fn is_short(&self) -> bool {
-        self.target.is_some_and(|target| rounded(self.speedup()) < target)
+        self.target.zip(self.speedup()).is_some_and(|(target, speedup)| rounded(speedup) < target)
     }
 
     pub fn json(&self) -> serde_json::Value {
-        let (ours, peer) = (self.best(Role::Ours), self.best(Role::Peer));
+        let (ours, peer) = (self.ours(), self.best(Role::Peer));
         serde_json::json!({
             "row": self.row,
             "n": self.n,
             "ours": rounded(ours.cost),
-            "peer": peer.name,
-            "theirs": rounded(peer.cost),
-            "speedup": rounded(self.speedup()),
+            "peer": peer.map(|it| it.name),
+            "theirs": peer.map(|it| rounded(it.cost)),
+            "speedup": self.speedup().map(rounded),
         })
     }
 }
@@ -45,7 +50,7 @@ impl Outcome {
 /// Contenders that are shown only for reference are in brackets.
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let ours = self.best(Role::Ours);
+        let (ours, mark) = (self.ours(), if self.is_short() { "▾ " } else { "" });
         let others = self.figures.iter().filter_map(|Figure { name, role, cost, .. }| match role {
             Role::Ours => None,
             Role::Peer => Some(format!("{name} {}", three_digits(*cost))),
@@ -56,7 +61,7 @@ impl fmt::Display for Outcome {
             "| {:<20} | {:>4} | {:>8} | {:>6} | {:>8} | {}{} |",
             format!("`{}`", self.row),
             short_count(self.n),
-            format!("{}{:.2}", if self.is_short() { "▾ " } else { "" }, self.speedup()),
+            self.speedup().map(|speedup| format!("{mark}{speedup:.2}")).unwrap_or_default(),
             self.target.map(|target| target.to_string()).unwrap_or_default(),
             three_digits(ours.cost),
             others.collect::<Vec<_>>().join(", "),
