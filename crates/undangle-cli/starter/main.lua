@@ -63,7 +63,7 @@ function undangle.load()
   map:load("glade")
   -- A task waits in the middle of its work, and a save brings it back to that very line.
   world:task(function()
-    for _, line in ipairs { "Slimes have taken the glade!", "Arrows walk. Space casts.", "Hold F8 to undo a mistake." } do
+    for _, line in ipairs { "Slimes have taken the glade!", "Arrows walk. Space casts.", "Hold F8 to rewind." } do
       caption = line
       world:wait(2.5)
     end

@@ -1,6 +1,8 @@
 ---@meta _
 -- The script API, for lua-language-server. It opens each game's undangle.d.lua, which goes on to
 -- declare `undangle.Name` and to add the game's components to `Entity` and `undangle.Template`.
+-- These lines are left out there.
+---@alias undangle.Name string
 
 ---@class undangle.Open
 ---@field [string] any

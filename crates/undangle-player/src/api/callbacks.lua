@@ -1,6 +1,6 @@
 -- The functions that a game may define in `undangle`. Defining one adds the system or the listener that calls it.
 
-local rawset = rawset
+local rawset, world = rawset, world
 
 ---@type any
 local given = undangle
@@ -65,9 +65,6 @@ end
 function callers.update(dt)
   if given.update then given.update(dt) end
 end
-
----@type undangle.World
-local world = world
 
 given.metatable = {
   __newindex = function(self, name, value)
