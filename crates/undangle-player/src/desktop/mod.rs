@@ -41,12 +41,8 @@ pub struct Window(EventLoop<()>);
 impl Window {
     /// Fails if there is no display.
     pub fn connect() -> Result<Self> {
-        EventLoop::new().map(Self).map_err(|error| {
-            // The rest of winit's text is a line of its own source.
-            let error = error.to_string();
-            let cause = error.rsplit(": ").next().unwrap_or_default();
-            cannot_show(format_args!("there is no display ({})", cause.trim_end_matches('.')))
-        })
+        let absent = |error| format!("there is no display ({})", cause_of(error));
+        EventLoop::new().map(Self).map_err(|error| cannot_show(absent(error)))
     }
 
     /// Opens the window, and plays until that is closed or the session is over. F11 fills the screen.
@@ -73,6 +69,11 @@ impl fmt::Debug for Window {
     }
 }
 
+/// Leaves out the line of its own source that winit begins an error with.
+fn cause_of(error: impl fmt::Display) -> String {
+    error.to_string().rsplit(": ").next().unwrap_or_default().trim_end_matches('.').to_owned()
+}
+
 fn cannot_show(error: impl fmt::Display) -> Error {
     Error::new(ErrorKind::Io, error).context("cannot open a window")
 }
@@ -94,7 +95,9 @@ impl<H: Host> Player<'_, H> {
         let picture = self.session.frame(now - self.last_frame);
         let screen = match &mut self.screen {
             Some(screen) => screen,
-            none => none.insert(Screen::open(events, picture).map_err(cannot_show)?),
+            none => {
+                none.insert(Screen::open(events, picture).map_err(cause_of).map_err(cannot_show)?)
+            }
         };
         screen.show(picture).map_err(cannot_show)?;
         (self.last_frame, self.next_frame) = (now, (self.next_frame + screen.period()).max(now));
