@@ -9,8 +9,16 @@ use undangle::{Result, World};
 /// be left out is an `Option`.
 pub trait FromArguments: sealed::Read {}
 
-/// What the host gives to a script function: a tuple of up to 8 serde types.
+/// What the host gives to a script function: a tuple of up to 8 serde types, or a `Vec` of values.
 pub trait IntoArguments: sealed::Write {}
+
+impl IntoArguments for Vec<Value> {}
+
+impl sealed::Write for Vec<Value> {
+    fn write(&self) -> Result<Vec<Value>> {
+        Ok(self.clone())
+    }
+}
 
 pub(crate) mod sealed {
     use super::{Result, Value, World};

@@ -7,9 +7,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use undangle_storage::{Cloner, Result};
 
+use crate::codec::{Codec, codec_of};
 pub use crate::given::Given;
 use crate::reflect::{Reflect, Schema, View};
-use crate::types::Codec;
 pub use crate::types::Linked;
 
 /// All that the derive does with a field. Each use names the field's type in the same way, so one that
@@ -73,17 +73,17 @@ impl<T> LacksDefault<T> for &Probe<T> {}
 
 /// The same for serde's traits.
 pub trait HasSerde {
-    fn codec(&self) -> Option<Codec>;
+    fn codec(&self) -> Option<&'static dyn Codec>;
 }
 
 impl<T: Reflect + Serialize + DeserializeOwned> HasSerde for Probe<T> {
-    fn codec(&self) -> Option<Codec> {
-        Some(Codec::of::<T>())
+    fn codec(&self) -> Option<&'static dyn Codec> {
+        Some(codec_of::<T>())
     }
 }
 
 pub trait LacksSerde {
-    fn codec(&self) -> Option<Codec> {
+    fn codec(&self) -> Option<&'static dyn Codec> {
         None
     }
 }

@@ -5,7 +5,9 @@
 //! export is not a stable API.
 #![forbid(unsafe_code)]
 
+mod access;
 mod bridge;
+mod codec;
 #[doc(hidden)]
 pub mod derive_support;
 pub mod encoding;
@@ -16,12 +18,14 @@ mod shape;
 mod types;
 mod value;
 
+pub use access::{Access, ForeignType};
 pub use bridge::{Components, Reader, TypeChanges, field_changes};
+pub use codec::{Codec, RowError, Rows, codec_of};
 #[doc(hidden)]
 pub use reflect::content_of as __content_of;
-pub use reflect::{Kind, Reflect, Schema, View};
+pub use reflect::{Described, Kind, Reflect, Schema, View};
 pub use shape::{Enum, Fields};
-pub use types::{Access, Codec, ReflectedType, RowError, Rows, derived_types};
+pub use types::{ReflectedType, derived_types};
 #[doc(hidden)]
 pub use undangle_storage::Result as __Result;
 pub use value::{MAX_DEPTH, Number, Value, deeper};

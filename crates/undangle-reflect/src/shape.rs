@@ -15,7 +15,7 @@ pub struct Fields {
 }
 
 impl Fields {
-    #[doc(hidden)]
+    /// The fields of a struct called `owner`.
     pub const fn named(owner: &'static str, names: &'static [&'static str]) -> Self {
         Self { owner, names, len: names.len(), has_hidden: false }
     }
@@ -25,7 +25,7 @@ impl Fields {
         Self { owner, names: &[], len, has_hidden: false }
     }
 
-    #[doc(hidden)]
+    /// Says whether it has others too. Scripts may then not move or copy it, which would lose those.
     #[must_use]
     pub const fn with_hidden(self, has_hidden: bool) -> Self {
         Self { has_hidden, ..self }

@@ -144,12 +144,12 @@ impl Value {
 
     /// The error for finding this value where `expected` belongs.
     #[cold]
-    pub(crate) fn mismatch(&self, expected: impl fmt::Display) -> Error {
+    pub fn mismatch(&self, expected: impl fmt::Display) -> Error {
         Error::invalid(format_args!("expected {expected}, got {self}"))
     }
 
     /// The entries of a map, or those of a list numbered from 1.
-    pub(crate) fn into_entries(self) -> Result<Vec<(Self, Self)>> {
+    pub fn into_entries(self) -> Result<Vec<(Self, Self)>> {
         match self {
             Self::Map(entries) => Ok(entries),
             Self::Fields(fields) => Ok(fields

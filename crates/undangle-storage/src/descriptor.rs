@@ -3,7 +3,6 @@
 use std::alloc::Layout;
 use std::any::{TypeId, type_name};
 use std::mem::needs_drop;
-use std::sync::{Mutex, PoisonError};
 use std::{fmt, ptr};
 
 /// Any type that can be shared between threads and borrows nothing. There is nothing to derive
@@ -38,7 +37,7 @@ enum Foreign {}
 /// A function that destroys the value at an address.
 pub type Destructor = unsafe extern "C-unwind" fn(*mut u8);
 
-/// The layout and the destructor of a Rust type, or of a component that another language defines.
+/// The layout and the destructor of a Rust type, or of a type of another language.
 ///
 /// It displays as the type's name without module paths, which is for messages only.
 pub struct Descriptor {
@@ -46,7 +45,13 @@ pub struct Descriptor {
     pub(crate) layout: Layout,
     /// `None` if there is nothing to do.
     pub(crate) drop: Option<Destructor>,
-    full_name: fn() -> &'static str,
+    name: Name,
+}
+
+enum Name {
+    /// The compiler gives a type's name only at run time.
+    Rust(fn() -> &'static str),
+    Foreign(&'static str),
 }
 
 impl Descriptor {
@@ -57,28 +62,19 @@ impl Descriptor {
                 id: TypeId::of::<T>(),
                 layout: Layout::new::<T>(),
                 drop: if needs_drop::<T>() { Some(drop_value::<T>) } else { None },
-                full_name: type_name::<T>,
+                name: Name::Rust(type_name::<T>),
             }
         }
     }
 
-    /// The descriptor of values of any size and alignment, which have no Rust type.
+    /// The descriptor of a type of another language, which has any size and alignment. Its address
+    /// tells it from all others, so keep it in a `static` or leak it.
     ///
-    /// Without a destructor they are plain bytes, which safe code can make, read and write. With
-    /// one they can be made only by [`Owned::from_raw`](crate::Owned::from_raw), whose caller vouches
-    /// for it. Equal arguments give the same descriptor, which lasts as long as the process.
-    pub fn foreign(layout: Layout, drop: Option<Destructor>) -> &'static Self {
-        static KNOWN: Mutex<Vec<&'static Descriptor>> = Mutex::new(Vec::new());
-        let address = |drop: Option<Destructor>| drop.map(|drop| drop as usize);
-        let layout = layout.pad_to_align();
-        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-        let same = known.iter().find(|it| it.layout == layout && address(it.drop) == address(drop));
-        same.copied().unwrap_or_else(|| {
-            let new =
-                Self { id: TypeId::of::<Foreign>(), layout, drop, full_name: || "foreign value" };
-            known.push(Box::leak(Box::new(new)));
-            known[known.len() - 1]
-        })
+    /// Without a destructor its values are plain bytes, which safe code can make, read and write. With
+    /// one they can be made only by unsafe code, such as [`Owned::from_raw`](crate::Owned::from_raw).
+    pub const fn foreign(name: &'static str, layout: Layout, drop: Option<Destructor>) -> Self {
+        let (id, layout) = (TypeId::of::<Foreign>(), layout.pad_to_align());
+        Self { id, layout, drop, name: Name::Foreign(name) }
     }
 
     /// The id of the Rust type. All foreign descriptors share one.
@@ -92,9 +88,12 @@ impl Descriptor {
         self.layout
     }
 
-    /// The Rust type's name, with its module paths.
+    /// The type's name, with its module paths.
     pub fn full_name(&self) -> &'static str {
-        (self.full_name)()
+        match self.name {
+            Name::Rust(name) => name(),
+            Name::Foreign(name) => name,
+        }
     }
 
     /// Whether its values have no Rust type.

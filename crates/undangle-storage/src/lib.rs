@@ -27,18 +27,19 @@ mod util;
 pub use columns::{ChangeMark, Roster, Store};
 pub use descriptor::{Component, ComponentId, Descriptor, Destructor, Key, short_type_name};
 pub use entity::{Entity, EntityMap, EntitySet, are_apart, borrowed_entries, borrowed_members};
-pub use erased::{Cloner, Owned, ValueMut, ValueRef, Values};
+pub use erased::{CloneForeign, Cloner, Owned, ValueMut, ValueRef, Values};
 pub use error::{Error, ErrorKind, Result, nearest_name, or_panic};
 pub use query::{
     Added, Changed, ClaimGroup, Claims, EntityOrRef, Filter, Has, Lease, Mut, Named, Or, Overlap,
-    QueryIter, ReadOnly, Refusal, Run, Selection, Slices, TermField, TermStruct, Terms, TypeFilter,
-    Unlent, With, Without, among, first_repeat, needed_types,
+    QueryIter, RawRun, ReadOnly, Refusal, Run, Selection, Slices, TermField, TermStruct, Terms,
+    TypeFilter, Unlent, With, Without, among, first_repeat, needed_types,
 };
 pub use reference::{AnyRef, GONE, Ref};
 pub use site::Site;
 pub use slots::{Abandoned, Absence, ArchetypeId, Reserver, Slots, Spawned};
 pub use storage::{
-    Bundle, Directory, Image, Joined, NewColumn, Part, Parts, Row, Storage, WorldId, into_values,
+    Bundle, Directory, Image, Joined, Loose, NewColumn, Part, Parts, Row, Storage, WorldId,
+    into_values,
 };
 pub use type_map::TypeMap;
 pub use uid::{Lineage, Uid};

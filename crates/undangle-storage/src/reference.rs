@@ -84,8 +84,8 @@ pub struct AnyRef {
     pub(crate) entity: Entity,
     pub(crate) epoch: u32,
     pub(crate) info: &'static Descriptor,
-    /// For a Rust type, the id that it had in the world that gave this: that spares a lookup, and is
-    /// checked. Any other component is known by this alone.
+    /// For a type, the id that it had in the world that gave this: that spares a lookup, and is
+    /// checked. An extension's component is known by this alone.
     pub(crate) component: ComponentId,
 }
 
@@ -96,6 +96,19 @@ impl AnyRef {
     /// An instance of an extension's component, as `Extension::key_added` has described it.
     pub fn keyed(entity: Entity, component: ComponentId, number: u32) -> Self {
         Self { entity, epoch: number, info: Descriptor::of::<Key>(), component }
+    }
+
+    /// An instance of a foreign type, from the [`entity`](Self::entity) and the [`number`](Self::number)
+    /// of a reference that another language has kept. With the type's `component` it is followed faster.
+    #[inline]
+    pub fn foreign(
+        descriptor: &'static Descriptor,
+        component: Option<ComponentId>,
+        entity: Entity,
+        number: u32,
+    ) -> Self {
+        let component = component.unwrap_or(ComponentId::NONE);
+        Self { entity, epoch: number, info: descriptor, component }
     }
 
     /// A stale reference to a component that the program does not know. `tag` is the caller's.
@@ -138,17 +151,22 @@ impl AnyRef {
         (self.info.id == TypeId::of::<Key>()).then_some(self.component)
     }
 
-    /// Whether the component is a Rust type.
+    /// Whether the component is a type, of Rust or of another language, and no extension's.
     #[inline]
-    pub fn is_rust(self) -> bool {
-        self.keyed_component().is_none() && self.unknown_tag().is_none() && !self.info.is_foreign()
+    pub fn is_typed(self) -> bool {
+        self.keyed_component().is_none() && self.unknown_tag().is_none()
     }
 
-    /// The typed reference, if the component is a `T`. One to a component that the program does not
-    /// know is stale, and passes for any type.
+    /// Whether the component is this type. A reference to one that the program does not know is
+    /// stale, and passes for any.
+    #[inline]
+    pub fn is_to(self, descriptor: &Descriptor) -> bool {
+        self.info.is(descriptor) || self.unknown_tag().is_some()
+    }
+
+    /// The typed reference, if it [is to](Self::is_to) a `T`.
     pub fn downcast<T: Component>(self) -> Option<Ref<T>> {
-        let fits = self.info.id == TypeId::of::<T>() || self.unknown_tag().is_some();
-        fits.then(|| Ref::new(self.entity, self.epoch))
+        self.is_to(Descriptor::of::<T>()).then(|| Ref::new(self.entity, self.epoch))
     }
 }
 
@@ -162,8 +180,9 @@ impl<T: Component> From<Ref<T>> for AnyRef {
 impl PartialEq for AnyRef {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        (self.entity, self.epoch, self.info.id) == (other.entity, other.epoch, other.info.id)
-            && (self.component == other.component || self.is_rust())
+        (self.entity, self.epoch) == (other.entity, other.epoch)
+            && self.info.is(other.info)
+            && (self.component == other.component || self.is_typed())
     }
 }
 
@@ -171,7 +190,7 @@ impl Eq for AnyRef {}
 
 impl Hash for AnyRef {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let component = (!self.is_rust()).then_some(self.component);
+        let component = (!self.is_typed()).then_some(self.component);
         (self.entity, self.epoch, self.info.id, component).hash(state);
     }
 }

@@ -132,8 +132,8 @@ pub use world::SystemState;
 /// run time. `undangle-lua` is built on this module, `reflect` and `save`, and on nothing private.
 pub mod dynamic {
     pub use undangle_storage::{
-        AnyRef, ComponentId, Descriptor, Destructor, Owned, Roster, Row, Site, ValueMut, ValueRef,
-        WorldId,
+        AnyRef, CloneForeign, Cloner, ComponentId, Descriptor, Destructor, Loose, Owned, RawRun,
+        Roster, Row, Site, ValueMut, ValueRef, WorldId,
     };
 
     pub use crate::change_log::{Journal, Touched};

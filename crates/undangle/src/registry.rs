@@ -19,7 +19,7 @@ pub(crate) struct Registry {
 pub(crate) struct Entry {
     /// The name that lasts from one program to the next.
     pub(crate) name: Option<Box<str>>,
-    /// The full name of its Rust type, if it has that and a name.
+    /// The full name of its type, if it has that and a name.
     pub(crate) type_name: Option<&'static str>,
     /// The position of the extension whose keys it holds.
     pub(crate) owner: Option<usize>,
@@ -36,8 +36,8 @@ impl Registry {
         let mut registry = Self::default();
         #[cfg(feature = "reflect")]
         for ty in undangle_reflect::derived_types() {
-            registry.add_reflected(ty, storage.register(ty.access.descriptor));
-            ty.access.cloner.into_iter().for_each(|cloner| storage.add_cloner(cloner));
+            registry.add_reflected(ty, storage.register(ty.access.descriptor()));
+            ty.cloner.into_iter().for_each(|cloner| storage.add_cloner(cloner));
         }
         registry
     }
@@ -83,7 +83,7 @@ impl Registry {
         }
         let Some(ids) = self.by_name.get(name) else { return Ok(()) };
         let by = match self.type_name(ids[0]) {
-            Some(path) => format!(", by the Rust type {path}"),
+            Some(path) => format!(", by the host's type {path}"),
             None => String::new(),
         };
         let reason = format_args!("component {name:?} is defined already{by}");
@@ -103,7 +103,7 @@ impl Registry {
             Some(ids) => {
                 let paths: Vec<_> = ids.iter().filter_map(|&id| self.type_name(id)).collect();
                 let reason = format!(
-                    "{name:?} names both {}; rename one with #[reflect(name = \"...\")]",
+                    "{name:?} names both {}; rename one, in Rust with #[reflect(name = \"...\")]",
                     paths.join(" and ")
                 );
                 Err(Error::new(ErrorKind::Duplicate, reason))
@@ -122,8 +122,8 @@ impl Registry {
     /// Gives a component its reflected type, and that type's name.
     pub(crate) fn add_reflected(&mut self, ty: ReflectedType, id: ComponentId) {
         let entry = self.add(ty.name(), id);
-        (entry.reflected, entry.type_name) = (Some(ty), Some(ty.access.descriptor.full_name()));
-        entry.is_transient |= ty.access.is_transient;
+        (entry.reflected, entry.type_name) = (Some(ty), Some(ty.access.descriptor().full_name()));
+        entry.is_transient |= ty.is_transient;
     }
 
     #[inline]

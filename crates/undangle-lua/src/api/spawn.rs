@@ -1,7 +1,7 @@
 //! Building components from tables of fields: `world:spawn`, `e:recreate` and `e:add`.
 
 use smallvec::SmallVec;
-use undangle::dynamic::{ComponentId, DynamicBundle};
+use undangle::dynamic::{ComponentId, DynamicBundle, Owned};
 use undangle::reflect::{ReflectedType, Value};
 use undangle::{Entity, Error, ErrorKind, Reflect, Result, World};
 
@@ -121,7 +121,7 @@ fn build_from_copies(
     component: ComponentId,
     ty: &ReflectedType,
     layers: &[Val<'_>],
-) -> Result<Box<dyn Reflect>> {
+) -> Result<Owned> {
     let mut merged = Value::List(Vec::new());
     for &layer in layers {
         let value = match convert::to_value(stack, world, layer) {

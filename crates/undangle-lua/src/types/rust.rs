@@ -1,6 +1,5 @@
 //! The types of reflected Rust values, as `api/proxy` shows them to scripts.
 
-use std::any::TypeId;
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
@@ -21,10 +20,10 @@ enum Use {
 pub(super) struct RustTypes<'a> {
     names: ClassNames,
     additions: &'a Additions,
-    classes: FxHashMap<TypeId, String>,
+    classes: FxHashMap<Schema, String>,
     undeclared: VecDeque<(Schema, String)>,
     /// The transparent types without a name that are being spelt out, which may contain themselves.
-    open: Vec<TypeId>,
+    open: Vec<Schema>,
 }
 
 impl<'a> RustTypes<'a> {
@@ -35,7 +34,7 @@ impl<'a> RustTypes<'a> {
 
     /// Returns the type's class.
     pub(super) fn add(&mut self, name: &str, schema: Schema) -> String {
-        let class = self.classes.entry(schema.id()).or_insert_with(|| {
+        let class = self.classes.entry(schema).or_insert_with(|| {
             let class = self.names.claim(name);
             self.undeclared.push_back((schema, class.clone()));
             class
@@ -98,7 +97,7 @@ impl<'a> RustTypes<'a> {
     }
 
     fn type_of(&mut self, schema: Schema, usage: Use) -> String {
-        let (class, is_enum) = match (schema.kind(), self.classes.get(&schema.id())) {
+        let (class, is_enum) = match (schema.kind(), self.classes.get(&schema)) {
             (Kind::Struct(fields, _), _) => (self.add(fields.owner(), schema), false),
             (Kind::Enum(shape, _), _) => (self.add(shape.name(), schema), true),
             (Kind::Transparent(_), Some(alias)) => (alias.clone(), false),
@@ -112,17 +111,20 @@ impl<'a> RustTypes<'a> {
     }
 
     fn spell_out(&mut self, schema: Schema, usage: Use) -> String {
-        if self.open.contains(&schema.id()) {
+        if self.open.contains(&schema) {
             return ANY.to_owned();
         }
-        self.open.push(schema.id());
+        self.open.push(schema);
         let ty = match schema.kind() {
             Kind::Bool => "boolean".to_owned(),
             Kind::Int => "integer".to_owned(),
             Kind::Float => "number".to_owned(),
             Kind::Text | Kind::Uid => "string".to_owned(),
             Kind::Entity => "Entity".to_owned(),
-            Kind::Ref(target) => self.classes.get(&target).map_or(ANY, String::as_str).to_owned(),
+            Kind::Ref(target) => {
+                let known = self.classes.iter().find(|(schema, _)| schema.id() == target);
+                known.map_or(ANY, |(_, class)| class).to_owned()
+            }
             Kind::Option(content) => syntax::optional(&self.type_of(content, usage)),
             Kind::Transparent(content) => self.type_of(content, usage),
             Kind::List(element) => syntax::list(&self.type_of(element, usage)),

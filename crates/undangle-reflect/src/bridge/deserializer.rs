@@ -45,7 +45,7 @@ pub struct Reader<'a> {
     tables: &'a [Value],
     /// Only for the values of a save, whose types may have changed.
     pub(crate) changes: Option<&'a TypeChanges<'a>>,
-    copied_bytes: Cell<usize>,
+    pub(super) copied_bytes: Cell<usize>,
 }
 
 impl<'a> Reader<'a> {
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The content of a table, which counts against the limit each time that it is copied.
-    fn table(&self, id: u64) -> Result<&'a Value> {
+    pub(super) fn table(&self, id: u64) -> Result<&'a Value> {
         let size_of = |value: &Value| match value {
             Value::Text(text) => 1 + text.len(),
             Value::Bytes(bytes) => 1 + bytes.len(),

@@ -3,6 +3,7 @@
 mod changes;
 mod deserializer;
 mod filler;
+mod fitting;
 pub(crate) mod ordering;
 mod serializer;
 mod value;

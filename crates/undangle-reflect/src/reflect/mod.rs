@@ -9,7 +9,7 @@ use std::any::Any;
 use undangle_storage::{AnyRef, Component, Entity, Error, Owned, Result, Uid};
 
 pub use self::macros::content_of;
-pub use self::schema::{Kind, Schema};
+pub use self::schema::{Described, Kind, Schema};
 use crate::shape::{Enum, Fields};
 use crate::value::{Number, Value};
 
@@ -29,7 +29,7 @@ use crate::value::{Number, Value};
 /// struct Weapon { key: char, icon: PathBuf, cooldown: Duration, damage: RangeInclusive<u32> }
 /// ```
 ///
-/// The hidden methods are not a stable API, so do not implement it by hand.
+/// The hidden methods are not a stable API, so a game should not implement it by hand.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not `Reflect`, so scripts and tools cannot look inside it",
     label = "not `Reflect`",

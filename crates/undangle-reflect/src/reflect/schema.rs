@@ -1,13 +1,14 @@
 //! What a reflected type is made of, with no value at hand.
 
 use std::any::TypeId;
-use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::{fmt, ptr};
 
 use super::Reflect;
 use crate::shape::{Enum, Fields};
 
 /// A reflected type. Its parts are described only when asked for, so a type may contain itself:
-/// whoever walks one stops at an [`id`](Self::id) that has come up before.
+/// whoever walks one stops at a schema that is equal to an earlier one.
 ///
 /// ```
 /// use undangle::prelude::*;
@@ -18,28 +19,75 @@ use crate::shape::{Enum, Fields};
 ///
 /// let node = Schema::of::<Node>();
 /// let Kind::Struct(_, fields) = node.kind() else { unreachable!() };
-/// assert!(matches!(fields[0].kind(), Kind::List(child) if child.id() == node.id()));
+/// assert!(matches!(fields[0].kind(), Kind::List(child) if child == node));
 /// ```
-#[derive(Clone, Copy, Debug)]
-pub struct Schema {
-    id: TypeId,
-    kind: fn() -> Kind,
+#[derive(Clone, Copy)]
+pub struct Schema(Source);
+
+#[derive(Clone, Copy)]
+enum Source {
+    Rust(TypeId, fn() -> Kind),
+    Foreign(&'static dyn Described),
+}
+
+/// A type that is described at run time. Its address tells it from all others.
+pub trait Described: Sync {
+    /// What it is made of.
+    fn kind(&self) -> Kind;
 }
 
 impl Schema {
     /// The schema of `T`.
     pub const fn of<T: Reflect>() -> Self {
-        Self { id: TypeId::of::<T>(), kind: T::schema_kind }
+        Self(Source::Rust(TypeId::of::<T>(), T::schema_kind))
     }
 
-    /// Which type it is.
+    /// The schema of a type of another language.
+    pub const fn foreign(ty: &'static dyn Described) -> Self {
+        Self(Source::Foreign(ty))
+    }
+
+    /// Which Rust type it is. All foreign types share one id.
     pub fn id(&self) -> TypeId {
-        self.id
+        match self.0 {
+            Source::Rust(id, _) => id,
+            Source::Foreign(_) => TypeId::of::<dyn Described>(),
+        }
     }
 
     /// What it is made of.
     pub fn kind(&self) -> Kind {
-        (self.kind)()
+        match self.0 {
+            Source::Rust(_, kind) => kind(),
+            Source::Foreign(ty) => ty.kind(),
+        }
+    }
+
+    fn identity(&self) -> (TypeId, usize) {
+        match self.0 {
+            Source::Rust(id, _) => (id, 0),
+            Source::Foreign(ty) => (self.id(), ptr::from_ref(ty).addr()),
+        }
+    }
+}
+
+impl PartialEq for Schema {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Schema {}
+
+impl Hash for Schema {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Schema({self})")
     }
 }
 
@@ -89,13 +137,13 @@ impl fmt::Display for Schema {
 }
 
 /// Describes a type. A struct or an enum that has been `met` already is only numbered.
-fn describe(schema: Schema, met: &mut Vec<TypeId>) -> String {
+fn describe(schema: Schema, met: &mut Vec<Schema>) -> String {
     let kind = schema.kind();
     if matches!(kind, Kind::Struct(..) | Kind::Enum(..) | Kind::Transparent(_)) {
-        if let Some(position) = met.iter().position(|&id| id == schema.id) {
+        if let Some(position) = met.iter().position(|&it| it == schema) {
             return format!("#{position}");
         }
-        met.push(schema.id);
+        met.push(schema);
     }
     match kind {
         Kind::Any => "any".to_owned(),
@@ -121,7 +169,7 @@ fn describe(schema: Schema, met: &mut Vec<TypeId>) -> String {
     }
 }
 
-fn describe_parts(names: &[&str], parts: Vec<Schema>, met: &mut Vec<TypeId>) -> String {
+fn describe_parts(names: &[&str], parts: Vec<Schema>, met: &mut Vec<Schema>) -> String {
     let parts = parts.into_iter().enumerate().map(|(position, part)| match names.get(position) {
         Some(name) => format!("{name}: {}", describe(part, met)),
         None => describe(part, met),

@@ -4,7 +4,7 @@ use std::alloc::{self, Layout};
 use std::ptr::{self, NonNull};
 
 use crate::descriptor::{ComponentId, Descriptor};
-use crate::erased::{dangling, free};
+use crate::erased::{array_layout, copy_value, dangling, free};
 
 /// The address of a column's first row.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -73,18 +73,8 @@ impl Column {
     /// Both columns hold one type, both rows are within capacity, and they are not the same place.
     #[inline]
     pub(crate) unsafe fn copy_row(&self, to: usize, source: &Self, from: usize) {
-        // SAFETY: each arm copies exactly one value between the places that the caller vouches for.
-        unsafe {
-            let (from, to) = (source.at(from), self.at(to));
-            // A call to `memcpy` would cost more than the copy, for the sizes that games use most.
-            match self.size {
-                0 => {}
-                4..=8 => copy_ends::<4>(from, to, self.size),
-                9..=16 => copy_ends::<8>(from, to, self.size),
-                17..=32 => copy_ends::<16>(from, to, self.size),
-                size => from.copy_to_nonoverlapping(to, size),
-            }
-        }
+        // SAFETY: this copies exactly one value between the places that the caller vouches for.
+        unsafe { copy_value(source.at(from), self.at(to), self.size) }
     }
 
     /// # Safety
@@ -93,25 +83,6 @@ impl Column {
         // SAFETY: different rows do not overlap.
         unsafe { ptr::swap_nonoverlapping(self.at(a).as_ptr(), self.at(b).as_ptr(), self.size) }
     }
-}
-
-/// Copies `size` bytes as their first `N` and their last `N`.
-///
-/// # Safety
-/// As for `copy_nonoverlapping`, and `size` is from `N` to `2 * N`.
-#[inline(always)]
-unsafe fn copy_ends<const N: usize>(from: NonNull<u8>, to: NonNull<u8>, size: usize) {
-    // SAFETY: both pieces lie within the `size` bytes.
-    unsafe {
-        from.copy_to_nonoverlapping(to, N);
-        from.add(size - N).copy_to_nonoverlapping(to.add(size - N), N);
-    }
-}
-
-pub(crate) fn array_layout(info: &Descriptor, rows: usize) -> Layout {
-    let size = info.layout.size().checked_mul(rows);
-    size.and_then(|size| Layout::from_size_align(size, info.layout.align()).ok())
-        .unwrap_or_else(|| panic!("{rows} values of {info} do not fit in memory"))
 }
 
 impl Drop for Column {

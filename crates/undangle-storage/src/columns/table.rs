@@ -3,10 +3,11 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use super::column::{Column, array_layout};
+use super::column::Column;
 use super::roster::{Meter, Node, Tree};
 use crate::descriptor::Key;
 use crate::entity::Entity;
+use crate::erased::array_layout;
 use crate::unwind::HeldPanic;
 
 /// Entities and their values.

@@ -15,6 +15,7 @@ pub use map::{EntityMap, EntitySet, borrowed_entries, borrowed_members};
 /// no `Ord`; [`EntityMap`] and [`EntitySet`] keep a repeatable order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 // One number, so that it is moved and compared in one piece.
+#[repr(transparent)]
 pub struct Entity(NonZeroU64);
 
 impl Entity {
@@ -33,6 +34,7 @@ impl Entity {
 
     /// The handle with these numbers, which the caller checks against its world.
     #[doc(hidden)]
+    #[inline]
     pub fn from_parts(slot: u32, serial: u32) -> Option<Self> {
         Some(Self::new(slot, NonZeroU32::new(serial)?))
     }
@@ -53,6 +55,12 @@ impl Entity {
     #[inline]
     pub fn to_bits(self) -> NonZeroU64 {
         self.0
+    }
+
+    /// The handle whose [`to_bits`](Self::to_bits) another language has kept, unless none can have these.
+    #[inline]
+    pub fn from_bits(bits: u64) -> Option<Self> {
+        Self::from_parts(bits as u32, (bits >> 32) as u32)
     }
 }
 

@@ -209,7 +209,7 @@ impl Storage {
             || without.iter().any(|&id| self.store(id).is_some_and(Store::is_sparse))
     }
 
-    fn matching_spans<'a>(
+    pub(super) fn matching_spans<'a>(
         &'a self,
         with: &'a [ComponentId],
         without: &'a [ComponentId],

@@ -152,8 +152,8 @@ impl Storage {
 
     #[cold]
     fn search(&self, reference: AnyRef) -> Option<&Store> {
-        match reference.is_rust() {
-            true => self.store_of(reference.info.id),
+        match reference.is_typed() {
+            true => self.store_for(reference.info),
             false => self.store(reference.component).filter(|store| store.info.is(reference.info)),
         }
     }

@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use super::Storage;
 use crate::columns::Store;
-use crate::descriptor::ComponentId;
+use crate::descriptor::{ComponentId, Descriptor};
 use crate::entity::Entity;
 use crate::reference::AnyRef;
 use crate::slots::Slots;
@@ -39,6 +39,12 @@ impl<'w> Directory<'w> {
     #[inline]
     pub fn store_of(self, ty: TypeId) -> Option<&'w Store> {
         self.0.store_of(ty)
+    }
+
+    /// The store of a Rust type or of a foreign one, if that has been used.
+    #[inline]
+    pub fn store_for(self, ty: &Descriptor) -> Option<&'w Store> {
+        self.0.store_for(ty)
     }
 
     /// The store of the component that a reference is to.

@@ -13,6 +13,7 @@ mod bundle;
 mod check;
 mod directory;
 mod image;
+mod loose;
 mod parts;
 mod row;
 mod rows;
@@ -23,6 +24,7 @@ mod tracking;
 mod typed;
 
 use std::any::TypeId;
+use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -35,6 +37,7 @@ pub(crate) use self::bundle::for_each_tuple;
 pub use self::bundle::{Bundle, Joined, into_values};
 pub use self::directory::Directory;
 pub use self::image::Image;
+pub use self::loose::Loose;
 pub use self::parts::{Part, Parts};
 pub use self::row::Row;
 use crate::columns::{Archetypes, ChangeMark, Meter, Node, Roster, SparseSet, Store};
@@ -65,6 +68,8 @@ pub struct Storage {
     shelf: FxHashMap<Entity, Parts>,
     stores: Vec<Store>,
     types: TypeMap,
+    /// The foreign types, by the address of their descriptors.
+    foreign: FxHashMap<usize, ComponentId>,
     sparse: Vec<ComponentId>,
     archetypes: Archetypes,
     bundles: Bundles,
@@ -91,6 +96,7 @@ impl Storage {
             shelf: FxHashMap::default(),
             stores: Vec::new(),
             types: TypeMap::default(),
+            foreign: FxHashMap::default(),
             sparse: Vec::new(),
             archetypes: Archetypes::new(),
             bundles: Bundles::default(),
@@ -137,12 +143,23 @@ impl Storage {
         self.types.find(ty, &self.stores)
     }
 
-    /// The id of a Rust type, which gets one at its first use.
+    /// The store of a Rust type or of a foreign one, if that has been used.
+    #[inline]
+    pub fn store_for(&self, info: &Descriptor) -> Option<&Store> {
+        match info.is_foreign() {
+            true => self.store(*self.foreign.get(&ptr::from_ref(info).addr())?),
+            false => self.store_of(info.id),
+        }
+    }
+
+    /// The id of a type, which gets one at its first use.
     pub fn register(&mut self, info: &'static Descriptor) -> ComponentId {
-        assert!(!info.is_foreign(), "a foreign component has no type to be found by");
-        self.types.get(info.id).map(ComponentId).unwrap_or_else(|| {
+        self.store_for(info).map(Store::id).unwrap_or_else(|| {
             let id = self.add_store(info);
-            self.types.insert_new(info.id, id.0);
+            match info.is_foreign() {
+                true => _ = self.foreign.insert(ptr::from_ref(info).addr(), id),
+                false => self.types.insert_new(info.id, id.0),
+            }
             id
         })
     }
@@ -150,14 +167,6 @@ impl Storage {
     /// A new component whose values are keys.
     pub fn define_keyed(&mut self) -> ComponentId {
         self.add_store(Descriptor::of::<Key>())
-    }
-
-    /// A new component whose values have no Rust type.
-    pub fn define_foreign(&mut self, info: &'static Descriptor) -> Result<ComponentId> {
-        match info.is_foreign() {
-            true => Ok(self.add_store(info)),
-            false => Err(Error::invalid(format_args!("{info} is a Rust type"))),
-        }
     }
 
     /// Lets the values of the cloner's type be cloned.

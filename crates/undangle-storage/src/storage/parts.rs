@@ -62,6 +62,26 @@ impl Parts {
     }
 }
 
+/// Fails if two of the values, which are sorted by component, are for the same one.
+#[inline]
+pub(super) fn ensure_no_repeat<T>(
+    values: &[T],
+    component: impl Fn(&T) -> ComponentId,
+    name: impl Fn(ComponentId) -> String,
+) -> Result<()> {
+    let Some(pair) = values.windows(2).find(|pair| component(&pair[0]) == component(&pair[1]))
+    else {
+        return Ok(());
+    };
+    let reason = format!("the bundle has {} twice", name(component(&pair[0])));
+    Err(Error::new(ErrorKind::Duplicate, reason))
+}
+
+#[cold]
+pub(super) fn misfit(component: &str) -> Error {
+    Error::invalid(format_args!("the value is not a {component}"))
+}
+
 impl Storage {
     /// Checks that each value fits its component, and that none comes twice. `name` is for the error.
     #[inline]
@@ -71,12 +91,9 @@ impl Storage {
         name: impl Fn(ComponentId) -> String,
     ) -> Result<Parts> {
         parts.sort_unstable_by_key(|(id, _)| *id);
-        if let Some(pair) = parts.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            let reason = format!("the bundle has {} twice", name(pair[0].0));
-            return Err(Error::new(ErrorKind::Duplicate, reason));
-        }
+        ensure_no_repeat(&parts, |(id, _)| *id, &name)?;
         if let Some((id, _)) = parts.iter().find(|part| !self.fits(part)) {
-            return Err(Error::invalid(format_args!("the value is not a {}", name(*id))));
+            return Err(misfit(&name(*id)));
         }
         Ok(Parts { parts, world: self.world })
     }
@@ -181,7 +198,7 @@ impl Storage {
     /// # Safety
     /// As for `Store::place`, for each part.
     #[inline]
-    unsafe fn write_parts(
+    pub(super) unsafe fn write_parts(
         &mut self,
         parts: Parts,
         entity: Entity,

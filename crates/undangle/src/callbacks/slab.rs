@@ -17,6 +17,16 @@ pub struct Token {
 impl Token {
     /// A token that is never active.
     pub const ENDED: Self = Self { serial: u64::MAX, position: u32::MAX };
+
+    /// Numbers for another language to keep. They are all zero for [`ENDED`](Self::ENDED).
+    pub fn to_bits(self) -> (u64, u32) {
+        (!self.serial, !self.position)
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits).
+    pub fn from_bits((serial, position): (u64, u32)) -> Self {
+        Self { serial: !serial, position: !position }
+    }
 }
 
 /// Values by token. They lie in pages, so that memory goes back as entries end, wherever the survivors are.

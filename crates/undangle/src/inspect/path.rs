@@ -47,7 +47,7 @@ impl Leaf {
             Self::Float32(number) => Value::Float(f64::from(*number)),
             Self::Text(text) => Value::Text(text.clone()),
             Self::Entity(entity) => Value::Entity(*entity),
-            Self::Instance(instance) => Value::Ref(Some(*instance).filter(|it| it.is_rust())?),
+            Self::Instance(instance) => Value::Ref(Some(*instance).filter(|it| it.is_typed())?),
             Self::Nil | Self::Empty | Self::Opaque(_) => return None,
         })
     }

@@ -65,7 +65,7 @@ impl<'w> EntityLookup<'w> {
 
     #[inline]
     pub(crate) fn has(self, entity: Entity, ty: &Descriptor) -> bool {
-        self.directory.store_of(ty.type_id()).is_some_and(|it| self.directory.has(entity, it.id()))
+        self.directory.store_for(ty).is_some_and(|it| self.directory.has(entity, it.id()))
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Queries whose components are chosen at run time.
 
-use undangle_storage::{ComponentId, Entity, Roster, Row, among};
+use undangle_storage::{ComponentId, Entity, RawRun, Roster, Row, among};
 
 use crate::ties::{LinkFilter, Relation};
 use crate::world::World;
@@ -186,8 +186,18 @@ impl DynamicQuery {
     }
 }
 
-/// # Rosters
+/// # Rosters and columns
 impl World {
+    /// The entities that have all of `with` and none of `without`, in runs whose values another
+    /// language can loop over.
+    pub fn raw_runs<'a>(
+        &'a mut self,
+        with: &'a [ComponentId],
+        without: &'a [ComponentId],
+    ) -> impl Iterator<Item = RawRun<'a>> {
+        self.storage.raw_runs(with, without)
+    }
+
     /// A roster of any entities, such as the rest of one that has been saved.
     pub fn roster_of(&self, entities: impl IntoIterator<Item = Entity>) -> Roster {
         self.storage.roster_of(entities)

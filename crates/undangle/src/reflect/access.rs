@@ -24,12 +24,13 @@ impl World {
     /// ```
     pub fn register<T: Reflect>(&mut self, name: &'static str) -> Result<()> {
         let ty = ReflectedType::of::<T>(name);
-        let (id, registry) = (self.storage.register(ty.access.descriptor), &mut self.meta.registry);
+        let (id, registry) =
+            (self.storage.register(ty.access.descriptor()), &mut self.meta.registry);
         match registry.name(id) {
             None => registry.ensure_free(name).map(|()| registry.add_reflected(ty, id)),
             Some(known) if known == name => registry.find(name).map(drop),
             Some(known) => {
-                let reason = format!("{} is known as {known:?} already", ty.access.descriptor);
+                let reason = format!("{} is known as {known:?} already", ty.access.descriptor());
                 Err(Error::new(ErrorKind::Duplicate, reason))
             }
         }
@@ -41,19 +42,19 @@ impl World {
         self.meta.registry.find(name)
     }
 
-    /// The type of a component that [`find_component`](Self::find_component) can find, if it is
-    /// a Rust one.
+    /// The type of a component that [`find_component`](Self::find_component) can find, unless it is
+    /// an extension's.
     #[inline]
     pub fn reflected_type(&self, component: ComponentId) -> Option<&ReflectedType> {
         self.meta.registry.reflected(component)
     }
 
-    /// Every Rust type that this world knows by name: those derived, and those registered.
+    /// Every type that this world knows by name: those derived, and those registered.
     pub fn reflected_types(&self) -> impl Iterator<Item = &ReflectedType> {
         self.meta.registry.types()
     }
 
-    /// As [`reference`](Self::reference), by id. The component is a Rust type.
+    /// As [`reference`](Self::reference), by id. The component is no extension's.
     #[inline(always)]
     pub fn reference_dynamic(&self, entity: Entity, component: ComponentId) -> Result<AnyRef> {
         match self.storage.store(component) {
@@ -72,7 +73,7 @@ impl World {
     /// already.
     #[inline]
     pub fn try_reflect_in<'w>(&self, row: Row<'w>, id: ComponentId) -> Option<&'w dyn Reflect> {
-        (self.reflected_type(id)?.access.reflect)(row.value(id)?)
+        self.reflected_type(id)?.access.reflect(row.value(id)?)
     }
 
     /// As [`try_get_mut`](Self::try_get_mut), through reflection.
@@ -82,21 +83,21 @@ impl World {
         entity: Entity,
         id: ComponentId,
     ) -> Option<&mut dyn Reflect> {
-        (self.meta.registry.reflected(id)?.access.reflect_mut)(self.storage.value_mut(entity, id)?)
+        self.meta.registry.reflected(id)?.access.reflect_mut(self.storage.value_mut(entity, id)?)
     }
 
     /// As [`try_resolve`](Self::try_resolve), through reflection.
     #[inline(always)]
     pub fn try_reflect(&self, reference: AnyRef) -> Option<&dyn Reflect> {
         let (id, value) = self.storage.resolve_any(reference)?;
-        (self.reflected_type(id)?.access.reflect)(value)
+        self.reflected_type(id)?.access.reflect(value)
     }
 
     /// As [`try_resolve_mut`](Self::try_resolve_mut), through reflection.
     #[inline(always)]
     pub fn try_reflect_mut(&mut self, reference: AnyRef) -> Option<&mut dyn Reflect> {
         let (id, value) = self.storage.resolve_any_mut(reference)?;
-        (self.meta.registry.reflected(id)?.access.reflect_mut)(value)
+        self.meta.registry.reflected(id)?.access.reflect_mut(value)
     }
 
     /// A shortcut for reading a number in a struct, by the bytes of its field's name. If it returns
@@ -104,7 +105,7 @@ impl World {
     #[inline(always)]
     pub fn try_get_number(&self, reference: AnyRef, field: &[u8]) -> Option<Number> {
         let (id, value) = self.storage.resolve_any(reference)?;
-        (self.reflected_type(id)?.access.read_number)(value, field)
+        self.reflected_type(id)?.access.read_number(value, field)
     }
 
     /// The same for writing one. If it returns false, the value is as it was.
@@ -114,7 +115,7 @@ impl World {
         self.meta
             .registry
             .reflected(id)
-            .is_some_and(|ty| (ty.access.write_number)(value, field, number))
+            .is_some_and(|ty| ty.access.write_number(value, field, number))
     }
 
     /// As [`resolve`](Self::resolve), through reflection.
@@ -134,16 +135,15 @@ impl World {
     /// As [`resource`](Self::resource), through reflection.
     pub fn reflect_resource(&self, id: ComponentId) -> Result<&dyn Reflect> {
         let access = self.require_reflected(id)?.access;
-        Ok((access.reflect)(self.meta.resources.value(access.descriptor)?).expect(OWN_TYPE))
+        Ok(access.reflect(self.meta.resources.value(access.descriptor())?).expect(OWN_TYPE))
     }
 
     /// As [`resource_mut`](Self::resource_mut), through reflection.
     pub fn reflect_resource_mut(&mut self, id: ComponentId) -> Result<&mut dyn Reflect> {
         let access = self.require_reflected(id)?.access;
-        Ok((access.reflect_mut)(
-            self.meta.resources.value_mut(access.descriptor, self.storage.now())?,
-        )
-        .expect(OWN_TYPE))
+        Ok(access
+            .reflect_mut(self.meta.resources.value_mut(access.descriptor(), self.storage.now())?)
+            .expect(OWN_TYPE))
     }
 
     fn require_reflected(&self, id: ComponentId) -> Result<&ReflectedType> {

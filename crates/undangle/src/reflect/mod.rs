@@ -24,5 +24,6 @@
 mod access;
 
 pub use undangle_reflect::{
-    Enum, Fields, Kind, MAX_DEPTH, Number, Reflect, ReflectedType, Schema, Value, View,
+    Access, Described, Enum, Fields, ForeignType, Kind, MAX_DEPTH, Number, Reflect, ReflectedType,
+    Schema, Value, View, deeper,
 };

@@ -14,7 +14,7 @@ const MAX_VALUES: usize = 1 << 22;
 
 /// The [`Treatment`]s that let a component leave its world.
 enum Exchanged {
-    Rust(Codec),
+    Typed(&'static dyn Codec),
     Keyed(usize),
 }
 
@@ -42,9 +42,9 @@ impl World {
             return Err(self.lookup().explain_missing(entity, self.component_name(component)));
         }
         let value = match self.exchanged(component)? {
-            Exchanged::Rust(codec) => {
+            Exchanged::Typed(codec) => {
                 let mut encoder = Encoder::default();
-                let written = (codec.write_rows)(&self.storage, &[entity], &mut encoder);
+                let written = codec.write_rows(&self.storage, &[entity], &mut encoder);
                 written.map_err(|(_, error)| error).and_then(|()| encoder.into_value())
             }
             Exchanged::Keyed(saver) => {
@@ -73,9 +73,9 @@ impl World {
         let (is_new, mut scripts) =
             (!self.has_dynamic(entity, component), PreparedScripts::default());
         let part = match self.exchanged(component)? {
-            Exchanged::Rust(codec) => {
+            Exchanged::Typed(codec) => {
                 let changes = TypeChanges::filling_from(&|_| None, ["", ""]);
-                let values = (codec.read_rows)(Rows::Decoded(
+                let values = codec.read_rows(Rows::Decoded(
                     &Reader::of_save(&[], &changes),
                     std::slice::from_ref(data),
                 ));
@@ -106,7 +106,7 @@ impl World {
     /// A description of a component, which is equal where two programs define it alike.
     pub fn describe_component(&self, component: ComponentId) -> Result<String> {
         match self.exchanged(component)? {
-            Exchanged::Rust(_) => {
+            Exchanged::Typed(_) => {
                 let ty = self.reflected_type(component).expect("a type that is saved is reflected");
                 Ok(ty.schema().to_string())
             }
@@ -119,7 +119,7 @@ impl World {
 
     fn exchanged(&self, component: ComponentId) -> Result<Exchanged> {
         let why = match self.storage.store(component).map(|_| self.treatment(component)) {
-            Some(Treatment::Rust(codec)) => return Ok(Exchanged::Rust(codec)),
+            Some(Treatment::Typed(codec)) => return Ok(Exchanged::Typed(codec)),
             Some(Treatment::Keyed(owner)) => return Ok(Exchanged::Keyed(owner)),
             Some(Treatment::Refused(why)) => why,
             Some(Treatment::Transient) => "it is transient",

@@ -11,6 +11,7 @@ mod dump;
 mod exchange;
 mod file;
 mod folder;
+mod foreign;
 mod inspect;
 mod install;
 mod migration;
@@ -36,6 +37,7 @@ pub use self::file::Save;
 pub use self::folder::{SaveEntry, SaveFolder};
 pub use self::inspect::{BrokenReference, Inspection, Waiting};
 pub use self::migration::{Migration, Remedy};
+pub use self::replace::replace_file;
 pub use self::restore::RestoreReport;
 pub use self::scripts::{
     ExtensionSnapshot, Incoming, IncomingCallback, Notes, Prepared, SavedExtension, Saver, Undo,

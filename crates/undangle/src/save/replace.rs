@@ -12,8 +12,17 @@ use tempfile::TempPath;
 const UNFINISHED: &str = ".saving-";
 const RANDOM_LETTERS: usize = 6;
 
-/// Writes a file beside `path`, syncs it, and renames it.
-pub(super) fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Writes a file beside `path`, syncs it, and renames it, as [`Save::write_file`](super::Save::write_file)
+/// does. So a full disk or a crash leaves an earlier file of that name whole.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// let settings = folder.path().join("settings.toml");
+/// undangle::save::replace_file(&settings, b"volume = 7")?;
+/// assert_eq!(std::fs::read(&settings)?, b"volume = 7");
+/// # Ok::<(), std::io::Error>(())
+/// ```
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let earlier = fs::metadata(path).ok();
     if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
         return Err(io::Error::other("it is not a file"));

@@ -51,6 +51,8 @@ impl fmt::Debug for Snapshot {
 
 const NO_CLONE: &str = "it cannot be cloned: derive `Reflect` and `Clone` for it, or derive `Clone` and call \
     `register_cloned`, or call `mark_transient`";
+const NO_COPY: &str =
+    "it cannot be copied: describe its fields, register it as cloned, or mark it transient";
 
 /// # Snapshots
 impl World {
@@ -94,7 +96,11 @@ impl World {
     /// It fails inside a tick or a callback, and if one of the snapshot's chosen ids has been forgotten.
     #[track_caller]
     pub fn roll_back(&mut self, snapshot: &Snapshot) -> Result<()> {
-        let site = Site::caller();
+        self.roll_back_at(snapshot, Site::caller())
+    }
+
+    /// As [`roll_back`](Self::roll_back), on behalf of another line, such as one of C's.
+    pub fn roll_back_at(&mut self, snapshot: &Snapshot, site: Site) -> Result<()> {
         self.ensure_at_rest("roll back")?;
         let systems = snapshot
             .states
@@ -205,6 +211,9 @@ impl World {
                 )),
                 Treatment::Refused(why) if store.holds_keys() => {
                     _ = capture.refused.insert(format!("{what}, since {why}"))
+                }
+                _ if store.descriptor().is_foreign() => {
+                    _ = capture.refused.insert(format!("{what}, since {NO_COPY}"))
                 }
                 _ => _ = capture.refused.insert(format!("{what}, since {NO_CLONE}")),
             }

@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use undangle_reflect::{Codec, Reflect};
+use undangle_reflect::{Codec, Reflect, codec_of};
 use undangle_storage::{Cloner, Component, ComponentId, Descriptor, Result};
 
 use super::{Save, SaveFolder, Snapshot};
@@ -13,7 +13,7 @@ use crate::world::World;
 /// What a save does with the instances of a component, or with a resource.
 #[derive(Clone, Copy)]
 pub(super) enum Treatment {
-    Rust(Codec),
+    Typed(&'static dyn Codec),
     /// The saved extension at this position converts them.
     Keyed(usize),
     Transient,
@@ -23,7 +23,7 @@ pub(super) enum Treatment {
 
 impl Treatment {
     pub(super) fn is_saved(self) -> bool {
-        matches!(self, Self::Rust(_) | Self::Keyed(_))
+        matches!(self, Self::Typed(_) | Self::Keyed(_))
     }
 }
 
@@ -31,6 +31,7 @@ const NO_REFLECT: &str = "it lacks `Reflect`: derive `Reflect`, `Serialize` and 
     generic type then needs `register_saved`), or call `mark_transient`";
 const NO_SERDE: &str = "it lacks serde's traits: derive `Serialize` and `Deserialize` for it (a generic \
     type then needs `register_saved`), or give it `#[reflect(transient)]`";
+const NOT_DESCRIBED: &str = "its fields are not described: describe them, or mark it transient";
 const NO_SAVER: &str =
     "nothing converts its values: call `save_extension` or `mark_transient_dynamic`";
 
@@ -48,14 +49,19 @@ impl World {
             .entry(id)
             .reflected
             .iter_mut()
-            .for_each(|ty| ty.access.codec = Some(Codec::of::<T>()));
+            .for_each(|ty| ty.codec = Some(codec_of::<T>()));
         Ok(())
     }
 
     /// Has snapshots hold the components and the resource of type `T`. A type that derives `Reflect`
     /// and is not generic needs only to have `Clone`.
     pub fn register_cloned<T: Component + Clone>(&mut self) {
-        self.storage.add_cloner(Cloner::of::<T>());
+        self.register_cloner(Cloner::of::<T>());
+    }
+
+    /// As [`register_cloned`](Self::register_cloned), for a type that may be another language's.
+    pub fn register_cloner(&mut self, cloner: Cloner) {
+        self.storage.add_cloner(cloner);
     }
 
     /// Says that `T` is no part of the game's state, so that saves and snapshots may leave it out. A
@@ -88,19 +94,18 @@ impl World {
     }
 
     pub(super) fn treatment(&self, component: ComponentId) -> Treatment {
-        let Some(entry) = self.meta.registry.get(component) else {
-            return Treatment::Refused(NO_REFLECT);
+        let not_reflected = || match self.storage.store(component) {
+            Some(store) if store.descriptor().is_foreign() => Treatment::Refused(NOT_DESCRIBED),
+            _ => Treatment::Refused(NO_REFLECT),
         };
+        let Some(entry) = self.meta.registry.get(component) else { return not_reflected() };
         let saver = self.saves().extensions.iter().position(|it| Some(it.position) == entry.owner);
         match (saver, entry.reflected) {
             _ if entry.is_transient => Treatment::Transient,
             (Some(saver), _) => Treatment::Keyed(saver),
-            (None, Some(ty)) => {
-                ty.access.codec.map_or(Treatment::Refused(NO_SERDE), Treatment::Rust)
-            }
-            (None, None) => {
-                Treatment::Refused(if entry.name.is_some() { NO_SAVER } else { NO_REFLECT })
-            }
+            (None, Some(ty)) => ty.codec.map_or(Treatment::Refused(NO_SERDE), Treatment::Typed),
+            (None, None) if entry.name.is_some() => Treatment::Refused(NO_SAVER),
+            (None, None) => not_reflected(),
         }
     }
 

@@ -149,6 +149,7 @@ impl World {
 
     /// An entity's value of any component, to change. [`Row::value`] reads one. An extension's keys
     /// are not lent.
+    #[inline]
     pub fn value_mut(&mut self, entity: Entity, component: ComponentId) -> Option<ValueMut<'_>> {
         self.storage.store(component).filter(|store| !store.holds_keys())?;
         self.storage.value_mut(entity, component)

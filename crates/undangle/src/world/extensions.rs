@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use undangle_storage::{
-    ComponentId, Descriptor, Entity, Error, ErrorKind, HeldPanic, Parts, Result, WorldId,
-};
+use undangle_storage::{ComponentId, Entity, Error, ErrorKind, HeldPanic, Parts, Result, WorldId};
 
 use super::World;
 
@@ -69,42 +67,19 @@ impl World {
     /// ```
     pub fn define_component(&mut self, name: &str, owner: ExtensionId) -> Result<ComponentId> {
         let owner = self.position_of(owner)?;
-        self.ensure_may_define(name)?;
+        self.ensure_room_for_component().and_then(|()| self.meta.registry.ensure_free(name))?;
         let id = self.storage.define_keyed();
         self.meta.registry.add(name, id).owner = Some(owner);
         Ok(id)
     }
 
-    /// Defines a component whose values have no Rust type: they have any size, alignment and destructor.
-    /// Its name is as for [`define_component`](Self::define_component).
-    ///
-    /// ```
-    /// # use undangle::{prelude::*, dynamic::*};
-    /// let mut world = World::new();
-    /// let three_bytes = Descriptor::foreign(std::alloc::Layout::new::<[u8; 3]>(), None);
-    /// let colour = world.define_foreign_component("Colour", three_bytes)?;
-    ///
-    /// let mut bundle = DynamicBundle::new();
-    /// bundle.add_value(colour, Owned::from_bytes(three_bytes, &[9, 8, 7])?);
-    /// let flag = world.spawn_dynamic(bundle)?;
-    /// assert_eq!(world.row(flag).and_then(|row| row.value(colour)?.bytes()), Some(&[9, 8, 7][..]));
-    /// # Ok::<(), undangle::Error>(())
-    /// ```
-    pub fn define_foreign_component(
-        &mut self,
-        name: &str,
-        descriptor: &'static Descriptor,
-    ) -> Result<ComponentId> {
-        self.ensure_may_define(name)?;
-        self.storage.define_foreign(descriptor).inspect(|&id| _ = self.meta.registry.add(name, id))
-    }
-
-    fn ensure_may_define(&self, name: &str) -> Result<()> {
-        if self.storage.stores().len() >= MAX_COMPONENTS {
-            let reason = format_args!("a world has at most {MAX_COMPONENTS} component types");
-            return Err(Error::new(ErrorKind::Limit, reason));
+    /// Fails if the world has so many components that no more may be defined at run time.
+    pub(crate) fn ensure_room_for_component(&self) -> Result<()> {
+        if self.storage.stores().len() < MAX_COMPONENTS {
+            return Ok(());
         }
-        self.meta.registry.ensure_free(name)
+        let reason = format_args!("a world has at most {MAX_COMPONENTS} component types");
+        Err(Error::new(ErrorKind::Limit, reason))
     }
 
     /// The key of an entity's instance of a component defined at run time.

@@ -17,6 +17,7 @@ mod despawn;
 mod dynamic;
 mod entities;
 mod extensions;
+mod foreign;
 mod game_states;
 mod hierarchy;
 mod holds;

@@ -7,13 +7,20 @@ use undangle::{ErrorKind, World};
 
 use crate::assert_fails;
 
+const fn blob(size: usize, align: usize) -> Descriptor {
+    let Ok(layout) = Layout::from_size_align(size, align) else { panic!("no such layout") };
+    Descriptor::foreign("Blob", layout, None)
+}
+
 #[test]
 fn values_of_any_size_and_alignment_move_between_archetypes_and_go_back() {
-    for (size, align) in [(0, 1), (0, 64), (3, 1), (24, 8), (256, 256)] {
-        let descriptor = Descriptor::foreign(Layout::from_size_align(size, align).unwrap(), None);
+    static BLOBS: [Descriptor; 5] =
+        [blob(0, 1), blob(0, 64), blob(3, 1), blob(24, 8), blob(256, 256)];
+    for descriptor in &BLOBS {
+        let (size, align) = (descriptor.layout().size(), descriptor.layout().align());
         let mut world = World::new();
         world.register_cloned::<u8>();
-        let blob = world.define_foreign_component("Blob", descriptor).unwrap();
+        let blob = world.foreign_component_id(descriptor).unwrap();
         let spawn = |fill: u8| {
             let mut bundle = DynamicBundle::new();
             bundle.add_value(blob, Owned::from_bytes(descriptor, &vec![fill; size]).unwrap());
@@ -41,17 +48,21 @@ fn values_of_any_size_and_alignment_move_between_archetypes_and_go_back() {
 
 #[test]
 fn a_value_of_another_layout_or_type_is_refused() {
-    let [small, large] =
-        [Layout::new::<u16>(), Layout::new::<u64>()].map(|it| Descriptor::foreign(it, None));
+    static BLOBS: [Descriptor; 3] = [blob(2, 2), blob(8, 8), blob(8, 8)];
+    let [small, large, alike] = &BLOBS;
     let mut world = World::new();
-    let blob = world.define_foreign_component("Blob", large).unwrap();
+    let blob = world.foreign_component_id(large).unwrap();
     assert_fails(Owned::from_bytes(large, &[0; 2]), ErrorKind::Invalid, &["2 bytes"]);
     assert_fails(
         Owned::from_bytes(Descriptor::of::<String>(), &[0; 24]),
         ErrorKind::Invalid,
         &["String"],
     );
-    for value in [Owned::from_bytes(small, &[0; 2]).unwrap(), Box::new(0_u64).into()] {
+    for value in [
+        Owned::from_bytes(small, &[0; 2]).unwrap(),
+        Owned::from_bytes(alike, &[0; 8]).unwrap(),
+        Box::new(0_u64).into(),
+    ] {
         let mut bundle = DynamicBundle::new();
         bundle.add_value(blob, value);
         assert!(world.spawn_dynamic(bundle).is_err() && world.is_empty());

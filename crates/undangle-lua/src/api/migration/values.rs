@@ -66,7 +66,7 @@ impl Values {
         Ok(match data {
             Value::Bytes(bytes) => stack.string(bytes),
             Value::Some(content) => self.push(stack, world, records, content)?,
-            &Value::Ref(instance) if instance.is_rust() => {
+            &Value::Ref(instance) if instance.is_typed() => {
                 handles::push_reference(stack, world, instance)
             }
             &Value::Ref(instance) => stack.object(Rc::new(Unresolved::Instance(instance))),

@@ -159,9 +159,10 @@ impl Staging<'_> {
             .saved_component(&name)?
             .map(|id| (id, world.treatment(id)))
         {
-            Some((component, Treatment::Rust(codec))) => {
+            Some((component, Treatment::Typed(codec))) => {
                 let ty = world.storage.stores()[component.index()].descriptor();
-                let values = self.read(world, [&serde_name(ty), &name], &column, codec.read_rows);
+                let values = self
+                    .read(world, [&serde_name(ty), &name], &column, |rows| codec.read_rows(rows));
                 let entity = |row| self.describe(column.numbers().nth(row).unwrap_or_default());
                 (
                     component,
@@ -244,14 +245,19 @@ impl Staging<'_> {
                 Err(ambiguous) if self.loaded.named.contains_key(&key) => return Err(ambiguous),
                 found => found.unwrap_or_default(),
             };
-            let Some((id, Treatment::Rust(codec))) = component.map(|id| (id, world.treatment(id)))
+            let Some((id, Treatment::Typed(codec))) = component.map(|id| (id, world.treatment(id)))
             else {
                 continue;
             };
             let ty = world.storage.stores()[id.index()].descriptor();
+            if ty.is_foreign() {
+                continue;
+            }
             let column = self.loaded.named.remove(&key);
             let values = column
-                .map(|it| self.read(world, [&serde_name(ty), &key.1], &it, codec.read_rows))
+                .map(|it| {
+                    self.read(world, [&serde_name(ty), &key.1], &it, |rows| codec.read_rows(rows))
+                })
                 .transpose();
             resources.push((
                 ty,
@@ -359,7 +365,7 @@ fn serde_name(ty: &Descriptor) -> String {
 /// The default of the one saved type that serde calls `name`.
 fn default_of(world: &World, name: &str) -> Option<Value> {
     let mut named =
-        world.meta.registry.types().filter(|ty| serde_name(ty.access.descriptor) == name);
+        world.meta.registry.types().filter(|ty| serde_name(ty.access.descriptor()) == name);
     let only = named.next().filter(|_| named.next().is_none())?;
-    (only.access.codec?.default)()
+    only.codec?.default()
 }

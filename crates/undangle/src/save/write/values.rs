@@ -69,14 +69,16 @@ impl Writer<'_> {
         let entities = &self.members.entities[run.start as usize..run.end as usize];
         let blame = |entity, error: Error| error.in_field(name).context(world.describe(entity));
         let treatment = component.map(|id| (id, world.treatment(id)));
-        if let Some((id, Treatment::Rust(codec))) = treatment {
+        if let Some((id, Treatment::Typed(codec))) = treatment {
             let living_count = self.members.living_count.saturating_sub(run.start as usize);
             let (living, shelved) = entities.split_at(living_count.min(entities.len()));
-            (codec.write_rows)(&world.storage, living, encoder)
+            codec
+                .write_rows(&world.storage, living, encoder)
                 .map_err(|(row, error)| blame(living[row], error))?;
             return shelved.iter().try_for_each(|&entity| {
                 let value = world.storage.shelved_parts(entity).and_then(|parts| parts.get(id));
-                (codec.write_one)(value.expect("it is listed as having one"), encoder)
+                codec
+                    .write_one(value.expect("it is listed as having one"), encoder)
                     .map_err(|it| blame(entity, it))
             });
         }
@@ -99,7 +101,7 @@ impl Writer<'_> {
         for value in world.meta.resources.iter().filter(|_| !self.members.is_prefab) {
             let ty = value.descriptor();
             match (world.treatment_of_type(ty), world.storage.store_of(ty.type_id())) {
-                (Treatment::Rust(codec), Some(store)) => {
+                (Treatment::Typed(codec), Some(store)) => {
                     _ = saved.insert(world.saved_name_of(store.id())?, (codec, value))
                 }
                 (Treatment::Refused(why), _) => {
@@ -109,7 +111,7 @@ impl Writer<'_> {
             }
         }
         self.write_named(Section::Resources, saved, capture, |writer, name, (codec, value)| {
-            (codec.write_one)(value, &mut writer.encoder).map_err(|error| error.in_field(name))
+            codec.write_one(value, &mut writer.encoder).map_err(|error| error.in_field(name))
         })
     }
 

@@ -82,7 +82,7 @@ impl Components for World {
     fn component(&self, reference: AnyRef) -> Result<&dyn Reflect> {
         let found = self.storage.resolve_any(reference);
         let (id, value) = found.ok_or_else(|| self.lookup().explain_stale(reference))?;
-        let reflected = self.meta.registry.reflected(id).and_then(|ty| (ty.access.reflect)(value));
+        let reflected = self.meta.registry.reflected(id).and_then(|ty| ty.access.reflect(value));
         reflected.ok_or_else(|| self.lookup().not_reflected(id))
     }
 }

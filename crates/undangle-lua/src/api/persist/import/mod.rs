@@ -414,7 +414,7 @@ impl<'a> Import<'a> {
                 Some(key) => stack.anchored(key),
                 None => crate::api::instances::push_ended(stack, &of),
             },
-            None if instance.is_rust() => handles::push_reference(stack, self.world, instance),
+            None if instance.is_typed() => handles::push_reference(stack, self.world, instance),
             None => stack.object(Rc::new(Unresolved::Instance(instance))),
         };
         self.set_instance(stack, instance, object);

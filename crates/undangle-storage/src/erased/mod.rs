@@ -1,12 +1,20 @@
 //! Owning, borrowing and cloning values whose type is known only at run time.
 
-use std::alloc::{self, Layout};
+mod cloner;
+mod memory;
+mod values;
+
 use std::any::TypeId;
 use std::marker::PhantomData;
-use std::mem::{ManuallyDrop, MaybeUninit};
-use std::ptr::{self, NonNull};
+use std::mem::ManuallyDrop;
+use std::ptr::NonNull;
 use std::{fmt, slice};
 
+pub(crate) use self::cloner::Written;
+pub use self::cloner::{CloneForeign, Cloner};
+use self::memory::{Block, allocate};
+pub(crate) use self::memory::{array_layout, copy_value, dangling, free};
+pub use self::values::Values;
 use crate::descriptor::{Component, Descriptor};
 use crate::error::{Error, Result};
 
@@ -54,6 +62,20 @@ impl Owned {
         // SAFETY: the new block has room for one value, and is apart from `source`.
         unsafe { source.copy_to_nonoverlapping(data, descriptor.layout.size()) };
         Self { descriptor, data }
+    }
+
+    /// Has `make` build a value in zeroed memory. If that fails, no destructor runs.
+    ///
+    /// # Safety
+    /// If `make` succeeds, it has left a value there that [`from_raw`](Self::from_raw) could take.
+    pub unsafe fn make(
+        descriptor: &'static Descriptor,
+        make: impl FnOnce(NonNull<u8>) -> Result<()>,
+    ) -> Result<Self> {
+        let block = Block(allocate(descriptor.layout), descriptor.layout);
+        // SAFETY: the block has that many bytes.
+        unsafe { block.0.write_bytes(0, descriptor.layout.size()) };
+        make(block.0).map(|()| Self { descriptor, data: ManuallyDrop::new(block).0 })
     }
 
     /// Moves the value to `place`.
@@ -109,74 +131,9 @@ impl Drop for Owned {
     }
 }
 
-/// Memory from [`allocate`], which is freed even if a destructor or a `clone` panics.
-struct Block(NonNull<u8>, Layout);
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        // SAFETY: the block was allocated with this layout.
-        unsafe { free(self.0, self.1) }
-    }
-}
-
-/// Clones that no table counts yet. They are dropped if a later `clone` panics, and otherwise this
-/// is forgotten.
-pub(crate) struct Written {
-    start: NonNull<u8>,
-    count: usize,
-    descriptor: &'static Descriptor,
-}
-
-impl Written {
-    /// # Safety
-    /// If this is dropped, `start` points to `count` values of this type that nothing else owns.
-    #[inline]
-    pub(crate) unsafe fn new(
-        start: NonNull<u8>,
-        count: usize,
-        descriptor: &'static Descriptor,
-    ) -> Self {
-        Self { start, count, descriptor }
-    }
-}
-
-impl Drop for Written {
-    #[inline]
-    fn drop(&mut self) {
-        let Some(drop) = self.descriptor.drop else { return };
-        for position in 0..self.count {
-            // SAFETY: the promise that `new` was given.
-            unsafe { drop(self.start.add(position * self.descriptor.layout.size()).as_ptr()) };
-        }
-    }
-}
-
 impl fmt::Debug for Owned {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Owned({})", self.descriptor)
-    }
-}
-
-/// An aligned address with no memory behind it, which serves for anything of size zero.
-pub(crate) fn dangling(layout: Layout) -> NonNull<u8> {
-    NonNull::new(ptr::without_provenance_mut(layout.align())).expect("an alignment is never zero")
-}
-
-fn allocate(layout: Layout) -> NonNull<u8> {
-    if layout.size() == 0 {
-        return dangling(layout);
-    }
-    // SAFETY: the size is not zero.
-    NonNull::new(unsafe { alloc::alloc(layout) })
-        .unwrap_or_else(|| alloc::handle_alloc_error(layout))
-}
-
-/// # Safety
-/// `block` has been allocated with `layout`, unless that is empty, and is never used again.
-pub(crate) unsafe fn free(block: NonNull<u8>, layout: Layout) {
-    if layout.size() > 0 {
-        // SAFETY: the caller's promise.
-        unsafe { alloc::dealloc(block.as_ptr(), layout) }
     }
 }
 
@@ -225,6 +182,7 @@ impl<'a> ValueRef<'a> {
     }
 
     /// The value's address, which may be read through while the borrow lasts.
+    #[inline]
     pub fn as_ptr(self) -> *const u8 {
         self.data.as_ptr()
     }
@@ -243,6 +201,12 @@ impl<'a> ValueMut<'a> {
         Self(unsafe { ValueRef::new(descriptor, data) })
     }
 
+    /// What kind of value it is.
+    #[inline]
+    pub fn descriptor(&self) -> &'static Descriptor {
+        self.0.descriptor
+    }
+
     /// The value, if it is a `T`.
     #[inline]
     pub fn downcast<T: Component>(self) -> Option<&'a mut T> {
@@ -258,127 +222,8 @@ impl<'a> ValueMut<'a> {
     }
 
     /// The value's address, which may be written through while the borrow lasts.
+    #[inline]
     pub fn as_ptr(&mut self) -> *mut u8 {
         self.0.data.as_ptr()
-    }
-}
-
-/// `Clone`'s work on one type. A column is done in one call, so that plain data is just copied.
-#[derive(Clone, Copy, Debug)]
-pub struct Cloner {
-    pub(crate) descriptor: &'static Descriptor,
-    /// `None` copies the bytes.
-    rows: Option<CloneRows>,
-}
-
-type CloneRows = unsafe fn(NonNull<u8>, NonNull<u8>, usize);
-
-impl Cloner {
-    /// The cloner of a Rust type.
-    pub const fn of<T: Component + Clone>() -> Self {
-        Self { descriptor: Descriptor::of::<T>(), rows: Some(clone_rows::<T>) }
-    }
-
-    /// The cloner of keys or of plain bytes, which need none to be given.
-    pub(crate) fn by_copying(descriptor: &'static Descriptor) -> Option<Self> {
-        let is_key = descriptor.id == TypeId::of::<crate::descriptor::Key>();
-        (is_key || descriptor.is_plain()).then_some(Self { descriptor, rows: None })
-    }
-
-    /// Clones one value.
-    ///
-    /// # Panics
-    /// If it is of another type.
-    pub fn clone_value(self, value: ValueRef<'_>) -> Owned {
-        assert!(value.descriptor.is(self.descriptor), "a cloner is given another type");
-        let block = Block(allocate(self.descriptor.layout), self.descriptor.layout);
-        // SAFETY: the value is of this type, and the new block has room for one.
-        unsafe { self.clone_rows(value.data, block.0, 1) };
-        Owned { descriptor: self.descriptor, data: ManuallyDrop::new(block).0 }
-    }
-
-    /// Clones `count` values. If a `clone` panics, the clones so far are dropped.
-    ///
-    /// # Safety
-    /// `from` points to `count` values of this type, and `to` to room for as many, elsewhere.
-    pub(crate) unsafe fn clone_rows(self, from: NonNull<u8>, to: NonNull<u8>, count: usize) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match self.rows {
-                Some(clone) => clone(from, to, count),
-                None => from.copy_to_nonoverlapping(to, count * self.descriptor.layout.size()),
-            }
-        }
-    }
-}
-
-/// # Safety
-/// `from` points to `count` values of `T`, and `to` to room for as many, elsewhere.
-unsafe fn clone_rows<T: Component + Clone>(from: NonNull<u8>, to: NonNull<u8>, count: usize) {
-    /// Apart, so that the compiler knows that the slices do not overlap.
-    #[inline(never)]
-    fn write<T: Component + Clone>(values: &[T], cells: &mut [MaybeUninit<T>]) {
-        assert_eq!(values.len(), cells.len());
-        // SAFETY: it counts a cell only once that has been written.
-        let mut written =
-            unsafe { Written::new(NonNull::from(cells).cast(), 0, Descriptor::of::<T>()) };
-        for value in values {
-            // SAFETY: there are as many cells as values.
-            unsafe { written.start.cast::<T>().add(written.count).write(value.clone()) };
-            written.count += 1;
-        }
-        std::mem::forget(written);
-    }
-    // SAFETY: the caller's promise.
-    unsafe {
-        let values = slice::from_raw_parts(from.cast::<T>().as_ptr(), count);
-        write(values, slice::from_raw_parts_mut(to.cast().as_ptr(), count));
-    }
-}
-
-/// A `Vec` of components whose type is known only at run time.
-pub struct Values {
-    pub(crate) info: &'static Descriptor,
-    pub(crate) start: NonNull<u8>,
-    /// Whoever moves the values out sets it to 0.
-    pub(crate) len: usize,
-    capacity: usize,
-    free: unsafe fn(NonNull<u8>, usize, usize),
-}
-
-impl Values {
-    /// Takes over the values.
-    pub fn new<T: Component>(values: Vec<T>) -> Self {
-        /// # Safety
-        /// These are the parts of a `Vec<T>` that is never used again.
-        unsafe fn free<T>(start: NonNull<u8>, len: usize, capacity: usize) {
-            // SAFETY: the caller's promise.
-            drop(unsafe { Vec::from_raw_parts(start.cast::<T>().as_ptr(), len, capacity) });
-        }
-
-        let mut values = ManuallyDrop::new(values);
-        Self {
-            info: Descriptor::of::<T>(),
-            start: NonNull::new(values.as_mut_ptr()).expect("a `Vec` is never null").cast(),
-            len: values.len(),
-            capacity: values.capacity(),
-            free: free::<T>,
-        }
-    }
-
-    /// Takes the last value.
-    pub fn pop(&mut self) -> Option<Owned> {
-        self.len = self.len.checked_sub(1)?;
-        // SAFETY: the value lies within the `Vec`, which no longer counts it.
-        Some(unsafe {
-            Owned::from_raw(self.info, self.start.add(self.len * self.info.layout.size()))
-        })
-    }
-}
-
-impl Drop for Values {
-    fn drop(&mut self) {
-        // SAFETY: `new` took these from a `Vec`, and `len` is 0 once the values have moved out.
-        unsafe { (self.free)(self.start, self.len, self.capacity) }
     }
 }
