@@ -3,11 +3,12 @@
 use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use tempfile::TempDir;
+use undangle::save::replace_file;
 use undangle::{Error, ErrorKind, Result};
 
 use crate::arguments::PlayArguments;
@@ -67,12 +68,11 @@ pub(super) fn write(path: &Path, archive: &[u8]) -> io::Result<()> {
     if cfg!(windows) {
         hide_console(&mut program);
     }
-    let mut file = tempfile::NamedTempFile::new_in(game::folder_of(path))?;
-    for part in [&program[..], archive, &(archive.len() as u64).to_le_bytes(), MARK] {
-        file.write_all(part)?;
-    }
-    file.as_file().set_permissions(this.metadata()?.permissions())?;
-    Ok(file.persist(path).map(drop)?)
+    replace_file(
+        path,
+        &[&program[..], archive, &(archive.len() as u64).to_le_bytes(), MARK].concat(),
+    )?;
+    fs::set_permissions(path, this.metadata()?.permissions())
 }
 
 /// Marks a Windows program as one with windows of its own, so that no console opens beside the game.

@@ -10,6 +10,7 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
+use undangle::save::replace_file;
 use undangle::{Error, ErrorKind, Result, Save};
 
 use crate::Input;
@@ -73,13 +74,10 @@ impl Recording {
     pub fn write_file(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let write = || -> io::Result<()> {
-            let folder = path.parent().filter(|it| !it.as_os_str().is_empty());
-            let mut file = tempfile::Builder::new()
-                .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?;
-            file.write_all(&[&MAGIC[..], &[VERSION]].concat())?;
-            let mut packed = GzEncoder::new(file, Compression::default());
+            let mut packed =
+                GzEncoder::new([&MAGIC[..], &[VERSION]].concat(), Compression::default());
             packed.write_all(&postcard::to_stdvec(self).map_err(io::Error::other)?)?;
-            Ok(packed.finish()?.into_temp_path().persist(path)?)
+            replace_file(path, &packed.finish()?)
         };
         let cannot = |error| Error::new(ErrorKind::Io, error);
         write().map_err(|it| cannot(it).context(format_args!("cannot write {}", path.display())))
