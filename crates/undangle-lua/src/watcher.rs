@@ -60,8 +60,9 @@ impl Watcher {
             };
             // Nothing is said of the files in a folder that is moved into place.
             let is_move = matches!(event.kind, EventKind::Modify(ModifyKind::Name(_)));
+            let is_watched = |path: &Path| !is_hidden(path) && (is_source(path) || is_asset(path));
             let matters = |path: &Path| {
-                is_source(path) || is_main(path) || is_asset(path) || is_move && has_sources(path)
+                is_watched(path) || is_main(path) || is_move && has_any(path, &is_watched)
             };
             if event.need_rescan() || event.paths.iter().any(|path| matters(path)) {
                 _ = sender.send(Instant::now());
@@ -90,21 +91,25 @@ impl Watcher {
     }
 }
 
-/// Whether a file is a script, or may be a part of a map. A hidden one is an editor's own.
-fn is_source(path: &Path) -> bool {
-    let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    #[cfg(feature = "maps")]
-    if undangle_maps::is_map_file(path) {
-        return !is_hidden;
-    }
-    !is_hidden && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"))
+/// Whether a file is hidden, as an editor's own are.
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// Whether a folder has such files at any depth, but not through links.
-fn has_sources(folder: &Path) -> bool {
+/// Whether a file is a script, or may be a part of a map.
+fn is_source(path: &Path) -> bool {
+    #[cfg(feature = "maps")]
+    if undangle_maps::is_map_file(path) {
+        return true;
+    }
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("lua"))
+}
+
+/// Whether a folder has a file that is watched at any depth, but not through links.
+fn has_any(folder: &Path, is_watched: &impl Fn(&Path) -> bool) -> bool {
     fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| {
         let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-        if is_folder { has_sources(&entry.path()) } else { is_source(&entry.path()) }
+        if is_folder { has_any(&entry.path(), is_watched) } else { is_watched(&entry.path()) }
     })
 }
 
