@@ -90,6 +90,10 @@ fn no_example_escapes_the_tests() {
         for block in &page.blocks {
             match block.language.as_str() {
                 "rust" => assert!(doctests.contains(&format!("/{name}")), "lib.rs lacks {name}"),
+                // `.ci/bindings` builds those of these pages.
+                "c" | "cpp" | "csharp" | "cmake" => {
+                    assert!(["c.md", "cpp.md", "csharp.md"].contains(&name), "{}", block.place)
+                }
                 "lua" | "sh" | "text" | "toml" => {}
                 other => panic!("{} has the unknown language {other:?}", block.place),
             }
