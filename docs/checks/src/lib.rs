@@ -1,8 +1,5 @@
-//! The pages with Rust examples, which run as doctests. They are not in the libraries, since a
-//! package cannot reach these files.
-
-#[doc = include_str!("../../../README.md")]
-mod readme {}
+//! The pages with Rust examples that assert, which run as doctests. They are not in the libraries,
+//! since a package cannot reach these files. `build.rs` takes the examples that print.
 
 #[doc = include_str!("../../architecture.md")]
 mod architecture {}
@@ -10,7 +7,7 @@ mod architecture {}
 #[doc = include_str!("../../embedding.md")]
 mod embedding {}
 
-#[doc = include_str!("../../game-loop.md")]
+#[doc = include_str!("../../guide/game-loop.md")]
 mod game_loop {}
 
 #[doc = include_str!("../../inspector.md")]

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-const PAGE: &str = include_str!("../../../docs/tutorial.md");
+const PAGE: &str = include_str!("../../../docs/guide/tutorial.md");
 const SCRIPT: &str = include_str!("../game/main.lua");
 
 /// The lines of the page's code blocks in one language, with an empty one between blocks.

@@ -3,6 +3,7 @@
 mod budget;
 mod inspect;
 mod inspector;
+mod manual;
 mod maps;
 mod new;
 mod play;

@@ -82,7 +82,7 @@ end
 do -- definitions are checked
   raises(function() world:component("mana") end, "capital", '"mana"')
   raises(function() world:component("Mana") end, '"Mana" is defined already')
-  raises(function() world:component("Health") end, "Rust type")
+  raises(function() world:component("Health") end, "the host's type")
   raises(function() world:component("Listed", { 1, 2 }) end, "field's name")
   raises(function() world:component("Clash", { a = 1 }, { a = print }) end, "both a field and a method")
   local long, field = "Überlang" .. ("g"):rep(60), ("f"):rep(60)

@@ -1,4 +1,4 @@
-//! Every example runs. Rust's are doctests of this crate, and Lua's are played here.
+//! Every example runs. Lua's are played here, and the others are seen to be tested elsewhere.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -8,7 +8,7 @@ use std::sync::mpsc;
 use undangle::{Result, World};
 use undangle_player::{Game, Input};
 
-use crate::page::{Page, root};
+use crate::page::{Block, Page, as_on_a_page, root};
 
 const TICKS: usize = 600;
 
@@ -23,6 +23,17 @@ const EARLIER_GAME: &str = r#"
 /// The tutorial's blocks are the parts of one program, which `examples/tutorial` tests.
 fn pages() -> impl Iterator<Item = Page> {
     Page::all().into_iter().filter(|page| !page.path.ends_with("tutorial.md"))
+}
+
+/// A Lua block that a `console` block follows is run by the command's tests, as that says.
+fn games_without_a_transcript(page: Page) -> Vec<Block> {
+    let (mut games, mut blocks) = (Vec::new(), page.blocks.into_iter().peekable());
+    while let Some(block) = blocks.next() {
+        if block.language == "lua" && blocks.peek().is_none_or(|next| next.language != "console") {
+            games.push(block);
+        }
+    }
+    games
 }
 
 /// Returns the lines that it prints or warns, and last that of an error which stops it.
@@ -50,23 +61,9 @@ fn play(folder: &Path, code: &str) -> Vec<String> {
     lines.try_iter().map(|text| as_on_a_page(&text)).collect()
 }
 
-/// A page shows no traceback, and two spaces for a tab. Its handles have the serial 1, as in the
-/// first world of a process.
-fn as_on_a_page(text: &str) -> String {
-    let is_number = |text: &str| text.parse::<u32>().is_ok();
-    let pieces = text.lines().next().unwrap_or_default().split_inclusive(['(', ')']);
-    let shown =
-        pieces.map(|piece| match piece.strip_suffix(')').and_then(|it| it.split_once('v')) {
-            Some((slot, serial)) if is_number(slot) && is_number(serial) => format!("{slot}v1)"),
-            _ => piece.replace('\t', "  "),
-        });
-    shown.collect()
-}
-
 #[test]
 fn each_lua_example_prints_what_its_comments_say() {
-    let blocks = pages().flat_map(|page| page.blocks).filter(|block| block.language == "lua");
-    let blocks = Vec::from_iter(blocks);
+    let blocks = Vec::from_iter(pages().flat_map(games_without_a_transcript));
     assert!(!blocks.is_empty());
 
     for block in blocks {
@@ -84,12 +81,14 @@ fn each_lua_example_prints_what_its_comments_say() {
 
 #[test]
 fn no_example_escapes_the_tests() {
-    let doctests = include_str!("../../src/lib.rs");
+    let rust = [include_str!("../../src/lib.rs"), include_str!("../../build.rs")].concat();
+    let transcripts = include_str!("../../../../crates/undangle-cli/tests/command/manual.rs");
     for page in pages() {
         let name = page.path.file_name().and_then(OsStr::to_str).unwrap();
         for block in &page.blocks {
             match block.language.as_str() {
-                "rust" => assert!(doctests.contains(&format!("/{name}")), "lib.rs lacks {name}"),
+                "rust" => assert!(rust.contains(&format!("/{name}")), "{}", block.place),
+                "console" => assert!(transcripts.contains(&format!("/{name}")), "{}", block.place),
                 // `.ci/bindings` builds those of these pages.
                 "c" | "cpp" | "csharp" | "cmake" => {
                     assert!(["c.md", "cpp.md", "csharp.md"].contains(&name), "{}", block.place)

@@ -1,6 +1,6 @@
 //! Relative links lead somewhere.
 
-use std::ffi::OsStr;
+use std::path::Path;
 
 use crate::page::{Page, root};
 
@@ -42,7 +42,7 @@ fn a_missing_file_or_heading_is_noticed() {
 fn the_readme_leads_to_every_page() {
     let readme = Page::read("README.md");
     for page in Page::all().iter().filter(|page| page.path.starts_with("docs")) {
-        let name = page.path.file_name().and_then(OsStr::to_str).unwrap();
-        assert!(readme.links.contains(&format!("docs/{name}")), "the README lacks {name}");
+        let is_linked = readme.links.iter().any(|link| Path::new(link) == page.path);
+        assert!(is_linked, "the README lacks {}", page.path.display());
     }
 }

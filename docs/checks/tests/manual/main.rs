@@ -4,4 +4,5 @@ mod examples;
 mod layers;
 mod links;
 mod page;
+mod programs;
 mod reference;

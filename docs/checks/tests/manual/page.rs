@@ -9,6 +9,19 @@ pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
+/// A page shows no traceback, and two spaces for a tab. Its handles have the serial 1, as in the
+/// first world of a process.
+pub fn as_on_a_page(text: &str) -> String {
+    let is_number = |text: &str| text.parse::<u32>().is_ok();
+    let pieces = text.lines().next().unwrap_or_default().split_inclusive(['(', ')']);
+    let shown =
+        pieces.map(|piece| match piece.strip_suffix(')').and_then(|it| it.split_once('v')) {
+            Some((slot, serial)) if is_number(slot) && is_number(serial) => format!("{slot}v1)"),
+            _ => piece.replace('\t', "  "),
+        });
+    shown.collect()
+}
+
 #[derive(Default)]
 pub struct Page {
     /// From the root of the repository.
@@ -35,7 +48,8 @@ impl Page {
             let entries = fs::read_dir(root().join(folder)).unwrap();
             entries.map(move |entry| Path::new(folder).join(entry.unwrap().file_name()))
         };
-        let manual = paths_in("docs").filter(|path| path.extension().is_some_and(|it| it == "md"));
+        let manual = paths_in("docs").chain(paths_in("docs/guide"));
+        let manual = manual.filter(|path| path.extension().is_some_and(|it| it == "md"));
         let examples = paths_in("examples").map(|folder| folder.join("README.md"));
         let examples = examples.filter(|path| root().join(path).exists());
         manual.chain(examples).chain(["README.md".into()]).map(Self::read).collect()
