@@ -35,8 +35,9 @@ macro_rules! level_events {
 
 level_events! {
     /// Emitted on the world with a level's name, once its entities are alive and their hooks have run.
+    /// [`World::load_level`](crate::World::load_level) has an example.
     LevelLoaded = "level_loaded";
     /// Emitted on the world with a level's name, while it is still whole: the moment to take
-    /// entities out of it.
+    /// entities out of it. [`World::unload_level`](crate::World::unload_level) has an example.
     LevelUnloading = "level_unloading";
 }

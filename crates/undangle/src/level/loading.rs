@@ -17,6 +17,22 @@ impl World {
     /// Brings a level's entities back as they were, and spawns those of its map's objects that have
     /// never lived. Once all are in place their add hooks run, [`ObjectPlaced`] is emitted on
     /// those built anew, and then [`LevelLoaded`] on the world.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, LevelLoaded};
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let bat = world.spawn((Health(3),));
+    /// world.set_level(bat, "cave")?;
+    /// world.unload_level("cave")?;
+    /// world.queue_events::<LevelLoaded>();
+    ///
+    /// world.load_level("cave")?;
+    /// assert_eq!(world.get::<Health>(bat)?.0, 3);
+    /// assert_eq!(world.drain_events()?, [(Scope::World, LevelLoaded("cave".into()))]);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn load_level(&mut self, name: &str) -> Result<()> {
         self.change_level("load", name, Self::load)
     }
@@ -24,6 +40,20 @@ impl World {
     /// Emits [`LevelUnloading`], and then takes the level's entities out of reach, children first,
     /// each after its remove hooks. They keep their values, ties and handles, and their timers,
     /// listeners and tasks pause. Every [`Ref`](crate::Ref) to their components ends.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, EntityState, LevelUnloading};
+    /// # let mut world = World::new();
+    /// let (hero, bat) = (world.spawn(()), world.spawn(()));
+    /// world.set_level(hero, "cave")?;
+    /// world.set_level(bat, "cave")?;
+    /// world.on(Scope::World, move |world, _: &LevelUnloading| world.set_level(hero, None))?;
+    ///
+    /// world.unload_level("cave")?;
+    /// assert!(world.is_alive(hero));
+    /// assert_eq!(world.state(bat), EntityState::Unloaded);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn unload_level(&mut self, name: &str) -> Result<()> {
         self.change_level("unload", name, Self::unload)
     }

@@ -10,8 +10,9 @@ use crate::world::{EntityState, World};
 /// A level is a named group of entities. One that a map defines begins unloaded; any other begins,
 /// loaded, when an entity is first put in it.
 impl World {
-    /// The level that an entity is in, which for a child is its root's. It can be read while the
-    /// entity is unloaded too, even before its level has ever been loaded.
+    /// Returns the level that an entity is in, which for a child is its root's. It can be read
+    /// while the entity is unloaded too, even before its level has ever been loaded.
+    /// [`set_level`](Self::set_level) has an example.
     pub fn level(&self, entity: Entity) -> Result<Option<&str>> {
         match self.state(entity) {
             EntityState::Dead => {
@@ -50,12 +51,25 @@ impl World {
         Ok(())
     }
 
-    /// Whether there is such a level, and it is loaded.
+    /// Says whether there is such a level, and it is loaded.
+    /// [`levels`](Self::levels) has an example.
     pub fn is_level_loaded(&self, name: &str) -> bool {
         self.meta.levels.by_name.get(name).is_some_and(|level| level.stage.is_loaded())
     }
 
-    /// The names of all levels, loaded or not, sorted.
+    /// Returns the names of all levels, loaded or not, sorted.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let (bat, baker) = (world.spawn(()), world.spawn(()));
+    /// world.set_level(baker, "town")?;
+    /// world.set_level(bat, "cave")?;
+    /// world.unload_level("cave")?;
+    /// assert_eq!(Vec::from_iter(world.levels()), ["cave", "town"]);
+    /// assert!(world.is_level_loaded("town") && !world.is_level_loaded("cave"));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn levels(&self) -> impl Iterator<Item = &str> {
         self.meta.levels.by_name.keys().map(|name| &**name)
     }

@@ -15,6 +15,16 @@ impl World {
     ///
     /// An unloaded level stays unloaded, and is as good as new when next loaded. Like a load, a reset is
     /// [deferred](Self::defer) inside a hook or a despawn listener.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let (hero, dropped_torch) = (world.spawn(()), world.spawn(()));
+    /// world.set_level(dropped_torch, "cave")?;
+    /// world.reset_level("cave")?;
+    /// assert!(world.is_alive(hero) && !world.is_alive(dropped_torch));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn reset_level(&mut self, name: &str) -> Result<()> {
         self.reset_level_at(name, Site::caller())

@@ -50,8 +50,16 @@ impl World {
         drawn.expect("a panic has gone on")
     }
 
-    /// Whether the game may only be looked at: while it is drawn, restored, migrated or reloaded. A
-    /// host's function that changes saved state should then do nothing.
+    /// Says whether the game may only be looked at: while it is drawn, restored, migrated or
+    /// reloaded. A host's function that changes saved state should then do nothing.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// assert!(!world.is_frozen());
+    /// assert!(world.while_drawing(|world| Ok(world.is_frozen()))?);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn is_frozen(&self) -> bool {
         !self.phases.allows(Act::ChangeEntities)
     }

@@ -17,8 +17,19 @@ use super::unknown::Section;
 const MAX_INLINED: usize = 32;
 
 impl Inspection<'_> {
-    /// Everything in the save, for a format such as JSON. Entities are keyed and sorted by id, so a
-    /// change to one shows as a change to its own lines.
+    /// Returns everything in the save, for a format such as JSON. Entities are keyed and sorted by
+    /// id, so a change to one shows as a change to its own lines.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, save::Inspection};
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(());
+    /// world.set_name(orc, "Grub")?;
+    /// let save = world.save()?;
+    /// let json = serde_json::to_string_pretty(&Inspection::of(&save)?.dump()).unwrap();
+    /// assert!(json.contains("Grub"));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn dump(&self) -> impl Serialize {
         Dump(self)
     }

@@ -22,8 +22,8 @@ enum Exchanged {
 ///
 /// These take the components that are saved: Rust's with `Reflect` and serde's traits, and scripts'.
 impl World {
-    /// A copy of a component. A script's tables are put in place, so
-    /// the copy has no [`Value::Table`]; a cycle among them is an error.
+    /// Returns a copy of a component. A script's tables are put in place, so the copy has no
+    /// [`Value::Table`]; a cycle among them is an error.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -63,6 +63,7 @@ impl World {
 
     /// Gives an entity the component that `data` is a copy of, or fails and changes nothing. An
     /// instance that is there already is overwritten, and stays the same one.
+    /// [`export_component`](Self::export_component) has an example.
     pub fn import_component(
         &mut self,
         entity: Entity,

@@ -109,6 +109,7 @@ impl Save {
     }
 
     /// Checks that `bytes` are a whole save, in a format that this release reads.
+    /// [`Save`] has an example.
     pub fn from_bytes(bytes: impl Into<Vec<u8>>) -> Result<Self> {
         let bytes = bytes.into();
         let Header { hash, body_len, version } = Header::parse(&bytes)?;
@@ -122,7 +123,7 @@ impl Save {
         }
     }
 
-    /// The bytes of the file.
+    /// Returns the bytes of the file. [`Save`] has an example.
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -132,23 +133,47 @@ impl Save {
         self.bytes[MAGIC.len()]
     }
 
-    /// The game's own version when it saved; see [`World::add_migration`](crate::World::add_migration).
+    /// Returns the game's own version when it saved; see
+    /// [`World::add_migration`](crate::World::add_migration), which has an example.
     pub fn version(&self) -> u32 {
         self.version
     }
 
-    /// What the world had that this save lacks: scripts' timers, listeners and tasks without
-    /// a name. It is not part of the bytes.
+    /// Lists what the world had that this save lacks: data that an earlier restore has kept as
+    /// unknown, under a name that the game has since given a value of its own. Scripts' timers,
+    /// listeners and tasks are saved, named or not. The list is not part of the bytes.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// struct Stash<T>(Vec<T>);
+    ///
+    /// # let mut earlier = World::new();
+    /// # earlier.register_saved::<Stash<u32>>("Coins")?;
+    /// # earlier.insert_resource(Stash(vec![5_u32]));
+    /// # let old_save = earlier.save()?;
+    /// let mut world = World::new();
+    /// world.restore(&old_save)?; // It has "Coins", which this world does not know yet.
+    /// world.register_saved::<Stash<u32>>("Coins")?;
+    /// world.insert_resource(Stash::<u32>(Vec::new()));
+    ///
+    /// let save = world.save()?;
+    /// assert!(save.skipped()[0].contains("Coins"));
+    /// save.warnings().for_each(|warning| world.warn(warning));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn skipped(&self) -> &[String] {
         &self.skipped
     }
 
-    /// The same as sentences, for [`World::warn`](crate::World::warn).
+    /// Returns what has been [skipped](Self::skipped) as sentences, for
+    /// [`World::warn`](crate::World::warn). [`skipped`](Self::skipped) has an example.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.skipped.iter().map(|skipped| format!("not saved: {skipped}"))
     }
 
     /// Reads a save from a file. Anything else is refused after its first bytes.
+    /// [`write_file`](Self::write_file) has an example.
     pub fn read_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let read = || {
@@ -166,6 +191,15 @@ impl Save {
     }
 
     /// Writes the bytes, and flushes them.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Save};
+    /// # let mut world = World::new();
+    /// let mut upload = Vec::new();
+    /// world.save()?.write_to(&mut upload)?;
+    /// assert!(Save::from_bytes(upload).is_ok());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn write_to(&self, mut writer: impl Write) -> Result<()> {
         let written = writer.write_all(self.bytes()).and_then(|()| writer.flush());
         written.map_err(|error| io_error(error).context("cannot write the save"))
@@ -174,6 +208,20 @@ impl Save {
     /// Writes a file beside `path`, syncs it, and then renames it. So a full disk or a crash leaves
     /// an earlier save of that name whole. A symbolic link is replaced, not followed. What crashed
     /// saves have left in the folder is removed.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Save};
+    /// # let mut world = World::new();
+    /// # let folder = tempfile::tempdir()?;
+    /// let path = folder.path().join("quick.sav");
+    /// let hero = world.spawn(());
+    /// world.save()?.write_file(&path)?;
+    ///
+    /// world.despawn(hero)?;
+    /// world.restore(&Save::read_file(&path)?)?;
+    /// assert!(world.is_alive(hero));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn write_file(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let cannot =

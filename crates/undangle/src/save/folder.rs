@@ -9,8 +9,22 @@ use undangle_storage::{Error, Result};
 use super::Save;
 use super::file::io_error;
 
-/// Saves by name. A name is a plain file name, so that one which a player or a script has chosen
-/// cannot lead out of the folder.
+/// A folder that keeps saves by name. A name is a plain file name, so that one which a player or a
+/// script has chosen cannot lead out of the folder.
+///
+/// ```
+/// # use undangle::{prelude::*, SaveFolder};
+/// # let mut world = World::new();
+/// # let folder = tempfile::tempdir()?;
+/// let saves = SaveFolder::new(folder.path().join("saves"));
+/// let hero = world.spawn(());
+/// saves.write("before the boss", &world.save()?)?;
+///
+/// world.despawn(hero)?;
+/// world.restore(&saves.read("before the boss")?)?;
+/// assert!(world.is_alive(hero));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct SaveFolder(PathBuf);
 
@@ -27,13 +41,22 @@ pub struct SaveEntry {
 }
 
 impl SaveFolder {
-    /// The folder at `path`, which is made when the first save is written.
+    /// Names the folder at `path`, which is made when the first save is written.
+    /// [`SaveFolder`] has an example.
     pub fn new(path: impl Into<PathBuf>) -> Self {
         Self(path.into())
     }
 
-    /// Where the save called `name` is. A name that some system would take for anything but a
-    /// visible file of this folder is refused on all of them.
+    /// Returns the path of the save called `name`. A name that some system would take for anything
+    /// but a visible file of this folder is refused on all of them.
+    ///
+    /// ```
+    /// # use undangle::SaveFolder;
+    /// let saves = SaveFolder::new("saves");
+    /// assert!(saves.path_of("slot 1")?.starts_with("saves"));
+    /// assert!(saves.path_of("../settings").is_err());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn path_of(&self, name: &str) -> Result<PathBuf> {
         // Windows would drop such an ending, and so reach another save. Elsewhere there may be one.
         let is_new_alias =
@@ -46,19 +69,19 @@ impl SaveFolder {
         }
     }
 
-    /// As [`Save::write_file`].
+    /// Writes a save under a name, as [`Save::write_file`] does. [`SaveFolder`] has an example.
     pub fn write(&self, name: &str, save: &Save) -> Result<()> {
         let path = self.path_of(name)?;
         fs::create_dir_all(&self.0).map_err(|error| self.cannot("make", error))?;
         save.write_file(path)
     }
 
-    /// As [`Save::read_file`].
+    /// Reads the save called `name`, as [`Save::read_file`] does. [`SaveFolder`] has an example.
     pub fn read(&self, name: &str) -> Result<Save> {
         Save::read_file(self.path_of(name)?)
     }
 
-    /// Deletes a save, and says whether it was there.
+    /// Deletes a save, and says whether it was there. [`list`](Self::list) has an example.
     pub fn delete(&self, name: &str) -> Result<bool> {
         match fs::remove_file(self.path_of(name)?) {
             Ok(()) => Ok(true),
@@ -69,8 +92,21 @@ impl SaveFolder {
         }
     }
 
-    /// The files that have a save's name, sorted by that. None of them is opened, so a damaged one
-    /// is listed too, and says what is wrong when it is read.
+    /// Returns the files that have a save's name, sorted by that. None of them is opened, so a
+    /// damaged one is listed too, and says what is wrong when it is read.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, SaveFolder};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let (saves, save) = (SaveFolder::new(folder.path()), World::new().save()?);
+    /// saves.write("quick", &save)?;
+    /// saves.write("auto", &save)?;
+    /// assert_eq!(Vec::from_iter(saves.list()?.into_iter().map(|it| it.name)), ["auto", "quick"]);
+    ///
+    /// assert!(saves.delete("quick")?);
+    /// assert_eq!(saves.list()?.len(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn list(&self) -> Result<Vec<SaveEntry>> {
         let files = match fs::read_dir(&self.0) {
             Ok(files) => files,

@@ -84,7 +84,7 @@ pub(super) struct Root {
 }
 
 impl<'a> Inspection<'a> {
-    /// Reads the whole save, and fails if any of it is damaged.
+    /// Reads the whole save, and fails if any of it is damaged. [`Inspection`] has an example.
     pub fn of(save: &'a Save) -> Result<Self> {
         let contents = Contents::parse(save)?;
         let entities =
@@ -105,27 +105,48 @@ impl<'a> Inspection<'a> {
         Ok(inspection)
     }
 
-    /// Whether it is a prefab, and not a whole world.
+    /// Says whether it is a prefab, and not a whole world.
+    /// [`entity_count`](Self::entity_count) has an example.
     pub fn is_prefab(&self) -> bool {
         self.contents.is_prefab
     }
 
-    /// The tick that it was made on.
+    /// Returns the tick that it was made on. [`entity_count`](Self::entity_count) has an example.
     pub fn tick(&self) -> u64 {
         self.clock.tick
     }
 
-    /// The game time that it was made at.
+    /// Returns the game time that it was made at.
+    /// [`entity_count`](Self::entity_count) has an example.
     pub fn time(&self) -> f64 {
         self.clock.time
     }
 
-    /// The number of entities, those of unloaded levels included.
+    /// Returns the number of entities, those of unloaded levels included.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, save::Inspection};
+    /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// struct Escort(Entity);
+    ///
+    /// let mut world = World::new();
+    /// let king = world.spawn(());
+    /// world.spawn((Escort(king),));
+    /// world.step(90.0)?;
+    /// let save = world.save()?;
+    ///
+    /// let slot = Inspection::of(&save)?; // For a menu of saves: nothing is restored.
+    /// assert_eq!((slot.tick(), slot.time(), slot.entity_count()), (1, 90.0, 2));
+    /// assert_eq!((slot.component_counts()["Escort"], slot.reference_count()), (1, 1));
+    /// assert!(!slot.is_prefab() && slot.waiting().is_empty());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn entity_count(&self) -> usize {
         self.uids.len()
     }
 
-    /// How many entities have each component, by its name.
+    /// Returns how many entities have each component, by its name.
+    /// [`entity_count`](Self::entity_count) has an example.
     pub fn component_counts(&self) -> BTreeMap<&str, usize> {
         let mut counts = BTreeMap::new();
         for column in &self.contents.columns {
@@ -135,17 +156,19 @@ impl<'a> Inspection<'a> {
         counts
     }
 
-    /// The number of references in components, resources, scripts' state, and callbacks' and events' data.
+    /// Returns the number of references in components, resources, scripts' state, and callbacks'
+    /// and events' data. [`entity_count`](Self::entity_count) has an example.
     pub fn reference_count(&self) -> usize {
         self.search.references
     }
 
-    /// Those of them that lead nowhere.
+    /// Returns the references that lead nowhere. [`Inspection`] has an example.
     pub fn broken(&self) -> &[BrokenReference] {
         &self.search.broken
     }
 
-    /// The scripts' tasks and coroutines that wait.
+    /// Returns the scripts' tasks and coroutines that wait.
+    /// [`entity_count`](Self::entity_count) has an example.
     pub fn waiting(&self) -> &[Waiting] {
         &self.search.waiting
     }

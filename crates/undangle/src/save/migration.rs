@@ -122,6 +122,28 @@ pub enum Remedy {
 /// A name stands for the component, the resource and the added state that have it. One that the save
 /// lacks is no error, unless it is a near miss of one that the save has and the game does not know.
 /// Handles are those that the entities are about to have, and are not alive yet.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// # #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+/// # struct Purse { coins: u32, lint: u32 }
+/// # let mut first_release = World::new();
+/// # first_release.spawn((Purse { coins: 250, lint: 1 },));
+/// # let old_save = first_release.save()?;
+/// // The old save has a `Purse { coins: 250, lint: 1 }`.
+/// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+/// struct Wallet { gold: u32 }
+///
+/// let mut world = World::new();
+/// world.add_migration(1, |_, save| {
+///     save.rename("Purse", "Wallet")?;
+///     save.rename_field("Wallet", "coins", "gold")?;
+///     save.remove_field("Wallet", "lint")
+/// });
+/// world.restore(&old_save)?;
+/// assert_eq!(world.query::<&Wallet>().single()?.gold, 250);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Default)]
 pub struct Migration {
     loaded: Loaded,
@@ -134,12 +156,13 @@ pub struct Migration {
 }
 
 impl Migration {
-    /// The entities of the save.
+    /// Returns the entities of the save. [`add`](Self::add) has an example.
     pub fn entities(&self) -> &[Entity] {
         &self.loaded.legend.entities[..self.loaded.member_count]
     }
 
     /// Renames a component, a resource or a relation. References to the component follow.
+    /// [`Migration`] has an example.
     pub fn rename(&mut self, old: &str, new: &str) -> Result<()> {
         for (section, column) in self.take(old) {
             self.put(section, new, column)?;
@@ -167,7 +190,7 @@ impl Migration {
     }
 
     /// Renames a field of a component or of a resource. It fails if the saved values lack the field, or
-    /// have one of the new name already.
+    /// have one of the new name already. [`Migration`] has an example.
     pub fn rename_field(&mut self, name: &str, old: &str, new: &str) -> Result<()> {
         self.edit_field(name, old, |fields, position| {
             if old != new && fields.iter().any(|(field, _)| **field == *new) {
@@ -182,6 +205,7 @@ impl Migration {
     }
 
     /// Drops a field of a component or of a resource. It fails if the saved values lack the field.
+    /// [`Migration`] has an example.
     pub fn remove_field(&mut self, name: &str, field: &str) -> Result<()> {
         self.edit_field(name, field, |fields, position| {
             fields.remove(position);
@@ -216,6 +240,25 @@ impl Migration {
     }
 
     /// Has the timers, listeners and tasks that run the handler `old` run `new`.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Callback};
+    /// # let mut first_release = World::new();
+    /// # first_release.define_handler("boom", |_, _| {});
+    /// # first_release.after_callback(Scope::World, 1.0, Callback::named("boom"), ())?;
+    /// # let old_save = first_release.save()?;
+    /// // The old save has a timer that runs "boom".
+    /// let mut world = World::new();
+    /// world.define_handler("explode", |world, _| _ = world.spawn(("crater",)));
+    /// world.add_migration(1, |_, save| {
+    ///     save.rename_handler("boom", "explode");
+    ///     Ok(())
+    /// });
+    /// world.restore(&old_save)?;
+    /// world.step(1.0)?;
+    /// assert_eq!(world.len(), 1);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn rename_handler(&mut self, old: &str, new: &str) {
         // Callbacks that cannot be read fail the restore later on.
         _ = self.loaded.edit_state::<Callbacks>(|callbacks| {
@@ -247,6 +290,19 @@ impl Migration {
 
     /// Renames a level, which is then taken for the one of that name, whichever map it was from. It
     /// fails if the save has another of the new name.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut first_release = World::new();
+    /// # let bat = first_release.spawn(());
+    /// # first_release.set_level(bat, "level 2")?;
+    /// # let old_save = first_release.save()?;
+    /// let mut world = World::new();
+    /// world.add_migration(1, |_, save| save.rename_level("level 2", "cave"));
+    /// world.restore(&old_save)?;
+    /// assert_eq!(Vec::from_iter(world.levels()), ["cave"]);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn rename_level(&mut self, old: &str, new: &str) -> Result<()> {
         #[cfg(feature = "levels")]
         self.loaded.edit_state::<super::state::LevelOrigins>(|saved| {
@@ -270,6 +326,7 @@ impl Migration {
     }
 
     /// Drops a component, a resource or a relation, which would otherwise be kept as unknown.
+    /// [`add`](Self::add) has an example.
     pub fn remove(&mut self, name: &str) {
         self.take(name);
         // Links that cannot be read fail the restore later on.
@@ -281,6 +338,24 @@ impl Migration {
 
     /// Reads each value as an `Old`, and replaces it with what `change` makes of that. It fails if
     /// `Old` needs a field that the save lacks.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// struct Range { metres: u32 }
+    ///
+    /// # let mut first_release = World::new();
+    /// # first_release.spawn((Range { metres: 5 },));
+    /// # let old_save = first_release.save()?;
+    /// // The old save has a range of 5, and distances have been doubled since.
+    /// let mut world = World::new();
+    /// world.add_migration(1, |_, save| {
+    ///     save.convert("Range", |old: Range| Range { metres: old.metres * 2 })
+    /// });
+    /// world.restore(&old_save)?;
+    /// assert_eq!(world.query::<&Range>().single()?.metres, 10);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn convert<Old: DeserializeOwned, New: Serialize>(
         &mut self,
         name: &str,
@@ -298,6 +373,26 @@ impl Migration {
 
     /// Lets `change` alter each value in place. It is also given the value's entity or, for a
     /// resource, the world.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, reflect::Value};
+    /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// struct Quest { is_stuck: bool }
+    ///
+    /// # let mut first_release = World::new();
+    /// # first_release.insert_resource(Quest { is_stuck: true });
+    /// # let old_save = first_release.save()?;
+    /// let mut world = World::new();
+    /// world.add_migration(1, |_, save| {
+    ///     save.update("Quest", |_owner, quest| {
+    ///         *quest.field_mut("is_stuck").unwrap() = Value::Bool(false);
+    ///         Ok(())
+    ///     })
+    /// });
+    /// world.restore(&old_save)?;
+    /// assert!(!world.resource::<Quest>()?.is_stuck);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn update(
         &mut self,
         name: &str,
@@ -321,6 +416,29 @@ impl Migration {
     }
 
     /// Gives an entity of the save a component that it lacks, or gives the world a resource.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, reflect::Value};
+    /// # #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// # struct Thirst(u32);
+    /// # let mut first_release = World::new();
+    /// # first_release.spawn((Thirst(9),));
+    /// # let old_save = first_release.save()?;
+    /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// struct Luck { points: u32 }
+    ///
+    /// let mut world = World::new();
+    /// world.add_migration(1, |_, save| {
+    ///     save.remove("Thirst");
+    ///     for entity in save.entities().to_vec() {
+    ///         save.add(entity, "Luck", Value::from_serde(&Luck { points: 3 })?)?;
+    ///     }
+    ///     Ok(())
+    /// });
+    /// world.restore(&old_save)?;
+    /// assert_eq!(world.query::<&Luck>().without::<Thirst>().single()?.points, 3);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn add(&mut self, owner: impl Into<Scope>, name: &str, value: Value) -> Result<()> {
         let column = Column::of(value);
         let Scope::Entity(entity) = owner.into() else {

@@ -11,7 +11,7 @@ use crate::world::World;
 
 use undangle_reflect::Value;
 
-/// Where a save and the program that has restored it differ.
+/// Where a save and the program that has restored it differ. [`World::restore`] has an example.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RestoreReport {
@@ -25,7 +25,7 @@ pub struct RestoreReport {
 }
 
 impl RestoreReport {
-    /// All of it as sentences, for [`World::warn`].
+    /// Returns all of it as sentences, for [`World::warn`]. [`World::restore`] has an example.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let dropped = self.dropped.iter().map(|it| format!("no longer defined, and dropped: {it}"));
         let kept = self.kept.iter().map(|it| format!("unknown, and kept for the next save: {it}"));
@@ -44,6 +44,22 @@ impl World {
     /// failure in one of those is [reported](Self::report).
     ///
     /// It fails inside a tick or a callback; [`defer`](Self::defer) it from there.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// struct Hearts(u32);
+    ///
+    /// let mut world = World::new();
+    /// let hero = world.spawn((Hearts(3),));
+    /// let checkpoint = world.save()?;
+    /// world.despawn(hero)?;
+    ///
+    /// let report = world.restore(&checkpoint)?;
+    /// report.warnings().for_each(|warning| world.warn(warning));
+    /// assert_eq!(world.get::<Hearts>(hero)?.0, 3);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn restore(&mut self, save: &Save) -> Result<RestoreReport> {
         self.restore_at(save, Site::caller())
@@ -54,8 +70,21 @@ impl World {
         self.take_save(save, site, true)
     }
 
-    /// As [`restore`](Self::restore), but no event is emitted. The game cannot tell, so this is for
+    /// [Restores](Self::restore) a save, and emits no event. The game cannot tell, so this is for
     /// rewinding it and for replays.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Restored};
+    /// # let mut world = World::new();
+    /// world.on(Scope::World, |world, _: &Restored| _ = world.spawn(("Welcome back",)))?;
+    /// let save = world.save()?;
+    ///
+    /// world.resume(&save)?;
+    /// assert!(world.is_empty());
+    /// world.restore(&save)?;
+    /// assert_eq!(world.len(), 1);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn resume(&mut self, save: &Save) -> Result<RestoreReport> {
         self.take_save(save, Site::caller(), false)

@@ -19,7 +19,7 @@ use super::unknown::UnknownData;
 use crate::births::Births;
 use crate::world::World;
 
-/// The state of one world at one moment; see [`World::snapshot`].
+/// The state of one world at one moment; see [`World::snapshot`], which has an example.
 #[must_use]
 pub struct Snapshot {
     tick: u64,
@@ -36,7 +36,19 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// The state that [`World::roll_back`] cannot bring back as it is, each with the reason.
+    /// Returns the state that [`World::roll_back`] cannot bring back as it is, each with the
+    /// reason.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Sprite;
+    ///
+    /// let mut world = World::new();
+    /// world.mark_transient::<Sprite>();
+    /// world.spawn((Sprite,));
+    /// assert!(world.snapshot()?.skipped()[0].contains("Sprite"));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn skipped(&self) -> &[String] {
         &self.skipped
     }
@@ -94,6 +106,7 @@ impl World {
     /// the entities that stay alive; others are removed.
     ///
     /// It fails inside a tick or a callback, and if one of the snapshot's chosen ids has been forgotten.
+    /// [`snapshot`](Self::snapshot) has an example.
     #[track_caller]
     pub fn roll_back(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.roll_back_at(snapshot, Site::caller())

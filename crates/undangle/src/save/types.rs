@@ -37,7 +37,22 @@ const NO_SAVER: &str =
 
 /// # Saved types
 impl World {
-    /// As [`register`](Self::register), for a generic type that is also to be saved.
+    /// [Registers](Self::register) a generic type that is also to be saved.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// struct Bag<T> { items: Vec<T> }
+    ///
+    /// let mut world = World::new();
+    /// world.register_saved::<Bag<String>>("Backpack")?;
+    /// let hero = world.spawn((Bag { items: vec!["rope".to_owned()] },));
+    /// let save = world.save()?;
+    /// world.clear();
+    /// world.restore(&save)?;
+    /// assert_eq!(world.get::<Bag<String>>(hero)?.items, ["rope"]);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn register_saved<T: Reflect + Serialize + DeserializeOwned>(
         &mut self,
         name: &'static str,
@@ -55,6 +70,21 @@ impl World {
 
     /// Has snapshots hold the components and the resource of type `T`. A type that derives `Reflect`
     /// and is not generic needs only to have `Clone`.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Clone)]
+    /// struct Ammo(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.register_cloned::<Ammo>();
+    /// let gun = world.spawn((Ammo(6),));
+    /// let snapshot = world.snapshot()?;
+    /// world.get_mut::<Ammo>(gun)?.0 = 0;
+    /// world.roll_back(&snapshot)?;
+    /// assert_eq!(world.get::<Ammo>(gun)?.0, 6);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn register_cloned<T: Component + Clone>(&mut self) {
         self.register_cloner(Cloner::of::<T>());
     }
@@ -88,7 +118,18 @@ impl World {
         }
     }
 
-    /// Whether a component or a resource has been [marked transient](Self::mark_transient).
+    /// Says whether a component or a resource has been [marked transient](Self::mark_transient).
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Texture(u32);
+    ///
+    /// let mut world = World::new();
+    /// let texture = world.component_id::<Texture>();
+    /// assert!(!world.is_transient(texture));
+    /// world.mark_transient::<Texture>();
+    /// assert!(world.is_transient(texture));
+    /// ```
     pub fn is_transient(&self, component: ComponentId) -> bool {
         matches!(self.treatment(component), Treatment::Transient)
     }

@@ -43,14 +43,14 @@ pub struct Verifier<'a> {
 }
 
 impl<'a> Verifier<'a> {
-    /// A verifier that saves every `ticks`. `make_twin` sets the game up as the program does before
-    /// it restores a save, which the verifier then does.
+    /// Makes a verifier that saves every `ticks`. `make_twin` sets the game up as the program does
+    /// before it restores a save, which the verifier then does. [`Verifier`] has an example.
     pub fn new(ticks: u64, make_twin: impl FnMut(&Save) -> Result<World> + 'a) -> Self {
         Self { period: ticks, make_twin: Box::new(make_twin), twin: None }
     }
 
     /// Runs `tick`, which gives a world its inputs and steps it, on the game and then on its twin.
-    /// The game becomes [repeatable](World::make_repeatable).
+    /// The game becomes [repeatable](World::make_repeatable). [`Verifier`] has an example.
     pub fn step(
         &mut self,
         world: &mut World,
@@ -70,6 +70,17 @@ impl<'a> Verifier<'a> {
 
     /// Has the next step begin with a new twin, as it must once the game's code has been reloaded
     /// or its state edited.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Verifier};
+    /// let (mut world, mut verifier) = (World::new(), Verifier::new(60, |_| Ok(World::new())));
+    /// verifier.step(&mut world, |world| world.step(0.1))?;
+    ///
+    /// world.spawn(()); // A cheat, which the twin has not seen.
+    /// verifier.renew();
+    /// assert!(verifier.step(&mut world, |world| world.step(0.1)).is_ok());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn renew(&mut self) {
         self.twin = None;
     }

@@ -160,6 +160,45 @@ impl<S: State> Captured for CapturedOf<S> {
 impl World {
     /// Adds a side table that is saved, rolled back, copied into prefabs, and told of each death. Do so
     /// before restoring. It fails if another state has its name.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, dynamic::Despawning, dynamic::SideTable, Result};
+    /// # use undangle::save::{Arrival, Capture, State};
+    /// #[derive(Default)]
+    /// struct Outlaws(EntitySet);
+    ///
+    /// impl SideTable for Outlaws {
+    ///     fn on_despawn(&mut self, entity: Entity, _: &mut Despawning) { self.0.remove(entity); }
+    ///     fn clear(&mut self) { self.0.clear(); }
+    /// }
+    ///
+    /// impl State for Outlaws {
+    ///     const NAME: &str = "outlaws";
+    ///     type Captured = Vec<Entity>;
+    ///
+    ///     fn capture(capture: &mut Capture<'_>) -> Result<Vec<Entity>> {
+    ///         let Self(outlaws) = capture.world().side_table()?;
+    ///         Ok(capture.entities().iter().copied().filter(|&it| outlaws.contains(it)).collect())
+    ///     }
+    ///
+    ///     fn install(world: &mut World, outlaws: Vec<Entity>, _: &mut Arrival) {
+    ///         for outlaw in outlaws {
+    ///             _ = world.side_table_mut::<Self>(outlaw).map(|table| table.0.insert(outlaw));
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.add_state::<Outlaws>()?;
+    /// let robin = world.spawn(());
+    /// world.side_table_mut::<Outlaws>(robin)?.0.insert(robin);
+    /// let save = world.save()?;
+    /// world.despawn(robin)?;
+    /// assert!(world.side_table::<Outlaws>()?.0.is_empty());
+    /// world.restore(&save)?;
+    /// assert!(world.side_table::<Outlaws>()?.0.contains(robin));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn add_state<T: State + SideTable + Default>(&mut self) -> Result<()> {
         if self.all_states().any(|kind| kind.name == T::NAME) {
             return Err(Error::new(

@@ -27,6 +27,9 @@ impl World {
     /// closure that is not [marked transient](Self::mark_transient). It also fails inside a tick or a
     /// callback; [`defer`](Self::defer) it from there.
     ///
+    /// A closure that the world itself owns is no failure if it was given outside any tick or
+    /// callback, or in a system's `init`. That is code: it is not saved, and stays through a restore.
+    ///
     /// ```
     /// # use undangle::prelude::*;
     /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
@@ -50,13 +53,26 @@ impl World {
     }
 
     /// Saves an entity and its subtree, for [`instantiate`](Self::instantiate).
+    /// [`instantiate`](Self::instantiate) has an example.
     pub fn save_prefab(&mut self, root: Entity) -> Result<Save> {
         let saved = self.write(|world| Members::of_subtree(world, root), Purpose::Prefab);
         saved.map_err(|error| error.context("cannot save a prefab"))
     }
 
-    /// A number that is equal for worlds whose saves would hold the same state, in any process, and
-    /// in practice differs otherwise. It costs about as much as a save.
+    /// Returns a number that is equal for worlds whose saves would hold the same state, in any
+    /// process, and in practice differs otherwise. It costs about as much as a save.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// let (mut host, mut guest) = (World::with_seed(7), World::with_seed(7));
+    /// host.step(0.1)?;
+    /// guest.step(0.1)?;
+    /// assert_eq!(host.checksum()?, guest.checksum()?);
+    ///
+    /// guest.rng().bits(); // One roll too many.
+    /// assert_ne!(host.checksum()?, guest.checksum()?);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn checksum(&mut self) -> Result<u128> {
         let allowed = self.phases.check(Act::Checksum);
         let (members, encoder) = Members::of_world(self);
