@@ -33,17 +33,17 @@ pub struct EntityBuilder {
 }
 
 impl EntityBuilder {
-    /// A builder without components.
+    /// Makes a builder without components. [`EntityBuilder`] has an example.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Adds a component, in place of any of its type.
+    /// Adds a component, in place of any of its type. [`EntityBuilder`] has an example.
     pub fn add<T: Component>(&mut self, component: T) -> &mut Self {
         self.add_bundle((component,))
     }
 
-    /// Adds each component of a bundle.
+    /// Adds each component of a bundle. [`build`](Self::build) has an example.
     pub fn add_bundle(&mut self, bundle: impl Bundle) -> &mut Self {
         for value in into_values(bundle) {
             match self.position(value.get().descriptor()) {
@@ -54,40 +54,66 @@ impl EntityBuilder {
         self
     }
 
-    /// Names the entity as well.
+    /// Names the entity as well. [`build`](Self::build) has an example.
     pub fn set_name(&mut self, name: impl Into<String>) -> &mut Self {
         self.name = Some(name.into());
         self
     }
 
-    /// Whether it has a `T`.
+    /// Says whether it has a `T`. [`get`](Self::get) has an example.
     pub fn has<T: Component>(&self) -> bool {
         self.get::<T>().is_some()
     }
 
-    /// Its `T`.
+    /// Borrows its `T`, if it has one.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    /// struct Cowardly;
+    ///
+    /// let mut orc = EntityBuilder::new();
+    /// orc.add(Health(10)).add(Cowardly);
+    /// // Promote it before it is spawned.
+    /// orc.get_mut::<Health>().unwrap().0 *= 3;
+    /// orc.remove::<Cowardly>();
+    /// assert_eq!(orc.get::<Health>().unwrap().0, 30);
+    /// assert!(!orc.has::<Cowardly>() && orc.components().len() == 1);
+    /// ```
     pub fn get<T: Component>(&self) -> Option<&T> {
         self.values.iter().find_map(|value| value.get().downcast())
     }
 
-    /// Its `T`, to change.
+    /// Borrows its `T` mutably, if it has one. [`get`](Self::get) has an example.
     pub fn get_mut<T: Component>(&mut self) -> Option<&mut T> {
         self.values.iter_mut().find_map(|value| value.get_mut().downcast())
     }
 
-    /// Takes its `T` out.
+    /// Takes its `T` out. [`get`](Self::get) has an example.
     pub fn remove<T: Component>(&mut self) -> Option<T> {
         let position = self.position(Descriptor::of::<T>())?;
         self.values.remove(position).downcast()
     }
 
-    /// The types of its components, in the order added.
+    /// Returns the types of its components, in the order added. [`get`](Self::get) has an example.
     pub fn components(&self) -> impl ExactSizeIterator<Item = &'static Descriptor> {
         self.values.iter().map(|value| value.get().descriptor())
     }
 
     /// Takes all that it has, and leaves it empty. It ends a chain of calls, as in
     /// `world.spawn(EntityBuilder::new().add(a).add(b).build())`.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    /// struct Speed(u32);
+    ///
+    /// let mut world = World::new();
+    /// let orc = EntityBuilder::new().add_bundle((Health(10), Speed(2))).set_name("orc").build();
+    /// let orc = world.spawn(orc);
+    /// assert_eq!((world.name(orc)?, world.get::<Speed>(orc)?.0), (Some("orc"), 2));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn build(&mut self) -> Self {
         std::mem::take(self)
     }
@@ -127,30 +153,45 @@ pub struct Template {
 type Step = dyn Fn(&mut EntityBuilder) -> &mut EntityBuilder + Send + Sync;
 
 impl Template {
-    /// A template without components.
+    /// Makes a template without components. [`Template`] has an example.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Adds a component, in place of any of its type.
+    /// Adds a component, in place of any of its type. [`Template`] has an example.
     pub fn add<T: Component + Clone>(&mut self, component: T) -> &mut Self {
         self.add_bundle((component,))
     }
 
     /// Adds each component of a bundle.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Clone)]
+    /// struct Damage(u32);
+    /// #[derive(Clone)]
+    /// struct Flaming;
+    ///
+    /// let mut arrow = Template::new();
+    /// arrow.add_bundle((Damage(3), Flaming));
+    /// let mut world = World::new();
+    /// let volley = [(); 5].map(|()| world.spawn(&arrow));
+    /// assert!(volley.iter().all(|&arrow| world.has::<Flaming>(arrow)));
+    /// ```
     pub fn add_bundle(&mut self, bundle: impl Bundle + Clone) -> &mut Self {
         self.steps.push(Arc::new(move |builder| builder.add_bundle(bundle.clone())));
         self
     }
 
-    /// Names each entity as well.
+    /// Names each entity as well. [`Template`] has an example.
     pub fn set_name(&mut self, name: impl Into<String>) -> &mut Self {
         let name = name.into();
         self.steps.push(Arc::new(move |builder| builder.set_name(&name)));
         self
     }
 
-    /// A builder with clones of its components, for an entity that differs.
+    /// Returns a builder with clones of its components, for an entity that differs.
+    /// [`Template`] has an example.
     pub fn builder(&self) -> EntityBuilder {
         let mut builder = EntityBuilder::new();
         self.steps.iter().for_each(|step| _ = step(&mut builder));

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 /// Names one version of a body of code, such as a game's scripts; see
 /// [`World::with_code`](crate::World::with_code).
+/// [`World::reload_code`](crate::World::reload_code) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Code(NonZeroU32);
 

@@ -7,6 +7,24 @@ use undangle_storage::{Bundle, Component, ComponentId, Entity, ReadOnly, Result,
 use crate::world::{Spawnable, World};
 
 /// A view of one living entity, to read; see [`World::entity`]. Each method is the [`World`]'s.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Health(u32);
+/// struct Armour(u32);
+///
+/// let mut world = World::new();
+/// let (knight, sword) = (world.spawn((Health(9), Armour(2))), world.spawn(()));
+/// world.set_parent(sword, knight)?;
+///
+/// let view = world.entity(knight)?;
+/// let (health, armour) = view.query::<(&Health, &Armour)>()?;
+/// assert_eq!(health.0 + armour.0, 11);
+/// assert!(view.satisfies::<&Armour>() && view.components().count() == 2);
+/// assert_eq!(Vec::from_iter(view.children()), [sword]);
+/// assert_eq!((view.id(), view.name(), view.parent()), (knight, None, None));
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct EntityRef<'w> {
     world: &'w World,
@@ -15,6 +33,24 @@ pub struct EntityRef<'w> {
 
 /// A view of one entity, to change; see [`World::entity_mut`]. Each method is the [`World`]'s, and
 /// fails as that does if a hook has despawned the entity meanwhile.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Ammo(u32);
+/// struct Damage(u32);
+///
+/// let mut world = World::new();
+/// let (hero, gun) = (world.spawn(()), world.spawn(()));
+/// let mut view = world.entity_mut(gun)?;
+/// view.insert((Ammo(6), Damage(2)))?.set_parent(hero)?;
+/// view.query::<&mut Ammo>()?.0 -= 1;
+/// assert!(view.has::<Damage>() && view.get::<Ammo>()?.0 == 5);
+///
+/// let (ammo, _) = view.remove::<(Ammo, Damage)>()?;
+/// view.despawn()?;
+/// assert!(ammo.0 == 5 && !world.is_alive(gun));
+/// # Ok::<(), undangle::Error>(())
+/// ```
 pub struct EntityMut<'w> {
     world: &'w mut World,
     entity: Entity,
@@ -22,7 +58,7 @@ pub struct EntityMut<'w> {
 
 /// # Views of one entity
 impl World {
-    /// A view of one entity, or why that is not alive.
+    /// Returns a view of one entity, or says why that is not alive.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -43,7 +79,7 @@ impl World {
         self.ensure_alive(entity).map(|()| EntityRef { world: self, entity })
     }
 
-    /// As [`entity`](Self::entity), to change it.
+    /// Returns a view of one entity that can change it, or says why that is not alive.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -63,7 +99,16 @@ impl World {
         self.ensure_alive(entity).map(|()| EntityMut { world: self, entity })
     }
 
-    /// A view of each living entity, in the order of a loop.
+    /// Returns a view of each living entity, in the order of a loop.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let (orc, _rock) = (world.spawn(()), world.spawn(()));
+    /// world.set_name(orc, "Grub")?;
+    /// assert_eq!(Vec::from_iter(world.iter().filter_map(|view| view.name())), ["Grub"]);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn iter(&self) -> impl Iterator<Item = EntityRef<'_>> {
         self.storage.entities().map(|entity| EntityRef { world: self, entity })
     }
@@ -75,17 +120,18 @@ impl<'w> EntityRef<'w> {
         self.entity
     }
 
-    /// Whether it has a `T`.
+    /// Says whether it has a `T`. [`World::entity`] has an example.
     pub fn has<T: Component>(self) -> bool {
         self.world.has::<T>(self.entity)
     }
 
-    /// Borrows a component, or says why it cannot.
+    /// Borrows a component, or says why it cannot. [`World::entity_mut`] has an example.
     pub fn get<T: Component>(self) -> Result<&'w T> {
         self.world.get(self.entity)
     }
 
-    /// As [`get`](Self::get), without the cost of an error.
+    /// Works like [`get`](Self::get), without the cost of an error.
+    /// [`World::entity`] has an example.
     pub fn try_get<T: Component>(self) -> Option<&'w T> {
         self.world.try_get(self.entity)
     }
@@ -127,7 +173,7 @@ impl EntityMut<'_> {
         self.entity
     }
 
-    /// The view that reads.
+    /// Returns the view that only reads. [`World::entity_mut`] has an example.
     pub fn as_ref(&self) -> Result<EntityRef<'_>> {
         self.world.entity(self.entity)
     }
@@ -142,7 +188,7 @@ impl EntityMut<'_> {
         self.world.get(self.entity)
     }
 
-    /// Borrows a component mutably, or says why it cannot.
+    /// Borrows a component mutably, or says why it cannot. [`World::entity_mut`] has an example.
     pub fn get_mut<T: Component>(&mut self) -> Result<&mut T> {
         self.world.get_mut(self.entity)
     }
@@ -157,7 +203,7 @@ impl EntityMut<'_> {
         self.world.insert(self.entity, bundle).map(|()| self)
     }
 
-    /// Adds or overwrites one component.
+    /// Adds or overwrites one component. [`World::entity_mut`] has an example.
     pub fn insert_one(&mut self, component: impl Component) -> Result<&mut Self> {
         self.insert((component,))
     }
@@ -168,13 +214,13 @@ impl EntityMut<'_> {
         self.world.remove(self.entity)
     }
 
-    /// Takes one component off.
+    /// Takes one component off. [`World::entity_mut`] has an example.
     #[track_caller]
     pub fn remove_one<T: Component>(&mut self) -> Result<T> {
         self.world.remove_one(self.entity)
     }
 
-    /// Names it.
+    /// Names it. [`World::entity_mut`] has an example.
     pub fn set_name(&mut self, name: impl Into<String>) -> Result<&mut Self> {
         self.world.set_name(self.entity, name).map(|()| self)
     }

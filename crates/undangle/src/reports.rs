@@ -9,7 +9,7 @@ use undangle_storage::{Error, ErrorKind, Result};
 /// The most different failures kept. Any further ones are counted under one more entry.
 const MOST_KEPT: usize = 1000;
 
-/// A failure, with its repeats folded in.
+/// A failure, with its repeats folded in. [`World::report`](crate::World::report) has an example.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Report {

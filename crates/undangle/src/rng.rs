@@ -20,12 +20,12 @@ pub struct Rng {
 }
 
 impl Rng {
-    /// A generator that starts from `seed`.
+    /// Makes a generator that starts from `seed`. [`Rng`] has an example.
     pub fn new(seed: u64) -> Self {
         Self { state: seed }
     }
 
-    /// 64 random bits.
+    /// Draws 64 random bits. [`float`](Self::float) has an example.
     #[inline]
     pub fn bits(&mut self) -> u64 {
         self.state = self.state.wrapping_add(0x9E37_79B9_7F4A_7C15);
@@ -35,13 +35,23 @@ impl Rng {
         bits ^ (bits >> 31)
     }
 
-    /// A number from 0 up to, but not including, 1.
+    /// Draws a number from 0 up to, but not including, 1.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// let mut rng = Rng::new(7);
+    /// let critical_hits = (0..1000).filter(|_| rng.float() < 0.25).count();
+    /// assert!((200..300).contains(&critical_hits));
+    ///
+    /// let mut for_the_dungeon = Rng::new(rng.bits());
+    /// assert_ne!(for_the_dungeon.bits(), rng.bits());
+    /// ```
     #[inline]
     pub fn float(&mut self) -> f64 {
         (self.bits() >> 11) as f64 / (1_u64 << 53) as f64
     }
 
-    /// A whole number in `range`, each as likely as the others.
+    /// Draws a whole number in `range`, each as likely as the others. [`Rng`] has an example.
     ///
     /// # Panics
     /// If the range is empty.

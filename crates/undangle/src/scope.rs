@@ -4,6 +4,18 @@ use undangle_storage::{Entity, grow_to};
 
 /// An entity or the world itself: the owner of a timer, the source of an event, a holder.
 /// Wherever one is asked for, an [`Entity`] will do.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// # let mut world = World::new();
+/// let torch = world.spawn(());
+/// let flicker = world.every(torch, 1.0, |_| {})?;
+/// let sunrise = world.every(Scope::World, 600.0, |_| {})?;
+/// world.despawn(torch)?;
+/// assert!(!world.is_active(flicker) && world.is_active(sunrise));
+/// assert_eq!((Scope::from(torch).entity(), Scope::World.entity()), (Some(torch), None));
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Scope {
     /// The world, which never dies.
@@ -13,7 +25,7 @@ pub enum Scope {
 }
 
 impl Scope {
-    /// The entity, unless this is the world.
+    /// Returns the entity, unless this is the world. [`Scope`] has an example.
     pub fn entity(self) -> Option<Entity> {
         match self {
             Self::World => None,

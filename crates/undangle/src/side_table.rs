@@ -9,7 +9,8 @@ use undangle_storage::{Entity, grow_to};
 
 use crate::history::DeathCause;
 
-/// A table of data about some entities; see [`World::add_state`](crate::World::add_state).
+/// A table of data about some entities; see [`World::add_state`](crate::World::add_state), which
+/// has an example.
 pub trait SideTable: Any + Send + Sync {
     /// Forgets an entity that dies. It comes after the entity's listeners and hooks.
     fn on_despawn(&mut self, entity: Entity, despawn: &mut Despawning);

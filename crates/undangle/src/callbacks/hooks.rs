@@ -10,7 +10,7 @@ use super::{Callbacks, Origin, Token, Trigger};
 /// Some components of one entity.
 pub(crate) type Components = SmallVec<[ComponentId; 8]>;
 
-/// Why a hook is called.
+/// Why a hook is called. [`World::on_add`](crate::World::on_add) has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cause {

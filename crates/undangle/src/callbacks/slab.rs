@@ -7,6 +7,19 @@ const PAGE: usize = u64::BITS as usize;
 
 /// Names one timer, listener, hook or task for ever. Dropping it cancels nothing; see
 /// [`World::cancel`](crate::World::cancel).
+///
+/// ```
+/// # use undangle::{prelude::*, Token};
+/// struct Cooldown(Token);
+///
+/// let mut world = World::new();
+/// let mage = world.spawn((Cooldown(Token::ENDED),));
+/// assert!(!world.is_active(world.get::<Cooldown>(mage)?.0));
+///
+/// world.get_mut::<Cooldown>(mage)?.0 = world.after(mage, 2.0, |_| {})?;
+/// assert!(world.is_active(world.get::<Cooldown>(mage)?.0));
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Token {
     /// Never given twice, and higher for a later token.

@@ -7,7 +7,7 @@ use crate::scope::Scope;
 use crate::ties::{OnTargetDeath, Relation};
 use crate::world::World;
 
-/// One timer, listener or task; see [`World::callbacks`].
+/// One timer, listener or task; see [`World::callbacks`], which has an example.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct CallbackInfo<'w> {
@@ -64,8 +64,18 @@ impl WaitingCall {
 
 /// # Inspecting ties and callbacks
 impl World {
-    /// The timers, listeners and tasks from a position on, which at first is 0. A listing can pause
-    /// while the world changes, and still meets each that stays exactly once.
+    /// Returns the timers, listeners and tasks from a position on, which at first is 0. A listing
+    /// can pause while the world changes, and still meets each that stays exactly once.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, inspect::CallbackKind};
+    /// # let mut world = World::new();
+    /// let bomb = world.spawn(());
+    /// world.after(bomb, 3.0, move |world| world.despawn(bomb))?;
+    /// let fuse = world.callbacks(0).find(|it| it.owner == Scope::Entity(bomb)).unwrap();
+    /// assert_eq!((fuse.kind, fuse.due_in), (CallbackKind::Timer, Some(3.0)));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn callbacks(&self, from: usize) -> impl Iterator<Item = CallbackInfo<'_>> {
         self.callbacks.records.iter_from(from).filter_map(|(token, _)| self.callback_info(token))
     }
@@ -107,12 +117,31 @@ impl World {
         self.viewers().find_map(|(_, mut it)| it.waiting_calls(&*script)).unwrap_or_default()
     }
 
-    /// Each relation, with its name and its policy, in the order defined.
+    /// Returns each relation, with its name and its policy, in the order defined.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, OnTargetDeath};
+    /// # let mut world = World::new();
+    /// let targets = world.define_relation("Targets", OnTargetDeath::Unlink)?;
+    /// assert!(world.relations().eq([(targets, "Targets", OnTargetDeath::Unlink)]));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn relations(&self) -> impl Iterator<Item = (Relation, &str, OnTargetDeath)> {
         self.meta.links.list()
     }
 
-    /// What an entity, or the world, [holds](Self::hold). A dead entity holds nothing.
+    /// Returns what an entity, or the world, [holds](Self::hold). A dead entity holds nothing.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let (sprite, texture) = (world.spawn(()), world.spawn(()));
+    /// world.hold(sprite, texture)?;
+    /// assert_eq!(Vec::from_iter(world.holds(sprite)), [texture]);
+    /// assert_eq!(Vec::from_iter(world.held_by(texture)), [Scope::Entity(sprite)]);
+    /// assert!(world.is_shared(texture) && !world.is_shared(sprite));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn holds(&self, holder: impl Into<Scope>) -> impl Iterator<Item = Entity> {
         let holder = holder.into();
         let of_world = (holder == Scope::World).then_some(&self.holds.shared);
@@ -122,7 +151,8 @@ impl World {
         of_world.chain(entity.into_iter().flat_map(|it| self.holds.graph.targets(it)))
     }
 
-    /// Who holds an entity. [`Strong`](crate::Strong)s are not listed.
+    /// Returns who holds an entity. [`Strong`](crate::Strong)s are not listed.
+    /// [`holds`](Self::holds) has an example.
     pub fn held_by(&self, target: Entity) -> impl Iterator<Item = Scope> {
         let holds = &self.holds;
         holds.shared.get(target).into_iter().flat_map(move |sharing| {
@@ -131,7 +161,8 @@ impl World {
         })
     }
 
-    /// Whether an entity has ever been held, and so lives only while a root reaches it.
+    /// Says whether an entity has ever been held, and so lives only while a root reaches it.
+    /// [`holds`](Self::holds) has an example.
     pub fn is_shared(&self, entity: Entity) -> bool {
         self.holds.shared.contains_key(entity)
     }

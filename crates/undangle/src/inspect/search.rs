@@ -90,6 +90,22 @@ pub struct Extent {
 impl World {
     /// Gives `visitor` each reference in an area, and reads at most `limit` values for that. Unlike
     /// a [visit](Self::visit), it goes into scripts' functions and coroutines.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, inspect::Area, inspect::Leaf, inspect::Subject};
+    /// #[derive(Reflect)]
+    /// struct Patrol { posts: Vec<Entity> }
+    ///
+    /// let mut world = World::new();
+    /// let tower = world.spawn(());
+    /// let guard = world.spawn((Patrol { posts: vec![tower] },));
+    /// let patrol = Subject::Component(guard, world.find_component("Patrol")?);
+    /// let mut found = Vec::new();
+    /// world.search(Area::Value(patrol), 100, |it| found.push((it.path(), it.leaf().clone())))?;
+    /// assert_eq!(found[0].0.to_string(), "posts[1]");
+    /// assert_eq!(found[0].1, Leaf::Entity(tower));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn search(
         &self,
         area: Area,

@@ -63,7 +63,8 @@ impl World {
         Some(self.feature::<Viewables>()?.get(&position)?.viewer())
     }
 
-    /// The reflected resources, the extensions' states and the added ones, with their names.
+    /// Returns the reflected resources, the extensions' states and the added ones, with their
+    /// names. [`edit`](Self::edit) has an example.
     pub fn subjects(&self) -> Vec<(String, Subject)> {
         let states = self.viewers().filter_map(|(position, mut viewer)| {
             let (name, _) = viewer.state()?;
@@ -83,6 +84,7 @@ impl World {
 
     /// Gives `visitor` each leaf of a value, until it breaks off. A key counts too if it is a
     /// reference or has parts. A table that comes again is not gone into again.
+    /// [`edit`](Self::edit) has an example.
     pub fn visit(
         &self,
         subject: Subject,
@@ -101,6 +103,21 @@ impl World {
     }
 
     /// Replaces a leaf that a [visit](Self::visit) has shown, or fails and changes nothing.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, reflect::Value};
+    /// #[derive(Reflect)]
+    /// struct Gravity { pull: f64 }
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Gravity { pull: 9.8 });
+    /// let (_, gravity) = world.subjects().into_iter().find(|it| it.0 == "Gravity").unwrap();
+    /// let mut paths = Vec::new();
+    /// world.visit(gravity, |path, _| std::ops::ControlFlow::Continue(paths.push(path.clone())))?;
+    /// world.edit(gravity, &paths[0], Value::Float(1.6))?;
+    /// assert_eq!(world.resource::<Gravity>()?.pull, 1.6);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn edit(&mut self, subject: Subject, path: &Path, value: Value) -> Result<()> {
         let edited = self
             .phases

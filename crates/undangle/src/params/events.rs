@@ -49,13 +49,14 @@ pub struct Written<E> {
 }
 
 impl<E> EventWriter<'_, E> {
-    /// Emits an event on the world.
+    /// Emits an event on the world. [`EventReader`] has an example.
     #[track_caller]
     pub fn write(&mut self, event: E) {
         self.emit(Scope::World, event);
     }
 
     /// Emits an event on an entity or on the world. If that is dead, it is reported.
+    /// [`EventReader::read_with_sources`] has an example.
     #[track_caller]
     pub fn emit(&mut self, source: impl Into<Scope>, event: E) {
         self.0.push(Written { source: source.into(), event, site: Site::caller() });
@@ -130,7 +131,7 @@ impl<E: Event> Fetch for EventWriter<'_, E> {
 pub struct Removed<T>(Vec<Entity>, PhantomData<fn() -> T>);
 
 impl<T> Removed<T> {
-    /// The entities, in the order of the removals.
+    /// Returns the entities, in the order of the removals. [`Removed`] has an example.
     pub fn read(&self) -> impl DoubleEndedIterator<Item = Entity> + ExactSizeIterator {
         self.0.iter().copied()
     }

@@ -11,11 +11,28 @@ use crate::lender::Lender;
 use crate::world::{Output, World};
 
 /// A system's [parameter](super::Param) with the [state](GameState) that the game is in.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// #[derive(GameState, Clone, Copy, Debug, PartialEq)]
+/// enum Sky { Day, Night }
+///
+/// fn turn(sky: State<Sky>, mut next: NextState<Sky>) {
+///     next.set(if sky.get() == Sky::Day { Sky::Night } else { Sky::Day });
+/// }
+///
+/// let mut world = World::new();
+/// world.add_system("turn", turn);
+/// world.step(0.1)?;
+/// world.step(0.1)?;
+/// assert_eq!(world.game_state::<Sky>()?, Sky::Night);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct State<S>(S);
 
 impl<S: GameState> State<S> {
-    /// The state.
+    /// Returns the state. [`State`] has an example.
     pub fn get(self) -> S {
         self.0
     }
@@ -30,11 +47,13 @@ impl<S> Deref for State<S> {
 }
 
 /// A system's [parameter](super::Param) that asks for another [state](GameState).
+/// [`GameState`] has an example.
 #[derive(Debug)]
 pub struct NextState<'s, S>(&'s mut Option<S>);
 
 impl<S> NextState<'_, S> {
-    /// As [`World::set_game_state`]. Of several requests in one tick, the last counts.
+    /// Asks for a state, as [`World::set_game_state`] does. Of several requests in one tick, the
+    /// last counts. [`GameState`] has an example.
     pub fn set(&mut self, state: S) {
         *self.0 = Some(state);
     }

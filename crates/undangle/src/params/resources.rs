@@ -42,13 +42,33 @@ pub struct Res<'w, R> {
 }
 
 impl<R> Res<'_, R> {
-    /// Whether it has been inserted or written since the system last ran.
+    /// Says whether it has been inserted or written since the system last ran.
+    /// [`Res`] has an example.
     pub fn is_changed(&self) -> bool {
         self.is_changed
     }
 }
 
-/// As [`Res`], to write. The resource counts as changed only if it is written through.
+/// A system's [parameter](super::Param) that writes a resource, and is otherwise like [`Res`]. The
+/// resource counts as changed only if it is written through.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Score(u32);
+///
+/// fn cap(mut score: ResMut<Score>) {
+///     if score.is_changed() && score.0 > 999 {
+///         score.0 = 999;
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// world.insert_resource(Score(1200));
+/// world.add_system("cap", cap);
+/// world.step(0.1)?;
+/// assert_eq!(world.resource::<Score>()?.0, 999);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 pub struct ResMut<'w, R> {
     value: &'w mut R,
     was_changed: bool,
@@ -56,7 +76,8 @@ pub struct ResMut<'w, R> {
 }
 
 impl<R> ResMut<'_, R> {
-    /// Whether it has been inserted or written since the system last ran, or in this run.
+    /// Says whether it has been inserted or written since the system last ran, or in this run.
+    /// [`ResMut`] has an example.
     pub fn is_changed(&self) -> bool {
         self.was_changed || *self.is_written
     }

@@ -11,23 +11,34 @@ use crate::rng::Rng;
 use crate::world::{Output, World};
 
 /// A system's [parameter](super::Param) that tells the time.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// # let mut world = World::new();
+/// world.step(0.5)?;
+/// world.add_system("clock", |time: Time| {
+///     assert_eq!((time.tick(), time.dt(), time.elapsed()), (2, 0.25, 0.75));
+/// });
+/// world.step(0.25)?;
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Time(Clock);
 
 impl Time {
-    /// As [`World::dt`].
+    /// Returns the seconds that this tick has added, as [`World::dt`] does.
     #[inline]
     pub fn dt(self) -> f64 {
         self.0.dt
     }
 
-    /// As [`World::time`].
+    /// Returns the game time in seconds, as [`World::time`] does.
     #[inline]
     pub fn elapsed(self) -> f64 {
         self.0.time
     }
 
-    /// As [`World::tick`].
+    /// Returns the number of ticks begun, as [`World::tick`] does.
     #[inline]
     pub fn tick(self) -> u64 {
         self.0.tick

@@ -139,7 +139,7 @@ impl DynamicQuery {
             .filter(move |&it| is_plain || self.has_links(world, it) && self.has_changed(world, it))
     }
 
-    /// The matches as they are now, for a loop whose body may change the world.
+    /// Returns the matches as they are now, for a loop whose body may change the world.
     ///
     /// Making one takes a moment for each archetype, and rosters share their memory. Only a query that
     /// asks about changes, links, a list or a sparse component looks at each entity.

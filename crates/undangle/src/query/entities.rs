@@ -34,40 +34,77 @@ use crate::ties::Relation;
 pub struct Entities<'w>(pub(crate) EntityLookup<'w>);
 
 impl Entities<'_> {
-    /// As [`World::reference`](crate::World::reference).
+    /// Works like [`World::reference`](crate::World::reference).
+    /// [`children`](Self::children) has an example.
     #[inline]
     pub fn reference<T: Component>(&self, entity: Entity) -> Result<Ref<T>> {
         self.0.reference(entity)
     }
 
-    /// As [`World::is_alive`](crate::World::is_alive).
+    /// Works like [`World::is_alive`](crate::World::is_alive).
+    /// [`children`](Self::children) has an example.
     #[inline]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.0.is_alive(entity)
     }
 
-    /// As [`World::has`](crate::World::has).
+    /// Works like [`World::has`](crate::World::has). [`children`](Self::children) has an example.
     #[inline]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
         self.0.has(entity, Descriptor::of::<T>())
     }
 
-    /// As [`World::name`](crate::World::name).
+    /// Works like [`World::name`](crate::World::name). [`children`](Self::children) has an example.
     pub fn name(&self, entity: Entity) -> Result<Option<&str>> {
         self.0.name(entity)
     }
 
-    /// As [`World::parent`](crate::World::parent).
+    /// Works like [`World::parent`](crate::World::parent).
+    /// [`children`](Self::children) has an example.
     pub fn parent(&self, entity: Entity) -> Result<Option<Entity>> {
         self.0.parent(entity)
     }
 
-    /// As [`World::children`](crate::World::children).
+    /// Works like [`World::children`](crate::World::children).
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Result};
+    /// struct Blade;
+    ///
+    /// let mut world = World::new();
+    /// let (knight, sword) = (world.spawn(()), world.spawn((Blade,)));
+    /// world.set_parent(sword, knight)?;
+    /// world.run(|entities: Entities| -> Result<()> {
+    ///     let weapon = entities.children(knight)?.find(|&it| entities.has::<Blade>(it)).unwrap();
+    ///     assert_eq!(entities.reference::<Blade>(weapon)?.entity(), sword);
+    ///     assert_eq!((entities.parent(weapon)?, entities.root(weapon)?), (Some(knight), knight));
+    ///     assert_eq!(entities.descendants(knight)?.count(), 1);
+    ///     assert!(entities.is_alive(weapon) && entities.name(weapon)?.is_none());
+    ///     Ok(())
+    /// })??;
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn children(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
         self.0.children(entity)
     }
 
-    /// As [`World::links`](crate::World::links).
+    /// Works like [`World::links`](crate::World::links).
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, OnTargetDeath, Result};
+    /// # let mut world = World::new();
+    /// let owes = world.define_relation("Owes", OnTargetDeath::Unlink)?;
+    /// let (thief, fence) = (world.spawn(()), world.spawn(()));
+    /// world.link_with(thief, owes, fence, &30)?;
+    /// world.run(|entities: Entities| -> Result<()> {
+    ///     let owes = entities.find_relation("Owes")?;
+    ///     assert!(entities.links(thief, owes)?.eq([fence]));
+    ///     assert!(entities.linked_by(fence, owes)?.eq([thief]));
+    ///     assert_eq!(entities.link_data::<u32>(thief, owes, fence)?, 30);
+    ///     Ok(())
+    /// })??;
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn links(
         &self,
         source: Entity,
@@ -76,7 +113,8 @@ impl Entities<'_> {
         self.0.links(source, relation)
     }
 
-    /// As [`World::linked_by`](crate::World::linked_by).
+    /// Works like [`World::linked_by`](crate::World::linked_by).
+    /// [`links`](Self::links) has an example.
     pub fn linked_by(
         &self,
         target: Entity,
@@ -85,27 +123,30 @@ impl Entities<'_> {
         self.0.linked_by(target, relation)
     }
 
-    /// As [`World::root`](crate::World::root).
+    /// Works like [`World::root`](crate::World::root). [`children`](Self::children) has an example.
     pub fn root(&self, entity: Entity) -> Result<Entity> {
         self.0.root(entity)
     }
 
-    /// As [`World::ancestors`](crate::World::ancestors).
+    /// Works like [`World::ancestors`](crate::World::ancestors). [`Entities`] has an example.
     pub fn ancestors(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
         self.0.ancestors(entity)
     }
 
-    /// As [`World::descendants`](crate::World::descendants).
+    /// Works like [`World::descendants`](crate::World::descendants).
+    /// [`children`](Self::children) has an example.
     pub fn descendants(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
         self.0.descendants(entity)
     }
 
-    /// As [`World::find_relation`](crate::World::find_relation).
+    /// Works like [`World::find_relation`](crate::World::find_relation).
+    /// [`links`](Self::links) has an example.
     pub fn find_relation(&self, name: &str) -> Result<Relation> {
         self.0.meta.links.find(name)
     }
 
-    /// As [`World::link_data`](crate::World::link_data).
+    /// Works like [`World::link_data`](crate::World::link_data).
+    /// [`links`](Self::links) has an example.
     #[cfg(feature = "reflect")]
     pub fn link_data<T: serde::de::DeserializeOwned>(
         &self,

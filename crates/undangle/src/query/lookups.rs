@@ -37,7 +37,8 @@ impl<Q: Terms, F: Filter<Q>> Query<'_, Q, F> {
         self.try_get(target).ok_or_else(|| explain_mismatch::<Q>(self.lookup(), target))
     }
 
-    /// As [`get`](Self::get), without the cost of an error.
+    /// Reads one entity's item if that matches, without the cost of an error.
+    /// [`get`](Self::get) has an example.
     #[inline]
     pub fn try_get(&self, target: impl EntityOrRef) -> Option<Q::Item<'_>>
     where
@@ -46,14 +47,28 @@ impl<Q: Terms, F: Filter<Q>> Query<'_, Q, F> {
         self.selection.get(target)
     }
 
-    /// As [`get`](Self::get), for terms that write too.
+    /// Borrows one entity's item, also for terms that write, or says why that does not match.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let (orc, wall) = (world.spawn((Health(10),)), world.spawn(()));
+    /// let mut living = world.query::<&mut Health>();
+    /// living.get_mut(orc)?.0 -= 3;
+    /// assert_eq!(living.try_get_mut(orc).map(|health| health.0), Some(7));
+    /// assert!(living.contains(orc) && !living.contains(wall));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn get_mut(&mut self, target: impl EntityOrRef) -> Result<Q::Item<'_>> {
         let lookup = self.lookup();
         self.try_get_mut(target).ok_or_else(|| explain_mismatch::<Q>(lookup, target))
     }
 
-    /// As [`get_mut`](Self::get_mut), without the cost of an error.
+    /// Borrows one entity's item if that matches, also for terms that write, without the cost of an
+    /// error. [`get_mut`](Self::get_mut) has an example.
     #[inline]
     pub fn try_get_mut(&mut self, target: impl EntityOrRef) -> Option<Q::Item<'_>> {
         self.selection.get_mut(target)
@@ -84,7 +99,8 @@ impl<Q: Terms, F: Filter<Q>> Query<'_, Q, F> {
             .map_err(|at| explain_nth::<Q>(lookup, &targets, at))
     }
 
-    /// Whether an entity matches. Nothing counts as changed.
+    /// Says whether an entity matches. Nothing counts as changed.
+    /// [`get_mut`](Self::get_mut) has an example.
     #[inline]
     pub fn contains(&self, target: impl EntityOrRef) -> bool
     where
@@ -100,10 +116,14 @@ impl World {
     ///
     /// ```
     /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    /// struct Regeneration(u32);
+    ///
     /// let mut world = World::new();
-    /// let entity = world.spawn((1_u32, 2_u8));
-    /// let (total, bonus) = world.query_one::<(&mut u32, &u8)>(entity)?;
-    /// *total += u32::from(*bonus);
+    /// let troll = world.spawn((Health(1), Regeneration(2)));
+    /// let (health, regeneration) = world.query_one::<(&mut Health, &Regeneration)>(troll)?;
+    /// health.0 += regeneration.0;
+    /// assert_eq!(world.get::<Health>(troll)?.0, 3);
     /// # Ok::<(), undangle::Error>(())
     /// ```
     #[inline]
@@ -137,7 +157,7 @@ impl World {
             .map_err(|at| explain_nth::<Q>(lookup, &entities, at))
     }
 
-    /// Whether an entity is alive and matches the terms. It borrows no value.
+    /// Says whether an entity is alive and matches the terms. It borrows no value.
     ///
     /// ```
     /// # use undangle::prelude::*;

@@ -52,7 +52,19 @@ pub struct Query<'w, Q: Terms, F: Filter<Q> = ()> {
 
 /// # Queries
 impl World {
-    /// The entities that have the components in `Q`; see [`Query`].
+    /// Makes a [`Query`] for the entities that have the components in `Q`.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Position(f32);
+    /// struct Velocity(f32);
+    ///
+    /// let mut world = World::new();
+    /// let missile = world.spawn((Position(0.0), Velocity(2.0)));
+    /// world.query::<(&mut Position, &Velocity)>().for_each(|(at, speed)| at.0 += speed.0);
+    /// assert_eq!(world.get::<Position>(missile)?.0, 2.0);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     ///
     /// # Panics
     /// If `Q` borrows one type mutably and once more.
@@ -67,7 +79,20 @@ impl World {
         Ok(Query { selection: self.storage.select(self.changes_since)?, meta: &self.meta })
     }
 
-    /// A query that only reads. Any number can run at once.
+    /// Makes a query that only reads. Any number can run at once.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Mine(i32);
+    /// struct Ship(i32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn((Mine(4),));
+    /// world.spawn_batch([(Ship(1),), (Ship(4),)]);
+    /// let (ships, mines) = (world.query_ref::<&Ship>(), world.query_ref::<&Mine>());
+    /// let sunk = ships.iter().filter(|ship| mines.iter().any(|mine| mine.0 == ship.0));
+    /// assert!(!mines.is_empty() && sunk.count() == 1);
+    /// ```
     #[inline(always)]
     pub fn query_ref<Q: ReadOnly>(&self) -> Query<'_, Q> {
         Query { selection: self.storage.select_ref(self.changes_since), meta: &self.meta }
@@ -82,24 +107,60 @@ impl<Q: Terms, F: Filter<Q>> fmt::Debug for Query<'_, Q, F> {
 
 impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     /// Keeps the entities that have a `T`, without borrowing it.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Enemy;
+    /// struct Flying;
+    ///
+    /// let mut world = World::new();
+    /// let (orc, bat) = (world.spawn((Enemy,)), world.spawn((Enemy, Flying)));
+    /// assert_eq!(world.query::<&Enemy>().count(), 2);
+    /// assert_eq!(world.query::<Entity>().with::<Flying>().first(), Some(bat));
+    /// assert_eq!(world.query::<Entity>().with::<Enemy>().without::<Flying>().first(), Some(orc));
+    /// ```
     #[inline]
     pub fn with<T: Component>(self) -> Query<'w, Q, impl Filter<Q>> {
         Query { selection: self.selection.with::<T>(), meta: self.meta }
     }
 
-    /// Keeps the entities that have no `T`.
+    /// Keeps the entities that have no `T`. [`with`](Self::with) has an example.
     #[inline]
     pub fn without<T: Component>(self) -> Query<'w, Q, impl Filter<Q>> {
         Query { selection: self.selection.without::<T>(), meta: self.meta }
     }
 
     /// Keeps the entities for which `predicate` holds. The others do not count as changed.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let (_knight, squire) = (world.spawn((Health(9),)), world.spawn((Health(2),)));
+    /// world.query::<&mut Health>().filter(|health| health.0 < 5).single()?.0 += 3;
+    /// assert_eq!(world.get::<Health>(squire)?.0, 5);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn filter(self, predicate: impl Fn(&Q::Item<'_>) -> bool) -> Query<'w, Q, impl Filter<Q>> {
         Query { selection: self.selection.filter(predicate), meta: self.meta }
     }
 
     /// Looks only at `entities`: in their order, each once, skipping those that are not alive.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let [near, far, dead] = [(); 3].map(|()| world.spawn((Health(10),)));
+    /// world.despawn(dead)?;
+    /// let in_the_blast = [near, dead, near];
+    /// world.query::<&mut Health>().among(in_the_blast).for_each(|health| health.0 -= 4);
+    /// assert_eq!((world.get::<Health>(near)?.0, world.get::<Health>(far)?.0), (6, 10));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn among(self, entities: impl IntoIterator<Item = impl Borrow<Entity>>) -> Self {
         Query {
             selection: self.selection.among(entities.into_iter().map(|entity| *entity.borrow())),
@@ -109,6 +170,20 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
 
     /// Keeps the entities that are linked to `target`, or with `None` to anything. With a target it
     /// looks only at those, in the order that they were linked.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, OnTargetDeath};
+    /// struct Worker;
+    ///
+    /// let mut world = World::new();
+    /// let works_at = world.define_relation("WorksAt", OnTargetDeath::Unlink)?;
+    /// let (miner, idler, mine) = (world.spawn((Worker,)), world.spawn((Worker,)), world.spawn(()));
+    /// world.link(miner, works_at, mine)?;
+    /// let workers = || world.query_ref::<Entity>().with::<Worker>();
+    /// assert_eq!(workers().linked(works_at, mine).single()?, miner);
+    /// assert_eq!(workers().unlinked(works_at, None).single()?, idler);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn linked(
         self,
         relation: Relation,
@@ -118,6 +193,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     }
 
     /// Keeps the entities that [`linked`](Self::linked) would not.
+    /// [`linked`](Self::linked) has an example.
     pub fn unlinked(
         self,
         relation: Relation,
@@ -152,6 +228,19 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
     }
 
     /// Keeps the entities that have gained a `T` lately; see [`since`](Self::since).
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Burning;
+    ///
+    /// let mut world = World::new();
+    /// world.track_changes::<Burning>();
+    /// let (_torch, hut) = (world.spawn((Burning,)), world.spawn(()));
+    /// world.step(0.1)?;
+    /// world.insert_one(hut, Burning)?;
+    /// assert_eq!(world.query::<Entity>().added::<Burning>().single()?, hut);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     ///
     /// # Panics
     /// In a system's parameter, which names [`Added<T>`](crate::Added) in its type instead.
@@ -204,23 +293,24 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
 
     /// Sets what "lately" means to [`added`](Self::added) and [`changed`](Self::changed).
     /// Without it, that is since the running system last ran or, outside a system, since the
-    /// last tick began.
+    /// last tick began. [`changed`](Self::changed) has an example.
     pub fn since(self, mark: ChangeMark) -> Self {
         Query { selection: self.selection.since(mark), meta: self.meta }
     }
 
-    /// The number of matches. It borrows none, so none counts as changed.
+    /// Returns the number of matches. It borrows none, so none counts as changed.
+    /// [`with`](Self::with) has an example.
     pub fn count(self) -> usize {
         self.selection.count()
     }
 
-    /// The first match.
+    /// Returns the first match. [`with`](Self::with) has an example.
     #[inline]
     pub fn first(self) -> Option<Q::Item<'w>> {
         self.into_iter().next()
     }
 
-    /// The only match. It fails if there is none, or more than one.
+    /// Returns the only match. It fails if there is none, or more than one.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -246,7 +336,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
         ))
     }
 
-    /// Calls `body` for each match.
+    /// Calls `body` for each match. [`World::query`] has an example.
     #[inline]
     pub fn for_each(self, body: impl FnMut(Q::Item<'w>)) {
         self.selection.for_each(body);
@@ -280,7 +370,7 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
         );
     }
 
-    /// As [`for_each_with`](Self::for_each_with), and `others` can write too.
+    /// Loops as [`for_each_with`](Self::for_each_with) does, with an `others` that can write too.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -309,9 +399,9 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
         );
     }
 
-    /// The matches as slices of equal length, for loops that the compiler can vectorise. There
-    /// is one set for each stretch of neighbouring matches: mostly an archetype, and one entity if a
-    /// component is sparse.
+    /// Returns the matches as slices of equal length, for loops that the compiler can vectorise.
+    /// There is one set for each stretch of neighbouring matches: mostly an archetype, and one
+    /// entity if a component is sparse.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -339,7 +429,8 @@ impl<'w, Q: Terms, F: Filter<Q>> IntoIterator for Query<'w, Q, F> {
 
 /// # Using a query more than once
 impl<Q: Terms, F: TypeFilter + Filter<Q>> Query<'_, Q, F> {
-    /// The same query for one chain of filters and one loop, after which this one serves again.
+    /// Returns the same query for one chain of filters and one loop, after which this one serves
+    /// again.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -356,6 +447,7 @@ impl<Q: Terms, F: TypeFilter + Filter<Q>> Query<'_, Q, F> {
     }
 
     /// Loops over the matches of terms that only read. So does `for item in &query`.
+    /// [`World::query_ref`] has an example.
     #[inline]
     pub fn iter(&self) -> QueryIter<'_, Q, F>
     where
@@ -365,12 +457,13 @@ impl<Q: Terms, F: TypeFilter + Filter<Q>> Query<'_, Q, F> {
     }
 
     /// Loops over the matches. So does `for item in &mut query`.
+    /// [`reborrow`](Self::reborrow) has an example.
     #[inline]
     pub fn iter_mut(&mut self) -> QueryIter<'_, Q, F> {
         self.reborrow().into_iter()
     }
 
-    /// Whether nothing matches.
+    /// Says whether nothing matches. [`World::query_ref`] has an example.
     pub fn is_empty(&self) -> bool {
         self.selection.is_empty()
     }

@@ -26,8 +26,8 @@ impl<'w, Q: Terms, F: Filter<Q>> Query<'w, Q, F> {
         pieces.into_par_iter().for_each(|piece| piece.for_each(&body));
     }
 
-    /// As [`for_each_with`](Self::for_each_with), in parallel. `others` refuses every type that
-    /// the query writes, on any entity.
+    /// Works like [`for_each_with`](Self::for_each_with), in parallel. `others` refuses every type
+    /// that the query writes, on any entity.
     ///
     /// What the calls record goes to `commands` in the order of the rows, whichever thread ran them.
     ///

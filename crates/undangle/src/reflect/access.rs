@@ -36,8 +36,8 @@ impl World {
         }
     }
 
-    /// The component called `name`: a reflected type, or one defined at run time. The error
-    /// suggests the nearest name.
+    /// Returns the component called `name`: a reflected type, or one defined at run time. The error
+    /// suggests the nearest name. [`register`](Self::register) has an example.
     pub fn find_component(&self, name: &str) -> Result<ComponentId> {
         self.meta.registry.find(name)
     }
@@ -54,7 +54,8 @@ impl World {
         self.meta.registry.types()
     }
 
-    /// As [`reference`](Self::reference), by id. The component is no extension's.
+    /// Works like [`reference`](Self::reference), by id. The component is no extension's.
+    /// [`reflect`](Self::reflect) has an example.
     #[inline(always)]
     pub fn reference_dynamic(&self, entity: Entity, component: ComponentId) -> Result<AnyRef> {
         match self.storage.store(component) {
@@ -118,13 +119,27 @@ impl World {
             .is_some_and(|ty| ty.access.write_number(value, field, number))
     }
 
-    /// As [`resolve`](Self::resolve), through reflection.
+    /// Works like [`resolve`](Self::resolve), through reflection.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, reflect::Value, reflect::View};
+    /// #[derive(Reflect)]
+    /// struct Lamp { is_lit: bool }
+    ///
+    /// let mut world = World::new();
+    /// let lamp = world.spawn((Lamp { is_lit: false },));
+    /// let reference = world.reference_dynamic(lamp, world.find_component("Lamp")?)?;
+    /// world.reflect_mut(reference)?.part_mut(0).unwrap().set(Value::Bool(true))?;
+    /// assert!(matches!(world.reflect(reference)?.part(0).unwrap().view(), View::Bool(true)));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn reflect(&self, reference: AnyRef) -> Result<&dyn Reflect> {
         self.component(reference)
     }
 
-    /// As [`resolve_mut`](Self::resolve_mut), through reflection.
+    /// Works like [`resolve_mut`](Self::resolve_mut), through reflection.
+    /// [`reflect`](Self::reflect) has an example.
     #[inline]
     pub fn reflect_mut(&mut self, reference: AnyRef) -> Result<&mut dyn Reflect> {
         // Looked up twice, since a borrow that may be returned would bar building the error.
@@ -132,13 +147,27 @@ impl World {
         Ok(self.try_reflect_mut(reference).expect("found just above"))
     }
 
-    /// As [`resource`](Self::resource), through reflection.
+    /// Works like [`resource`](Self::resource), through reflection.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, reflect::Value};
+    /// #[derive(Reflect)]
+    /// struct Wind { speed: f64 }
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Wind { speed: 1.0 });
+    /// let wind = world.find_component("Wind")?;
+    /// world.reflect_resource_mut(wind)?.part_mut(0).unwrap().set(Value::Float(9.0))?;
+    /// assert_eq!(world.reflect_resource(wind)?.downcast_ref::<Wind>().unwrap().speed, 9.0);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn reflect_resource(&self, id: ComponentId) -> Result<&dyn Reflect> {
         let access = self.require_reflected(id)?.access;
         Ok(access.reflect(self.meta.resources.value(access.descriptor())?).expect(OWN_TYPE))
     }
 
-    /// As [`resource_mut`](Self::resource_mut), through reflection.
+    /// Works like [`resource_mut`](Self::resource_mut), through reflection.
+    /// [`reflect_resource`](Self::reflect_resource) has an example.
     pub fn reflect_resource_mut(&mut self, id: ComponentId) -> Result<&mut dyn Reflect> {
         let access = self.require_reflected(id)?.access;
         Ok(access

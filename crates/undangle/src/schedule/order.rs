@@ -34,12 +34,14 @@ pub struct Order {
 }
 
 impl Order {
-    /// No constraint: the system runs in each tick, after those added earlier.
+    /// Makes an order with no constraint: the system runs in each tick, after those added earlier.
+    /// [`World::add_system_ordered`](crate::World::add_system_ordered) has an example.
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Runs before the system called `name`, or before every system of that set.
+    /// [`World::add_system_ordered`](crate::World::add_system_ordered) has an example.
     #[must_use]
     pub fn before(mut self, name: impl Into<String>) -> Self {
         self.before.push(name.into());
@@ -47,6 +49,7 @@ impl Order {
     }
 
     /// Runs after the system called `name`, or after every system of that set.
+    /// [`World::add_system_ordered`](crate::World::add_system_ordered) has an example.
     #[must_use]
     pub fn after(mut self, name: impl Into<String>) -> Self {
         self.after.push(name.into());
@@ -55,6 +58,7 @@ impl Order {
 
     /// Joins a set, and so has the order, the conditions and the schedule that
     /// [`configure_set`](crate::World::configure_set) gives that. A set needs no definition.
+    /// [`World::configure_set`](crate::World::configure_set) has an example.
     #[must_use]
     pub fn in_set(mut self, name: impl Into<String>) -> Self {
         self.sets.push(name.into());
@@ -62,12 +66,14 @@ impl Order {
     }
 
     /// Runs in each [`run_schedule`](crate::World::run_schedule) of that name, and not in ticks.
+    /// [`World::run_schedule`](crate::World::run_schedule) has an example.
     #[must_use]
     pub fn in_schedule(self, name: impl Into<String>) -> Self {
         Self { label: Label::Named(name.into()), ..self }
     }
 
     /// Runs once whenever the game enters a [state](GameState), and not in other ticks.
+    /// [`GameState`] has an example.
     #[must_use]
     pub fn on_enter<S: GameState>(mut self, state: S) -> Self {
         self.game_states.push(Definition::of::<S>());
@@ -75,20 +81,53 @@ impl Order {
     }
 
     /// Runs once whenever the game leaves a state, before it enters the next.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(GameState, Clone, Copy)]
+    /// enum Screen { Menu, Game }
+    ///
+    /// let mut world = World::new();
+    /// let button = world.spawn(());
+    /// let close = move |commands: &mut Commands| commands.despawn(button);
+    /// world.add_system_ordered("close menu", Order::new().on_exit(Screen::Menu), close)?;
+    /// world.step(0.1)?;
+    /// world.set_game_state(Screen::Game)?;
+    /// world.step(0.1)?;
+    /// assert!(!world.is_alive(button));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[must_use]
     pub fn on_exit<S: GameState>(mut self, state: S) -> Self {
         self.game_states.push(Definition::of::<S>());
         self.on_exit_named(S::NAME, state.name())
     }
 
-    /// As [`on_enter`](Self::on_enter), for a state by its name.
+    /// Works like [`on_enter`](Self::on_enter), for a state by its name.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// world.define_game_states_named("Weather", vec!["Clear".into(), "Storm".into()])?;
+    /// let spawns = |what: &'static str| move |commands: &mut Commands| _ = commands.spawn((what,));
+    /// let order = Order::new;
+    /// world.add_system_ordered("a", order().on_exit_named("Weather", "Clear"), spawns("cloud"))?;
+    /// world.add_system_ordered("b", order().on_enter_named("Weather", "Storm"), spawns("bolt"))?;
+    /// world.add_system_ordered("c", order().in_state_named("Weather", "Storm"), spawns("rain"))?;
+    /// world.step(0.1)?;
+    /// world.set_game_state_named("Weather", "Storm")?;
+    /// world.step(0.1)?;
+    /// assert_eq!(Vec::from_iter(world.query::<&&str>()), [&"cloud", &"bolt", &"rain"]);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[must_use]
     pub fn on_enter_named(mut self, machine: &str, state: &str) -> Self {
         self.named_states.push((machine.to_owned(), state.to_owned()));
         Self { label: Label::Enter(machine.to_owned(), state.to_owned()), ..self }
     }
 
-    /// As [`on_exit`](Self::on_exit), for a state by its name.
+    /// Works like [`on_exit`](Self::on_exit), for a state by its name.
+    /// [`on_enter_named`](Self::on_enter_named) has an example.
     #[must_use]
     pub fn on_exit_named(mut self, machine: &str, state: &str) -> Self {
         self.named_states.push((machine.to_owned(), state.to_owned()));
@@ -96,6 +135,7 @@ impl Order {
     }
 
     /// Runs only while the game is in a state, by its name; see [`in_state`](crate::in_state).
+    /// [`on_enter_named`](Self::on_enter_named) has an example.
     #[must_use]
     pub fn in_state_named(mut self, machine: &str, state: &str) -> Self {
         self.named_states.push((machine.to_owned(), state.to_owned()));

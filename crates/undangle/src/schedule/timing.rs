@@ -6,7 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::Schedule;
 
-/// The time that one system has taken; see [`World::set_timing`](crate::World::set_timing).
+/// The time that one system has taken; see [`World::set_timing`](crate::World::set_timing), which
+/// has an example.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SystemTiming {

@@ -14,7 +14,7 @@ use crate::side_table::{Despawning, SideTable};
 ///
 /// It is always a root, even inside a component, so two entities that own each other's `Strong`
 /// leak, as `Arc`s do. Between entities use [`World::hold`](crate::World::hold), or a plain
-/// [`Entity`] for one side.
+/// [`Entity`] for one side. [`World::share`](crate::World::share) has an example.
 #[derive(Clone)]
 #[must_use = "the entity is despawned at the end of the tick unless something keeps this"]
 pub struct Strong(Arc<Claim>);
@@ -26,7 +26,8 @@ struct Claim {
 }
 
 impl Strong {
-    /// The weak side. An explicit despawn always wins, so it may be dead all the same.
+    /// Returns the handle of the entity that it holds. An explicit despawn always wins, so it may
+    /// be dead all the same. [`World::share`](crate::World::share) has an example.
     pub fn entity(&self) -> Entity {
         self.0.entity
     }

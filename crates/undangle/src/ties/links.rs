@@ -20,6 +20,7 @@ pub struct Relation {
 }
 
 /// What becomes of a link's source when its target dies.
+/// [`World::define_relation`](crate::World::define_relation) has an example.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]

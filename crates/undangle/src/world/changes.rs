@@ -9,6 +9,7 @@ use crate::scope::Scope;
 /// # Changes
 impl World {
     /// Starts tracking `T` now, ahead of the first [`changed`](crate::Query::changed) filter.
+    /// [`Query::changed`](crate::Query::changed) has an example.
     pub fn track_changes<T: Component>(&mut self) {
         let id = self.component_id::<T>();
         if let Some(store) = self.storage.store(id) {
@@ -27,8 +28,8 @@ impl World {
         self.storage.note_changed(component, entity);
     }
 
-    /// A mark for [`Query::since`](crate::Query::since): after every change so far, and before
-    /// every later one.
+    /// Returns a mark for [`Query::since`](crate::Query::since): after every change so far, and
+    /// before every later one. [`Query::changed`](crate::Query::changed) has an example.
     pub fn mark_changes(&mut self) -> ChangeMark {
         self.storage.mark_changes()
     }
@@ -62,12 +63,12 @@ impl World {
     }
 
     /// Has a journal list a component's changes from now on. The component is then
-    /// [tracked](Self::track_changes).
+    /// [tracked](Self::track_changes). [`open_journal`](Self::open_journal) has an example.
     pub fn follow_component(&mut self, journal: &Journal, component: ComponentId) -> Result<()> {
         self.change_log.follow(journal, component, &mut self.storage)
     }
 
-    /// Takes what a journal has recorded.
+    /// Takes what a journal has recorded. [`open_journal`](Self::open_journal) has an example.
     pub fn read_journal(&mut self, journal: &Journal) -> Result<Touched> {
         self.change_log.read(journal, &mut self.storage)
     }

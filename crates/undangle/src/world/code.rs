@@ -84,7 +84,7 @@ impl Default for Author {
 impl World {
     /// Runs `work`. What it defines belongs to `code`, and so do the closures that it gives to the
     /// world as timers, listeners and tasks. With `None` those are state, as they are when a system
-    /// makes them.
+    /// makes them. [`reload_code`](Self::reload_code) has an example.
     pub fn with_code<R>(&mut self, code: Option<Code>, work: impl FnOnce(&mut Self) -> R) -> R {
         let author = Author { code, depth: self.calls.depth };
         let outer = std::mem::replace(&mut self.definitions.author, author);

@@ -14,7 +14,7 @@ use crate::side_table::TableBit;
 /// Cycles are looked for on every tick whose number is a multiple of this.
 const CYCLE_INTERVAL: u64 = 60;
 
-/// Why an entity is alive; see [`World::why_alive`].
+/// Why an entity is alive; see [`World::why_alive`], which has an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Lifeline {
@@ -24,7 +24,7 @@ pub struct Lifeline {
     pub path: Vec<Entity>,
 }
 
-/// The start of a [`Lifeline`].
+/// The start of a [`Lifeline`]. [`World::why_alive`] has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Root {
@@ -42,6 +42,16 @@ impl World {
     /// entities died. A child that a root does reach survives its parent, as an orphan.
     ///
     /// Each tick does this by itself for entities that nobody holds, and every 60th for cycles.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let (portal, exit) = (world.spawn(()), world.spawn(()));
+    /// world.hold(portal, exit)?;
+    /// world.hold(exit, portal)?;
+    /// assert_eq!(world.collect(), 2); // Nothing else holds either.
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn collect(&mut self) -> usize {
         self.collect_at(Site::caller())
@@ -177,7 +187,7 @@ impl World {
         }
     }
 
-    /// A path from a root to `entity`, or `None` if there is none and it awaits collection.
+    /// Returns a path from a root to `entity`, or `None` if there is none and it awaits collection.
     ///
     /// ```
     /// # use undangle::{prelude::*, Root};

@@ -14,6 +14,21 @@ use crate::phase::Act;
 impl World {
     /// Adds a tuple of components. One that is there already is overwritten, and a
     /// [`Ref`](crate::Ref) to it goes on working.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    /// struct Burning;
+    /// struct Slowed;
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn((Health(10),));
+    /// world.insert(orc, (Burning, Slowed))?;
+    /// world.insert_one(orc, Health(4))?;
+    /// assert!(world.has::<Burning>(orc) && world.has::<Slowed>(orc));
+    /// assert_eq!(world.get::<Health>(orc)?.0, 4);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn insert<B: Spawnable>(&mut self, entity: Entity, bundle: B) -> Result<()> {
         bundle.into_content().insert(self, entity)
@@ -39,7 +54,8 @@ impl World {
         components.iter().copied().filter(|&id| !self.has_dynamic(entity, id)).collect()
     }
 
-    /// As [`insert`](Self::insert), for one component.
+    /// Adds or overwrites one component, as [`insert`](Self::insert) does a tuple.
+    /// [`insert`](Self::insert) has an example.
     #[inline]
     pub fn insert_one<T: Component>(&mut self, entity: Entity, component: T) -> Result<()> {
         self.insert(entity, (component,))
@@ -61,7 +77,19 @@ impl World {
         self.remove_at(entity, Site::caller())
     }
 
-    /// As [`remove`](Self::remove), for one component.
+    /// Takes one component off an entity and returns it, as [`remove`](Self::remove) does a tuple.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Key(u32);
+    ///
+    /// let mut world = World::new();
+    /// let (guard, thief) = (world.spawn((Key(7),)), world.spawn(()));
+    /// let key = world.remove_one::<Key>(guard)?;
+    /// world.insert_one(thief, key)?;
+    /// assert!(world.has::<Key>(thief) && !world.has::<Key>(guard));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn remove_one<T: Component>(&mut self, entity: Entity) -> Result<T> {
@@ -129,13 +157,26 @@ impl World {
     }
 
     /// Borrows a component, or says why it cannot.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, ErrorKind};
+    /// struct Health(u32);
+    /// struct Mana(u32);
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn((Health(10),));
+    /// world.get_mut::<Health>(orc)?.0 -= 3;
+    /// assert_eq!(world.get::<Health>(orc)?.0, 7);
+    /// assert!(world.get::<Mana>(orc).is_err_and(|error| error.kind() == ErrorKind::Missing));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<&T> {
         self.try_get(entity)
             .ok_or_else(|| self.lookup().cannot_reach("get", entity, &[Descriptor::of::<T>()]))
     }
 
-    /// Borrows a component mutably, or says why it cannot.
+    /// Borrows a component mutably, or says why it cannot. [`get`](Self::get) has an example.
     #[inline]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
         // Looked up twice, since a borrow that may be returned would bar building the error.
@@ -143,19 +184,36 @@ impl World {
         Ok(self.try_get_mut(entity).expect("found just above"))
     }
 
-    /// As [`get`](Self::get), without the cost of an error. Use it where a miss is normal.
+    /// Borrows a component if it can, without the cost of [`get`](Self::get)'s error. Use it where
+    /// a miss is normal.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Shield(u32);
+    ///
+    /// let mut world = World::new();
+    /// let (knight, peasant) = (world.spawn((Shield(5),)), world.spawn(()));
+    /// for target in [knight, peasant] {
+    ///     if let Some(shield) = world.try_get_mut::<Shield>(target) {
+    ///         shield.0 -= 1;
+    ///     }
+    /// }
+    /// assert_eq!(world.try_get::<Shield>(knight).map(|shield| shield.0), Some(4));
+    /// ```
     #[inline]
     pub fn try_get<T: Component>(&self, entity: Entity) -> Option<&T> {
         self.storage.get(entity)
     }
 
-    /// As [`get_mut`](Self::get_mut), without the cost of an error.
+    /// Borrows a component mutably if it can, without the cost of an error.
+    /// [`try_get`](Self::try_get) has an example.
     #[inline]
     pub fn try_get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
         self.storage.get_mut(entity)
     }
 
-    /// Whether the entity is alive and has a `T`.
+    /// Says whether the entity is alive and has a `T`.
+    /// [`remove_one`](Self::remove_one) has an example.
     #[inline]
     pub fn has<T: Component>(&self, entity: Entity) -> bool {
         self.lookup().has(entity, Descriptor::of::<T>())
@@ -163,6 +221,18 @@ impl World {
 
     /// Keeps `T` outside the archetypes, so that adding and removing it moves no other component.
     /// Loops that mention it then go entity by entity. Call this before any entity has a `T`.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Selected;
+    ///
+    /// let mut world = World::new();
+    /// world.make_sparse::<Selected>()?;
+    /// let archer = world.spawn(("archer",));
+    /// world.insert_one(archer, Selected)?; // Its other components stay where they are.
+    /// assert_eq!(world.query::<Entity>().with::<Selected>().single()?, archer);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn make_sparse<T: Component>(&mut self) -> Result<()> {
         self.phases
             .check(Act::ChangeStorage)

@@ -45,13 +45,34 @@ impl World {
     /// Children go first. For each entity its [`Despawn`](crate::Despawn) listeners run, then its
     /// remove hooks, and then its components drop. A despawn from inside one of those joins the
     /// running one: it returns at once, and its entity is [dying](Self::is_dying) until its turn.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, ErrorKind};
+    /// # let mut world = World::new();
+    /// let (knight, sword, squire) = (world.spawn(()), world.spawn(()), world.spawn(()));
+    /// world.set_parent(sword, knight)?;
+    /// world.despawn(knight)?;
+    /// assert!(!world.is_alive(sword) && world.is_alive(squire));
+    /// assert_eq!(world.despawn(knight).unwrap_err().kind(), ErrorKind::Dead);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     #[track_caller]
     pub fn despawn(&mut self, entity: Entity) -> Result<()> {
         self.despawn_at(entity, Site::caller())
     }
 
-    /// As [`despawn`](Self::despawn), on behalf of another line, such as a script's.
+    /// Works like [`despawn`](Self::despawn), on behalf of another line, such as a script's.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle::dynamic::Site;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(());
+    /// world.despawn_at(orc, Site::script("traps.lua", 12))?;
+    /// assert!(world.ensure_alive(orc).unwrap_err().reason().contains("at traps.lua:12"));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn despawn_at(&mut self, entity: Entity, site: Site) -> Result<()> {
         if !self.can_skip_despawn_queue(entity) {
             return self.despawn_by_queue(entity, site);
@@ -74,6 +95,22 @@ impl World {
 
     /// Despawns every entity, also those of unloaded levels. No handle comes back to life. Resources,
     /// systems and what the world itself owns stay, and so does whatever listeners spawn meanwhile.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Asteroid;
+    /// struct HighScore(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(HighScore(900));
+    /// world.spawn_batch([(Asteroid,), (Asteroid,)]);
+    /// assert_eq!(world.len(), 2);
+    ///
+    /// world.clear();
+    /// assert!(world.is_empty());
+    /// assert_eq!(world.resource::<HighScore>()?.0, 900);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn clear(&mut self) {
         if let Err(error) = self.phases.check(Act::ChangeEntities) {
@@ -93,8 +130,23 @@ impl World {
         self.run_despawns();
     }
 
-    /// Whether an entity has been despawned but is still alive, because listeners or hooks are
+    /// Says whether an entity has been despawned but is still alive, because listeners or hooks are
     /// running. It can be read, but not despawned, reparented or added to.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Despawn};
+    /// struct Corpse;
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn(());
+    /// world.on(orc, move |world, _: &Despawn| {
+    ///     assert!(world.is_dying(orc) && world.is_alive(orc));
+    ///     world.spawn((Corpse,));
+    /// })?;
+    /// world.despawn(orc)?;
+    /// assert_eq!(world.query::<&Corpse>().count(), 1);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn is_dying(&self, entity: Entity) -> bool {
         self.marks.of(entity).has(TableBit::DYING) && self.is_alive(entity)

@@ -14,6 +14,7 @@ use crate::callbacks::{Cause, Components};
 use crate::phase::Act;
 
 /// Components gathered at run time, to be spawned or inserted together or not at all.
+/// [`World::define_component`] has an example.
 #[derive(Default)]
 pub struct DynamicBundle {
     parts: Vec<(ComponentId, Part)>,
@@ -126,22 +127,37 @@ impl CheckedBundle {
 
 /// # Components chosen at run time
 impl World {
-    /// The id of a Rust type in this world.
+    /// Returns the id of a Rust type in this world. [`register`](Self::register) has an example.
     pub fn component_id<T: Component>(&mut self) -> ComponentId {
         self.storage.register(Descriptor::of::<T>())
     }
 
-    /// A component's name as scripts know it or, for a type without `Reflect`, as Rust does.
+    /// Returns a component's name as scripts know it or, for a type without `Reflect`, as Rust
+    /// does. [`components_of`](Self::components_of) has an example.
     pub fn component_name(&self, component: ComponentId) -> String {
         self.lookup().component_name(component)
     }
 
-    /// The components of an entity, or none if it is not alive.
+    /// Returns the components of an entity, or none if it is not alive.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Flying;
+    ///
+    /// let mut world = World::new();
+    /// let bat = world.spawn((Flying,));
+    /// let names = Vec::from_iter(world.components_of(bat).map(|id| world.component_name(id)));
+    /// assert_eq!(names, ["Flying"]);
+    ///
+    /// let flying = world.component_id::<Flying>();
+    /// assert!(world.has_dynamic(bat, flying));
+    /// ```
     pub fn components_of(&self, entity: Entity) -> impl Iterator<Item = ComponentId> {
         self.storage.components_of(entity)
     }
 
     /// Finds an entity once for several lookups, if it is alive.
+    /// [`foreign_component_id`](Self::foreign_component_id) has an example.
     #[inline]
     pub fn row(&self, entity: Entity) -> Option<Row<'_>> {
         self.storage.row(entity)
@@ -155,13 +171,14 @@ impl World {
         self.storage.value_mut(entity, component)
     }
 
-    /// As [`has`](Self::has), by id.
+    /// Works like [`has`](Self::has), by id. [`components_of`](Self::components_of) has an example.
     #[inline]
     pub fn has_dynamic(&self, entity: Entity, component: ComponentId) -> bool {
         self.storage.has(entity, component)
     }
 
-    /// As [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
+    /// Works like [`try_spawn`](Self::try_spawn). If it fails, the keys are still the caller's.
+    /// [`define_component`](Self::define_component) has an example.
     #[inline]
     pub fn spawn_dynamic(&mut self, bundle: DynamicBundle) -> Result<Entity> {
         self.spawn_parts(bundle, None)

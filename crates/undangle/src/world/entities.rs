@@ -6,7 +6,7 @@ use super::{Content, Spawnable, World};
 use crate::callbacks::{Cause, Components};
 use crate::phase::Act;
 
-/// Whether an entity can be reached; see [`World::state`].
+/// Whether an entity can be reached; see [`World::state`], which has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EntityState {
     /// It is here.
@@ -24,10 +24,14 @@ impl World {
     /// Makes an entity from a tuple of components, or from anything else that is [`Spawnable`].
     ///
     /// ```
-    /// # let mut world = undangle::World::new();
-    /// let a = world.spawn((123_u32, "text"));
-    /// let b = world.spawn((true,));
-    /// assert_ne!(a, b);
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    /// struct Hostile;
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn((Health(10), Hostile));
+    /// let cow = world.spawn((Health(4),)); // One component needs the comma.
+    /// assert!(world.has::<Hostile>(orc) && !world.has::<Hostile>(cow));
     /// ```
     ///
     /// # Panics
@@ -39,7 +43,17 @@ impl World {
         or_panic(self.try_spawn(bundle))
     }
 
-    /// As [`spawn`](Self::spawn), with an error in place of the panic.
+    /// Makes an entity, or returns an error where [`spawn`](Self::spawn) would panic.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Sword(u32);
+    ///
+    /// let mut world = World::new();
+    /// assert!(world.try_spawn((Sword(3),)).is_ok());
+    /// assert!(world.try_spawn((Sword(3), Sword(5))).is_err());
+    /// assert_eq!(world.len(), 1);
+    /// ```
     #[inline]
     pub fn try_spawn(&mut self, bundle: impl Spawnable) -> Result<Entity> {
         bundle.into_content().spawn(self, None)
@@ -82,8 +96,16 @@ impl World {
     /// moves no column.
     ///
     /// ```
-    /// # let mut world = undangle::World::new();
-    /// world.reserve::<(f32, bool)>(10_000)?;
+    /// # use undangle::prelude::*;
+    /// struct Position(f32);
+    /// struct Velocity(f32);
+    ///
+    /// let mut world = World::new();
+    /// world.reserve::<(Position, Velocity)>(1000)?; // While the level loads.
+    /// for _ in 0..1000 {
+    ///     world.spawn((Position(0.0), Velocity(9.0)));
+    /// }
+    /// assert_eq!(world.len(), 1000);
     /// # Ok::<(), undangle::Error>(())
     /// ```
     pub fn reserve<B: Bundle>(&mut self, count: usize) -> Result<()> {
@@ -120,19 +142,45 @@ impl World {
         self.finish_call();
     }
 
-    /// Whether the handle reaches an entity.
+    /// Says whether the handle reaches an entity.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(());
+    /// assert!(world.is_alive(orc));
+    ///
+    /// world.despawn(orc)?;
+    /// world.spawn(()); // The old handle does not reach this one.
+    /// assert!(!world.is_alive(orc));
+    /// assert!(world.ensure_alive(orc).unwrap_err().reason().contains("was despawned at"));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.storage.slots().is_alive(entity)
     }
 
-    /// As [`is_alive`](Self::is_alive), with the reason if it is not.
+    /// Fails unless the entity is alive, and says why it is not.
+    /// [`is_alive`](Self::is_alive) has an example.
     #[inline]
     pub fn ensure_alive(&self, entity: Entity) -> Result<()> {
         if self.is_alive(entity) { Ok(()) } else { Err(self.lookup().explain_absence(entity)) }
     }
 
-    /// Whether an entity is alive, not here yet, or dead.
+    /// Says whether an entity is alive, not here yet, or dead.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, EntityState};
+    /// # let mut world = World::new();
+    /// let boss = world.refer("boss")?;
+    /// assert_eq!(world.state(boss), EntityState::Unloaded);
+    /// world.spawn_as("boss", ())?;
+    /// assert_eq!(world.state(boss), EntityState::Alive);
+    /// world.despawn(boss)?;
+    /// assert_eq!(world.state(boss), EntityState::Dead);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn state(&self, entity: Entity) -> EntityState {
         if self.is_alive(entity) {
             return EntityState::Alive;
@@ -142,28 +190,42 @@ impl World {
         if is_awaited { EntityState::Unloaded } else { EntityState::Dead }
     }
 
-    /// The number of living entities.
+    /// Returns the number of living entities. [`clear`](Self::clear) has an example.
     pub fn len(&self) -> usize {
         self.storage.slots().living()
     }
 
-    /// Whether no entity is alive.
+    /// Says whether no entity is alive. [`clear`](Self::clear) has an example.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
-    /// An entity's name, if it has one.
+    /// Returns an entity's name, if it has one. [`set_name`](Self::set_name) has an example.
     #[inline]
     pub fn name(&self, entity: Entity) -> Result<Option<&str>> {
         self.lookup().name(entity)
     }
 
-    /// An entity as messages name it: `entity "orc" (3v1)`, or `entity 3v1`. It never fails.
+    /// Describes an entity as messages do: `entity "orc" (3v1)`, or `entity 3v1`. It never fails.
+    /// [`set_name`](Self::set_name) has an example.
     pub fn describe(&self, entity: Entity) -> String {
         self.lookup().describe(entity)
     }
 
     /// Names an entity. Errors quote the name, also after its death. Names need not be unique.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(());
+    /// world.set_name(orc, "Grub")?;
+    /// assert_eq!(world.name(orc)?, Some("Grub"));
+    /// assert_eq!(world.describe(orc), format!(r#"entity "Grub" ({orc})"#));
+    ///
+    /// assert_eq!(world.remove_name(orc)?.as_deref(), Some("Grub"));
+    /// assert_eq!(world.name(orc)?, None);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn set_name(&mut self, entity: Entity, name: impl Into<String>) -> Result<()> {
         let name = name.into();
         self.ensure_may_change(entity).map_err(|error| error.context("cannot set a name"))?;
@@ -172,7 +234,7 @@ impl World {
         Ok(())
     }
 
-    /// Takes an entity's name away.
+    /// Takes an entity's name away. [`set_name`](Self::set_name) has an example.
     pub fn remove_name(&mut self, entity: Entity) -> Result<Option<String>> {
         self.ensure_may_change(entity).map_err(|error| error.context("cannot remove a name"))?;
         self.change_log.touch(entity);

@@ -17,6 +17,7 @@ pub(crate) type Keys = SmallVec<[(ComponentId, u32); 8]>;
 /// The world stores a `u32` key for each instance of the extension's components; what a key means
 /// is up to the extension. It is told of each change once storage is consistent again. Its values
 /// are in saves once it has been given to `World::save_extension`.
+/// [`World::define_component`] has an example.
 pub trait Extension: Send + Sync + 'static {
     /// An entity has gained an instance of one of this extension's components. `instance`
     /// tells it from the entity's others, for [`World::explain_removal`].
@@ -43,6 +44,7 @@ pub struct ExtensionId(WorldId, usize);
 /// # Extensions
 impl World {
     /// Adds an extension, which stays for the life of the world.
+    /// [`define_component`](Self::define_component) has an example.
     pub fn add_extension(&mut self, extension: Arc<dyn Extension>) -> ExtensionId {
         self.extensions.push(extension);
         ExtensionId(self.id(), self.extensions.len() - 1)
@@ -82,7 +84,8 @@ impl World {
         Err(Error::new(ErrorKind::Limit, reason))
     }
 
-    /// The key of an entity's instance of a component defined at run time.
+    /// Returns the key of an entity's instance of a component defined at run time.
+    /// [`define_component`](Self::define_component) has an example.
     #[inline]
     pub fn key(&self, entity: Entity, component: ComponentId) -> Option<u32> {
         self.row(entity)?.key(component)

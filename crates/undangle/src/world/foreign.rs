@@ -11,8 +11,8 @@ use crate::phase::Act;
 
 /// # Types of other languages
 impl World {
-    /// The id of a type in this world, as [`component_id`](Self::component_id) gives that of a Rust
-    /// type. It may have any size, alignment and destructor.
+    /// Returns the id of a type in this world, as [`component_id`](Self::component_id) gives that
+    /// of a Rust type. It may have any size, alignment and destructor.
     ///
     /// ```
     /// # use undangle::{prelude::*, dynamic::*};

@@ -69,27 +69,43 @@ impl World {
         self.meta.hierarchy.attach(child, parent);
     }
 
-    /// An entity's parent, if it has one.
+    /// Returns an entity's parent, if it has one. [`children`](Self::children) has an example.
     pub fn parent(&self, entity: Entity) -> Result<Option<Entity>> {
         self.lookup().parent(entity)
     }
 
-    /// An entity's children, in the order that they came.
+    /// Returns an entity's children, in the order that they came.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let [chest, coin, gem] = [(); 3].map(|()| world.spawn(()));
+    /// world.set_parent(coin, chest)?;
+    /// world.set_parent(gem, chest)?;
+    /// assert_eq!(Vec::from_iter(world.children(chest)?), [coin, gem]);
+    /// assert_eq!(world.parent(gem)?, Some(chest));
+    ///
+    /// world.set_parent(gem, None)?;
+    /// assert_eq!(world.parent(gem)?, None);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn children(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
         self.lookup().children(entity)
     }
 
-    /// An entity's topmost ancestor, or itself if it has no parent.
+    /// Returns an entity's topmost ancestor, or itself if it has no parent.
+    /// [`descendants`](Self::descendants) has an example.
     pub fn root(&self, entity: Entity) -> Result<Entity> {
         self.lookup().root(entity)
     }
 
-    /// An entity's parent, then that one's, and so on.
+    /// Returns an entity's parent, then that one's, and so on.
+    /// [`descendants`](Self::descendants) has an example.
     pub fn ancestors(&self, entity: Entity) -> Result<impl Iterator<Item = Entity>> {
         self.lookup().ancestors(entity)
     }
 
-    /// All the entities below one, depth first: each comes before its children.
+    /// Returns all the entities below one, depth first: each comes before its children.
     ///
     /// ```
     /// # use undangle::prelude::*;

@@ -41,6 +41,18 @@ impl World {
 
     /// Ends a hold, and says whether it was there. `target` may be in any state. If nothing else
     /// keeps it, it is despawned at the end of the tick.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let music = world.spawn(());
+    /// world.hold(Scope::World, music)?;
+    /// world.step(0.1)?;
+    /// assert!(world.release(Scope::World, music)? && world.is_alive(music));
+    /// world.step(0.1)?;
+    /// assert!(!world.is_alive(music));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn release(&mut self, holder: impl Into<Scope>, target: Entity) -> Result<bool> {
         self.phases.check(Act::ChangeEntities).map_err(|error| error.context("cannot release"))?;
         let was_held = match holder.into() {
@@ -60,6 +72,20 @@ impl World {
     }
 
     /// Holds an entity from outside the world, until the last clone of the [`Strong`] drops.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let texture = world.spawn(());
+    /// let in_use = world.share(texture)?;
+    /// world.step(0.1)?;
+    /// assert!(world.is_alive(in_use.entity()));
+    ///
+    /// drop(in_use);
+    /// world.step(0.1)?;
+    /// assert!(!world.is_alive(texture));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn share(&mut self, entity: Entity) -> Result<Strong> {
         self.mark(entity, TableBit::HOLDS).map_err(|error| error.context("cannot share"))?;
         self.holds.share(entity);

@@ -8,7 +8,20 @@ use crate::phase::Act;
 
 /// # Ids
 impl World {
-    /// An entity's lasting name. It can be read while it is unloaded too.
+    /// Returns an entity's lasting id. It can be read while it is unloaded too.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(());
+    /// let uid = world.uid(orc)?;
+    ///
+    /// let mut next_run = World::new();
+    /// next_run.restore(&world.save()?)?;
+    /// assert!(next_run.find(uid).is_some());
+    /// assert_eq!(next_run.find("dragon"), None);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn uid(&self, entity: Entity) -> Result<Uid> {
         let ids = &self.meta.ids;
         if self.storage.exists(entity) {
@@ -20,7 +33,8 @@ impl World {
         }
     }
 
-    /// The living entity that has this id. The first search for a generated id builds an index.
+    /// Returns the living entity that has this id. The first search for a generated id builds an
+    /// index. [`uid`](Self::uid) has an example.
     pub fn find(&self, uid: impl Into<Uid>) -> Option<Entity> {
         let (uid, ids) = (uid.into(), &self.meta.ids);
         let entity = ids
@@ -29,8 +43,9 @@ impl World {
         entity.filter(|&entity| self.is_alive(entity))
     }
 
-    /// The handle of a chosen id, which is [unloaded](crate::EntityState::Unloaded) until that is spawned.
-    /// It stays the same through death and every restore, until [`forget`](Self::forget).
+    /// Returns the handle of a chosen id, which is [unloaded](crate::EntityState::Unloaded) until
+    /// that is spawned. It stays the same through death and every restore, until
+    /// [`forget`](Self::forget).
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -63,6 +78,18 @@ impl World {
 
     /// Spawns an entity under a chosen id, which must not be alive. If it has lived before, this is
     /// the same entity again, with new components.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Uid};
+    /// struct Lives(u32);
+    ///
+    /// let mut world = World::new();
+    /// let player = world.spawn_as("player", (Lives(3),))?;
+    /// assert_eq!(world.find("player"), Some(player));
+    /// assert_eq!(world.chosen_uid(player), Some(Uid::named("player")));
+    /// assert!(world.spawn_as("player", (Lives(9),)).is_err());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn spawn_as<B: Bundle>(&mut self, uid: impl Into<Uid>, bundle: B) -> Result<Entity> {
         self.storage.bundle_components::<B::Flat>().map_err(cannot_spawn)?;
         let entity = self.revive(uid.into()).map_err(cannot_spawn)?;
@@ -88,6 +115,18 @@ impl World {
 
     /// Ends a chosen id, and says whether it was known. Its handles are dead for good, and its slot
     /// is free. It fails while the entity is alive or in an unloaded level, and for a map's object.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let guest = world.spawn_as("guest", ())?;
+    /// world.despawn(guest)?;
+    /// assert!(world.forget("guest")?);
+    ///
+    /// let next_guest = world.spawn_as("guest", ())?;
+    /// assert!(next_guest != guest && !world.is_alive(guest));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn forget(&mut self, uid: impl Into<Uid>) -> Result<bool> {
         let (uid, cannot) = (uid.into(), |error: Error| error.context("cannot forget an id"));
         self.phases.check(Act::ChangeEntities).map_err(cannot)?;
@@ -108,8 +147,16 @@ impl World {
         Ok(true)
     }
 
-    /// As [`refer`](Self::refer), for an id that is known not to come, such as the target of a broken
-    /// link. Unless it has been spawned after all, its handle is dead.
+    /// Returns a handle, as [`refer`](Self::refer) does, for an id that is known not to come, such
+    /// as the target of a broken link. Unless it has been spawned after all, its handle is dead.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, EntityState};
+    /// # let mut world = World::new();
+    /// let deleted_door = world.refer_to_missing("cellar door")?;
+    /// assert_eq!(world.state(deleted_door), EntityState::Dead);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn refer_to_missing(&mut self, uid: impl Into<Uid>) -> Result<Entity> {
         let uid = uid.into();
         let entity = self.refer(uid)?;
@@ -120,7 +167,8 @@ impl World {
         Ok(entity)
     }
 
-    /// The chosen id of a handle in any state. An entity that has one may come back after its death.
+    /// Returns the chosen id of a handle in any state. An entity that has one may come back after
+    /// its death. [`spawn_as`](Self::spawn_as) has an example.
     pub fn chosen_uid(&self, entity: Entity) -> Option<Uid> {
         self.meta.ids.choice(entity).map(|choice| choice.uid)
     }

@@ -35,17 +35,43 @@ impl World {
         self.meta.links.define(name, on_target_death, self.defining_code())
     }
 
-    /// The relation called `name`. The error suggests the nearest.
+    /// Returns the relation called `name`. The error suggests the nearest.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, OnTargetDeath};
+    /// # let mut world = World::new();
+    /// let targets = world.define_relation("Targets", OnTargetDeath::Unlink)?;
+    /// assert_eq!(world.find_relation("Targets")?, targets);
+    /// assert_eq!(world.relation_name(targets), Some("Targets"));
+    /// assert!(world.find_relation("Target").unwrap_err().reason().contains("did you mean"));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn find_relation(&self, name: &str) -> Result<Relation> {
         self.meta.links.find(name)
     }
 
-    /// The name of a relation, unless that is another world's.
+    /// Returns the name of a relation, unless that is another world's.
+    /// [`find_relation`](Self::find_relation) has an example.
     pub fn relation_name(&self, relation: Relation) -> Option<&str> {
         self.meta.links.name_of(relation)
     }
 
     /// Links `source` to `target`. Doing it twice is the same as once, and keeps the link's data.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, OnTargetDeath};
+    /// # let mut world = World::new();
+    /// let targets = world.define_relation("Targets", OnTargetDeath::Unlink)?;
+    /// let [archer, mage, orc] = [(); 3].map(|()| world.spawn(()));
+    /// world.link(archer, targets, orc)?;
+    /// world.link(mage, targets, orc)?;
+    /// assert_eq!(Vec::from_iter(world.linked_by(orc, targets)?), [archer, mage]);
+    ///
+    /// assert!(world.unlink(mage, targets, orc)?);
+    /// assert_eq!(Vec::from_iter(world.links(archer, targets)?), [orc]);
+    /// assert_eq!(world.links(mage, targets)?.count(), 0);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn link(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<()> {
         let cannot = |error: Error| error.context("cannot link");
         self.meta.links.graph(relation).map_err(cannot)?;
@@ -58,6 +84,7 @@ impl World {
     }
 
     /// Removes a link, and says whether it was there. `target` may be in any state.
+    /// [`link`](Self::link) has an example.
     pub fn unlink(&mut self, source: Entity, relation: Relation, target: Entity) -> Result<bool> {
         self.lookup().graph_at(source, relation, "cannot unlink")?;
         self.phases.check(Act::ChangeEntities).map_err(|error| error.context("cannot unlink"))?;
@@ -65,7 +92,7 @@ impl World {
         Ok(self.meta.links.unlink(source, relation, target))
     }
 
-    /// What `source` is linked to, in the order made.
+    /// Returns what `source` is linked to, in the order made. [`link`](Self::link) has an example.
     pub fn links(
         &self,
         source: Entity,
@@ -74,7 +101,7 @@ impl World {
         self.lookup().links(source, relation)
     }
 
-    /// What is linked to `target`, in the order made.
+    /// Returns what is linked to `target`, in the order made. [`link`](Self::link) has an example.
     pub fn linked_by(
         &self,
         target: Entity,
@@ -87,7 +114,7 @@ impl World {
 /// # Data on links
 #[cfg(feature = "reflect")]
 impl World {
-    /// As [`link`](Self::link), with data in place of any that the link has. That is kept as a plain
+    /// Makes a [link](Self::link) with data, in place of any that it has. That is kept as a plain
     /// value, which scripts can read and saves hold, and it goes with the link.
     ///
     /// ```
@@ -113,7 +140,17 @@ impl World {
         self.link_with_value(source, relation, target, data)
     }
 
-    /// As [`link_with`](Self::link_with), for data that is a plain value already.
+    /// Works like [`link_with`](Self::link_with), for data that is a plain value already.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, reflect::Value, OnTargetDeath};
+    /// # let mut world = World::new();
+    /// let fears = world.define_relation("Fears", OnTargetDeath::Unlink)?;
+    /// let (goblin, wolf) = (world.spawn(()), world.spawn(()));
+    /// world.link_with_value(goblin, fears, wolf, Value::Int(9))?;
+    /// assert_eq!(*world.link_value(goblin, fears, wolf)?, Value::Int(9));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn link_with_value(
         &mut self,
         source: Entity,
@@ -126,8 +163,9 @@ impl World {
         Ok(())
     }
 
-    /// A copy of a link's data. It fails if there is no such link, or if the data is not a `T`. Read a
-    /// link that may have none as an `Option`.
+    /// Returns a copy of a link's data. It fails if there is no such link, or if the data is not a
+    /// `T`. Read a link that may have none as an `Option`.
+    /// [`link_with`](Self::link_with) has an example.
     pub fn link_data<T: DeserializeOwned>(
         &self,
         source: Entity,
@@ -137,7 +175,8 @@ impl World {
         self.lookup().link_data(source, relation, target)
     }
 
-    /// A link's data as a plain value, which is nil if it has none.
+    /// Returns a link's data as a plain value, which is nil if it has none.
+    /// [`link_with_value`](Self::link_with_value) has an example.
     pub fn link_value(&self, source: Entity, relation: Relation, target: Entity) -> Result<&Value> {
         self.lookup().link_value(source, relation, target)
     }

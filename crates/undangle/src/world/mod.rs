@@ -84,10 +84,25 @@ use crate::schedule::Schedule;
 use crate::side_table::{Marks, SideTable};
 use crate::ties::{Holds, Links};
 
-/// Entities, their components, and the systems that run on them.
+/// Holds entities, their components, and the systems that run on them.
 ///
 /// Any call that runs code of a user's (a system, a callback, a `Drop`) survives a panic in it:
 /// the panic goes on, and the world stays whole and usable.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Position(f32);
+/// struct Velocity(f32);
+///
+/// let mut world = World::new();
+/// let missile = world.spawn((Position(0.0), Velocity(8.0)));
+/// world.add_system("fly", |movers: Query<(&mut Position, &Velocity)>, time: Time| {
+///     movers.for_each(|(position, velocity)| position.0 += velocity.0 * time.dt() as f32);
+/// });
+/// world.step(0.5)?;
+/// assert_eq!(world.get::<Position>(missile)?.0, 4.0);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 pub struct World {
     pub(crate) storage: Storage,
     pub(crate) meta: Metadata,
@@ -119,13 +134,25 @@ pub struct World {
 }
 
 impl World {
-    /// An empty world. Its generator begins at the seed 0, and its generated ids are its own.
+    /// Makes an empty world. Its generator begins at the seed 0, and its generated ids are its own.
+    /// [`World`] has an example.
     pub fn new() -> Self {
         Self::with_limit(u32::MAX)
     }
 
-    /// An empty world that is repeatable: the same seed and the same inputs give the same game, with
-    /// the same generated ids. So after a restore it gives those of the abandoned future again.
+    /// Makes an empty world that is repeatable: the same seed and the same inputs give the same
+    /// game, with the same generated ids. So after a restore it gives those of the abandoned future
+    /// again.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// let (mut host, mut guest) = (World::with_seed(7), World::with_seed(7));
+    /// assert_eq!(host.rng().range(1..=100), guest.rng().range(1..=100));
+    ///
+    /// let (orc, its_twin) = (host.spawn(()), guest.spawn(()));
+    /// assert_eq!(host.uid(orc)?, guest.uid(its_twin)?);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn with_seed(seed: u64) -> Self {
         let mut world = Self::new();
         world.rng = Rng::new(seed);

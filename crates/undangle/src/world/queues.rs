@@ -56,24 +56,41 @@ pub(crate) struct EventType {
 pub struct EventReader<E>(Vec<(Scope, Arc<Typed<E>>)>);
 
 impl<E> EventReader<E> {
-    /// The events.
+    /// Returns the events. [`EventReader`] has an example.
     pub fn read(&self) -> impl DoubleEndedIterator<Item = &E> + ExactSizeIterator {
         self.read_with_sources().map(|(_, event)| event)
     }
 
-    /// The events, each with what it was emitted on. That may have died since.
+    /// Returns the events, each with what it was emitted on. That may have died since.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Event)]
+    /// struct Shot(u32);
+    ///
+    /// let mut world = World::new();
+    /// let turret = world.spawn(());
+    /// world.add_system("fire", move |mut shots: EventWriter<Shot>| shots.emit(turret, Shot(5)));
+    /// world.add_system("listen", move |shots: EventReader<Shot>| {
+    ///     assert!(!shots.is_empty() && shots.len() == 1);
+    ///     let (source, shot) = shots.read_with_sources().next().unwrap();
+    ///     assert_eq!((source.entity(), shot.0), (Some(turret), 5));
+    /// });
+    /// world.step(0.1)?;
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn read_with_sources(
         &self,
     ) -> impl DoubleEndedIterator<Item = (Scope, &E)> + ExactSizeIterator {
         self.0.iter().map(|(source, event)| (*source, &event.0))
     }
 
-    /// The number of events.
+    /// Returns the number of events. [`read_with_sources`](Self::read_with_sources) has an example.
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
-    /// Whether there are none.
+    /// Says whether there are none. [`read_with_sources`](Self::read_with_sources) has an example.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -97,7 +114,7 @@ impl<E: fmt::Debug> fmt::Debug for EventReader<E> {
 /// call gives nothing and begins the keeping, so make it early, as in a system's `init`. What has not
 /// been read is part of the game's state.
 impl World {
-    /// The events of type `E` that the running system has not read yet.
+    /// Returns the events of type `E` that the running system has not read yet.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -125,8 +142,8 @@ impl World {
         unread.into_iter().filter_map(|(source, data)| Some((source, data?))).collect()
     }
 
-    /// The entities that have lost a `T` since the running system last asked: by a removal, a despawn,
-    /// a recreation or an unload. They may be dead, or have a `T` again.
+    /// Returns the entities that have lost a `T` since the running system last asked: by a removal,
+    /// a despawn, a recreation or an unload. They may be dead, or have a `T` again.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -170,6 +187,7 @@ impl World {
 
     /// Takes the events that have been queued, with their sources. Other readers still get them. If
     /// one from a save no longer fits `E`, it fails and takes only that one.
+    /// [`queue_events`](Self::queue_events) has an example.
     pub fn drain_events<E: Event + Clone>(&mut self) -> Result<Vec<(Scope, E)>> {
         let Some(queue) = self.queues.get(Topic::Event(E::NAME)).filter(|queue| queue.is_drained)
         else {

@@ -10,19 +10,36 @@ use super::World;
 
 /// # References
 impl World {
-    /// A [`Ref`] to the instance of `T` that the entity has now.
+    /// Returns a [`Ref`] to the instance of `T` that the entity has now.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, ErrorKind};
+    /// struct Shield(u32);
+    ///
+    /// let mut world = World::new();
+    /// let knight = world.spawn((Shield(5),));
+    /// let shield = world.reference::<Shield>(knight)?;
+    /// world.resolve_mut(shield)?.0 -= 1;
+    /// assert_eq!(world.resolve(shield)?.0, 4);
+    ///
+    /// world.remove_one::<Shield>(knight)?;
+    /// assert!(world.resolve(shield).is_err_and(|error| error.kind() == ErrorKind::Stale));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn reference<T: Component>(&self, entity: Entity) -> Result<Ref<T>> {
         self.lookup().reference(entity)
     }
 
     /// Follows a reference, or says what ended it. `world[reference]` panics with that instead.
+    /// [`reference`](Self::reference) has an example.
     #[inline]
     pub fn resolve<T: Component>(&self, reference: Ref<T>) -> Result<&T> {
         self.try_resolve(reference).ok_or_else(|| self.lookup().explain_stale(reference.into()))
     }
 
-    /// As [`resolve`](Self::resolve), mutably.
+    /// Follows a reference to change its component, or says what ended it.
+    /// [`reference`](Self::reference) has an example.
     #[inline]
     pub fn resolve_mut<T: Component>(&mut self, reference: Ref<T>) -> Result<&mut T> {
         // Looked up twice, since a borrow that may be returned would bar building the error.
@@ -30,13 +47,31 @@ impl World {
         Ok(self.try_resolve_mut(reference).expect("found just above"))
     }
 
-    /// As [`resolve`](Self::resolve), without the cost of an error.
+    /// Follows a reference unless it has ended, without the cost of [`resolve`](Self::resolve)'s
+    /// error.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Hull(u32);
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn((Hull(10),));
+    /// let target = world.reference::<Hull>(ship)?;
+    /// if let Some(hull) = world.try_resolve_mut(target) {
+    ///     hull.0 -= 4;
+    /// }
+    /// assert_eq!(world[target].0, 6);
+    /// world.despawn(ship)?;
+    /// assert!(world.try_resolve(target).is_none());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn try_resolve<T: Component>(&self, reference: Ref<T>) -> Option<&T> {
         self.storage.resolve(reference)
     }
 
-    /// As [`resolve_mut`](Self::resolve_mut), without the cost of an error.
+    /// Follows a reference mutably unless it has ended, without the cost of an error.
+    /// [`try_resolve`](Self::try_resolve) has an example.
     #[inline]
     pub fn try_resolve_mut<T: Component>(&mut self, reference: Ref<T>) -> Option<&mut T> {
         self.storage.resolve_mut(reference)

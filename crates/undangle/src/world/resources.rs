@@ -29,24 +29,34 @@ impl World {
     }
 
     /// Takes a resource out of the world.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Countdown(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Countdown(3));
+    /// assert_eq!(world.remove_resource::<Countdown>().map(|left| left.0), Some(3));
+    /// assert!(world.resource::<Countdown>().is_err());
+    /// ```
     pub fn remove_resource<R: Component>(&mut self) -> Option<R> {
         self.meta.resources.replace(Descriptor::of::<R>(), None, self.storage.now())?.downcast()
     }
 
-    /// Borrows a resource.
+    /// Borrows a resource. [`insert_resource`](Self::insert_resource) has an example.
     #[inline]
     pub fn resource<R: Component>(&self) -> Result<&R> {
         self.meta.resources.get()
     }
 
-    /// Borrows a resource mutably.
+    /// Borrows a resource mutably. [`insert_resource`](Self::insert_resource) has an example.
     #[inline]
     pub fn resource_mut<R: Component>(&mut self) -> Result<&mut R> {
         self.meta.resources.get_mut(self.storage.now())
     }
 
-    /// Whether there is an `R` that has lately been inserted or borrowed mutably. That is since the
-    /// running system last ran or, outside a system, since the last tick began.
+    /// Says whether there is an `R` that has lately been inserted or borrowed mutably. That is
+    /// since the running system last ran or, outside a system, since the last tick began.
     ///
     /// ```
     /// struct Volume(u8);

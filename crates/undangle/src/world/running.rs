@@ -35,8 +35,8 @@ struct ExclusiveCondition(Box<Test>);
 type Test = dyn Fn(&mut World) -> Result<bool> + Send + Sync;
 
 impl Order {
-    /// As [`run_if`](Self::run_if), for a condition that needs the whole world. The system then runs
-    /// alone.
+    /// Works like [`run_if`](Self::run_if), for a condition that needs the whole world. The system
+    /// then runs alone.
     ///
     /// ```
     /// # use undangle::prelude::*;

@@ -10,17 +10,19 @@ use crate::side_table::{Despawning, Marks, SideTable, TableBit};
 
 /// # Side tables
 impl World {
-    /// A side table that [`add_state`](Self::add_state) has added.
+    /// Returns a side table that [`add_state`](Self::add_state) has added.
+    /// [`add_state`](Self::add_state) has an example.
     pub fn side_table<T: SideTable>(&self) -> Result<&T> {
         let mut tables = self.side_tables.iter().map(|table| &**table as &dyn Any);
         tables.find_map(|table| table.downcast_ref()).ok_or_else(missing::<T>)
     }
 
-    /// A side table, to write about `entity` in. It fails for one that is dead, or has not been
-    /// spawned yet.
+    /// Returns a side table, to write about `entity` in. It fails for one that is dead, or has not
+    /// been spawned yet.
     ///
     /// A table is told only of the deaths of the entities that have been named here. So call this for
     /// each entity that the table is to know, such as both ends of an edge.
+    /// [`add_state`](Self::add_state) has an example.
     pub fn side_table_mut<T: SideTable>(&mut self, entity: Entity) -> Result<&mut T> {
         let position = self.side_table_position::<T>().ok_or_else(missing::<T>)?;
         if !self.storage.exists(entity) {

@@ -67,6 +67,23 @@ impl World {
     /// tick on, after those added earlier. One of the same name is replaced, and the new one takes
     /// its place in the order.
     ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    /// struct Poisoned;
+    ///
+    /// fn poison(victims: Query<&mut Health, With<Poisoned>>) {
+    ///     victims.for_each(|health| health.0 -= 1);
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn((Health(10), Poisoned));
+    /// world.add_system("poison", poison);
+    /// world.step(1.0 / 60.0)?;
+    /// assert_eq!(world.get::<Health>(orc)?.0, 9);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    ///
     /// # Panics
     /// If two of its parameters conflict. [`add_system_ordered`](Self::add_system_ordered) returns
     /// that as an error.
@@ -75,8 +92,24 @@ impl World {
         or_panic(self.add_system_ordered(name, Order::new(), system));
     }
 
-    /// As [`add_system`](Self::add_system), at a chosen place. A cycle is an error that names it.
-    /// A name that is still unknown at the next tick is [reported](Self::report).
+    /// Adds a system at a chosen place in the order, and otherwise as
+    /// [`add_system`](Self::add_system) does. A cycle is an error that names it. A name that is
+    /// still unknown at the next tick is [reported](Self::report).
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Log(Vec<&'static str>);
+    ///
+    /// let mut world = World::new();
+    /// world.insert_resource(Log(Vec::new()));
+    /// let logs = |word| move |mut log: ResMut<Log>| log.0.push(word);
+    /// world.add_system("draw", logs("draw"));
+    /// world.add_system_ordered("move", Order::new().after("input").before("draw"), logs("move"))?;
+    /// world.add_system("input", logs("input"));
+    /// world.step(0.1)?;
+    /// assert_eq!(world.resource::<Log>()?.0, ["input", "move", "draw"]);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn add_system_ordered<M>(
         &mut self,
         name: impl Into<String>,
@@ -130,6 +163,18 @@ impl World {
     }
 
     /// Gives a system another order, and leaves it otherwise as it is. A cycle is an error.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, ErrorKind};
+    /// # let mut world = World::new();
+    /// world.add_system("camera", || {});
+    /// world.add_system("move", || {});
+    /// world.reorder_system("camera", Order::new().after("move"))?;
+    ///
+    /// let error = world.reorder_system("move", Order::new().after("camera")).unwrap_err();
+    /// assert_eq!(error.kind(), ErrorKind::Cycle);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn reorder_system(&mut self, name: &str, order: Order) -> Result<()> {
         if self.schedule.get_mut(name).is_some_and(|entry| entry.order != order) {
             self.schedule.ensure_may_order(name, &order)?;
@@ -196,17 +241,48 @@ impl World {
     /// Says that a system is no part of the game's state, and says whether there is one of that
     /// name. Saves leave it out, a restore or a rollback leaves it alone, and its filters then see
     /// every component as added.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// world.add_system("count frames", |mut frames: Local<u32>, commands: &mut Commands| {
+    ///     *frames += 1;
+    ///     commands.insert_resource(*frames);
+    /// });
+    /// world.mark_system_transient("count frames");
+    /// let save = world.save()?;
+    /// world.step(0.1)?;
+    /// world.restore(&save)?;
+    /// world.step(0.1)?;
+    /// assert_eq!(*world.resource::<u32>()?, 2); // Its count has not gone back.
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn mark_system_transient(&mut self, name: &str) -> bool {
         self.schedule.get_mut(name).map(|entry| entry.kind = Kind::Transient).is_some()
     }
 
     /// Removes a system at once, and says whether it was there. A system may remove itself.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// world.add_system("tutorial", |world: &mut World| {
+    ///     if world.time() >= 60.0 {
+    ///         world.remove_system("tutorial");
+    ///     }
+    /// });
+    /// assert!(world.has_system("tutorial"));
+    /// world.step(60.0)?;
+    /// assert!(!world.has_system("tutorial"));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn remove_system(&mut self, name: &str) -> bool {
         self.queues.retain_systems(|other| other != name);
         self.schedule.remove(name, self.running_code().is_none())
     }
 
-    /// Whether there is a system of that name.
+    /// Says whether there is a system of that name.
+    /// [`remove_system`](Self::remove_system) has an example.
     pub fn has_system(&self, name: &str) -> bool {
         self.schedule.contains(name)
     }
@@ -219,7 +295,8 @@ impl World {
         })
     }
 
-    /// The first system of type `S`. One system can fetch another, but not itself.
+    /// Returns the first system of type `S`. One system can fetch another, but not itself.
+    /// [`System`] has an example.
     pub fn system_mut<S: System>(&mut self) -> Result<&mut S> {
         let mut systems = self.schedule.entries.iter_mut().filter_map(|e| e.system().as_mut());
         systems.find_map(|system| system.as_any()?.downcast_mut()).ok_or_else(|| {
@@ -231,22 +308,46 @@ impl World {
 
     /// Turns the timing of systems on or off. It is off at first, since it reads the clock twice
     /// for each system.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// world.add_system("pathfinding", || {});
+    /// world.set_timing(true);
+    /// world.step(0.1)?;
+    ///
+    /// let slowest = world.system_timings().into_iter().max_by_key(|it| it.total).unwrap();
+    /// assert_eq!((slowest.name.as_str(), slowest.ticks), ("pathfinding", 1));
+    /// assert!(world.is_timing());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn set_timing(&mut self, timing: bool) {
         self.schedule.timing = timing;
     }
 
-    /// Whether systems are being timed.
+    /// Says whether systems are being timed. [`set_timing`](Self::set_timing) has an example.
     pub fn is_timing(&self) -> bool {
         self.schedule.timing
     }
 
-    /// The time of each system, in the running order, and what it last ran beside.
+    /// Returns the time of each system, in the running order, and what it last ran beside.
+    /// [`set_timing`](Self::set_timing) has an example.
     pub fn system_timings(&self) -> Vec<SystemTiming> {
         self.schedule.timings()
     }
 
-    /// The number of ticks that this world has begun. Unlike [`tick`](Self::tick), it is not
-    /// changed by a restore or a rollback.
+    /// Returns the number of ticks that this world has begun. Unlike [`tick`](Self::tick), it is
+    /// not changed by a restore or a rollback.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let start = world.snapshot()?;
+    /// world.step(0.1)?;
+    /// world.roll_back(&start)?;
+    /// assert_eq!((world.tick(), world.ticks_run()), (0, 1));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn ticks_run(&self) -> u64 {
         self.schedule.ticks_run
     }

@@ -16,6 +16,23 @@ impl World {
     /// A system's failure is [reported](Self::report), not returned, unless in
     /// [strict mode](Self::set_strict). A `dt` that is negative or not finite is an error, and so
     /// is a step from inside a tick or a callback.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Fuel(f64);
+    ///
+    /// let mut world = World::new();
+    /// let rocket = world.spawn((Fuel(10.0),));
+    /// world.add_system("burn", |tanks: Query<&mut Fuel>, time: Time| {
+    ///     tanks.for_each(|fuel| fuel.0 -= time.dt());
+    /// });
+    /// for _ in 0..8 {
+    ///     world.step(0.25)?;
+    /// }
+    /// assert_eq!((world.tick(), world.time(), world.dt()), (8, 2.0, 0.25));
+    /// assert_eq!(world.get::<Fuel>(rocket)?.0, 8.0);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn step(&mut self, dt: f64) -> Result<()> {
         self.ensure_at_rest("step")?;
         non_negative("a tick's length", dt)?;
@@ -105,7 +122,19 @@ impl World {
         self.schedule.ensure_has(label)
     }
 
-    /// Whether no system, timer or task is left.
+    /// Says whether no system, timer or task is left.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let firework = world.spawn(());
+    /// world.after(firework, 3.0, move |world| world.despawn(firework))?;
+    /// while !world.is_idle() {
+    ///     world.step(1.0)?;
+    /// }
+    /// assert_eq!(world.time(), 3.0);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn is_idle(&self) -> bool {
         self.schedule.present().next().is_none() && !self.callbacks.is_any_running()
     }

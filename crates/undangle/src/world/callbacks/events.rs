@@ -75,10 +75,33 @@ macro_rules! runtime_events {
 
 runtime_events! {
     /// Emitted on an entity just before it dies, while it and its ancestors can still be read.
+    /// [`World::watch`] has an example.
     Despawn = "despawn";
     /// For the host to emit on the world when a game begins: the moment to spawn it.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, NewGame};
+    /// # let mut world = World::new();
+    /// world.on(Scope::World, |world, _: &NewGame| world.spawn_as("hero", ()).map(drop))?;
+    /// world.emit(Scope::World, NewGame)?;
+    /// assert!(world.find("hero").is_some());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     NewGame = "new_game";
     /// Emitted on the world after a restore: the moment to rebuild what was not saved.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Restored};
+    /// struct Minimap;
+    ///
+    /// let mut world = World::new();
+    /// world.mark_transient::<Minimap>();
+    /// world.on(Scope::World, |world, _: &Restored| _ = world.insert_resource(Minimap))?;
+    /// let save = world.save()?;
+    /// world.restore(&save)?;
+    /// assert!(world.resource::<Minimap>().is_ok());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     Restored = "restored";
     /// Emitted on the world after scripts have been reloaded.
     Reloaded = "reloaded";
@@ -130,6 +153,20 @@ fn typed<E: Event, O: Outcome>(
 /// [reported](Self::report), and the other listeners still run.
 impl World {
     /// Listens for an [`Event`] on an entity or the world, which also owns the listener.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Event)]
+    /// struct Knock;
+    /// struct Open;
+    ///
+    /// let mut world = World::new();
+    /// let door = world.spawn(());
+    /// world.on(door, move |world, _: &Knock| world.insert_one(door, Open))?;
+    /// world.emit(door, Knock)?;
+    /// assert!(world.has::<Open>(door));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn on<E: Event, O: Outcome>(
         &mut self,
@@ -141,6 +178,18 @@ impl World {
     }
 
     /// Listens on `source` for as long as both it and `owner` live.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Despawn};
+    /// struct Open;
+    ///
+    /// let mut world = World::new();
+    /// let (gate, boss) = (world.spawn(()), world.spawn(()));
+    /// world.watch(gate, boss, move |world, _: &Despawn| world.insert_one(gate, Open))?;
+    /// world.despawn(boss)?;
+    /// assert!(world.has::<Open>(gate));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn watch<E: Event, O: Outcome>(
         &mut self,
@@ -157,6 +206,22 @@ impl World {
     }
 
     /// Listens on every entity, after its own listeners, which may have despawned it.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Event)]
+    /// struct Hit(u32);
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.on_any(|world, target, hit: &Hit| {
+    ///     world.get_mut::<Health>(target).map(|health| health.0 -= hit.0)
+    /// });
+    /// let orc = world.spawn((Health(10),));
+    /// world.emit(orc, Hit(3))?;
+    /// assert_eq!(world.get::<Health>(orc)?.0, 7);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn on_any<E: Event, O: Outcome>(
         &mut self,
@@ -169,8 +234,9 @@ impl World {
         or_panic(self.on_any_callback(E::NAME, callback))
     }
 
-    /// Calls the listeners at once, in the order made, skipping any that end meanwhile. It fails if
-    /// the source is dead, if events nest too deeply, or, in strict mode, if a listener fails.
+    /// Emits an event on an entity or the world: it calls the listeners at once, in the order made,
+    /// skipping any that end meanwhile. It fails if the source is dead, if events nest too deeply,
+    /// or, in strict mode, if a listener fails. [`on_any`](Self::on_any) has an example.
     pub fn emit<E: Event>(&mut self, source: impl Into<Scope>, event: E) -> Result<()> {
         if self.queues.wanted(Topic::Event(E::NAME)).is_none() {
             return self.emit_dynamic(source, E::NAME, &Typed(event));

@@ -60,7 +60,18 @@ pub(crate) enum Target {
 }
 
 impl Callback {
-    /// A callback that runs `function`.
+    /// Makes a callback that runs `function`.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Callback};
+    /// # let mut world = World::new();
+    /// let bubble = world.spawn(());
+    /// let pop = Callback::new(|world, call| world.despawn(call.subject.entity().unwrap()));
+    /// world.after_callback(bubble, 1.0, pop, ())?;
+    /// world.step(1.0)?;
+    /// assert!(!world.is_alive(bubble));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn new<O: Outcome>(
         function: impl Fn(&mut World, Call<'_>) -> O + Send + Sync + 'static,
@@ -68,7 +79,8 @@ impl Callback {
         Self { target: Target::Function(share(function)), site: Site::caller() }
     }
 
-    /// A callback that runs the handler of that name, which must exist by the time it is given.
+    /// Makes a callback that runs the handler of that name, which must exist by the time it is
+    /// given. [`Callback`] has an example.
     #[track_caller]
     pub fn named(handler: &str) -> Self {
         Self { target: Target::Handler(handler.into()), site: Site::caller() }
@@ -129,7 +141,7 @@ impl Target {
 /// # Handlers
 impl World {
     /// Gives a function a name for [`Callback::named`], or replaces the one that had it. Scripts
-    /// can use the name too.
+    /// can use the name too. [`Callback`] has an example.
     pub fn define_handler<O: Outcome>(
         &mut self,
         name: &str,
@@ -141,6 +153,14 @@ impl World {
 
     /// Takes a name away from its handler and from its kind of task. Their callbacks fail when they
     /// are called.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Callback};
+    /// # let mut world = World::new();
+    /// world.define_handler("explode", |_, _| {});
+    /// world.remove_handler("explode");
+    /// assert!(world.after_callback(Scope::World, 1.0, Callback::named("explode"), ()).is_err());
+    /// ```
     pub fn remove_handler(&mut self, name: &str) {
         self.definitions.handlers.remove(name);
         self.definitions.starters.remove(name);

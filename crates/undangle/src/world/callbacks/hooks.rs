@@ -28,6 +28,21 @@ type Instances = SmallVec<[Instance; 4]>;
 /// can be read in both kinds. An error that one returns is [reported](Self::report).
 impl World {
     /// Calls `hook` for each new instance of `T`.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Cause};
+    /// struct Enemy;
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.on_add::<Enemy>(|world, enemy, cause| match cause {
+    ///     Cause::Add => world.insert_one(enemy, Health(10)),
+    ///     _ => Ok(()), // One that is loaded or restored has its health already.
+    /// });
+    /// let orc = world.spawn((Enemy,));
+    /// assert_eq!(world.get::<Health>(orc)?.0, 10);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn on_add<T: Component>(
         &mut self,

@@ -13,7 +13,19 @@ use crate::world::World;
 
 /// # Events by name
 impl World {
-    /// As [`watch`](Self::watch), for an event's name and a [`Callback`].
+    /// Listens for an event by its name, with a [`Callback`], as [`watch`](Self::watch) does with a
+    /// closure.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Callback};
+    /// # let mut world = World::new();
+    /// world.define_handler("vanish", |world, call| world.despawn(call.subject.entity().unwrap()));
+    /// let (wall, lever) = (world.spawn(()), world.spawn(()));
+    /// world.watch_callback(wall, lever, "pulled", Callback::named("vanish"))?;
+    /// world.emit_dynamic(lever, "pulled", &())?;
+    /// assert!(!world.is_alive(wall) && world.is_alive(lever));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn watch_callback(
         &mut self,
         owner: impl Into<Scope>,
@@ -24,13 +36,37 @@ impl World {
         self.listen(owner.into(), Source::One(source.into()), event, callback)
     }
 
-    /// As [`on_any`](Self::on_any), for an event's name and a [`Callback`].
+    /// Listens on every entity for an event by its name, with a [`Callback`], as
+    /// [`on_any`](Self::on_any) does with a closure.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Callback};
+    /// # let mut world = World::new();
+    /// world.define_handler("vanish", |world, call| world.despawn(call.subject.entity().unwrap()));
+    /// world.on_any_callback("picked_up", Callback::named("vanish"))?;
+    /// let coin = world.spawn(());
+    /// world.emit_dynamic(coin, "picked_up", &())?;
+    /// assert!(!world.is_alive(coin));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn on_any_callback(&mut self, event: &str, callback: Callback) -> Result<Token> {
         self.listen(Scope::World, Source::AnyEntity, event, callback)
     }
 
     /// Hears an event on the world and on every entity, before any listener does. So a recorder
     /// gets events in the order emitted, even where a listener emits the next.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let (recorder, recorded) = std::sync::mpsc::channel();
+    /// world.tap_event("alarm", move |_, call| _ = recorder.send(call.subject));
+    /// let tower = world.spawn(());
+    /// world.emit_dynamic(tower, "alarm", &())?;
+    /// world.emit_dynamic(Scope::World, "alarm", &())?;
+    /// assert_eq!(Vec::from_iter(recorded.try_iter()), [Scope::Entity(tower), Scope::World]);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn tap_event<O: Outcome>(
         &mut self,
@@ -75,7 +111,8 @@ impl World {
         panic.resume();
     }
 
-    /// As [`emit`](Self::emit), for an event's name and data in any form.
+    /// [Emits](Self::emit) an event by its name, with data in any form.
+    /// [`watch_callback`](Self::watch_callback) has an example.
     pub fn emit_dynamic(
         &mut self,
         source: impl Into<Scope>,

@@ -116,14 +116,28 @@ pub(super) struct Calls {
 
 /// # Tokens
 impl World {
-    /// Whether a timer, listener, hook or task can still run. One that fires once is no longer
-    /// active while it does.
+    /// Says whether a timer, listener, hook or task can still run. One that fires once is no longer
+    /// active while it does. [`cancel`](Self::cancel) has an example.
     pub fn is_active(&self, token: Token) -> bool {
         self.callbacks.records.contains(self.callbacks.current(token))
     }
 
     /// Ends a timer, listener, hook or task, drops what it captured, and says whether it was still
     /// active. It is safe with any token at any time, also from inside that very callback.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let bomb = world.spawn(());
+    /// let fuse = world.after(bomb, 3.0, move |world| world.despawn(bomb))?;
+    /// world.step(1.0)?;
+    /// assert_eq!(world.remaining(fuse), Some(2.0));
+    ///
+    /// assert!(world.cancel(fuse));
+    /// world.step(5.0)?;
+    /// assert!(world.is_alive(bomb) && !world.is_active(fuse));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn cancel(&mut self, token: Token) -> bool {
         let record = self.callbacks.end(self.callbacks.current(token));
         record.map(|record| self.drop_record(record)).is_some()
@@ -134,8 +148,9 @@ impl World {
         self.callbacks.end(self.callbacks.current(token));
     }
 
-    /// The seconds of game time until a timer fires, or until a task's wait is over or times out.
-    /// Those for which its owner is unloaded do not count.
+    /// Returns the seconds of game time until a timer fires, or until a task's wait is over or
+    /// times out. Those for which its owner is unloaded do not count.
+    /// [`cancel`](Self::cancel) has an example.
     pub fn remaining(&self, token: Token) -> Option<f64> {
         let record = self.callbacks.records.get(self.callbacks.current(token))?;
         let timed = match &record.trigger {
@@ -149,6 +164,20 @@ impl World {
 
     /// Says that a timer, listener or task is no part of the game's state, and says whether it is active.
     /// Saves leave it out, and it goes on through a restore or a rollback if its owner does.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let bell = world.spawn(());
+    /// let jingle = world.every(bell, 60.0, |_| println!("Ding"))?;
+    /// assert!(world.save().is_err()); // An entity's closure cannot be saved.
+    ///
+    /// world.mark_callback_transient(jingle);
+    /// let save = world.save()?;
+    /// world.restore(&save)?;
+    /// assert!(world.is_active(jingle));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn mark_callback_transient(&mut self, token: Token) -> bool {
         let Some(record) = self.callbacks.records.get_mut(self.callbacks.current(token)) else {
             return false;

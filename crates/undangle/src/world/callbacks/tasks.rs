@@ -72,7 +72,7 @@ impl Task {
     }
 }
 
-/// Why a task is being run.
+/// Why a task is being run. [`World::task`] has an example.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Wake<'a> {
@@ -100,7 +100,7 @@ impl fmt::Debug for Wake<'_> {
     }
 }
 
-/// What a task waits for next.
+/// What a task waits for next. [`World::task`] has an example.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Wait {
@@ -112,12 +112,13 @@ impl Wait {
     /// Nothing: the task has finished.
     pub const DONE: Self = Self { event: None, seconds: None };
 
-    /// Game time, as a timer counts it.
+    /// Waits for some seconds of game time, as a timer counts them. [`World::task`] has an example.
     pub fn seconds(seconds: f64) -> Result<Self> {
         Ok(Self { seconds: Some(non_negative("a wait", seconds)?), ..Self::DONE })
     }
 
-    /// An event on `source`, that entity's death, or else the timeout.
+    /// Waits for an event on `source`, that entity's death, or else the timeout.
+    /// [`World::task`] has an example.
     pub fn event(source: impl Into<Scope>, event: &str, timeout: Option<f64>) -> Result<Self> {
         let seconds = timeout.map(|seconds| non_negative("a timeout", seconds)).transpose()?;
         Ok(Self { event: Some((source.into(), event.into())), seconds })
@@ -209,6 +210,7 @@ impl World {
 
     /// Starts a task that [`define_task`](Self::define_task) has named. Unlike a closure it is
     /// saved: a script's goes on after a restore, and any other starts over.
+    /// [`define_task`](Self::define_task) has an example.
     #[track_caller]
     pub fn task_named(
         &mut self,
@@ -237,7 +239,22 @@ impl World {
         )
     }
 
-    /// The innermost task that is running.
+    /// Returns the innermost task that is running.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Token, Wait};
+    /// struct Casting(Token);
+    ///
+    /// let mut world = World::new();
+    /// let mage = world.spawn(());
+    /// world.task(mage, move |world, _| {
+    ///     let spell = world.running_task().unwrap();
+    ///     world.insert_one(mage, Casting(spell))?;
+    ///     Wait::seconds(3.0)
+    /// })?;
+    /// assert!(world.cancel(world.get::<Casting>(mage)?.0)); // A blow interrupts the spell.
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn running_task(&self) -> Option<Token> {
         self.calls.running_task
     }

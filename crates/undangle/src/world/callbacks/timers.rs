@@ -60,6 +60,18 @@ impl World {
 
     /// Runs `action` once for each `period` that passes, without drift. The period is at least
     /// 0.0001 seconds.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let troll = world.spawn((Health(1),));
+    /// world.every(troll, 0.5, move |world| world.get_mut::<Health>(troll).map(|hp| hp.0 += 1))?;
+    /// world.step(2.0)?;
+    /// assert_eq!(world.get::<Health>(troll)?.0, 5);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[track_caller]
     pub fn every<O: Outcome>(
         &mut self,
@@ -71,7 +83,8 @@ impl World {
         self.add_timer(owner.into(), Timing::Every(period), Site::caller(), Runs::Closure, action)
     }
 
-    /// As [`after`](Self::after), with a [`Callback`] and data for it.
+    /// Runs a [`Callback`] once, with data, as [`after`](Self::after) runs a closure.
+    /// [`Callback`] has an example.
     pub fn after_callback(
         &mut self,
         owner: impl Into<Scope>,
@@ -82,7 +95,24 @@ impl World {
         self.add_callback_timer(owner.into(), Timing::After(seconds), callback, data)
     }
 
-    /// As [`every`](Self::every), with a [`Callback`] and data for it.
+    /// Runs a [`Callback`] again and again, with data, as [`every`](Self::every) runs a closure.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, reflect::Value, Call, Callback};
+    /// # let mut world = World::new();
+    /// world.define_handler("spawn wave", |world, call: Call| {
+    ///     let size: usize = call.data.read(world)?;
+    ///     world.spawn_batch(vec![(); size]);
+    ///     Ok(())
+    /// });
+    /// let portal = world.spawn(());
+    /// world.every_callback(portal, 10.0, Callback::named("spawn wave"), Value::Int(3))?;
+    /// let save = world.save()?; // A closure would have failed this.
+    /// world.restore(&save)?;
+    /// world.step(20.0)?;
+    /// assert_eq!(world.len(), 1 + 6);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn every_callback(
         &mut self,
         owner: impl Into<Scope>,
