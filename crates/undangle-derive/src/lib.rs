@@ -22,6 +22,23 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `#[reflect(transient)]` | the type | It is left out of saves, which would otherwise fail without serde |
 /// | `#[reflect(transparent)]` | a struct of one field | Scripts see that field in its place |
 /// | `#[reflect(skip)]` | a field | Hides it. Where a script builds the value, it gets its `Default` |
+///
+/// ```
+/// # use undangle::prelude::*;
+/// #[derive(Reflect, Clone)]
+/// #[reflect(name = "Hp")]
+/// struct Health { points: u32 }
+///
+/// let mut world = World::new();
+/// assert_eq!(world.find_component("Hp")?, world.component_id::<Health>());
+///
+/// let orc = world.spawn((Health { points: 10 },));
+/// let snapshot = world.snapshot()?;
+/// world.get_mut::<Health>(orc)?.points = 0;
+/// world.roll_back(&snapshot)?;
+/// assert_eq!(world.get::<Health>(orc)?.points, 10);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[proc_macro_derive(Reflect, attributes(reflect))]
 pub fn derive_reflect(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
@@ -33,6 +50,18 @@ pub fn derive_reflect(input: TokenStream) -> TokenStream {
 
 /// Makes a type an event. If it has serde's traits, it also crosses to scripts and is saved while it
 /// waits to be read. Scripts know `TurnBegan` as "turn_began", or by what `#[event(name = "...")]` says.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// #[derive(Event)]
+/// struct TurnBegan;
+///
+/// #[derive(Event)]
+/// #[event(name = "ouch")]
+/// struct Hit { damage: u32 }
+///
+/// assert_eq!((TurnBegan::NAME, Hit::NAME), ("turn_began", "ouch"));
+/// ```
 #[proc_macro_derive(Event, attributes(event))]
 pub fn derive_event(input: TokenStream) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);

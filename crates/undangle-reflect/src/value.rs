@@ -16,6 +16,7 @@ pub(crate) const A_VARIANT: &str = "a variant's name, or a table with that name 
 /// A struct is a map from field names, and a tuple struct a list. An enum is its variant's name
 /// or, if that has fields, a map from the name to them. A value from a save may also have the last
 /// four forms, and has [`Fields`](Self::Fields) in place of those maps.
+/// [`from_serde`](Self::from_serde) has an example.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
@@ -95,13 +96,21 @@ impl Value {
         size_of::<Self>() + of_parts
     }
 
-    /// The field called `name`, if this has fields.
+    /// Borrows the field called `name` mutably, if this has fields.
+    /// [`field`](Self::field) has an example.
     pub fn field_mut(&mut self, name: &str) -> Option<&mut Self> {
         let Self::Fields(fields) = self else { return None };
         fields.iter_mut().find(|(field, _)| **field == *name).map(|(_, value)| value)
     }
 
-    /// The same, to read.
+    /// Returns the field called `name`, if this has fields.
+    ///
+    /// ```
+    /// # use undangle::reflect::Value;
+    /// let mut sword = Value::Fields(vec![("damage".into(), Value::Int(3))]);
+    /// *sword.field_mut("damage").unwrap() = Value::Int(5);
+    /// assert_eq!((sword.field("damage"), sword.field("range")), (Some(&Value::Int(5)), None));
+    /// ```
     pub fn field(&self, name: &str) -> Option<&Self> {
         let Self::Fields(fields) = self else { return None };
         fields.iter().find(|(field, _)| **field == *name).map(|(_, value)| value)

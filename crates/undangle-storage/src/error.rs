@@ -36,6 +36,7 @@ struct Details {
 }
 
 /// The class of an [`Error`], for code that reacts to some and passes on the others.
+/// [`Error`] has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -74,7 +75,16 @@ pub enum ErrorKind {
 }
 
 impl Error {
-    /// An error of the given kind.
+    /// Makes an error of the given kind.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Error, ErrorKind};
+    /// # let mut world = World::new();
+    /// let chest = world.spawn(());
+    /// let full = Error::new(ErrorKind::Limit, "the chest is full").about(chest);
+    /// assert_eq!((full.kind(), full.entity()), (ErrorKind::Limit, Some(chest)));
+    /// assert_eq!(Error::invalid("a price cannot be negative").kind(), ErrorKind::Invalid);
+    /// ```
     #[cold]
     pub fn new(kind: ErrorKind, reason: impl fmt::Display) -> Self {
         Self(Box::new(Details {
@@ -87,7 +97,14 @@ impl Error {
         }))
     }
 
-    /// An error of the game's own, to return from a system or a callback.
+    /// Makes an error of the game's own, to return from a system or a callback.
+    ///
+    /// ```
+    /// # use undangle::Error;
+    /// let error = Error::other("it is locked").context("cannot open the door");
+    /// assert_eq!(error.to_string(), "cannot open the door: it is locked");
+    /// assert_eq!(error.reason(), "it is locked");
+    /// ```
     pub fn other(reason: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Other, reason)
     }
@@ -109,17 +126,18 @@ impl Error {
         Self::new(ErrorKind::UnknownName, format_args!("unknown {what} {name:?}{hint}"))
     }
 
-    /// The class of this error.
+    /// Returns the class of this error. [`Error`] has an example.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// The entity that this error is about, if any.
+    /// Returns the entity that this error is about, if any. [`Error`] has an example.
     pub fn entity(&self) -> Option<Entity> {
         self.0.entity
     }
 
-    /// Why it failed, without what was tried and without the traceback.
+    /// Says why it failed, without what was tried and without the traceback.
+    /// [`other`](Self::other) has an example.
     pub fn reason(&self) -> String {
         match self.0.path.trim_start_matches('.') {
             "" => self.0.reason.clone(),
@@ -127,12 +145,19 @@ impl Error {
         }
     }
 
-    /// The script's call stack, for an error that came from a script.
+    /// Returns the script's call stack, for an error that came from a script.
+    ///
+    /// ```
+    /// # use undangle::Error;
+    /// let error = Error::other("no mana").with_traceback("spells.lua:4: in function 'cast'");
+    /// assert!(error.traceback().is_some_and(|calls| calls.contains("cast")));
+    /// assert_eq!(error.reason(), "no mana");
+    /// ```
     pub fn traceback(&self) -> Option<&str> {
         self.0.traceback.as_deref()
     }
 
-    /// Puts what was being tried in front of the message.
+    /// Puts what was being tried in front of the message. [`other`](Self::other) has an example.
     #[cold]
     #[must_use]
     pub fn context(mut self, attempt: impl fmt::Display) -> Self {
@@ -142,6 +167,12 @@ impl Error {
 
     /// Says that the fault lies inside the field `name`. Called from the inside out, it builds
     /// a path such as `Transform.pos.x`.
+    ///
+    /// ```
+    /// # use undangle::Error;
+    /// let error = Error::invalid("too heavy").in_element(0).in_key("left").in_field("Pockets");
+    /// assert_eq!(error.reason(), "Pockets[left][1]: too heavy");
+    /// ```
     #[cold]
     #[must_use]
     pub fn in_field(mut self, name: impl fmt::Display) -> Self {
@@ -149,21 +180,23 @@ impl Error {
         self
     }
 
-    /// Adds a script's call stack.
+    /// Adds a script's call stack. [`traceback`](Self::traceback) has an example.
     #[must_use]
     pub fn with_traceback(mut self, traceback: impl Into<String>) -> Self {
         self.0.traceback = Some(traceback.into());
         self
     }
 
-    /// As [`Self::in_field`], for an element of a list. Messages count from 1, as scripts do.
+    /// Works like [`Self::in_field`], for an element of a list. Messages count from 1, as scripts
+    /// do. [`in_field`](Self::in_field) has an example.
     #[cold]
     #[must_use]
     pub fn in_element(self, index: usize) -> Self {
         self.in_key(index + 1)
     }
 
-    /// As [`Self::in_field`], for an entry of a map.
+    /// Works like [`Self::in_field`], for an entry of a map.
+    /// [`in_field`](Self::in_field) has an example.
     #[cold]
     #[must_use]
     pub fn in_key(mut self, key: impl fmt::Display) -> Self {
@@ -171,12 +204,12 @@ impl Error {
         self
     }
 
-    /// An error of the kind [`ErrorKind::Invalid`].
+    /// Makes an error of the kind [`ErrorKind::Invalid`]. [`new`](Self::new) has an example.
     pub fn invalid(reason: impl fmt::Display) -> Self {
         Self::new(ErrorKind::Invalid, reason)
     }
 
-    /// Says which entity the error is about.
+    /// Says which entity the error is about. [`new`](Self::new) has an example.
     #[must_use]
     pub fn about(mut self, entity: Entity) -> Self {
         self.0.entity = Some(entity);

@@ -43,7 +43,19 @@ impl<T> Ref<T> {
         Self { entity, epoch, component: PhantomData }
     }
 
-    /// The entity that has, or had, this instance.
+    /// Returns the entity that has, or had, this instance.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Hull(u32);
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn((Hull(10),));
+    /// let hull = world.reference::<Hull>(ship)?;
+    /// world.despawn(hull.entity())?;
+    /// assert!(!world.is_alive(ship));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn entity(self) -> Entity {
         self.entity
     }

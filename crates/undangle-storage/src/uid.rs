@@ -49,27 +49,43 @@ impl Lineage {
 }
 
 impl Uid {
-    /// The id that stands for `name`, the same on every machine: a version 5 UUID.
+    /// Returns the id that stands for `name`, the same on every machine: a version 5 UUID.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Uid};
+    /// let door = Uid::named("cellar door");
+    /// assert_eq!(Uid::parse(&door.to_string()), Some(door));
+    /// assert_eq!(Uid::from_bits(door.to_bits()), door);
+    ///
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(());
+    /// assert!(world.uid(orc)?.is_generated() && !door.is_generated());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn named(name: &str) -> Self {
         Self(Uuid::new_v5(&NAMESPACE, name.as_bytes()).as_u128())
     }
 
-    /// A UUID with hyphens, in any letter case; `None` for any other text.
+    /// Reads a UUID with hyphens, in any letter case, and returns `None` for any other text.
+    /// [`named`](Self::named) has an example.
     pub fn parse(text: &str) -> Option<Self> {
         text.parse::<uuid::fmt::Hyphenated>().ok().map(|uuid| Self(uuid.into_uuid().as_u128()))
     }
 
-    /// The id with these bits, the first digit of its UUID highest.
+    /// Returns the id with these bits, the first digit of its UUID highest.
+    /// [`named`](Self::named) has an example.
     pub const fn from_bits(bits: u128) -> Self {
         Self(bits)
     }
 
-    /// The inverse of [`from_bits`](Self::from_bits).
+    /// Returns the inverse of [`from_bits`](Self::from_bits).
+    /// [`named`](Self::named) has an example.
     pub const fn to_bits(self) -> u128 {
         self.0
     }
 
-    /// Whether a world has made it up. Such an id can be found, but not chosen.
+    /// Says whether a world has made it up. Such an id can be found, but not chosen.
+    /// [`named`](Self::named) has an example.
     pub const fn is_generated(self) -> bool {
         self.0 & MARKER_MASK == MARKER
     }

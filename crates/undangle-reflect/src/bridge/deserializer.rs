@@ -25,6 +25,7 @@ pub trait Components {
 
 impl Value {
     /// Converts to a serde type; see [`from_serde`](Self::from_serde).
+    /// [`from_serde`](Self::from_serde) has an example.
     #[inline]
     pub fn into_serde<T: DeserializeOwned>(self) -> Result<T> {
         Reader::default().read(&self)

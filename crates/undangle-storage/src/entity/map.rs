@@ -28,37 +28,50 @@ pub struct EntityMap<V> {
 }
 
 impl<V> EntityMap<V> {
-    /// An empty map.
+    /// Makes an empty map. [`EntityMap`] has an example.
     pub fn new() -> Self {
         Self { entries: Vec::new(), positions: FxHashMap::default() }
     }
 
-    /// The number of entries.
+    /// Returns the number of entries. [`retain`](Self::retain) has an example.
     pub fn len(&self) -> usize {
         self.positions.len()
     }
 
-    /// Whether there are no entries.
+    /// Says whether there are no entries. [`retain`](Self::retain) has an example.
     pub fn is_empty(&self) -> bool {
         self.positions.is_empty()
     }
 
-    /// Whether `entity` has an entry.
+    /// Says whether `entity` has an entry. [`get`](Self::get) has an example.
     pub fn contains_key(&self, entity: Entity) -> bool {
         self.positions.contains_key(&entity)
     }
 
-    /// The value of `entity`.
+    /// Returns the value of `entity`.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let (knight, mage) = (world.spawn(()), world.spawn(()));
+    /// let mut threat = EntityMap::new();
+    /// threat.insert(knight, 5);
+    /// *threat.get_mut(knight).unwrap() += 3;
+    /// assert_eq!((threat.get(knight), threat.get(mage)), (Some(&8), None));
+    /// assert_eq!(threat.remove(knight), Some(8));
+    /// assert!(!threat.contains_key(knight));
+    /// ```
     pub fn get(&self, entity: Entity) -> Option<&V> {
         self.entries[*self.positions.get(&entity)?].as_ref().map(|(_, value)| value)
     }
 
-    /// The value of `entity`, to change.
+    /// Returns the value of `entity`, to change. [`get`](Self::get) has an example.
     pub fn get_mut(&mut self, entity: Entity) -> Option<&mut V> {
         self.entries[*self.positions.get(&entity)?].as_mut().map(|(_, value)| value)
     }
 
-    /// The value of `entity`, which is first made if there is none.
+    /// Returns the value of `entity`, which is first made if there is none.
+    /// [`EntityMap`] has an example.
     pub fn get_or_insert_with(&mut self, entity: Entity, make: impl FnOnce() -> V) -> &mut V {
         let position = match self.positions.entry(entity) {
             Entry::Occupied(entry) => *entry.get(),
@@ -71,6 +84,7 @@ impl<V> EntityMap<V> {
     }
 
     /// Sets the value of `entity` and returns the old one. An existing entry keeps its place.
+    /// [`EntityMap`] has an example.
     pub fn insert(&mut self, entity: Entity, value: V) -> Option<V> {
         let position = *self.positions.entry(entity).or_insert(self.entries.len());
         if position == self.entries.len() {
@@ -80,6 +94,7 @@ impl<V> EntityMap<V> {
     }
 
     /// Takes out the value of `entity`. The others keep their order.
+    /// [`get`](Self::get) has an example.
     pub fn remove(&mut self, entity: Entity) -> Option<V> {
         let (_, value) = self.entries[self.positions.remove(&entity)?].take()?;
         self.close_gaps_if_many();
@@ -87,6 +102,19 @@ impl<V> EntityMap<V> {
     }
 
     /// Keeps only the entries for which `keep` is true.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let (knight, mage) = (world.spawn(()), world.spawn(()));
+    /// let mut threat = EntityMap::from_iter([(knight, 5), (mage, 9)]);
+    /// world.despawn(mage)?;
+    /// threat.retain(|foe, _| world.is_alive(foe));
+    /// assert_eq!(threat.len(), 1);
+    /// threat.clear();
+    /// assert!(threat.is_empty());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn retain(&mut self, mut keep: impl FnMut(Entity, &mut V) -> bool) {
         for entry in &mut self.entries {
             if let Some((entity, _)) = entry.take_if(|(entity, value)| !keep(*entity, value)) {
@@ -96,28 +124,38 @@ impl<V> EntityMap<V> {
         self.close_gaps_if_many();
     }
 
-    /// Removes every entry.
+    /// Removes every entry. [`retain`](Self::retain) has an example.
     pub fn clear(&mut self) {
         self.positions.clear();
         self.entries.clear();
     }
 
-    /// The entries, in insertion order.
+    /// Returns the entries, in insertion order.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let (knight, mage) = (world.spawn(()), world.spawn(()));
+    /// let mut threat = EntityMap::from_iter([(mage, 9), (knight, 5)]);
+    /// threat.iter_mut().for_each(|(_, level)| *level -= 1);
+    /// assert_eq!(threat.iter().max_by_key(|&(_, level)| level), Some((mage, &8)));
+    /// assert!(threat.keys().eq([mage, knight]) && threat.values().eq(&[8, 4]));
+    /// ```
     pub fn iter(&self) -> <&Self as IntoIterator>::IntoIter {
         self.into_iter()
     }
 
-    /// The entries, in insertion order, to change.
+    /// Returns the entries, in insertion order, to change. [`iter`](Self::iter) has an example.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Entity, &mut V)> {
         self.entries.iter_mut().flatten().map(|(entity, value)| (*entity, value))
     }
 
-    /// The entities, in insertion order.
+    /// Returns the entities, in insertion order. [`iter`](Self::iter) has an example.
     pub fn keys(&self) -> impl Iterator<Item = Entity> {
         self.iter().map(|(entity, _)| entity)
     }
 
-    /// The values, in insertion order.
+    /// Returns the values, in insertion order. [`iter`](Self::iter) has an example.
     pub fn values(&self) -> impl Iterator<Item = &V> {
         self.iter().map(|(_, value)| value)
     }
@@ -219,6 +257,23 @@ impl<'a, V> Iterator for Iter<'a, V> {
 }
 
 /// A set of entities that iterates in insertion order; see [`EntityMap`].
+///
+/// ```
+/// # use undangle::prelude::*;
+/// # let mut world = World::new();
+/// let [archer, knight, mage] = [(); 3].map(|()| world.spawn(()));
+/// let mut selected = EntitySet::new();
+/// assert!(selected.insert(mage) && selected.insert(archer) && selected.insert(knight));
+/// assert!(selected.remove(archer) && !selected.contains(archer));
+/// assert_eq!(Vec::from_iter(selected.iter()), [mage, knight]);
+///
+/// world.despawn(mage)?;
+/// selected.retain(|unit| world.is_alive(unit));
+/// assert_eq!(selected.len(), 1);
+/// selected.clear();
+/// assert!(selected.is_empty());
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct EntitySet(EntityMap<()>);
 

@@ -13,14 +13,38 @@ pub use map::{EntityMap, EntitySet, borrowed_entries, borrowed_members};
 /// It is a slot and a serial. A slot never gives the same serial twice, so a handle that has
 /// outlived its entity reaches nothing. The numbers differ from run to run, which is why there is
 /// no `Ord`; [`EntityMap`] and [`EntitySet`] keep a repeatable order.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Target(Entity);
+///
+/// let mut world = World::new();
+/// let ship = world.spawn(());
+/// let missile = world.spawn((Target(ship),));
+/// world.despawn(ship)?;
+///
+/// let newcomer = world.spawn(());
+/// let target = world.get::<Target>(missile)?.0;
+/// assert!(target != newcomer && !world.is_alive(target));
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq)]
 // One number, so that it is moved and compared in one piece.
 #[repr(transparent)]
 pub struct Entity(NonZeroU64);
 
 impl Entity {
-    /// The entity's slot, for side tables. No two living entities of a world share one, but a
-    /// later entity may take it over, so keep the whole handle beside the data.
+    /// Returns the entity's slot, for side tables. No two living entities of a world share one, but
+    /// a later entity may take it over, so keep the whole handle beside the data.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let orc = world.spawn(());
+    /// let mut sprites = vec![None; 64];
+    /// sprites[orc.index()] = Some((orc, "orc.png"));
+    /// assert!(sprites[orc.index()].is_some_and(|(owner, _)| owner == orc));
+    /// ```
     #[inline]
     pub fn index(self) -> usize {
         self.slot() as usize
@@ -51,13 +75,22 @@ impl Entity {
         (self.to_bits().get() >> 32) as u32
     }
 
-    /// A number that tells this handle from every other of its world, within this process.
+    /// Returns a number that tells this handle from every other of its world, within this process.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # let mut world = World::new();
+    /// let barrel = world.spawn(());
+    /// let user_data: u64 = barrel.to_bits().get(); // For a physics engine to keep.
+    /// assert_eq!(Entity::from_bits(user_data), Some(barrel));
+    /// ```
     #[inline]
     pub fn to_bits(self) -> NonZeroU64 {
         self.0
     }
 
-    /// The handle whose [`to_bits`](Self::to_bits) another language has kept, unless none can have these.
+    /// Returns the handle whose [`to_bits`](Self::to_bits) another language has kept, unless none
+    /// can have these. [`to_bits`](Self::to_bits) has an example.
     #[inline]
     pub fn from_bits(bits: u64) -> Option<Self> {
         Self::from_parts(bits as u32, (bits >> 32) as u32)

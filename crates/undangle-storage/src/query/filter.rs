@@ -11,6 +11,19 @@ use crate::slots::ArchetypeId;
 use crate::storage::for_each_tuple;
 
 /// The conditions that a `Query` has gathered. Name it as `impl Filter<Q>`.
+///
+/// ```
+/// # use undangle::{prelude::*, Filter};
+/// struct Health(u32);
+///
+/// fn total<'a>(units: Query<'_, &'a Health, impl Filter<&'a Health>>) -> u32 {
+///     units.into_iter().map(|health| health.0).sum()
+/// }
+///
+/// let mut world = World::new();
+/// world.spawn_batch([(Health(2),), (Health(9),)]);
+/// assert_eq!(total(world.query::<&Health>().filter(|health| health.0 > 5)), 9);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a filter",
     note = "a filter is `With<T>`, `Without<T>`, `Added<T>`, `Changed<T>`, a tuple of filters, or \

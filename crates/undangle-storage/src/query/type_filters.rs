@@ -45,16 +45,66 @@ pub enum Demand {
 }
 
 /// A filter that keeps the entities that have a `T`, without borrowing it.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Enemy;
+/// struct Flying;
+///
+/// let mut world = World::new();
+/// let (orc, _bat) = (world.spawn((Enemy,)), world.spawn((Enemy, Flying)));
+/// let trapped = |on_foot: Query<Entity, (With<Enemy>, Without<Flying>)>| on_foot.single();
+/// assert_eq!(world.run(trapped)??, orc);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 pub struct With<T>(PhantomData<fn() -> T>);
 
-/// A filter that keeps the entities that have no `T`.
+/// A filter that keeps the entities that have no `T`. [`With`] has an example.
 pub struct Without<T>(PhantomData<fn() -> T>);
 
 /// A filter that keeps the entities that have gained a `T` since the system last ran.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Burning;
+/// struct Flames;
+///
+/// fn ignite(caught: Query<Entity, Added<Burning>>, commands: &mut Commands) {
+///     caught.for_each(|_| _ = commands.spawn((Flames,)));
+/// }
+///
+/// let mut world = World::new();
+/// world.add_system("ignite", ignite);
+/// world.spawn((Burning,));
+/// world.step(0.1)?;
+/// world.step(0.1)?;
+/// assert_eq!(world.query::<&Flames>().count(), 1);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 pub struct Added<T>(PhantomData<fn() -> T>);
 
 /// A filter that keeps the entities whose `T` has been added, overwritten or borrowed mutably since
 /// the system last ran.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Health(u32);
+/// struct Redraws(usize);
+///
+/// fn health_bars(hurt: Query<&Health, Changed<Health>>, mut redraws: ResMut<Redraws>) {
+///     redraws.0 = hurt.count();
+/// }
+///
+/// let mut world = World::new();
+/// # world.insert_resource(Redraws(0));
+/// world.add_system("health bars", health_bars);
+/// let (orc, _elf) = (world.spawn((Health(10),)), world.spawn((Health(10),)));
+/// world.step(0.1)?;
+/// world.get_mut::<Health>(orc)?.0 -= 3;
+/// world.step(0.1)?;
+/// assert_eq!(world.resource::<Redraws>()?.0, 1);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 pub struct Changed<T>(PhantomData<fn() -> T>);
 
 /// Its state is the store, which is `None` for a type that no entity has ever had.

@@ -17,6 +17,21 @@ pub(crate) const MAX_LEN: usize = 32;
 /// Components of different types that are spawned, inserted or removed together: a tuple of up to
 /// 12, or a struct that derives `Bundle`. One component is `(value,)`. With nested and joined
 /// bundles it may have 32.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// struct Health(u32);
+/// struct Hostile;
+///
+/// fn orc(health: u32) -> impl Bundle {
+///     (Health(health), Hostile)
+/// }
+///
+/// let mut world = World::new();
+/// let chief = world.spawn(orc(30));
+/// assert_eq!(world.get::<Health>(chief)?.0, 30);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a bundle",
     note = "a bundle is a tuple of `Send + Sync + 'static` values, or a struct that derives \

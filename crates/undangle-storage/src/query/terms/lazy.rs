@@ -43,6 +43,20 @@ pub struct Mut<'a, T: ?Sized> {
 
 impl<'a, T: ?Sized> Mut<'a, T> {
     /// Overwrites the value unless it is equal already, and says whether it has.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(PartialEq)]
+    /// enum Facing { Left, Right }
+    ///
+    /// let mut world = World::new();
+    /// let orc = world.spawn((Facing::Left,));
+    /// let mut facing = world.query_one::<Mut<Facing>>(orc)?;
+    /// assert!(!facing.set_if_neq(Facing::Left)); // No change, so no new sprite.
+    /// assert!(facing.set_if_neq(Facing::Right));
+    /// assert!(*facing.into_inner() == Facing::Right);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn set_if_neq(&mut self, value: T) -> bool
     where
@@ -56,6 +70,7 @@ impl<'a, T: ?Sized> Mut<'a, T> {
     }
 
     /// Turns it into a plain borrow, which counts as a change.
+    /// [`set_if_neq`](Self::set_if_neq) has an example.
     #[inline]
     pub fn into_inner(self) -> &'a mut T {
         self.mark();

@@ -122,19 +122,32 @@ pub enum Or<L, R = ()> {
 }
 
 impl<L, R> Or<L, R> {
-    /// The first term's item, if that matches.
+    /// Returns the first term's item, if that matches. [`split`](Self::split) has an example.
     #[inline]
     pub fn left(self) -> Option<L> {
         self.split().0
     }
 
-    /// The second term's item, if that matches.
+    /// Returns the second term's item, if that matches. [`split`](Self::split) has an example.
     #[inline]
     pub fn right(self) -> Option<R> {
         self.split().1
     }
 
-    /// The items of both, of which at least one is there.
+    /// Returns the items of both, of which at least one is there.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Sword(u32);
+    /// struct Bow(u32);
+    ///
+    /// let mut world = World::new();
+    /// let archer = world.spawn((Bow(4),));
+    /// let weapons = world.query_one::<Or<&Sword, &Bow>>(archer)?;
+    /// assert!(matches!(weapons.split(), (None, Some(Bow(4)))));
+    /// assert!(weapons.left().is_none() && weapons.right().is_some());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     #[inline]
     pub fn split(self) -> (Option<L>, Option<R>) {
         match self {
