@@ -46,13 +46,30 @@ const LONGEST_CLOSE: Duration = Duration::from_secs(10);
 ///
 /// The network is handled on a thread of its own. The world is read and changed only inside
 /// [`serve`](Self::serve).
+///
+/// ```
+/// # use undangle::prelude::*;
+/// # use undangle_inspector::Inspector;
+/// # let mut world = World::new();
+/// let mut inspector = Inspector::listen(0)?;
+/// assert!(inspector.address().starts_with("http://127.0.0.1:"));
+///
+/// for _frame in 0..3 {
+///     if inspector.serve(&mut world) {
+///         world.step(1.0 / 60.0)?;
+///     }
+/// }
+/// inspector.close(&mut world);
+/// assert_eq!(world.tick(), 3);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 pub struct Inspector {
     server: Server,
     session: Session,
 }
 
 impl Inspector {
-    /// Listens on `port` of 127.0.0.1, or on any free one if it is 0.
+    /// Listens on `port` of 127.0.0.1, or on any free one if it is 0. [`Inspector`] has an example.
     pub fn listen(port: u16) -> Result<Self> {
         let server = Server::start(port).map_err(|error| {
             let attempt = format_args!("cannot serve the inspector on port {port}");
@@ -65,6 +82,7 @@ impl Inspector {
     /// read and change the world.
     ///
     /// What lies below this address is private to the page, and may change in any release.
+    /// [`Inspector`] has an example.
     pub fn address(&self) -> &str {
         &self.server.address
     }
@@ -77,6 +95,7 @@ impl Inspector {
     ///
     /// It stops working after 2 ms, or 10 ms while paused, and a search goes on in the next call.
     /// Only one very long value can make it overrun. With no page open it looks at an empty queue.
+    /// [`Inspector`] has an example.
     #[must_use = "the page's Pause and Step work only if the game ticks when this is true"]
     pub fn serve(&mut self, world: &mut World) -> bool {
         self.session.pause.note_ticks(world.ticks_run());
@@ -89,6 +108,18 @@ impl Inspector {
 
     /// Lists an error on the page that the world has not reported itself, such as that of a failed
     /// reload or save. The game is not affected.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_inspector::Inspector;
+    /// # let mut world = World::new();
+    /// # let mut inspector = Inspector::listen(0)?;
+    /// if let Err(error) = world.load_level("atlantis") {
+    ///     inspector.show_error(&world, &error);
+    /// }
+    /// assert!(world.reports().is_empty());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn show_error(&mut self, world: &World, error: &Error) {
         self.session.failures.add(world, error);
     }
@@ -99,6 +130,7 @@ impl Inspector {
     /// With no page open it returns at once.
     ///
     /// If the inspector is only dropped, the page says that it has missed the end.
+    /// [`Inspector`] has an example.
     pub fn close(mut self, world: &mut World) {
         self.session.stage = Stage::Ended;
         let started = Instant::now();

@@ -17,6 +17,18 @@ pub(crate) type Loader = dyn Fn(&str) -> io::Result<Vec<u8>> + Send;
 pub(crate) type Lister = dyn Fn(&str) -> io::Result<Vec<String>> + Send;
 
 /// A game's folder, for a host that reads the files which scripts name. No path leads out of it.
+///
+/// ```
+/// # use undangle_lua::GameFolder;
+/// # let folder = tempfile::tempdir()?;
+/// # std::fs::create_dir(folder.path().join("text"))?;
+/// # std::fs::write(folder.path().join("text/intro.txt"), "Once upon a time")?;
+/// let game = GameFolder::open(folder.path())?;
+/// assert_eq!(game.read("Text/Intro.txt")?, b"Once upon a time");
+/// assert!(game.read("../settings.toml").is_err());
+/// assert!(game.saves().is_some_and(|saves| saves.ends_with("saves")));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct GameFolder {
     /// Canonical, so that a path can be tested for lying inside it.
@@ -24,7 +36,7 @@ pub struct GameFolder {
 }
 
 impl GameFolder {
-    /// Opens a folder, or the one that a script is in.
+    /// Opens a folder, or the one that a script is in. [`GameFolder`] has an example.
     pub fn open(game: impl AsRef<Path>) -> Result<Self> {
         let game = game.as_ref();
         let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
@@ -48,12 +60,14 @@ impl GameFolder {
     }
 
     /// Gives the folder of the game's saves, unless a link of that name leads out of the game's.
+    /// [`GameFolder`] has an example.
     pub fn saves(&self) -> Option<PathBuf> {
         let saves = self.path_of("saves");
         (!saves.is_symlink() || self.follow_links(&saves).is_ok()).then_some(saves)
     }
 
     /// Reads a file by its path inside the game, with `/` between folders, in any letter case.
+    /// [`GameFolder`] has an example.
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         ensure_inside(path)?;
         read_file(&self.find(path)?)

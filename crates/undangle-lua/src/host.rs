@@ -80,6 +80,23 @@ impl Scripts {
 
     /// Adds a method to every entity. It is called only on a living one. The name starts with a
     /// lower-case letter; if a later release gives entities a member of that name, the host's wins.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// struct Velocity(f32);
+    ///
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// scripts.add_entity_method("push", |world, entity, (force,): (f32,)| {
+    ///     world.get_mut::<Velocity>(entity).map(|velocity| velocity.0 += force)
+    /// })?;
+    /// let barrel = world.spawn((Velocity(0.0),));
+    /// scripts.run(&mut world, "kick.lua", "function kick(thing) thing:push(3) end")?;
+    /// scripts.call::<()>(&mut world, "kick", (barrel,))?;
+    /// assert_eq!(world.get::<Velocity>(barrel)?.0, 3.0);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn add_entity_method<A: FromArguments, R: Serialize>(
         &self,
         name: &str,
@@ -126,6 +143,20 @@ impl Scripts {
 
     /// Adds a method that changes the value, as [`add_method`](Self::add_method) adds one that
     /// reads it.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// #[derive(Reflect)]
+    /// struct Quiver { arrows: u32 }
+    ///
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// scripts.add_method_mut("refill", |it: &mut Quiver, (more,): (u32,)| Ok(it.arrows += more));
+    /// scripts.run(&mut world, "shop.lua", "world:spawn { Quiver = {} }.Quiver:refill(12)")?;
+    /// assert_eq!(world.query::<&Quiver>().single()?.arrows, 12);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn add_method_mut<T: Reflect, A: FromArguments, R: Serialize>(
         &self,
         name: &str,
@@ -164,6 +195,18 @@ impl Scripts {
 
     /// Sends what scripts `print` to `output` in place of stdout, a line at a time with its newline.
     /// The text of each `io.write` comes as it is, and may be a part of a line.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// let (console, lines) = std::sync::mpsc::channel();
+    /// scripts.set_print_handler(move |text| _ = console.send(text.to_vec()));
+    /// scripts.run(&mut world, "guard.lua", "print('Halt!')")?;
+    /// assert_eq!(lines.try_recv().unwrap(), b"Halt!\n");
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn set_print_handler(&self, output: impl Fn(&[u8]) + Send + 'static) {
         self.vm.access(|stack| drop(stack.bindings().print_handler.replace(Some(Rc::new(output)))));
     }

@@ -13,7 +13,7 @@ use std::time::Duration;
 #[non_exhaustive]
 pub struct Options {
     /// How long one call from the host may take: a top level, or one run of a system or a callback.
-    /// 10 s at first; `None` is no limit.
+    /// 10 s at first. Only `None` is no limit: zero stops a script as soon as it can.
     pub budget: Option<Duration>,
     /// The bytes that the Lua heap may hold. 1 GiB at first; `None` is no limit.
     pub memory: Option<usize>,

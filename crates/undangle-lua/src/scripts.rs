@@ -26,6 +26,19 @@ use crate::{IntoArguments, Options};
 /// Scripts' systems run in [`World::step`], and their failures are the world's
 /// [reports](World::take_reports). The world keeps the scripts alive, so this handle may be
 /// dropped or cloned freely.
+///
+/// ```
+/// # use undangle::prelude::*;
+/// # use undangle_lua::Scripts;
+/// let mut world = World::new();
+/// let scripts = Scripts::new(&mut world)?;
+/// scripts.run(&mut world, "waves.lua", r#"
+///     world:every(10, function() world:spawn { name = "orc" } end)
+/// "#)?;
+/// world.step(30.0)?;
+/// assert_eq!(world.len(), 3);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Scripts {
     pub(crate) vm: Arc<Vm>,
@@ -35,12 +48,25 @@ pub struct Scripts {
 
 /// # Loading
 impl Scripts {
-    /// Gives a world scripting, with the default [`Options`].
+    /// Gives a world scripting, with the default [`Options`]. [`Scripts`] has an example.
     pub fn new(world: &mut World) -> Result<Self> {
         Self::with_options(world, &Options::default())
     }
 
-    /// Gives a world scripting.
+    /// Gives a world scripting, with chosen limits and settings.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::{Options, Scripts};
+    /// # let mut world = World::new();
+    /// let mut options = Options::default();
+    /// options.budget = Some(std::time::Duration::from_millis(50));
+    /// let scripts = Scripts::with_options(&mut world, &options)?;
+    ///
+    /// let error = scripts.run(&mut world, "stuck.lua", "while true do end").unwrap_err();
+    /// assert!(error.reason().contains("time budget"));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn with_options(world: &mut World, options: &Options) -> Result<Self> {
         let limits = Limits { budget: options.budget, memory: options.memory };
         let vm = Arc::new(Vm::new(limits, Bindings::default)?);
@@ -51,12 +77,43 @@ impl Scripts {
     /// Has the top levels that follow run with the seed and the clock readings of the game that has
     /// made `save`, which is about to be restored. Otherwise a restore into edited scripts may have
     /// to run the last of them a second time.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// # let dungeon = "rooms = math.random(1000000)";
+    /// # let mut earlier = World::with_seed(7);
+    /// # let earlier_scripts = Scripts::new(&mut earlier)?;
+    /// # earlier_scripts.run(&mut earlier, "main.lua", dungeon)?;
+    /// # let rooms_when_saved: u32 = earlier_scripts.global(&earlier, "rooms")?;
+    /// # let save = earlier.save()?;
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// scripts.expect_save(&save)?;
+    /// scripts.run(&mut world, "main.lua", "rooms = math.random(1000000)")?;
+    /// assert_eq!(scripts.global::<u32>(&world, "rooms")?, rooms_when_saved);
+    /// world.restore(&save)?;
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn expect_save(&self, save: &Save) -> Result<()> {
         self.vm.access(|stack| persist::expect(stack, save))
     }
 
     /// Runs a game's top level. `path` is a script, or a folder with `main.lua`; `require` reaches
     /// the script's folder and no further.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// # let game = tempfile::tempdir()?;
+    /// std::fs::write(game.path().join("main.lua"), "world:spawn { name = require 'boss' }")?;
+    /// std::fs::write(game.path().join("boss.lua"), "return 'Grub'")?;
+    /// scripts.load(&mut world, game.path())?;
+    /// assert_eq!(world.iter().next().unwrap().name(), Some("Grub"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn load(&self, world: &mut World, path: impl AsRef<Path>) -> Result<()> {
         let (folder, main, source) = GameFolder::with_script(path.as_ref())?;
         let (main_file, saves) = (Some(folder.path_of(&main)), folder.saves().map(SaveFolder::new));
@@ -72,6 +129,20 @@ impl Scripts {
     ///
     /// A game with a Tiled project, or with a world's patterns, needs
     /// [`load_with_listing`](Self::load_with_listing).
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// scripts.load_with(&mut world, "main.lua", |path| match path {
+    ///     "main.lua" => Ok(b"boss = require 'units.orc'".to_vec()),
+    ///     "units/orc.lua" => Ok(b"return { health = 30 }".to_vec()),
+    ///     _ => Err(std::io::ErrorKind::NotFound.into()),
+    /// })?;
+    /// assert_eq!(scripts.global::<u32>(&world, "boss.health")?, 30);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn load_with(
         &self,
         world: &mut World,
@@ -83,8 +154,27 @@ impl Scripts {
         self.load_with_listing(world, main, loader, lister)
     }
 
-    /// As [`load_with`](Self::load_with), where `lister` gives the names of the files in a folder.
-    /// The path of the game's own folder is empty.
+    /// Works like [`load_with`](Self::load_with), where `lister` gives the names of the files in a
+    /// folder. The path of the game's own folder is empty.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// const PACK: [(&str, &str); 1] = [("main.lua", "lives = 3")];
+    /// let read = |path: &str| match PACK.iter().find(|(name, _)| *name == path) {
+    ///     Some((_, text)) => Ok(text.as_bytes().to_vec()),
+    ///     None => Err(std::io::ErrorKind::NotFound.into()),
+    /// };
+    /// let list = |folder: &str| match folder {
+    ///     "" => Ok(PACK.map(|(name, _)| name.to_owned()).to_vec()),
+    ///     _ => Ok(Vec::new()),
+    /// };
+    /// scripts.load_with_listing(&mut world, "main.lua", read, list)?;
+    /// assert_eq!(scripts.global::<u32>(&world, "lives")?, 3);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn load_with_listing(
         &self,
         world: &mut World,
@@ -109,6 +199,25 @@ impl Scripts {
     ///
     /// If the new code fails, or tries to change entities, the old goes on and the error says why.
     /// It also fails inside a tick or a callback.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let main = folder.path().join("main.lua");
+    /// std::fs::write(&main, "shop = { price = 10, gold = 50 }")?;
+    /// scripts.load(&mut world, &main)?;
+    /// world.step(0.1)?;
+    /// scripts.set_global(&world, "shop.gold", &70)?;
+    ///
+    /// std::fs::write(&main, "shop = { price = 12, gold = 50 }")?;
+    /// scripts.reload(&mut world)?;
+    /// assert_eq!(scripts.global::<u32>(&world, "shop.price")?, 12);
+    /// assert_eq!(scripts.global::<u32>(&world, "shop.gold")?, 70);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn reload(&self, world: &mut World) -> Result<()> {
         #[cfg(feature = "maps")]
         let reloaded = api::maps::reload::with_edited_maps(&self.vm, world, reload::reload);
@@ -122,7 +231,7 @@ impl Scripts {
     }
 
     /// Runs source text as a top level, which no reload replaces. `name` is the file that messages
-    /// blame.
+    /// blame. [`Scripts`] has an example.
     pub fn run(&self, world: &mut World, name: &str, source: impl AsRef<[u8]>) -> Result<()> {
         self.run_as(world, None, name, source.as_ref())
     }
@@ -142,18 +251,56 @@ impl Scripts {
         })
     }
 
-    /// Whether a save has been restored. A top level may do that to continue a game, and a host
-    /// should then not emit [`NewGame`](undangle::NewGame).
+    /// Says whether a save has been restored. A top level may do that to continue a game, and a
+    /// host should then not emit [`NewGame`](undangle::NewGame).
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, NewGame};
+    /// # use undangle_lua::Scripts;
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// scripts.run(&mut world, "main.lua", r#"
+    ///     world:on("new_game", function() world:spawn { name = "hero" } end)
+    /// "#)?;
+    /// if !scripts.has_restored() {
+    ///     world.emit(Scope::World, NewGame)?;
+    /// }
+    /// assert_eq!(world.len(), 1);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn has_restored(&self) -> bool {
         self.vm.access(baseline::has_restored)
     }
 
     /// Returns the code that a script has given to `world:quit`. Stopping is up to the host.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// scripts.run(&mut world, "main.lua", "world:after(2, function() world:quit(3) end)")?;
+    /// while scripts.exit_code().is_none() {
+    ///     world.step(1.0)?;
+    /// }
+    /// assert_eq!((scripts.exit_code(), world.time()), (Some(3), 2.0));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn exit_code(&self) -> Option<u8> {
         self.vm.access(|stack| stack.bindings().exit_code.get())
     }
 
     /// Returns the bytes on the Lua heap, garbage included.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// scripts.run(&mut world, "fog.lua", "fog = string.rep('#', 1000000)")?;
+    /// assert!(scripts.memory_used() > 1_000_000);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn memory_used(&self) -> usize {
         self.vm.access(|stack| stack.memory_used())
     }
@@ -196,6 +343,7 @@ impl Scripts {
     }
 
     /// Copies a global, or something inside one, like `storage.score`.
+    /// [`set_global`](Self::set_global) has an example.
     pub fn global<T: DeserializeOwned>(&self, world: &World, name: &str) -> Result<T> {
         let value = self.access(world, |stack| {
             let value = globals::get(stack, name);
@@ -231,6 +379,21 @@ impl Scripts {
     }
 
     /// Copies an entity's instance of a component that a script has defined.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// #[derive(serde::Serialize, serde::Deserialize)]
+    /// struct Mana { points: u32 }
+    ///
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// scripts.run(&mut world, "main.lua", "world:component('Mana', { points = 0 })")?;
+    /// let mage = world.spawn(());
+    /// scripts.set_component(&mut world, mage, "Mana", &Mana { points: 7 })?;
+    /// assert_eq!(scripts.component::<Mana>(&world, mage, "Mana")?.points, 7);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn component<T: DeserializeOwned>(
         &self,
         world: &World,
@@ -242,6 +405,7 @@ impl Scripts {
     }
 
     /// Adds or overwrites a component by name, as `entity:add(name, data)` does in a script.
+    /// [`component`](Self::component) has an example.
     pub fn set_component(
         &self,
         world: &mut World,
@@ -294,6 +458,19 @@ impl Scripts {
 
     /// Writes the [`definitions`](Self::definitions) into `folder`, where an editor that has opened
     /// it finds them, and returns the file's path. It replaces only a file that it has written.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_lua::Scripts;
+    /// # let mut world = World::new();
+    /// # let scripts = Scripts::new(&mut world)?;
+    /// # let game = tempfile::tempdir()?;
+    /// scripts.run(&mut world, "main.lua", "world:component('Stamina', { points = 0 })")?;
+    /// let path = scripts.write_definitions(&mut world, game.path())?;
+    /// assert!(path.ends_with(Scripts::DEFINITIONS_FILE));
+    /// assert!(std::fs::read_to_string(path)?.contains("Stamina"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn write_definitions(
         &self,
         world: &mut World,

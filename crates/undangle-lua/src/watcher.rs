@@ -17,18 +17,27 @@ const SETTLING: Duration = Duration::from_millis(100);
 /// It relies on the system's notices. Those may never come for a network drive, or under WSL for a
 /// Windows drive, and they end if the game's folder itself is replaced.
 ///
-/// ```no_run
-/// # let mut world = undangle::World::new();
-/// # let scripts = undangle_lua::Scripts::new(&mut world)?;
-/// let mut watcher = undangle_lua::Watcher::new("game")?;
-/// scripts.load(&mut world, "game")?;
-/// loop {
+/// ```
+/// # use undangle::prelude::*;
+/// # use undangle_lua::{Scripts, Watcher};
+/// # let mut world = World::new();
+/// # let scripts = Scripts::new(&mut world)?;
+/// # let folder = tempfile::tempdir()?;
+/// # let game = folder.path();
+/// # std::fs::write(game.join("main.lua"), "speed = 1")?;
+/// let mut watcher = Watcher::new(game)?;
+/// scripts.load(&mut world, game)?;
+///
+/// std::fs::write(game.join("main.lua"), "speed = 2")?; // As an editor does.
+/// while scripts.global::<u32>(&world, "speed")? == 1 {
 ///     if watcher.take_change() && let Err(error) = scripts.reload(&mut world) {
-///         eprintln!("{error}"); // the old code goes on
+///         eprintln!("{error}"); // The old code goes on.
 ///     }
 ///     world.step(1.0 / 60.0)?;
+/// #     std::thread::sleep(std::time::Duration::from_millis(10));
+/// #     assert!(world.tick() < 3000, "no notice has come");
 /// }
-/// # Ok::<(), undangle::Error>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Watcher {
     _watcher: RecommendedWatcher,
@@ -39,11 +48,26 @@ pub struct Watcher {
 impl Watcher {
     /// Watches every script and map in a game's folder. `game` is the path that
     /// [`load`](crate::Scripts::load) is given; call this first, so that no change is missed.
+    /// [`Watcher`] has an example.
     pub fn new(game: impl AsRef<Path>) -> Result<Self> {
         Self::with_assets(game, |_| false)
     }
 
-    /// As [`new`](Self::new), and also watches the files for which `is_asset` is true.
+    /// Watches what [`new`](Self::new) does, and also the files for which `is_asset` is true.
+    ///
+    /// ```
+    /// # use undangle_lua::Watcher;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let game = folder.path();
+    /// let mut watcher = Watcher::with_assets(game, |path| path.extension() == Some("png".as_ref()))?;
+    /// std::fs::write(game.join("orc.png"), b"a new sprite")?;
+    /// # let start = std::time::Instant::now();
+    /// while !watcher.take_change() {
+    ///     std::thread::sleep(std::time::Duration::from_millis(10));
+    /// #     assert!(start.elapsed().as_secs() < 30, "no notice has come");
+    /// }
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn with_assets(game: impl AsRef<Path>, is_asset: fn(&Path) -> bool) -> Result<Self> {
         let game = game.as_ref();
         let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
@@ -84,7 +108,7 @@ impl Watcher {
     }
 
     /// Returns true once after any have changed, when they have been still for 100 ms. It never
-    /// waits, so it can be asked in every frame.
+    /// waits, so it can be asked in every frame. [`Watcher`] has an example.
     pub fn take_change(&mut self) -> bool {
         self.last_change = self.changes.try_iter().last().or(self.last_change);
         self.last_change.take_if(|change| change.elapsed() >= SETTLING).is_some()

@@ -10,7 +10,7 @@ use undangle::{Reflect, Result};
 use crate::{Level, Object};
 
 /// Where and as what the designer has placed an entity. Lengths are in the level's pixels. It
-/// changes only when the map does.
+/// changes only when the map does. [`Map::add_to`](crate::Map::add_to) has an example.
 #[derive(Reflect, Serialize, Deserialize, Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Placed {
@@ -102,6 +102,27 @@ impl Fields {
     /// Copies the fields into a serde type, in which a link is an [`Entity`](undangle::Entity), an
     /// enum's value is a variant, and a field that may be null is an `Option`. The error names the
     /// field at fault.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_maps::{Fields, Map};
+    /// # let file = r#"
+    /// #     <map orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+    /// #       <objectgroup><object id="1" type="Chest"><properties>
+    /// #         <property name="gold" type="int" value="30"/>
+    /// #       </properties></object></objectgroup>
+    /// #     </map>"#;
+    /// # let map = Map::read("cellar.tmx", "", &|_| Ok(file.into()))?;
+    /// # let mut world = World::new();
+    /// # map.add_to(&mut world)?;
+    /// #[derive(serde::Deserialize)]
+    /// struct Chest { gold: u32, key: Option<Entity> }
+    ///
+    /// world.load_level("cellar")?; // Its one object has a field `gold` of 30.
+    /// let chest: Chest = world.query::<&Fields>().single()?.read()?;
+    /// assert_eq!((chest.gold, chest.key), (30, None));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn read<T: DeserializeOwned>(&self) -> Result<T> {
         let entry = |(name, value): (&String, &Value)| (Value::Text(name.clone()), value.clone());
         Value::Map(self.0.iter().map(entry).collect()).into_serde()

@@ -7,6 +7,29 @@ use std::io::{self, Read};
 ///
 /// It is given [normalised](crate::normalise_path) paths, with `/` between folders. To confine a
 /// map to it, refuse those that are absolute or begin with `..`.
+///
+/// ```
+/// # use undangle_maps::{Folder, Map};
+/// # use std::{collections::BTreeMap, io};
+/// # let file = r#"
+/// #     <map orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+/// #     </map>"#;
+/// struct Archive(BTreeMap<&'static str, &'static str>);
+///
+/// impl Folder for Archive {
+///     fn read(&self, path: &str, _most: u64) -> io::Result<Vec<u8>> {
+///         self.0.get(path).map(|&text| text.into()).ok_or(io::ErrorKind::NotFound.into())
+///     }
+///
+///     fn list(&self, _folder: &str) -> io::Result<Vec<String>> {
+///         Ok(self.0.keys().map(|&name| name.into()).collect()) // It has only one.
+///     }
+/// }
+///
+/// let archive = Archive([("cellar.tmx", file)].into());
+/// assert_eq!(Map::read_from("cellar.tmx", "", &archive)?.name(), "cellar");
+/// # Ok::<(), undangle::Error>(())
+/// ```
 pub trait Folder {
     /// Reads a file. One of more than `most` bytes is of no use, so it may be left unread, with the
     /// error [`FileTooLarge`](io::ErrorKind::FileTooLarge).

@@ -29,6 +29,19 @@ impl Map {
     ///
     /// Saves know a Tiled map by this path, without the folder of the running program.
     ///
+    /// ```
+    /// # use undangle_maps::Map;
+    /// # let file = r#"
+    /// #     <map orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+    /// #     </map>"#;
+    /// # let folder = tempfile::tempdir()?;
+    /// let path = folder.path().join("cellar.tmx");
+    /// # std::fs::write(&path, file)?;
+    /// assert_eq!(Map::open(&path)?.levels()[0].name, "cellar");
+    /// assert_eq!(Map::open_with_prefix(&path, "inn/")?.levels()[0].name, "inn/cellar");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     ///
     /// If a file is missing or malformed, two of LDtk's objects share an id, or a
@@ -40,6 +53,7 @@ impl Map {
 
     /// Reads a map as [`open`](Self::open) does, with `prefix` in front of each level's name. Ids
     /// that are derived from that name differ too; LDtk's `iid`s stay as they are.
+    /// [`open`](Self::open) has an example.
     pub fn open_with_prefix(path: impl AsRef<Path>, prefix: &str) -> Result<Self> {
         let path = path.as_ref();
         let text = path.to_str().ok_or_else(|| {
@@ -51,13 +65,24 @@ impl Map {
     }
 
     /// Reads a map as [`open_with_prefix`](Self::open_with_prefix) does, with every file coming
-    /// from `folder`.
+    /// from `folder`. [`Folder`] has an example.
     pub fn read_from(path: &str, prefix: &str, folder: &dyn Folder) -> Result<Self> {
         read(path, Naming { prefix, root: "" }, folder)
     }
 
     /// Reads a map as [`read_from`](Self::read_from) does, from a [`Folder`] that can only read. So
     /// no Tiled project is found, and a world with patterns is an error.
+    ///
+    /// ```
+    /// # use undangle_maps::Map;
+    /// let file = r#"
+    ///     <map orientation="orthogonal" width="4" height="3" tilewidth="8" tileheight="8"/>"#;
+    /// let map = Map::read("maps/cellar.tmx", "", &|_path| Ok(file.into()))?;
+    /// assert_eq!((map.name(), map.levels().len(), map.position("cellar")), ("cellar", 1, Some(0)));
+    /// assert_eq!(map.level("cellar").unwrap().width, 32.0);
+    /// assert!(map.warnings().is_empty());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn read(
         path: &str,
         prefix: &str,
@@ -68,6 +93,11 @@ impl Map {
 }
 
 /// Says by its extension whether a file may be a map, or one that a map reads, such as a tileset.
+///
+/// ```
+/// assert!(undangle_maps::is_map_file("maps/cellar.tmx"));
+/// assert!(!undangle_maps::is_map_file("main.lua"));
+/// ```
 pub fn is_map_file(path: impl AsRef<Path>) -> bool {
     let path = path.as_ref().to_string_lossy();
     [&["ldtk", "world"], tiled::MAP_EXTENSIONS, PARTS]

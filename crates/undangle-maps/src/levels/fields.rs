@@ -10,6 +10,27 @@ use crate::{Fields, Map, Properties, Property};
 impl Map {
     /// Copies the properties of one of its levels, layers or objects, with handles of `world` for
     /// links.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_maps::{Map, Placed};
+    /// # let file = r#"
+    /// #     <map orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+    /// #       <properties><property name="exit" type="object" value="1"/></properties>
+    /// #       <objectgroup><object id="1" type="Door" x="8"/></objectgroup>
+    /// #     </map>"#;
+    /// # let map = Map::read("cellar.tmx", "", &|_| Ok(file.into()))?;
+    /// # let mut world = World::new();
+    /// #[derive(serde::Deserialize)]
+    /// struct Room { exit: Entity }
+    ///
+    /// // The level's own field `exit` is a link to a door.
+    /// let map = map.add_to(&mut world)?;
+    /// world.load_level("cellar")?;
+    /// let room: Room = map.resolve(&mut world, &map.levels()[0].fields)?.read()?;
+    /// assert_eq!(world.get::<Placed>(room.exit)?.kind, "Door");
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn resolve(&self, world: &mut World, properties: &Properties) -> Result<Fields> {
         fields(properties, &mut |uid| self.link(world, uid))
     }
@@ -29,7 +50,7 @@ impl Map {
 
 impl Properties {
     /// Copies them with no world, as for a tile's, which have no links. A link becomes the text of
-    /// its target's id; [`Map::resolve`] gives a handle.
+    /// its target's id; [`Map::resolve`] gives a handle. [`Properties`] has an example.
     pub fn to_fields(&self) -> Fields {
         let Ok(fields) = fields::<Infallible>(self, &mut |uid| Ok(Value::Text(uid.to_string())));
         fields

@@ -55,6 +55,32 @@ impl Map {
 
     /// Does the half of [`replace`](Self::replace) that can be taken back. It is for a change that
     /// must succeed or fail together with another, such as a reload of scripts.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// # use undangle_maps::{Map, Placed};
+    /// # let with_frog_at = |x: u32| {
+    /// #     let file = format!(
+    /// #         r#"<map orientation="orthogonal" width="9" height="1" tilewidth="8" tileheight="8">
+    /// #              <objectgroup><object id="1" x="{x}"/></objectgroup>
+    /// #            </map>"#
+    /// #     );
+    /// #     Map::read("pond.tmx", "", &|_| Ok(file.clone().into()))
+    /// # };
+    /// # let mut world = World::new();
+    /// let pond = with_frog_at(8)?.add_to(&mut world)?;
+    /// world.load_level("pond")?;
+    ///
+    /// // The scripts have failed to reload, so the old map stays too.
+    /// let pond = with_frog_at(24)?.begin_replacing(&pond, &mut world)?.cancel(&mut world)?;
+    /// assert_eq!(world.query::<&Placed>().single()?.x, 8.0);
+    ///
+    /// let replacement = with_frog_at(40)?.begin_replacing(&pond, &mut world)?;
+    /// assert_eq!(replacement.map().levels()[0].objects[0].x, 40.0);
+    /// replacement.finish(&mut world)?;
+    /// assert_eq!(world.query::<&Placed>().single()?.x, 40.0);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn begin_replacing(self, old: &Arc<Self>, world: &mut World) -> Result<Replacement> {
         let (old, new) = (old.clone(), Arc::new(self));
         define(world, Some(&old), &new).map(|()| Replacement { old, new })
@@ -62,13 +88,13 @@ impl Map {
 }
 
 impl Replacement {
-    /// Returns the new map.
+    /// Returns the new map. [`Map::begin_replacing`] has an example.
     pub fn map(&self) -> &Arc<Map> {
         &self.new
     }
 
     /// Updates the entities, and returns the new map. Inside a tick or a callback it fails, and
-    /// cancels itself.
+    /// cancels itself. [`Map::begin_replacing`] has an example.
     pub fn finish(self, world: &mut World) -> Result<Arc<Map>> {
         match world.update_objects(&self.edits(), |world, uid, it| self.edit(world, uid, it)) {
             Ok(()) => {
@@ -80,7 +106,7 @@ impl Replacement {
     }
 
     /// Puts the old map back, and returns it. It fails only if a map that has been added meanwhile
-    /// is in the way.
+    /// is in the way. [`Map::begin_replacing`] has an example.
     pub fn cancel(self, world: &mut World) -> Result<Arc<Map>> {
         define(world, Some(&self.new), &self.old).map(|()| self.old)
     }

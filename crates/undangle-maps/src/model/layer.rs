@@ -127,6 +127,21 @@ impl Layer {
     ///
     /// In a [grid](LayerKind::Grid) it is the designer's number. Among LDtk's tiles it is the id
     /// of the topmost plus 1, and among Tiled's the global tile id, without its flips.
+    ///
+    /// ```
+    /// # use undangle_maps::Map;
+    /// # let file = r#"
+    /// #     <map orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+    /// #       <layer name="walls" width="2" height="1"><data encoding="csv">0,1</data></layer>
+    /// #     </map>"#;
+    /// # let map = Map::read("cellar.tmx", "", &|_| Ok(file.into()))?;
+    /// // The cellar is two cells wide, and has a wall in the second.
+    /// let walls = map.level("cellar").unwrap().layer("walls").unwrap();
+    /// assert_eq!((walls.columns(), walls.rows()), (0..2, 0..1));
+    /// let can_walk = |cx, cy| walls.get(cx, cy) == Some(0);
+    /// assert!(can_walk(0, 0) && !can_walk(1, 0) && !can_walk(-1, 0));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn get(&self, cx: i32, cy: i32) -> Option<u32> {
         let value = self.cells.get(cx, cy)?;
         Some(match self.tiles {
@@ -136,6 +151,7 @@ impl Layer {
     }
 
     /// Returns the topmost tile of a cell, whose kind, fields and colliders say what is there.
+    /// [`tiles`](Self::tiles) has an example.
     pub fn tile(&self, cx: i32, cy: i32) -> Option<Tile> {
         let tile = match &self.tiles {
             TileSource::Listed(tiles, topmost) => {
@@ -149,17 +165,42 @@ impl Layer {
     }
 
     /// Returns the columns that it has. They start at 0, except in an infinite Tiled map, where
-    /// they span the cells in use.
+    /// they span the cells in use. [`get`](Self::get) has an example.
     pub fn columns(&self) -> Range<i32> {
         self.cells.columns.clone()
     }
 
     /// Returns the rows that it has, as for [`columns`](Self::columns).
+    /// [`get`](Self::get) has an example.
     pub fn rows(&self) -> Range<i32> {
         self.cells.rows.clone()
     }
 
     /// Lists the tiles to draw, the hindmost first. A cell whose tile is in no tileset is left out.
+    ///
+    /// ```
+    /// # use undangle_maps::Map;
+    /// # let file = r#"
+    /// #     <map orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+    /// #       <tileset firstgid="1" tilewidth="8" tileheight="8" tilecount="1" columns="1">
+    /// #         <image source="stone.png" width="8" height="8"/>
+    /// #         <tile id="0" type="Wall">
+    /// #           <objectgroup><object id="1" y="4" width="8" height="4"/></objectgroup>
+    /// #         </tile>
+    /// #       </tileset>
+    /// #       <layer name="walls" width="2" height="1"><data encoding="csv">0,1</data></layer>
+    /// #     </map>"#;
+    /// # let map = Map::read("cellar.tmx", "", &|_| Ok(file.into()))?;
+    /// // The cells are 8 pixels wide. The second has a wall whose lower half is solid.
+    /// let walls = map.level("cellar").unwrap().layer("walls").unwrap();
+    /// let to_draw = Vec::from_iter(walls.tiles().map(|tile| (tile.image, tile.x, tile.y)));
+    /// assert_eq!(to_draw, [(Some("stone.png".into()), 8.0, 0.0)]);
+    ///
+    /// let wall = walls.tile(1, 0).unwrap();
+    /// let solid = wall.colliders().next().unwrap();
+    /// assert_eq!((wall.details.kind.as_str(), solid.x, solid.y), ("Wall", 8.0, 4.0));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn tiles(&self) -> impl Iterator<Item = Tile> + Send + '_ {
         let tiles: Box<dyn Iterator<Item = Tile> + Send> = match &self.tiles {
             TileSource::Listed(tiles, _) => Box::new(tiles.iter().cloned()),

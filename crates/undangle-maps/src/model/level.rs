@@ -62,7 +62,7 @@ pub(crate) struct Identity {
 }
 
 impl Level {
-    /// Returns the hindmost layer with this name.
+    /// Returns the hindmost layer with this name. [`Layer::get`] has an example.
     pub fn layer(&self, name: &str) -> Option<&Layer> {
         self.layers.iter().find(|layer| layer.name == name)
     }

@@ -59,32 +59,38 @@ impl Map {
     }
 
     /// Returns the name of its file, without folder, extension or prefix.
+    /// [`read`](Self::read) has an example.
     pub fn name(&self) -> &str {
         paths::stem_and_extension(&self.path).0
     }
 
     /// Lists what its designer should put right, but for [broken links](Self::broken_links): ids
     /// that objects share, and images whose size is needed and cannot be found.
+    /// [`read`](Self::read) has an example.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 
     /// Returns its levels in the order of the file, world after world.
+    /// [`read`](Self::read) has an example.
     pub fn levels(&self) -> &[Level] {
         &self.levels
     }
 
     /// Returns the level with this name, prefix included. Takes constant time.
+    /// [`read`](Self::read) has an example.
     pub fn level(&self, name: &str) -> Option<&Level> {
         self.position(name).map(|index| &self.levels[index])
     }
 
     /// Returns the index of that level in [`levels`](Self::levels).
+    /// [`read`](Self::read) has an example.
     pub fn position(&self, name: &str) -> Option<usize> {
         self.by_name.get(name).copied()
     }
 
     /// Returns the object that a link leads to, and its level. Takes constant time.
+    /// [`broken_links`](Self::broken_links) has an example.
     pub fn find_object(&self, uid: Uid) -> Option<(&Level, &Object)> {
         let &(level, index) = self.by_uid.get(&uid)?;
         let level = &self.levels[level];
@@ -92,6 +98,7 @@ impl Map {
     }
 
     /// Counts the links in the fields of all objects, layers and levels, broken ones included.
+    /// [`broken_links`](Self::broken_links) has an example.
     pub fn reference_count(&self) -> usize {
         let mut count = 0;
         self.for_each_link(|_| count += 1);
@@ -99,6 +106,22 @@ impl Map {
     }
 
     /// Looks through all fields for links whose target is not in this map.
+    ///
+    /// ```
+    /// # use undangle_maps::Map;
+    /// # let file = r#"
+    /// #     <map orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+    /// #       <properties><property name="exit" type="object" value="9"/></properties>
+    /// #       <objectgroup><object id="1" type="Door" x="8"/></objectgroup>
+    /// #     </map>"#;
+    /// # let map = Map::read("cellar.tmx", "", &|_| Ok(file.into()))?;
+    /// // The level's field `exit` is a link to a door that has been deleted.
+    /// let broken = map.broken_links();
+    /// assert_eq!((broken.len(), map.reference_count()), (1, 1));
+    /// assert_eq!((broken[0].level.name.as_str(), broken[0].field), ("cellar", "exit"));
+    /// assert!(map.find_object(broken[0].target).is_none());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn broken_links(&self) -> Vec<BrokenLink<'_>> {
         let mut broken = Vec::new();
         self.for_each_link(|link| {

@@ -31,6 +31,26 @@ pub enum Property {
 }
 
 /// Fields by name. They are sorted by it, so their order does not depend on the editor.
+///
+/// ```
+/// # use undangle_maps::{Map, Property};
+/// # let file = r#"
+/// #     <map orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+/// #       <objectgroup><object id="1" type="Chest"><properties>
+/// #         <property name="gold" type="int" value="30"/>
+/// #       </properties></object></objectgroup>
+/// #     </map>"#;
+/// # let map = Map::read("cellar.tmx", "", &|_| Ok(file.into()))?;
+/// let chest = &map.levels()[0].objects[0].fields;
+/// assert_eq!(chest.get("gold"), Some(&Property::Int(30)));
+/// assert_eq!(Vec::from_iter(chest.iter().map(|(name, _)| name)), ["gold"]);
+/// assert!(chest.len() == 1 && !chest.is_empty());
+///
+/// #[derive(serde::Deserialize)]
+/// struct Loot { gold: u32 }
+/// assert_eq!(chest.to_fields().read::<Loot>()?.gold, 30);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Properties(Box<[(String, Property)]>);
 

@@ -1,6 +1,19 @@
 //! Outlines.
 
 /// The outline of an [`Object`](crate::Object) or a [`Collider`](crate::Collider). LDtk has only rectangles.
+///
+/// ```
+/// # use undangle_maps::Map;
+/// # let file = r#"
+/// #     <map orientation="orthogonal" width="2" height="1" tilewidth="8" tileheight="8">
+/// #       <objectgroup><object id="1"><polyline points="0,0 16,0"/></object></objectgroup>
+/// #     </map>"#;
+/// # let map = Map::read("cellar.tmx", "", &|_| Ok(file.into()))?;
+/// let patrol = &map.levels()[0].objects[0].shape;
+/// assert_eq!(patrol.name(), "polyline");
+/// assert_eq!(patrol.points(), [(0.0, 0.0), (16.0, 0.0)]);
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Shape {

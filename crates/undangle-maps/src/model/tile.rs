@@ -133,6 +133,7 @@ impl Tile {
     }
 
     /// Lists its collision shapes in the level's pixels: moved, scaled, flipped and turned as it is.
+    /// [`Layer::tiles`](crate::Layer::tiles) has an example.
     pub fn colliders(&self) -> impl ExactSizeIterator<Item = Collider> + '_ {
         self.details
             .colliders
