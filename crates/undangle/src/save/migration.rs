@@ -284,6 +284,24 @@ impl Migration {
 
     /// Ends the callbacks that run a script's function or a handler of that name, and the
     /// coroutines that wait in it. What has held the function holds nil.
+    ///
+    /// ```
+    /// # use undangle::{prelude::*, Callback};
+    /// # let mut first_release = World::new();
+    /// # first_release.define_handler("nag", |_, _| {});
+    /// # first_release.every_callback(Scope::World, 1.0, Callback::named("nag"), ())?;
+    /// # let old_save = first_release.save()?;
+    /// // The old save has a timer that runs "nag", which this version no longer has.
+    /// let mut world = World::new();
+    /// world.add_migration(1, |_, save| {
+    ///     save.cancel("nag");
+    ///     Ok(())
+    /// });
+    /// world.restore(&old_save)?;
+    /// world.step(1.0)?;
+    /// assert!(world.take_reports().is_empty());
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn cancel(&mut self, name: &str) {
         self.loaded.remedies.push(Remedy::Cancel(name.to_owned()));
     }

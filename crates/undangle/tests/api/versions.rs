@@ -7,7 +7,7 @@ use undangle::Reflect;
 use undangle::prelude::*;
 use undangle::reflect::Value;
 use undangle::save::Migration;
-use undangle::{Error, ErrorKind, Save};
+use undangle::{Callback, Error, ErrorKind, Save, Wait, Wake};
 
 use crate::assert_fails;
 
@@ -243,4 +243,37 @@ fn unknown_types_are_kept_and_written_back() {
     assert!(
         world.query::<&Before<bool>>().count() == 0 && patient::<Before<bool>>(&world).is_err()
     );
+}
+
+#[test]
+fn a_cancelled_handler_s_callbacks_end_and_the_others_go_on() {
+    let set_up = || {
+        let mut world = World::new();
+        for name in ["cancelled", "kept"] {
+            world.define_handler(name, move |world, _| _ = world.spawn((name,)));
+        }
+        world.define_task("cancelled task", |world, _| {
+            world.spawn(("task",));
+            Ok(|_: &mut World, _: Wake| Wait::seconds(9.0))
+        });
+        world
+    };
+    let mut old = set_up();
+    let owner = old.spawn(());
+    old.after_callback(Scope::World, 1.0, Callback::named("cancelled"), ()).unwrap();
+    old.every_callback(owner, 1.0, Callback::named("cancelled"), ()).unwrap();
+    old.after_callback(owner, 1.0, Callback::named("kept"), ()).unwrap();
+    old.task_named(owner, "cancelled task", ()).unwrap();
+    let sign_of_task = old.query::<Entity>().with::<&str>().first().unwrap();
+    old.despawn(sign_of_task).unwrap();
+
+    let mut new = set_up();
+    new.add_migration(1, |_, save| {
+        save.cancel("cancelled");
+        save.cancel("cancelled task");
+        Ok(())
+    });
+    new.restore(&old.save().unwrap()).unwrap();
+    new.step(1.0).unwrap();
+    assert_eq!(Vec::from_iter(new.query::<&&str>()), [&"kept"]);
 }

@@ -82,7 +82,19 @@ impl ScriptValues {
                 .zip(built)
                 .for_each(|(position, it)| prepared.payloads[position] = it);
         }
+        prepared.settlements.push(self.cancel_handlers(remedies));
         Ok(prepared)
+    }
+
+    /// Ends the callbacks whose handler a migration has cancelled, whichever language made them.
+    fn cancel_handlers(&self, remedies: &[Remedy]) -> Settle {
+        let is_cancelled = |handler: &str| {
+            remedies.iter().any(|remedy| matches!(remedy, Remedy::Cancel(name) if name == handler))
+        };
+        let cancelled =
+            self.callbacks.iter().filter(|(_, it)| it.handler.as_deref().is_some_and(is_cancelled));
+        let tokens = Vec::from_iter(cancelled.map(|&(token, _)| token));
+        Box::new(move |world| tokens.into_iter().for_each(|token| world.discard(token)))
     }
 
     /// Takes what is an extension's, whose payloads have these positions among all.
