@@ -45,7 +45,7 @@
 // Inside a derived struct the members' bare names reach them, so no macro has to loop over those.
 #define UNDANGLE_DETAIL_DESCRIBE(Type, has_hidden, names, members)                                 \
     [[maybe_unused]] inline auto undangle_description_of(Type* /*for lookup*/) {                   \
-        struct UndangleProbe : Type {                                                              \
+        struct UndangleProbe : Type { /* NOLINT(bugprone-macro-parentheses) */                     \
             auto undangle_members() { return std::tie members; }                                   \
         };                                                                                         \
         return ::undangle::detail::Description<UndangleProbe>{#Type, names, has_hidden};           \
@@ -146,6 +146,9 @@ template <class T>
 using Stored = std::conditional_t<is_boxed<std::remove_const_t<T>>, std::remove_const_t<T>*, std::remove_const_t<T>>;
 
 template <class T>
+inline constexpr std::size_t stored_size = sizeof(Stored<T>);  // NOLINT(bugprone-sizeof-expression): a box is a pointer
+
+template <class T>
 T& unbox(Stored<T>& stored) noexcept {
     if constexpr (is_boxed<std::remove_const_t<T>>) {
         return *stored;
@@ -222,7 +225,7 @@ UndangleType declared_type() {
     static_assert(!std::is_const_v<T> && !std::is_reference_v<T>);
     static const UndangleType type = [] {
         const std::string name = name_of<T>();
-        UndangleTypeInfo info{name.c_str(), sizeof(Stored<T>), alignof(Stored<T>), {}, {}, {}, {}};
+        UndangleTypeInfo info{name.c_str(), stored_size<T>, alignof(Stored<T>), {}, {}, {}, {}};
         if constexpr (is_boxed<T>) {
             info.destroy = [](void* stored) noexcept { delete value_at<T>(stored); };
         }
@@ -253,7 +256,7 @@ UndangleType type_of() {
 
 template <class T>
 UndangleTerm term_of(UndangleUse use = std::is_const_v<T> ? UNDANGLE_READ : UNDANGLE_WRITE) {
-    return {type_of<std::remove_const_t<T>>(), use, sizeof(Stored<T>)};
+    return {type_of<std::remove_const_t<T>>(), use, stored_size<T>};
 }
 
 /// Every described struct of the program, which each world registers.
@@ -462,7 +465,7 @@ public:
 
     [[nodiscard]] UndangleData data() {
         static_assert(is_shown<T>, "scripts and saves cannot see this type: describe it");
-        return {type_of<T>(), is_boxed<T> ? static_cast<void*>(&value_) : value_, sizeof(Stored<T>)};
+        return {type_of<T>(), is_boxed<T> ? static_cast<void*>(&value_) : value_, stored_size<T>};
     }
 
 private:
@@ -503,7 +506,7 @@ public:
 private:
     UndangleType type_ = type_of<T>();
     bool is_released_ = false;
-    alignas(Stored<T>) unsigned char stored_[sizeof(Stored<T>)];
+    alignas(Stored<T>) unsigned char stored_[stored_size<T>];
 };
 
 /// Calls `take` with a list of the components and their number, once all of them are made.
