@@ -374,6 +374,23 @@ static void a_loop_keeps_its_columns_until_it_ends(void) {
     CHECK(freed == 2);
 }
 
+static UndangleStatus join(void* context, const UndangleCall* call) {
+    UndangleText first, second;
+    OK(undangle_read(call->world, 0, UNDANGLE_DATA(UNDANGLE_TEXT, first)));
+    OK(undangle_read(call->world, 1, UNDANGLE_DATA(UNDANGLE_TEXT, second)));
+    CHECK(snprintf(context, 16, "%s %s", first.data, second.data) > 0);
+    return UNDANGLE_OK;
+}
+
+static void a_function_s_texts_are_all_good_together(void) {
+    UndangleWorld world = new_world();
+    char joined[16] = "";
+    OK(undangle_add_function(world, "play", 2, (UndangleCallback){join, joined, NULL}));
+    OK(run(world, "play('zap', 'left')"));
+    CHECK(strcmp(joined, "zap left") == 0);
+    OK(undangle_free_world(world));
+}
+
 int main(void) {
     define_types();
     a_bad_type_is_refused();
@@ -383,5 +400,6 @@ int main(void) {
     scripts_and_saves_see_described_fields();
     a_save_opens_in_a_game_whose_fields_have_changed();
     a_loop_keeps_its_columns_until_it_ends();
+    a_function_s_texts_are_all_good_together();
     puts("The tests of C pass.");
 }

@@ -421,6 +421,8 @@ struct Shown<T, std::enable_if_t<is_described<T>>> {
         if (access.depth > 0) {
             const Member& member = members()[*access.path];
             member.access(reinterpret_cast<char*>(std::addressof(value)) + member.offset, further(access));
+        } else if (!access.is_write) {
+            return;
         } else if constexpr (std::is_move_assignable_v<T>) {
             value = T();
         } else {

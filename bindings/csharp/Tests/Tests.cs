@@ -30,6 +30,51 @@ internal class Health
 
 internal sealed class Shield : Health;
 
+internal sealed class Monster
+{
+    public static readonly Health Usual = new();
+    public Health Health = Usual;
+}
+
+internal class Mood;
+
+internal sealed class Anger : Mood
+{
+    public int Level = 3;
+}
+
+internal sealed class Brain
+{
+    public Mood Mood = new();
+}
+
+[InlineArray(4)]
+internal struct Slots
+{
+    public int First;
+}
+
+internal struct Belt
+{
+    public Slots Slots;
+}
+
+internal class Unit
+{
+    public virtual int Speed { get; set; }
+
+    public int SpeedOfBase => speed;
+
+    private int speed = 1;
+
+    public void Slow() => speed = 0;
+}
+
+internal sealed class Scout : Unit
+{
+    public override int Speed { get; set; }
+}
+
 /// <summary>A struct with references in it, which the collector must see.</summary>
 internal struct Label
 {
@@ -260,6 +305,44 @@ internal static class Tests
         world.Remove<Health>(chest);
         world.Add(chest, circle);
         Throws("may nest at most", () => world.Save());
+    }
+
+    public static void ASaveDoesNotLoseWhatReflectionHides()
+    {
+        using var world = new World();
+        Entity brain = world.Spawn(new Brain { Mood = new Anger() });
+        Throws("it is a Anger, of which only the Mood would be seen", () => world.Save());
+        world.Despawn(brain);
+        world.Spawn(new Belt());
+        Throws("Slots", () => world.Save());
+    }
+
+    public static void ARestoreWritesIntoNoSharedObject()
+    {
+        using var world = new World();
+        Entity[] monsters = [.. new[] { 1, 2 }.Select(hp => world.Spawn(new Monster { Health = new Health { Hp = hp } }))];
+        world.Restore(world.Save());
+        Check(monsters.Select(it => world.Get<Monster>(it).Health.Hp).SequenceEqual([1, 2]) && Monster.Usual.Hp == 10);
+    }
+
+    public static void AFieldMayHideItsBasesField()
+    {
+        using var world = new World();
+        Entity scout = world.Spawn(new Scout { Speed = 7 });
+        world.Get<Scout>(scout).Slow();
+        world.Restore(world.Save());
+        Check(world.Get<Scout>(scout) is { Speed: 7, SpeedOfBase: 0 });
+    }
+
+    public static void WhatIsTransientInOneWorldIsRolledBackInAnother()
+    {
+        using World preview = new(), world = new();
+        preview.MarkTransient<Health>();
+        Entity knight = world.Spawn(new Health());
+        using Snapshot snapshot = world.TakeSnapshot();
+        world.Get<Health>(knight).Hp = 0;
+        world.RollBack(snapshot);
+        Check(world.Get<Health>(knight).Hp == 10);
     }
 
     public static void CallbacksAndFunctionsCarryData()

@@ -108,7 +108,9 @@ internal abstract class Shape
     {
         static bool IsRuntimes(Type it) => it.Namespace?.Split('.')[0] is "System" or "Undangle";
         bool isPlain = type.IsValueType && (type.Namespace == "System.Numerics" || typeof(ITuple).IsAssignableFrom(type));
-        return type.IsAbstract || type.IsArray || type.IsPointer || typeof(Delegate).IsAssignableFrom(type) || (IsRuntimes(type) && !isPlain);
+        // Reflection shows only the first element of a fixed buffer or an inline array.
+        bool isBuffer = type.IsDefined(typeof(UnsafeValueTypeAttribute)) || type.CustomAttributes.Any(it => it.AttributeType.Name == "InlineArrayAttribute");
+        return isBuffer || type.IsAbstract || type.IsArray || type.IsPointer || typeof(Delegate).IsAssignableFrom(type) || (IsRuntimes(type) && !isPlain);
     }
 }
 
@@ -191,7 +193,9 @@ internal sealed class OptionalShape(Shape content) : Shape
         {
             return content.Access(value, step.Next);
         }
-        return step.Exchange(value != null) ? value ?? content.Default() : null;
+        bool isThere = step.Exchange(value != null);
+        // What is written gets an object of its own, since the one that is there may be shared.
+        return !step.IsWrite ? value : isThere ? content.Default() : null;
     }
 }
 
@@ -252,11 +256,14 @@ internal sealed class StructShape(Type type) : Shape
         FieldInfo[] all = FieldsOf(type).ToArray();
         fields = all.Where(it => !it.IsDefined(typeof(NonSerializedAttribute))).Select(it => (it, OfField(it.FieldType))).ToArray();
         var described = new Native.Field[fields.Length];
-        for (int position = 0; position < fields.Length; position++)
+        var taken = new HashSet<string>();
+        for (int position = fields.Length - 1; position >= 0; position--)
         {
-            // The field behind a property is called <Name>k__BackingField.
-            string name = fields[position].Info.Name.TrimStart('<').Split('>')[0];
-            described[position] = new Native.Field { Name = Interop.Intern(name), Type = fields[position].Shape.Id };
+            (FieldInfo info, Shape shape) = fields[position];
+            // The field behind a property is called <Name>k__BackingField. A base's that is hidden gets that class's name too.
+            string name = info.Name.TrimStart('<').Split('>')[0];
+            name = taken.Add(name) ? name : $"{info.DeclaringType.Name}_{name}";
+            described[position] = new Native.Field { Name = Interop.Intern(name), Type = shape.Id };
         }
         Native.undangle_describe(Id, described, (nuint)described.Length, Interop.Byte(fields.Length < all.Length)).Check();
     }
@@ -266,13 +273,17 @@ internal sealed class StructShape(Type type) : Shape
 
     public override object? Access(object? value, Step step)
     {
-        if (step.IsThere)
+        if (step.IsThere && step.IsWrite)
         {
             return Default();
         }
         if (value!.GetType() != type)
         {
             throw new UndangleException(Status.Invalid, $"it is a {NameOf(value.GetType())}, of which only the {NameOf(type)} would be seen");
+        }
+        if (step.IsThere)
+        {
+            return value;
         }
         (FieldInfo info, Shape shape) = fields[step.Position];
         object? part = shape.Access(info.GetValue(value), step.Next);
@@ -283,7 +294,7 @@ internal sealed class StructShape(Type type) : Shape
         return value;
     }
 
-    /// <summary>Those of its base classes come first, and each class has its own as declared.</summary>
+    /// <summary>Those of its base classes come first, and each class has its own by name, which is the same in every runtime.</summary>
     private static IEnumerable<FieldInfo> FieldsOf(Type? type) =>
-        type == null ? [] : FieldsOf(type.BaseType).Concat(type.GetFields(Own).OrderBy(it => it.MetadataToken));
+        type == null ? [] : FieldsOf(type.BaseType).Concat(type.GetFields(Own).OrderBy(it => it.Name, StringComparer.Ordinal));
 }

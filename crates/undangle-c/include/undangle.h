@@ -28,11 +28,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/// The most arguments that a function of the host's takes.
-#define UNDANGLE_MAX_ARGUMENTS 8
-
 /// The bits of `UNDANGLE_THE_WORLD`, which stands where an entity or the world may.
 #define UNDANGLE_THE_WORLD_BITS 1
+
+/// The most arguments that a function of the host's takes.
+#define UNDANGLE_MAX_ARGUMENTS 8
 
 /// `UNDANGLE_OK`, or the class of a failure. `undangle_last_error` gives its message.
 typedef int32_t UndangleStatus;
@@ -200,8 +200,8 @@ typedef UndangleStatus (*UndangleConstruct)(void *context, void *value);
 ///
 /// `leaf` points to a value of the part's type. For a list that is its length, a `size_t`, and new
 /// elements are defaults. For an optional it is a `bool`, which says whether there is a content. For a
-/// struct it is null, and a write makes that its default. Text that is read need last only until the
-/// accessor's next call.
+/// struct it is null: a write makes that its default, and a read only asks whether it can be read. Text
+/// that is read need last only until the accessor's next call.
 typedef struct UndangleAccess {
   /// The way to the part: the position of a field or of an element, or 0 for an optional's content.
   const size_t *path;

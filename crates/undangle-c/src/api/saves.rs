@@ -127,7 +127,11 @@ pub extern "C" fn undangle_snapshot(
     snapshot: Option<&mut MaybeUninit<UndangleSnapshot>>,
 ) -> UndangleStatus {
     call_outside_loops(world, |world, _| {
-        give(snapshot, || Ok(UndangleSnapshot { bits: SNAPSHOTS.add(Arc::new(world.snapshot()?)) }))
+        give(snapshot, || {
+            let taken = world.snapshot()?;
+            taken.skipped().iter().for_each(|it| world.warn(format!("not in a snapshot: {it}")));
+            Ok(UndangleSnapshot { bits: SNAPSHOTS.add(Arc::new(taken)) })
+        })
     })
 }
 

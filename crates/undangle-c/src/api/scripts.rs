@@ -9,11 +9,9 @@ use crate::arguments::{UndangleString, UndangleText, array};
 use crate::callback::{Closure, Occasion, UndangleCallback};
 use crate::handles::UndangleWorld;
 use crate::host::{call, call_outside_loops};
+use crate::lent::UNDANGLE_MAX_ARGUMENTS;
 use crate::status::UndangleStatus;
 use crate::types::UndangleData;
-
-/// The most arguments that a function of the host's takes.
-pub const UNDANGLE_MAX_ARGUMENTS: usize = 8;
 
 /// Sets how long one call into scripts may take, and how many bytes they may hold; 0 is no limit. They
 /// are 10 s and 1 GiB at first. Call it before anything else about scripts.

@@ -35,8 +35,8 @@ pub type UndangleCopy = Option<
 ///
 /// `leaf` points to a value of the part's type. For a list that is its length, a `size_t`, and new
 /// elements are defaults. For an optional it is a `bool`, which says whether there is a content. For a
-/// struct it is null, and a write makes that its default. Text that is read need last only until the
-/// accessor's next call.
+/// struct it is null: a write makes that its default, and a read only asks whether it can be read. Text
+/// that is read need last only until the accessor's next call.
 #[repr(C)]
 pub struct UndangleAccess {
     /// The way to the part: the position of a field or of an element, or 0 for an optional's content.

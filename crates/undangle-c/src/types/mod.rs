@@ -13,7 +13,7 @@ mod table;
 
 use std::ffi::c_void;
 use std::ptr::NonNull;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use undangle::dynamic::{Descriptor, Owned};
 use undangle::reflect::{Described, Fields, Kind, Schema};
@@ -23,7 +23,7 @@ pub use self::data::UndangleData;
 pub use self::define::{UndangleAccess, UndangleAccessor, UndangleConstruct, UndangleCopy};
 use self::leaf::Leaf;
 pub(crate) use self::lens::Visit;
-use self::stored::Stored;
+use self::stored::{Copier, Stored};
 use crate::arguments::null;
 use crate::handles::UndangleType;
 use crate::status::call_host;
@@ -38,7 +38,8 @@ pub(crate) struct Type {
     has_destructor: bool,
     /// `None` once the type has been used with no description.
     shape: OnceLock<Option<Shape>>,
-    copy: OnceLock<UndangleCopy>,
+    /// Each function that some world copies its values with.
+    copiers: Mutex<Vec<&'static Copier>>,
     stored: OnceLock<Stored>,
 }
 

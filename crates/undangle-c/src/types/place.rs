@@ -108,6 +108,10 @@ impl Place {
                 Value::List((0..self.len()?).map(element).collect::<Result<_>>()?)
             }
             Shape::Struct(fields, _) => {
+                // With no field to read, the accessor would have no chance to refuse a subclass.
+                if fields.names().is_empty() && matches!(self.owner.form, Form::Accessed(_)) {
+                    self.access(ptr::null_mut(), false)?;
+                }
                 let field = |(at, &name): (_, &&str)| {
                     Ok((name.into(), part(at).map_err(|error| error.in_field(name))?))
                 };

@@ -2,6 +2,7 @@
 
 use std::panic::resume_unwind;
 use std::ptr::{self, NonNull};
+use std::sync::PoisonError;
 
 use undangle::dynamic::{CloneForeign, Cloner, ComponentId, Descriptor, Owned, ValueMut, ValueRef};
 use undangle::reflect::{Access, ForeignType, Number, Schema, Value};
@@ -15,6 +16,12 @@ use crate::status::call_host;
 
 /// A type that a world has been told of.
 pub(super) struct Stored(&'static Type);
+
+/// A function of the host's that copies a type's values. It lasts as long as that type, which is for ever.
+pub(super) struct Copier {
+    ty: &'static Type,
+    copy: UndangleCopy,
+}
 
 impl Type {
     /// Makes it a component of a world. If it is a described struct, scripts and saves then know it.
@@ -30,15 +37,21 @@ impl Type {
         Ok(component)
     }
 
-    /// Has a world's snapshots hold its values. The first function that any world is given makes the copies.
+    /// Has the snapshots of one world copy its values with a function.
     pub(crate) fn register_cloned(
         &'static self,
         world: &mut World,
         copy: UndangleCopy,
     ) -> Result<()> {
-        copy.ok_or_else(|| null("the function"))?;
-        self.copy.get_or_init(|| copy);
-        world.register_cloner(Cloner::foreign(&self.descriptor, self.stored()));
+        let address = copy.ok_or_else(|| null("the function"))?;
+        let mut copiers = self.copiers.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_same = |it: &&Copier| it.copy.is_some_and(|it| ptr::fn_addr_eq(it, address));
+        let copier = copiers.iter().copied().find(is_same).unwrap_or_else(|| {
+            let copier = &*Box::leak(Box::new(Copier { ty: self, copy }));
+            copiers.push(copier);
+            copier
+        });
+        world.register_cloner(Cloner::foreign(&self.descriptor, copier));
         Ok(())
     }
 
@@ -57,18 +70,6 @@ impl Stored {
             NonNull::new(value.cast_mut()).filter(|_| ptr::eq(descriptor, self.descriptor()))?;
         // SAFETY: the value has this type, and the caller promises the rest.
         Some(unsafe { Place::new(self.0, value) })
-    }
-
-    fn try_clone(&self, value: ValueRef<'_>) -> Result<Owned> {
-        let Some(Some(copy)) = self.0.copy.get() else { return self.build(self.to_value(value)?) };
-        let (context, from) = (self.0.context.0, value.as_ptr().cast());
-        // SAFETY: a cloner is given only values of its own type, and the header asks that the
-        // function builds one.
-        unsafe {
-            Owned::make(self.descriptor(), |to| {
-                call_host(|| copy(context, to.as_ptr().cast(), from))
-            })
-        }
     }
 }
 
@@ -133,10 +134,28 @@ impl ForeignType for Stored {
 impl CloneForeign for Stored {
     /// With no function of the host's, a copy has what a save would have.
     fn clone_value(&self, value: ValueRef<'_>) -> Owned {
-        self.try_clone(value).unwrap_or_else(|error| {
-            resume_unwind(Box::new(
-                error.context(format_args!("cannot copy {}", self.descriptor())),
-            ))
-        })
+        or_unwind(self.0, self.to_value(value).and_then(|fields| self.build(fields)))
     }
+}
+
+impl CloneForeign for Copier {
+    fn clone_value(&self, value: ValueRef<'_>) -> Owned {
+        let copy = self.copy.expect("a null is refused");
+        let (context, from) = (self.ty.context.0, value.as_ptr().cast());
+        // SAFETY: a cloner is given only values of its own type, and the header asks that the
+        // function builds one.
+        let made = unsafe {
+            Owned::make(&self.ty.descriptor, |to| {
+                call_host(|| copy(context, to.as_ptr().cast(), from))
+            })
+        };
+        or_unwind(self.ty, made)
+    }
+}
+
+/// A clone cannot fail, so its error travels as a panic to the call that has asked for the snapshot.
+fn or_unwind(ty: &Type, copy: Result<Owned>) -> Owned {
+    copy.unwrap_or_else(|error| {
+        resume_unwind(Box::new(error.context(format_args!("cannot copy {}", ty.descriptor))))
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::alloc::Layout;
 use std::ptr;
-use std::sync::{LazyLock, OnceLock, PoisonError, RwLock};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError, RwLock};
 
 use undangle::dynamic::Descriptor;
 use undangle::{Error, ErrorKind, Result};
@@ -76,7 +76,7 @@ impl Type {
             construct: None,
             has_destructor: false,
             shape: OnceLock::new(),
-            copy: OnceLock::new(),
+            copiers: Mutex::default(),
             stored: OnceLock::new(),
         }
     }
