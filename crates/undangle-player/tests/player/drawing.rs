@@ -90,6 +90,8 @@ fn drawing_changes_nothing_whatever_it_does() {
         local clock = coroutine.wrap(function() while true do coroutine.yield() end end)
         local tone = undangle.audio.newSource('tone.wav')
         world:on('drawn', function() frames = frames + 1 end)
+        local waiter
+        world:task(function() waiter = coroutine.running(); world:wait_for(world, 'drawn') end)
         world:system('watch', function()
           count = world:query('Hen'):changed('Hen'):count() + #world:read_events('drawn') + math.random(99)
         end)
@@ -100,6 +102,7 @@ fn drawing_changes_nothing_whatever_it_does() {
           table.sort(list); clock(); tone:play(); timer:cancel(); require('lazy').uses = 1
           world:emit('drawn'); world:set_game_state('Mode', 'night'); world.time_scale = 2
           world:on('drawn', print); world:save('never'); pcall(world.system, world, 'extra', print)
+          pcall(coroutine.close, waiter)
           assert(not pcall(world.spawn, world, {}) and not pcall(hen.despawn, hen))
           assert(not pcall(hen.after, hen, 1, print) and not pcall(world.transient, world, list))
         end
