@@ -60,14 +60,14 @@ impl World {
 
 impl Staging<'_> {
     /// Chooses the tokens that are to stand for the callbacks, by their numbers. This world's own
-    /// save has the ones that the game has kept, and extensions need one for each in any case.
+    /// save has the ones that the game has kept, and extensions and remedies need one for each in any case.
     fn plan_tokens(&mut self, world: &mut World) -> Result<Vec<(Token, u32)>> {
         let saved = self.loaded.state::<Callbacks>()?;
         let is_given = |&(token, _): &(Token, u32)| {
             self.plan.is_own && token.serial < world.callbacks.records.next_serial()
         };
         let mut tokens: Vec<(Token, u32)> = saved.own_tokens().filter(is_given).collect();
-        if !world.saves().extensions.is_empty() {
+        if !world.saves().extensions.is_empty() || !self.loaded.remedies.is_empty() {
             let known: FxHashMap<u32, Token> =
                 tokens.iter().map(|&(token, number)| (number, token)).collect();
             for (number, callback) in (0..).zip(saved.list) {
