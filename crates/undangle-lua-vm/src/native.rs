@@ -82,12 +82,6 @@ impl<'s, H: Host> Stack<'s, H> {
         Ok(Returns::last(self.top - base))
     }
 
-    /// Returns all that the running function has pushed.
-    #[inline]
-    pub fn give_all_pushed(&self) -> Returns {
-        Returns::last(self.top - self.arguments)
-    }
-
     /// Returns several values.
     #[inline]
     pub fn give_all(&mut self, values: &[Val<'s>]) -> Returns {
