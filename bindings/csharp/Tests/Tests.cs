@@ -320,7 +320,7 @@ internal static class Tests
     public static void ARestoreWritesIntoNoSharedObject()
     {
         using var world = new World();
-        Entity[] monsters = [.. new[] { 1, 2 }.Select(hp => world.Spawn(new Monster { Health = new Health { Hp = hp } }))];
+        Entity[] monsters = [.. Enumerable.Range(1, 2).Select(hp => world.Spawn(new Monster { Health = new Health { Hp = hp } }))];
         world.Restore(world.Save());
         Check(monsters.Select(it => world.Get<Monster>(it).Health.Hp).SequenceEqual([1, 2]) && Monster.Usual.Hp == 10);
     }
