@@ -2,7 +2,9 @@
 
 use undangle_reflect::encoding::Encoder;
 use undangle_reflect::{Codec, Reader, Rows, TypeChanges, Value, deeper};
-use undangle_storage::{ComponentId, Entity, Error, ErrorKind, HeldPanic, Key, Part, Result};
+use undangle_storage::{
+    ComponentId, Descriptor, Entity, Error, ErrorKind, HeldPanic, Key, Owned, Part, Result,
+};
 
 use super::scripts::{Collector, PreparedScripts};
 use super::types::Treatment;
@@ -73,17 +75,7 @@ impl World {
         let (is_new, mut scripts) =
             (!self.has_dynamic(entity, component), PreparedScripts::default());
         let part = match self.exchanged(component)? {
-            Exchanged::Rust(codec) => {
-                let changes = TypeChanges::filling_from(&|_| None, ["", ""]);
-                let values = (codec.read_rows)(Rows::Decoded(
-                    &Reader::of_save(&[], &changes),
-                    std::slice::from_ref(data),
-                ));
-                values
-                    .map_err(|(_, error)| error.in_field(self.component_name(component)))?
-                    .pop()
-                    .map(Part::Value)
-            }
+            Exchanged::Rust(codec) => self.read_copy(codec, component, data)?.map(Part::Value),
             Exchanged::Keyed(saver) => {
                 let known = self.instance(entity, component);
                 let instances = vec![(
@@ -103,6 +95,37 @@ impl World {
         Ok(())
     }
 
+    /// A copy of a resource, or `None` if the world has none of that type.
+    pub fn export_resource(&self, resource: ComponentId) -> Result<Option<Value>> {
+        let (codec, ty) = self.exchanged_resource(resource)?;
+        let Ok(value) = self.meta.resources.value(ty) else { return Ok(None) };
+        let mut encoder = Encoder::default();
+        let copy = (codec.write_one)(value, &mut encoder).and_then(|()| encoder.into_value());
+        copy.map(Some).map_err(|error| error.in_field(self.component_name(resource)))
+    }
+
+    /// Gives the world the resource that `data` is a copy of, or with `None` removes it. If it fails,
+    /// nothing has changed.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
+    /// struct Score(u8);
+    ///
+    /// let (mut world, mut other) = (World::new(), World::new());
+    /// world.insert_resource(Score(3));
+    /// let copy = world.export_resource(world.find_component("Score")?)?;
+    /// other.import_resource(other.find_component("Score")?, copy.as_ref())?;
+    /// assert_eq!(other.resource::<Score>()?.0, 3);
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
+    pub fn import_resource(&mut self, resource: ComponentId, data: Option<&Value>) -> Result<()> {
+        let (codec, ty) = self.exchanged_resource(resource)?;
+        let value = data.map(|data| self.read_copy(codec, resource, data)).transpose()?;
+        self.meta.resources.replace(ty, value.flatten(), self.storage.now());
+        Ok(())
+    }
+
     /// A description of a component, which is equal where two programs define it alike.
     pub fn describe_component(&self, component: ComponentId) -> Result<String> {
         match self.exchanged(component)? {
@@ -113,6 +136,24 @@ impl World {
             Exchanged::Keyed(saver) => {
                 let saved = &self.saves().extensions[saver].saved;
                 Ok(format!("{{{}}}", saved.field_names(self, component)?.join(", ")))
+            }
+        }
+    }
+
+    /// Builds the Rust value that `data` is a copy of.
+    fn read_copy(&self, codec: Codec, id: ComponentId, data: &Value) -> Result<Option<Owned>> {
+        let changes = TypeChanges::filling_from(&|_| None, ["", ""]);
+        let reader = Reader::of_save(&[], &changes);
+        let values = (codec.read_rows)(Rows::Decoded(&reader, std::slice::from_ref(data)));
+        Ok(values.map_err(|(_, error)| error.in_field(self.component_name(id)))?.pop())
+    }
+
+    fn exchanged_resource(&self, id: ComponentId) -> Result<(Codec, &'static Descriptor)> {
+        match (self.exchanged(id)?, self.reflected_type(id)) {
+            (Exchanged::Rust(codec), Some(ty)) => Ok((codec, ty.access.descriptor)),
+            _ => {
+                let name = self.component_name(id);
+                Err(Error::invalid(format_args!("{name} is a script's, and so is no resource")))
             }
         }
     }
