@@ -6,17 +6,17 @@
 //! ```
 
 use std::error::Error;
-use std::net::{SocketAddr, UdpSocket};
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use undangle::prelude::*;
 use undangle::{Result, Snapshot};
-use undangle_net::Rollback;
 use undangle_net::ggrs::{
-    self, GgrsRequest, InputStatus, Message, P2PSession, PlayerType, SessionBuilder, SessionState,
+    self, GgrsRequest, InputStatus, P2PSession, PlayerType, SessionBuilder, SessionState,
 };
+use undangle_net::{Rollback, RollbackSocket, ServerKey};
 
 const PLAYERS: [&str; 2] = ["red", "blue"];
 
@@ -62,31 +62,6 @@ fn advance(world: &mut World, inputs: &[(bool, InputStatus)]) -> Result<()> {
     world.step(1.0 / 60.0)
 }
 
-/// ggrs's own socket listens on every interface.
-struct Loopback(UdpSocket);
-
-impl Loopback {
-    fn bind() -> std::io::Result<Self> {
-        let socket = UdpSocket::bind("127.0.0.1:0")?;
-        socket.set_nonblocking(true).map(|()| Self(socket))
-    }
-}
-
-impl ggrs::NonBlockingSocket<SocketAddr> for Loopback {
-    fn send_to(&mut self, message: &Message, address: &SocketAddr) {
-        // ggrs sends again what is lost.
-        _ = bincode::serialize(message).map(|bytes| self.0.send_to(&bytes, address));
-    }
-
-    fn receive_all_messages(&mut self) -> Vec<(SocketAddr, Message)> {
-        let (mut messages, mut buffer) = (Vec::new(), [0; 4096]);
-        while let Ok((len, sender)) = self.0.recv_from(&mut buffer) {
-            messages.extend(bincode::deserialize(&buffer[..len]).map(|message| (sender, message)));
-        }
-        messages
-    }
-}
-
 struct Peer {
     player: usize,
     world: World,
@@ -95,7 +70,11 @@ struct Peer {
 }
 
 impl Peer {
-    fn new(player: usize, socket: Loopback, other: SocketAddr) -> Result<Self, Box<dyn Error>> {
+    fn new(
+        player: usize,
+        socket: RollbackSocket,
+        other: SocketAddr,
+    ) -> Result<Self, Box<dyn Error>> {
         let mut world = World::with_seed(7);
         for name in PLAYERS {
             world.spawn_as(name, (Purse(Vec::new()),))?;
@@ -136,8 +115,11 @@ impl Peer {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let (first, second) = (Loopback::bind()?, Loopback::bind()?);
-    let addresses = (first.0.local_addr()?, second.0.local_addr()?);
+    // The players of a match share a key, and nobody else is heard.
+    let (key, any_port) = (ServerKey::random(), "127.0.0.1:0".parse()?);
+    let (first, second) =
+        (RollbackSocket::bind(any_port, &key)?, RollbackSocket::bind(any_port, &key)?);
+    let addresses = (first.address(), second.address());
     let mut peers = [Peer::new(0, first, addresses.1)?, Peer::new(1, second, addresses.0)?];
     while peers.iter().any(|peer| peer.session.confirmed_frame() <= LAST_FRAME) {
         peers.iter_mut().try_for_each(Peer::tick)?;

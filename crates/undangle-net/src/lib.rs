@@ -36,7 +36,7 @@
 //!
 //! | Feature, on by default | Adds |
 //! |---|---|
-//! | `udp` | `UdpServer`, `UdpClient` and `ServerKey`. They are built on renet, and show none of its types |
+//! | `udp` | `UdpServer`, `UdpClient` and `ServerKey`, and with `ggrs` also `RollbackSocket`. They speak QUIC, and show no other crate's types |
 //! | `ggrs` | `Rollback`, which serves a ggrs session from a world's snapshots, and `ggrs` 0.13 itself |
 //!
 //! ggrs's types are part of this API, so a move to its next minor version is a breaking release.
@@ -45,6 +45,8 @@ mod builtins;
 mod client;
 mod errors;
 mod ids;
+mod inputs;
+mod packets;
 mod protocol;
 mod recorder;
 #[cfg(feature = "ggrs")]
@@ -56,12 +58,17 @@ mod udp;
 mod wire;
 
 pub use builtins::{
-    ClientDropped, ClientJoined, Concealed, RemoteClient, Replicated, SEES_AS, VISIBLE_TO,
+    ClientDisconnected, ClientDropped, ClientJoined, Concealed, PREDICTED_BY, RemoteClient,
+    Replicated, SEES_AS, SendPriority, VISIBLE_TO,
 };
 pub use client::Client;
+pub use inputs::{is_replaying, spawn_predicted};
+pub use packets::Packets;
 pub use protocol::{Limits, Protocol};
 pub use server::Server;
+#[cfg(all(feature = "ggrs", feature = "udp"))]
+pub use udp::RollbackSocket;
 #[cfg(feature = "udp")]
-pub use udp::{ServerKey, UdpClient, UdpServer};
+pub use udp::{Fingerprint, ServerKey, Statistics, UdpClient, UdpServer};
 #[cfg(feature = "ggrs")]
 pub use {ggrs, rollback::Rollback};

@@ -6,7 +6,7 @@ use undangle::dynamic::Code;
 use undangle::reflect::Value;
 use undangle::{Call, Cause, Entity, Result, Scope, Token, World};
 
-use crate::Replicated;
+use crate::{Replicated, is_replaying};
 
 /// The callbacks that fill the recorders of one server or client.
 ///
@@ -96,7 +96,8 @@ pub(crate) struct RecordedEvent {
 }
 
 impl Recorder<RecordedEvent> {
-    /// Records these events on the world and on every entity, in the order emitted.
+    /// Records these events on the world and on every entity, in the order emitted. What the replay of an
+    /// input emits has been recorded before, and is left out.
     pub(crate) fn on_events<'a>(
         world: &mut World,
         subscriptions: &Subscriptions,
@@ -106,6 +107,9 @@ impl Recorder<RecordedEvent> {
         for (event, name) in names.into_iter().enumerate() {
             let input = recorder.input();
             let keep = move |world: &mut World, call: Call<'_>| {
+                if is_replaying(world) {
+                    return Ok(());
+                }
                 let recorded = |data| Some(RecordedEvent { event, source: call.subject, data });
                 input.record(world, |world| call.data.to_value(world).map(recorded))
             };

@@ -3,6 +3,9 @@
 #[allow(dead_code, reason = "the other tests use the rest")]
 #[path = "net/game.rs"]
 mod game;
+#[allow(dead_code, reason = "the other tests use the rest")]
+#[path = "net/wire.rs"]
+mod wire;
 
 use undangle_net::{Concealed, Replicated};
 
@@ -37,7 +40,10 @@ fn churn(game: &mut Game, round: u32) {
 
 #[test]
 fn long_churn_and_many_rejoins_take_no_more_memory_on_either_side() {
-    let mut game = Game::of(2);
+    let mut game = Game::new();
+    game.join_over(new_world(2), wire::Conditions::EVEN);
+    game.join();
+    game.settle();
     // The worlds remember their last 4,096 deaths.
     (0..600).for_each(|round| churn(&mut game, round));
     let growth =

@@ -1,12 +1,13 @@
-//! Encoding a client's events for the server.
+//! Encoding a client's events and inputs for the server.
 
 use undangle::dynamic::AnyRef;
-use undangle::{Entity, EntityState, Result, Scope, World};
+use undangle::reflect::Value;
+use undangle::{Entity, EntityState, Result, World};
 
-use super::parts::{MessageContext, Parts};
+use super::apply::MessageContext;
+use super::parts::Parts;
 use crate::errors::{invalid, over_limit};
-use crate::recorder::RecordedEvent;
-use crate::wire::{ClientMessage, Content, Id, InstanceName, NO_ENTITY, RefEncoder, encode};
+use crate::wire::{Id, InstanceName, NO_ENTITY, RefEncoder, encode_event};
 
 /// Names things as the server does.
 pub(super) struct EventEncoder<'a> {
@@ -16,16 +17,11 @@ pub(super) struct EventEncoder<'a> {
 }
 
 impl EventEncoder<'_> {
-    pub(super) fn request(
-        &mut self,
-        RecordedEvent { event, source, data }: RecordedEvent,
-    ) -> Result<Vec<u8>> {
-        if source != Scope::World {
-            return Err(invalid("a client emits its events on the world, not on an entity"));
-        }
-        let mut bytes = ClientMessage::Event(event).to_bytes();
-        encode(&data, Content::Event, self, &mut bytes)?;
-        let (len, limit) = (bytes.len(), self.context.schema.protocol.limits.event_bytes);
+    /// Encodes the data that is to follow a message of `header` bytes.
+    pub(super) fn encode(&mut self, header: usize, data: &Value) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        encode_event(data, self, &mut bytes)?;
+        let (len, limit) = (header + bytes.len(), self.context.schema.protocol.limits.event_bytes);
         if len > limit {
             return Err(over_limit(format_args!("its {len} bytes are over the limit of {limit}")));
         }

@@ -1,25 +1,27 @@
-//! Giving replicas their parts, and giving them again when what they refer to arrives.
+//! The latest value of each part that the server has sent, and when that reaches the world.
 //!
-//! A handle needs no such care, since it comes alive by itself. But a parent or a link can only be
-//! a living entity, and a reference to a component only an instance that is here. So a value with
-//! any of those is kept, and applied again whenever one of its targets arrives.
+//! As a rule it does so at once. An interpolated part goes by its track, and one of a predicted entity
+//! waits for a correction.
+//!
+//! A handle comes alive by itself. But a parent or a link can only be a living entity, and a reference
+//! to a component only an instance that is here. So a value with any of those is applied again whenever
+//! one of its targets arrives.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
-use undangle::dynamic::{AnyRef, ComponentId, Site};
+use undangle::dynamic::AnyRef;
 use undangle::reflect::Value;
-use undangle::{Entity, ErrorKind, Relation, Result, World};
+use undangle::{Entity, ErrorKind, Result, World};
 
-use super::replicas::Replicas;
+use super::apply::{MessageContext, Place, remove_component};
+use super::interpolation::{Interpolation, blend};
 use crate::errors::malformed;
-use crate::schema::{Part, Schema};
+use crate::schema::Part;
 use crate::wire::{
-    Content, Id, InstanceName, PartNumber, Reader, ReceivedShapes, RefDecoder, Shape, decode,
+    Change, Id, InstanceName, NO_ENTITY, Packed, PartNumber, Reader, ReceivedShapes, RefDecoder,
+    Shape, Stamp, Update, decode_event, decode_part,
 };
-
-/// One part of one replica.
-pub(super) type Place = (Id, PartNumber);
 
 /// A replica, or with a number one of its components.
 type Target = (Id, Option<PartNumber>);
@@ -31,109 +33,231 @@ fn places_of(id: Id) -> RangeInclusive<Place> {
 struct ReceivedPart {
     /// The server's number for the instance.
     instance: u32,
-    retained: Option<Box<RetainedValue>>,
-}
-
-struct RetainedValue {
-    bytes: Vec<u8>,
+    value: Packed,
+    /// Those whose arrival has it applied again.
     targets: Vec<Target>,
-}
-
-/// What gives the server's bytes their meaning.
-#[derive(Clone, Copy)]
-pub(super) struct MessageContext<'a> {
-    pub(super) schema: &'a Schema,
-    pub(super) replicas: &'a Replicas,
 }
 
 #[derive(Default)]
 pub(super) struct Parts {
     pub(super) shapes: ReceivedShapes,
+    pub(super) interpolation: Interpolation,
     received: BTreeMap<Place, ReceivedPart>,
-    /// Each target of each retained value.
+    /// When the parts of each replica that is shown were as they are here. Anything older is ignored.
+    stamps: BTreeMap<Id, Stamp>,
+    /// Each target of each value.
     waiting: BTreeSet<(Target, Place)>,
     /// The targets that have come since the last [`apply_pending`](Self::apply_pending).
     arrived: BTreeSet<Target>,
     /// Parents that would make a cycle until the rest of a change of the hierarchy has come.
     blocked: BTreeSet<Place>,
+    /// The replicas that are ahead of these values, since the client predicts them.
+    pub(super) predicted: BTreeSet<Id>,
+    /// Whether those are to be compared with what has been predicted.
+    pub(super) needs_check: bool,
+    /// Whether something has happened to them that the comparison would not show.
+    pub(super) needs_correction: bool,
 }
 
+/// # Reading
 impl Parts {
     /// Returns the server's number for the instance that a replica has.
     pub(super) fn instance(&self, place: Place) -> Option<u32> {
         self.received.get(&place).map(|received| received.instance)
     }
 
-    pub(super) fn note_arrival(&mut self, id: Id) {
-        self.arrived.insert((id, None));
+    /// Says whether the server shows a replica, and the game has not ended it.
+    pub(super) fn has(&self, id: Id) -> bool {
+        self.stamps.contains_key(&id)
     }
 
-    /// Decodes a value, and lists what it mentions.
-    pub(super) fn decode(
+    pub(super) fn decode_event(
         &self,
         world: &World,
         context: MessageContext<'_>,
-        content: Content,
         reader: &mut Reader<'_>,
-    ) -> Result<(Value, Vec<Target>)> {
-        let mut refs = IntroducedRefs { world, context, parts: self, targets: Vec::new() };
-        Ok((decode(reader, content, &mut refs)?, refs.targets))
+    ) -> Result<Value> {
+        decode_event(reader, &mut IntroducedRefs::new(world, context, self))
     }
 
+    /// Returns the latest value of a part, if there is one that [can be read](Self::decode).
+    pub(super) fn latest(
+        &self,
+        world: &World,
+        context: MessageContext<'_>,
+        place: Place,
+    ) -> Option<Value> {
+        let decoded = self.decode(world, context, place, &self.received.get(&place)?.value);
+        decoded.ok().flatten().map(|(data, _)| data)
+    }
+
+    /// Decodes a value, and lists what it mentions. It gives `None` if that names an id that has been
+    /// forgotten, which means that a newer value is on its way.
+    fn decode(
+        &self,
+        world: &World,
+        context: MessageContext<'_>,
+        (_, number): Place,
+        value: &Packed,
+    ) -> Result<Option<(Value, Vec<Target>)>> {
+        let mut refs = IntroducedRefs::new(world, context, self);
+        match decode_part(value, context.schema.floats(number).precision, &mut refs) {
+            Ok(data) => Ok(Some((data, refs.targets))),
+            Err(_) if refs.lacks_id => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}
+
+/// # Following the server
+impl Parts {
+    pub(super) fn note_arrival(&mut self, id: Id, stamp: Stamp) {
+        self.stamps.insert(id, stamp);
+        self.note_return(id);
+    }
+
+    /// Notes that a replica is alive again, so that what refers to it is put back.
+    pub(super) fn note_return(&mut self, id: Id) {
+        self.arrived.insert((id, None));
+    }
+
+    /// Takes a part's instance and value, or with `None` its removal.
     pub(super) fn set(
         &mut self,
         world: &mut World,
         context: MessageContext<'_>,
         place @ (id, number): Place,
-        reader: &mut Reader<'_>,
+        stamp: Stamp,
+        value: Option<(u32, Packed)>,
     ) -> Result<()> {
-        let (part, instance) = (context.schema.part(number)?, reader.number()?);
-        let start = reader.rest();
-        let (data, mut targets) = self.decode(world, context, Content::Part, reader)?;
-        let Some(entity) = context.replicas.living(world, id)? else { return Ok(()) };
+        let part = context.part(place)?;
+        if id != NO_ENTITY && !self.has(id) {
+            return context.replicas.entity(id).map(drop);
+        }
+        let since = self.stamps.insert(id, stamp).unwrap_or(0);
+        let Some((instance, value)) = value else {
+            self.release(place);
+            return self.apply(world, context, place, None);
+        };
 
-        let former = self.release(place);
-        if let Part::Component(component) = part {
-            targets.retain(|(_, component)| component.is_some());
-            if former != Some(instance) || !world.has_dynamic(entity, component) {
-                // References to the former instance must end here as they have on the server.
-                remove_component(world, entity, component)?;
+        let former = self.instance(place);
+        if former != Some(instance) {
+            self.release(place);
+            if matches!(part, Part::Component(_)) {
                 self.arrived.insert((id, Some(number)));
             }
+            // References to the former instance must end here as they have on the server. But one that the
+            // client has added ahead of the server is this very one.
+            if let Part::Component(component) = part
+                && (former.is_some() || !self.predicted.contains(&id))
+                && let Some(entity) = context.replicas.living(world, id)?
+            {
+                remove_component(world, entity, component)?;
+                self.needs_correction |= self.predicted.contains(&id);
+            }
         }
-        self.waiting.extend(targets.iter().map(|&target| (target, place)));
-        let bytes = &start[..start.len() - reader.rest().len()];
-        let retained =
-            (!targets.is_empty()).then(|| Box::new(RetainedValue { bytes: bytes.into(), targets }));
-        self.received.insert(place, ReceivedPart { instance, retained });
-        self.apply(world, context, place, Some(data))
+        if self.store(world, context, place, (since, stamp), instance, value)? {
+            Ok(())
+        } else {
+            Err(malformed("it names an entity that was not introduced"))
+        }
     }
 
-    pub(super) fn unset(
+    /// Takes new values, unless later ones have come.
+    pub(super) fn update(
         &mut self,
         world: &mut World,
         context: MessageContext<'_>,
-        place: Place,
+        stamp: Stamp,
+        Update { id, changes }: Update<'_>,
     ) -> Result<()> {
-        self.release(place);
-        self.apply(world, context, place, None)
+        let Some(latest) = self.stamps.get_mut(&id).filter(|latest| **latest < stamp) else {
+            return Ok(());
+        };
+        let since = std::mem::replace(latest, stamp);
+        for (number, change) in changes {
+            let received = self.received.get(&(id, number));
+            let ReceivedPart { instance, value: former, .. } =
+                received.ok_or_else(|| malformed("it changes a part that is not there"))?;
+            let value = match change {
+                Change::Whole(value) => value.into_owned(),
+                Change::Numbers(low) if low.len() == former.numbers.len() => {
+                    let numbers = low.iter().zip(&former.numbers).map(|(low, &it)| low.nearest(it));
+                    Packed { layout: former.layout.clone(), numbers: numbers.collect() }
+                }
+                Change::Numbers(_) => {
+                    return Err(malformed("a value has the wrong count of numbers"));
+                }
+            };
+            // A value is repeated until it has been acknowledged.
+            if value != *former {
+                self.store(world, context, (id, number), (since, stamp), *instance, value)?;
+            }
+        }
+        Ok(())
     }
 
-    /// Forgets what a part held, and gives the number of its instance.
-    fn release(&mut self, place: Place) -> Option<u32> {
-        let ReceivedPart { instance, retained } = self.received.remove(&place)?;
-        for &target in retained.iter().flat_map(|retained| &retained.targets) {
-            self.waiting.remove(&(target, place));
+    /// Keeps a value that has come about between two stamps, and sees to its reaching the world. Says
+    /// whether it [could be read](Self::decode).
+    fn store(
+        &mut self,
+        world: &mut World,
+        context: MessageContext<'_>,
+        place @ (id, number): Place,
+        between: (Stamp, Stamp),
+        instance: u32,
+        value: Packed,
+    ) -> Result<bool> {
+        let (data, targets) = self.decode(world, context, place, &value)?.unzip();
+        let is_tie = context.schema.builtin_parts().contains(&number);
+        let mut targets = targets.unwrap_or_default();
+        targets.retain(|(_, component)| is_tie || component.is_some());
+        let is_blended =
+            context.schema.floats(number).are_interpolated && !self.predicted.contains(&id);
+        let sample = is_blended.then(|| value.clone());
+
+        let former = self.replace(place, ReceivedPart { instance, value, targets });
+        match (former.zip(sample), &data) {
+            (Some((former, sample)), _) => self.interpolation.push(place, between, former, sample),
+            (None, Some(data)) => self.apply(world, context, place, Some(data))?,
+            (None, None) => {}
         }
-        Some(instance)
+        Ok(data.is_some())
+    }
+
+    /// Keeps a part, and gives the value that it had.
+    fn replace(&mut self, place: Place, part: ReceivedPart) -> Option<Packed> {
+        let targets = part.targets.clone();
+        let former =
+            self.received.insert(place, part).map(|former| self.stop_waiting(place, former));
+        self.waiting.extend(targets.into_iter().map(|target| (target, place)));
+        former
+    }
+
+    fn stop_waiting(&mut self, place: Place, part: ReceivedPart) -> Packed {
+        part.targets.into_iter().for_each(|target| _ = self.waiting.remove(&(target, place)));
+        part.value
+    }
+
+    /// Forgets what a part held.
+    fn release(&mut self, place: Place) {
+        self.interpolation.remove(place);
+        if let Some(former) = self.received.remove(&place) {
+            self.stop_waiting(place, former);
+        }
     }
 
     pub(super) fn release_all(&mut self, id: Id) {
+        self.stamps.remove(&id);
+        self.needs_check |= self.predicted.remove(&id);
         while let Some((&place, _)) = self.received.range(places_of(id)).next() {
             self.release(place);
         }
     }
+}
 
+/// # Writing to the world
+impl Parts {
     /// Applies again the values whose targets have arrived.
     pub(super) fn apply_pending(
         &mut self,
@@ -146,15 +270,49 @@ impl Parts {
             due.extend(self.waiting.range(holders).map(|&(_, place)| place));
         }
         for place in due {
-            let Some(retained) = self.received.get(&place).and_then(|it| it.retained.as_ref())
-            else {
-                continue;
-            };
-            // It fails if it names an id that has been forgotten. Then a newer value is on its way.
-            if let Ok((data, _)) =
-                self.decode(world, context, Content::Part, &mut Reader::new(&retained.bytes))
+            if !self.interpolation.has(place)
+                && let Some(data) = self.latest(world, context, place)
             {
-                self.apply(world, context, place, Some(data))?;
+                self.apply(world, context, place, Some(&data))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives each interpolated part the value that it has at the present moment of the playback.
+    pub(super) fn apply_tracks(
+        &mut self,
+        world: &mut World,
+        context: MessageContext<'_>,
+    ) -> Result<()> {
+        for (place, earlier, later) in self.interpolation.samples() {
+            let decode = |value| self.decode(world, context, place, value);
+            let Some((mut data, _)) = decode(earlier)? else { continue };
+            if let Some((later, share)) = later
+                && let Some((later, _)) = decode(later)?
+            {
+                blend(&mut data, &later, share);
+            }
+            context.apply(world, place, Some(&data))?;
+        }
+        self.interpolation.forget_past();
+        Ok(())
+    }
+
+    /// Makes a replica, or the world's resources, as the server has last sent them.
+    pub(super) fn apply_latest(
+        &mut self,
+        world: &mut World,
+        context: MessageContext<'_>,
+        id: Id,
+    ) -> Result<()> {
+        let schema = context.schema;
+        for number in if id == NO_ENTITY { schema.resources() } else { schema.entity_parts() } {
+            let place = (id, number);
+            self.interpolation.remove(place);
+            let data = self.latest(world, context, place);
+            if data.is_some() || (id != NO_ENTITY && !self.received.contains_key(&place)) {
+                self.write(world, context, place, data.as_ref())?;
             }
         }
         Ok(())
@@ -163,66 +321,38 @@ impl Parts {
     fn apply(
         &mut self,
         world: &mut World,
-        MessageContext { schema, replicas }: MessageContext<'_>,
-        place @ (id, number): Place,
-        data: Option<Value>,
+        context: MessageContext<'_>,
+        place @ (id, _): Place,
+        data: Option<&Value>,
     ) -> Result<()> {
-        let part = schema.part(number)?;
-        let Some(entity) = replicas.living(world, id)? else { return Ok(()) };
-        let outcome = match (part, data) {
-            (Part::Component(component), Some(data)) => {
-                world.import_component(entity, component, &data)
-            }
-            (Part::Component(component), None) => remove_component(world, entity, component),
-            (Part::Name, Some(Value::Text(name))) => world.set_name(entity, name),
-            (Part::Name, None) => world.remove_name(entity).map(drop),
-            (Part::Parent, Some(Value::Entity(parent))) if world.is_alive(parent) => {
-                world.set_parent(entity, parent)
-            }
-            (Part::Parent, Some(Value::Entity(_)) | None) => world.set_parent(entity, None),
-            (Part::Links(relation), Some(Value::List(targets))) => {
-                set_links(world, replicas, entity, relation, &targets)
-            }
-            (Part::Links(relation), None) => set_links(world, replicas, entity, relation, &[]),
-            _ => Err(malformed("a value is of the wrong kind")),
-        };
-        match outcome {
+        if self.predicted.contains(&id) {
+            self.needs_check = true;
+            return Ok(());
+        }
+        self.write(world, context, place, data)
+    }
+
+    fn write(
+        &mut self,
+        world: &mut World,
+        context: MessageContext<'_>,
+        place @ (id, number): Place,
+        data: Option<&Value>,
+    ) -> Result<()> {
+        // The game may have removed it, and then references to it need the new instance.
+        if let (Part::Component(component), Some(_)) = (context.part(place)?, data)
+            && !world.has_dynamic(context.replicas.entity(id)?, component)
+        {
+            self.arrived.insert((id, Some(number)));
+        }
+        match context.apply(world, place, data) {
             Err(error) if error.kind() == ErrorKind::Cycle => {
                 self.blocked.insert(place);
-                world.set_parent(entity, None)
+                context.apply(world, place, None)
             }
-            outcome => outcome.map_err(|error| {
-                let (what, whose) = (schema.describe(world, number), world.describe(entity));
-                error.context(format_args!("cannot receive {what} of {whose}"))
-            }),
+            outcome => outcome,
         }
     }
-}
-
-fn remove_component(world: &mut World, entity: Entity, component: ComponentId) -> Result<()> {
-    world.remove_dynamic(entity, component, Site::caller()).map(drop)
-}
-
-/// Keeps the server's order, and the links that the game has made to its own entities.
-fn set_links(
-    world: &mut World,
-    replicas: &Replicas,
-    source: Entity,
-    relation: Relation,
-    targets: &[Value],
-) -> Result<()> {
-    let mut wanted = Vec::new();
-    for target in targets {
-        let &Value::Entity(target) = target else { return Err(malformed("a link has no target")) };
-        wanted.extend(world.is_alive(target).then_some(target));
-    }
-    let present: Vec<_> =
-        world.links(source, relation)?.filter(|&target| replicas.contains(target)).collect();
-    let unchanged = present.iter().zip(&wanted).take_while(|(a, b)| a == b).count();
-    for &target in &present[unchanged..] {
-        world.unlink(source, relation, target)?;
-    }
-    wanted[unchanged..].iter().try_for_each(|&target| world.link(source, relation, target))
 }
 
 /// Lets the server name only what it has introduced, and so never one of the client's own entities.
@@ -231,18 +361,29 @@ struct IntroducedRefs<'a> {
     context: MessageContext<'a>,
     parts: &'a Parts,
     targets: Vec<Target>,
+    /// Whether it has failed for an id that the client does not know.
+    lacks_id: bool,
+}
+
+impl<'a> IntroducedRefs<'a> {
+    fn new(world: &'a World, context: MessageContext<'a>, parts: &'a Parts) -> Self {
+        Self { world, context, parts, targets: Vec::new(), lacks_id: false }
+    }
+
+    fn target(&mut self, target @ (id, _): Target) -> Result<Entity> {
+        self.targets.push(target);
+        self.context.replicas.entity(id).inspect_err(|_| self.lacks_id = true)
+    }
 }
 
 impl RefDecoder for IntroducedRefs<'_> {
     fn entity(&mut self, id: Id) -> Result<Entity> {
-        self.targets.push((id, None));
-        self.context.replicas.entity(id)
+        self.target((id, None))
     }
 
     fn instance(&mut self, InstanceName { id, part, number }: InstanceName) -> Result<AnyRef> {
-        let MessageContext { schema, replicas } = self.context;
-        let (entity, component) = (replicas.entity(id)?, schema.component(part)?);
-        self.targets.push((id, Some(part)));
+        let component = self.context.schema.component(part)?;
+        let entity = self.target((id, Some(part)))?;
         let is_here = number.is_some() && self.parts.instance((id, part)) == number;
         let named = self.world.instance(entity, component).filter(|_| is_here);
         Ok(named.unwrap_or_else(|| self.world.ended_instance(entity, component)))

@@ -59,14 +59,19 @@ impl Replicas {
 
 /// # Following the server
 impl Replicas {
+    /// Gives an id a handle. That is `predicted` if the client has spawned the entity ahead of the server,
+    /// and then it stays as it is.
     pub(super) fn introduce(
         &mut self,
         world: &mut World,
         schema: &Schema,
         id: Id,
         uid: Option<Uid>,
+        predicted: Option<Entity>,
     ) -> Result<()> {
-        if id == NO_ENTITY || self.get(id).is_ok() {
+        let is_known =
+            self.get(id).is_ok() || (predicted.is_some() && self.by_id.contains_key(&id));
+        if id == NO_ENTITY || is_known {
             return Err(malformed("it introduces an entity twice"));
         }
         if let Some(earlier) = self.by_id.get_mut(&id) {
@@ -86,12 +91,12 @@ impl Replicas {
         if let Some(&former) = uid.and_then(|uid| self.by_uid.get(&uid)) {
             self.set_presence(world, schema, former, Presence::Gone)?;
         }
-        let entity = self.new_handle(world, uid)?;
+        let entity = predicted.map_or_else(|| self.new_handle(world, uid), Ok)?;
         self.by_uid.extend(uid.map(|uid| (uid, id)));
         self.by_entity.insert(entity, id);
-        let presence = Presence::Unloaded;
+        let presence = if predicted.is_some() { Presence::Alive } else { Presence::Unloaded };
         self.by_id.insert(id, Replica { entity, uid, presence, is_current: true });
-        self.set_presence(world, schema, id, presence)
+        if predicted.is_some() { Ok(()) } else { self.set_presence(world, schema, id, presence) }
     }
 
     /// Makes a handle that is no other id's, whatever uids the server claims.
@@ -149,7 +154,7 @@ impl Replicas {
     }
 
     /// Keeps other replicas from going with this one. Only the server says when they go.
-    fn detach_dependants(
+    pub(super) fn detach_dependants(
         &self,
         world: &mut World,
         entity: Entity,

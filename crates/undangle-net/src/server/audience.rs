@@ -1,9 +1,10 @@
 //! Who may see an entity.
 
 use smallvec::SmallVec;
-use undangle::{Cause, Entity, EntitySet, OnTargetDeath, Relation, Result, World};
+use undangle::{Cause, Entity, EntitySet, Relation, Result, World};
 
-use crate::recorder::{Recorder, Subscriptions, TagChange, define_as_code};
+use crate::recorder::{Recorder, Subscriptions, TagChange};
+use crate::schema::own_relation;
 use crate::{Concealed, Replicated, SEES_AS, VISIBLE_TO};
 
 #[derive(PartialEq)]
@@ -47,11 +48,8 @@ pub(super) struct Visibility {
 
 impl Visibility {
     pub(super) fn new(world: &mut World, subscriptions: &Subscriptions) -> Result<Self> {
-        let mut relation = |name| {
-            let define = |world: &mut World| world.define_relation(name, OnTargetDeath::Unlink);
-            define_as_code(world, define).or_else(|_| world.find_relation(name))
-        };
-        let (visible_to, sees_as) = (relation(VISIBLE_TO)?, relation(SEES_AS)?);
+        let (visible_to, sees_as) =
+            (own_relation(world, VISIBLE_TO)?, own_relation(world, SEES_AS)?);
 
         let last_audiences = Recorder::new(subscriptions);
         last_audiences.on_tag(world, TagChange::Removed, move |world, entity, cause| {

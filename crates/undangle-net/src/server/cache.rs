@@ -2,21 +2,16 @@
 //!
 //! It has a record for each entity that is replicated or has been mentioned. A record outlives its
 //! entity while any value mentions it, so that a dead reference can still be sent to a late joiner.
+//! The world has a record too, if the protocol has resources.
 
 use std::ops::{Index, IndexMut};
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use undangle::{Entity, EntitySet, EntityState, Uid, World};
 
 use super::audience::Audience;
-use crate::wire::{Id, MAX_ITEM, PartNumber, Presence, SentShapes};
-
-/// A record's place. Unlike its id, this is used again.
-pub(super) type Slot = usize;
-
-/// Counts the times that the world has been read, from 1.
-pub(super) type Stamp = u64;
+use super::cell::{Cell, Encoded, Slot};
+use crate::wire::{Clock, Id, MAX_ITEM, NO_ENTITY, PartNumber, Presence, SentShapes, Stamp};
 
 pub(super) struct Record {
     pub(super) entity: Entity,
@@ -28,24 +23,37 @@ pub(super) struct Record {
     pub(super) audience: Audience,
     /// The values of its parts, in the order of their numbers.
     pub(super) cells: Vec<Cell>,
+    /// When it last changed in more than the value of a component or a resource.
+    pub(super) restructured: Stamp,
+    /// That of its [`SendPriority`](crate::SendPriority).
+    pub(super) weight: f32,
     changed: Stamp,
     /// How often the values of cells and of waiting events mention it.
     mentions: usize,
 }
 
-/// A part that an entity has or, for the sake of clients that lag, once had.
-pub(super) struct Cell {
-    pub(super) part: PartNumber,
-    pub(super) changed: Stamp,
-    pub(super) value: Option<Encoded>,
-}
-
-pub(super) struct Encoded {
-    pub(super) bytes: SmallVec<[u8; 16]>,
-    pub(super) mentions: SmallVec<[Slot; 2]>,
-}
-
 impl Record {
+    fn new(entity: Entity, id: Id, presence: Presence, audience: Audience) -> Self {
+        let (cells, uid) = (Vec::new(), None);
+        let (restructured, changed, mentions) = (0, 0, 0);
+        Self {
+            entity,
+            id,
+            uid,
+            presence,
+            audience,
+            cells,
+            restructured,
+            weight: 1.0,
+            changed,
+            mentions,
+        }
+    }
+
+    pub(super) fn cells_since(&self, stamp: Stamp) -> impl Iterator<Item = &Cell> {
+        self.cells.iter().filter(move |cell| cell.changed > stamp)
+    }
+
     pub(super) fn is_replicated(&self) -> bool {
         self.presence == Presence::Alive && self.audience != Audience::Nobody
     }
@@ -53,7 +61,7 @@ impl Record {
     /// Returns the most bytes that a part may take, beside the others.
     pub(super) fn room_for(&self, part: PartNumber) -> usize {
         let others = self.cells.iter().filter(|cell| cell.part != part).flat_map(|it| &it.value);
-        MAX_ITEM - others.map(|value| value.bytes.len()).sum::<usize>()
+        MAX_ITEM - others.map(|value| value.packed.size()).sum::<usize>()
     }
 
     pub(super) fn presence_for(&self, roles: &EntitySet) -> Presence {
@@ -65,7 +73,7 @@ impl Record {
 }
 
 /// What clients must look at after a scan.
-pub(super) enum Change {
+pub(super) enum RecordChange {
     Changed(Slot),
     Removed(Slot, Id),
 }
@@ -79,7 +87,8 @@ pub(super) struct Cache {
     last_id: Id,
     /// The records that have changed, or may be needless, since [`Self::take_changes`].
     changed: Vec<Slot>,
-    pub(super) stamp: Stamp,
+    /// When the world was last read.
+    pub(super) clock: Clock,
     pub(super) shapes: SentShapes,
 }
 
@@ -124,58 +133,69 @@ impl Cache {
 
     /// Adds a record, in place of any that the entity has.
     pub(super) fn add(&mut self, world: &World, entity: Entity) -> Slot {
+        self.last_id += 1;
+        let uid = world.uid(entity).ok().or_else(|| world.chosen_uid(entity));
+        let record =
+            Record::new(entity, self.last_id, presence_in(world, entity), Audience::Nobody);
+        let slot = self.insert(Record { uid, ..record });
+        self.by_entity.insert(entity, slot);
+        slot
+    }
+
+    /// Adds the world's record. It has no entity of its own, so it holds a dead one.
+    pub(super) fn add_world(&mut self, dead_entity: Entity) -> Slot {
+        self.insert(Record::new(dead_entity, NO_ENTITY, Presence::Alive, Audience::Everyone))
+    }
+
+    fn insert(&mut self, record: Record) -> Slot {
         let slot = self.free.pop().unwrap_or_else(|| {
             self.records.push(None);
             self.records.len() - 1
         });
-        self.last_id += 1;
-        self.records[slot] = Some(Record {
-            entity,
-            id: self.last_id,
-            uid: world.uid(entity).ok().or_else(|| world.chosen_uid(entity)),
-            presence: presence_in(world, entity),
-            audience: Audience::Nobody,
-            cells: Vec::new(),
-            changed: 0,
-            mentions: 0,
-        });
-        self.by_entity.insert(entity, slot);
-        self.by_id.insert(self.last_id, slot);
+        self.by_id.insert(record.id, slot);
+        self.records[slot] = Some(record);
         self.note_change(slot);
         slot
     }
 
     pub(super) fn note_change(&mut self, slot: Slot) {
-        let stamp = self.stamp;
+        let stamp = self.clock.stamp;
         if std::mem::replace(&mut self[slot].changed, stamp) != stamp {
             self.changed.push(slot);
         }
     }
 
-    /// Stores a part's value, unless that is no change.
-    pub(super) fn set(&mut self, slot: Slot, part: PartNumber, value: Option<Encoded>) {
-        let (changed, cells) = (self.stamp, &mut self[slot].cells);
+    /// Stores a part's value, unless that is no change. `is_ordered` says that no change of this part may
+    /// overtake another, as with a parent.
+    pub(super) fn set(
+        &mut self,
+        slot: Slot,
+        part: PartNumber,
+        value: Option<Encoded>,
+        is_ordered: bool,
+    ) {
+        let cells = &self[slot].cells;
         let position = cells.binary_search_by_key(&part, |cell| cell.part);
         let old = position.ok().and_then(|position| cells[position].value.as_ref());
-        if old.map(|it| &it.bytes) == value.as_ref().map(|it| &it.bytes) {
+        if old == value.as_ref() {
             return;
         }
+        let is_same_instance = old.map(|it| it.instance) == value.as_ref().map(|it| it.instance);
 
         if let Some(value) = &value {
             self.retain(&value.mentions);
         }
-        let (cell, cells) = (Cell { part, changed, value }, &mut self[slot].cells);
-        match position {
-            Ok(position) => {
-                if let Some(old) = std::mem::replace(&mut cells[position], cell).value {
-                    self.release(&old.mentions);
-                }
-            }
-            Err(position) => {
-                cells.reserve_exact(1);
-                cells.insert(position, cell);
-            }
+        let (now, record) = (self.clock.stamp, &mut self[slot]);
+        if is_ordered || !is_same_instance {
+            record.restructured = now;
         }
+        let position = position.unwrap_or_else(|position| {
+            record.cells.reserve_exact(1);
+            record.cells.insert(position, Cell::new(part));
+            position
+        });
+        let released = record.cells[position].replace(value, now);
+        self.release(&released);
         self.note_change(slot);
     }
 
@@ -196,21 +216,26 @@ impl Cache {
         self[slot].presence == Presence::Gone && self[slot].mentions == 0
     }
 
-    /// Takes the changes in the order that they happened, and removes the records that nothing
-    /// needs any more.
-    pub(super) fn take_changes(&mut self) -> Vec<Change> {
+    /// Takes the changes, by weight and then in the order that they happened, and removes the records that
+    /// nothing needs any more.
+    pub(super) fn take_changes(&mut self) -> Vec<RecordChange> {
         let mut changes = Vec::with_capacity(self.changed.len());
         for slot in std::mem::take(&mut self.changed) {
             match self.get(slot) {
                 Some(_) if self.is_needless(slot) => changes.push(self.remove(slot)),
-                Some(_) => changes.push(Change::Changed(slot)),
+                Some(_) => changes.push(RecordChange::Changed(slot)),
                 None => {}
             }
         }
+        let weight = |change: &RecordChange| match *change {
+            RecordChange::Changed(slot) => self[slot].weight,
+            RecordChange::Removed(..) => 1.0,
+        };
+        changes.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
         changes
     }
 
-    fn remove(&mut self, slot: Slot) -> Change {
+    fn remove(&mut self, slot: Slot) -> RecordChange {
         let Record { entity, id, .. } = self[slot];
         if self.slot_of(entity) == Some(slot) {
             self.by_entity.remove(&entity);
@@ -218,7 +243,7 @@ impl Cache {
         self.by_id.remove(&id);
         self.records[slot] = None;
         self.free.push(slot);
-        Change::Removed(slot, id)
+        RecordChange::Removed(slot, id)
     }
 }
 

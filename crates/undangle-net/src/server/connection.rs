@@ -1,4 +1,4 @@
-//! One client's stream, from its greeting to its end.
+//! One client's connection, from its greeting to its end.
 
 use std::time::Duration;
 
@@ -6,11 +6,13 @@ use undangle::{Result, World};
 
 use super::cache::Cache;
 use super::joined::{JoinedClient, MessageContext};
-use crate::Limits;
+use super::send_state::Room;
 use crate::errors::{invalid, malformed, over_limit};
 use crate::wire::{
-    ACKNOWLEDGED, ClientMessage, Greeting, Inbox, MAX_ITEM, Outbox, Reader, ServerMessage, WINDOW,
+    ACKNOWLEDGED, ClientMessage, Greeting, Inbox, MAX_DATAGRAM, MAX_ITEM, Outbox, Reader,
+    ServerMessage, WINDOW,
 };
+use crate::{Limits, Packets};
 
 /// How long a client has to greet the server.
 const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -90,6 +92,22 @@ impl Connection {
         Ok(())
     }
 
+    /// As [`receive`](Self::receive), for a datagram. One that has overtaken the greeting is ignored.
+    pub(super) fn receive_datagram(
+        &mut self,
+        world: &World,
+        context: MessageContext<'_>,
+        datagram: &[u8],
+    ) -> Result<()> {
+        let Some(joined) = self.joined_mut() else { return Ok(()) };
+        if datagram.len() > MAX_DATAGRAM {
+            return Err(over_limit(format_args!(
+                "a datagram may take at most {MAX_DATAGRAM} bytes"
+            )));
+        }
+        joined.receive_datagram(world, context, Reader::new(datagram))
+    }
+
     fn serve(
         &mut self,
         world: &mut World,
@@ -99,6 +117,9 @@ impl Connection {
         let Stage::Joined(joined) = &mut self.stage else { return Ok(()) };
         match ClientMessage::read(&mut at)? {
             ClientMessage::Event(event) => return joined.receive_event(world, context, event, at),
+            ClientMessage::Input(number) => {
+                return joined.receive_input(world, context, number, at);
+            }
             ClientMessage::Acknowledge => {
                 let left = self.unacknowledged.checked_sub(ACKNOWLEDGED);
                 self.unacknowledged =
@@ -115,6 +136,7 @@ impl Connection {
     pub(super) fn advance_time(
         &mut self,
         world: &World,
+        cache: &Cache,
         elapsed: Duration,
         limits: &Limits,
     ) -> Result<()> {
@@ -131,22 +153,32 @@ impl Connection {
                 Err(over_limit(format_args!("over {MAX_BACKLOG} bytes of events wait for it")))
             }
             Stage::Joined(joined) => {
-                joined.advance_time(elapsed, limits);
+                joined.advance_time(cache, elapsed, limits);
                 Ok(())
             }
             _ => Ok(()),
         }
     }
 
-    pub(super) fn send(&mut self, cache: &mut Cache, at_most: usize) -> Vec<u8> {
-        let allowance = at_most.min(WINDOW - self.unacknowledged);
-        if let Stage::Joined(joined) = &mut self.stage {
-            let room = allowance.saturating_sub(self.outbox.len());
-            joined.send_state.write(cache, &mut self.outbox, room);
-        }
-        let bytes = self.outbox.take(allowance);
-        self.unacknowledged += bytes.len();
-        bytes
+    pub(super) fn send(
+        &mut self,
+        cache: &mut Cache,
+        budget: usize,
+        has_datagrams: bool,
+    ) -> Packets {
+        let open = budget.min(WINDOW - self.unacknowledged);
+        // A frame that has been begun, and the datagrams, are each sure of half of the budget.
+        let (waiting, half) = (self.outbox.len(), budget / 2);
+        let in_all = budget - waiting.min(half);
+        let room = Room { on_stream: open.saturating_sub(waiting), in_all, has_datagrams };
+        let datagrams = match &mut self.stage {
+            Stage::Joined(joined) => joined.send_state.write(cache, &mut self.outbox, room),
+            _ => Vec::new(),
+        };
+        let loose: usize = datagrams.iter().map(Vec::len).sum();
+        let stream = self.outbox.take(open.min(budget - loose.min(half)));
+        self.unacknowledged += stream.len();
+        Packets { stream, datagrams }
     }
 
     /// Tells the client why it is dropped, and ignores it from now on. Gives its state, if it had

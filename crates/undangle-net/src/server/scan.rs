@@ -9,34 +9,37 @@ use undangle::reflect::Value;
 use undangle::{Entity, EntitySet, Error, Result, Scope, World};
 
 use super::audience::{Audience, Visibility};
-use super::cache::{Cache, Encoded, Slot, presence_in};
-use crate::Replicated;
+use super::cache::{Cache, presence_in};
+use super::cell::{Encoded, Mentions, Slot};
 use crate::errors::over_limit;
 use crate::recorder::RecordedEvent;
 use crate::schema::{Part, Schema};
 use crate::wire::{
-    Content, Id, InstanceName, MAX_ITEM, PartNumber, Presence, Put, RefEncoder, encode,
+    Id, InstanceName, MAX_ITEM, NO_ENTITY, PartNumber, Presence, RefEncoder, encode_event,
+    encode_part,
 };
+use crate::{Replicated, SendPriority};
 
 /// An event, encoded once for all who are to hear it.
 pub(super) struct EncodedEvent {
     pub(super) event: usize,
-    /// The entity that it was emitted on, which is among the data's mentions, or `None` for the
+    /// The entity that it was emitted on, which is among the mentions, or `None` for the
     /// world.
     pub(super) source: Option<Slot>,
-    pub(super) data: Encoded,
+    pub(super) data: Vec<u8>,
+    pub(super) mentions: Mentions,
 }
 
 impl EncodedEvent {
     /// Estimates the bytes that it takes in memory.
     pub(super) fn size(&self) -> usize {
-        size_of::<Self>() + self.data.bytes.len()
+        size_of::<Self>() + self.data.len()
     }
 
     /// Drops one holder's share. The last one releases the records that it mentions.
     pub(super) fn release(self: Arc<Self>, cache: &mut Cache) {
         if let Some(last) = Arc::into_inner(self) {
-            cache.release(&last.data.mentions);
+            cache.release(&last.mentions);
         }
     }
 }
@@ -56,15 +59,18 @@ pub(super) struct Scan<'a> {
     pub(super) visibility: &'a Visibility,
     pub(super) cache: &'a mut Cache,
     pub(super) oversized: &'a mut OversizedParts,
+    /// The change stamp that each resource had when it was last read.
+    pub(super) resource_stamps: &'a mut BTreeMap<PartNumber, Option<u64>>,
     pub(super) scratch: Vec<u8>,
 }
 
 impl Scan<'_> {
     pub(super) fn read(&mut self, touched: Touched) {
-        self.cache.stamp += 1;
         let mut entities: EntitySet = touched.entities.into_iter().collect();
         if touched.everything {
-            entities.extend(self.cache.slots().map(|slot| self.cache[slot].entity));
+            let records = self.cache.slots().map(|slot| &self.cache[slot]);
+            entities.extend(records.filter(|it| it.id != NO_ENTITY).map(|it| it.entity));
+            self.resource_stamps.clear();
             entities.extend(self.world.query_ref::<Entity>().with::<Replicated>());
         }
         // Joining changes nothing that the journal follows.
@@ -76,7 +82,7 @@ impl Scan<'_> {
         for (entity, component) in touched.components {
             match self.schema.number_of(component) {
                 Some(part) => components.push((entity, part)),
-                // The only others that are followed are the tags that decide who sees it.
+                // The only others that are followed decide who sees it, and how soon.
                 None => _ = entities.insert(entity),
             }
         }
@@ -90,6 +96,7 @@ impl Scan<'_> {
             }
         }
         self.compare_script_components();
+        self.read_resources();
         self.retry_oversized();
         self.read_last_audiences();
     }
@@ -122,6 +129,8 @@ impl Scan<'_> {
         if presence == Presence::Alive {
             has_changed |= record.audience != audience;
             record.audience = audience;
+            let priority = self.world.try_get::<SendPriority>(entity);
+            record.weight = priority.map_or(1.0, |it| bounded(it.weight));
             // An entity that was mentioned while its commands waited had none.
             record.uid = self.world.uid(entity).ok();
         }
@@ -135,7 +144,7 @@ impl Scan<'_> {
         let record = &self.cache[slot];
         let mut parts: SmallVec<[PartNumber; 16]> = record.cells.iter().map(|it| it.part).collect();
         if !record.is_replicated() {
-            parts.into_iter().for_each(|part| self.cache.set(slot, part, None));
+            parts.into_iter().for_each(|part| self.cache.set(slot, part, None, true));
             return;
         }
         let components = self.world.components_of(record.entity);
@@ -169,6 +178,17 @@ impl Scan<'_> {
         }
     }
 
+    fn read_resources(&mut self) {
+        let Some(slot) = self.cache.slot_with(NO_ENTITY) else { return };
+        for part in self.schema.resources() {
+            let Ok(Part::Resource(resource)) = self.schema.part(part) else { continue };
+            let stamp = self.world.change_stamp(Scope::World, resource);
+            if self.resource_stamps.insert(part, stamp) != Some(stamp) {
+                self.read_part(slot, part);
+            }
+        }
+    }
+
     /// Tries again the parts that did not fit. The rest of an entity may have shrunk since, in this
     /// pass or in a later one.
     fn retry_oversized(&mut self) {
@@ -190,27 +210,43 @@ impl Scan<'_> {
         let place = (self.cache[slot].id, part);
         self.oversized.remove(&place);
         match self.encode_part(slot, part) {
-            Ok(Some(value)) if value.bytes.len() > self.cache[slot].room_for(part) => {
-                let excess = OversizedPart { bytes: value.bytes.len(), is_reported: false };
+            Ok(Some(value)) if value.packed.size() > self.cache[slot].room_for(part) => {
+                let excess = OversizedPart { bytes: value.packed.size(), is_reported: false };
                 self.oversized.insert(place, excess);
             }
-            Ok(value) => self.cache.set(slot, part, value),
+            Ok(value) => {
+                self.cache.set(slot, part, value, self.schema.builtin_parts().contains(&part));
+            }
             Err(error) => self.report(slot, part, error),
         }
     }
 
     fn report(&mut self, slot: Slot, part: PartNumber, error: Error) {
         let what = self.schema.describe(self.world, part);
-        let whose = self.world.describe(self.cache[slot].entity);
+        let whose = match &self.cache[slot] {
+            record if record.id == NO_ENTITY => "the world".to_owned(),
+            record => self.world.describe(record.entity),
+        };
         self.world.report(error.context(format_args!("cannot send {what} of {whose}")));
     }
 
     fn encode_part(&mut self, slot: Slot, part: PartNumber) -> Result<Option<Encoded>> {
         let (entity, kind) = (self.cache[slot].entity, self.schema.part(part)?);
-        let Some((instance, data)) = export(self.world, entity, kind)? else { return Ok(None) };
-        self.scratch.clear();
-        self.scratch.put_number(instance);
-        self.encode(&data, Content::Part).map(Some)
+        let Some((instance, data)) = kind.export(self.world, entity)? else { return Ok(None) };
+        // A client could never predict a value that has been rounded.
+        let precision = self.schema.floats(part).precision.filter(|_| !self.is_predicted(entity));
+        let Self { world, schema, cache, scratch, .. } = self;
+        let mut refs = MentionCollector { world, schema, cache, slots: Mentions::new() };
+        let packed = encode_part(&data, precision, &mut refs, scratch)?;
+        Ok(Some(Encoded { instance, packed, mentions: refs.slots }))
+    }
+
+    fn is_predicted(&self, entity: Entity) -> bool {
+        self.schema.predicted_by.is_some_and(|relation| {
+            let has_link =
+                self.world.links(entity, relation).is_ok_and(|mut it| it.next().is_some());
+            has_link || self.visibility.clients.contains(entity)
+        })
     }
 
     /// Encodes an event once for all clients, or gives `None` if it can go to none.
@@ -222,49 +258,29 @@ impl Scan<'_> {
         if source.is_some_and(|slot| self.cache[slot].audience == Audience::Nobody) {
             return None;
         }
-        self.scratch.clear();
-        let encoded = match self.encode(&recorded.data, Content::Event) {
-            Ok(data) if data.bytes.len() > MAX_ITEM => Err(too_large()),
-            encoded => encoded,
-        };
-        let name = &self.schema.protocol.server_events[recorded.event];
+        let Self { world, schema, cache, .. } = self;
+        let mut refs = MentionCollector { world, schema, cache, slots: Mentions::new() };
+        let mut data = Vec::new();
+        let encoded = encode_event(&recorded.data, &mut refs, &mut data)
+            .and_then(|()| if data.len() > MAX_ITEM { Err(too_large()) } else { Ok(refs.slots) });
+        let name = &schema.protocol.server_events[recorded.event];
         let report = |error: Error| {
-            self.world.report(error.context(format_args!("cannot send the event {name:?}")));
+            world.report(error.context(format_args!("cannot send the event {name:?}")))
         };
-        let mut data = encoded.map_err(report).ok()?;
-        data.mentions.extend(source);
-        self.cache.retain(&data.mentions);
-        Some(Arc::new(EncodedEvent { event: recorded.event, source, data }))
+        let mut mentions = encoded.map_err(report).ok()?;
+        mentions.extend(source);
+        cache.retain(&mentions);
+        Some(Arc::new(EncodedEvent { event: recorded.event, source, data, mentions }))
     }
+}
 
-    /// Appends to the scratch.
-    fn encode(&mut self, data: &Value, content: Content) -> Result<Encoded> {
-        let Self { world, schema, cache, scratch, .. } = self;
-        let mut refs = MentionCollector { world, schema, cache, slots: SmallVec::new() };
-        encode(data, content, &mut refs, scratch)?;
-        Ok(Encoded { bytes: SmallVec::from_slice(scratch), mentions: refs.slots })
-    }
+/// Keeps a weight within bounds, so that every entity's turn comes in the end.
+fn bounded(weight: f32) -> f32 {
+    if weight.is_nan() { 1.0 } else { weight.clamp(0.001, 1000.0) }
 }
 
 fn too_large() -> Error {
     over_limit(format_args!("an entity or an event may take at most {MAX_ITEM} bytes"))
-}
-
-/// Returns the number of the part's instance, and its value, if the entity has the part.
-fn export(world: &mut World, entity: Entity, part: Part) -> Result<Option<(u32, Value)>> {
-    let value = match part {
-        Part::Component(component) => {
-            let Some(instance) = world.instance(entity, component) else { return Ok(None) };
-            return Ok(Some((instance.number(), world.export_component(entity, component)?)));
-        }
-        Part::Name => world.name(entity)?.map(|name| Value::Text(name.to_owned())),
-        Part::Parent => world.parent(entity)?.map(Value::Entity),
-        Part::Links(relation) => {
-            let targets: Vec<_> = world.links(entity, relation)?.map(Value::Entity).collect();
-            (!targets.is_empty()).then_some(Value::List(targets))
-        }
-    };
-    Ok(value.map(|data| (0, data)))
 }
 
 /// Gives each entity in a value a record, and lists them.
@@ -272,7 +288,7 @@ struct MentionCollector<'a> {
     world: &'a World,
     schema: &'a Schema,
     cache: &'a mut Cache,
-    slots: SmallVec<[Slot; 2]>,
+    slots: Mentions,
 }
 
 impl RefEncoder for MentionCollector<'_> {

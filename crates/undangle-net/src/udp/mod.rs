@@ -1,38 +1,47 @@
-//! Carrying the streams over UDP.
+//! Connections over UDP.
 //!
-//! netcode makes connections and encrypts their packets, and renet resends and orders what those
-//! carry. Both panic on some packets, so they are driven from here, and each is given only what has
-//! passed the [`filter`].
+//! They are QUIC's, which gives each its own keys, a reliable stream and datagrams. quinn-proto is a state
+//! machine with no threads, so all of it runs inside the game's own calls.
 
+mod admission;
 mod client;
-mod filter;
+mod endpoint;
 mod key;
+mod link;
+#[cfg(feature = "ggrs")]
+mod rollback;
 mod server;
 mod socket;
-mod stream;
+mod throttle;
+mod tls;
+mod window;
 
 use std::fmt::Display;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use undangle::Error;
 
 pub use self::client::UdpClient;
-pub use self::key::ServerKey;
+pub use self::key::{Fingerprint, ServerKey};
+pub use self::link::Statistics;
+#[cfg(feature = "ggrs")]
+pub use self::rollback::RollbackSocket;
 pub use self::server::UdpServer;
 use crate::errors::connection_failed;
-
-/// The same for every game. netcode ignores a mismatch in silence, and the greeting names one.
-const NETCODE_PROTOCOL: u64 = u64::from_le_bytes(*b"undangle");
 
 fn failed<E: Display>(attempt: impl Display) -> impl FnOnce(E) -> Error {
     move |error| connection_failed(error).context(attempt)
 }
 
-fn unix_time() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
-}
+/// The time of the last update, which never goes back.
+#[derive(Default)]
+struct Timer(Option<Instant>);
 
-fn restart_timer(last: &mut Instant) -> Duration {
-    let before = std::mem::replace(last, Instant::now());
-    *last - before
+impl Timer {
+    /// Gives the present time, and how much has passed since the last call.
+    fn advance(&mut self, now: Instant) -> (Instant, Duration) {
+        let before = self.0.unwrap_or(now);
+        let now = *self.0.insert(now.max(before));
+        (now, now - before)
+    }
 }

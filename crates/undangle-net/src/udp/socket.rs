@@ -1,15 +1,15 @@
-//! A socket that never waits, and gives only datagrams that are safe for netcode.
+//! A socket that never waits.
 
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, UdpSocket};
 
-use renetcode::NETCODE_MAX_PACKET_BYTES;
 use socket2::SockRef;
-
-use super::filter::is_safe_for_netcode;
 
 /// The most that one update reads, so that a flood cannot keep it from returning.
 const MAX_DATAGRAMS: usize = 4096;
+
+/// More than either side ever sends in one.
+const LONGEST_DATAGRAM: usize = 1500;
 
 /// Room for one tick's packets to or from many clients.
 const BUFFER_BYTES: usize = 4 << 20;
@@ -31,30 +31,23 @@ impl Socket {
 
     /// Takes the datagrams that have come, each with its sender's address.
     pub(super) fn receive(&self) -> Vec<(SocketAddr, Vec<u8>)> {
-        let (mut datagrams, mut buffer) = (Vec::new(), [0; NETCODE_MAX_PACKET_BYTES]);
+        let (mut datagrams, mut buffer) = (Vec::new(), [0; LONGEST_DATAGRAM]);
         for _ in 0..MAX_DATAGRAMS {
             match self.socket.recv_from(&mut buffer) {
-                Ok((len, sender)) if is_safe_for_netcode(&buffer[..len]) => {
-                    datagrams.push((sender, buffer[..len].to_vec()));
-                }
+                Ok((len, sender)) => datagrams.push((sender, buffer[..len].to_vec())),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,
                 // Any sender can cause an error: on Windows, by a datagram that is too long.
-                Ok(_) | Err(_) => {}
+                Err(_) => {}
             }
         }
         datagrams
     }
 
     /// Sends a datagram. One that the system has no room for is lost, as it might be on its way.
-    pub(super) fn try_send(&self, datagram: &[u8], receiver: SocketAddr) -> io::Result<()> {
+    pub(super) fn send(&self, datagram: &[u8], receiver: SocketAddr) -> io::Result<()> {
         match self.socket.send_to(datagram, receiver) {
             Err(error) if error.kind() != ErrorKind::WouldBlock => Err(error),
             _ => Ok(()),
         }
-    }
-
-    /// Takes every failure for a loss. If they go on, the connection times out.
-    pub(super) fn send(&self, datagram: &[u8], receiver: SocketAddr) {
-        _ = self.try_send(datagram, receiver);
     }
 }

@@ -14,6 +14,11 @@ pub(crate) trait Put {
         self.put_number(size as u64);
     }
 
+    /// Adds the bits of an `i64`, in few bytes if that is near 0.
+    fn put_signed(&mut self, bits: u64) {
+        self.put_number(bits << 1 ^ (bits.cast_signed() >> 63).cast_unsigned());
+    }
+
     fn put_text(&mut self, text: &str) {
         self.put_bytes(text.as_bytes());
     }
@@ -70,6 +75,11 @@ impl<'a> Reader<'a> {
             }
         }
         Err(malformed("a number is too long"))
+    }
+
+    /// Reads what [`Put::put_signed`] has written.
+    pub(crate) fn signed(&mut self) -> Result<u64> {
+        self.number().map(|folded: u64| folded >> 1 ^ (folded & 1).wrapping_neg())
     }
 
     pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {

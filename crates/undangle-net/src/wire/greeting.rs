@@ -6,7 +6,7 @@ use super::{MAX_ITEM, Put, Reader};
 use crate::errors::{invalid, over_limit, printable};
 
 const MAGIC: [u8; 8] = *b"undangle";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// One thing that the two sides must agree on.
 #[derive(PartialEq)]

@@ -1,4 +1,5 @@
-//! The values of parts and events. Each is a tag and then its content.
+//! The values of parts and events. Each is a tag and then its content, but a part has its numbers
+//! [apart](Packed).
 
 use std::sync::Arc;
 
@@ -6,12 +7,13 @@ use undangle::dynamic::AnyRef;
 use undangle::reflect::{MAX_DEPTH, Value};
 use undangle::{Entity, Result};
 
-use super::{Id, MAX_ITEM, PartNumber, Put, Reader};
+use super::{Id, MAX_ITEM, Numbers, Packed, PartNumber, Put, Reader};
 use crate::errors::{invalid, malformed, over_limit};
 
 const NIL: usize = 0;
 const FALSE: usize = 1;
 const TRUE: usize = 2;
+/// This and the next are for integers that an `i64` cannot hold.
 const NATURAL: usize = 3;
 const NEGATIVE: usize = 4;
 const FLOAT_32: usize = 5;
@@ -23,22 +25,19 @@ const INSTANCE: usize = 10;
 const LIST: usize = 11;
 const MAP: usize = 12;
 const SOME: usize = 13;
+const INTEGER: usize = 14;
+/// A float, as a multiple of its part's precision.
+const STEPS: usize = 15;
 /// A struct has its shape's number added to its tag.
-const FIELDS: usize = 14;
+const FIELDS: usize = 16;
+
+/// Beyond this many steps, a float is coarser than they are.
+const MAX_STEPS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// The names of a struct's fields, which a connection carries once.
 pub(crate) type Shape = Arc<[Arc<str>]>;
 
-/// What a value is part of, which decides the forms that it may have.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Content {
-    /// An entity's part, which has every form that a save has.
-    Part,
-    /// An event's data, which has no [`Value::Fields`], [`Value::Bytes`] or [`Value::Some`].
-    /// Scripts cannot be given those, and a Rust listener would try to read bytes as a handle.
-    Event,
-}
-
+/// Scripts cannot be given those, and a Rust listener would try to read bytes as a handle.
 const NOT_IN_EVENTS: &str = "an event's data cannot hold `Value::Fields`, `Bytes` or `Some`";
 
 /// A reference to a component, in the server's terms.
@@ -72,25 +71,40 @@ pub(crate) trait RefDecoder {
     }
 }
 
-/// Appends a value to `out`.
-pub(crate) fn encode(
+/// Encodes a part, whose floats are rounded to multiples of `precision`.
+pub(crate) fn encode_part(
     data: &Value,
-    content: Content,
+    precision: Option<f64>,
+    refs: &mut impl RefEncoder,
+    scratch: &mut Vec<u8>,
+) -> Result<Packed> {
+    let mut numbers = Numbers::new();
+    scratch.clear();
+    Encoder { refs, out: scratch, numbers: Some(&mut numbers), precision }.value(data, 0)?;
+    Ok(Packed { layout: scratch[..].into(), numbers })
+}
+
+/// Appends an event's data to `out`.
+pub(crate) fn encode_event(
+    data: &Value,
     refs: &mut impl RefEncoder,
     out: &mut Vec<u8>,
 ) -> Result<()> {
-    Encoder { content, refs, out }.value(data, 0)
+    Encoder { refs, out, numbers: None, precision: None }.value(data, 0)
 }
 
-/// Reads one value.
-pub(crate) fn decode(
-    reader: &mut Reader<'_>,
-    content: Content,
+pub(crate) fn decode_part(
+    value: &Packed,
+    precision: Option<f64>,
     refs: &mut impl RefDecoder,
 ) -> Result<Value> {
-    // Each value takes at least a byte.
-    let allowance = reader.rest().len().min(MAX_ITEM);
-    Decoder { content, reader, refs, allowance }.value(0)
+    let mut reader = Reader::new(&value.layout);
+    let data = Decoder::new(&mut reader, Some(&value.numbers), precision, refs).value(0)?;
+    reader.finish().map(|()| data)
+}
+
+pub(crate) fn decode_event(reader: &mut Reader<'_>, refs: &mut impl RefDecoder) -> Result<Value> {
+    Decoder::new(reader, None, None, refs).value(0)
 }
 
 /// Gives the depth one level further in. Decoding recurses before the world sees a value, so it
@@ -103,9 +117,11 @@ fn deeper(depth: usize) -> Result<usize> {
 }
 
 struct Encoder<'a, N> {
-    content: Content,
     refs: &'a mut N,
     out: &'a mut Vec<u8>,
+    /// Where a part's numbers go. An event has its own in line.
+    numbers: Option<&'a mut Numbers>,
+    precision: Option<f64>,
 }
 
 impl<N: RefEncoder> Encoder<'_, N> {
@@ -117,15 +133,12 @@ impl<N: RefEncoder> Encoder<'_, N> {
     fn value(&mut self, data: &Value, depth: usize) -> Result<()> {
         let depth = deeper(depth)?;
         match data {
-            Value::Fields(_) | Value::Bytes(_) | Value::Some(_)
-                if self.content == Content::Event =>
-            {
+            Value::Fields(_) | Value::Bytes(_) | Value::Some(_) if self.numbers.is_none() => {
                 return Err(invalid(NOT_IN_EVENTS));
             }
             Value::Nil => self.out.put_size(NIL),
             Value::Bool(boolean) => self.out.put_size(if *boolean { TRUE } else { FALSE }),
-            Value::Int(number @ 0..) => self.tag(NATURAL).put_number(number.cast_unsigned()),
-            Value::Int(number) => self.tag(NEGATIVE).put_number((!number).cast_unsigned()),
+            Value::Int(number) => self.integer(*number),
             Value::Float(number) => self.float(*number),
             Value::Text(text) => self.tag(TEXT).put_text(text),
             Value::Bytes(bytes) => self.tag(BYTES).put_bytes(bytes),
@@ -165,29 +178,61 @@ impl<N: RefEncoder> Encoder<'_, N> {
         Ok(())
     }
 
+    fn integer(&mut self, number: i128) {
+        match i64::try_from(number) {
+            Ok(small) => self.number(INTEGER, small.cast_unsigned()),
+            Err(_) if number > 0 => self.tag(NATURAL).put_number(number.cast_unsigned()),
+            Err(_) => self.tag(NEGATIVE).put_number((!number).cast_unsigned()),
+        }
+    }
+
     fn float(&mut self, number: f64) {
+        let steps = self.precision.map(|precision| (number / precision).round());
         let narrow = number as f32;
-        if f64::from(narrow).to_bits() == number.to_bits() {
-            self.tag(FLOAT_32).extend(narrow.to_le_bytes());
+        if let Some(steps) = steps.filter(|steps| steps.abs() < MAX_STEPS) {
+            self.number(STEPS, (steps as i64).cast_unsigned());
+        } else if f64::from(narrow).to_bits() == number.to_bits() {
+            self.number(FLOAT_32, narrow.to_bits().into());
         } else {
-            self.tag(FLOAT_64).extend(number.to_le_bytes());
+            self.number(FLOAT_64, number.to_bits());
+        }
+    }
+
+    fn number(&mut self, tag: usize, bits: u64) {
+        self.out.put_size(tag);
+        match &mut self.numbers {
+            Some(numbers) => numbers.push(bits),
+            None => self.out.put_signed(bits),
         }
     }
 }
 
 struct Decoder<'a, 'b, R> {
-    content: Content,
     reader: &'a mut Reader<'b>,
+    /// Those of a part that are still to be read.
+    numbers: Option<&'a [u64]>,
+    precision: Option<f64>,
     refs: &'a mut R,
     /// How many more values there may be. Containers draw on it before they allocate.
     allowance: usize,
 }
 
-impl<R: RefDecoder> Decoder<'_, '_, R> {
+impl<'a, 'b, R: RefDecoder> Decoder<'a, 'b, R> {
+    fn new(
+        reader: &'a mut Reader<'b>,
+        numbers: Option<&'a [u64]>,
+        precision: Option<f64>,
+        refs: &'a mut R,
+    ) -> Self {
+        // Each value takes at least a byte.
+        let allowance = reader.rest().len().min(MAX_ITEM);
+        Self { reader, numbers, precision, refs, allowance }
+    }
+
     fn value(&mut self, depth: usize) -> Result<Value> {
         let depth = deeper(depth)?;
         Ok(match self.reader.number()? {
-            BYTES | SOME | FIELDS.. if self.content == Content::Event => {
+            BYTES | SOME | FIELDS.. if self.numbers.is_none() => {
                 return Err(malformed(NOT_IN_EVENTS));
             }
             NIL => Value::Nil,
@@ -195,8 +240,10 @@ impl<R: RefDecoder> Decoder<'_, '_, R> {
             TRUE => Value::Bool(true),
             NATURAL => Value::Int(self.reader.number()?),
             NEGATIVE => Value::Int(!self.reader.number::<i128>()?),
-            FLOAT_32 => Value::Float(f32::from_le_bytes(self.reader.array()?).into()),
-            FLOAT_64 => Value::Float(f64::from_le_bytes(self.reader.array()?)),
+            INTEGER => Value::Int(self.number()?.cast_signed().into()),
+            FLOAT_32 => Value::Float(f32::from_bits(self.number()? as u32).into()),
+            FLOAT_64 => Value::Float(f64::from_bits(self.number()?)),
+            STEPS => Value::Float(self.steps()?),
             TEXT => Value::Text(self.reader.text()?.to_owned()),
             BYTES => Value::Bytes(self.reader.bytes()?.to_vec()),
             ENTITY => Value::Entity(self.refs.entity(self.reader.number()?)?),
@@ -220,6 +267,18 @@ impl<R: RefDecoder> Decoder<'_, '_, R> {
                 Value::Fields(self.repeat(names.len(), field)?)
             }
         })
+    }
+
+    fn number(&mut self) -> Result<u64> {
+        let Some(numbers) = &mut self.numbers else { return self.reader.signed() };
+        numbers.split_off_first().copied().ok_or_else(|| malformed("a value lacks a number"))
+    }
+
+    fn steps(&mut self) -> Result<f64> {
+        let precision = self.precision.ok_or_else(|| malformed("a value is of an unknown kind"))?;
+        let steps = self.number()?.cast_signed() as f64;
+        // Three steps of 0.1 are to be 0.3, which multiplying would miss.
+        Ok(if precision < 1.0 { steps / precision.recip() } else { steps * precision })
     }
 
     fn instance(&mut self) -> Result<AnyRef> {

@@ -1,4 +1,4 @@
-//! A server and its clients in one process, with nothing between them.
+//! A server and its clients in one process, with nothing between them or with a bad network.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -6,9 +6,17 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use undangle::prelude::*;
 use undangle::{OnTargetDeath, Relation, Result};
-use undangle_net::{Client, ClientDropped, Limits, Protocol, Replicated, Server};
+use undangle_net::{Client, ClientDropped, Limits, Packets, Protocol, Replicated, Server};
+
+use crate::wire::{Channel, Conditions};
 
 pub const TICK: Duration = Duration::from_micros(16_667);
+
+/// Gives 20 seeds, or as many as `UNDANGLE_SEEDS` says if that is more.
+pub fn seeds() -> std::ops::Range<u64> {
+    let asked = std::env::var("UNDANGLE_SEEDS");
+    0..asked.map_or(0, |count| count.parse().expect("UNDANGLE_SEEDS must be a count")).max(20)
+}
 
 /// Tells a test which entity it has reached.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, Serialize, Deserialize)]
@@ -136,6 +144,40 @@ pub struct Player {
     /// While this is set it does not read or send, and what it is sent piles up.
     pub is_stalled: bool,
     pub unread: Vec<u8>,
+    /// Without this, it has only a stream, which takes no time.
+    network: Option<Network>,
+}
+
+struct Network {
+    conditions: Conditions,
+    up: Channel,
+    down: Channel,
+}
+
+impl Network {
+    fn new(seed: u64, conditions: Conditions) -> Self {
+        Self {
+            conditions,
+            up: Channel::new(seed, conditions),
+            down: Channel::new(!seed, conditions),
+        }
+    }
+}
+
+impl Player {
+    pub fn receive(&mut self, packets: &Packets) -> Result<()> {
+        self.unread.extend(&packets.stream);
+        if self.is_stalled {
+            return Ok(());
+        }
+        let Self { client, world, unread, .. } = self;
+        client.receive(world, &std::mem::take(unread))?;
+        packets
+            .datagrams
+            .iter()
+            .try_for_each(|datagram| client.receive_datagram(world, datagram))?;
+        client.interpolate(world, TICK)
+    }
 }
 
 /// A player's id is its place.
@@ -171,10 +213,23 @@ impl Game {
 
     pub fn join_with(&mut self, mut world: World) -> usize {
         let client = Client::new(&mut world, &self.protocol).unwrap();
-        self.players.push(Player { world, client, is_stalled: false, unread: Vec::new() });
+        self.players.push(Player {
+            world,
+            client,
+            is_stalled: false,
+            unread: Vec::new(),
+            network: None,
+        });
         let player = self.players.len() - 1;
         self.connect(player);
         player
+    }
+
+    /// The player's transport has datagrams too.
+    pub fn join_over(&mut self, mut world: World, conditions: Conditions) {
+        let network = Network::new(world.rng().bits() ^ self.world.rng().bits(), conditions);
+        let player = self.join_with(world);
+        self.players[player].network = Some(network);
     }
 
     pub fn connect(&mut self, player: usize) {
@@ -183,9 +238,10 @@ impl Game {
 
     pub fn disconnect(&mut self, player: usize) {
         self.server.disconnect(&mut self.world, player as u64);
-        let Player { world, client, unread, .. } = &mut self.players[player];
+        let Player { world, client, unread, network, .. } = &mut self.players[player];
         client.reset(world).unwrap();
         unread.clear();
+        *network = network.take().map(|it| Network::new(self.world.rng().bits(), it.conditions));
     }
 
     pub fn spawn(&mut self, label: u32) -> Entity {
@@ -212,25 +268,49 @@ impl Game {
         self.server.entity(player as u64).unwrap()
     }
 
-    /// Gives the number of bytes that the server has sent.
+    /// Gives the number of bytes that the server has sent, without datagrams that only tell the time.
     pub fn try_tick(&mut self) -> Result<usize> {
-        for id in self.server.clients() {
-            if let Some(player) = self.players.get_mut(id as usize).filter(|it| !it.is_stalled) {
-                self.server.receive(&mut self.world, id, &player.client.send(&mut player.world));
-            }
-        }
+        self.server.clients().into_iter().for_each(|id| self.hear(id));
         self.server.update(&mut self.world, TICK)?;
-        let mut sent = 0;
-        for id in self.server.clients() {
-            let bytes = self.server.send(id);
-            let Some(player) = self.players.get_mut(id as usize) else { continue };
-            sent += bytes.len();
-            player.unread.extend(bytes);
-            if !player.is_stalled {
-                player.client.receive(&mut player.world, &std::mem::take(&mut player.unread))?;
-            }
+        self.server.clients().into_iter().map(|id| self.tell(id)).sum()
+    }
+
+    fn hear(&mut self, id: u64) {
+        let Some(player) = self.players.get_mut(id as usize).filter(|it| !it.is_stalled) else {
+            return;
+        };
+        let Some(network) = &mut player.network else {
+            return self.server.receive(
+                &mut self.world,
+                id,
+                &player.client.send(&mut player.world),
+            );
+        };
+        let packets = network.up.carry(player.client.send_packets(&mut player.world));
+        self.server.receive(&mut self.world, id, &packets.stream);
+        packets
+            .datagrams
+            .iter()
+            .for_each(|it| self.server.receive_datagram(&mut self.world, id, it));
+    }
+
+    fn tell(&mut self, id: u64) -> Result<usize> {
+        let (player, mut packets) = (self.players.get_mut(id as usize), Packets::default());
+        match player.as_ref().is_some_and(|player| player.network.is_some()) {
+            true => packets = self.server.send_packets(id),
+            false => packets.stream = self.server.send(id),
         }
-        Ok(sent)
+        let Some(player) = player else { return Ok(0) };
+        // After the four numbers of its header, a datagram with no updates has just the count of those.
+        let has_updates = |it: &&Vec<u8>| {
+            it.iter().filter(|&&byte| byte < 0x80).count() > 5 || it.last() != Some(&0)
+        };
+        let sent = packets.stream.len()
+            + packets.datagrams.iter().filter(has_updates).map(Vec::len).sum::<usize>();
+        if let Some(network) = &mut player.network {
+            packets = network.down.carry(packets);
+        }
+        player.receive(&packets).map(|()| sent)
     }
 
     #[track_caller]
@@ -241,13 +321,16 @@ impl Game {
     /// Ticks until all have joined and nothing more is sent.
     #[track_caller]
     pub fn settle(&mut self) {
-        self.tick();
+        let longest = |player: &Player| Some(player.network.as_ref()?.conditions.delay.1);
+        // By then all that is on its way has arrived, and what is lost has been sent again.
+        let patience = self.players.iter().filter_map(longest).max().map_or(2, |it| 20 + 7 * it);
+        let mut quiet = 0;
         for _ in 0..100_000 {
+            quiet = if self.tick() == 0 { quiet + 1 } else { 0 };
             let has_joined = |id| self.server.entity(id).is_some();
-            if self.server.clients().into_iter().all(has_joined) && self.tick() == 0 {
+            if quiet >= patience && self.server.clients().into_iter().all(has_joined) {
                 return;
             }
-            self.tick();
         }
         panic!("the server never falls silent");
     }

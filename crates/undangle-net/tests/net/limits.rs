@@ -83,14 +83,14 @@ fn a_servers_event_may_take_1_mib() {
 #[test]
 fn an_entity_may_take_1_mib() {
     let mut game = Game::of(1);
-    for len in [MIB - 5, MIB - 4] {
+    for len in [MIB - 4, MIB - 3] {
         let entity = game.world.spawn((Replicated,));
         game.world.set_name(entity, "x".repeat(len)).unwrap();
     }
     game.settle();
     let view = &game.players[0].world;
     let names = view.query_ref::<Entity>().into_iter().filter_map(|it| view.name(it).unwrap());
-    assert_eq!(names.map(str::len).collect::<Vec<_>>(), [MIB - 5]);
+    assert_eq!(names.map(str::len).collect::<Vec<_>>(), [MIB - 4]);
     assert_mentions(report(&mut game.world), "at most 1048576 bytes");
 }
 

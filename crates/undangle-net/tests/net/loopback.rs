@@ -53,8 +53,11 @@ impl Host {
     }
 
     pub fn on(socket: UdpServer) -> Self {
-        let mut world = new_world(1);
-        let server = Server::new(&mut world, &protocol()).unwrap();
+        Self::with(new_world(1), socket, &protocol())
+    }
+
+    pub fn with(mut world: World, socket: UdpServer, protocol: &Protocol) -> Self {
+        let server = Server::new(&mut world, protocol).unwrap();
         world.queue_events::<ClientDropped>();
         Self { world, server, socket }
     }
@@ -106,7 +109,10 @@ impl Guest {
     }
 
     pub fn on(socket: UdpClient, protocol: &Protocol) -> Self {
-        let mut world = new_world(2);
+        Self::with(new_world(2), socket, protocol)
+    }
+
+    pub fn with(mut world: World, socket: UdpClient, protocol: &Protocol) -> Self {
         let client = Client::new(&mut world, protocol).unwrap();
         Self { world, client, socket }
     }

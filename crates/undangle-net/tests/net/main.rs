@@ -4,17 +4,21 @@ mod budget;
 mod churn;
 mod events;
 mod game;
+mod latest;
 mod lifecycle;
 mod limits;
 #[cfg(feature = "udp")]
 mod loopback;
-#[cfg(feature = "udp")]
-mod lossy;
 mod model;
 #[cfg(feature = "udp")]
-mod packets;
+mod movers;
+#[cfg(all(feature = "ggrs", feature = "udp"))]
+mod peers;
+mod prediction;
 mod references;
 mod refusals;
+#[cfg(feature = "udp")]
+mod relay;
 #[cfg(feature = "ggrs")]
 mod rollback;
 mod scripts;
@@ -22,3 +26,4 @@ mod state;
 #[cfg(feature = "udp")]
 mod udp;
 mod visibility;
+mod wire;

@@ -1,18 +1,25 @@
 //! Random games with restores, rollbacks, rejoins, stalls and clients that change their replicas.
+//! One client has only a stream. The other has datagrams too, on an awful network.
 
 use undangle::prelude::*;
 use undangle_net::Replicated;
 
 use crate::churn::*;
 use crate::game::*;
+use crate::wire::Conditions;
 
 const PLAYERS: usize = 2;
 
 fn play(seed: u64) {
     let mut churn = Churn::new(seed, 24);
     let budget = [40, 300, 48_000][churn.below(3)];
-    let mut game = Game::with(new_world(1), limited(|limits| limits.bytes_per_tick = budget));
-    (0..PLAYERS as u64).for_each(|player| _ = game.join_with(new_world(player)));
+    let mut protocol = limited(|limits| limits.bytes_per_tick = budget);
+    if churn.below(2) == 0 {
+        protocol = protocol.interpolate("Position").interpolate("Follows").interpolate("AimsAt");
+    }
+    let mut game = Game::with(new_world(1), protocol);
+    game.join_with(new_world(0));
+    game.join_over(new_world(1), Conditions::AWFUL);
     let mut witnesses: [Witness; PLAYERS] = Default::default();
     let (mut save, mut snapshot) = (game.world.save().unwrap(), game.world.snapshot().unwrap());
     let mut local_saves = [0, 1].map(|player| game.view(player).save().unwrap());
@@ -58,12 +65,6 @@ fn play(seed: u64) {
     }
     assert!(witnesses.iter().all(|witness| witness.handles() > 50));
     assert!(game.world.reports().is_empty(), "{:?}", game.world.reports());
-}
-
-/// Gives 20 seeds, or as many as `UNDANGLE_SEEDS` says if that is more.
-fn seeds() -> std::ops::Range<u64> {
-    let asked = std::env::var("UNDANGLE_SEEDS");
-    0..asked.map_or(0, |count| count.parse().expect("UNDANGLE_SEEDS must be a count")).max(20)
 }
 
 #[test]

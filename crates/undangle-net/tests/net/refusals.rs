@@ -91,7 +91,7 @@ fn a_connection_that_does_not_greet_is_dropped() {
     }
     let reasons: Vec<_> = game.dropped().into_iter().map(|(_, reason)| reason).collect();
     assert_mentions(&reasons[0], "does not speak");
-    assert_mentions(&reasons[1], "versions 99 and 1");
+    assert_mentions(&reasons[1], "versions 99 and 2");
     assert_mentions(&reasons[2], "no greeting within 10s");
 }
 
@@ -121,20 +121,21 @@ fn say(data: &[u8]) -> Vec<u8> {
 #[test]
 fn a_bad_message_drops_that_client_alone() {
     const LIST: u8 = 11;
-    let cases: [(&[u8], &str); 17] = [
+    let cases: [(&[u8], &str); 18] = [
         (&[0], "ends early"),
         (&[1, 9], "unknown kind"),
         (&[0xff; 19], "too long"),
         (&[0x81, 0x20], "4097 bytes is over the limit of 4096"),
         (&[1, 0], "acknowledges more than was sent"),
         (&[2, 1, 1].repeat(2), "asked for entities too often"),
+        (&[3, 3, 1, 0], "an input, which the protocol lacks"),
         (&[3, 2, 7, 0], "unknown event"),
         (&[3, 2, 0, 2], r#"the event "attack""#),
         (&say(&[0, 0]), "past its end"),
         (&say(&[7, 1, 0xff]), "not UTF-8"),
         (&say(&[8, 1, 0xff]), "an event's data cannot hold"),
         (&say(&[LIST, 1, 13, 0]), "an event's data cannot hold"),
-        (&say(&[14]), "an event's data cannot hold"),
+        (&say(&[16]), "an event's data cannot hold"),
         (&say(&[9, 99]), "an entity that there has never been"),
         (&say(&[10, 1, 0, 1]), "unknown component"),
         (&say(&[LIST, 0xff, 0xff, 0xff, 0xff, 0x0f]), "too many elements"),
@@ -221,7 +222,7 @@ fn a_refused_frame_leaves_no_replica_half_built() {
 fn a_servers_event_in_a_form_that_only_components_have_is_refused() {
     const SHAPE: [u8; 2] = [0, 0];
     const NEWS_ON_THE_WORLD: [u8; 3] = [8, 0, 1];
-    let (nil, bytes, some, fields) = (&[0][..], &[8, 0][..], &[13, 0][..], &[14][..]);
+    let (nil, bytes, some, fields) = (&[0][..], &[8, 0][..], &[13, 0][..], &[16][..]);
     for data in [nil, bytes, some, fields] {
         let mut view = new_world(2);
         let mut client = Client::new(&mut view, &protocol()).unwrap();

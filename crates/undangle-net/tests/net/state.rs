@@ -60,8 +60,8 @@ fn only_changes_are_sent_and_compactly() {
     assert_eq!(game.tick(), 0, "a write of the same value is no change");
 
     game.world.get_mut::<Position>(units[500]).unwrap().x = 0.1;
-    // The frame's length, the part, a two-byte id, the instance, the shape, and two tagged floats.
-    assert_eq!(game.tick(), 16);
+    // Half is the frame with the server's clock, and half the id, the part and most of one float.
+    assert_eq!(game.tick(), 18);
 }
 
 #[test]

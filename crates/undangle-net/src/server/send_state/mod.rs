@@ -1,27 +1,52 @@
 //! What one client has been told, and what it is still to be told.
 //!
-//! The queue holds the records to look at, not their values. So a client that lags skips the states
-//! that it has missed, and its queue is never longer than the cache plus what it knew.
+//! The queues hold the records to look at, not their values. So a client that lags skips the states
+//! that it has missed, and its queues are never longer than the cache plus what it knew.
+
+mod frame;
+mod writer;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
-use undangle::{Entity, EntitySet, EntityState, Uid, World};
+use undangle::{Entity, EntitySet, EntityState, Result, World};
 
+pub(super) use self::writer::Room;
 use super::audience::Visibility;
-use super::cache::{Cache, Change, Slot, Stamp};
+use super::cache::{Cache, RecordChange};
+use super::cell::Slot;
+use super::in_flight::InFlight;
 use super::scan::EncodedEvent;
-use crate::wire::{Id, NO_ENTITY, Outbox, Presence, ServerMessage};
+use crate::errors::malformed;
+use crate::inputs::Spawns;
+use crate::wire::{Id, Presence, Report, Stamp};
 
+/// What a client knows of one record.
 #[derive(Clone, Copy, Default)]
 struct View {
     /// The presence that the client was last told, or `None` until the record has been introduced.
     told: Option<Presence>,
-    /// The client has its cells as they were at this stamp; at 0, it has no replica.
+    /// When it was last sent the record's cells, by either way. At 0, it has no replica.
     sent: Stamp,
-    /// Whether a review is among the tasks. This belongs to the slot, and passes to its next
+    /// It has them as they were at this stamp or later, once it has applied `frame`.
+    acknowledged: Stamp,
+    /// When the stream last had an update of them.
+    streamed: Stamp,
+    /// The last frame that has introduced the record, or has set its parts.
+    frame: u64,
+    /// Whether a review is among the tasks. This and the next belong to the slot, and pass to its next
     /// record.
     is_queued: bool,
+    /// Whether it is among the stale.
+    is_stale: bool,
+}
+
+impl View {
+    /// Returns the stamp that the client will have reached when it reads what is streamed now.
+    fn on_stream(&self) -> Stamp {
+        self.acknowledged.max(self.streamed)
+    }
 }
 
 enum Task {
@@ -30,50 +55,52 @@ enum Task {
     CatchUp(Id),
 }
 
-/// A client applies a frame at once, in this order. So hooks find what arrives together alive,
-/// and an event finds its source there, though that arrived or died in the same tick.
+/// The entities that a client predicts.
 #[derive(Default)]
-struct Frame {
-    arrivals: Vec<u8>,
-    values: Vec<u8>,
-    events: Vec<u8>,
-    departures: Vec<u8>,
-}
-
-impl Frame {
-    fn sections(&self) -> [&[u8]; 4] {
-        [&self.arrivals, &self.values, &self.events, &self.departures]
-    }
-
-    fn len(&self) -> usize {
-        self.sections().iter().map(|section| section.len()).sum()
-    }
+pub(super) struct Predicted {
+    slots: Vec<Slot>,
+    /// How many of its inputs have run.
+    inputs: u64,
+    /// What those have spawned, until the client has been told.
+    pub(super) spawns: Spawns,
+    /// Whether any of this has changed since it was last written.
+    has_news: bool,
 }
 
 #[derive(Default)]
 pub(super) struct SendState {
     /// Empty until the first [`follow_roles`](Self::follow_roles).
     roles: EntitySet,
-    /// What the client knows of each record, by slot.
+    /// By slot.
     views: Vec<View>,
+    /// What must be told in order.
     tasks: VecDeque<Task>,
+    /// The replicas that lack only new values.
+    stale: Vec<Slot>,
     events: VecDeque<Arc<EncodedEvent>>,
     /// The size of `events`.
     pub(super) backlog: usize,
+    pub(super) predicted: Predicted,
+    in_flight: InFlight,
+    frames_sent: u64,
+    /// How many of those the client has said that it has applied.
+    frames_reported: u64,
     /// How many times the client has been shown an entity, less the times that it has asked again.
     resends_allowed: u64,
+    /// The bytes of shapes that have been sent, and the last frame that had any.
     shapes_sent: usize,
+    shapes_frame: u64,
     last_uid: u128,
 }
 
 /// # Learning of changes
 impl SendState {
-    pub(super) fn follow(&mut self, cache: &Cache, changes: &[Change]) {
+    pub(super) fn follow(&mut self, cache: &Cache, changes: &[RecordChange]) {
         self.views.resize(cache.span(), View::default());
         for change in changes {
             match *change {
-                Change::Changed(slot) => self.review_later(cache, slot),
-                Change::Removed(slot, id) => {
+                RecordChange::Changed(slot) => self.review_later(cache, slot),
+                RecordChange::Removed(slot, id) => {
                     let view = &mut self.views[slot];
                     self.tasks.extend(view.told.take().map(|_| Task::Forget(id)));
                     view.sent = 0;
@@ -96,7 +123,9 @@ impl SendState {
         }
         let old = std::mem::replace(&mut self.roles, visibility.roles_of(world, client).collect());
         if old.is_empty() {
-            cache.slots().for_each(|slot| self.review_later(cache, slot));
+            let mut slots = Vec::from_iter(cache.slots());
+            slots.sort_by(|&a, &b| cache[b].weight.total_cmp(&cache[a].weight));
+            slots.into_iter().for_each(|slot| self.review_later(cache, slot));
             let own = cache.slot_of(client).map(|slot| cache[slot].id);
             self.tasks.extend(own.map(Task::CatchUp));
             return;
@@ -116,6 +145,29 @@ impl SendState {
         }
     }
 
+    /// Notes which entities the client predicts, and how many of its inputs have run.
+    pub(super) fn follow_prediction(
+        &mut self,
+        cache: &Cache,
+        entities: impl Iterator<Item = Entity>,
+        inputs: u64,
+    ) {
+        let slots = entities.filter_map(|entity| cache.slot_of(entity));
+        let mut slots = Vec::from_iter(slots.filter(|&slot| self.may_see(cache, slot)));
+        slots.sort_unstable();
+        slots.dedup();
+        let has_changed = |&slot: &Slot| {
+            let sent = self.views[slot].sent;
+            sent == 0 || cache[slot].cells_since(sent).next().is_some()
+        };
+        let predicted = &mut self.predicted;
+        predicted.has_news |=
+            inputs != predicted.inputs || slots != predicted.slots || slots.iter().any(has_changed);
+        (predicted.slots, predicted.inputs) = (slots, inputs);
+        let is_replicated = |it| cache.slot_of(it).is_some_and(|slot| cache[slot].is_replicated());
+        predicted.spawns.retain(|_, entity| is_replicated(*entity));
+    }
+
     /// Has the client, whose entity is a new one, catch up once more.
     pub(super) fn begin_again(&mut self) {
         self.roles.clear();
@@ -123,12 +175,37 @@ impl SendState {
     }
 
     fn review_later(&mut self, cache: &Cache, slot: Slot) {
-        let view = &mut self.views[slot];
-        let is_shown = || cache[slot].presence_for(&self.roles) == Presence::Alive;
-        if !view.is_queued && (view.told.is_some() || is_shown()) {
-            view.is_queued = true;
+        let (view, is_visible) = (self.views[slot], self.may_see(cache, slot));
+        if is_visible && view.sent != 0 && cache[slot].restructured <= view.sent {
+            self.note_stale(slot);
+        } else if !view.is_queued && (is_visible || view.told.is_some()) {
+            self.views[slot].is_queued = true;
             self.tasks.push_back(Task::Review(slot));
         }
+    }
+
+    fn note_stale(&mut self, slot: Slot) {
+        if !std::mem::replace(&mut self.views[slot].is_stale, true) {
+            self.stale.push(slot);
+        }
+    }
+
+    /// Takes the stale replicas, the most urgent first, but for those that are seen to in another way.
+    fn take_stale(&mut self, cache: &Cache) -> Vec<Slot> {
+        let mut stale = std::mem::take(&mut self.stale);
+        stale.retain(|&slot| {
+            let view = &mut self.views[slot];
+            view.is_stale = false;
+            view.sent != 0 && !view.is_queued && self.predicted.slots.binary_search(&slot).is_err()
+        });
+        let urgency =
+            |slot: Slot| cache[slot].weight * (cache.clock.stamp - self.views[slot].sent) as f32;
+        stale.sort_by(|&a, &b| urgency(b).total_cmp(&urgency(a)));
+        stale
+    }
+
+    fn may_see(&self, cache: &Cache, slot: Slot) -> bool {
+        cache[slot].presence_for(&self.roles) == Presence::Alive
     }
 
     pub(super) fn queue_event(&mut self, cache: &Cache, encoded: &Arc<EncodedEvent>) {
@@ -141,7 +218,7 @@ impl SendState {
     /// Says whether the client has been shown the entity, and may see it still.
     pub(super) fn shows(&self, cache: &Cache, slot: Slot) -> bool {
         self.views.get(slot).is_some_and(|view| view.told == Some(Presence::Alive))
-            && cache[slot].presence_for(&self.roles) == Presence::Alive
+            && self.may_see(cache, slot)
     }
 
     /// Has an entity sent whole again. Says whether the client was entitled to ask.
@@ -153,6 +230,7 @@ impl SendState {
         {
             view.sent = 0;
             self.review_later(cache, slot);
+            self.predicted.has_news |= self.predicted.slots.contains(&slot);
         }
         true
     }
@@ -163,117 +241,35 @@ impl SendState {
     }
 }
 
-/// # Writing frames
+/// # Learning what has arrived
 impl SendState {
-    /// Adds a frame of about `room` bytes, if there is anything to tell. Events go first.
-    pub(super) fn write(&mut self, cache: &mut Cache, outbox: &mut Outbox, room: usize) {
-        let mut frame = Frame::default();
-        while frame.len() < room
-            && let Some(encoded) = self.events.pop_front()
+    pub(super) fn take_report(&mut self, cache: &Cache, report: &Report) -> Result<()> {
+        if report.frames > self.frames_sent
+            || report.receipts.latest >= self.in_flight.next_number()
         {
-            if self.write_event(cache, &encoded, &mut frame, room) {
-                self.backlog -= encoded.size();
-                encoded.release(cache);
-            } else {
-                self.events.push_front(encoded);
+            return Err(malformed("it acknowledges more than was sent"));
+        }
+        self.frames_reported = self.frames_reported.max(report.frames);
+        self.in_flight.acknowledge(report.receipts, |contents| {
+            for slot in contents.slots(cache) {
+                let view = &mut self.views[slot];
+                view.acknowledged = view.acknowledged.max(contents.stamp);
             }
-        }
-        while frame.len() < room
-            && let Some(task) = self.tasks.pop_front()
-        {
-            match task {
-                Task::Review(slot) => self.review(cache, slot, &mut frame),
-                Task::Forget(id) => ServerMessage::Forget(id).write(&mut frame.departures),
-                Task::CatchUp(id) => ServerMessage::CaughtUp(id).write(&mut frame.events),
-            }
-        }
-
-        if frame.len() > 0 {
-            let shapes = &cache.shapes.messages()[self.shapes_sent..];
-            self.shapes_sent += shapes.len();
-            let [arrivals, values, events, departures] = frame.sections();
-            outbox.push(&[shapes, arrivals, values, events, departures]);
-        }
+        });
+        Ok(())
     }
 
-    /// Writes an event, after whatever it mentions that the client lacks. Says whether there was
-    /// room for all of that.
-    fn write_event(
-        &mut self,
-        cache: &Cache,
-        EncodedEvent { event, source, data }: &EncodedEvent,
-        frame: &mut Frame,
-        room: usize,
-    ) -> bool {
-        for &slot in &data.mentions {
-            let is_visible = cache[slot].presence_for(&self.roles) == Presence::Alive;
-            if is_visible && self.views[slot].sent == 0 {
-                self.show(cache, slot, frame);
-                if frame.len() >= room {
-                    return false;
-                }
-            }
-        }
-        if source.is_none_or(|slot| self.views[slot].told == Some(Presence::Alive)) {
-            data.mentions.iter().for_each(|&slot| self.introduce(cache, slot, frame));
-            let source = source.map_or(NO_ENTITY, |slot| cache[slot].id);
-            ServerMessage::Event { event: *event, source }.write(&mut frame.events);
-            frame.events.extend_from_slice(&data.bytes);
-        }
-        true
+    /// Has the values of lost datagrams sent again, unless later ones have been sent since.
+    pub(super) fn advance_time(&mut self, cache: &Cache, elapsed: Duration) {
+        let mut lost = Vec::new();
+        self.in_flight.advance_time(elapsed, |contents| {
+            lost.extend(contents.slots(cache).filter(|&it| self.views[it].sent == contents.stamp));
+        });
+        lost.into_iter().for_each(|slot| self.note_stale(slot));
     }
 
-    fn review(&mut self, cache: &Cache, slot: Slot, frame: &mut Frame) {
-        let view = &mut self.views[slot];
-        view.is_queued = false;
-        let Some(record) = cache.get(slot) else { return };
-        match record.presence_for(&self.roles) {
-            Presence::Alive => self.show(cache, slot, frame),
-            presence if view.told.is_some_and(|told| told != presence) => {
-                (view.told, view.sent) = (Some(presence), 0);
-                ServerMessage::Presence(record.id, presence).write(&mut frame.departures);
-            }
-            _ => {}
-        }
-    }
-
-    /// Brings the replica of a visible entity up to date.
-    fn show(&mut self, cache: &Cache, slot: Slot, frame: &mut Frame) {
-        let record = &cache[slot];
-        let sent = std::mem::replace(&mut self.views[slot].sent, cache.stamp);
-        if sent == 0 {
-            self.introduce(cache, slot, frame);
-            self.views[slot].told = Some(Presence::Alive);
-            self.resends_allowed += 1;
-            ServerMessage::Presence(record.id, Presence::Alive).write(&mut frame.arrivals);
-        }
-        for cell in record.cells.iter().filter(|cell| cell.changed > sent) {
-            if let Some(value) = &cell.value {
-                value.mentions.iter().for_each(|&slot| self.introduce(cache, slot, frame));
-                ServerMessage::Set(record.id, cell.part).write(&mut frame.values);
-                frame.values.extend_from_slice(&value.bytes);
-            } else if sent != 0 {
-                ServerMessage::Unset(record.id, cell.part).write(&mut frame.values);
-            }
-        }
-    }
-
-    /// Gives the client a handle for the record, unless it has one.
-    fn introduce(&mut self, cache: &Cache, slot: Slot, frame: &mut Frame) {
-        let told = &mut self.views[slot].told;
-        if told.is_some() {
-            return;
-        }
-        let record = &cache[slot];
-        // The uid of one that is gone may be another's by now.
-        let uid = record.uid.filter(|_| record.presence != Presence::Gone).map_or(0, Uid::to_bits);
-        let uid_change = std::mem::replace(&mut self.last_uid, uid) ^ uid;
-        ServerMessage::Introduce { id: record.id, uid_change }.write(&mut frame.arrivals);
-
-        *told = Some(Presence::Unloaded);
-        if matches!(record.presence, Presence::Dead | Presence::Gone) {
-            *told = Some(record.presence);
-            ServerMessage::Presence(record.id, record.presence).write(&mut frame.arrivals);
-        }
+    /// Says whether the client has applied the frames that a datagram about a record would depend on.
+    fn has_reported(&self, slot: Slot) -> bool {
+        self.views[slot].told.is_some() && self.views[slot].frame <= self.frames_reported
     }
 }
