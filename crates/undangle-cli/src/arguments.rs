@@ -1,9 +1,11 @@
 //! The command line. clap ends the process with code 2 on bad usage.
 
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
+use undangle_player::{DEFAULT_PORT, Invitation, Online};
 
 /// An entity runtime for games, whose references never dangle.
 #[derive(Parser)]
@@ -16,9 +18,23 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Run a Lua game with no window, as fast as it goes, until it quits or has nothing left to do
-    Run(RunArguments),
+    Run {
+        #[command(flatten)]
+        run: RunArguments,
+        #[command(flatten)]
+        others: JoinArguments,
+    },
     /// Play a Lua game in a window. F5 saves, F9 loads, F8 rewinds, and edits take effect at once
     Play(PlayArguments),
+    /// Run a Lua game as a server, in real time, for players to join
+    Serve {
+        #[command(flatten)]
+        run: RunArguments,
+
+        /// Where to listen: a port on this machine only, or an address such as 0.0.0.0 for all networks
+        #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1", value_parser = own_address)]
+        listen: SocketAddr,
+    },
     /// Make one executable of a game, or a web page
     Pack(PackArguments),
     /// Say what a save or a map holds, and which of its references are broken
@@ -38,9 +54,31 @@ pub(crate) struct PlayArguments {
     #[command(flatten)]
     pub(crate) run: RunArguments,
 
+    #[command(flatten)]
+    pub(crate) others: JoinArguments,
+
     /// The memory in which the game's past is kept for rewinding
     #[arg(long, value_name = "MIB", default_value_t = 64)]
     pub(crate) rewind: usize,
+}
+
+#[derive(Args)]
+#[group(multiple = false, conflicts_with_all = ["load", "seed"])]
+pub(crate) struct JoinArguments {
+    /// Join a server or a match: its address, or all that it has printed
+    #[arg(long, value_name = "ADDRESS")]
+    join: Option<Invitation>,
+
+    /// Wait for a second player: on a port of this machine only, or an address such as 0.0.0.0 for all
+    /// networks [default: 127.0.0.1]
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "127.0.0.1", value_parser = own_address)]
+    host: Option<SocketAddr>,
+}
+
+impl JoinArguments {
+    pub(crate) fn online(&self) -> Option<Online> {
+        self.join.clone().map(Online::Join).or(self.host.map(Online::Host))
+    }
 }
 
 #[derive(Args)]
@@ -163,6 +201,14 @@ pub(crate) struct RunArguments {
 
 fn port(text: &str) -> Result<u16, &'static str> {
     text.parse().map_err(|_| "expected a port up to 65535; the game's PATH goes before --inspect")
+}
+
+/// Reads a port, an IP address or both. What is left out is loopback, or the usual port.
+fn own_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let of_port = || text.parse().map(|port| (Ipv4Addr::LOCALHOST, port).into()).ok();
+    let of_ip = || text.parse().map(|ip: IpAddr| (ip, DEFAULT_PORT).into()).ok();
+    (text.parse().ok().or_else(of_port).or_else(of_ip))
+        .ok_or("expected a port, an IP address, or both as in 0.0.0.0:5150")
 }
 
 fn period(text: &str) -> Result<u64, &'static str> {

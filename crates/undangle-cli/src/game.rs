@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use undangle::{Error, ErrorKind, Result, Save, World};
 use undangle_lua::Options;
-use undangle_player::{Game, Recording};
+use undangle_player::{Game, Online, Recording};
 
 use crate::arguments::RunArguments;
 use crate::console::Console;
@@ -27,7 +27,11 @@ pub(crate) fn options(arguments: &RunArguments, saves: Option<PathBuf>) -> Optio
 }
 
 /// Runs the game's top level, and restores the save or the start of the recording that was asked for.
-pub(crate) fn load(arguments: &RunArguments, console: &Console) -> Result<Game> {
+pub(crate) fn load(
+    arguments: &RunArguments,
+    online: Option<Online>,
+    console: &Console,
+) -> Result<Game> {
     let save = arguments.load.as_ref().map(Save::read_file).transpose()?;
     let recording = arguments.replay.as_ref().map(Recording::read_file).transpose()?;
     ensure_can_write(arguments.save.as_deref(), "a save", |it| Save::read_file(it).is_ok())?;
@@ -44,6 +48,7 @@ pub(crate) fn load(arguments: &RunArguments, console: &Console) -> Result<Game> 
         Some(recording) => Game::replaying(world, &arguments.path, &options, recording)?,
         None => Game::new(world, &arguments.path, &options)?,
     };
+    online.map(|online| game.go_online(online)).transpose()?;
     let console = console.clone();
     game.scripts.set_print_handler(move |line| console.print(line));
     game.load(&arguments.script_arguments, save.as_ref())?;

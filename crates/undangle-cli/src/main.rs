@@ -19,6 +19,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use undangle::Result;
+use undangle_player::Online;
 
 use arguments::{Arguments, Command};
 use console::eprint_line;
@@ -35,9 +36,11 @@ fn dispatch() -> Result<ExitCode> {
         return play::play(&packed.arguments());
     }
     let outcome = match Arguments::parse().command {
-        Command::Run(arguments) => return run::run(&arguments),
+        Command::Run { run, others } => return run::run(&run, others.online()),
+        Command::Serve { run, listen } => return run::run(&run, Some(Online::Serve(listen))),
         Command::Play(mut arguments) => {
-            arguments.run.watch = true;
+            // An edit on one side only would set the two apart.
+            arguments.run.watch |= arguments.others.online().is_none();
             return play::play(&arguments);
         }
         Command::Pack(arguments) => pack::pack(&arguments).map(eprint_line),

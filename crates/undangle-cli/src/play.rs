@@ -9,13 +9,14 @@ use crate::arguments::PlayArguments;
 use crate::runner::Runner;
 
 /// Plays a game in a window, and returns the exit code.
-pub(crate) fn play(PlayArguments { run, rewind }: &PlayArguments) -> Result<ExitCode> {
+pub(crate) fn play(PlayArguments { run, others, rewind }: &PlayArguments) -> Result<ExitCode> {
     // No edit could mend a path that is wrong, so that gets no window.
     undangle_lua::GameFolder::open(&run.path)?;
     let window = Window::connect().map_err(|error| {
         undangle::Error::new(error.kind(), format_args!("{error}; `undangle run` needs none"))
     })?;
-    let mut session = Session::new(Runner::new(run)?, rewind.saturating_mul(1 << 20));
+    let mut session =
+        Session::new(Runner::new(run, others.online())?, rewind.saturating_mul(1 << 20));
     let shown = window.play(&mut session);
     let is_whole = session.error().is_none();
     let code = match session.end() {

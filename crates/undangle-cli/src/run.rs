@@ -1,17 +1,17 @@
-//! `undangle run`.
+//! `undangle run` and `undangle serve`.
 
 use std::process::ExitCode;
 
 use undangle::Result;
-use undangle_player::{Game, Host, Input, Pace};
+use undangle_player::{Game, Host, Input, Online, Pace};
 
 use crate::arguments::RunArguments;
 use crate::pacer::Pacer;
 use crate::runner::Runner;
 
 /// Plays a game to its end with no window, and returns the exit code.
-pub(crate) fn run(arguments: &RunArguments) -> Result<ExitCode> {
-    let mut runner = Runner::new(arguments)?;
+pub(crate) fn run(arguments: &RunArguments, online: Option<Online>) -> Result<ExitCode> {
+    let mut runner = Runner::new(arguments, online)?;
     let mut game = runner.load()?;
     let played = runner.begin(&mut game).and_then(|()| tick(&mut runner, &mut game, arguments));
     // In strict mode the failure that ended the game has been reported already.
@@ -24,7 +24,8 @@ pub(crate) fn run(arguments: &RunArguments) -> Result<ExitCode> {
 
 /// Ticks until something stops the game.
 fn tick(runner: &mut Runner<'_>, game: &mut Game, arguments: &RunArguments) -> Result<()> {
-    let mut pacer = (arguments.watch || arguments.inspect.is_some()).then(|| Pacer::new(game.dt()));
+    let is_live = arguments.watch || arguments.inspect.is_some() || game.is_online();
+    let mut pacer = is_live.then(|| Pacer::new(game.dt()));
     // A reload can give an idle game work again, and so can a replay's input.
     let stops_when_idle = pacer.is_none() && !game.is_replaying();
     while !(game.is_over() || stops_when_idle && game.world.is_idle()) {

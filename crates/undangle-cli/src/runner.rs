@@ -1,4 +1,4 @@
-//! What `undangle run` and `undangle play` do around a game's ticks.
+//! What `undangle run`, `serve` and `play` do around a game's ticks.
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -6,7 +6,7 @@ use std::time::Instant;
 use undangle::{Error, Result};
 use undangle_inspector::Inspector;
 use undangle_lua::Watcher;
-use undangle_player::{Game, Host, Pace, is_asset_file};
+use undangle_player::{Game, Host, Online, Pace, is_asset_file};
 
 use crate::arguments::RunArguments;
 use crate::console::Console;
@@ -15,6 +15,7 @@ use crate::{game, twin};
 
 pub(crate) struct Runner<'a> {
     arguments: &'a RunArguments,
+    online: Option<Online>,
     pub(crate) console: Console,
     watcher: Option<Watcher>,
     inspector: Option<Inspector>,
@@ -25,16 +26,31 @@ pub(crate) struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     /// Begins to watch, if asked to. That comes before the scripts are read, so that no change is missed.
-    pub(crate) fn new(arguments: &'a RunArguments) -> Result<Self> {
+    pub(crate) fn new(arguments: &'a RunArguments, online: Option<Online>) -> Result<Self> {
+        if online.is_some() && (arguments.verify.is_some() || arguments.record.is_some()) {
+            return Err(Error::invalid(
+                "a game that is online can be neither verified nor recorded",
+            ));
+        }
         let watch = || Watcher::with_assets(&arguments.path, is_asset_file);
         let watcher = (arguments.watch && arguments.path.exists()).then(watch).transpose()?;
         let (console, started) = (Console::open(), Instant::now());
-        Ok(Self { arguments, console, watcher, inspector: None, started, earlier_ticks: 0 })
+        Ok(Self { arguments, online, console, watcher, inspector: None, started, earlier_ticks: 0 })
     }
 
-    /// Loads the game, and opens the inspector.
+    /// Loads the game, says how others can join it, and opens the inspector.
     pub(crate) fn load(&mut self) -> Result<Game> {
-        let game = game::load(self.arguments, &self.console)?;
+        let game = game::load(self.arguments, self.online.clone(), &self.console)?;
+        if let Some(invitation) = game.invitation() {
+            self.console
+                .eprint_line(format_args!("listening; others play with --join {invitation}"));
+            if invitation.address.ip().is_unspecified() {
+                let ip = invitation.address.ip();
+                self.console.eprint_line(format_args!(
+                    "in place of {ip}, they need this machine's address"
+                ));
+            }
+        }
         if let Some(port) = self.arguments.inspect.filter(|_| self.inspector.is_none()) {
             let address = self.inspector.insert(Inspector::listen(port)?).address();
             self.console.eprint_line(format_args!("inspector: {address}"));
@@ -51,7 +67,7 @@ impl<'a> Runner<'a> {
         if let Some(report) = game.world.reports().first().filter(|_| arguments.strict) {
             return Err(report.error.clone());
         }
-        self.earlier_ticks = game.world.ticks_run();
+        self.earlier_ticks = game.ticks_played();
         if let Some(period) = arguments.verify {
             game.verify(twin::verifier(period, game, arguments));
         }
@@ -59,7 +75,7 @@ impl<'a> Runner<'a> {
     }
 
     pub(crate) fn ticks(&self, game: &Game) -> u64 {
-        game.world.ticks_run() - self.earlier_ticks
+        game.ticks_played().saturating_sub(self.earlier_ticks)
     }
 
     /// Writes what was asked for, sums the run up, and returns the exit code. `is_whole` says that no

@@ -10,6 +10,9 @@ use undangle_lua::{GameFolder, Options, Scripts};
 
 use crate::api::{self, Stage};
 use crate::graphics::DrawnLevels;
+use crate::network::{NetworkState, Role};
+#[cfg(feature = "network")]
+use crate::online::{Connection, Invitation, Online};
 use crate::replay::{Place, Tape};
 use crate::{Assets, Canvas, Input, Picture, Recording, audio};
 
@@ -35,6 +38,8 @@ pub struct Game {
     painters: Vec<Box<Painter>>,
     tape: Option<Tape>,
     verifier: Option<Verifier<'static>>,
+    #[cfg(feature = "network")]
+    connection: Option<Connection>,
     /// The folder of saves in a replay, which must not touch the player's own.
     _replay_saves: Option<TempDir>,
 }
@@ -63,6 +68,7 @@ impl Game {
         add_transient(&mut world, Input::default());
         add_transient(&mut world, Assets::new(folder));
         add_transient(&mut world, DrawnLevels::default());
+        add_transient(&mut world, NetworkState::default());
         let (scripts, stage) = (Scripts::with_options(&mut world, &options)?, Stage::default());
         api::install(&scripts, &mut world, &stage)?;
         Ok(Self {
@@ -77,6 +83,8 @@ impl Game {
             painters: Vec::new(),
             tape: None,
             verifier: None,
+            #[cfg(feature = "network")]
+            connection: None,
             _replay_saves: None,
         })
     }
@@ -112,10 +120,16 @@ impl Game {
         self.scripts.set_global(&self.world, "arg", &BTreeMap::from_iter(words.enumerate()))?;
         // A save that cannot be read fails its restore, which says why.
         _ = start.as_ref().or(save).map(|save| self.scripts.expect_save(save));
-        self.scripts.load(&mut self.world, &self.path)
+        self.scripts.load(&mut self.world, &self.path)?;
+        #[cfg(feature = "network")]
+        if let Some(connection) = &mut self.connection {
+            connection.open(&mut self.world, self.dt)?;
+        }
+        Ok(())
     }
 
-    /// Restores a save, or else starts a new game, unless the top level has restored one.
+    /// Restores a save, or else starts a new game, unless the top level has restored one or the game is
+    /// a server's.
     pub fn begin(&mut self, save: Option<&Save>) -> Result<()> {
         if let Some(tape) = self.tape.as_mut()
             && let Some(start) = tape.start()
@@ -125,7 +139,7 @@ impl Game {
         }
         match save {
             Some(save) => self.restore(save),
-            None if self.scripts.has_restored() => Ok(()),
+            None if self.scripts.has_restored() || self.role() == Role::Client => Ok(()),
             None => self.world.emit(Scope::World, NewGame),
         }
     }
@@ -141,7 +155,8 @@ impl Game {
         self.painters.push(Box::new(paint));
     }
 
-    /// Has each step be checked against a twin, which is given the same input.
+    /// Has each step be checked against a twin, which is given the same input. That is for a game that is
+    /// not online.
     pub fn verify(&mut self, verifier: Verifier<'static>) {
         self.verifier = Some(verifier);
     }
@@ -164,19 +179,24 @@ impl Game {
 
 /// # Playing
 impl Game {
-    /// Runs one tick with this input.
+    /// Runs one tick with this input. A game that is online also receives and sends, and may wait, or run
+    /// earlier ticks again. Its step fails once when its connection ends, and then it goes on alone.
     pub fn step(&mut self, mut input: Input) -> Result<()> {
         self.place_on_tape()?;
         if let Some(tape) = &mut self.tape {
             input = tape.before_tick(input);
         }
-        let tick = |world: &mut World| {
+        let tick = |world: &mut World, input: &Input| {
             audio::advance(world, self.dt);
             input.give_to(world).and_then(|()| world.step(self.dt))
         };
+        #[cfg(feature = "network")]
+        if let Some(link) = self.connection.as_mut().and_then(|it| it.link.as_mut()) {
+            return link.step(&mut self.world, &input, &tick);
+        }
         match &mut self.verifier {
-            Some(verifier) => verifier.step(&mut self.world, tick)?,
-            None => tick(&mut self.world)?,
+            Some(verifier) => verifier.step(&mut self.world, |world| tick(world, &input))?,
+            None => tick(&mut self.world, &input)?,
         }
         self.tape.as_mut().map_or(Ok(()), |tape| tape.check(&mut self.world))
     }
@@ -206,6 +226,7 @@ impl Game {
 
     /// Reads its scripts, maps and assets again. If that fails, the old scripts go on.
     pub fn reload(&mut self) -> Result<()> {
+        self.ensure_may_jump()?;
         self.world.resource::<Assets>()?.forget();
         self.scripts.reload(&mut self.world)?;
         self.note_jump(None);
@@ -217,6 +238,7 @@ impl Game {
         if self.is_replaying() {
             return Err(Error::invalid("a replay cannot go to another save"));
         }
+        self.ensure_may_jump()?;
         self.world.restore(save)?.warnings().for_each(|warning| self.world.warn(warning));
         self.note_jump(None);
         Ok(())
@@ -230,9 +252,19 @@ impl Game {
 
     /// Goes back to a mark, without the game's knowing. A recording forgets what came after it.
     pub fn go_back(&mut self, mark: &Mark) -> Result<()> {
+        self.ensure_may_jump()?;
         self.world.resume(&mark.save)?;
         self.note_jump(mark.place);
         Ok(())
+    }
+
+    fn ensure_may_jump(&self) -> Result<()> {
+        match self.role() {
+            Role::Peer(_) => {
+                Err(Error::invalid("in a match, neither player can change the game alone"))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn note_jump(&mut self, to: Option<Place>) {
@@ -241,11 +273,75 @@ impl Game {
     }
 }
 
+/// # Playing with others
+impl Game {
+    /// Has the game be played online, in the way that its scripts declare. Call it on a new game, before
+    /// [`load`](Self::load), which opens the socket.
+    ///
+    /// ```
+    /// use undangle_player::{Game, Online};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # std::fs::write(folder.path().join("main.lua"), "undangle.network.replicate {}")?;
+    /// let mut game = Game::new(undangle::World::new(), &folder, &Default::default())?;
+    /// game.go_online(Online::Serve("127.0.0.1:0".parse()?))?;
+    /// game.load(&[], None)?;
+    /// game.begin(None)?;
+    /// println!("join {}", game.invitation().unwrap());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[cfg(feature = "network")]
+    pub fn go_online(&mut self, online: Online) -> Result<()> {
+        if self.tape.is_some() {
+            return Err(Error::invalid("a game that is recorded or replayed cannot go online"));
+        }
+        self.connection = Some(Connection::new(&mut self.world, online)?);
+        Ok(())
+    }
+
+    /// What others need to join this game, once it has been loaded as a server or a host.
+    #[cfg(feature = "network")]
+    pub fn invitation(&self) -> Option<&Invitation> {
+        let listens = matches!(self.role(), Role::Server | Role::Peer(0));
+        self.connection.as_ref().filter(|it| listens && it.link.is_some()).map(|it| &it.invitation)
+    }
+
+    /// Whether it is played with others.
+    pub fn is_online(&self) -> bool {
+        self.role() != Role::Alone
+    }
+
+    /// Whether its steps run no ticks yet, since the server or the other player is not there.
+    pub fn is_waiting(&self) -> bool {
+        #[cfg(feature = "network")]
+        if let Some(link) = self.connection.as_ref().and_then(|it| it.link.as_ref()) {
+            return link.is_waiting();
+        }
+        false
+    }
+
+    /// The ticks that it has run, without those that a rollback has run again.
+    pub fn ticks_played(&self) -> u64 {
+        if matches!(self.role(), Role::Peer(_)) {
+            self.world.tick()
+        } else {
+            self.world.ticks_run()
+        }
+    }
+
+    fn role(&self) -> Role {
+        self.world.resource::<NetworkState>().map_or(Role::Alone, |state| state.role)
+    }
+}
+
 /// # Recording
 impl Game {
     /// Records from now on, and makes the game [repeatable](World::make_repeatable). The recording
     /// begins anew after a [`restore`](Self::restore) or a [`reload`](Self::reload).
     pub fn record(&mut self) -> Result<()> {
+        if self.is_online() {
+            return Err(Error::invalid("a game that is online cannot be recorded"));
+        }
         let saves = SaveFolder::new(self.saves()?);
         self.tape = Some(Tape::blank(self.dt, self.arguments.clone(), saves));
         self.place_on_tape().map(drop)

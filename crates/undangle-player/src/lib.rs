@@ -40,6 +40,9 @@ mod desktop;
 mod game;
 mod graphics;
 mod input;
+mod network;
+#[cfg(feature = "network")]
+mod online;
 mod replay;
 mod session;
 pub mod web;
@@ -51,5 +54,7 @@ pub use desktop::Window;
 pub use game::{Game, Mark};
 pub use graphics::{Align, Canvas, Color, Font, Image, Picture, Region, Shape, Transform};
 pub use input::{Gamepad, Input, InputEvent, key_name};
+#[cfg(feature = "network")]
+pub use online::{DEFAULT_PORT, Invitation, Online};
 pub use replay::Recording;
 pub use session::{Host, Pace, Session};

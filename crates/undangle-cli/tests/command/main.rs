@@ -5,6 +5,7 @@ mod inspect;
 mod inspector;
 mod maps;
 mod new;
+mod online;
 mod play;
 mod run;
 mod saves;

@@ -1,4 +1,4 @@
-//! The global `undangle`, through which scripts draw, play sounds and read their input.
+//! The global `undangle`, through which scripts draw, play sounds, read their input and go online.
 //!
 //! The Lua files are what scripts call, with LÖVE's names and its forms of arguments. Each calls the
 //! functions of `undangle.native` that the Rust file beside it adds. Images, fonts and sounds are plain
@@ -7,6 +7,7 @@
 mod audio;
 mod graphics;
 mod input;
+mod network;
 
 use undangle::{Result, World};
 use undangle_lua::Scripts;
@@ -17,18 +18,20 @@ pub(crate) use graphics::Stage;
 pub(crate) const DRAW_FRAME: &str = "undangle.frame.draw";
 
 /// Each may use what those before it have defined.
-const LIBRARY: [&str; 5] = [
+const LIBRARY: [&str; 6] = [
     include_str!("callbacks.lua"),
     include_str!("window.lua"),
     include_str!("graphics.lua"),
     include_str!("input.lua"),
     include_str!("audio.lua"),
+    include_str!("network.lua"),
 ];
 
 pub(crate) fn install(scripts: &Scripts, world: &mut World, stage: &Stage) -> Result<()> {
     graphics::install(scripts, stage)?;
     input::install(scripts)?;
     audio::install(scripts)?;
+    network::install(scripts)?;
     LIBRARY.iter().try_for_each(|it| scripts.add_library(world, "undangle", it, &definitions(it)))
 }
 

@@ -24,6 +24,7 @@ const NOTICE_SECONDS: f64 = 2.0;
 
 /// Runs a game's fixed ticks as time passes, and draws it in each frame. F5 saves it and F9 loads that,
 /// and it runs backwards while F8 is held. An error pauses it and is shown, until an edit has mended that.
+/// Those keys do nothing in a game that is online.
 pub struct Session<H> {
     host: H,
     /// There is none if it has failed to start.
@@ -70,7 +71,13 @@ impl<H: Host> Session<H> {
 
     /// Takes something that the player has done.
     pub fn send(&mut self, event: InputEvent) {
+        let is_online = self.game.as_ref().is_some_and(Game::is_online);
         match &event {
+            InputEvent::KeyPressed(key)
+                if is_online && [QUICK_SAVE, REWIND, QUICK_LOAD].contains(&key.as_str()) =>
+            {
+                self.tell("Not in a game that is online");
+            }
             InputEvent::KeyPressed(key) if key == QUICK_SAVE => self.quick_save(),
             InputEvent::KeyPressed(key) if key == QUICK_LOAD => self.quick_load(),
             InputEvent::KeyPressed(key) if key == REWIND => self.is_rewinding = true,
@@ -180,11 +187,17 @@ impl<H: Host> Session<H> {
                 return;
             }
             self.lag = if started.elapsed() < MAX_LAG { self.lag - game.dt() } else { 0.0 };
-            if let Err(error) = self.history.before_tick(game) {
+            if !game.is_online()
+                && let Err(error) = self.history.before_tick(game)
+            {
                 game.world.warn(format!("cannot rewind to here: {error}"));
             }
             let stepped = game.step(self.input.take());
             self.mixer.follow(&game.world);
+            if game.is_waiting() {
+                self.notice =
+                    Some(("Waiting for the other side".to_owned(), 2.0 * MAX_LAG.as_secs_f64()));
+            }
             self.note(stepped);
         }
     }
@@ -218,7 +231,8 @@ impl<H: Host> Session<H> {
     }
 
     fn picture(&mut self) -> &Picture {
-        let advice = match self.game {
+        let advice = match &self.game {
+            Some(game) if game.is_online() => "Enter goes on.",
             Some(_) => {
                 "Mend it and save the file, and the game goes on. F8 rewinds, and Enter ignores it."
             }

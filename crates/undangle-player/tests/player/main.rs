@@ -3,6 +3,8 @@
 mod drawing;
 mod input;
 mod levels;
+#[cfg(feature = "network")]
+mod online;
 mod replays;
 mod session;
 mod sound;

@@ -1,0 +1,140 @@
+//! A server and its clients, which run the same scripts.
+
+use std::time::Duration;
+
+use undangle::{Error, Result, World};
+use undangle_net::{Client, Limits, Protocol, RemoteClient, Server, UdpClient, UdpServer};
+
+use super::invitation::{Code, Invitation};
+use super::{Link, Tick};
+use crate::Input;
+use crate::network::{ListedLimits, Listing, NetworkState, Statistics};
+
+pub(super) struct ServerLink {
+    server: Server,
+    socket: UdpServer,
+}
+
+impl ServerLink {
+    /// Listens on the invitation's address, and completes the invitation.
+    pub(super) fn open(
+        world: &mut World,
+        listing: &Listing,
+        dt: f64,
+        invitation: &mut Invitation,
+    ) -> Result<Self> {
+        let protocol = protocol(listing, dt)?;
+        let server = Server::new(world, &protocol)?;
+        let socket = UdpServer::bind(invitation.address, &protocol)?;
+        *invitation = Invitation {
+            address: socket.address(),
+            code: Some(Code::Server(socket.fingerprint())),
+        };
+        Ok(Self { server, socket })
+    }
+}
+
+impl Link for ServerLink {
+    fn step(&mut self, world: &mut World, input: &Input, tick: Tick<'_>) -> Result<()> {
+        tick(world, input)?;
+        for (client, reason) in std::mem::take(&mut world.resource_mut::<NetworkState>()?.leaving) {
+            if let Some(&RemoteClient { id, .. }) = world.try_get(client) {
+                self.server.kick(world, id, &reason);
+            }
+        }
+        self.socket.update(&mut self.server, world)?;
+
+        let read = |id| {
+            Some((self.server.entity(id)?, statistics(self.socket.statistics(id)?, world.tick())))
+        };
+        let all = self.server.clients().into_iter().filter_map(read).collect();
+        world.resource_mut::<NetworkState>().map(|state| state.statistics = all)
+    }
+}
+
+pub(super) struct ClientLink {
+    client: Client,
+    /// There is none once the connection is over. The game then goes on alone.
+    socket: Option<UdpClient>,
+}
+
+impl ClientLink {
+    pub(super) fn open(
+        world: &mut World,
+        listing: &Listing,
+        dt: f64,
+        invitation: &Invitation,
+    ) -> Result<Self> {
+        let protocol = protocol(listing, dt)?;
+        let socket = match invitation.code {
+            Some(Code::Server(it)) => {
+                UdpClient::connect_verified(invitation.address, it, &protocol)?
+            }
+            _ => UdpClient::connect(invitation.address, &protocol)?,
+        };
+        Ok(Self { client: Client::new(world, &protocol)?, socket: Some(socket) })
+    }
+}
+
+impl Link for ClientLink {
+    fn step(&mut self, world: &mut World, input: &Input, tick: Tick<'_>) -> Result<()> {
+        if !self.is_waiting() {
+            tick(world, input)?;
+        }
+        let Some(socket) = &mut self.socket else {
+            // What the game still emits for the server must not pile up.
+            return self.client.reset(world);
+        };
+        let updated = socket.update(&mut self.client, world);
+
+        let state = world.resource_mut::<NetworkState>()?;
+        let own = statistics(socket.statistics(), self.client.server_tick());
+        let own = Statistics { corrections: Some(self.client.corrections()), ..own };
+        state.client = self.client.entity();
+        if updated.is_err() || !std::mem::take(&mut state.leaving).is_empty() {
+            (self.socket, state.client) = (None, None);
+        }
+        state.statistics = state.client.map(|client| (client, own)).into_iter().collect();
+        updated
+    }
+
+    fn is_waiting(&self) -> bool {
+        self.socket.is_some() && self.client.entity().is_none()
+    }
+}
+
+fn statistics(of: undangle_net::Statistics, server_tick: u64) -> Statistics {
+    let undangle_net::Statistics { round_trip, loss, bytes_sent, bytes_received, .. } = of;
+    let round_trip = round_trip.as_secs_f64();
+    Statistics { round_trip, loss, bytes_sent, bytes_received, server_tick, corrections: None }
+}
+
+/// Makes the protocol of a game whose ticks last `dt`, on which the two sides must agree too.
+fn protocol(listing: &Listing, dt: f64) -> Result<Protocol> {
+    let name = format!("{} with ticks of {dt} s", listing.name);
+    let mut protocol = Protocol::new(name.trim_start()).limits(limits(listing.limits));
+    protocol = listing.components.iter().fold(protocol, Protocol::component);
+    protocol = listing.resources.iter().fold(protocol, Protocol::resource);
+    protocol = listing.relations.iter().fold(protocol, Protocol::relation);
+    protocol = listing.server_events.iter().fold(protocol, Protocol::server_event);
+    protocol = listing.client_events.iter().fold(protocol, Protocol::client_event);
+    protocol = listing.input.iter().fold(protocol, Protocol::input);
+    protocol =
+        listing.precision.iter().fold(protocol, |it, (name, &step)| it.precision(name, step));
+    protocol = listing.interpolate.iter().fold(protocol, Protocol::interpolate);
+    let Some(seconds) = listing.interpolation_delay else { return Ok(protocol) };
+    let delay = Duration::try_from_secs_f64(seconds)
+        .map_err(|_| Error::invalid("interpolation_delay must be finite and not negative"))?;
+    Ok(protocol.interpolation_delay(delay))
+}
+
+fn limits(listed: ListedLimits) -> Limits {
+    let mut limits = Limits::default();
+    limits.bytes_per_tick = listed.bytes_per_tick.unwrap_or(limits.bytes_per_tick);
+    limits.event_bytes = listed.event_bytes.unwrap_or(limits.event_bytes);
+    limits.events_per_second = listed.events_per_second.unwrap_or(limits.events_per_second);
+    limits.replicas = listed.replicas.unwrap_or(limits.replicas);
+    limits.udp_clients = listed.udp_clients.unwrap_or(limits.udp_clients);
+    limits.udp_clients_per_address = listed.udp_clients_per_address;
+    limits
+}

@@ -1,0 +1,191 @@
+//! Two peers that run the same game, as though its players shared a keyboard.
+//!
+//! All that crosses is which of a player's keys are down, as one bit for each.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use undangle::{Error, ErrorKind, Result, Snapshot, World};
+use undangle_net::ggrs::{
+    self, DesyncDetection, GgrsEvent, P2PSession, PlayerType, SessionBuilder, SessionState,
+};
+use undangle_net::{Rollback, RollbackSocket, ServerKey};
+
+use super::{Link, Tick};
+use crate::network::Keys;
+use crate::{Input, InputEvent};
+
+/// The ticks by which a player's own keys are late. The other's then need less guessing.
+const INPUT_DELAY: usize = 2;
+
+/// The ticks from one comparison of the two games' checksums to the next.
+const CHECK_PERIOD: u32 = 30;
+
+/// The silence after which the other player counts as gone.
+const TIMEOUT: Duration = Duration::from_secs(5);
+
+struct Match;
+
+impl ggrs::Config for Match {
+    type Input = u32;
+    type InputPredictor = ggrs::PredictRepeatLast;
+    type State = Arc<Snapshot>;
+    type Address = SocketAddr;
+}
+
+/// The keys that each player had down in the last tick. It is a resource, so that rollbacks rewind it.
+#[derive(Clone, Copy, Default)]
+struct HeldKeys([u32; 2]);
+
+enum Stage {
+    Meeting(Box<RollbackSocket>),
+    Playing(Box<P2PSession<Match>>),
+    /// The game goes on with this side's player alone.
+    Over,
+}
+
+pub(super) struct PeerLink {
+    stage: Stage,
+    keys: Keys,
+    player: usize,
+    ticks_per_second: usize,
+    /// The keys that have been pressed since a tick last ran. A short tap would be lost without this.
+    tapped: u32,
+    /// The ticks to let pass, so that the other player catches up.
+    ticks_to_skip: u32,
+}
+
+impl PeerLink {
+    /// The first player listens on `address`, and learns its port. The second connects to it.
+    pub(super) fn open(
+        world: &mut World,
+        keys: Keys,
+        player: usize,
+        dt: f64,
+        key: &ServerKey,
+        address: &mut SocketAddr,
+    ) -> Result<Self> {
+        let socket = match player {
+            0 => {
+                RollbackSocket::bind(*address, key).inspect(|socket| *address = socket.address())?
+            }
+            _ => RollbackSocket::connect(*address, key)?,
+        };
+        world.register_cloned::<HeldKeys>();
+        world.mark_transient::<HeldKeys>();
+        world.insert_resource(HeldKeys::default());
+        let ticks_per_second = dt.recip().round().clamp(1.0, 1000.0) as usize;
+        let stage = Stage::Meeting(Box::new(socket));
+        Ok(Self { stage, keys, player, ticks_per_second, tapped: 0, ticks_to_skip: 0 })
+    }
+
+    fn meet(&self, mut socket: Box<RollbackSocket>) -> Result<Stage> {
+        let Some(&other) = socket.peers()?.first() else { return Ok(Stage::Meeting(socket)) };
+        let session = SessionBuilder::new()
+            .with_input_delay(INPUT_DELAY)
+            .with_disconnect_timeout(TIMEOUT)
+            .with_desync_detection_mode(DesyncDetection::On { interval: CHECK_PERIOD })
+            .with_fps(self.ticks_per_second)
+            .and_then(|it| it.add_player(PlayerType::Local, self.player))
+            .and_then(|it| it.add_player(PlayerType::Remote(other), 1 - self.player))
+            .and_then(|it| it.start_p2p_session(*socket));
+        session.map(|session| Stage::Playing(Box::new(session))).map_err(Error::other)
+    }
+
+    fn play(
+        &mut self,
+        session: &mut P2PSession<Match>,
+        world: &mut World,
+        down: u32,
+        tick: Tick<'_>,
+    ) -> Result<()> {
+        session.poll_remote_clients();
+        for event in session.events() {
+            match event {
+                GgrsEvent::Disconnected { .. } => {
+                    return Err(Error::new(ErrorKind::Io, "the other player has left"));
+                }
+                GgrsEvent::DesyncDetected { frame, .. } => {
+                    return Err(Error::other(format_args!(
+                        "the two games differ by tick {frame}; do both have the same scripts and arguments, \
+                         and does no rule depend on the clock or on something transient?"
+                    )));
+                }
+                GgrsEvent::WaitRecommendation { skip_frames } => self.ticks_to_skip = skip_frames,
+                _ => {}
+            }
+        }
+        if session.current_state() != SessionState::Running || self.ticks_to_skip > 0 {
+            self.ticks_to_skip = self.ticks_to_skip.saturating_sub(1);
+            return Ok(());
+        }
+
+        session
+            .add_local_input(self.player, down | std::mem::take(&mut self.tapped))
+            .map_err(Error::other)?;
+        let requests = session.advance_frame().map_err(Error::other)?;
+        Rollback::default().serve(world, requests, |world, inputs| {
+            self.run_tick(world, [inputs[0].0, inputs[1].0], tick)
+        })
+    }
+
+    /// Runs a tick in which each player has these keys down.
+    fn run_tick(&self, world: &mut World, down: [u32; 2], tick: Tick<'_>) -> Result<()> {
+        let HeldKeys(before) = std::mem::replace(world.resource_mut()?, HeldKeys(down));
+        let mut input = Input::default();
+        self.set_keys(&mut input, before);
+        input.take();
+        self.set_keys(&mut input, down);
+        tick(world, &input)
+    }
+
+    fn set_keys(&self, input: &mut Input, down: [u32; 2]) {
+        for (keys, down) in self.keys.0.iter().zip(down) {
+            for (bit, key) in keys.iter().cloned().enumerate() {
+                let is_down = down >> bit & 1 == 1;
+                input.apply(if is_down {
+                    InputEvent::KeyPressed(key)
+                } else {
+                    InputEvent::KeyReleased(key)
+                });
+            }
+        }
+    }
+
+    /// Gives a bit for each key that passes a test. The player here may use either set of keys.
+    fn bits(&self, test: impl Fn(&String) -> bool) -> u32 {
+        let keys = self.keys.0.iter().flat_map(|keys| keys.iter().enumerate());
+        keys.filter(|(_, key)| test(key)).fold(0, |bits, (bit, _)| bits | 1 << bit)
+    }
+}
+
+impl Link for PeerLink {
+    fn step(&mut self, world: &mut World, input: &Input, tick: Tick<'_>) -> Result<()> {
+        let down = self.bits(|key| input.is_key_down(key));
+        self.tapped |=
+            self.bits(|key| input.events().contains(&InputEvent::KeyPressed(key.clone())));
+        // After an error it stays over.
+        match std::mem::replace(&mut self.stage, Stage::Over) {
+            Stage::Meeting(socket) => (self.stage, self.tapped) = (self.meet(socket)?, 0),
+            Stage::Playing(mut session) => {
+                self.play(&mut session, world, down, tick)?;
+                self.stage = Stage::Playing(session);
+            }
+            Stage::Over => {
+                let mut both = [0; 2];
+                both[self.player] = down | std::mem::take(&mut self.tapped);
+                self.run_tick(world, both, tick)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_waiting(&self) -> bool {
+        match &self.stage {
+            Stage::Meeting(_) => true,
+            Stage::Playing(session) => session.current_state() != SessionState::Running,
+            Stage::Over => false,
+        }
+    }
+}
