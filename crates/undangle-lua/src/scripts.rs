@@ -153,6 +153,12 @@ impl Scripts {
         self.vm.access(|stack| stack.bindings().exit_code.get())
     }
 
+    /// Replaces the [`exit_code`](Self::exit_code). A rollback leaves that alone, so a host that guesses at
+    /// ticks keeps it back until the tick that has quit is certain.
+    pub fn set_exit_code(&self, code: Option<u8>) {
+        self.vm.access(|stack| stack.bindings().exit_code.set(code));
+    }
+
     /// Returns the bytes on the Lua heap, garbage included.
     pub fn memory_used(&self) -> usize {
         self.vm.access(|stack| stack.memory_used())
