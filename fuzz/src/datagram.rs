@@ -1,26 +1,28 @@
-//! `UdpServer` and `UdpClient` after a real handshake, on loopback sockets of this process's own. An
-//! input is a list of [parts](crate::parts): the first chooses the end, and each other is sent to it.
-//! What the streams carry is left to [`packet`](crate::packet), so these worlds need no scripts.
+//! Both ends of replication with datagrams, interpolation and prediction. An input is a list of
+//! [parts](crate::parts): the first chooses the end, and each other is a step, whose first byte says what to do
+//! with the rest. These worlds have no scripts, which [`packet`](crate::packet) covers.
 
-use std::net::{Ipv4Addr, SocketAddr, UdpSocket};
-use std::time::{Duration, SystemTime};
+use std::sync::LazyLock;
+use std::time::Duration;
 
-use renetcode::{
-    ClientAuthentication, NetcodeClient, NetcodeServer, ServerAuthentication, ServerConfig,
-    ServerResult,
-};
+use serde::{Deserialize, Serialize};
+use undangle::Result;
 use undangle::prelude::*;
-use undangle_net::{Client, Protocol, Replicated, Server, UdpClient, UdpServer};
+use undangle_net::{Client, Packets, Protocol, Replicated, Server, spawn_predicted};
 
-use crate::game::{Health, quiet_world};
+use crate::game::quiet_world;
 use crate::mutation::Mutator;
+use crate::packet::{framed, frames};
 use crate::tally::{attempt, count};
 use crate::{Target, parts};
 
 pub const TARGET: Target = Target {
     name: "datagram",
-    seeds,
-    depths: || ["UdpClient::update", "the server keeps the sender"].map(String::from).into(),
+    seeds: || RECORDING.iter().map(|steps| parts::join(steps)).collect(),
+    depths: || {
+        let stages = ["Client::receive_datagram", "the client is corrected", "an input spawns"];
+        stages.map(String::from).into()
+    },
     mutate: Mutator::messages,
     check,
 };
@@ -28,168 +30,194 @@ pub const TARGET: Target = Target {
 const TO_CLIENT: u8 = 0;
 const TO_SERVER: u8 = 1;
 
-/// A part that begins with this is a datagram as it is. Any other is a packet of renet's, and is
-/// encrypted and signed.
-const UNSEALED: u8 = 0xFF;
+/// The steps. With any other byte, a tick passes.
+const FRAME: u8 = 0;
+const DATAGRAM: u8 = 1;
+const DESPAWN: u8 = 2;
+const ROLL_BACK: u8 = 3;
+const TICK: u8 = 4;
 
-const LOOPBACK: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
-const NETCODE_PROTOCOL: u64 = u64::from_le_bytes(*b"undangle");
-const FUZZED: u64 = 1;
+const CLIENT: u64 = 1;
+const TICK_LENGTH: Duration = Duration::from_millis(16);
+
+#[derive(Clone, Reflect, Serialize, Deserialize)]
+struct Spot(f32, i32);
+
+#[derive(Clone, Reflect, Serialize, Deserialize)]
+struct Trail {
+    points: Vec<f64>,
+    toward: Option<Ref<Spot>>,
+}
+
+#[derive(Clone, Reflect, Serialize, Deserialize)]
+struct Leader(Entity, u8);
+
+#[derive(Serialize, Deserialize, Event)]
+struct Steer {
+    by: f32,
+    shoots: bool,
+}
 
 fn protocol() -> Protocol {
-    Protocol::new("fuzz").component("Health").client_event("say")
+    (Protocol::new("fuzz").component("Spot").component("Trail").resource("Leader"))
+        .precision("Trail", 0.25)
+        .interpolate("Spot")
+        .interpolation_delay(TICK_LENGTH * 2)
+        .typed_input::<Steer>()
 }
 
-fn seeds() -> Vec<Vec<u8>> {
-    // In renet's format. Numbers below 64 take one byte.
-    let message = |sequence: u8, id: u8, bytes: &[u8]| {
-        let len = (bytes.len() as u16 | 1 << 14).to_be_bytes();
-        [&[0, sequence, 0, 0, 1, id][..], &len, bytes].concat()
-    };
-    let world = &mut quiet_world();
-    let greeting = Client::new(world, &protocol()).unwrap().send(world);
-    let (start, rest) = greeting.split_at(9);
-    let parts = [
-        message(0, 0, start),
-        message(5, 2, &rest[1..]),
-        message(2, 1, &rest[..1]),
-        vec![4, 6, 0, 0, 0],
-        [&[UNSEALED, 0x15][..], &[7; 24]].concat(),
-        vec![4, 9, 8, 1, 1, 2, 1],
-    ];
-    [TO_CLIENT, TO_SERVER].map(|end| parts::join(&[&[vec![end]], &parts[..]].concat())).into()
+fn new_world() -> World {
+    let mut world = quiet_world();
+    world.on_any(|world, pawn, steer: &Steer| -> Result<()> {
+        let x = world.try_get::<Spot>(pawn).map_or(0.0, |spot| spot.0) + steer.by;
+        world.insert_one(pawn, Spot(x, 0))?;
+        if steer.shoots {
+            let shot = spawn_predicted(world, "shot")?;
+            world.insert_one(shot, Spot(x, 1))?;
+            world.set_parent(shot, pawn)?;
+        }
+        Ok(())
+    });
+    world
 }
+
+struct Host(World, Server);
+
+impl Host {
+    fn new() -> Self {
+        let mut world = new_world();
+        let mut server = Server::new(&mut world, &protocol()).unwrap();
+        server.connect(&mut world, CLIENT).unwrap();
+        for _ in 0..3 {
+            world.spawn((Replicated, Spot(1.0, 2), Trail { points: vec![0.5], toward: None }));
+        }
+        Self(world, server)
+    }
+
+    fn tick(&mut self) -> Packets {
+        let Self(world, server) = self;
+        world.step(TICK_LENGTH.as_secs_f64()).unwrap();
+        let (tick, first) = (world.tick(), world.query::<Entity>().with::<Trail>().first());
+        // Now and then this moves what the client predicts, too.
+        for (spot, trail) in world.query::<(&mut Spot, Option<&Trail>)>() {
+            spot.1 -= i32::from(trail.is_some() || tick % 5 == 0);
+        }
+        if let Some(first) = first {
+            let toward = world.reference(first).ok().filter(|_| tick % 4 == 0);
+            world.insert_one(first, Trail { points: vec![tick as f64, 0.1], toward }).unwrap();
+            world.insert_resource(Leader(first, tick as u8));
+        }
+        server.update(world, TICK_LENGTH).unwrap();
+        server.send_packets(CLIENT)
+    }
+}
+
+struct Guest(World, Client);
+
+impl Guest {
+    fn new() -> Self {
+        let mut world = new_world();
+        let client = Client::new(&mut world, &protocol()).unwrap();
+        Self(world, client)
+    }
+
+    fn tick(&mut self) -> Packets {
+        let Self(world, client) = self;
+        _ = client.interpolate(world, TICK_LENGTH);
+        world.step(TICK_LENGTH.as_secs_f64()).unwrap();
+        world.emit(Scope::World, Steer { by: 0.5, shoots: world.tick() % 3 == 0 }).unwrap();
+        client.send_packets(world)
+    }
+}
+
+/// The steps by which each end goes through a real session, in which the client is a tick ahead.
+static RECORDING: LazyLock<[Vec<Vec<u8>>; 2]> = LazyLock::new(|| {
+    let (mut host, mut guest) = (Host::new(), Guest::new());
+    let [mut to_client, mut to_server] = [vec![vec![TO_CLIENT]], vec![vec![TO_SERVER]]];
+    let steps = |packets: &Packets| {
+        let frames = frames(&packets.stream).into_iter().map(|it| [vec![FRAME], it].concat());
+        Vec::from_iter(
+            frames.chain(packets.datagrams.iter().map(|it| [&[DATAGRAM], &it[..]].concat())),
+        )
+    };
+    let mut on_its_way = Packets::default();
+    for _ in 0..12 {
+        let upward = std::mem::replace(&mut on_its_way, guest.tick());
+        to_server.extend(steps(&upward).into_iter().chain([vec![TICK]]));
+        host.1.receive(&mut host.0, CLIENT, &upward.stream);
+        upward.datagrams.iter().for_each(|it| host.1.receive_datagram(&mut host.0, CLIENT, it));
+
+        let downward = host.tick();
+        to_client.extend([vec![TICK]].into_iter().chain(steps(&downward)));
+        guest.1.receive(&mut guest.0, &downward.stream).unwrap();
+        downward
+            .datagrams
+            .iter()
+            .for_each(|it| guest.1.receive_datagram(&mut guest.0, it).unwrap());
+    }
+    [to_client, to_server]
+});
 
 fn check(input: &[u8]) -> bool {
     let parts = parts::split(input);
+    let steps = parts[1..].iter().filter_map(|part| part.split_first());
     match parts[0] {
-        [TO_SERVER, ..] => check_server(&parts[1..]),
-        _ => check_client(&parts[1..]),
+        [TO_SERVER, ..] => check_server(steps),
+        _ => check_client(steps),
     }
 }
 
-fn now() -> Duration {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap()
+fn despawn_one(world: &mut World, choice: &[u8]) {
+    let position = choice.first().map_or(0, |&byte| byte.into());
+    let entity = world.query::<Entity>().into_iter().nth(position);
+    entity.inspect(|&entity| world.despawn(entity).unwrap());
 }
 
-/// The socket of the end that an input speaks through.
-struct Socket(UdpSocket);
-
-impl Socket {
-    fn new() -> Self {
-        let socket = UdpSocket::bind(LOOPBACK).unwrap();
-        socket.set_nonblocking(true).unwrap();
-        Self(socket)
-    }
-
-    fn receive(&self) -> Option<(SocketAddr, Vec<u8>)> {
-        let mut buffer = [0; 1400];
-        let (len, sender) = self.0.recv_from(&mut buffer).ok()?;
-        Some((sender, buffer[..len].to_vec()))
-    }
-
-    fn send(&self, datagram: &[u8], receiver: SocketAddr) {
-        self.0.send_to(datagram, receiver).unwrap();
-    }
-
-    /// `seal` gives nothing for a packet that is too long.
-    fn send_part(
-        &self,
-        part: &[u8],
-        receiver: SocketAddr,
-        seal: impl FnOnce(&[u8]) -> Option<Vec<u8>>,
-    ) {
-        match part {
-            [UNSEALED, datagram @ ..] => self.send(datagram, receiver),
-            packet => seal(packet).iter().for_each(|datagram| self.send(datagram, receiver)),
+fn check_client<'a>(steps: impl Iterator<Item = (&'a u8, &'a [u8])>) -> bool {
+    let (mut guest, mut is_accepted) = (Guest::new(), true);
+    let mut past = guest.0.snapshot().unwrap();
+    for (&step, rest) in steps {
+        let Guest(world, client) = &mut guest;
+        match step {
+            FRAME => {
+                is_accepted &=
+                    attempt("Client::receive", client.receive(world, &framed(rest))).is_some()
+            }
+            DATAGRAM => {
+                let received = client.receive_datagram(world, rest);
+                is_accepted &= attempt("Client::receive_datagram", received).is_some();
+            }
+            DESPAWN => despawn_one(world, rest),
+            ROLL_BACK => {
+                let present = world.snapshot().unwrap();
+                // It is refused if one of the snapshot's replicas has gone for good.
+                _ = world.roll_back(&std::mem::replace(&mut past, present));
+            }
+            _ => _ = guest.tick(),
         }
+        guest.0.check_invariants();
     }
-}
-
-struct Guest {
-    world: World,
-    client: Client,
-    udp: UdpClient,
-}
-
-impl Guest {
-    fn new(server: SocketAddr) -> Self {
-        let mut world = quiet_world();
-        let client = Client::new(&mut world, &protocol()).unwrap();
-        Self { world, client, udp: UdpClient::connect(server, &protocol()).unwrap() }
-    }
-
-    fn update(&mut self) -> undangle::Result<()> {
-        self.udp.update(&mut self.client, &mut self.world)
-    }
-}
-
-fn check_client(parts: &[&[u8]]) -> bool {
-    let socket = Socket::new();
-    let mut guest = Guest::new(socket.0.local_addr().unwrap());
-    let mut netcode = NetcodeServer::new(ServerConfig {
-        current_time: now(),
-        max_clients: 1,
-        protocol_id: NETCODE_PROTOCOL,
-        public_addresses: Vec::new(),
-        authentication: ServerAuthentication::Unsecure,
-    });
-    let (id, address) = loop {
-        guest.update().unwrap();
-        let Some((sender, mut datagram)) = socket.receive() else { continue };
-        match netcode.process_packet(sender, &mut datagram) {
-            ServerResult::PacketToSend { payload, .. }
-            | ServerResult::ClientConnected { payload, .. } => socket.send(payload, sender),
-            ServerResult::Payload { client_id, .. } => break (client_id, sender),
-            _ => {}
-        }
-    };
-    let is_accepted = parts.iter().all(|part| {
-        socket.send_part(part, address, |packet| {
-            netcode.generate_payload_packet(id, packet).ok().map(|(_, sealed)| sealed.to_vec())
-        });
-        attempt("UdpClient::update", guest.update()).is_some()
-    });
-    guest.world.check_invariants();
+    let Guest(world, client) = &mut guest;
+    count("the client is corrected", client.corrections() > 0);
+    _ = client.send(world);
+    client.reset(world).unwrap();
+    world.check_invariants();
+    assert!(world.is_empty(), "a replica has outlived its connection");
     is_accepted
 }
 
-fn check_server(parts: &[&[u8]]) -> bool {
-    let world = &mut quiet_world();
-    world.spawn((Replicated, Health::default()));
-    let server = &mut Server::new(world, &protocol()).unwrap();
-    let mut udp = UdpServer::bind(LOOPBACK.into(), &protocol()).unwrap();
-    let (socket, address) = (Socket::new(), udp.address());
-    let authentication = ClientAuthentication::Unsecure {
-        protocol_id: NETCODE_PROTOCOL,
-        client_id: FUZZED,
-        server_addr: address,
-        user_data: None,
-    };
-    let mut netcode = NetcodeClient::new(now(), authentication).unwrap();
-    let mut honest = Guest::new(address);
-    while !netcode.is_connected() {
-        if let Some((datagram, _)) = netcode.update(Duration::from_millis(250)) {
-            socket.send(datagram, address);
-        }
-        udp.update(server, world).unwrap();
-        while let Some((_, mut datagram)) = socket.receive() {
-            netcode.process_packet(&mut datagram);
+fn check_server<'a>(steps: impl Iterator<Item = (&'a u8, &'a [u8])>) -> bool {
+    let mut host = Host::new();
+    for (&step, rest) in steps {
+        let Host(world, server) = &mut host;
+        match step {
+            FRAME => server.receive(world, CLIENT, &framed(rest)),
+            DATAGRAM => server.receive_datagram(world, CLIENT, rest),
+            DESPAWN => despawn_one(world, rest),
+            _ => _ = host.tick(),
         }
     }
-
-    for part in parts {
-        socket.send_part(part, address, |packet| {
-            netcode.generate_payload_packet(packet).ok().map(|(_, sealed)| sealed.to_vec())
-        });
-        udp.update(server, world).unwrap();
-        count("the server keeps the sender", server.entity(FUZZED).is_some());
-    }
-    // Whatever has come, the server still admits another.
-    while honest.client.entity().is_none() {
-        honest.update().unwrap();
-        udp.update(server, world).unwrap();
-    }
-    world.check_invariants();
-    server.entity(FUZZED).is_some()
+    host.0.check_invariants();
+    count("an input spawns", host.0.len() > 4);
+    host.1.entity(CLIENT).is_some()
 }

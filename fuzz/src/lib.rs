@@ -9,6 +9,7 @@ pub mod maps;
 mod mutation;
 pub mod packet;
 mod parts;
+pub mod rollback;
 pub mod save;
 pub mod script_save;
 mod tally;

@@ -123,7 +123,7 @@ static RECORDING: LazyLock<[Vec<Vec<u8>>; 2]> = LazyLock::new(|| {
 });
 
 /// A frame follows its length, which has seven bits in each byte.
-fn frames(mut stream: &[u8]) -> Vec<Vec<u8>> {
+pub(crate) fn frames(mut stream: &[u8]) -> Vec<Vec<u8>> {
     let mut frames = Vec::new();
     while let Some(last) = stream.iter().position(|&byte| byte < 0x80) {
         let (digits, rest) = stream.split_at(last + 1);
@@ -134,7 +134,7 @@ fn frames(mut stream: &[u8]) -> Vec<Vec<u8>> {
     frames
 }
 
-fn framed(frame: &[u8]) -> Vec<u8> {
+pub(crate) fn framed(frame: &[u8]) -> Vec<u8> {
     let (mut bytes, mut len) = (Vec::new(), frame.len());
     while len >= 0x80 {
         bytes.push(len as u8 | 0x80);

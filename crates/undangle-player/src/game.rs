@@ -12,7 +12,7 @@ use crate::api::{self, Stage};
 use crate::graphics::DrawnLevels;
 use crate::network::{NetworkState, Role};
 #[cfg(feature = "network")]
-use crate::online::{Connection, Invitation, Online};
+use crate::online::{Connection, Invitation, Online, Rules};
 use crate::replay::{Place, Tape};
 use crate::{Assets, Canvas, Input, Picture, Recording, audio};
 
@@ -192,7 +192,11 @@ impl Game {
         };
         #[cfg(feature = "network")]
         if let Some(link) = self.connection.as_mut().and_then(|it| it.link.as_mut()) {
-            return link.step(&mut self.world, &input, &tick);
+            return link.step(
+                &mut self.world,
+                &input,
+                Rules { tick: &tick, scripts: &self.scripts },
+            );
         }
         match &mut self.verifier {
             Some(verifier) => verifier.step(&mut self.world, |world| tick(world, &input))?,

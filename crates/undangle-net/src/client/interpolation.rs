@@ -13,6 +13,9 @@ use crate::wire::{Clock, Packed, Stamp};
 /// The most values that a track keeps. With more, its playback is less late than the rest.
 const MAX_SAMPLES: usize = 256;
 
+/// The most bytes of a value that is interpolated.
+pub(super) const MAX_SAMPLE_BYTES: usize = 4096;
+
 /// The share of its error that the playback makes up at each new stamp. It is small, so that jitter
 /// hardly changes the speed.
 const STEERING: f64 = 0.03;

@@ -15,7 +15,7 @@ use undangle::reflect::Value;
 use undangle::{Entity, ErrorKind, Result, World};
 
 use super::apply::{MessageContext, Place, remove_component};
-use super::interpolation::{Interpolation, blend};
+use super::interpolation::{Interpolation, MAX_SAMPLE_BYTES, blend};
 use crate::errors::malformed;
 use crate::schema::Part;
 use crate::wire::{
@@ -212,8 +212,13 @@ impl Parts {
         let is_tie = context.schema.builtin_parts().contains(&number);
         let mut targets = targets.unwrap_or_default();
         targets.retain(|(_, component)| is_tie || component.is_some());
-        let is_blended =
-            context.schema.floats(number).are_interpolated && !self.predicted.contains(&id);
+        // A large value changes in steps, since its samples would take too much memory.
+        let is_blended = context.schema.floats(number).are_interpolated
+            && !self.predicted.contains(&id)
+            && value.size() <= MAX_SAMPLE_BYTES;
+        if !is_blended {
+            self.interpolation.remove(place);
+        }
         let sample = is_blended.then(|| value.clone());
 
         let former = self.replace(place, ReceivedPart { instance, value, targets });

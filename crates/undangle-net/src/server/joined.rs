@@ -97,6 +97,10 @@ impl JoinedClient {
     ) -> Result<()> {
         let event = context.schema.protocol.input.as_ref();
         let event = event.ok_or_else(|| malformed("it has an input, which the protocol lacks"))?;
+        let limit = context.schema.protocol.limits.event_bytes;
+        if data.rest().len() > limit {
+            return Err(over_limit(format_args!("an input may take at most {limit} bytes")));
+        }
         if number != self.inputs.expected() {
             return Ok(());
         }

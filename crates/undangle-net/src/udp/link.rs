@@ -187,7 +187,7 @@ impl Link {
         self.unsent.len()
     }
 
-    /// Queues packets for the next [`transmit`](Self::transmit).
+    /// Queues packets for the next [`transmit`](Self::transmit). Datagrams are lost until it has opened.
     pub(super) fn send(&mut self, Packets { stream, datagrams }: Packets) {
         self.unsent.extend(stream);
         for datagram in datagrams {

@@ -178,7 +178,9 @@ fn a_short_budget_goes_by_weight_and_starves_nobody() {
     game.world.insert_one(units[150], SendPriority { weight: 100.0 }).unwrap();
     game.world.insert_one(units[151], SendPriority { weight: 0.25 }).unwrap();
     game.join_over(new_world(2), Conditions { delay: (0, 0), ..Conditions::EVEN });
-    game.tick();
+    while labels(game.view(0)).is_empty() {
+        game.tick();
+    }
     assert!(labels(game.view(0)).contains(&150), "it arrives first, too");
     game.settle();
 

@@ -7,6 +7,7 @@ mod rollback;
 use std::net::SocketAddr;
 
 use undangle::{Error, Result, Rng, World};
+use undangle_lua::Scripts;
 use undangle_net::ServerKey;
 
 use self::invitation::Code;
@@ -28,13 +29,18 @@ pub enum Online {
     Join(Invitation),
 }
 
-/// Runs one tick of a world with some input.
-pub(crate) type Tick<'a> = &'a dyn Fn(&mut World, &Input) -> Result<()>;
+/// What a link needs of its game, beside the world.
+#[derive(Clone, Copy)]
+pub(crate) struct Rules<'a> {
+    /// Runs one tick with some input.
+    pub(crate) tick: &'a dyn Fn(&mut World, &Input) -> Result<()>,
+    pub(crate) scripts: &'a Scripts,
+}
 
 /// The connections of a game that is online.
 pub(crate) trait Link {
     /// Does what one tick's time calls for, which may be to run none or several.
-    fn step(&mut self, world: &mut World, input: &Input, tick: Tick<'_>) -> Result<()>;
+    fn step(&mut self, world: &mut World, input: &Input, rules: Rules<'_>) -> Result<()>;
 
     /// Whether the game stands still until the other side is there.
     fn is_waiting(&self) -> bool {

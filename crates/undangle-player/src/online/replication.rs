@@ -6,7 +6,7 @@ use undangle::{Error, Result, World};
 use undangle_net::{Client, Limits, Protocol, RemoteClient, Server, UdpClient, UdpServer};
 
 use super::invitation::{Code, Invitation};
-use super::{Link, Tick};
+use super::{Link, Rules};
 use crate::Input;
 use crate::network::{ListedLimits, Listing, NetworkState, Statistics};
 
@@ -35,8 +35,8 @@ impl ServerLink {
 }
 
 impl Link for ServerLink {
-    fn step(&mut self, world: &mut World, input: &Input, tick: Tick<'_>) -> Result<()> {
-        tick(world, input)?;
+    fn step(&mut self, world: &mut World, input: &Input, rules: Rules<'_>) -> Result<()> {
+        (rules.tick)(world, input)?;
         for (client, reason) in std::mem::take(&mut world.resource_mut::<NetworkState>()?.leaving) {
             if let Some(&RemoteClient { id, .. }) = world.try_get(client) {
                 self.server.kick(world, id, &reason);
@@ -52,11 +52,8 @@ impl Link for ServerLink {
     }
 }
 
-pub(super) struct ClientLink {
-    client: Client,
-    /// There is none once the connection is over. The game then goes on alone.
-    socket: Option<UdpClient>,
-}
+/// It has nothing once the connection is over. The game then goes on alone.
+pub(super) struct ClientLink(Option<(Client, UdpClient)>);
 
 impl ClientLink {
     pub(super) fn open(
@@ -72,34 +69,33 @@ impl ClientLink {
             }
             _ => UdpClient::connect(invitation.address, &protocol)?,
         };
-        Ok(Self { client: Client::new(world, &protocol)?, socket: Some(socket) })
+        Ok(Self(Some((Client::new(world, &protocol)?, socket))))
     }
 }
 
 impl Link for ClientLink {
-    fn step(&mut self, world: &mut World, input: &Input, tick: Tick<'_>) -> Result<()> {
+    fn step(&mut self, world: &mut World, input: &Input, rules: Rules<'_>) -> Result<()> {
         if !self.is_waiting() {
-            tick(world, input)?;
+            (rules.tick)(world, input)?;
         }
-        let Some(socket) = &mut self.socket else {
-            // What the game still emits for the server must not pile up.
-            return self.client.reset(world);
-        };
-        let updated = socket.update(&mut self.client, world);
+        let Some((client, socket)) = &mut self.0 else { return Ok(()) };
+        let updated = socket.update(client, world);
+        let own = statistics(socket.statistics(), client.server_tick());
+        let own = Statistics { corrections: Some(client.corrections()), ..own };
 
         let state = world.resource_mut::<NetworkState>()?;
-        let own = statistics(socket.statistics(), self.client.server_tick());
-        let own = Statistics { corrections: Some(self.client.corrections()), ..own };
-        state.client = self.client.entity();
-        if updated.is_err() || !std::mem::take(&mut state.leaving).is_empty() {
-            (self.socket, state.client) = (None, None);
-        }
+        let goes_on = updated.is_ok() && std::mem::take(&mut state.leaving).is_empty();
+        state.client = client.entity().filter(|_| goes_on);
         state.statistics = state.client.map(|client| (client, own)).into_iter().collect();
+        if !goes_on {
+            client.reset(world)?;
+            self.0 = None;
+        }
         updated
     }
 
     fn is_waiting(&self) -> bool {
-        self.socket.is_some() && self.client.entity().is_none()
+        self.0.as_ref().is_some_and(|(client, _)| client.entity().is_none())
     }
 }
 

@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use undangle::{Error, ErrorKind, Result, Snapshot, World};
 use undangle_net::ggrs::{
-    self, DesyncDetection, GgrsEvent, P2PSession, PlayerType, SessionBuilder, SessionState,
+    self, DesyncDetection, Frame, GgrsEvent, NULL_FRAME, P2PSession, PlayerType, SessionBuilder,
+    SessionState,
 };
 use undangle_net::{Rollback, RollbackSocket, ServerKey};
 
-use super::{Link, Tick};
+use super::{Link, Rules};
 use crate::network::Keys;
 use crate::{Input, InputEvent};
 
@@ -34,9 +35,16 @@ impl ggrs::Config for Match {
     type Address = SocketAddr;
 }
 
-/// The keys that each player had down in the last tick. It is a resource, so that rollbacks rewind it.
+/// How far the match has come. It is a resource, so that rollbacks rewind it.
 #[derive(Clone, Copy, Default)]
-struct HeldKeys([u32; 2]);
+struct Progress {
+    /// The next to run.
+    frame: Frame,
+    /// The keys that each player had down in the last.
+    down: [u32; 2],
+    /// The frame in which a script has quit, and its exit code. That counts only once no guess leads there.
+    quit: Option<(Frame, u8)>,
+}
 
 enum Stage {
     Meeting(Box<RollbackSocket>),
@@ -52,6 +60,8 @@ pub(super) struct PeerLink {
     ticks_per_second: usize,
     /// The keys that have been pressed since a tick last ran. A short tap would be lost without this.
     tapped: u32,
+    /// The last frame that has been given this player's keys.
+    last_frame: Frame,
     /// The ticks to let pass, so that the other player catches up.
     ticks_to_skip: u32,
 }
@@ -72,12 +82,20 @@ impl PeerLink {
             }
             _ => RollbackSocket::connect(*address, key)?,
         };
-        world.register_cloned::<HeldKeys>();
-        world.mark_transient::<HeldKeys>();
-        world.insert_resource(HeldKeys::default());
+        world.register_cloned::<Progress>();
+        world.mark_transient::<Progress>();
+        world.insert_resource(Progress::default());
         let ticks_per_second = dt.recip().round().clamp(1.0, 1000.0) as usize;
         let stage = Stage::Meeting(Box::new(socket));
-        Ok(Self { stage, keys, player, ticks_per_second, tapped: 0, ticks_to_skip: 0 })
+        Ok(Self {
+            stage,
+            keys,
+            player,
+            ticks_per_second,
+            tapped: 0,
+            last_frame: NULL_FRAME,
+            ticks_to_skip: 0,
+        })
     }
 
     fn meet(&self, mut socket: Box<RollbackSocket>) -> Result<Stage> {
@@ -98,7 +116,7 @@ impl PeerLink {
         session: &mut P2PSession<Match>,
         world: &mut World,
         down: u32,
-        tick: Tick<'_>,
+        rules: Rules<'_>,
     ) -> Result<()> {
         session.poll_remote_clients();
         for event in session.events() {
@@ -121,23 +139,30 @@ impl PeerLink {
             return Ok(());
         }
 
-        session
-            .add_local_input(self.player, down | std::mem::take(&mut self.tapped))
-            .map_err(Error::other)?;
+        // A session that waits for the other player ignores further input for its frame.
+        let is_new =
+            std::mem::replace(&mut self.last_frame, session.current_frame()) != self.last_frame;
+        let tapped = if is_new { std::mem::take(&mut self.tapped) } else { 0 };
+        session.add_local_input(self.player, down | tapped).map_err(Error::other)?;
         let requests = session.advance_frame().map_err(Error::other)?;
         Rollback::default().serve(world, requests, |world, inputs| {
-            self.run_tick(world, [inputs[0].0, inputs[1].0], tick)
-        })
+            self.run_tick(world, [inputs[0].0, inputs[1].0], rules)
+        })?;
+        quit_if_certain(world, session.confirmed_frame(), rules)
     }
 
     /// Runs a tick in which each player has these keys down.
-    fn run_tick(&self, world: &mut World, down: [u32; 2], tick: Tick<'_>) -> Result<()> {
-        let HeldKeys(before) = std::mem::replace(world.resource_mut()?, HeldKeys(down));
+    fn run_tick(&self, world: &mut World, down: [u32; 2], rules: Rules<'_>) -> Result<()> {
+        let Progress { frame, down: before, quit } = *world.resource()?;
         let mut input = Input::default();
         self.set_keys(&mut input, before);
         input.take();
         self.set_keys(&mut input, down);
-        tick(world, &input)
+        (rules.tick)(world, &input)?;
+        let quit = quit.or(rules.scripts.exit_code().map(|code| (frame, code)));
+        rules.scripts.set_exit_code(None);
+        world.insert_resource(Progress { frame: frame.saturating_add(1), down, quit });
+        Ok(())
     }
 
     fn set_keys(&self, input: &mut Input, down: [u32; 2]) {
@@ -160,8 +185,17 @@ impl PeerLink {
     }
 }
 
+fn quit_if_certain(world: &World, confirmed: Frame, rules: Rules<'_>) -> Result<()> {
+    if let Some((frame, code)) = world.resource::<Progress>()?.quit
+        && frame <= confirmed
+    {
+        rules.scripts.set_exit_code(Some(code));
+    }
+    Ok(())
+}
+
 impl Link for PeerLink {
-    fn step(&mut self, world: &mut World, input: &Input, tick: Tick<'_>) -> Result<()> {
+    fn step(&mut self, world: &mut World, input: &Input, rules: Rules<'_>) -> Result<()> {
         let down = self.bits(|key| input.is_key_down(key));
         self.tapped |=
             self.bits(|key| input.events().contains(&InputEvent::KeyPressed(key.clone())));
@@ -169,13 +203,14 @@ impl Link for PeerLink {
         match std::mem::replace(&mut self.stage, Stage::Over) {
             Stage::Meeting(socket) => (self.stage, self.tapped) = (self.meet(socket)?, 0),
             Stage::Playing(mut session) => {
-                self.play(&mut session, world, down, tick)?;
+                self.play(&mut session, world, down, rules)?;
                 self.stage = Stage::Playing(session);
             }
             Stage::Over => {
                 let mut both = [0; 2];
                 both[self.player] = down | std::mem::take(&mut self.tapped);
-                self.run_tick(world, both, tick)?;
+                self.run_tick(world, both, rules)?;
+                quit_if_certain(world, Frame::MAX, rules)?;
             }
         }
         Ok(())

@@ -196,6 +196,26 @@ fn each_peers_presses_reach_both_games_once_as_that_players_keys() {
 }
 
 #[test]
+fn a_match_ends_only_by_a_tick_that_is_no_guess() {
+    let folder = folder(
+        "undangle.network.rollback({ 'w' }, { 'up' })
+         function undangle.update()
+           if world.tick % 20 == 0 and not undangle.keyboard.isDown('up') then world:quit(3) end
+         end",
+    );
+    let mut seats = meet(folder.path(), Online::Host(any_port()), 1);
+    play_until(&mut seats, |seats| seats[1].0.world.tick() >= 13);
+    play_until(&mut seats[..1], |host| host[0].0.world.tick() >= 21);
+    assert!(!seats[0].0.is_over());
+
+    seats[1].1.apply(press("up"));
+    play_until(&mut seats, |seats| seats[1].0.world.tick() >= 30);
+    assert!(seats.iter().all(|seat| !seat.0.is_over()));
+    seats[1].1.apply(release("up"));
+    play_until(&mut seats, |seats| seats.iter().all(|seat| seat.0.scripts.exit_code() == Some(3)));
+}
+
+#[test]
 fn peers_whose_games_differ_are_told() {
     let (first, second) = (folder(TYPISTS), folder(&format!("{TYPISTS} storage.cheats = true")));
     let host = Seat::new(first.path(), Online::Host(any_port()));

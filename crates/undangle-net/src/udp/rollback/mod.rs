@@ -51,7 +51,8 @@ pub struct RollbackSocket {
     fingerprint: Fingerprint,
     membership: hmac::Key,
     nonce: Nonce,
-    /// What has come on each connection's stream, which has the messages that are too long for datagrams.
+    /// What has come on each connection's stream, which has the messages that are too long for datagrams
+    /// or too early.
     inboxes: BTreeMap<Handle, Inbox>,
     /// One for each address that the session has sent to. Others are not heard.
     screens: BTreeMap<SocketAddr, Screen>,
@@ -147,20 +148,22 @@ impl NonBlockingSocket<SocketAddr> for RollbackSocket {
     fn send_to(&mut self, message: &Message, &peer: &SocketAddr) {
         let (now, Ok(bytes)) = (Instant::now(), bincode::serialize(message)) else { return };
         self.screens.entry(peer).or_default().note_sent(&bytes);
-        let links = &mut self.endpoint.links;
-        if let Some(link) = links.values_mut().find(|link| link.address() == peer && is_ready(link))
-        {
+        if self.endpoint.links.values().all(|link| link.address() != peer || !link.is_admitted) {
+            _ = self.dial(now, peer);
+        }
+        // One that this side has dialled keeps the message until the other side has proved its key.
+        let links = self.endpoint.links.values_mut().filter(|link| link.address() == peer);
+        let open = links.filter(|link| link.is_admitted && link.end.is_none());
+        if let Some(link) = open.max_by_key(|link| link.has_opened()) {
             let mut packets = Packets::default();
-            if bytes.len() <= MAX_DATAGRAM {
+            if bytes.len() <= MAX_DATAGRAM && link.has_opened() {
                 packets.datagrams.push(bytes);
-            } else if link.backlog() == 0 {
+            } else if link.backlog() < MAX_BYTES {
                 let mut outbox = Outbox::default();
                 outbox.push(&[&bytes]);
                 packets.stream = outbox.take(usize::MAX);
             }
             link.send(packets);
-        } else if !links.values().any(|link| link.address() == peer && link.is_admitted) {
-            _ = self.dial(now, peer);
         }
         self.endpoint.transmit(now);
     }

@@ -1,0 +1,3 @@
+#![no_main]
+
+undangle_fuzz::fuzz!(undangle_fuzz::rollback::TARGET);
