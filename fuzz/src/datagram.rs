@@ -1,8 +1,7 @@
 //! Both ends of replication with datagrams, interpolation and prediction. An input is a list of
-//! [parts](crate::parts): the first chooses the end, and each other is a step, whose first byte says what to do
-//! with the rest. These worlds have no scripts, which [`packet`](crate::packet) covers.
+//! [parts](crate::parts). Each is a step for one end, whose first byte says which, and what to do with the rest.
+//! These worlds have no scripts, which [`packet`](crate::packet) covers.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -18,7 +17,7 @@ use crate::{Target, parts};
 
 pub const TARGET: Target = Target {
     name: "datagram",
-    seeds: || RECORDING.iter().map(|steps| parts::join(steps)).collect(),
+    seeds: || vec![parts::join(&recording())],
     depths: || {
         let stages = ["Client::receive_datagram", "the client is corrected", "an input spawns"];
         stages.map(String::from).into()
@@ -27,8 +26,9 @@ pub const TARGET: Target = Target {
     check,
 };
 
+/// One of these is added to a step.
 const TO_CLIENT: u8 = 0;
-const TO_SERVER: u8 = 1;
+const TO_SERVER: u8 = 8;
 
 /// The steps. With any other byte, a tick passes.
 const FRAME: u8 = 0;
@@ -130,41 +130,40 @@ impl Guest {
     }
 }
 
-/// The steps by which each end goes through a real session, in which the client is a tick ahead.
-static RECORDING: LazyLock<[Vec<Vec<u8>>; 2]> = LazyLock::new(|| {
-    let (mut host, mut guest) = (Host::new(), Guest::new());
-    let [mut to_client, mut to_server] = [vec![vec![TO_CLIENT]], vec![vec![TO_SERVER]]];
-    let steps = |packets: &Packets| {
-        let frames = frames(&packets.stream).into_iter().map(|it| [vec![FRAME], it].concat());
-        Vec::from_iter(
-            frames.chain(packets.datagrams.iter().map(|it| [&[DATAGRAM], &it[..]].concat())),
-        )
+/// Lists the steps by which the two ends go through a real session, in which the client is a tick ahead.
+fn recording() -> Vec<Vec<u8>> {
+    let (mut host, mut guest, mut all) = (Host::new(), Guest::new(), Vec::new());
+    let steps = |end: u8, packets: &Packets| {
+        let frames = frames(&packets.stream).into_iter().map(|it| [vec![end + FRAME], it].concat());
+        let datagrams = packets.datagrams.iter().map(|it| [&[end + DATAGRAM], &it[..]].concat());
+        Vec::from_iter(frames.chain(datagrams))
     };
     let mut on_its_way = Packets::default();
     for _ in 0..12 {
         let upward = std::mem::replace(&mut on_its_way, guest.tick());
-        to_server.extend(steps(&upward).into_iter().chain([vec![TICK]]));
+        all.extend(steps(TO_SERVER, &upward).into_iter().chain([vec![TO_SERVER + TICK]]));
         host.1.receive(&mut host.0, CLIENT, &upward.stream);
         upward.datagrams.iter().for_each(|it| host.1.receive_datagram(&mut host.0, CLIENT, it));
 
         let downward = host.tick();
-        to_client.extend([vec![TICK]].into_iter().chain(steps(&downward)));
+        all.extend([vec![TO_CLIENT + TICK]].into_iter().chain(steps(TO_CLIENT, &downward)));
         guest.1.receive(&mut guest.0, &downward.stream).unwrap();
         downward
             .datagrams
             .iter()
             .for_each(|it| guest.1.receive_datagram(&mut guest.0, it).unwrap());
     }
-    [to_client, to_server]
-});
+    all
+}
 
 fn check(input: &[u8]) -> bool {
     let parts = parts::split(input);
-    let steps = parts[1..].iter().filter_map(|part| part.split_first());
-    match parts[0] {
-        [TO_SERVER, ..] => check_server(steps),
-        _ => check_client(steps),
-    }
+    let steps = |end: u8| {
+        let all = parts.iter().filter_map(|part| part.split_first());
+        all.filter(move |(step, _)| *step & TO_SERVER == end)
+            .map(move |(step, rest)| (step - end, rest))
+    };
+    check_client(steps(TO_CLIENT)) & check_server(steps(TO_SERVER))
 }
 
 fn despawn_one(world: &mut World, choice: &[u8]) {
@@ -173,10 +172,10 @@ fn despawn_one(world: &mut World, choice: &[u8]) {
     entity.inspect(|&entity| world.despawn(entity).unwrap());
 }
 
-fn check_client<'a>(steps: impl Iterator<Item = (&'a u8, &'a [u8])>) -> bool {
+fn check_client<'a>(steps: impl Iterator<Item = (u8, &'a [u8])>) -> bool {
     let (mut guest, mut is_accepted) = (Guest::new(), true);
     let mut past = guest.0.snapshot().unwrap();
-    for (&step, rest) in steps {
+    for (step, rest) in steps {
         let Guest(world, client) = &mut guest;
         match step {
             FRAME => {
@@ -206,9 +205,9 @@ fn check_client<'a>(steps: impl Iterator<Item = (&'a u8, &'a [u8])>) -> bool {
     is_accepted
 }
 
-fn check_server<'a>(steps: impl Iterator<Item = (&'a u8, &'a [u8])>) -> bool {
+fn check_server<'a>(steps: impl Iterator<Item = (u8, &'a [u8])>) -> bool {
     let mut host = Host::new();
-    for (&step, rest) in steps {
+    for (step, rest) in steps {
         let Host(world, server) = &mut host;
         match step {
             FRAME => server.receive(world, CLIENT, &framed(rest)),

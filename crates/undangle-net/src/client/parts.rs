@@ -20,7 +20,7 @@ use crate::errors::malformed;
 use crate::schema::Part;
 use crate::wire::{
     Change, Id, InstanceName, NO_ENTITY, Packed, PartNumber, Reader, ReceivedShapes, RefDecoder,
-    Shape, Stamp, Update, decode_event, decode_part,
+    Shape, Stamp, Update, decode_event, decode_part, restore,
 };
 
 /// A replica, or with a number one of its components.
@@ -176,22 +176,21 @@ impl Parts {
         };
         let since = std::mem::replace(latest, stamp);
         for (number, change) in changes {
-            let received = self.received.get(&(id, number));
-            let ReceivedPart { instance, value: former, .. } =
+            let received = self.received.get_mut(&(id, number));
+            let &mut ReceivedPart { instance, value: ref mut former, .. } =
                 received.ok_or_else(|| malformed("it changes a part that is not there"))?;
             let value = match change {
                 Change::Whole(value) => value.into_owned(),
-                Change::Numbers(low) if low.len() == former.numbers.len() => {
-                    let numbers = low.iter().zip(&former.numbers).map(|(low, &it)| low.nearest(it));
-                    Packed { layout: former.layout.clone(), numbers: numbers.collect() }
-                }
-                Change::Numbers(_) => {
-                    return Err(malformed("a value has the wrong count of numbers"));
+                Change::Numbers(digest) => {
+                    let numbers = restore(&digest, &former.numbers, stamp - since)?;
+                    Packed { layout: former.layout.clone(), numbers }
                 }
             };
-            // A value is repeated until it has been acknowledged.
-            if value != *former {
-                self.store(world, context, (id, number), (since, stamp), *instance, value)?;
+            if value == *former {
+                // It is repeated until it has been acknowledged, or it has come back with other trends.
+                *former = value;
+            } else {
+                self.store(world, context, (id, number), (since, stamp), instance, value)?;
             }
         }
         Ok(())

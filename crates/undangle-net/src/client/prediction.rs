@@ -137,8 +137,8 @@ impl FrameApplier<'_> {
         if !(prediction.answered..prediction.next_number()).contains(&inputs) {
             return Err(malformed("it answers an input that was not sent"));
         }
-        let answered = prediction.pending.drain(..(inputs - prediction.answered) as usize);
-        if let Some(last) = answered.last() {
+        let count = (inputs - prediction.answered) as usize;
+        if let Some(last) = prediction.pending.drain(..count).next_back() {
             prediction.expected = last.outcome;
         }
         prediction.answered = inputs;

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use quinn_proto::{
     Connection, ConnectionError, Dir, Event, Side, StreamId, TransportConfig, VarInt,
 };
-use serde::Serialize;
 
 use super::key::Credentials;
 use super::socket::Socket;
@@ -21,7 +20,7 @@ use crate::wire::WINDOW;
 const TIMEOUT_MILLISECONDS: u32 = 15_000;
 
 /// How a connection is doing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Statistics {
     /// How long a packet and its answer take, with the wait for the next update on each side.

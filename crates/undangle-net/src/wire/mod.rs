@@ -12,6 +12,7 @@ mod bytes;
 mod datagrams;
 mod frames;
 mod greeting;
+mod low_bits;
 mod messages;
 mod packed;
 mod shapes;
@@ -22,10 +23,11 @@ pub(crate) use bytes::{Put, Reader};
 pub(crate) use datagrams::{Clock, Header, Receipts, Report};
 pub(crate) use frames::{Inbox, Outbox};
 pub(crate) use greeting::{Greeting, ProtocolEntry};
+pub(crate) use low_bits::{digest, restore};
 pub(crate) use messages::{ClientMessage, Presence, ServerMessage, SpawnName};
 pub(crate) use packed::{Numbers, Packed};
 pub(crate) use shapes::{ReceivedShapes, SentShapes};
-pub(crate) use updates::{Change, LowBits, Update, UpdateReader, UpdateWriter};
+pub(crate) use updates::{Change, Update, UpdateReader, UpdateWriter};
 pub(crate) use values::{
     InstanceName, RefDecoder, RefEncoder, Shape, decode_event, decode_part, encode_event,
     encode_part,

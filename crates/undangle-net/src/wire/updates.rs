@@ -1,9 +1,5 @@
 //! New values for parts that a client has already, packed into bits.
 //!
-//! Of a number, only the low bits cross. The server does not know which of the recent values the client
-//! has, so it sends enough bits to cover the distance from each of them, and the client takes the
-//! number with those bits that is nearest to its own. No update thus depends on another's arrival.
-//!
 //! Entities come in the order of their ids. One that has the same parts as the entity before says so
 //! in one bit, and so does a number that has the same width as its like in that entity.
 
@@ -13,6 +9,7 @@ use smallvec::SmallVec;
 use undangle::Result;
 
 use super::bits::{BitReader, BitWriter};
+use super::low_bits::{Digest, LowBits};
 use super::{Id, Packed, PartNumber, Put, Reader};
 use crate::errors::malformed;
 
@@ -28,37 +25,7 @@ pub(crate) struct Update<'a> {
 pub(crate) enum Change<'a> {
     Whole(Cow<'a, Packed>),
     /// The layout is as it was. There is at least one number.
-    Numbers(SmallVec<[LowBits; 3]>),
-}
-
-/// A number of which only the lowest `width` bits count.
-#[derive(Clone, Copy)]
-pub(crate) struct LowBits {
-    number: u64,
-    width: u32,
-}
-
-impl LowBits {
-    /// Makes the bits that tell a number to whoever has any of its `former` values.
-    #[inline]
-    pub(crate) fn of(number: u64, former: impl Iterator<Item = u64>) -> Self {
-        let distances = former.map(|former| number.wrapping_sub(former).cast_signed());
-        let width = match distances.fold(0, |bits, distance| bits | distance.unsigned_abs()) {
-            0 => 0,
-            bits => (bits.ilog2() + 2).min(u64::BITS),
-        };
-        Self { number, width }
-    }
-
-    /// Gives the number with these bits that is nearest to `former`.
-    pub(crate) fn nearest(self, former: u64) -> u64 {
-        if self.width == 0 {
-            return former;
-        }
-        let unused = u64::BITS - self.width;
-        let distance = (self.number.wrapping_sub(former) << unused).cast_signed() >> unused;
-        former.wrapping_add_signed(distance)
-    }
+    Numbers(Digest),
 }
 
 /// A part, with how many numbers it has, or with 0 if it comes whole.

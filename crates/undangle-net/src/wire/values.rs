@@ -78,7 +78,7 @@ pub(crate) fn encode_part(
     refs: &mut impl RefEncoder,
     scratch: &mut Vec<u8>,
 ) -> Result<Packed> {
-    let mut numbers = Numbers::new();
+    let mut numbers = Numbers::default();
     scratch.clear();
     Encoder { refs, out: scratch, numbers: Some(&mut numbers), precision }.value(data, 0)?;
     Ok(Packed { layout: scratch[..].into(), numbers })
@@ -99,7 +99,7 @@ pub(crate) fn decode_part(
     refs: &mut impl RefDecoder,
 ) -> Result<Value> {
     let mut reader = Reader::new(&value.layout);
-    let data = Decoder::new(&mut reader, Some(&value.numbers), precision, refs).value(0)?;
+    let data = Decoder::new(&mut reader, Some(&value.numbers.bits), precision, refs).value(0)?;
     reader.finish().map(|()| data)
 }
 
@@ -201,7 +201,7 @@ impl<N: RefEncoder> Encoder<'_, N> {
     fn number(&mut self, tag: usize, bits: u64) {
         self.out.put_size(tag);
         match &mut self.numbers {
-            Some(numbers) => numbers.push(bits),
+            Some(numbers) => numbers.bits.push(bits),
             None => self.out.put_signed(bits),
         }
     }

@@ -40,13 +40,12 @@ fn a_stalled_client_holds_up_nobody_and_skips_what_it_missed() {
     game.players[1].is_stalled = false;
     game.populate(1000);
     game.players[0].is_stalled = true;
-    for _ in 0..60 {
+    for _ in 0..70 {
         let jump = |it: &mut Position| *it = Position { x: it.x.abs() * 3.0 + 1.0, y: -it.y };
         game.world.query::<&mut Position>().into_iter().for_each(jump);
         game.tick();
     }
-    let is_current =
-        |view: &mut World| view.query::<&Position>().into_iter().all(|it| it.x > 3e28);
+    let is_current = |view: &mut World| view.query::<&Position>().into_iter().all(|it| it.x > 1e33);
     assert!(is_current(game.view(1)));
     // What it had read before it stalled, and had not yet acknowledged, counts too.
     assert_eq!(game.players[0].unread.len() + read_before, 512 << 10);

@@ -125,11 +125,21 @@ fn numbers_of_any_size_arrive_exactly_through_any_losses() {
         let (mut rng, mut readings) = (Rng::new(seed), Readings(vec![0.1; 2], 0));
         let (entity, mut past) =
             (game.world.spawn((Replicated, readings.clone())), vec![readings.clone()]);
-        for _ in 0..150 {
-            // Steps of every size, also across 0 and the ends of the range.
-            let mut step = || (rng.bits() as i64) >> rng.range(0..=70).min(63);
-            readings.1 = readings.1.wrapping_add(step());
-            let float = f64::from_bits(readings.0[0].to_bits().wrapping_add_signed(step()));
+        let mut gains = [0; 2];
+        for _ in 0..300 {
+            // Gains of every size, also across 0 and the ends of the range. Each holds for a while.
+            for gain in &mut gains {
+                match rng.range(0..=20) {
+                    0 | 1 => *gain = (rng.bits() as i64) >> rng.range(0..=63),
+                    2 => *gain ^= 1,
+                    _ => {}
+                }
+            }
+            if rng.range(0..=40) == 0 {
+                (0..rng.range(1..=100)).for_each(|_| _ = game.tick());
+            }
+            readings.1 = readings.1.wrapping_add(gains[1]);
+            let float = f64::from_bits(readings.0[0].to_bits().wrapping_add_signed(gains[0]));
             readings.0[0] = if float.is_nan() { 0.1 } else { float };
             game.world.insert_one(entity, readings.clone()).unwrap();
             past.push(readings.clone());
@@ -195,7 +205,8 @@ fn a_short_budget_goes_by_weight_and_starves_nobody() {
     }
     let [urgent, first, last, idle] = updates;
     assert_eq!(urgent, 200);
-    assert!(first.abs_diff(last) <= 2 && first < 100, "{updates:?}");
+    // Those of one weight differ by at most a tick in how long they wait.
+    assert!((200 / first).abs_diff(200 / last) <= 1 && first < 100, "{updates:?}");
     assert!((first / 6..=first / 3).contains(&idle), "{updates:?}");
 }
 

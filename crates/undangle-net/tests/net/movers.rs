@@ -16,27 +16,26 @@ use crate::wire::Conditions;
 #[derive(Reflect, Serialize, Deserialize)]
 struct Velocity(f32, f32);
 
+/// The angle by which a velocity turns in each tick, on a straight path and on a curved one.
+const STRAIGHT: f32 = 0.0;
+const CURVED: f32 = 0.01;
+
 /// Spawns movers in a square of 1,000 units, which they bounce in at up to 100 a second on each axis.
-fn rust_movers(count: u32) -> World {
+fn rust_movers(count: u32, turn: f32) -> World {
     let (mut world, mut rng) = (new_world(1), Rng::new(1));
     let mut draw = |from: f32, to: f32| from + rng.float() as f32 * (to - from);
     for label in 0..count {
         let position = Position { x: draw(0.0, 1000.0), y: draw(0.0, 1000.0) };
-        world.spawn((
-            Replicated,
-            Label(label),
-            position,
-            Velocity(draw(-100.0, 100.0), draw(-100.0, 100.0)),
-        ));
+        let velocity = Velocity(draw(-100.0, 100.0), draw(-100.0, 100.0));
+        world.spawn((Replicated, Label(label), position, velocity));
     }
-    world.add_system("move", |mut movers: Query<(&mut Position, &mut Velocity)>| {
-        for (position, velocity) in movers.iter_mut() {
-            for (place, speed) in
-                [(&mut position.x, &mut velocity.0), (&mut position.y, &mut velocity.1)]
-            {
+    world.add_system("move", move |mut movers: Query<(&mut Position, &mut Velocity)>| {
+        for (Position { x, y }, Velocity(right, down)) in movers.iter_mut() {
+            (*right, *down) = (*right - *down * turn, *down + *right * turn);
+            for (place, speed) in [(x, right), (y, down)] {
                 *place += *speed / 60.0;
                 if !(0.0..1000.0).contains(place) {
-                    *speed = -*speed;
+                    *speed = speed.copysign(500.0 - *place);
                 }
             }
         }
@@ -53,38 +52,41 @@ const SCRIPT_MOVERS: &str = r#"
         Speed = { x = math.random() * 200 - 100, y = math.random() * 200 - 100 },
       }
     end
+    local function bounce(place, speed)
+      return place < 0 and math.abs(speed) or place > 1000 and -math.abs(speed) or speed
+    end
     world:system("move", function(dt)
       for _, place, speed in world:each("Place", "Speed") do
+        speed.x, speed.y = speed.x - speed.y * turn, speed.y + speed.x * turn
         place.x, place.y = place.x + speed.x * dt, place.y + speed.y * dt
-        if place.x < 0 or place.x > 1000 then speed.x = -speed.x end
-        if place.y < 0 or place.y > 1000 then speed.y = -speed.y end
+        speed.x, speed.y = bounce(place.x, speed.x), bounce(place.y, speed.y)
       end
     end)
 "#;
 
-fn script_worlds() -> ([World; 2], [Scripts; 2]) {
+fn script_worlds(turn: f32) -> ([World; 2], [Scripts; 2]) {
     let mut worlds = [new_world(1), new_world(2)];
     let scripts = worlds.each_mut().map(|world| {
         let scripts = Scripts::new(world).unwrap();
         scripts.run(world, "place.lua", "world:component('Place', { x = 0, y = 0 })").unwrap();
         scripts
     });
+    scripts[0].set_global(&worlds[0], "turn", &turn).unwrap();
     scripts[0].run(&mut worlds[0], "movers.lua", SCRIPT_MOVERS).unwrap();
     (worlds, scripts)
 }
 
 /// Gives the mean bytes that the server sends in a tick, with QUIC's own, over the usual network.
 fn bytes_a_tick(worlds: [World; 2], component: &str, precision: Option<f64>) -> u64 {
-    const TICKS: u64 = 30;
+    const TICKS: u64 = 20;
     let protocol = Protocol::new("").component(component);
     let protocol = precision.into_iter().fold(protocol, |it, step| it.precision(component, step));
     let mut online = Online::new(worlds, &protocol, Conditions::USUAL).joined();
-    online.run(40);
+    online.run(25);
     let sent = |online: &Online| online.host.socket.statistics(online.id()).unwrap().bytes_sent;
     let before = sent(&online);
     online.run(TICKS as usize);
     let bytes = (sent(&online) - before) / TICKS;
-    println!("{component}, with the precision {precision:?}: {bytes} bytes a tick");
 
     // The figure counts only if all of them have been kept up.
     let (world, view) = (&online.host.world, &online.guest.world);
@@ -96,7 +98,7 @@ fn bytes_a_tick(worlds: [World; 2], component: &str, precision: Option<f64>) -> 
     };
     let near = world.query_ref::<Entity>().with::<Replicated>().into_iter().filter(|&entity| {
         let replica = view.find(world.uid(entity).unwrap()).unwrap();
-        (x(world, entity) - x(view, replica)).abs() < 100.0 * 6.0 / 60.0
+        (x(world, entity) - x(view, replica)).abs() < 150.0 * 6.0 / 60.0
     });
     assert_eq!(near.count(), 1000);
     bytes
@@ -104,16 +106,25 @@ fn bytes_a_tick(worlds: [World; 2], component: &str, precision: Option<f64>) -> 
 
 #[test]
 fn rust_movers_cost_under_9_kb_and_4_kb_with_a_precision() {
-    let cost = |precision| bytes_a_tick([rust_movers(1000), new_world(2)], "Position", precision);
-    assert!(cost(None) < 9000);
-    assert!(cost(Some(0.01)) < 4000);
+    for (turn, precision, limit) in
+        [(STRAIGHT, None, 4000), (CURVED, None, 9000), (CURVED, Some(0.01), 4000)]
+    {
+        let bytes = bytes_a_tick([rust_movers(1000, turn), new_world(2)], "Position", precision);
+        println!("Rust, turning by {turn}, with the precision {precision:?}: {bytes} bytes a tick");
+        assert!(bytes < limit);
+    }
 }
 
 #[test]
-fn a_scripts_movers_cost_under_4_kb_with_a_precision_and_9_kb_with_a_finer_one_than_an_f32s() {
-    for (precision, limit) in [(Some(0.01), 4000), (Some(1e-7), 9000), (None, 14_000)] {
-        let (worlds, _scripts) = script_worlds();
-        assert!(bytes_a_tick(worlds, "Place", precision) < limit);
+fn a_scripts_movers_cost_under_9_kb_on_straight_paths_and_4_kb_with_a_precision() {
+    // On a curve, most of the 128 bits of a position are news.
+    for (turn, precision, limit) in
+        [(STRAIGHT, None, 9000), (CURVED, None, 14_500), (CURVED, Some(0.01), 4000)]
+    {
+        let (worlds, _scripts) = script_worlds(turn);
+        let bytes = bytes_a_tick(worlds, "Place", precision);
+        println!("Lua, turning by {turn}, with the precision {precision:?}: {bytes} bytes a tick");
+        assert!(bytes < limit);
     }
 }
 
@@ -125,7 +136,7 @@ fn positions(view: &World) -> Vec<Position> {
 fn freshness(conditions: Conditions) -> (f64, usize) {
     const TICKS: usize = 120;
     let mut online =
-        Online::new([rust_movers(1000), new_world(2)], &protocol(), conditions).joined();
+        Online::new([rust_movers(1000, CURVED), new_world(2)], &protocol(), conditions).joined();
     online.run(40);
     let (mut before, mut frozen) = (positions(&online.guest.world), vec![0; 1000]);
     let (mut fresh, mut longest) = (0, 0);
@@ -155,7 +166,8 @@ fn at_100_ms_and_2_percent_loss_over_90_percent_of_the_fresh_frames_remain() {
 #[test]
 fn a_narrow_link_is_not_flooded() {
     let narrow = Conditions { capacity: 1600, ..Conditions::EVEN };
-    let mut online = Online::new([rust_movers(350), new_world(2)], &protocol(), narrow).joined();
+    let mut online =
+        Online::new([rust_movers(350, CURVED), new_world(2)], &protocol(), narrow).joined();
     online.run(200);
     let mut worst = 0;
     for _ in 0..200 {

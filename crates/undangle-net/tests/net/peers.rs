@@ -1,11 +1,12 @@
 //! Rollback's socket: who is heard on it, and what a peer can do through it.
 
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use serde::Serialize;
 use undangle_net::ggrs::{
-    self, DesyncDetection, GgrsRequest, Message, NonBlockingSocket, P2PSession, PlayerType,
-    SessionBuilder, SessionState,
+    self, DesyncDetection, GgrsEvent, GgrsRequest, Message, NonBlockingSocket, P2PSession,
+    PlayerType, SessionBuilder, SessionState,
 };
 use undangle_net::{RollbackSocket, ServerKey};
 
@@ -33,10 +34,10 @@ struct Peer {
 }
 
 impl Peer {
-    fn new(player: usize, socket: RollbackSocket, other: SocketAddr) -> Self {
+    fn new(player: usize, socket: RollbackSocket, other: SocketAddr, timeout: Duration) -> Self {
         let session = SessionBuilder::new()
             .with_desync_detection_mode(DesyncDetection::On { interval: 10 })
-            .with_disconnect_timeout(LIFETIME)
+            .with_disconnect_timeout(timeout)
             .add_player(PlayerType::Local, player)
             .and_then(|it| it.add_player(PlayerType::Remote(other), 1 - player))
             .and_then(|it| it.start_p2p_session(socket));
@@ -86,7 +87,10 @@ fn two_peers_agree_through_loss_duplication_and_delay() {
         guest.peers().unwrap();
         !host.peers().unwrap().is_empty()
     });
-    let mut peers = [Peer::new(0, host, relay.address()), Peer::new(1, guest, relay.address())];
+    let mut peers = [
+        Peer::new(0, host, relay.address(), LIFETIME),
+        Peer::new(1, guest, relay.address(), LIFETIME),
+    ];
     repeat_until(|| {
         relay.pass_on();
         peers.iter_mut().for_each(Peer::tick);
@@ -132,10 +136,10 @@ struct Rogue {
 }
 
 impl Rogue {
-    fn new() -> Self {
+    fn new(timeout: Duration) -> Self {
         let key = ServerKey::random();
         let (honest, socket) = (bind(&key), bind(&key));
-        let (address, victim) = (honest.address(), Peer::new(0, honest, socket.address()));
+        let (address, victim) = (honest.address(), Peer::new(0, honest, socket.address(), timeout));
         let mut rogue = Self { socket, victim, address };
         repeat_until(|| {
             rogue.say(&message(7, ()));
@@ -160,7 +164,7 @@ impl Rogue {
 #[test]
 fn no_message_of_a_peers_makes_ggrs_panic_or_allocate_without_limit() {
     const WELL: [(bool, i32); 2] = [(false, -1); 2];
-    let mut rogue = Rogue::new();
+    let mut rogue = Rogue::new(LIFETIME);
     let messages = [
         inputs(WELL, 0, -1, packed(300)),
         inputs(WELL, i32::MAX, -1, packed(2)),
@@ -182,11 +186,26 @@ fn no_message_of_a_peers_makes_ggrs_panic_or_allocate_without_limit() {
 
 #[test]
 fn a_peer_that_acknowledges_nothing_only_stalls_the_game() {
-    let mut rogue = Rogue::new();
+    let mut rogue = Rogue::new(LIFETIME);
     for _ in 0..300 {
         let next = rogue.victim.session.confirmed_frame() + 1;
         rogue.say(&inputs([(false, -1); 2], next, -1, packed(1)));
         rogue.socket.receive_all_messages();
     }
     assert!((40..64).contains(&rogue.victim.session.current_frame()));
+}
+
+#[test]
+fn a_peer_may_fall_silent_just_as_its_inputs_run_out() {
+    const TIMEOUT: Duration = Duration::from_millis(100);
+    let mut rogue = Rogue::new(TIMEOUT);
+    rogue.say(&inputs([(false, -1); 2], 0, -1, packed(20)));
+    while rogue.victim.session.current_frame() < 20 {
+        rogue.victim.tick();
+    }
+    std::thread::sleep(2 * TIMEOUT);
+    repeat_until(|| {
+        rogue.victim.tick();
+        rogue.victim.session.events().any(|event| matches!(event, GgrsEvent::Disconnected { .. }))
+    });
 }

@@ -52,7 +52,8 @@ fn control(world: &mut World, archer: Entity, controls: &Controls) -> Result<()>
     }
     if let (Some(serial), Some(Quiver(kind))) = (controls.shot, world.try_get(archer).cloned()) {
         let shot = spawn_predicted(world, &kind)?;
-        world.insert_one(shot, Shot { kind: kind.clone(), serial, range: 40 })?;
+        // Some last longer than a round trip, and some do not.
+        world.insert_one(shot, Shot { kind: kind.clone(), serial, range: 1 + 39 * serial % 41 })?;
         world.insert_one(archer, LastShot(shot, kind, serial))?;
     }
     Ok(())
@@ -93,7 +94,7 @@ fn a_client_moves_at_once_and_is_never_corrected_while_the_server_agrees() {
     let protocol = archery().precision("Position", 10.0).interpolate("Position");
     let (mut game, archer) = joined(protocol, Conditions::AWFUL);
     for tick in 1..=200 {
-        play(&mut game, 0.5, (tick % 7 == 0).then_some(tick));
+        play(&mut game, 0.5, (tick % 3 == 0).then_some(tick));
         assert_eq!(x(game.view(0), archer), tick as f32 * 0.5);
     }
     assert!(x(&game.world, game.entity_of(0)) < 100.0);
@@ -190,7 +191,7 @@ fn prediction_needs_no_datagrams() {
     game.settle();
     (0..10).for_each(|serial| play(&mut game, 1.0, Some(serial)));
     assert_eq!(shots(game.view(0)), shots(&game.world));
-    assert_eq!((shots(&game.world).len(), game.players[0].client.corrections()), (10, 0));
+    assert_eq!((shots(&game.world).len(), game.players[0].client.corrections()), (9, 0));
 }
 
 #[test]

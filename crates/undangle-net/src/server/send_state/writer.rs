@@ -218,9 +218,10 @@ impl<'a> Writer<'a> {
 
     /// Describes the cells that have changed since a stamp, if any has.
     fn update(&self, slot: Slot, known: Stamp) -> Option<Update<'a>> {
-        let record = &self.cache[slot];
+        let (record, now) = (&self.cache[slot], self.cache.clock.stamp);
         let changes = record.cells_since(known);
-        let changes = changes.filter_map(|cell| Some((cell.part, cell.change_since(known)?)));
+        let changes =
+            changes.filter_map(|cell| Some((cell.part, cell.change_between(known, now)?)));
         Some(Update { id: record.id, changes: changes.collect() })
             .filter(|it| !it.changes.is_empty())
     }

@@ -192,6 +192,8 @@ impl NonBlockingSocket<SocketAddr> for RollbackSocket {
         }
         self.endpoint.transmit(now);
         messages
+            .extend(self.screens.iter().filter_map(|(&peer, it)| Some((peer, it.sign_of_life()?))));
+        messages
     }
 }
 

@@ -96,6 +96,10 @@ pub(super) struct Screen {
     /// The last frames that this side has sent, and that the peer has acknowledged.
     sent: Frame,
     acknowledged: Frame,
+    /// The last of the peer's frames that the session has taken.
+    received: Frame,
+    /// This side's input delay, which is the first frame that it sends.
+    delay: Option<Frame>,
     last_ping: Option<u128>,
     /// The frame of the peer's last checksum, once this side has sent one of its own.
     last_checksum: Option<Frame>,
@@ -103,15 +107,9 @@ pub(super) struct Screen {
 
 impl Default for Screen {
     fn default() -> Self {
-        let (magic, players, last_ping, last_checksum) = Default::default();
-        Self {
-            magic,
-            players,
-            sent: NULL_FRAME,
-            acknowledged: NULL_FRAME,
-            last_ping,
-            last_checksum,
-        }
+        let (magic, players, delay, last_ping, last_checksum) = Default::default();
+        let [sent, acknowledged, received] = [NULL_FRAME; 3];
+        Self { magic, players, sent, acknowledged, received, delay, last_ping, last_checksum }
     }
 }
 
@@ -121,12 +119,22 @@ impl Screen {
         match bincode::deserialize(bytes).map(|fields: Fields| fields.body) {
             Ok(Body::Input(inputs)) => {
                 self.players = Some(inputs.players.len());
+                self.delay.get_or_insert(inputs.start_frame);
                 self.sent = self.sent.max(inputs.last_frame().unwrap_or(NULL_FRAME));
             }
+            Ok(Body::InputAck(frame)) => self.received = frame,
             Ok(Body::QualityReport { ping, .. }) => self.last_ping = Some(ping),
             Ok(Body::ChecksumReport { .. }) => _ = self.last_checksum.get_or_insert(NULL_FRAME),
             _ => {}
         }
+    }
+
+    /// Gives a sign of life on the peer's behalf, until the session has played past its inputs. ggrs panics
+    /// if a peer times out in the very frame in which those run out.
+    pub(super) fn sign_of_life(&self) -> Option<Message> {
+        let last_played = self.sent - self.delay.unwrap_or(0);
+        let fields = Fields { magic: self.magic?, body: Body::KeepAlive };
+        (last_played <= self.received).then(|| convert(&fields))?
     }
 
     /// Gives as much of a message as is safe. The rest counts as lost, which an honest peer repeats.
