@@ -169,7 +169,7 @@ impl Parts {
         world: &mut World,
         context: MessageContext<'_>,
         stamp: Stamp,
-        Update { id, changes }: Update<'_>,
+        Update { id, changes }: Update,
     ) -> Result<()> {
         let Some(latest) = self.stamps.get_mut(&id).filter(|latest| **latest < stamp) else {
             return Ok(());
@@ -180,7 +180,7 @@ impl Parts {
             let &mut ReceivedPart { instance, value: ref mut former, .. } =
                 received.ok_or_else(|| malformed("it changes a part that is not there"))?;
             let value = match change {
-                Change::Whole(value) => value.into_owned(),
+                Change::Whole(value) => *value,
                 Change::Numbers(digest) => {
                     let numbers = restore(&digest, &former.numbers, stamp - since)?;
                     Packed { layout: former.layout.clone(), numbers }

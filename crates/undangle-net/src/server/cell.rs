@@ -1,12 +1,11 @@
 //! One part of one entity, as it is and as it has lately been.
 
-use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::wire::{Change, Numbers, Packed, PartNumber, Stamp, digest};
+use crate::wire::{Digest, Numbers, Packed, PartNumber, Stamp, digest};
 
 /// A record's place in the cache. Unlike its id, this is used again.
 pub(super) type Slot = usize;
@@ -68,18 +67,16 @@ impl Cell {
         old.mentions
     }
 
-    /// Describes its value at `now` to a client that has it as it was at `known`, or at any later stamp.
-    pub(super) fn change_between(&self, known: Stamp, now: Stamp) -> Option<Change<'_>> {
+    /// Tells its value at `now` to a client that has it as it was at `known`, or at any later stamp. It gives
+    /// `None` if that takes more than its numbers.
+    pub(super) fn digest(&self, known: Stamp, now: Stamp) -> Option<Digest> {
         let packed = &self.value.as_ref()?.packed;
-        let whole = Some(Change::Whole(Cow::Borrowed(packed)));
-        let Some(first) = self.former.iter().rposition(|&(since, _)| since <= known) else {
-            return whole;
-        };
+        let first = self.former.iter().rposition(|&(since, _)| since <= known)?;
         let former = self.former.range(first..).map(|(since, numbers)| (*since, numbers));
         let states = former.chain([(self.changed, &packed.numbers)]);
         if now - known > 2 * MEMORY && states.clone().any(|(_, numbers)| numbers.trends.is_some()) {
             // Over so long, a guess could wrap around.
-            return whole;
+            return None;
         }
 
         // The guesses from one state lie between those from its first stamp and from its last.
@@ -91,7 +88,7 @@ impl Cell {
                 .flatten()
                 .map(move |it| (numbers, now - it))
         });
-        Some(Change::Numbers(digest(&packed.numbers, known_states)))
+        Some(digest(&packed.numbers, known_states))
     }
 }
 

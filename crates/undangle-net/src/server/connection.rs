@@ -6,6 +6,7 @@ use undangle::{Result, World};
 
 use super::cache::Cache;
 use super::joined::{JoinedClient, MessageContext};
+use super::prepared::PreparedUpdates;
 use super::send_state::Room;
 use crate::errors::{invalid, malformed, over_limit};
 use crate::wire::{
@@ -163,6 +164,7 @@ impl Connection {
     pub(super) fn send(
         &mut self,
         cache: &mut Cache,
+        prepared: &mut PreparedUpdates,
         budget: usize,
         has_datagrams: bool,
     ) -> Packets {
@@ -172,7 +174,9 @@ impl Connection {
         let in_all = budget - waiting.min(half);
         let room = Room { on_stream: open.saturating_sub(waiting), in_all, has_datagrams };
         let datagrams = match &mut self.stage {
-            Stage::Joined(joined) => joined.send_state.write(cache, &mut self.outbox, room),
+            Stage::Joined(joined) => {
+                joined.send_state.write(cache, prepared, &mut self.outbox, room)
+            }
             _ => Vec::new(),
         };
         let loose: usize = datagrams.iter().map(Vec::len).sum();

@@ -7,6 +7,7 @@ mod connection;
 mod in_flight;
 mod input_queue;
 mod joined;
+mod prepared;
 mod scan;
 mod send_state;
 
@@ -22,6 +23,7 @@ use self::audience::Visibility;
 use self::cache::Cache;
 use self::connection::Connection;
 use self::joined::{JoinedClient, MessageContext};
+use self::prepared::PreparedUpdates;
 use self::scan::{OversizedParts, Scan};
 use crate::errors::{invalid, printable};
 use crate::ids::{dead_handle, random_number};
@@ -47,6 +49,7 @@ pub struct Server {
     events: Recorder<RecordedEvent>,
     visibility: Visibility,
     cache: Cache,
+    prepared: PreparedUpdates,
     oversized: OversizedParts,
     resource_stamps: BTreeMap<PartNumber, Option<u64>>,
     /// The handle that a client's event gets for an entity that the client is not shown.
@@ -101,6 +104,7 @@ impl Server {
             events: Recorder::on_events(world, &subscriptions, &protocol.server_events),
             visibility: Visibility::new(world, &subscriptions)?,
             cache,
+            prepared: PreparedUpdates::default(),
             oversized: OversizedParts::new(),
             resource_stamps: BTreeMap::new(),
             dead_entity,
@@ -251,7 +255,9 @@ impl Server {
     pub(crate) fn send_at_most(&mut self, id: u64, room: usize, has_datagrams: bool) -> Packets {
         let budget = room.min(self.schema.protocol.limits.bytes_per_tick);
         let connection = self.connections.get_mut(&id);
-        connection.map(|it| it.send(&mut self.cache, budget, has_datagrams)).unwrap_or_default()
+        connection
+            .map(|it| it.send(&mut self.cache, &mut self.prepared, budget, has_datagrams))
+            .unwrap_or_default()
     }
 
     fn read_journal(&mut self, world: &mut World) -> Result<Touched> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use rustls::client::Resumption;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::crypto::ring::sign;
+use rustls::crypto::ring::{kx_group, sign};
 use rustls::crypto::{
     CryptoProvider, WebPkiSupportedAlgorithms, verify_tls13_signature_with_raw_key,
 };
@@ -38,7 +38,7 @@ impl Purpose {
 
 #[allow(deprecated, reason = "it lacks post-quantum key exchange, but needs only a C compiler")]
 fn provider() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
+    CryptoProvider { kx_groups: vec![kx_group::X25519], ..rustls::crypto::ring::default_provider() }
 }
 
 pub(super) fn server(key: &ServerKey, Purpose(purpose): Purpose) -> Result<QuicServerConfig> {

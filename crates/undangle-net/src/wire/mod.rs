@@ -23,7 +23,7 @@ pub(crate) use bytes::{Put, Reader};
 pub(crate) use datagrams::{Clock, Header, Receipts, Report};
 pub(crate) use frames::{Inbox, Outbox};
 pub(crate) use greeting::{Greeting, ProtocolEntry};
-pub(crate) use low_bits::{digest, restore};
+pub(crate) use low_bits::{Digest, digest, restore};
 pub(crate) use messages::{ClientMessage, Presence, ServerMessage, SpawnName};
 pub(crate) use packed::{Numbers, Packed};
 pub(crate) use shapes::{ReceivedShapes, SentShapes};

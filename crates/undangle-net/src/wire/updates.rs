@@ -3,8 +3,6 @@
 //! Entities come in the order of their ids. One that has the same parts as the entity before says so
 //! in one bit, and so does a number that has the same width as its like in that entity.
 
-use std::borrow::Cow;
-
 use smallvec::SmallVec;
 use undangle::Result;
 
@@ -17,13 +15,13 @@ use crate::errors::malformed;
 const WIDTH_BITS: u32 = 7;
 
 /// The new values of one entity.
-pub(crate) struct Update<'a> {
+pub(crate) struct Update {
     pub(crate) id: Id,
-    pub(crate) changes: SmallVec<[(PartNumber, Change<'a>); 1]>,
+    pub(crate) changes: SmallVec<[(PartNumber, Change); 1]>,
 }
 
-pub(crate) enum Change<'a> {
-    Whole(Cow<'a, Packed>),
+pub(crate) enum Change {
+    Whole(Box<Packed>),
     /// The layout is as it was. There is at least one number.
     Numbers(Digest),
 }
@@ -31,11 +29,11 @@ pub(crate) enum Change<'a> {
 /// A part, with how many numbers it has, or with 0 if it comes whole.
 type Column = (PartNumber, usize);
 
-impl Update<'_> {
+impl Update {
     /// Estimates the bits that it takes among others.
     pub(crate) fn bits(&self) -> usize {
         const FOR_AN_ID: usize = 6;
-        let bits = |(_, change): &(_, Change<'_>)| match change {
+        let bits = |(_, change): &(_, Change)| match change {
             Change::Whole(value) => 8 * (value.size() + 4),
             Change::Numbers(numbers) => numbers.iter().map(|it| it.width as usize + 2).sum(),
         };
@@ -90,7 +88,7 @@ impl UpdateWriter {
     }
 
     /// Adds an update, whose id must be higher than those before.
-    pub(crate) fn push(&mut self, update: &Update<'_>) {
+    pub(crate) fn push(&mut self, update: &Update) {
         self.bits.put_count(update.id - self.next_id);
         (self.count, self.next_id) = (self.count + 1, update.id + 1);
         self.put_columns(update);
@@ -119,7 +117,7 @@ impl UpdateWriter {
 
     /// Adds an update if all then take at most `room` bytes, and says whether they do. After a refusal,
     /// nothing more may be added.
-    pub(crate) fn push_within(&mut self, update: &Update<'_>, room: usize) -> bool {
+    pub(crate) fn push_within(&mut self, update: &Update, room: usize) -> bool {
         let mark = self.bits.mark();
         self.push(update);
         let fits = Self::COUNT_BYTES + self.bits.len() <= room;
@@ -135,7 +133,7 @@ impl UpdateWriter {
         self.bits.append_to(out);
     }
 
-    fn put_columns(&mut self, update: &Update<'_>) {
+    fn put_columns(&mut self, update: &Update) {
         let are_new = !update.columns().eq(self.columns.iter().copied());
         self.bits.put_flag(are_new);
         if !are_new {
@@ -170,7 +168,7 @@ impl<'a> UpdateReader<'a> {
     }
 
     /// Reads the next update, if there is one.
-    pub(crate) fn read(&mut self) -> Result<Option<Update<'static>>> {
+    pub(crate) fn read(&mut self) -> Result<Option<Update>> {
         let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
         let id = self.next_id.checked_add(self.bits.count()?).filter(|&id| id < Id::MAX);
         let id = id.ok_or_else(|| malformed("a number is out of range"))?;
@@ -186,7 +184,7 @@ impl<'a> UpdateReader<'a> {
         for column in 0..self.columns.len() {
             let (part, count) = self.columns[column];
             let change = if count == 0 {
-                Change::Whole(Cow::Owned(Packed::read(&mut Reader::new(&self.bits.bytes()?))?))
+                Change::Whole(Box::new(Packed::read(&mut Reader::new(&self.bits.bytes()?))?))
             } else {
                 let numbers = (0..count).map(|offset| self.number(position + offset));
                 Change::Numbers(numbers.collect::<Result<_>>()?)

@@ -6,6 +6,7 @@
 mod frame;
 mod writer;
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
@@ -200,7 +201,8 @@ impl SendState {
         });
         let urgency =
             |slot: Slot| cache[slot].weight * (cache.clock.stamp - self.views[slot].sent) as f32;
-        stale.sort_by(|&a, &b| urgency(b).total_cmp(&urgency(a)));
+        // The bits of floats that are not negative have the order of those.
+        stale.sort_by_cached_key(|&slot| Reverse(urgency(slot).to_bits()));
         stale
     }
 

@@ -13,10 +13,10 @@ use super::{SendState, Task};
 use crate::server::cache::{Cache, Record};
 use crate::server::cell::Slot;
 use crate::server::in_flight::Contents;
+use crate::server::prepared::PreparedUpdates;
 use crate::server::scan::EncodedEvent;
 use crate::wire::{
-    Change, Header, MAX_DATAGRAM, NO_ENTITY, Outbox, Presence, Put, ServerMessage, Stamp, Update,
-    UpdateWriter,
+    Header, MAX_DATAGRAM, NO_ENTITY, Outbox, Presence, Put, ServerMessage, UpdateWriter,
 };
 
 /// The bytes that a client may be sent now. The last thing that is written may go past them.
@@ -32,11 +32,12 @@ impl SendState {
     pub(in crate::server) fn write(
         &mut self,
         cache: &mut Cache,
+        prepared: &mut PreparedUpdates,
         outbox: &mut Outbox,
         room: Room,
     ) -> Vec<Vec<u8>> {
         let (frame, loose) = Default::default();
-        let mut writer = Writer { state: self, cache, room, frame, loose };
+        let mut writer = Writer { state: self, cache, prepared, room, frame, loose };
         writer.write_predicted();
         let sent_events = writer.write_events();
         // Neither a backlog of arrivals nor one of values may shut the other out.
@@ -52,10 +53,11 @@ impl SendState {
 struct Writer<'a> {
     state: &'a mut SendState,
     cache: &'a Cache,
+    prepared: &'a mut PreparedUpdates,
     room: Room,
-    frame: Frame<'a>,
+    frame: Frame,
     /// What is to go in datagrams.
-    loose: Updates<'a>,
+    loose: Updates,
 }
 
 /// # What goes first
@@ -159,7 +161,7 @@ impl Writer<'_> {
 }
 
 /// # One entity
-impl<'a> Writer<'a> {
+impl Writer<'_> {
     fn review(&mut self, slot: Slot) {
         let view = &mut self.state.views[slot];
         view.is_queued = false;
@@ -178,8 +180,11 @@ impl<'a> Writer<'a> {
     fn write_values(&mut self, slot: Slot) -> bool {
         let view = self.state.views[slot];
         if self.room.has_datagrams && self.state.has_reported(slot) {
-            let Some(update) = self.update(slot, view.acknowledged) else { return true };
-            if !fits_datagram(&update) {
+            let Some(key) = self.prepared.find(self.cache, slot, view.acknowledged) else {
+                return true;
+            };
+            let update = &self.prepared[key];
+            if !update.fits_datagram {
                 // Later datagrams may then leave out what is large, if that has come to rest.
                 let may_stream = self.may_stream();
                 if may_stream {
@@ -187,11 +192,11 @@ impl<'a> Writer<'a> {
                 }
                 return may_stream;
             }
-            if self.is_readable(slot, &update) {
+            if !update.has_layouts || self.is_readable(slot) {
                 let has_room = !self.state.in_flight.is_full();
                 if has_room {
                     self.state.views[slot].sent = self.cache.clock.stamp;
-                    self.loose.push(update);
+                    self.loose.push(key, update);
                 }
                 return has_room;
             }
@@ -203,27 +208,14 @@ impl<'a> Writer<'a> {
         may_stream
     }
 
-    /// Says whether the client has reported every id and shape that an update needs.
-    fn is_readable(&self, slot: Slot, update: &Update<'_>) -> bool {
+    /// Says whether the client has reported every id and shape that a record's new values need.
+    fn is_readable(&self, slot: Slot) -> bool {
         let state = &*self.state;
-        if update.changes.iter().all(|(_, change)| matches!(change, Change::Numbers(_))) {
-            return true;
-        }
         let has_shapes = state.shapes_sent == self.cache.shapes.messages().len()
             && state.shapes_frame <= state.frames_reported;
         let cells = self.cache[slot].cells_since(state.views[slot].acknowledged);
         let mut mentions = cells.flat_map(|cell| &cell.value).flat_map(|value| &value.mentions);
         has_shapes && mentions.all(|&mentioned| state.has_reported(mentioned))
-    }
-
-    /// Describes the cells that have changed since a stamp, if any has.
-    fn update(&self, slot: Slot, known: Stamp) -> Option<Update<'a>> {
-        let (record, now) = (&self.cache[slot], self.cache.clock.stamp);
-        let changes = record.cells_since(known);
-        let changes =
-            changes.filter_map(|cell| Some((cell.part, cell.change_between(known, now)?)));
-        Some(Update { id: record.id, changes: changes.collect() })
-            .filter(|it| !it.changes.is_empty())
     }
 
     /// Brings the replica of a visible entity up to date, on the stream.
@@ -239,10 +231,12 @@ impl<'a> Writer<'a> {
         if view.sent == 0 || record.restructured > view.sent {
             return self.write_parts(slot);
         }
-        if let Some(update) = self.update(slot, view.on_stream()) {
-            let values = record.cells_since(view.on_stream()).flat_map(|cell| &cell.value);
-            values.flat_map(|value| &value.mentions).for_each(|&it| self.introduce(it));
-            self.frame.updates.push(update);
+        if let Some(key) = self.prepared.find(self.cache, slot, view.on_stream()) {
+            if self.prepared[key].has_layouts {
+                let values = record.cells_since(view.on_stream()).flat_map(|cell| &cell.value);
+                values.flat_map(|value| &value.mentions).for_each(|&it| self.introduce(it));
+            }
+            self.frame.updates.push(key, &self.prepared[key]);
             let view = &mut self.state.views[slot];
             (view.sent, view.streamed) = (self.cache.clock.stamp, self.cache.clock.stamp);
         }
@@ -297,17 +291,10 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// Says whether an update fits a datagram that has nothing else.
-fn fits_datagram(update: &Update<'_>) -> bool {
-    const ROOM: usize = MAX_DATAGRAM - Header::MAX_BYTES;
-    // The estimate settles the common case, in which it is far smaller.
-    update.bits() < ROOM / 4 || UpdateWriter::default().push_within(update, ROOM)
-}
-
 /// # Handing it over
 impl Writer<'_> {
     fn finish(self, outbox: &mut Outbox) -> Vec<Vec<u8>> {
-        let Self { state, cache, room, frame, loose } = self;
+        let Self { state, cache, prepared, room, frame, loose } = self;
         if frame.len() > 0 {
             let shapes = &cache.shapes.messages()[state.shapes_sent..];
             state.frames_sent += 1;
@@ -315,23 +302,21 @@ impl Writer<'_> {
                 state.shapes_sent += shapes.len();
                 state.shapes_frame = state.frames_sent;
             }
-            frame.finish(cache.clock, shapes, outbox);
+            frame.finish(prepared, cache.clock, shapes, outbox);
         }
         if !room.has_datagrams {
             return Vec::new();
         }
 
         // There is one even without updates, which tells the client the time.
-        let (updates, mut datagrams) = (loose.into_sorted(), Vec::new());
-        let mut updates = updates.iter().peekable();
+        let (mut updates, mut datagrams) = (loose.into_sorted(prepared).peekable(), Vec::new());
         while datagrams.is_empty() || updates.peek().is_some() {
             let header = Header { number: state.in_flight.next_number(), clock: cache.clock };
             let (mut bytes, mut writer) = (header.to_bytes(), UpdateWriter::default());
             let mut records = Vec::new();
-            while let Some(update) =
-                updates.next_if(|update| writer.push_within(update, MAX_DATAGRAM - bytes.len()))
-            {
-                records.extend(cache.slot_with(update.id).map(|slot| (slot, update.id)));
+            let room = MAX_DATAGRAM - bytes.len();
+            while let Some(next) = updates.next_if(|next| writer.push_within(&next.update, room)) {
+                records.push((next.slot, next.update.id));
             }
             writer.append_to(&mut bytes);
             state.in_flight.push(Contents { stamp: cache.clock.stamp, records });
