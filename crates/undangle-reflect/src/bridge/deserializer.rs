@@ -25,6 +25,7 @@ pub trait Components {
 
 impl Value {
     /// Converts to a serde type; see [`from_serde`](Self::from_serde).
+    /// [`from_serde`](Self::from_serde) has an example.
     #[inline]
     pub fn into_serde<T: DeserializeOwned>(self) -> Result<T> {
         Reader::default().read(&self)
@@ -45,7 +46,7 @@ pub struct Reader<'a> {
     tables: &'a [Value],
     /// Only for the values of a save, whose types may have changed.
     pub(crate) changes: Option<&'a TypeChanges<'a>>,
-    copied_bytes: Cell<usize>,
+    pub(super) copied_bytes: Cell<usize>,
 }
 
 impl<'a> Reader<'a> {
@@ -75,7 +76,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The content of a table, which counts against the limit each time that it is copied.
-    fn table(&self, id: u64) -> Result<&'a Value> {
+    pub(super) fn table(&self, id: u64) -> Result<&'a Value> {
         let size_of = |value: &Value| match value {
             Value::Text(text) => 1 + text.len(),
             Value::Bytes(bytes) => 1 + bytes.len(),

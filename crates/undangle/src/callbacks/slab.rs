@@ -7,6 +7,19 @@ const PAGE: usize = u64::BITS as usize;
 
 /// Names one timer, listener, hook or task for ever. Dropping it cancels nothing; see
 /// [`World::cancel`](crate::World::cancel).
+///
+/// ```
+/// # use undangle::{prelude::*, Token};
+/// struct Cooldown(Token);
+///
+/// let mut world = World::new();
+/// let mage = world.spawn((Cooldown(Token::ENDED),));
+/// assert!(!world.is_active(world.get::<Cooldown>(mage)?.0));
+///
+/// world.get_mut::<Cooldown>(mage)?.0 = world.after(mage, 2.0, |_| {})?;
+/// assert!(world.is_active(world.get::<Cooldown>(mage)?.0));
+/// # Ok::<(), undangle::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Token {
     /// Never given twice, and higher for a later token.
@@ -17,6 +30,16 @@ pub struct Token {
 impl Token {
     /// A token that is never active.
     pub const ENDED: Self = Self { serial: u64::MAX, position: u32::MAX };
+
+    /// Numbers for another language to keep. They are all zero for [`ENDED`](Self::ENDED).
+    pub fn to_bits(self) -> (u64, u32) {
+        (!self.serial, !self.position)
+    }
+
+    /// The inverse of [`to_bits`](Self::to_bits).
+    pub fn from_bits((serial, position): (u64, u32)) -> Self {
+        Self { serial: !serial, position: !position }
+    }
 }
 
 /// Values by token. They lie in pages, so that memory goes back as entries end, wherever the survivors are.

@@ -16,7 +16,7 @@ const MAX_VALUES: usize = 1 << 22;
 
 /// The [`Treatment`]s that let a component leave its world.
 enum Exchanged {
-    Rust(Codec),
+    Typed(&'static dyn Codec),
     Keyed(usize),
 }
 
@@ -24,8 +24,8 @@ enum Exchanged {
 ///
 /// These take the components that are saved: Rust's with `Reflect` and serde's traits, and scripts'.
 impl World {
-    /// A copy of a component. A script's tables are put in place, so
-    /// the copy has no [`Value::Table`]; a cycle among them is an error.
+    /// Returns a copy of a component. A script's tables are put in place, so the copy has no
+    /// [`Value::Table`]; a cycle among them is an error.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -44,9 +44,9 @@ impl World {
             return Err(self.lookup().explain_missing(entity, self.component_name(component)));
         }
         let value = match self.exchanged(component)? {
-            Exchanged::Rust(codec) => {
+            Exchanged::Typed(codec) => {
                 let mut encoder = Encoder::default();
-                let written = (codec.write_rows)(&self.storage, &[entity], &mut encoder);
+                let written = codec.write_rows(&self.storage, &[entity], &mut encoder);
                 written.map_err(|(_, error)| error).and_then(|()| encoder.into_value())
             }
             Exchanged::Keyed(saver) => {
@@ -65,6 +65,7 @@ impl World {
 
     /// Gives an entity the component that `data` is a copy of, or fails and changes nothing. An
     /// instance that is there already is overwritten, and stays the same one.
+    /// [`export_component`](Self::export_component) has an example.
     pub fn import_component(
         &mut self,
         entity: Entity,
@@ -75,7 +76,7 @@ impl World {
         let (is_new, mut scripts) =
             (!self.has_dynamic(entity, component), PreparedScripts::default());
         let part = match self.exchanged(component)? {
-            Exchanged::Rust(codec) => self.read_copy(codec, component, data)?.map(Part::Value),
+            Exchanged::Typed(codec) => self.read_copy(codec, component, data)?.map(Part::Value),
             Exchanged::Keyed(saver) => {
                 let known = self.instance(entity, component);
                 let instances = vec![(
@@ -100,7 +101,7 @@ impl World {
         let (codec, ty) = self.exchanged_resource(resource)?;
         let Ok(value) = self.meta.resources.value(ty) else { return Ok(None) };
         let mut encoder = Encoder::default();
-        let copy = (codec.write_one)(value, &mut encoder).and_then(|()| encoder.into_value());
+        let copy = codec.write_one(value, &mut encoder).and_then(|()| encoder.into_value());
         copy.map(Some).map_err(|error| error.in_field(self.component_name(resource)))
     }
 
@@ -129,7 +130,7 @@ impl World {
     /// A description of a component, which is equal where two programs define it alike.
     pub fn describe_component(&self, component: ComponentId) -> Result<String> {
         match self.exchanged(component)? {
-            Exchanged::Rust(_) => {
+            Exchanged::Typed(_) => {
                 let ty = self.reflected_type(component).expect("a type that is saved is reflected");
                 Ok(ty.schema().to_string())
             }
@@ -141,16 +142,19 @@ impl World {
     }
 
     /// Builds the Rust value that `data` is a copy of.
-    fn read_copy(&self, codec: Codec, id: ComponentId, data: &Value) -> Result<Option<Owned>> {
+    fn read_copy(&self, codec: &dyn Codec, id: ComponentId, data: &Value) -> Result<Option<Owned>> {
         let changes = TypeChanges::filling_from(&|_| None, ["", ""]);
         let reader = Reader::of_save(&[], &changes);
-        let values = (codec.read_rows)(Rows::Decoded(&reader, std::slice::from_ref(data)));
+        let values = codec.read_rows(Rows::Decoded(&reader, std::slice::from_ref(data)));
         Ok(values.map_err(|(_, error)| error.in_field(self.component_name(id)))?.pop())
     }
 
-    fn exchanged_resource(&self, id: ComponentId) -> Result<(Codec, &'static Descriptor)> {
+    fn exchanged_resource(
+        &self,
+        id: ComponentId,
+    ) -> Result<(&'static dyn Codec, &'static Descriptor)> {
         match (self.exchanged(id)?, self.reflected_type(id)) {
-            (Exchanged::Rust(codec), Some(ty)) => Ok((codec, ty.access.descriptor)),
+            (Exchanged::Typed(codec), Some(ty)) => Ok((codec, ty.access.descriptor())),
             _ => {
                 let name = self.component_name(id);
                 Err(Error::invalid(format_args!("{name} is a script's, and so is no resource")))
@@ -160,7 +164,7 @@ impl World {
 
     fn exchanged(&self, component: ComponentId) -> Result<Exchanged> {
         let why = match self.storage.store(component).map(|_| self.treatment(component)) {
-            Some(Treatment::Rust(codec)) => return Ok(Exchanged::Rust(codec)),
+            Some(Treatment::Typed(codec)) => return Ok(Exchanged::Typed(codec)),
             Some(Treatment::Keyed(owner)) => return Ok(Exchanged::Keyed(owner)),
             Some(Treatment::Refused(why)) => why,
             Some(Treatment::Transient) => "it is transient",

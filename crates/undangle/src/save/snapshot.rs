@@ -19,7 +19,7 @@ use super::unknown::UnknownData;
 use crate::births::Births;
 use crate::world::World;
 
-/// The state of one world at one moment; see [`World::snapshot`].
+/// The state of one world at one moment; see [`World::snapshot`], which has an example.
 #[must_use]
 pub struct Snapshot {
     tick: u64,
@@ -36,7 +36,19 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// The state that [`World::roll_back`] cannot bring back as it is, each with the reason.
+    /// Returns the state that [`World::roll_back`] cannot bring back as it is, each with the
+    /// reason.
+    ///
+    /// ```
+    /// # use undangle::prelude::*;
+    /// struct Sprite;
+    ///
+    /// let mut world = World::new();
+    /// world.mark_transient::<Sprite>();
+    /// world.spawn((Sprite,));
+    /// assert!(world.snapshot()?.skipped()[0].contains("Sprite"));
+    /// # Ok::<(), undangle::Error>(())
+    /// ```
     pub fn skipped(&self) -> &[String] {
         &self.skipped
     }
@@ -51,6 +63,8 @@ impl fmt::Debug for Snapshot {
 
 const NO_CLONE: &str = "it cannot be cloned: derive `Reflect` and `Clone` for it, or derive `Clone` and call \
     `register_cloned`, or call `mark_transient`";
+const NO_COPY: &str =
+    "it cannot be copied: describe its fields, register it as cloned, or mark it transient";
 
 /// # Snapshots
 impl World {
@@ -92,9 +106,14 @@ impl World {
     /// the entities that stay alive; others are removed.
     ///
     /// It fails inside a tick or a callback, and if one of the snapshot's chosen ids has been forgotten.
+    /// [`snapshot`](Self::snapshot) has an example.
     #[track_caller]
     pub fn roll_back(&mut self, snapshot: &Snapshot) -> Result<()> {
-        let site = Site::caller();
+        self.roll_back_at(snapshot, Site::caller())
+    }
+
+    /// As [`roll_back`](Self::roll_back), on behalf of another line, such as one of C's.
+    pub fn roll_back_at(&mut self, snapshot: &Snapshot, site: Site) -> Result<()> {
         self.ensure_at_rest("roll back")?;
         let systems = snapshot
             .states
@@ -205,6 +224,9 @@ impl World {
                 )),
                 Treatment::Refused(why) if store.holds_keys() => {
                     _ = capture.refused.insert(format!("{what}, since {why}"))
+                }
+                _ if store.descriptor().is_foreign() => {
+                    _ = capture.refused.insert(format!("{what}, since {NO_COPY}"))
                 }
                 _ => _ = capture.refused.insert(format!("{what}, since {NO_CLONE}")),
             }
