@@ -6,6 +6,7 @@ mod inspector;
 mod manual;
 mod maps;
 mod new;
+mod online;
 mod play;
 mod run;
 mod saves;
