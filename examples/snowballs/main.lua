@@ -89,7 +89,8 @@ if network.isClient() then
   end
 
   world:system("read the keys", function()
-    world:emit("controls", { right = axis("left", "right"), down = axis("up", "down"), throws = keyboard.isDown("space") })
+    local right, down = axis("left", "right"), axis("up", "down")
+    world:emit("controls", { right = right, down = down, throws = keyboard.isDown("space") })
   end)
 end
 

@@ -67,12 +67,8 @@ impl FrameApplier<'_> {
 
     fn run_input(&mut self, number: u64, data: &Value, occasion: Occasion) -> Snapshot {
         if let (Some(client), Some(event)) = (self.session.entity, &self.schema.protocol.input) {
-            Input { client, number, occasion }.run(
-                self.world,
-                &event.name,
-                data,
-                &mut self.session.spawns,
-            );
+            let input = Input { client, number, occasion };
+            input.run(self.world, &event.name, data, &mut self.session.spawns);
         }
         self.note_unpredicted_losses();
         self.snapshot_of_world()
@@ -111,7 +107,7 @@ impl FrameApplier<'_> {
 
     /// Reads each part of an entity. Of its ties, only those to the server's living entities count.
     fn parts_by(&self, read: impl Fn(usize, Part) -> Option<Value>) -> Vec<Option<Value>> {
-        let counts = |target: &Value| matches!(*target, Value::Entity(it) if self.world.is_alive(it) && self.is_servers(it));
+        let counts = |target: &Value| matches!(*target, Value::Entity(it) if self.is_servers(it));
         let parts =
             self.schema.entity_parts().filter_map(|it| Some((it, self.schema.part(it).ok()?)));
         Vec::from_iter(parts.map(|(number, part)| match (part, read(number, part)?) {
@@ -124,8 +120,10 @@ impl FrameApplier<'_> {
         }))
     }
 
+    /// Says whether an entity is alive, and is a replica or a predicted spawn.
     fn is_servers(&self, entity: Entity) -> bool {
-        self.replicas.contains(entity) || self.session.spawns.values().any(|&it| it == entity)
+        let is_spawn = || self.session.spawns.values().any(|&it| it == entity);
+        self.world.is_alive(entity) && (self.replicas.contains(entity) || is_spawn())
     }
 }
 
@@ -171,11 +169,7 @@ impl FrameApplier<'_> {
         let answered = self.session.prediction.answered;
         let refused = self.session.spawns.extract_if(.., |name, _| name.input <= answered);
         for (_, entity) in refused.collect::<Vec<_>>() {
-            self.replicas.detach_dependants(
-                self.world,
-                entity,
-                &self.schema.despawning_relations,
-            )?;
+            self.replicas.detach_dependants(self.world, self.schema, entity)?;
             self.world.forget_replica(entity)?;
         }
         for id in std::mem::take(&mut self.session.prediction.released) {
@@ -192,11 +186,7 @@ impl FrameApplier<'_> {
     fn go_back(&mut self) -> Result<()> {
         // These have not been spawned yet. Each is loaded again if its input spawns it again.
         for &entity in self.session.spawns.values() {
-            self.replicas.detach_dependants(
-                self.world,
-                entity,
-                &self.schema.despawning_relations,
-            )?;
+            self.replicas.detach_dependants(self.world, self.schema, entity)?;
             self.world.unload_replica(entity)?;
         }
         let ids = Vec::from_iter(self.session.parts.predicted.iter().copied());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use undangle::{Entity, EntityState, Relation, Result, Uid, World};
+use undangle::{Entity, EntityState, Result, Uid, World};
 
 use crate::Replicated;
 use crate::errors::{malformed, over_limit};
@@ -137,7 +137,7 @@ impl Replicas {
         }
 
         let entity = replica.entity;
-        self.detach_dependants(world, entity, &schema.despawning_relations)?;
+        self.detach_dependants(world, schema, entity)?;
         match (presence, world.state(entity)) {
             // Loading fails if the game has taken it into a level that is out. Dying frees it.
             (Presence::Alive, _) => world.load_replica(entity).or_else(|_| {
@@ -157,8 +157,8 @@ impl Replicas {
     pub(super) fn detach_dependants(
         &self,
         world: &mut World,
+        schema: &Schema,
         entity: Entity,
-        despawning: &[Relation],
     ) -> Result<()> {
         if !world.is_alive(entity) {
             return Ok(());
@@ -168,7 +168,7 @@ impl Replicas {
         for child in children {
             world.set_parent(child, None)?;
         }
-        for &relation in despawning {
+        for &relation in &schema.despawning_relations {
             let sources: Vec<_> = world.linked_by(entity, relation)?.filter(is_replica).collect();
             for source in sources {
                 world.unlink(source, relation, entity)?;

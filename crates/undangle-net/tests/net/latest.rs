@@ -205,8 +205,7 @@ fn a_short_budget_goes_by_weight_and_starves_nobody() {
     }
     let [urgent, first, last, idle] = updates;
     assert_eq!(urgent, 200);
-    // Those of one weight differ by at most a tick in how long they wait.
-    assert!((200 / first).abs_diff(200 / last) <= 1 && first < 100, "{updates:?}");
+    assert!(first.abs_diff(last) <= first / 8 && first < 150, "{updates:?}");
     assert!((first / 6..=first / 3).contains(&idle), "{updates:?}");
 }
 

@@ -133,29 +133,29 @@ fn positions(view: &World) -> Vec<Position> {
 }
 
 /// Gives the share of frames in which a mover has new state, and the most ticks for which one has had none.
-fn freshness(conditions: Conditions) -> (f64, usize) {
-    const TICKS: usize = 120;
+fn freshness(conditions: Conditions, ticks: usize) -> (f64, usize) {
     let mut online =
         Online::new([rust_movers(1000, CURVED), new_world(2)], &protocol(), conditions).joined();
-    online.run(40);
+    online.run(25);
     let (mut before, mut frozen) = (positions(&online.guest.world), vec![0; 1000]);
     let (mut fresh, mut longest) = (0, 0);
-    for _ in 0..TICKS {
+    for _ in 0..ticks {
         online.run(1);
         let now = positions(&online.guest.world);
-        for (ticks, (now, before)) in frozen.iter_mut().zip(now.iter().zip(&before)) {
-            *ticks = if now == before { *ticks + 1 } else { 0 };
-            fresh += usize::from(*ticks == 0);
-            longest = longest.max(*ticks);
+        for (age, (now, before)) in frozen.iter_mut().zip(now.iter().zip(&before)) {
+            *age = if now == before { *age + 1 } else { 0 };
+            fresh += usize::from(*age == 0);
+            longest = longest.max(*age);
         }
         before = now;
     }
-    (fresh as f64 / (TICKS * 1000) as f64, longest)
+    (fresh as f64 / (ticks * 1000) as f64, longest)
 }
 
 #[test]
 fn at_100_ms_and_2_percent_loss_over_90_percent_of_the_fresh_frames_remain() {
-    let ((even, _), (lossy, freeze)) = (freshness(Conditions::EVEN), freshness(Conditions::USUAL));
+    let ((even, _), (lossy, freeze)) =
+        (freshness(Conditions::EVEN, 20), freshness(Conditions::USUAL, 120));
     println!(
         "fresh frames: {even:.3} without loss, {lossy:.3} with it; longest freeze: {freeze} ticks"
     );

@@ -133,7 +133,10 @@ fn a_predicted_spawn_keeps_its_handle_and_its_references_when_it_is_confirmed() 
     let (mut game, archer) = joined(archery(), Conditions::EVEN);
     let arrivals = Log::new();
     let log = arrivals.clone();
-    game.view(0).on_add::<Replicated>(move |world, it, _| Ok(log.push(world.has::<Shot>(it))));
+    game.view(0).on_add::<Replicated>(move |world, it, _| {
+        log.push(world.has::<Shot>(it));
+        Ok(())
+    });
     play(&mut game, 0.0, Some(1));
     let arrow = game.view(0).get::<LastShot>(archer).unwrap().0;
     let reference = game.view(0).reference::<Shot>(arrow).unwrap();

@@ -71,7 +71,7 @@ impl Updates {
         mut self,
         prepared: &PreparedUpdates,
     ) -> impl Iterator<Item = &Prepared> {
-        self.all.sort_unstable_by_key(|&(id, _)| id);
+        self.all.sort_by_key(|&(id, _)| id);
         self.all.into_iter().map(|(_, key)| &prepared[key])
     }
 }
