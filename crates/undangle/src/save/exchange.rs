@@ -111,13 +111,13 @@ impl World {
     /// ```
     /// # use undangle::prelude::*;
     /// #[derive(Reflect, serde::Serialize, serde::Deserialize)]
-    /// struct Score(u8);
+    /// struct Treasury(u8);
     ///
     /// let (mut world, mut other) = (World::new(), World::new());
-    /// world.insert_resource(Score(3));
-    /// let copy = world.export_resource(world.find_component("Score")?)?;
-    /// other.import_resource(other.find_component("Score")?, copy.as_ref())?;
-    /// assert_eq!(other.resource::<Score>()?.0, 3);
+    /// world.insert_resource(Treasury(3));
+    /// let copy = world.export_resource(world.find_component("Treasury")?)?;
+    /// other.import_resource(other.find_component("Treasury")?, copy.as_ref())?;
+    /// assert_eq!(other.resource::<Treasury>()?.0, 3);
     /// # Ok::<(), undangle::Error>(())
     /// ```
     pub fn import_resource(&mut self, resource: ComponentId, data: Option<&Value>) -> Result<()> {

@@ -199,9 +199,12 @@ impl SendState {
             view.is_stale = false;
             view.sent != 0 && !view.is_queued && self.predicted.slots.binary_search(&slot).is_err()
         });
-        // Among equals, another comes first in each tick. The golden ratio spreads those turns evenly.
-        let turn = (cache.clock.stamp as f64 * 0.618_034).fract() * stale.len() as f64;
-        stale.rotate_left(turn as usize);
+        // Those that were sent last are at the end. Another of them comes first in each tick, and the golden
+        // ratio spreads those turns evenly.
+        let waited =
+            stale.iter().take_while(|&&it| self.views[it].sent + 1 < cache.clock.stamp).count();
+        let turn = (cache.clock.stamp as f64 * 0.618_034).fract() * (stale.len() - waited) as f64;
+        stale[waited..].rotate_left(turn as usize);
         let urgency =
             |slot: Slot| cache[slot].weight * (cache.clock.stamp - self.views[slot].sent) as f32;
         // The bits of floats that are not negative have the order of those.
