@@ -300,7 +300,7 @@ impl Server {
 
     /// Closes a connection, and emits [`ClientDropped`]. It is an event and not a report, since in
     /// strict mode a report would stop the server.
-    pub(crate) fn drop_client(&mut self, world: &mut World, id: u64, fault: &Error) {
+    fn drop_client(&mut self, world: &mut World, id: u64, fault: &Error) {
         let Some(connection) = self.connections.get_mut(&id).filter(|it| !it.is_closing()) else {
             return;
         };

@@ -182,6 +182,8 @@ impl Link {
         self.throttle.budget.saturating_sub(self.unsent.len())
     }
 
+    /// Returns the bytes that wait for room on the stream.
+    #[cfg(feature = "ggrs")]
     pub(super) fn backlog(&self) -> usize {
         self.unsent.len()
     }
