@@ -21,6 +21,10 @@ use crate::errors::connection_failed;
 /// How long one who has begun to connect may take to show its credentials.
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// How long the proof of an address holds. That goes by the system's clock, which must not run out first
+/// where the caller's own is slower.
+const PROOF_LIFETIME: Duration = Duration::from_secs(300);
+
 /// The most connections that have not been let in or are closing, in all and from one origin. Further
 /// ones get no answer, and try again.
 const MAX_HANDSHAKES: usize = 256;
@@ -60,6 +64,7 @@ impl Endpoint {
             let mut config = ServerConfig::with_crypto(Arc::new(tls));
             // A connection keeps its address, which is what the limits on strangers go by.
             config.transport_config(link::settings()).migration(false);
+            config.retry_token_lifetime(PROOF_LIFETIME);
             Arc::new(config)
         });
         let quic = quinn_proto::Endpoint::new(Arc::default(), server, false, None);
