@@ -124,8 +124,9 @@ impl<H: Host> Stack<'_, H> {
             if listing.parameter_count > arguments || listing.code.len() > MOST_INSTRUCTIONS {
                 return None;
             }
-            let (formula, registers, prototype) =
-                (Formula::default(), Vec::new(), stack.object_of(prototype));
+            let formula = Formula::default();
+            let registers = Vec::new();
+            let prototype = stack.object_of(prototype);
             let mut reader = Reader { stack, closure, prototype, formula, registers };
             for position in 0..arguments {
                 let column = reader.formula.add_column(Number::Int(0));

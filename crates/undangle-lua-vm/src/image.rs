@@ -253,7 +253,9 @@ impl Copier<'_> {
             return self.meet(stack, kept);
         };
         stack.set_element(self.array, index + 1, copy);
-        third.into_iter().for_each(|third| stack.set_element(self.array, index + 2, third));
+        if let Some(third) = third {
+            stack.set_element(self.array, index + 2, third);
+        }
     }
 
     /// Pushes the table that the earlier image has as an object's copy.
@@ -278,7 +280,9 @@ impl Copier<'_> {
         let copy = earlier.unwrap_or_else(|| stack.shallow_copy(table));
         stack.visit_objects_in(copy, |stack, part| self.meet(stack, part));
         let metatable = stack.metatable(table).map(Val::from);
-        metatable.into_iter().for_each(|metatable| self.meet(stack, metatable));
+        if let Some(metatable) = metatable {
+            self.meet(stack, metatable);
+        }
         (copy.into(), metatable)
     }
 

@@ -65,7 +65,9 @@ unsafe extern "C" fn on_switch<H: Host>(thread: *mut ffi::lua_State) {
     let context = unsafe { Context::<H>::of(thread) };
     let mut running = context.running_threads.borrow_mut();
     match running[..] {
-        [.., resumer, _] if resumer == thread => _ = running.pop(),
+        [.., resumer, _] if resumer == thread => {
+            running.pop();
+        }
         _ => running.push(thread),
     }
     // SAFETY: a coroutine is on its resumer's stack, or in a closure that is.

@@ -244,8 +244,9 @@ impl Scripts {
         name: &str,
         source: &[u8],
     ) -> Result<()> {
-        let (text, is_game, code) =
-            (files::decode(name, source)?, code.is_some(), code.unwrap_or_else(Code::unique));
+        let text = files::decode(name, source)?;
+        let is_game = code.is_some();
+        let code = code.unwrap_or_else(Code::unique);
         self.vm.enter(world, |stack, world| {
             baseline::run_top_level(stack, world, (name, &text), code, is_game)
         })

@@ -56,7 +56,9 @@ impl TypeMap {
     pub fn insert_new(&mut self, key: TypeId, position: u32) {
         match &mut self.places[place_of(key)] {
             place if place.0 == TypeId::of::<Vacant>() => *place = (key, position),
-            _ => _ = self.others.insert(key, position),
+            _ => {
+                self.others.insert(key, position);
+            }
         }
     }
 }

@@ -100,7 +100,9 @@ impl Membership {
         let is_empty = level.roots.is_empty();
         if std::mem::take(&mut level.has_map) {
             self.unmapped += 1;
-            self.empty.extend(is_empty.then(|| name.into()));
+            if is_empty {
+                self.empty.insert(name.into());
+            }
         }
     }
 

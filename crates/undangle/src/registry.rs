@@ -37,7 +37,9 @@ impl Registry {
         #[cfg(feature = "reflect")]
         for ty in undangle_reflect::derived_types() {
             registry.add_reflected(ty, storage.register(ty.access.descriptor()));
-            ty.cloner.into_iter().for_each(|cloner| storage.add_cloner(cloner));
+            if let Some(cloner) = ty.cloner {
+                storage.add_cloner(cloner);
+            }
         }
         registry
     }

@@ -86,7 +86,9 @@ impl Interrupt {
     /// Whether the budget of the call in progress has run out.
     #[inline]
     pub(crate) fn is_overdue(&self) -> bool {
-        self.watchdog.borrow().iter().for_each(Watchdog::look);
+        if let Some(watchdog) = &*self.watchdog.borrow() {
+            watchdog.look();
+        }
         self.alarm.is_overdue()
     }
 

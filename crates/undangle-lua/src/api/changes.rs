@@ -49,7 +49,9 @@ pub(crate) fn flush(stack: &mut Stack<'_>, world: &mut World) {
             instance.map(|it| (it.entity(), instances::component_of(it)))
         {
             world.mark_changed(entity, component);
-            world.key(entity, component).into_iter().for_each(|key| watch_instance(stack, key));
+            if let Some(key) = world.key(entity, component) {
+                watch_instance(stack, key);
+            }
         }
     }
 }

@@ -194,7 +194,10 @@ pub(super) fn receiving_scope(stack: &Stack<'_>) -> Result<Scope> {
 /// Reads the world, or the living entity, that a method was called on.
 pub(super) fn living_scope(stack: &Stack<'_>, world: &World) -> Result<Scope> {
     let scope = receiving_scope(stack)?;
-    scope.entity().map_or(Ok(()), |entity| world.ensure_alive(entity)).map(|()| scope)
+    if let Some(entity) = scope.entity() {
+        world.ensure_alive(entity)?;
+    }
+    Ok(scope)
 }
 
 /// Fails if the running function has been given more than `most` arguments, from the position

@@ -55,7 +55,9 @@ fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     let given = check::optional(stack, 3, "the defaults", check::table)?.unwrap_or(empty);
     let methods = check::optional(stack, 4, "the methods", check::table)?;
     declare_fields(stack, given, fields, defaults)?;
-    methods.map_or(Ok(()), |methods| check_methods(stack, methods, fields))?;
+    if let Some(methods) = methods {
+        check_methods(stack, methods, fields)?;
+    }
     if registry::has(stack, COMPONENTS, name)
         && stack.bindings().script_components.named(name).is_some()
     {
@@ -70,7 +72,9 @@ fn define(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
         ("objects", Some(objects)),
         ("methods", methods),
     ] {
-        part.into_iter().for_each(|part| stack.set_field(definition, key, part));
+        if let Some(part) = part {
+            stack.set_field(definition, key, part);
+        }
     }
     let known = declare(stack, world, name)?;
     copy_metamethods(stack, definition);
@@ -224,7 +228,9 @@ fn set_metamethods(stack: &mut Stack<'_>, metamethods: Table<'_>, metatable: Anc
 pub(super) fn renew_metamethods(stack: &mut Stack<'_>) {
     let all = stack.anchored_table(COMPONENTS);
     stack.visit_pairs(all, |stack, _, definition| {
-        stack.as_table(definition).into_iter().for_each(|it| copy_metamethods(stack, it))
+        if let Some(it) = stack.as_table(definition) {
+            copy_metamethods(stack, it);
+        }
     });
     follow_registry(stack);
 }

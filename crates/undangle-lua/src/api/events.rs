@@ -62,7 +62,10 @@ impl Script for ScriptPayload {
     }
 
     fn close(&self, world: &mut World) -> Result<()> {
-        self.value().map_or(Ok(()), |task| tasks::close(task, world))
+        match self.value() {
+            Some(task) => tasks::close(task, world),
+            None => Ok(()),
+        }
     }
 }
 
@@ -160,8 +163,8 @@ fn every(stack: &mut Stack<'_>, world: &mut World) -> Result<Token> {
 
 /// Adds a listener. The source is the argument at `at`, and the event and the callback follow it.
 fn listen(stack: &mut Stack<'_>, world: &mut World, at: usize) -> Result<Token> {
-    let (owner, source) =
-        (living_scope(stack, world)?, check::scope(stack, at, "what is watched")?);
+    let owner = living_scope(stack, world)?;
+    let source = check::scope(stack, at, "what is watched")?;
     let token = world.watch_callback(
         owner,
         source,
@@ -202,10 +205,8 @@ fn add_handler(stack: &mut Stack<'_>, world: &mut World, name: &str) {
         world.define_script_task(name, move |world, call| {
             for_tasks.enter(world, |stack, world| {
                 let name = for_tasks.push(stack);
-                let (body, data) = (
-                    tables::look_up(stack, HANDLERS, name),
-                    push_payload(stack, world, call.data)?,
-                );
+                let body = tables::look_up(stack, HANDLERS, name);
+                let data = push_payload(stack, world, call.data)?;
                 Ok(tasks::new(stack, body, data))
             })
         });

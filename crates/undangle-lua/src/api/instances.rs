@@ -147,7 +147,9 @@ pub(crate) fn method_names(stack: &mut Stack<'_>, of: &Definition) -> Vec<String
             let is_method = stack.type_of(value) == Type::Function
                 && !name.starts_with("__")
                 && !of.has_field(name);
-            names.extend(is_method.then(|| name.to_owned()));
+            if is_method {
+                names.push(name.to_owned());
+            }
         });
     }
     names.sort_unstable();

@@ -141,8 +141,8 @@ impl Loop {
         }
         let wanted = if is_undisturbed { (2 * self.reach.get()).clamp(1, MOST_STEPS) } else { 1 };
         self.reach.set(wanted);
-        let (bindings, ahead) =
-            (stack.bindings(), &roster.ahead()[..wanted.min(roster.ahead().len())]);
+        let bindings = stack.bindings();
+        let ahead = &roster.ahead()[..wanted.min(roster.ahead().len())];
         let size = (ahead.len(), 1 + query.terms.len());
         self.prepared.set(stack.prepare_steps(size, &self.taken, |steps| {
             fill_steps(steps, bindings, world, query, ahead)

@@ -170,10 +170,8 @@ fn rebuild_query<'r>(stack: &mut Stack<'_>, world: &World, record: Record<'r>) -
     let mut conditions = record.list("conditions").iter().map(Record);
     let filter =
         conditions.try_fold(DynamicQuery::new(), |filter, it| narrow(stack, world, filter, it))?;
-    let (fields, has_predicates) = (
-        matches!(record.get("fields"), Some(Value::List(_))).then_some(fields),
-        record.is("has_predicates"),
-    );
+    let fields = matches!(record.get("fields"), Some(Value::List(_))).then_some(fields);
+    let has_predicates = record.is("has_predicates");
     let is_bare = fields.is_none()
         && !has_predicates
         && filter.conditions().eq(terms.iter().copied().map(Condition::With));
@@ -186,10 +184,8 @@ fn narrow(
     filter: DynamicQuery,
     condition: Record<'_>,
 ) -> Result<DynamicQuery> {
-    let (name, target) = (
-        condition.text(condition.kind()).unwrap_or_default(),
-        entities_in(condition.list("target")).next(),
-    );
+    let name = condition.text(condition.kind()).unwrap_or_default();
+    let target = entities_in(condition.list("target")).next();
     Ok(match condition.kind() {
         "with" => filter.with(component(stack, world, name)?),
         "without" => filter.without(component(stack, world, name)?),

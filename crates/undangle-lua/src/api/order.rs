@@ -26,8 +26,12 @@ pub(super) fn read_options(stack: &mut Stack<'_>, at: usize, definition: Table<'
             Some(list) if LISTS.contains(&list) => {
                 return copy_names(stack, options, list, definition);
             }
-            Some(CONDITION) => _ = check::function(stack, value, CONDITION)?,
-            Some(schedule) => _ = check::text(stack, value, schedule)?,
+            Some(CONDITION) => {
+                check::function(stack, value, CONDITION)?;
+            }
+            Some(schedule) => {
+                check::text(stack, value, schedule)?;
+            }
         }
         stack.set(definition, key, value);
         Ok(())

@@ -17,8 +17,9 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     stack.define_class::<Prefab>("prefab");
     world_method::<1>(stack, "prefab", make_object);
     world_method::<2>(stack, "save_prefab", |stack, world| {
-        let (folder, name, prefab) =
-            (save_folder::folder(stack)?, save_folder::name(stack)?, save(stack, world, 3)?);
+        let folder = save_folder::folder(stack)?;
+        let name = save_folder::name(stack)?;
+        let prefab = save(stack, world, 3)?;
         if stack.bindings().mode.get().is_replay() { Ok(()) } else { folder.write(name, &prefab) }
     });
     world_method::<1>(stack, "instantiate", instantiate);
@@ -26,8 +27,9 @@ pub(super) fn install(stack: &mut Stack<'_>) {
 
 /// Pushes the object for a prefab's bytes.
 pub(super) fn push<'s>(stack: &mut Stack<'s>, bytes: &[u8]) -> Val<'s> {
-    let (all, bytes, object) =
-        (stack.anchored_table(PREFABS), stack.string(bytes), stack.object(Prefab));
+    let all = stack.anchored_table(PREFABS);
+    let bytes = stack.string(bytes);
+    let object = stack.object(Prefab);
     stack.set(all, object, bytes);
     object
 }

@@ -203,7 +203,9 @@ fn copy_receiver<'s>(stack: &mut Stack<'s>) -> Result<(Query, Option<Table<'s>>)
 
 fn give_query(stack: &mut Stack<'_>, query: Query, predicates: Option<Table<'_>>) -> Returns {
     let object = push(stack, query);
-    predicates.into_iter().for_each(|predicates| stack.attach(object, predicates));
+    if let Some(predicates) = predicates {
+        stack.attach(object, predicates);
+    }
     stack.give(object)
 }
 
@@ -287,7 +289,9 @@ fn list(stack: &mut Stack<'_>, world: &mut World) -> Result<Vec<Entity>> {
     }
     let mut list = Vec::new();
     for entity in candidates {
-        list.extend(query.matches(stack, world, predicates, entity)?.then_some(entity));
+        if query.matches(stack, world, predicates, entity)? {
+            list.push(entity);
+        }
     }
     Ok(list)
 }

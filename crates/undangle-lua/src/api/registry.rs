@@ -78,7 +78,9 @@ pub(super) fn keep_running_definitions(stack: &mut Stack<'_>, change: impl FnOnc
         })
         .collect();
     change(stack);
-    kept.into_iter().for_each(|(kept, table)| tables::copy_fields(stack, kept, table));
+    for (kept, table) in kept {
+        tables::copy_fields(stack, kept, table);
+    }
 }
 
 /// Pushes a definition, or nil.

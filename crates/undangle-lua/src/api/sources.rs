@@ -78,16 +78,14 @@ pub(super) fn compile_uncounted<'s>(
     role: Role,
 ) -> Result<(Val<'s>, u64)> {
     let (main, outline) = (compile_file(stack, name, text)?, Outline::of(text.as_bytes()));
-    let (content, version) =
-        (outline.functions[0].text, hash::of_bytes(outline.functions[0].text, name.as_bytes()));
+    let content = outline.functions[0].text;
+    let version = hash::of_bytes(outline.functions[0].text, name.as_bytes());
     stack.scope(|stack| {
         retain_scripts(stack, |other| {
             other.version != version && (role == Role::Given || other.name != name)
         });
-        let (object, scripts) = (
-            register(stack, main, name.to_owned(), version, Some((outline, role))),
-            stack.anchored_table(SCRIPTS),
-        );
+        let object = register(stack, main, name.to_owned(), version, Some((outline, role)));
+        let scripts = stack.anchored_table(SCRIPTS);
         tables::append(stack, scripts, object);
     });
     Ok((main, content))

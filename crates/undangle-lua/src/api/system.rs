@@ -49,7 +49,10 @@ impl ScriptSystem {
                 .map(|key| Some(stack.get_field(definition, key)).filter(|&it| !stack.is_nil(it)));
             let arguments: SmallVec<[_; 2]> =
                 this.into_iter().chain(dt.map(|dt| stack.float(dt))).collect();
-            function.map_or(Ok(()), |function| stack.call(world, function, &arguments).map(drop))
+            match function {
+                Some(function) => stack.call(world, function, &arguments).map(drop),
+                None => Ok(()),
+            }
         })
     }
 }
@@ -88,7 +91,9 @@ fn read_table(stack: &mut Stack<'_>, table: Table<'_>, definition: Table<'_>) ->
         let value = inherit::field(stack, table, key);
         let function =
             check::optional(stack, value, &format!("a system's {key}"), check::function)?;
-        function.into_iter().for_each(|function| stack.set_field(definition, key, function));
+        if let Some(function) = function {
+            stack.set_field(definition, key, function);
+        }
     }
     if !has_function(stack, definition) {
         return Err(Error::invalid("a system's table needs a run or an init function"));
@@ -174,7 +179,10 @@ pub(super) fn follow_registry(stack: &mut Stack<'_>, world: &mut World) {
     for name in registry::names(stack, SYSTEM_SETS) {
         let outcome = stack.scope(|stack| {
             let definition = registry::get(stack, SYSTEM_SETS, &name);
-            stack.as_table(definition).map_or(Ok(()), |it| add_set(stack, world, &name, it))
+            match stack.as_table(definition) {
+                Some(it) => add_set(stack, world, &name, it),
+                None => Ok(()),
+            }
         });
         outcome.unwrap_or_else(|error| {
             world.report(error.context(format_args!("cannot bring back the set {name:?}")))
@@ -203,9 +211,10 @@ fn follow_systems(stack: &mut Stack<'_>, world: &mut World) {
             Some(definition) if !world.is_script_system(&name) => {
                 add(stack, world, &name, definition)
             }
-            definition => definition.map_or(Ok(()), |it| {
-                world.reorder_system(&name, order::of(stack, SYSTEMS, &name, it)?)
-            }),
+            Some(definition) => {
+                world.reorder_system(&name, order::of(stack, SYSTEMS, &name, definition)?)
+            }
+            None => Ok(()),
         });
         outcome.unwrap_or_else(|error| {
             world.report(error.context(format_args!("cannot bring back the system {name:?}")))

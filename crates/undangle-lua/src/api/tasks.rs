@@ -121,10 +121,8 @@ pub(super) fn register(stack: &mut Stack<'_>, task: Table<'_>) {
 /// Closes the variables of a task that has been ended while it waited.
 pub(super) fn close(task: &LuaRef, world: &mut World) -> Result<()> {
     call_back(task, world, |stack, world, task| {
-        let (close, coroutine) = (
-            stack.anchored(CLOSE_TASK),
-            stack.get_field(check::table(stack, task, "a task")?, COROUTINE),
-        );
+        let close = stack.anchored(CLOSE_TASK);
+        let coroutine = stack.get_field(check::table(stack, task, "a task")?, COROUTINE);
         stack.call(world, close, &[coroutine]).map(drop)
     })
 }

@@ -33,7 +33,9 @@ pub(super) fn made(stack: &Stack<'_>, world: &World, token: Result<Token>) -> Re
         let is_its_own =
             |ticks_run| ticks_run == world.ticks_run() || world.running_code().is_some();
         recorder.note(|recording| {
-            recording.callbacks.extend(is_its_own(recording.ticks_run).then_some(token))
+            if is_its_own(recording.ticks_run) {
+                recording.callbacks.push(token);
+            }
         });
     }
     token

@@ -29,7 +29,9 @@ fn mark(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
                 ));
             }
         }
-        (_, Some(token)) => _ = world.mark_callback_transient(token),
+        (_, Some(token)) => {
+            world.mark_callback_transient(token);
+        }
         _ => return Err(check::mismatch(stack, value, "what is transient", "a table or a token")),
     }
     tables::insert(stack, TRANSIENTS, value);

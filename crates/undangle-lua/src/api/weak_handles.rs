@@ -30,8 +30,8 @@ pub(super) fn add(stack: &mut Stack<'_>, handle: Val<'_>) {
 
 /// Pushes the handle of `entity`, or nil.
 pub(super) fn find<'s>(stack: &mut Stack<'s>, entity: Entity) -> Val<'s> {
-    let (index, array) =
-        (stack.anchored_table(WEAK_HANDLES), stack.anchored_table(UNINDEXED_HANDLES));
+    let index = stack.anchored_table(WEAK_HANDLES);
+    let array = stack.anchored_table(UNINDEXED_HANDLES);
     copy_handles(stack, array, stack.bindings().handles.unindexed_len.take(), index, |_, it| {
         key(it)
     });

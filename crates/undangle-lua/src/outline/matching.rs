@@ -41,11 +41,9 @@ impl Matches {
         };
         renamed.iter().for_each(|&(old, new)| search.pair(old, new));
         for (script, version) in search.old.scripts.iter().enumerate() {
-            search
-                .new
-                .successor_of(version)
-                .into_iter()
-                .for_each(|successor| search.pair((script, 0), (successor, 0)));
+            if let Some(successor) = search.new.successor_of(version) {
+                search.pair((script, 0), (successor, 0));
+            }
         }
         search.descend();
         search.find_moved();

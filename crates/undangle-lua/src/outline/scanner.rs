@@ -154,8 +154,8 @@ impl Scanner<'_> {
     fn end(&mut self, token: Token<'_>) {
         match self.open.pop() {
             Some(Open::Function(outer)) => {
-                let (text, functions) =
-                    (self.outline.functions[self.current].text, &mut self.outline.functions);
+                let text = self.outline.functions[self.current].text;
+                let functions = &mut self.outline.functions;
                 functions[outer].text = hash::of_number(functions[outer].text, text);
                 self.current = outer;
             }

@@ -34,8 +34,8 @@ impl Blueprint for LevelOfMap {
 
     fn build(&self, world: &mut World, position: usize) -> Result<DynamicBundle> {
         let (object, mut bundle) = (&self.level().objects[position], DynamicBundle::new());
-        let (placed, fields) =
-            (Placed::of(self.level(), object), self.map.resolve(world, &object.fields)?);
+        let placed = Placed::of(self.level(), object);
+        let fields = self.map.resolve(world, &object.fields)?;
         bundle.add_value(world.component_id::<Placed>(), Box::new(placed));
         bundle.add_value(world.component_id::<Fields>(), Box::new(fields));
         if let Some(name) = &object.name {

@@ -117,8 +117,8 @@ impl LayerReader<'_, '_, '_> {
         element.locate(files.budget.decode(size_of::<Object>() + copied))?;
         let (data, fields) = element.locate(data.complete(classes, &mut files.budget))?;
 
-        let (projection, pivot) =
-            (&self.geometry.projection, data.pivot(self.geometry.is_isometric));
+        let projection = &self.geometry.projection;
+        let pivot = data.pivot(self.geometry.is_isometric);
         let (offset_x, offset_y) = projection.along_axes((layer.offset_x, layer.offset_y));
         let on_screen = projection.point((x, y));
         let place = |it: Tile| it.moved(on_screen.0 + layer.offset_x, on_screen.1 + layer.offset_y);

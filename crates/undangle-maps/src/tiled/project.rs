@@ -126,7 +126,9 @@ impl ClassReader<'_, '_, '_> {
         let Some(element) = self.unread.remove(name) else { return Ok(()) };
         let (depth, mut inside) = (element.locate(limits::deeper(depth))?, vec![element]);
         while let Some(inner) = inside.pop() {
-            inner.get("propertytype").map_or(Ok(()), |name| self.read(name, depth))?;
+            if let Some(name) = inner.get("propertytype") {
+                self.read(name, depth)?;
+            }
             inside.extend(&inner.children);
         }
 

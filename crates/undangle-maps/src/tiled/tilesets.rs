@@ -34,8 +34,9 @@ impl TilesetReader<'_, '_> {
             Some(image) => TileImages::Sheet(self.sheet(element, image, tile_size)?),
             None => TileImages::Collection(self.collection(element)?),
         };
-        let (mut tiles, mut details, grid) =
-            (HashMap::new(), HashMap::new(), element.child("grid"));
+        let mut tiles = HashMap::new();
+        let mut details = HashMap::new();
+        let grid = element.child("grid");
         for tile in element.all("tile") {
             let (id, kind) = (tile.required_whole("id")?, tile.kind().unwrap_or_default());
             let own = self.classes.own_fields(tile, self.files)?;

@@ -78,8 +78,8 @@ impl<'a> Parser<'a, '_> {
         depth: usize,
     ) -> Result<Element<'a>> {
         let mut element = Element::new(self.source, offset, name, self.budget)?;
-        let (depth, has_text) =
-            (element.locate(limits::deeper_in_file(depth))?, WITH_TEXT.contains(&name));
+        let depth = element.locate(limits::deeper_in_file(depth))?;
+        let has_text = WITH_TEXT.contains(&name);
         self.attributes(tag, offset, |name, value| element.set(name, value))?;
         loop {
             match self.event()? {

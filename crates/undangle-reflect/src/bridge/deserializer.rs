@@ -58,8 +58,8 @@ impl<'a> Reader<'a> {
     /// Converts one value. A try that shows a new field to need filling in is followed by another.
     #[inline]
     pub fn read<T: DeserializeOwned>(&self, value: &Value) -> Result<T> {
-        let (_scope, gap_count) =
-            (TicketScope::open(), || self.changes.map(TypeChanges::gap_count));
+        let _scope = TicketScope::open();
+        let gap_count = || self.changes.map(TypeChanges::gap_count);
         loop {
             let known_gaps = gap_count();
             self.copied_bytes.set(0);

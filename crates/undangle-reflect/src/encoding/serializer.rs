@@ -37,7 +37,9 @@ impl Encoder {
     #[inline]
     fn begin(&mut self, variant: Option<&'static str>, header: &[u8]) -> Result<Compound<'_>> {
         let outer_depth = self.depth;
-        variant.map_or(Ok(()), |name| self.begin_variant(name))?;
+        if let Some(name) = variant {
+            self.begin_variant(name)?;
+        }
         self.descend()?;
         self.output.raw(header);
         Ok(Compound { start: self.output.0.len(), encoder: self, outer_depth, names: Path::EMPTY })

@@ -119,7 +119,9 @@ fn members(value: Value) -> Result<Vec<Value>> {
         map => {
             let mut members = Vec::new();
             for (member, is_in) in map.into_entries()? {
-                members.extend(value_under::<bool>(&member, is_in)?.then_some(member));
+                if value_under::<bool>(&member, is_in)? {
+                    members.push(member);
+                }
             }
             Ok(members)
         }

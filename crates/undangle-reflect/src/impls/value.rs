@@ -86,7 +86,9 @@ impl Reflect for Value {
     fn set_entry(&mut self, key: Self, value: Self) -> Result<()> {
         let entries = self.entries_mut()?;
         match (entries.iter().position(|(other, _)| *other == key), value) {
-            (Some(position), Self::Nil) => _ = entries.remove(position),
+            (Some(position), Self::Nil) => {
+                entries.remove(position);
+            }
             (Some(position), value) => entries[position].1 = value,
             (None, Self::Nil) => {}
             (None, value) => entries.push((key, value)),

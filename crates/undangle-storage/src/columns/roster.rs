@@ -93,7 +93,9 @@ impl Roster {
                     *passed += 1;
                     self.path.push((child, 0));
                 }
-                _ => _ = self.path.pop(),
+                _ => {
+                    self.path.pop();
+                }
             }
         }
     }

@@ -86,7 +86,10 @@ pub fn needed_types<Q: Terms>() -> Vec<&'static Descriptor> {
 
 #[inline(always)]
 fn ensure_not_aliased<Q: Terms>() -> Result<()> {
-    terms::aliased_type::<Q::Fetch>().map_or(Ok(()), |info| Err(aliased(info)))
+    match terms::aliased_type::<Q::Fetch>() {
+        Some(info) => Err(aliased(info)),
+        None => Ok(()),
+    }
 }
 
 #[cold]
@@ -104,8 +107,8 @@ impl<'w, Q: Terms, F: TypeFilter + Filter<Q>> Selection<'w, Q, F> {
             Q::Fetch::each_required(stores, &mut |store| candidates.require(store));
         }
         F::each_required(&filter, &mut |store| candidates.require(store));
-        let (locator, criteria) =
-            (storage.slots().locator(), Criteria { stores, filter, since, now });
+        let locator = storage.slots().locator();
+        let criteria = Criteria { stores, filter, since, now };
         Self { storage, locator, reach, candidates, criteria }
     }
 

@@ -124,10 +124,10 @@ impl Storage {
         // Neighbours in the list that have the same components become neighbours in their archetype.
         let mut ends: Vec<usize> = Vec::new();
         for alike in sets.of_entity.chunk_by(u32::eq) {
-            let (archetype, start) =
-                (archetypes[alike[0] as usize], ends.last().map_or(0, |&it| it));
-            let (neighbours, table) =
-                (&entities[start..][..alike.len()], &mut self.archetypes[archetype]);
+            let archetype = archetypes[alike[0] as usize];
+            let start = ends.last().map_or(0, |&it| it);
+            let neighbours = &entities[start..][..alike.len()];
+            let table = &mut self.archetypes[archetype];
             for (row, &entity) in (table.entities().len() as u32..).zip(neighbours) {
                 self.slots.reoccupy(entity, Location { archetype, row });
             }
@@ -167,8 +167,8 @@ impl Storage {
     /// once, and have a vacant cell for the component unless it is sparse. The rows of the
     /// entities between two of `ends` lie side by side.
     unsafe fn move_in(&mut self, entities: &[Entity], ends: &[usize], column: &mut NewColumn) {
-        let (store, size) =
-            (&mut self.stores[column.component.index()], column.values.info.layout.size());
+        let store = &mut self.stores[column.component.index()];
+        let size = column.values.info.layout.size();
         let mut source = column.values.start;
         column.values.len = 0;
         for run in &column.runs {

@@ -157,7 +157,9 @@ impl Storage {
         self.store_for(info).map(Store::id).unwrap_or_else(|| {
             let id = self.add_store(info);
             match info.is_foreign() {
-                true => _ = self.foreign.insert(ptr::from_ref(info).addr(), id),
+                true => {
+                    self.foreign.insert(ptr::from_ref(info).addr(), id);
+                }
                 false => self.types.insert_new(info.id, id.0),
             }
             id

@@ -149,7 +149,9 @@ impl<A> Callbacks<A> {
             for &token in peers.iter().rev() {
                 match self.records.get(token).map(|it| it.code) {
                     Some(Some(_)) => later += 1,
-                    Some(None) if later > 0 => _ = counts.insert(token, later),
+                    Some(None) if later > 0 => {
+                        counts.insert(token, later);
+                    }
                     _ => {}
                 }
             }
@@ -167,7 +169,9 @@ impl<A> Callbacks<A> {
             _ => None,
         };
         let is_code = |other| self.records.get(other).map(|it| it.code.is_some());
-        list.into_iter().for_each(|list| list.move_last_ahead(count, is_code));
+        if let Some(list) = list {
+            list.move_last_ahead(count, is_code);
+        }
     }
 
     /// The records of an entity, in the order made.

@@ -276,7 +276,9 @@ impl<A> Callbacks<A> {
             };
             if how == Move::Backdate {
                 timer.due -= now - earlier;
-                timer.repeat.iter_mut().for_each(|repeat| repeat.start = earlier);
+                if let Some(repeat) = &mut timer.repeat {
+                    repeat.start = earlier;
+                }
             }
             match &mut timer.repeat {
                 Some(repeat) => timer.due = repeat.skip_to(now),

@@ -38,8 +38,8 @@ impl World {
     ) -> Result<()> {
         let old: HashSet<&str> = old.iter().copied().collect();
         let new = self.plan_levels(&old, blueprints)?;
-        let (earlier, now) =
-            (self.plans().origins_with_undefined(old.iter().copied()), new.origins());
+        let earlier = self.plans().origins_with_undefined(old.iter().copied());
+        let now = new.origins();
         new.ensure_fits(&earlier, |uid| self.meta.ids.chosen(uid).is_some())?;
 
         for (former, uid) in new.former_uids(&earlier, &|_, _| None) {

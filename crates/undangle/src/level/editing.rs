@@ -49,7 +49,9 @@ impl World {
             let Some(object) = self.existing(*uid) else { continue };
             match name {
                 Some(name) => self.meta.names.set(object, name.as_str().into()),
-                None => _ = self.meta.names.take(object),
+                None => {
+                    self.meta.names.take(object);
+                }
             }
             self.change_log.touch(object);
         }

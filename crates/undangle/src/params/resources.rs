@@ -173,7 +173,9 @@ impl<R: Component> Fetch for ResMut<'_, R> {
 
     fn give_back(lent: &mut Lent, world: &mut World, now: ChangeMark, _: &mut Output) {
         let Lent { value, is_written } = std::mem::take(lent);
-        value.into_iter().for_each(|value| world.meta.resources.give_back(value));
+        if let Some(value) = value {
+            world.meta.resources.give_back(value);
+        }
         if is_written {
             world.meta.resources.note_change(TypeId::of::<R>(), now);
         }

@@ -79,6 +79,8 @@ impl Fetch for &mut Rng {
     }
 
     fn give_back(rng: &mut Option<Rng>, world: &mut World, _: ChangeMark, _: &mut Output) {
-        rng.take().into_iter().for_each(|rng| world.rng = rng);
+        if let Some(rng) = rng.take() {
+            world.rng = rng;
+        }
     }
 }

@@ -24,8 +24,8 @@ impl World {
     /// ```
     pub fn register<T: Reflect>(&mut self, name: &'static str) -> Result<()> {
         let ty = ReflectedType::of::<T>(name);
-        let (id, registry) =
-            (self.storage.register(ty.access.descriptor()), &mut self.meta.registry);
+        let id = self.storage.register(ty.access.descriptor());
+        let registry = &mut self.meta.registry;
         match registry.name(id) {
             None => registry.ensure_free(name).map(|()| registry.add_reflected(ty, id)),
             Some(known) if known == name => registry.find(name).map(drop),

@@ -73,8 +73,8 @@ impl World {
         data: &Value,
     ) -> Result<()> {
         self.ensure_alive(entity).and_then(|()| self.ensure_may_gain(entity))?;
-        let (is_new, mut scripts) =
-            (!self.has_dynamic(entity, component), PreparedScripts::default());
+        let is_new = !self.has_dynamic(entity, component);
+        let mut scripts = PreparedScripts::default();
         let part = match self.exchanged(component)? {
             Exchanged::Typed(codec) => self.read_copy(codec, component, data)?.map(Part::Value),
             Exchanged::Keyed(saver) => {

@@ -313,8 +313,9 @@ impl Search {
     fn value<'d>(&mut self, save: &'d Inspection<'_>, root: &'d Root) {
         let holder = root.holder.and_then(|it| save.uids.get(it.index()).copied());
         let holder_name = || root.holder.and_then(|it| Some(save.names.get(&it)?.to_string()));
-        let (tables, mut steps, mut pending) =
-            (&save.loaded.tables, Steps::default(), VecDeque::from([(None, &root.value)]));
+        let tables = &save.loaded.tables;
+        let mut steps = Steps::default();
+        let mut pending = VecDeque::from([(None, &root.value)]);
         while let Some((way, data)) = pending.pop_front() {
             let parts = match *data {
                 Value::Table(id) => {

@@ -81,8 +81,8 @@ impl World {
             Entities::Added(rows) => (Occasion::Prefab, rows.members.iter().copied().collect()),
         };
         let (payloads, earlier_time) = (std::mem::take(&mut staged.scripts.payloads), self.time());
-        let (tokens, (before_hooks, afterwards, panic)) =
-            (staged.tokens.take(), Default::default());
+        let tokens = staged.tokens.take();
+        let (before_hooks, afterwards, panic) = Default::default();
         let mut arrival = Arrival {
             occasion,
             prefab,

@@ -119,7 +119,9 @@ impl World {
             .states
             .iter()
             .find_map(|state| state.as_any().downcast_ref::<Option<SavedSystems>>());
-        systems.into_iter().for_each(|systems| self.start_systems_of(systems));
+        if let Some(systems) = systems {
+            self.start_systems_of(systems);
+        }
         let installed =
             self.stage_snapshot(snapshot).and_then(|staged| self.install(staged, site, false));
         installed.map_err(|error| error.context("cannot roll back"))
@@ -228,7 +230,9 @@ impl World {
                 _ if store.descriptor().is_foreign() => {
                     _ = capture.refused.insert(format!("{what}, since {NO_COPY}"))
                 }
-                _ => _ = capture.refused.insert(format!("{what}, since {NO_CLONE}")),
+                _ => {
+                    capture.refused.insert(format!("{what}, since {NO_CLONE}"));
+                }
             }
         }
         for ty in self.meta.resources.iter().map(|it| it.descriptor()) {

@@ -59,12 +59,9 @@ impl World {
     ) -> Result<()> {
         self.register::<T>(name)?;
         let id = self.component_id::<T>();
-        self.meta
-            .registry
-            .entry(id)
-            .reflected
-            .iter_mut()
-            .for_each(|ty| ty.codec = Some(codec_of::<T>()));
+        if let Some(ty) = &mut self.meta.registry.entry(id).reflected {
+            ty.codec = Some(codec_of::<T>());
+        }
         Ok(())
     }
 

@@ -183,8 +183,8 @@ impl<S> Schedule<S> {
             self.entries.push(entry);
             return None;
         };
-        (entry.time, entry.has_setup_place) =
-            (self.entries[position].time, self.entries[position].has_setup_place);
+        entry.time = self.entries[position].time;
+        entry.has_setup_place = self.entries[position].has_setup_place;
         let replaced = self.displace(position, is_play);
         self.entries[position] = entry;
         replaced

@@ -141,7 +141,9 @@ impl Hierarchy {
             // Those from below the child may lead past it.
             match nodes[child.index()].first_child {
                 Some(_) => *shortcuts = FxHashMap::default(),
-                None => _ = shortcuts.remove(&child),
+                None => {
+                    shortcuts.remove(&child);
+                }
             }
         }
     }

@@ -237,7 +237,9 @@ fn call_at_once(mut calls: impl Iterator<Item = impl FnOnce() + Send>) {
     rayon::in_place_scope(|scope| {
         let first = calls.next();
         calls.for_each(|call| scope.spawn(|_| call()));
-        first.into_iter().for_each(|call| call());
+        if let Some(call) = first {
+            call();
+        }
     });
 }
 

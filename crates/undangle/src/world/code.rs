@@ -131,8 +131,8 @@ impl World {
         self.ensure_at_rest("reload")?;
         let new = Code::unique();
         let mut systems = std::mem::replace(&mut self.schedule, Schedule::new());
-        let (definitions, relations) =
-            (self.definitions.withdraw(old), self.meta.links.withdraw(old));
+        let definitions = self.definitions.withdraw(old);
+        let relations = self.meta.links.withdraw(old);
         let (rng, clock, deferred) = (self.rng.clone(), self.clock, self.deferred_count());
 
         let mut panic = HeldPanic::default();

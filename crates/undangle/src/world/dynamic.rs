@@ -119,9 +119,10 @@ impl CheckedBundle {
     }
 
     pub(crate) fn ensure_no_uid(&self) -> Result<()> {
-        self.settings()
-            .uid
-            .map_or(Ok(()), |_| Err(Error::invalid("an id is given only at a spawn")))
+        if self.settings().uid.is_some() {
+            return Err(Error::invalid("an id is given only at a spawn"));
+        }
+        Ok(())
     }
 }
 
@@ -194,7 +195,9 @@ impl World {
         self.phases.check(Act::ChangeEntities).map_err(cannot_spawn)?;
         let bundle = self.check_bundle(bundle).map_err(cannot_spawn)?;
         let Settings { parent, ref level, uid, .. } = *bundle.settings();
-        parent.map_or(Ok(()), |parent| self.ensure_not_leaving(parent)).map_err(cannot_spawn)?;
+        if let Some(parent) = parent {
+            self.ensure_not_leaving(parent).map_err(cannot_spawn)?;
+        }
         if let Some(level) = level {
             self.ensure_may_join(parent, Some(level)).map_err(cannot_spawn)?;
         }
@@ -246,9 +249,10 @@ impl World {
             return self.ensure_not_dying(entity);
         }
         self.ensure_may_adopt(entity, parent)?;
-        level.as_deref().map_or(Ok(()), |level| {
-            self.ensure_may_join(parent.or(self.parent(entity)?), Some(level))
-        })
+        match level.as_deref() {
+            Some(level) => self.ensure_may_join(parent.or(self.parent(entity)?), Some(level)),
+            None => Ok(()),
+        }
     }
 
     /// Inserts a bundle with no checks and no hooks, and returns the values that it overwrites.
@@ -289,7 +293,9 @@ impl World {
             self.remember_removal(entity, component, site);
             match value {
                 Part::Key(Key(key)) => self.release_keys(entity, [(component, key)], &mut panic),
-                Part::Value(value) => _ = panic.catch(|| drop(value)),
+                Part::Value(value) => {
+                    panic.catch(|| drop(value));
+                }
             }
         }
         panic.resume();

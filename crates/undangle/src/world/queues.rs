@@ -286,9 +286,9 @@ impl World {
         match shared.cloned().map_or_else(|| self.copy_for_queue(ty, data), Ok) {
             Ok(data) => {
                 let queue = self.queues.wanted(Topic::Event(event));
-                queue
-                    .into_iter()
-                    .for_each(|queue| queue.entries.push_back((source, Some(data.clone()))));
+                if let Some(queue) = queue {
+                    queue.entries.push_back((source, Some(data.clone())));
+                }
                 Ok(())
             }
             Err(error) => {

@@ -59,7 +59,10 @@ impl Order {
 impl World {
     /// Runs the systems of a schedule, if it has any.
     pub(super) fn run_label(&mut self, label: &Label) -> Result<()> {
-        self.schedule.plans.get(label).cloned().map_or(Ok(()), |steps| self.run_steps(&steps))
+        match self.schedule.plans.get(label).cloned() {
+            Some(steps) => self.run_steps(&steps),
+            None => Ok(()),
+        }
     }
 
     /// Runs a schedule's systems, and then what they have left for its end.
@@ -251,7 +254,11 @@ impl World {
                 }
                 on_return(entry, &mut self.storage);
             }
-            None => self.schedule.take_back(position, system).into_iter().for_each(discard),
+            None => {
+                if let Some(system) = self.schedule.take_back(position, system) {
+                    discard(system);
+                }
+            }
         }
         if let Some(failure) = failure {
             self.pass_on_failure(position, failure);

@@ -95,7 +95,9 @@ impl World {
             self.storage.ensure_not_bundle(ty)?;
             bundle.add_value(self.storage.register(ty), value);
         }
-        builder.name.into_iter().for_each(|name| bundle.set_name(name));
+        if let Some(name) = builder.name {
+            bundle.set_name(name);
+        }
         Ok(bundle)
     }
 }

@@ -180,7 +180,9 @@ impl World {
             self.schedule.ensure_may_order(name, &order)?;
             self.define_states_of(&order)?;
             self.schedule.changed = true;
-            self.schedule.get_mut(name).into_iter().for_each(|entry| entry.order = order.clone());
+            if let Some(entry) = self.schedule.get_mut(name) {
+                entry.order = order.clone();
+            }
         }
         Ok(())
     }

@@ -73,9 +73,11 @@ impl Trace {
             run.has_drawn || run.readings.iter().skip(1).any(|it| !it.is_of_saves());
         for &token in run.callbacks.iter().filter(|&&token| world.is_active(token)) {
             match world.copy_callback(token) {
-                Some(copy) => self
-                    .originals
-                    .extend(copy.is_worlds().then(|| Arc::new(Original { token, copy }))),
+                Some(copy) => {
+                    if copy.is_worlds() {
+                        self.originals.push(Arc::new(Original { token, copy }));
+                    }
+                }
                 None => self.transient_callbacks.push(token),
             }
         }
@@ -134,9 +136,9 @@ impl Layer {
             stack.visit_pairs(locals, |stack, variable, name| _ = stack.set(roots, name, variable));
         }
         builtins::visit_libraries(stack, |stack, library, _| {
-            builtins::name_of(stack, library)
-                .into_iter()
-                .for_each(|name| stack.set_field(roots, name, library));
+            if let Some(name) = builtins::name_of(stack, library) {
+                stack.set_field(roots, name, library);
+            }
         });
         Self::take(stack, (kind, trace), [roots, beyond], earlier, is_own)
     }
@@ -185,8 +187,9 @@ impl Layer {
         earlier: Option<&Self>,
         is_own: impl Fn(usize) -> bool,
     ) -> Self {
-        let (roots, mut seen, mut members) =
-            (stack.table(0, 0), FxHashSet::default(), FxHashSet::default());
+        let roots = stack.table(0, 0);
+        let mut seen = FxHashSet::default();
+        let mut members = FxHashSet::default();
         let is_state = |stack: &mut Stack<'_>, object: Val<'_>| {
             is_own(stack.address(object))
                 && !stack
@@ -205,8 +208,9 @@ impl Layer {
             });
 
         // The search has no order of its own, and that of the roots decides between paths of one length.
-        let (found, roots, mut names) =
-            (roots, stack.table(0, 0), tables::field_names(stack, roots));
+        let found = roots;
+        let roots = stack.table(0, 0);
+        let mut names = tables::field_names(stack, found);
         names.sort_unstable();
         for name in names {
             stack.scope(|stack| {
@@ -334,11 +338,9 @@ impl Original {
 fn add_starting_points(stack: &mut Stack<'_>, roots: Table<'_>, trace: &Trace, array: Table<'_>) {
     stack.visit_pairs(roots, |stack, _, root| {
         tables::append(stack, array, root);
-        stack
-            .as_variable(root)
-            .map(|it| stack.value_of(it))
-            .into_iter()
-            .for_each(|it| tables::append(stack, array, it));
+        if let Some(it) = stack.as_variable(root).map(|it| stack.value_of(it)) {
+            tables::append(stack, array, it);
+        }
     });
     for (original, is_data) in trace.originals.iter().flat_map(|it| [(it, false), (it, true)]) {
         stack.scope(|stack| {
@@ -410,8 +412,8 @@ fn can_have_path(stack: &mut Stack<'_>, object: Val<'_>) -> bool {
 /// Finds the members that `storage` has, in any depth. A class is code, wherever it is kept.
 fn stored_tables(stack: &mut Stack<'_>, members: &FxHashSet<usize>) -> FxHashSet<usize> {
     let storage = globals::get(stack, "storage");
-    let (pending, mut stored) =
-        (tables::push_array(stack, [storage], |stack, it| stack.copy(it)), FxHashSet::default());
+    let pending = tables::push_array(stack, [storage], |stack, it| stack.copy(it));
+    let mut stored = FxHashSet::default();
     stored.insert(stack.address(storage));
     stack.visit_pairs(pending, |stack, _, table| {
         let Some(table) = stack.as_table(table) else { return };

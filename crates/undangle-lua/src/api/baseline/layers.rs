@@ -324,8 +324,8 @@ impl Baseline {
     ) -> Mark {
         let giver =
             if node.0 == 0 && self.0.len() > 1 { self.giver(stack, holder, key) } else { node.0 };
-        let (layer, is_stored) =
-            (self.layer(giver), self.layer(node.0).stored.contains(&stack.address(holder)));
+        let layer = self.layer(giver);
+        let is_stored = self.layer(node.0).stored.contains(&stack.address(holder));
         let is_played =
             matches!(layer.kind, Kind::Played | Kind::Running) && !self.node(node).is_constant;
         let follows = match value.map(|it| (it, stack.type_of(it))) {

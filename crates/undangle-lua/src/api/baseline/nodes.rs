@@ -180,8 +180,8 @@ impl Nodes {
             if self.all[node].list.is_none() {
                 continue;
             }
-            let (mut named, mut listed) =
-                (0_u64, stack.scope(|stack| self.hash_of_code(stack, world, node)));
+            let mut named = 0_u64;
+            let mut listed = stack.scope(|stack| self.hash_of_code(stack, world, node));
             self.visit_steps(stack, layer, node, |stack, step, value| {
                 let part = match self.by_address.get(&stack.address(value)) {
                     Some(&child) if self.all[child].parent == Some(node) => self.all[child].hash,

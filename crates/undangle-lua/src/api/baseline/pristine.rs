@@ -119,8 +119,8 @@ impl Pristine {
                 .then(|| stack.set_variable(variable, value));
         }
         let table = stack.as_table(object)?;
-        let (restored, entries) =
-            (self.restored.entries_of(stack, table)?, now.entries_of(stack, table)?);
+        let restored = self.restored.entries_of(stack, table)?;
+        let entries = now.entries_of(stack, table)?;
         stack.visit_pairs(entries, |stack, key, value| {
             let restored = stack.get(restored, key);
             if stack.as_bytes(key).is_some() && self.is_definition(stack, restored, value) {

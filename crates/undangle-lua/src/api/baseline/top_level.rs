@@ -75,10 +75,8 @@ pub(crate) fn run(
 /// Takes all that there is as one layer.
 fn everything(stack: &mut Stack<'_>, world: &World, trace: Trace) -> Layer {
     let keeper = Keeper::of(stack);
-    let (earlier, kind) = (
-        keeper.baseline.borrow().clone(),
-        if keeper.has_played(world) { Kind::Played } else { Kind::TopLevel },
-    );
+    let earlier = keeper.baseline.borrow().clone();
+    let kind = if keeper.has_played(world) { Kind::Played } else { Kind::TopLevel };
     Layer::of_everything(stack, Some(world), kind, trace, earlier.layers().next(), |_| true)
 }
 

@@ -51,10 +51,9 @@ pub(super) fn compile(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     let results = match sources::compile_chunk(stack, &String::from_utf8_lossy(name), text) {
         Ok(main) => {
             let environment = stack.as_closure(main).and_then(|main| stack.variable_of(main, 0));
-            environment
-                .filter(|_| stack.arg_count() > 2)
-                .into_iter()
-                .for_each(|it| stack.set_variable(it, stack.arg(3)));
+            if let Some(it) = environment.filter(|_| stack.arg_count() > 2) {
+                stack.set_variable(it, stack.arg(3));
+            }
             vec![main]
         }
         Err(error) => vec![stack.nil(), stack.string(error.reason())],

@@ -31,8 +31,9 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World, options: &Option
 pub(super) fn name_all(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
     const HIDDEN: &[u8] = b"return { ['(strings)'] = getmetatable(''), ['ipairs step'] = ipairs({}), \
                             ['utf8.codes step'] = utf8.codes(''), ['utf8.codes lax step'] = utf8.codes('', true) }";
-    let (globals, main, chunk) =
-        (stack.globals(), stack.running_coroutines()[0], stack.compile(OWN_CHUNK, HIDDEN)?);
+    let globals = stack.globals();
+    let main = stack.running_coroutines()[0];
+    let chunk = stack.compile(OWN_CHUNK, HIDDEN)?;
     builtins::add_library(stack, builtins::GLOBALS, globals);
     builtins::name(stack, "(main coroutine)", main);
     let hidden = stack.call(world, chunk, &[])?;

@@ -24,8 +24,8 @@ pub(super) fn install(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
 /// Returns a module's compiled chunk and its path; or nothing, if there is none and the third
 /// argument allows that.
 fn find_module(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
-    let (name, patterns) =
-        (check::text(stack, 1, "a module's name")?, check::text(stack, 2, "package.path")?);
+    let name = check::text(stack, 1, "a module's name")?;
+    let patterns = check::text(stack, 2, "package.path")?;
     let game = stack.bindings().game.borrow().clone();
     let no_game = || {
         Error::new(ErrorKind::UnknownName, format!("module {name:?} not found: no game is loaded"))
@@ -48,8 +48,8 @@ fn find_module(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
 
 /// Loads a module and returns true, unless it is part of a top level or of another module.
 fn require_in_play(stack: &mut Stack<'_>, world: &mut World) -> Result<Returns> {
-    let (name, is_in_play) =
-        (check::text(stack, 1, "a module's name")?, !stack.bindings().recorder.is_on());
+    let name = check::text(stack, 1, "a module's name")?;
+    let is_in_play = !stack.bindings().recorder.is_on();
     if is_in_play {
         baseline::require_in_play(stack, world, name)?;
     }

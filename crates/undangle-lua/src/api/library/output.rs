@@ -17,7 +17,9 @@ pub(super) fn write(stack: &mut Stack<'_>, _: &mut World) -> Result<Returns> {
     stack.printing(|| match output {
         Some(output) => output(text),
         // As with Lua's own `print`, a closed stdout is not the script's error.
-        None => _ = std::io::stdout().write_all(text),
+        None => {
+            let _ = std::io::stdout().write_all(text);
+        }
     });
     Ok(Returns::NOTHING)
 }

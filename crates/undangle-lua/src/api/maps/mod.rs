@@ -58,7 +58,9 @@ fn load(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
         return Ok(());
     }
     world.load_level(name)?;
-    open.loaded_at_start.borrow_mut().extend(bindings.recorder.is_on().then(|| name.to_owned()));
+    if bindings.recorder.is_on() {
+        open.loaded_at_start.borrow_mut().insert(name.to_owned());
+    }
     Ok(())
 }
 

@@ -31,8 +31,12 @@ impl Inputs {
         let folder = GameFolder { game, inputs: RefCell::default() };
         self.0.iter().any(|(request, answer)| {
             match request {
-                Request::File(path) => _ = folder.read(path, u64::MAX),
-                Request::Listing(path) => _ = folder.list(path),
+                Request::File(path) => {
+                    let _ = folder.read(path, u64::MAX);
+                }
+                Request::Listing(path) => {
+                    let _ = folder.list(path);
+                }
             }
             folder.inputs.borrow_mut().0.pop().is_none_or(|(_, now)| now != *answer)
         })

@@ -28,8 +28,8 @@ pub(super) fn push_all<'s>(
                 stack.set_element(tilesets, number, tileset);
             }
             let table = convert::push_value(stack, world, &describe(&tile))?;
-            let (table, tileset) =
-                (check::table(stack, table, "a tile")?, stack.get_element(tilesets, number));
+            let table = check::table(stack, table, "a tile")?;
+            let tileset = stack.get_element(tilesets, number);
             stack.set_field(table, "tileset", tileset);
             stack.set_element(all, index, table);
             Ok(())

@@ -107,9 +107,11 @@ fn run(
     stack.clear(storage);
     let _mode = Setting::new(&stack.bindings().mode, Mode::Migration);
 
-    let (saved_storage, mut values) =
-        (Record(save.state_mut(name)?).id("storage"), Values::new(save.tables_mut().len()));
-    saved_storage.into_iter().for_each(|id| values.use_for(stack, id, storage.into()));
+    let saved_storage = Record(save.state_mut(name)?).id("storage");
+    let mut values = Values::new(save.tables_mut().len());
+    if let Some(id) = saved_storage {
+        values.use_for(stack, id, storage.into());
+    }
     values.import(stack, world, save.tables_mut(), &Value::Nil)?;
 
     replace_session(stack, Some(Session { migration: take(save), values }));

@@ -48,9 +48,10 @@ impl Values {
                 let table = self.numbers.push(stack, id);
                 let content =
                     stack.as_table(table).zip(records.get(id).and_then(Value::table_entries));
-                content.map_or(Ok(()), |(table, entries)| {
-                    self.fill(stack, world, records, table, entries)
-                })
+                match content {
+                    Some((table, entries)) => self.fill(stack, world, records, table, entries),
+                    None => Ok(()),
+                }
             })?;
         }
         Ok(value)
@@ -71,8 +72,8 @@ impl Values {
             }
             &Value::Ref(instance) => stack.object(Rc::new(Unresolved::Instance(instance))),
             &Value::Table(id) => {
-                let (known, record) =
-                    (self.numbers.push(stack, id as usize), Record::at(Some(data), records));
+                let known = self.numbers.push(stack, id as usize);
+                let record = Record::at(Some(data), records);
                 if !stack.is_nil(known) {
                     return Ok(known);
                 }
@@ -150,8 +151,9 @@ impl Values {
         stack: &mut Stack<'_>,
         records: &mut Vec<Value>,
     ) -> Vec<usize> {
-        let (mut changed, mut given, mut next_new) =
-            (Vec::new(), std::mem::take(&mut self.given).into_iter(), self.saved_count..);
+        let mut changed = Vec::new();
+        let mut given = std::mem::take(&mut self.given).into_iter();
+        let mut next_new = self.saved_count..;
         while let Some(id) =
             given.next().or_else(|| next_new.next().filter(|&id| id < self.numbers.count()))
         {

@@ -76,7 +76,9 @@ fn defined_in_play(stack: &mut Stack<'_>, baseline: &Baseline, registry: Anchor)
             true => tables::contains(stack, RUNNING_DEFINITIONS, definition),
             false => first.is_some_and(|(first, _)| tables::has_field(stack, first, name)),
         };
-        names.extend((!is_top_levels).then(|| name.to_owned()));
+        if !is_top_levels {
+            names.push(name.to_owned());
+        }
     });
     names
 }

@@ -33,8 +33,9 @@ pub(crate) fn reload(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
 
     changes::flush(stack, world);
     system::follow_world(stack, world);
-    let (old, scripts, exit_code) =
-        (keeper.baseline.borrow().clone(), stack.anchored(SCRIPTS), bindings.exit_code.get());
+    let old = keeper.baseline.borrow().clone();
+    let scripts = stack.anchored(SCRIPTS);
+    let exit_code = bindings.exit_code.get();
     let mut ready = None;
     let outcome = world.reload_code(game.code.get(), |world| {
         let (game_so_far, _rewind) = (Captured::of(stack, world, &old)?, Rewind::new(stack, world));
@@ -197,11 +198,9 @@ impl Captured {
             let values = import.everything(stack, Some(&self.state))?;
             for (component, key, data) in &self.instances {
                 stack.scope(|stack| {
-                    let (twins, table, twin) = (
-                        import.staged.twins.push_table(stack),
-                        stack.anchored(*key),
-                        stack.table(0, 0),
-                    );
+                    let twins = import.staged.twins.push_table(stack);
+                    let table = stack.anchored(*key);
+                    let twin = stack.table(0, 0);
                     stack.set(twins, table, twin);
                     import.fill_instance(
                         stack,

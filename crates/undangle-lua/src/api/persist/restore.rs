@@ -66,11 +66,9 @@ pub(in crate::api) fn get_ready(vm: &Arc<Vm>, world: &mut World, notes: &Value) 
     Ok(Box::new(move |world| {
         vm.access(|stack| {
             let keeper = Keeper::of(stack);
-            keeper
-                .coming
-                .take()
-                .into_iter()
-                .for_each(|unused| unused.retire(world, &keeper.baseline.borrow()));
+            if let Some(unused) = keeper.coming.take() {
+                unused.retire(world, &keeper.baseline.borrow());
+            }
             forget_migrated_objects(stack);
         });
     }))
@@ -94,8 +92,9 @@ pub(in crate::api) fn prepare(
         payloads: [it.script, it.data],
     });
     let (code, callbacks) = (CodeNotes::read(&incoming.notes.code)?, callbacks.collect::<Vec<_>>());
-    let (records, notes, remedies) =
-        (incoming.tables, Record(&incoming.notes.values), incoming.remedies);
+    let records = incoming.tables;
+    let notes = Record(&incoming.notes.values);
+    let remedies = incoming.remedies;
     let saved =
         Saved { records, notes, payloads: &incoming.payloads, callbacks: &callbacks, remedies };
 
@@ -108,8 +107,8 @@ pub(in crate::api) fn prepare(
                 merge_for_prefab(stack, world, saved)
             };
             let own = own_objects(stack, &code, saved);
-            let (mut import, mut new_keys) =
-                (Import::new(stack, world, saved, merge, own)?, NewKeys::new(stack));
+            let mut import = Import::new(stack, world, saved, merge, own)?;
+            let mut new_keys = NewKeys::new(stack);
 
             // Any value may refer to any instance, so their tables come first. One that has lived
             // since the save stays.
@@ -122,12 +121,14 @@ pub(in crate::api) fn prepare(
                         .get(world, instances::component_of(instance))?
                         .field_names()
                         .len();
-                    let (target, known) =
-                        (stack.table(0, size), instances::key_of(stack, world, instance));
+                    let target = stack.table(0, size);
+                    let known = instances::key_of(stack, world, instance);
                     let key = known.unwrap_or_else(|| new_keys.add(stack, target));
-                    let (table, twins) =
-                        (stack.anchored(key), import.staged.twins.push_table(stack));
-                    known.into_iter().for_each(|_| _ = stack.set(twins, table, target));
+                    let table = stack.anchored(key);
+                    let twins = import.staged.twins.push_table(stack);
+                    if known.is_some() {
+                        let _ = stack.set(twins, table, target);
+                    }
                     import.set_instance(stack, instance, table);
                     stack.set_element(targets, index, target);
                     keys.push(key.key());
@@ -222,8 +223,9 @@ fn merge_for_prefab(stack: &mut Stack<'_>, world: &World, saved: Saved<'_>) -> M
 /// Pushes an array, by record, of the objects that this VM knows again: by their serials, or as a
 /// prefab's references.
 fn own_objects<'s>(stack: &mut Stack<'s>, code: &CodeNotes, saved: Saved<'_>) -> Table<'s> {
-    let (own, references, none) =
-        (stack.table(0, 0), stack.anchored(PREFAB_REFERENCES), stack.boolean(false));
+    let own = stack.table(0, 0);
+    let references = stack.anchored(PREFAB_REFERENCES);
+    let none = stack.boolean(false);
     if let Some(references) = stack.as_table(references) {
         stack.set_anchor(PREFAB_REFERENCES, none);
         for (index, position) in (1..)

@@ -10,8 +10,8 @@ pub(super) fn of(stack: &mut Stack<'_>, object: Val<'_>) -> i64 {
     stack.as_integer(known).unwrap_or_else(|| {
         let keeper = Keeper::of(stack);
         keeper.last_serial.update(|last| last + 1);
-        let (all, serial) =
-            (stack.anchored_table(SERIALS), stack.integer(keeper.last_serial.get()));
+        let all = stack.anchored_table(SERIALS);
+        let serial = stack.integer(keeper.last_serial.get());
         stack.set(all, object, serial);
         stack.set(all, serial, object);
         keeper.last_serial.get()

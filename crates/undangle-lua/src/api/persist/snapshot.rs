@@ -53,8 +53,10 @@ impl Snapshot {
         }
         builtins::visit_libraries(stack, |stack, library, _| tables::append(stack, roots, library));
 
-        let (keeper, proxies, changing, mut records) =
-            (Keeper::of(stack), stack.table(0, 0), stack.table(0, 0), Vec::new());
+        let keeper = Keeper::of(stack);
+        let proxies = stack.table(0, 0);
+        let changing = stack.table(0, 0);
+        let mut records = Vec::new();
         let earlier = keeper.last_snapshot.borrow().upgrade();
         let checkpoint =
             Arc::new(Checkpoint::take(stack, roots, earlier.as_deref(), |stack, object| {
@@ -71,11 +73,9 @@ impl Snapshot {
             }));
         keeper.has_been_saved.set(true);
         keeper.last_snapshot.replace(Arc::downgrade(&checkpoint));
-        let (proxies, changing, baseline) = (
-            LuaRef::new(stack, proxies),
-            (LuaRef::new(stack, changing), records),
-            keeper.baseline.borrow().clone(),
-        );
+        let proxies = LuaRef::new(stack, proxies);
+        let changing = (LuaRef::new(stack, changing), records);
+        let baseline = keeper.baseline.borrow().clone();
         Self(Arc::new(Content {
             checkpoint,
             payloads,
@@ -90,8 +90,9 @@ impl Snapshot {
 impl ExtensionSnapshot for Snapshot {
     fn prepare(&self, world: &World, instances: &[(AnyRef, u32)]) -> Result<Prepared> {
         let found = self.0.proxies.access(|stack| self.0.keys_for(stack, world, instances));
-        let ((keys, mut new_keys), committing, settling) =
-            (found.ok_or_else(scripts_have_ended)?, self.0.clone(), self.0.clone());
+        let (keys, mut new_keys) = found.ok_or_else(scripts_have_ended)?;
+        let committing = self.0.clone();
+        let settling = self.0.clone();
         let first_payload = instances.len() as i64 + 1;
         let commit = move |world: &World| {
             new_keys.keys.clear();
@@ -127,8 +128,8 @@ impl Content {
 
     fn commit(&self, stack: &mut Stack<'_>, world: &World, first_payload: i64) {
         registry::keep_running_definitions(stack, |stack| self.checkpoint.put_back(stack));
-        let (roots, proxies) =
-            (self.checkpoint.roots.push_table(stack), self.proxies.push_table(stack));
+        let roots = self.checkpoint.roots.push_table(stack);
+        let proxies = self.proxies.push_table(stack);
         stack.visit_pairs(proxies, |stack, _, object| handles::adopt_proxy(stack, world, object));
         // A reload has given them other values.
         for (index, payload) in (first_payload..).zip(&self.payloads) {

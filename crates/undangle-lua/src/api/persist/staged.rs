@@ -109,7 +109,9 @@ impl Staged {
         }
         stack.visit_pairs(instances, |stack, _, object| handles::adopt_proxy(stack, world, object));
         stack.visit_pairs(tasks, |stack, _, task| {
-            stack.as_table(task).into_iter().for_each(|it| tasks::register(stack, it))
+            if let Some(it) = stack.as_table(task) {
+                tasks::register(stack, it);
+            }
         });
     }
 

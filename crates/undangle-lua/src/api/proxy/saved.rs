@@ -66,7 +66,9 @@ pub(in crate::api) fn rebuild(parts: &Parts, world: &World, record: Record<'_>) 
         place = further;
     }
     let part = Part::new(parts, world, place);
-    state.into_iter().for_each(|state| part.detach(state));
+    if let Some(state) = state {
+        part.detach(state);
+    }
     part
 }
 

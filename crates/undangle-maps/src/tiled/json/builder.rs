@@ -22,7 +22,9 @@ impl<'a> Builder<'a, '_> {
     pub(super) fn flat(&mut self, name: &'static str, object: &Members) -> Result<Element<'a>> {
         let mut element = self.empty(name, object)?;
         for (key, value) in &object.entries {
-            value.scalar().map_or(Ok(()), |text| element.set(key, &text))?;
+            if let Some(text) = value.scalar() {
+                element.set(key, &text)?;
+            }
         }
         Ok(element)
     }

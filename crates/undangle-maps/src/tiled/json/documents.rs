@@ -191,7 +191,9 @@ impl<'a> Builder<'a, '_> {
         if owner.given("image").is_some() {
             let mut image = self.empty("image", object)?;
             for (key, name) in ATTRIBUTES {
-                owner.get(key).map_or(Ok(()), |text| image.set(name, text))?;
+                if let Some(text) = owner.get(key) {
+                    image.set(name, text)?;
+                }
             }
             owner.children.push(image);
         }

@@ -54,7 +54,9 @@ impl<'a> Builder<'a, '_> {
         for (name, value) in &values.entries {
             let mut property = self.empty("property", values)?;
             property.set("name", name)?;
-            types.get(name).map_or(Ok(()), |kind| property.set("type", kind))?;
+            if let Some(kind) = types.get(name) {
+                property.set("type", kind)?;
+            }
             properties.children.push(self.with_value(property, value, values)?);
         }
         owner.children.push(properties);
@@ -66,7 +68,9 @@ impl<'a> Builder<'a, '_> {
         let mut element = self.empty(name, object)?;
         // A project writes `propertyType`.
         for key in ["name", "type", "propertytype", "propertyType"] {
-            object.text(key).map_or(Ok(()), |text| element.set(&key.to_lowercase(), text))?;
+            if let Some(text) = object.text(key) {
+                element.set(&key.to_lowercase(), text)?;
+            }
         }
         self.with_value(element, object.get("value").unwrap_or(&Json::Null), object)
     }
@@ -95,7 +99,9 @@ impl<'a> Builder<'a, '_> {
             _ => "string",
         };
         element.set("seems", seems)?;
-        value.scalar().map_or(Ok(()), |text| element.set("value", &text))?;
+        if let Some(text) = value.scalar() {
+            element.set("value", &text)?;
+        }
         Ok(element)
     }
 

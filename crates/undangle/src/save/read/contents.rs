@@ -95,8 +95,8 @@ impl<'a> Contents<'a> {
         legend.whole(|input| contents.read_legend(input))?;
         contents.columns =
             columns.whole(|it| it.list(|it| read_column(it, contents.births.len())))?;
-        (contents.resources, contents.extensions) =
-            (read_named(resources)?, read_named(extensions)?);
+        contents.resources = read_named(resources)?;
+        contents.extensions = read_named(extensions)?;
         // Counters stay far enough below their ends that no game can reach those.
         let lineages = &contents.lineages.0;
         let is_sound = contents.next_birth <= Lineage::MAX_BIRTH / 2
@@ -112,8 +112,10 @@ impl<'a> Contents<'a> {
     fn read_format_2(&mut self, body: &mut Input<'a>) -> Result<[Input<'a>; 4]> {
         let [members, columns, resources, states, extensions, payloads] = sections(body)?;
         let [notes, tables, remarks, legend, hints, handles] = sections(body)?;
-        (self.states, self.payloads, self.tables, self.handles) =
-            (read_named(states)?, payloads, tables, handles);
+        self.states = read_named(states)?;
+        self.payloads = payloads;
+        self.tables = tables;
+        self.handles = handles;
         self.states.extend(read_named(remarks)?);
         self.notes = read_named(notes)?;
         members.whole(|input| {

@@ -49,8 +49,8 @@ impl<'w> Collector<'w> {
         entity: Entity,
         component: ComponentId,
     ) -> Result<Value> {
-        let (world, key) =
-            (self.world, self.world.storage.key(entity, component).expect("it has the component"));
+        let world = self.world;
+        let key = self.world.storage.key(entity, component).expect("it has the component");
         let value = self.savers[saver].component(world, component, key);
         self.root(Some(saver), value, move |error| {
             error.in_field(world.component_name(component)).context(world.describe(entity))

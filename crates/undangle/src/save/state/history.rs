@@ -105,8 +105,8 @@ impl State for History {
         let SavedHistory { deaths, names, removals, whole } = saved;
         let endings = whole.unwrap_or_else(|| {
             let removals = removals.into_iter().filter_map(|(age, instance, tick, site)| {
-                let (entity, component) =
-                    (instance.entity(), world.component_of_reference(instance)?);
+                let entity = instance.entity();
+                let component = world.component_of_reference(instance)?;
                 Some((
                     age,
                     Removal {

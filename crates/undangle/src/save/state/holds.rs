@@ -21,8 +21,9 @@ impl State for Holds {
     type Captured = SavedHolds;
 
     fn capture(capture: &mut Capture<'_>) -> Result<SavedHolds> {
-        let (holds, members, mut saved) =
-            (&capture.world().holds, capture.prefab_members(), SavedHolds::default());
+        let holds = &capture.world().holds;
+        let members = capture.prefab_members();
+        let mut saved = SavedHolds::default();
         capture
             .marked(TableBit::HOLDS)
             .for_each(|it| saved.edges.gather(&holds.graph, it, members.as_ref()));

@@ -43,8 +43,8 @@ impl State for Levels {
                 Stage::Unloaded { since } => Some(since),
                 _ => None,
             };
-            let (roots, rebuilt) =
-                (roots.iter().collect(), rebuilt.remove(&Some(&**name)).unwrap_or_default());
+            let roots = roots.iter().collect();
+            let rebuilt = rebuilt.remove(&Some(&**name)).unwrap_or_default();
             saved.push(SavedLevel { name: name.to_string(), unloaded_since, roots, rebuilt });
         }
         Ok(saved)

@@ -56,8 +56,8 @@ impl State for Systems {
                 .map(|state| capture.payload(&(std::sync::Arc::new(state) as _), |error| error))
                 .transpose()?;
             if has_hints || state.is_some() || entry.kind == Kind::Script {
-                let (has_setup_place, has_started) =
-                    (has_hints && entry.has_setup_place, entry.stage == Stage::Ready);
+                let has_setup_place = has_hints && entry.has_setup_place;
+                let has_started = entry.stage == Stage::Ready;
                 list.push(SavedSystem { name, has_setup_place, has_started, state });
             }
         }

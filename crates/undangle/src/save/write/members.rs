@@ -78,8 +78,8 @@ impl Members {
     /// The same for a subtree, whose root is the first member.
     pub(super) fn of_subtree(world: &World, root: Entity) -> Result<(Self, Encoder)> {
         world.ensure_not_leaving(root)?;
-        let (mut members, mut encoder) =
-            (Self { is_prefab: true, ..Self::default() }, Encoder::default());
+        let mut members = Self { is_prefab: true, ..Self::default() };
+        let mut encoder = Encoder::default();
         for member in world.meta.hierarchy.with_descendants(vec![root]) {
             let number = encoder.number(member);
             members.entities.push(member);

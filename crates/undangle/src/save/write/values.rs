@@ -37,7 +37,9 @@ impl Writer<'_> {
             for number in kept.filter_map(|entity| self.members.number(&self.encoder, entity)) {
                 extend_runs(&mut runs, number..number + 1);
             }
-            columns.extend((!runs.is_empty()).then(|| (name.clone(), None, runs)));
+            if !runs.is_empty() {
+                columns.push((name.clone(), None, runs));
+            }
         }
         columns.sort_by(|(a, ..), (b, ..)| a.cmp(b));
 

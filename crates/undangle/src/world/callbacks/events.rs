@@ -227,8 +227,9 @@ impl World {
         &mut self,
         listener: impl Fn(&mut Self, Entity, &E) -> O + Send + Sync + 'static,
     ) -> Token {
-        let callback = typed(move |world, source, event| {
-            source.entity().map_or(Ok(()), |entity| listener(world, entity, event).into_result())
+        let callback = typed(move |world, source, event| match source.entity() {
+            Some(entity) => listener(world, entity, event).into_result(),
+            None => Ok(()),
         });
         // Only a dead owner or an unknown handler could make it fail.
         or_panic(self.on_any_callback(E::NAME, callback))

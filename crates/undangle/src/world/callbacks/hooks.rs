@@ -243,8 +243,8 @@ impl World {
             return SmallVec::new();
         }
         let instances = self.instances(entity, components);
-        let (outer, outer_entries) =
-            (self.phases.enter(Phase::Hooks), self.callbacks.hooks.pending.len());
+        let outer = self.phases.enter(Phase::Hooks);
+        let outer_entries = self.callbacks.hooks.pending.len();
         let overdue = self.list_waiting_hooks(entity);
         for &instance in &instances {
             // A despawn in the middle of a removal finishes that removal's hooks, and adds none.

@@ -188,7 +188,9 @@ impl World {
         };
         let code = Some(*record.code.get_or_insert(Code::TRANSIENT));
         for wait in waits.into_iter().flatten() {
-            self.callbacks.records.get_mut(wait).into_iter().for_each(|it| it.code = code);
+            if let Some(record) = self.callbacks.records.get_mut(wait) {
+                record.code = code;
+            }
         }
         true
     }
@@ -240,7 +242,9 @@ impl World {
                 (Trigger::Listener(_), &Action::Wake(task, _)) => {
                     _ = panic.catch(|| self.cancel(task))
                 }
-                _ => _ = panic.catch(|| self.drop_record(record)),
+                _ => {
+                    panic.catch(|| self.drop_record(record));
+                }
             }
         }
         // The list is kept, unless a rare death has made it large.

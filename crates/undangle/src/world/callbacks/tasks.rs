@@ -315,13 +315,13 @@ impl World {
         let Some((origin, waits, task)) = self.task_record(token) else { return Ok(()) };
         if origin.is_paused {
             // Only a start or a death can come for a paused task. A timer that is overdue keeps it.
-            let (earlier, wake) =
-                (*waits, if matches!(wake, Wake::Start) { Wake::Start } else { Wake::Dead });
+            let earlier = *waits;
+            let wake = if matches!(wake, Wake::Start) { Wake::Start } else { Wake::Dead };
             self.callbacks.end_waits(earlier);
             let timer = self.callbacks.add_timer(origin, 0.0, None, || Action::Wake(token, wake));
-            self.task_record(token)
-                .into_iter()
-                .for_each(|(_, waits, _)| *waits = [None, Some(timer)]);
+            if let Some((_, waits, _)) = self.task_record(token) {
+                *waits = [None, Some(timer)];
+            }
             return Ok(());
         }
         let Some(mut body) = task.body.get_mut().take() else { return Ok(()) };

@@ -50,8 +50,9 @@ impl World {
         action: impl FnOnce(&mut Self) -> O + Send + 'static,
     ) -> Result<Token> {
         let mut action = Some(action);
-        let mut once = move |world: &mut Self| {
-            action.take().map_or(Ok(()), |action| action(world).into_result())
+        let mut once = move |world: &mut Self| match action.take() {
+            Some(action) => action(world).into_result(),
+            None => Ok(()),
         };
         self.add_timer(owner.into(), Timing::After(seconds), Site::caller(), Runs::Closure, || {
             closure(move |world, _| once(world))
@@ -212,7 +213,9 @@ impl World {
         _ = self.run_callback("timer", site, panic, |world| run(&mut action, world, owner));
         match self.callbacks.records.get_mut(token) {
             Some(record) => record.action = action,
-            None => _ = panic.catch(|| drop(action)),
+            None => {
+                panic.catch(|| drop(action));
+            }
         }
     }
 
@@ -260,9 +263,10 @@ fn closure(action: impl FnMut(&mut World, Scope) -> Result<()> + Send + 'static)
 #[inline]
 fn run(action: &mut Action, world: &mut World, owner: Scope) -> Result<()> {
     match action {
-        Action::Closure(closure) => {
-            closure.get_mut().as_mut().map_or(Ok(()), |run| run(world, owner))
-        }
+        Action::Closure(closure) => match closure.get_mut().as_mut() {
+            Some(run) => run(world, owner),
+            None => Ok(()),
+        },
         Action::Call(target, data) => target.call(
             world,
             Call { subject: owner, source: None, data: data.as_deref().unwrap_or(NO_DATA) },

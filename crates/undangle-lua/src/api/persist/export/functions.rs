@@ -32,10 +32,8 @@ impl Exporter {
             )));
         }
 
-        let (prototype, mut described) = (
-            stack.prototype_of(closure),
-            record::of([("function", self.refer_to_function(stack, &function))]),
-        );
+        let prototype = stack.prototype_of(closure);
+        let mut described = record::of([("function", self.refer_to_function(stack, &function))]);
         for (position, capture) in stack.listing(prototype).captures.iter().enumerate() {
             let variable =
                 stack.variable_of(closure, position).expect("it has each that it captures");

@@ -26,8 +26,9 @@ impl Exporter {
         key: Anchor,
     ) -> Result<Value> {
         let definition = stack.bindings().script_components.get(world, component)?;
-        let (declared, instance, mut order) =
-            (definition.field_names(), stack.anchored_table(key), 0_u64);
+        let declared = definition.field_names();
+        let instance = stack.anchored_table(key);
+        let mut order = 0_u64;
         let mut fields = Vec::with_capacity(declared.len());
         stack.for_each_pair(instance, |stack, key, value| {
             let (name, name_hash) = self.field_name(stack, key);

@@ -248,7 +248,9 @@ impl Exporter {
         let described = if self.goal == Goal::Reload {
             objects::describe_fixed(stack, world, object)
         } else if let Some(token) = stack.as_object::<Token>(object) {
-            self.with_serials.extend(transient::is(stack, object).then_some(number));
+            if transient::is(stack, object) {
+                self.with_serials.push(number);
+            }
             Some(record::of([(
                 "token",
                 self.callbacks.get(&token).map_or(Value::Nil, |&it| Value::Int(it.into())),
@@ -327,8 +329,8 @@ impl Exporter {
 
     /// Says what a restore needs beyond the records. All other values have been exported.
     pub(in crate::api) fn notes(&mut self, stack: &mut Stack<'_>, world: &World) -> Result<Notes> {
-        let (mut code, mut values) =
-            (CodeNotes::default(), record::of([("weak", self.weak_entries(stack, world)?)]));
+        let mut code = CodeNotes::default();
+        let mut values = record::of([("weak", self.weak_entries(stack, world)?)]);
         if self.goal == Goal::Prefab {
             self.hand_over_references(stack);
         } else {

@@ -69,11 +69,9 @@ impl Exporter {
                 .list
                 .is_some_and(|list| changed_lists.contains(&(node.0, list)));
             if let Some(Changes { mut marks, removed }) = changes.filter(|_| !is_in_changed_list) {
-                marks
-                    .get_mut(LIST)
-                    .filter(|_| changed_lists.contains(&node))
-                    .into_iter()
-                    .for_each(|it| *it = Mark::Changed);
+                if let Some(it) = marks.get_mut(LIST).filter(|_| changed_lists.contains(&node)) {
+                    *it = Mark::Changed;
+                }
                 record::add(
                     &mut rows[row],
                     "marks",
@@ -115,20 +113,22 @@ impl Exporter {
         table: Table<'_>,
         node: NodeId,
     ) -> Option<Changes> {
-        let ((entries, earlier), metatable, holder) =
-            (baseline.table(stack, table)?, stack.metatable(table), (table.into(), node));
+        let (entries, earlier) = baseline.table(stack, table)?;
+        let metatable = stack.metatable(table);
+        let holder = (table.into(), node);
         let is_same = metatable.map(|it| stack.address(it)) == earlier.map(|it| stack.address(it));
         let own = if is_same {
             baseline.mark(stack, holder, None, metatable.map(Val::from))
         } else {
             Mark::Changed
         };
-        let (mut marks, mut unnamed, mut removed) =
-            (vec![own, baseline.mark(stack, holder, None, None)], 0_i64, Vec::new());
+        let mut marks = vec![own, baseline.mark(stack, holder, None, None)];
+        let mut unnamed = 0_i64;
+        let mut removed = Vec::new();
 
         _ = self.for_each_saved_entry(stack, table, |_, stack, key, value| {
-            let (earlier, name) =
-                (stack.get(entries, key), Some(key).filter(|&it| stack.as_bytes(it).is_some()));
+            let earlier = stack.get(entries, key);
+            let name = Some(key).filter(|&it| stack.as_bytes(it).is_some());
             let mark = if stack.are_identical(value, earlier) {
                 baseline.mark(stack, holder, name, Some(value))
             } else {
@@ -221,9 +221,9 @@ fn add_path(
                 ])
             }
         };
-        parent_of(&id)
-            .into_iter()
-            .for_each(|parent| record::add(&mut row, "parent", record::count(positions[&parent])));
+        if let Some(parent) = parent_of(&id) {
+            record::add(&mut row, "parent", record::count(positions[&parent]));
+        }
         positions.insert(id, rows.len());
         rows.push(row);
     }

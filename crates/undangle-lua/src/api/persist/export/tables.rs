@@ -53,7 +53,9 @@ impl Exporter {
         }
 
         let is_weak = self.weakness(stack, table) != Weakness::default();
-        self.weak_tables.extend(is_weak.then_some(number));
+        if is_weak {
+            self.weak_tables.push(number);
+        }
         let entries =
             if is_weak { Value::List(Vec::new()) } else { self.entries(stack, world, table)? };
         if metatable.is_none() && !is_special {
@@ -165,10 +167,8 @@ impl Exporter {
         mut visit: impl for<'i> FnMut(&mut Self, &mut Stack<'i>, Val<'i>, Val<'i>) -> Result<()>,
     ) -> Result<()> {
         let is_special = self.goal != Goal::Exchange && self.is_special(stack, table);
-        let (given, weak) = (
-            is_special.then(|| builtins::given(stack, table)).flatten(),
-            self.weakness(stack, table),
-        );
+        let given = is_special.then(|| builtins::given(stack, table)).flatten();
+        let weak = self.weakness(stack, table);
         stack.for_each_pair(table, |stack, key, value| {
             let is_given = given
                 .map(|given| stack.get(given, key))

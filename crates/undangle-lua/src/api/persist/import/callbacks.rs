@@ -325,10 +325,10 @@ fn add_nested(list: &mut Vec<usize>, coroutine: usize) {
 }
 
 fn traits_of(stack: &mut Stack<'_>, original: &Original, fingerprint: Fingerprint) -> Traits {
-    let (function, data) =
-        (original.function(stack).map(|it| it.key()), original.push(stack, true));
-    let (handler, seconds) =
-        (original.copy.handler().map(str::to_owned), original.copy.seconds().to_bits());
+    let function = original.function(stack).map(|it| it.key());
+    let data = original.push(stack, true);
+    let handler = original.copy.handler().map(str::to_owned);
+    let seconds = original.copy.seconds().to_bits();
     Traits {
         kind: original.copy.kind(),
         handler,

@@ -71,10 +71,8 @@ impl Import<'_> {
         stack: &mut Stack<'s>,
         closure: Record<'_>,
     ) -> Result<Function<'s>> {
-        let (record, remedies) = (
-            self.saved.follow(closure, "function"),
-            ["rename_function(NAME, its new name)", "cancel(NAME)"],
-        );
+        let record = self.saved.follow(closure, "function");
+        let remedies = ["rename_function(NAME, its new name)", "cancel(NAME)"];
         let old = self.old_function(stack, closure);
         let found = if old.is_some() && self.functions.is_of_chunk(record) {
             None
@@ -238,8 +236,9 @@ impl Import<'_> {
         id: usize,
         name: &str,
     ) -> Result<Variable<'s>> {
-        self.bindings
-            .extend(stack.bindings().connection().has_system_access.then(|| (id, name.to_owned())));
+        if stack.bindings().connection().has_system_access {
+            self.bindings.push((id, name.to_owned()));
+        }
         let variable = self.object(stack, id)?;
         stack.as_variable(variable).ok_or_else(|| damaged("a variable is none"))
     }

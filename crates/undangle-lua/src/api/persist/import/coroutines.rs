@@ -70,16 +70,16 @@ impl<'a> Import<'a> {
         let function = made
             .and_then(|it| Function::of_closure(stack, it))
             .map_or_else(|| self.function_for(stack, closure), Ok)?;
-        let (record, call) =
-            (self.saved.follow(closure, "function"), frame.number("call").unwrap_or(usize::MAX));
+        let record = self.saved.follow(closure, "function");
+        let call = frame.number("call").unwrap_or(usize::MAX);
         let is_same = self.functions.saved_key(record) == Some(function.key())
             || function.shape().is_some_and(|it| Some(it) == self.functions.saved_shape(record))
             || function
                 .text_before(stack, call)
                 .is_some_and(|text| Some(text) == frame.number("text_before"));
 
-        let (prototype, locals) =
-            (function.prototype(stack), Record(frame.get("locals").unwrap_or(&Value::Nil)));
+        let prototype = function.prototype(stack);
+        let locals = Record(frame.get("locals").unwrap_or(&Value::Nil));
         let has_those_locals = |wait: &WaitPoint| {
             wait.registers.iter().map(|name| &**name).eq(locals.fields().map(|(name, _)| name))
         };
@@ -99,8 +99,8 @@ impl<'a> Import<'a> {
         id: usize,
         object: Val<'_>,
     ) -> Result<()> {
-        let (record, coroutine) =
-            (self.saved.record(id), stack.as_coroutine(object).expect("it is a coroutine"));
+        let record = self.saved.record(id);
+        let coroutine = stack.as_coroutine(object).expect("it is a coroutine");
         let is_cancelled = !self.saved.remedies.is_empty()
             && self.functions_of(record).any(|it| self.is_cancelled(it.text("name")));
         if is_cancelled || self.ended.contains(&id) || self.existing.contains_key(&id) {
@@ -112,10 +112,8 @@ impl<'a> Import<'a> {
                 self.value(stack, field("body")).and_then(|body| stack.set_body(coroutine, body))
             }
             Some("failed") => {
-                let (error, to_close) = (
-                    self.value(stack, field("error"))?,
-                    self.inline_table(stack, field("to_close"))?,
-                );
+                let error = self.value(stack, field("error"))?;
+                let to_close = self.inline_table(stack, field("to_close"))?;
                 stack.set_failure(
                     coroutine,
                     error,
@@ -123,8 +121,8 @@ impl<'a> Import<'a> {
                 )
             }
             Some("waiting") => {
-                let (mut values, places) =
-                    (Values { array: stack.table(0, 1), count: 0 }, stack.table(0, 0));
+                let mut values = Values { array: stack.table(0, 1), count: 0 };
+                let places = stack.table(0, 0);
                 stack.set_field(values.array, PLACES, places);
                 let frames = record.list("frames").iter().map(|it| {
                     stack.scope(|stack| self.frame(stack, Record(it), &mut values, places))
@@ -155,21 +153,19 @@ impl<'a> Import<'a> {
             return Ok(NewFrame::Pcall);
         }
 
-        let (closure, call) =
-            (self.closure_of_frame(stack, frame)?, frame.number("call").unwrap_or_default());
+        let closure = self.closure_of_frame(stack, frame)?;
+        let call = frame.number("call").unwrap_or_default();
         values.push(stack, closure);
         for value in frame.list("varargs") {
             stack.scope(|stack| self.value(stack, value).map(|value| values.push(stack, value)))?;
         }
 
         let prototype = stack.prototype_of(closure);
-        let (wait, first) = (
-            stack
-                .listing(prototype)
-                .wait_point(call)
-                .ok_or_else(|| damaged("a wait is in no call"))?,
-            values.count + 1,
-        );
+        let wait = stack
+            .listing(prototype)
+            .wait_point(call)
+            .ok_or_else(|| damaged("a wait is in no call"))?;
+        let first = values.count + 1;
         for (register, (name, saved)) in
             Record(frame.get("locals").unwrap_or(&Value::Nil)).fields().enumerate()
         {
@@ -261,8 +257,8 @@ impl<'a> Import<'a> {
         stack: &mut Stack<'_>,
         (id, frames, values): (usize, Vec<NewFrame>, LuaRef),
     ) -> Result<()> {
-        let (coroutine, values) =
-            (self.made(stack, id).and_then(|it| stack.as_coroutine(it)), values.push_table(stack));
+        let coroutine = self.made(stack, id).and_then(|it| stack.as_coroutine(it));
+        let values = values.push_table(stack);
         let places =
             crate::api::tables::inner(stack, values, PLACES).expect("it has been given that");
         stack.visit_pairs(places, |stack, place, has_key| {

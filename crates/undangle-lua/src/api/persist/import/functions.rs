@@ -214,10 +214,8 @@ impl<'a> Functions<'a> {
                 position: it.position,
             }));
         }
-        let (source, index) = (
-            self.saved.follow(function, "source"),
-            function.id("source").unwrap_or_default() as i64,
-        );
+        let source = self.saved.follow(function, "source");
+        let index = function.id("source").unwrap_or_default() as i64;
         let text =
             source.string("text").filter(|_| !stack.bindings().connection().has_system_access);
         let Some(text) = text else { return Ok(None) };

@@ -33,10 +33,8 @@ impl Import<'_> {
             }
             (_, "running") => stack.type_of(object) == Type::Variable,
             (_, "function") => {
-                let (saved, own) = (
-                    self.saved.follow(record, "function"),
-                    stack.as_closure(object).and_then(|it| Function::of_closure(stack, it)),
-                );
+                let saved = self.saved.follow(record, "function");
+                let own = stack.as_closure(object).and_then(|it| Function::of_closure(stack, it));
                 match (own, self.functions.key(saved)) {
                     _ if self.is_cancelled(saved.text("name")) => false,
                     (Some(own), Some(key)) => {
@@ -75,11 +73,9 @@ impl Import<'_> {
     ) -> bool {
         if let Some(made) = self.made(stack, id) {
             let is_that = stack.are_identical(made, object);
-            self.existing
-                .get_mut(&id)
-                .filter(|_| is_that)
-                .into_iter()
-                .for_each(|it| *it |= is_by_path);
+            if let Some(it) = self.existing.get_mut(&id).filter(|_| is_that) {
+                *it |= is_by_path;
+            }
             return is_that;
         }
         let fits = id < self.saved.records.len()
@@ -150,7 +146,9 @@ impl Import<'_> {
                 .unwrap_or(empty)
                 .into());
         };
-        earlier.into_iter().for_each(|storage| _ = self.adopt(stack, id, storage.into(), false));
+        if let Some(storage) = earlier {
+            let _ = self.adopt(stack, id, storage.into(), false);
+        }
         let storage = self.value(stack, &Value::Table(id as u64))?;
         stack
             .as_table(storage)

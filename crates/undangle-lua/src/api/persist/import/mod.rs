@@ -427,8 +427,8 @@ impl<'a> Import<'a> {
         instance: AnyRef,
         object: Val<'_>,
     ) {
-        let (all, index) =
-            (self.staged.instances.push_table(stack), self.instances.len() as i64 + 1);
+        let all = self.staged.instances.push_table(stack);
+        let index = self.instances.len() as i64 + 1;
         stack.set_element(all, *self.instances.entry(instance).or_insert(index), object);
     }
 

@@ -48,8 +48,8 @@ impl<'a> Import<'a> {
 
     /// Matches all that has a path. `originals` gives each saved one's match.
     pub(super) fn follow_paths(&mut self, stack: &mut Stack<'_>, originals: &[Option<usize>]) {
-        let (count, baseline) =
-            (self.saved.notes.list("origins").len(), self.merge.baseline.clone());
+        let count = self.saved.notes.list("origins").len();
+        let baseline = self.merge.baseline.clone();
         let (by_path, by_value) = Default::default();
         let mut search = Search {
             children: vec![Vec::new(); count],
@@ -193,7 +193,9 @@ impl<'a> Import<'a> {
         if has_arrived {
             stack.set_element(search.found, row as i64 + 1, object);
             search.by_path.push_back(row);
-            search.by_value.extend(self.merge.adds_new.then_some(row));
+            if self.merge.adds_new {
+                search.by_value.push_back(row);
+            }
         }
         has_arrived
     }
@@ -256,11 +258,9 @@ impl<'a> Import<'a> {
         from: usize,
         steps: FxHashMap<Step<'_>, usize>,
     ) {
-        let (object, baseline, items) = (
-            stack.get_element(search.found, from as i64 + 1),
-            self.merge.baseline.clone(),
-            stack.table(0, 0),
-        );
+        let object = stack.get_element(search.found, from as i64 + 1);
+        let baseline = self.merge.baseline.clone();
+        let items = stack.table(0, 0);
         let mut left = FxHashMap::<u64, VecDeque<i64>>::default();
         baseline.visit_steps(stack, object, |stack, step, value| {
             let hash = matches!(step, Step::Item(_))

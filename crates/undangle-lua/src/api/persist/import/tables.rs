@@ -208,8 +208,8 @@ impl<'a> Import<'a> {
             };
             return convert::for_each_entry(saved, set).unwrap_or(Ok(()));
         };
-        let (is_whole, removed) =
-            (!has_stand_in(stack, earlier.entries), self.origins[&id].row.list("removed"));
+        let is_whole = !has_stand_in(stack, earlier.entries);
+        let removed = self.origins[&id].row.list("removed");
         let takes_list = self.merge.follows(marks.list, earlier.owner) && is_whole;
         let is_untouched = takes_list
             && removed.is_empty()

@@ -44,7 +44,9 @@ pub(super) fn all(capture: &mut Capture<'_>) -> Result<SavedCallbacks> {
     for ((file, line, noun, fault), count) in left_out {
         let what = if count == 1 { format!("a {noun}") } else { format!("{count} {noun}s") };
         match format!("{what} from {file}:{line}, {fault}") {
-            line if fault == RUST_CLOSURE => _ = capture.refused.insert(line),
+            line if fault == RUST_CLOSURE => {
+                capture.refused.insert(line);
+            }
             line => capture.skipped.push(line),
         }
     }

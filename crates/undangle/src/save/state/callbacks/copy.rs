@@ -83,8 +83,9 @@ impl World {
         } else {
             [None, None]
         };
-        let (mut list, mut payloads, numbers) =
-            (Vec::new(), Vec::new(), FxHashMap::from_iter([(token, 0)]));
+        let mut list = Vec::new();
+        let mut payloads = Vec::new();
+        let numbers = FxHashMap::from_iter([(token, 0)]);
         for record in
             [token].into_iter().chain(waits.into_iter().flatten()).filter_map(|it| records.get(it))
         {

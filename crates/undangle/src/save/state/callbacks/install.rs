@@ -101,8 +101,8 @@ fn add_one(
         is_paused: owner.is_some_and(|it| !world.is_alive(it)),
     };
     let has_started = script.is_some();
-    let (is_task, target) =
-        (matches!(trigger, SavedTrigger::Task), script.clone().map(Target::Script));
+    let is_task = matches!(trigger, SavedTrigger::Task);
+    let target = script.clone().map(Target::Script);
     let action = match is_task {
         true if has_started || handler.is_some() => {
             Action::Task(Box::new(Task::new(script, handler.map(|it| (it, data)))))
