@@ -111,11 +111,18 @@ impl<'w> Span<'w> {
         Self { entities, first: entities[0], at }
     }
 
-    /// The row of one entity, if that is alive. The locator is the storage's.
+    /// The row of one entity, if that is alive.
+    ///
+    /// # Safety
+    /// The locator is the storage's.
     #[inline(always)]
-    pub(super) fn of(storage: &'w Storage, locator: Locator<'w>, entity: Entity) -> Option<Self> {
+    pub(super) unsafe fn of(
+        storage: &'w Storage,
+        locator: Locator<'w>,
+        entity: Entity,
+    ) -> Option<Self> {
         let at = locator.locate(entity)?;
-        // SAFETY: the entity is there.
+        // SAFETY: the locator is the storage's, so the entity is there.
         let entities = slice::from_ref(unsafe { storage.entity_at(at) });
         Some(Self { entities, first: entity, at })
     }
@@ -167,7 +174,9 @@ impl<'w> Walk<'w> {
         while let Some(listed) = &self.listed {
             let entity = *listed.get(self.next_listed)?;
             self.next_listed += 1;
-            if let Some(span) = Span::of(self.storage, self.storage.slots().locator(), entity) {
+            // SAFETY: the locator is taken from the same storage.
+            let span = unsafe { Span::of(self.storage, self.storage.slots().locator(), entity) };
+            if let Some(span) = span {
                 return Some(span);
             }
         }

@@ -142,7 +142,9 @@ impl<'w> Lease<'w> {
     ) -> Selection<'w, Q, F> {
         let claim = self.claims.next().filter(|it| it.query == TypeId::of::<(Q::Fetch, F)>());
         let reach = Reach::Claimed(claim.expect("queries are made in the order claimed"));
-        Selection::new(self.storage, reach, since, now)
+        // SAFETY: the claim is this query's and is used once. It overlaps neither itself nor any
+        // other that is leased, and the leases keep the storage borrowed exclusively for `'w`.
+        unsafe { Selection::new(self.storage, reach, since, now) }
     }
 }
 

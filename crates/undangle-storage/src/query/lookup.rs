@@ -59,13 +59,15 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
     where
         Q: ReadOnly,
     {
-        self.find(target)?.next()
+        // SAFETY: the terms only read.
+        unsafe { self.find(target) }?.next()
     }
 
     /// An entity's item, if it matches, for any terms.
     #[inline(always)]
     pub fn get_mut(&mut self, target: impl EntityOrRef) -> Option<Q::Item<'_>> {
-        self.find(target)?.next()
+        // SAFETY: the item keeps this selection borrowed exclusively, as did any before it.
+        unsafe { self.find(target) }?.next()
     }
 
     /// The items of several entities, or the position of one that comes twice or does not match.
@@ -73,13 +75,15 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
         &mut self,
         targets: [impl EntityOrRef; N],
     ) -> Result<[Q::Item<'_>; N], usize> {
-        self.lend_all(targets)
+        // SAFETY: the items keep this selection borrowed exclusively, as did any before them.
+        unsafe { self.lend_all(targets) }
     }
 
     /// As [`get_mut`](Self::get_mut), for as long as the storage is borrowed.
     #[inline(always)]
     pub fn into_one(self, target: impl EntityOrRef) -> Option<Q::Item<'w>> {
-        self.find(target)?.next()
+        // SAFETY: this selection is consumed, so no earlier item is in use and no other follows.
+        unsafe { self.find(target) }?.next()
     }
 
     /// As [`get_disjoint_mut`](Self::get_disjoint_mut), for as long as the storage is borrowed.
@@ -87,41 +91,54 @@ impl<'w, Q: Terms, F: Filter<Q>> Selection<'w, Q, F> {
         self,
         targets: [impl EntityOrRef; N],
     ) -> Result<[Q::Item<'w>; N], usize> {
-        self.lend_all(targets)
+        // SAFETY: this selection is consumed, so no earlier item is in use and no other follows.
+        unsafe { self.lend_all(targets) }
     }
 
-    /// The caller keeps this selection from lending again for `'a`.
-    fn lend_all<'a, const N: usize>(
+    /// Lends the items of several entities, or gives the position of one that repeats or does not match.
+    ///
+    /// # Safety
+    /// No item that this selection has lent is in use, and it lends no other for `'a`.
+    unsafe fn lend_all<'a, const N: usize>(
         &self,
         targets: [impl EntityOrRef; N],
     ) -> Result<[Q::Item<'a>; N], usize>
     where
         'w: 'a,
     {
-        let runs: [Option<Run<'w, Q>>; N] = targets.map(|target| self.find(target));
+        // SAFETY: no earlier item is in use, by the caller's promise. The runs lend only after all
+        // have been found, and only if no entity comes twice.
+        let runs: [Option<Run<'w, Q>>; N] = targets.map(|target| unsafe { self.find(target) });
         match first_repeat(&targets).or(runs.iter().position(Option::is_none)) {
             Some(position) => Err(position),
             None => Ok(runs.map(|run| run.and_then(|mut run| run.next()).expect("all match"))),
         }
     }
 
-    /// The run of one entity, if it matches. No item that this selection has lent mutably is in use:
-    /// each of those keeps it borrowed exclusively, or has consumed it.
+    /// The run of one entity, if it matches.
+    ///
+    /// # Safety
+    /// If the terms write, no other item of that entity from this selection is in use while the
+    /// filter looks at its item, or while the item that the run lends is in use.
     #[inline(always)]
-    pub(super) fn find(&self, target: impl EntityOrRef) -> Option<Run<'w, Q>> {
-        let span = Span::of(self.storage, self.locator, target.entity())?;
+    pub(super) unsafe fn find(&self, target: impl EntityOrRef) -> Option<Run<'w, Q>> {
+        // SAFETY: `new` has taken the locator from this storage.
+        let span = unsafe { Span::of(self.storage, self.locator, target.entity()) }?;
         if target.if_stale(self.directory()).is_some() || self.candidates.rule_out(target.entity())
         {
             return None;
         }
-        Unsifted::over(span, &self.criteria)?.into_passing(&self.criteria.filter)
+        // SAFETY: the span is one row of this selection's storage, and the caller keeps that row from
+        // being lent twice. The new run has not passed it yet.
+        unsafe { Unsifted::over(span, &self.criteria)?.into_passing(&self.criteria.filter) }
     }
 }
 
 impl Storage {
     /// Whether an entity is alive and matches some terms, which may write since nothing is lent.
     pub fn satisfies<Q: Terms>(&self, entity: Entity) -> bool {
-        Selection::<Q>::new(self, Reach::Shared, self.now(), self.now()).contains(entity)
+        // SAFETY: `contains` lends nothing.
+        unsafe { Selection::<Q>::new(self, Reach::Shared, self.now(), self.now()) }.contains(entity)
     }
 }
 

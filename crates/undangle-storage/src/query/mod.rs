@@ -67,13 +67,15 @@ impl Storage {
     pub fn select<Q: Terms>(&mut self, since: ChangeMark) -> Result<Selection<'_, Q>> {
         ensure_not_aliased::<Q>()?;
         self.prepare_to_lend();
-        Ok(Selection::new(self, Reach::Exclusive, since, self.now()))
+        // SAFETY: the terms do not alias, and the selection keeps the storage borrowed exclusively.
+        Ok(unsafe { Selection::new(self, Reach::Exclusive, since, self.now()) })
     }
 
     /// Selects by terms that only read.
     #[inline]
     pub fn select_ref<Q: ReadOnly>(&self, since: ChangeMark) -> Selection<'_, Q> {
-        Selection::new(self, Reach::Shared, since, self.now())
+        // SAFETY: the terms and the reach only read, and no value is written while the storage is shared.
+        unsafe { Selection::new(self, Reach::Shared, since, self.now()) }
     }
 }
 
@@ -98,9 +100,18 @@ fn aliased(info: &Descriptor) -> Error {
 }
 
 impl<'w, Q: Terms, F: TypeFilter + Filter<Q>> Selection<'w, Q, F> {
-    /// For `'w` nothing else uses what it lends mutably, or writes what it lends shared.
+    /// Selects the matches in a storage.
+    ///
+    /// # Safety
+    /// If it lends anything, the terms do not alias, and for `'w` nothing else uses what it lends
+    /// mutably, or writes what it lends shared. That includes what `reach` opens to a loop's body.
     #[inline(always)]
-    fn new(storage: &'w Storage, reach: Reach<'w>, since: ChangeMark, now: ChangeMark) -> Self {
+    unsafe fn new(
+        storage: &'w Storage,
+        reach: Reach<'w>,
+        since: ChangeMark,
+        now: ChangeMark,
+    ) -> Self {
         let (stores, filter) = (Q::Fetch::stores(storage, now), F::state(storage));
         let mut candidates = Candidates::all(storage);
         if let Some(stores) = stores {
@@ -115,7 +126,8 @@ impl<'w, Q: Terms, F: TypeFilter + Filter<Q>> Selection<'w, Q, F> {
     /// The same selection for one loop, after which this one serves again.
     #[inline]
     pub fn reborrow(&mut self) -> Selection<'_, Q, F> {
-        self.duplicate(self.reach)
+        // SAFETY: this selection stays borrowed exclusively for as long as the copy and its items live.
+        unsafe { self.duplicate(self.reach) }
     }
 
     /// As [`reborrow`](Self::reborrow), for any number of loops at once.
@@ -124,29 +136,40 @@ impl<'w, Q: Terms, F: TypeFilter + Filter<Q>> Selection<'w, Q, F> {
     where
         Q: ReadOnly,
     {
-        self.duplicate(match self.reach {
+        let reach = match self.reach {
             Reach::Exclusive => Reach::Shared,
             narrower => narrower,
-        })
+        };
+        // SAFETY: the terms only read, as does a claim made of them, and any other reach now writes
+        // nothing. This selection cannot write while it is borrowed.
+        unsafe { self.duplicate(reach) }
     }
 
     /// Whether an entity matches. Nothing counts as changed.
     #[inline]
     pub fn contains(&self, target: impl EntityOrRef) -> bool {
-        self.find(target).is_some()
+        // SAFETY: the run is dropped unused, and an item that was lent mutably would keep this
+        // selection borrowed exclusively. A type filter looks at no item.
+        unsafe { self.find(target) }.is_some()
     }
 
     /// Whether nothing matches. No row counts as changed.
     pub fn is_empty(&self) -> bool {
-        Runs::new(self.duplicate(self.reach)).are_empty()
+        // SAFETY: the copy lends nothing, and a type filter looks at no item.
+        Runs::new(unsafe { self.duplicate(self.reach) }).are_empty()
     }
 
-    /// The caller sees to it that the two do not lend one value.
+    /// Makes a second selection of the same entities.
+    ///
+    /// # Safety
+    /// `reach` is no wider than this one's. For `'a`, no value that this selection or a copy of it
+    /// lends mutably, as an item or through its reach, is lent by another of them.
     #[inline]
-    fn duplicate<'a>(&'a self, reach: Reach<'a>) -> Selection<'a, Q, F> {
+    unsafe fn duplicate<'a>(&'a self, reach: Reach<'a>) -> Selection<'a, Q, F> {
         let candidates = self.candidates.clone();
         let Criteria { since, now, .. } = self.criteria;
-        Selection { candidates, ..Selection::new(self.storage, reach, since, now) }
+        // SAFETY: this selection has the right to those values, and the caller keeps the two apart.
+        Selection { candidates, ..unsafe { Selection::new(self.storage, reach, since, now) } }
     }
 }
 

@@ -122,13 +122,17 @@ pub(crate) struct Unsifted<'w, Q: Terms, F: RowTest> {
 }
 
 impl<'w, Q: Terms, F: Filter<Q>> Unsifted<'w, Q, F> {
-    /// The run of a span, if that may match. A span of several rows is given only when neither the terms
-    /// nor the filter go by row. The query has not lent those rows, or has them back.
+    /// The run of a span, if that may match.
+    ///
+    /// # Safety
+    /// The span is one of the query's storage, and has several rows only if neither the terms nor the
+    /// filter go by row. If the terms write, the query has no other item of a row in use while the
+    /// run lends that row or shows it to the filter.
     #[inline(always)]
-    pub(super) fn over(span: Span<'w>, of: &Criteria<'w, Q, F>) -> Option<Self> {
+    pub(super) unsafe fn over(span: Span<'w>, of: &Criteria<'w, Q, F>) -> Option<Self> {
         let (stores, Span { entities, at, .. }) = (of.stores?, span);
         let rows = F::rows(&of.filter, span, of.since)?;
-        // SAFETY: the span is one of the query's storage.
+        // SAFETY: the caller promises that the span is one of the query's storage.
         let start = unsafe { Q::Fetch::start(stores, span)? };
         let stampers = Q::Fetch::stampers(stores, start, span);
         Some(Self { run: Run { entities, start, stampers, now: of.now, at, offset: 0 }, rows })
@@ -138,7 +142,8 @@ impl<'w, Q: Terms, F: Filter<Q>> Unsifted<'w, Q, F> {
     #[inline(always)]
     pub(super) fn seek(&mut self, filter: &F::State<'w>) -> Option<&mut Run<'w, Q>> {
         while self.run.offset < self.run.entities.len() {
-            if self.admits_next(filter) {
+            // SAFETY: the loop's condition says that a row is left.
+            if unsafe { self.admits_next(filter) } {
                 return Some(&mut self.run);
             }
             self.run.offset += 1;
@@ -147,16 +152,23 @@ impl<'w, Q: Terms, F: Filter<Q>> Unsifted<'w, Q, F> {
     }
 
     /// The run of one row, if that passes the filter.
+    ///
+    /// # Safety
+    /// The run has a next row.
     #[inline(always)]
-    pub(super) fn into_passing(self, filter: &F::State<'w>) -> Option<Run<'w, Q>> {
-        self.admits_next(filter).then_some(self.run)
+    pub(super) unsafe fn into_passing(self, filter: &F::State<'w>) -> Option<Run<'w, Q>> {
+        // SAFETY: the caller's promise.
+        unsafe { self.admits_next(filter) }.then_some(self.run)
     }
 
-    /// There is a next row.
+    /// Whether the next row passes the filter.
+    ///
+    /// # Safety
+    /// The run has a next row.
     #[inline(always)]
-    fn admits_next(&self, filter: &F::State<'w>) -> bool {
-        // SAFETY: the row has passed the tests that keep it from other queries, and this item ends
-        // before the run lends it.
+    unsafe fn admits_next(&self, filter: &F::State<'w>) -> bool {
+        // SAFETY: the row is within the run, by the caller's promise. It has passed the tests that keep
+        // it from other queries, and this item ends before the run lends it.
         let item = || unsafe { Q::Fetch::item(self.run.start, self.run.offset) };
         F::admits(filter, self.rows, self.run.offset)
             && (!F::LOOKS_AT_ITEMS || F::admits_item(filter, &item()))
@@ -167,7 +179,8 @@ impl<'w, Q: Terms, F: Filter<Q>> Unsifted<'w, Q, F> {
     fn next_stretch(&mut self, filter: &F::State<'w>) -> Option<Span<'w>> {
         let first = self.seek(filter)?.offset;
         self.run.offset += 1;
-        while self.run.len() > 0 && self.admits_next(filter) {
+        // SAFETY: the filter is asked only while a row is left.
+        while self.run.len() > 0 && unsafe { self.admits_next(filter) } {
             self.run.offset += 1;
         }
         let end = self.run.offset;
@@ -288,7 +301,8 @@ impl<'w, Q: Terms, F: Filter<Q>> Runs<'w, Q, F> {
             } else {
                 self.walk.next_archetype()?
             };
-            if let Some(unsifted) = Unsifted::over(span, &self.criteria) {
+            // SAFETY: the walk is over the query's storage and gives each row once, singly if `by_row`.
+            if let Some(unsifted) = unsafe { Unsifted::over(span, &self.criteria) } {
                 return Some(unsifted);
             }
         }
@@ -308,7 +322,9 @@ impl<'w, Q: Terms, F: Filter<Q>> Iterator for Runs<'w, Q, F> {
             let Criteria { stores, ref filter, since, now } = self.criteria;
             if let Some(span) = self.current.as_mut().and_then(|it| it.next_stretch(filter)) {
                 let unfiltered = Criteria::<Q, ()> { stores, filter: (), since, now };
-                return Unsifted::over(span, &unfiltered).map(|unsifted| unsifted.run);
+                // SAFETY: the stretch is part of the current run, so it is one row if the terms go by
+                // row. That run has passed over it without lending it.
+                return unsafe { Unsifted::over(span, &unfiltered) }.map(|unsifted| unsifted.run);
             }
             self.current = Some(self.next_unsifted()?);
         }

@@ -180,18 +180,24 @@ impl<'w> Unlent<'w> {
     #[inline]
     pub fn select<Q: Terms>(&mut self) -> Result<Selection<'_, Q, impl Filter<Q> + use<Q>>> {
         ensure_not_aliased::<Q>()?;
-        self.nested()
+        // SAFETY: the terms do not alias, and the selection keeps this borrowed exclusively.
+        unsafe { self.nested() }
     }
 
     /// As [`select`](Self::select), by terms that only read.
     #[inline]
     pub fn select_ref<Q: ReadOnly>(&self) -> Result<Selection<'_, Q, impl Filter<Q> + use<Q>>> {
-        self.nested()
+        // SAFETY: the terms only read, so they cannot alias either.
+        unsafe { self.nested() }
     }
 
-    /// The terms do not alias, and this is borrowed exclusively if they write.
+    /// Makes a selection inside the loop, or fails if the loop refuses one of its types.
+    ///
+    /// # Safety
+    /// The terms do not alias. If they write, this stays borrowed exclusively for as long as the
+    /// selection and its items live.
     #[inline]
-    fn nested<Q: Terms>(&self) -> Result<Selection<'_, Q, ((), Outside)>> {
+    unsafe fn nested<Q: Terms>(&self) -> Result<Selection<'_, Q, ((), Outside)>> {
         let (mut refused, mut lent) = (None, None);
         Q::Fetch::each_borrow(&mut |ty, writes| {
             refused = refused.or(self.refusal_of_type(ty.id, writes).map(|why| (ty, why)));
@@ -201,7 +207,9 @@ impl<'w> Unlent<'w> {
             return Err(cannot_borrow(ty, refusal));
         }
         let reach = Reach::Nested { is_leased: self.claim().is_some() };
-        let all = Selection::<Q>::new(self.storage, reach, self.since, self.now);
+        // SAFETY: the loop has a right to each type, and `Outside`, added before anything is lent,
+        // keeps the selection off the lent row and within the claim. The caller promises the rest.
+        let all = unsafe { Selection::<Q>::new(self.storage, reach, self.since, self.now) };
         Ok(all.and::<Outside>((self.storage, lent, self.claim())))
     }
 }
