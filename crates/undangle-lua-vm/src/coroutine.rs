@@ -25,15 +25,15 @@ typed_value! {
 /// How far a coroutine has come.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Status {
-    /// Its body is in slot 1.
+    /// The coroutine has not begun. Its body is in slot 1.
     Unstarted,
-    /// It is running, or has resumed one that is.
+    /// The coroutine is running, or has resumed one that is.
     Running,
-    /// It has yielded.
+    /// The coroutine has yielded.
     Waiting,
-    /// It has returned, or has been closed.
+    /// The coroutine has returned, or has been closed.
     Finished,
-    /// It has raised the error in its last slot.
+    /// The coroutine has raised the error in its last slot.
     Failed,
 }
 
@@ -66,13 +66,13 @@ pub struct LuaFrame {
 /// One of the calls that a coroutine is to wait in, and the values that it takes.
 #[derive(Clone, Copy)]
 pub enum NewFrame {
-    /// It takes a closure, the values of `...`, and one for each register of that call. A
-    /// [`Variable`] in a register becomes that local.
+    /// A call of a Lua function. It takes a closure, the values of `...`, and one for each register
+    /// of that call. A [`Variable`] in a register becomes that local.
     #[allow(missing_docs, reason = "as in `LuaFrame`")]
     Lua { call: usize, varargs: usize, is_tail_call: bool },
-    /// It takes nothing.
+    /// A call of `pcall`, which takes nothing.
     Pcall,
-    /// It takes the handler.
+    /// A call of `xpcall`, which takes the handler.
     Xpcall,
 }
 

@@ -48,7 +48,7 @@ impl Instruction {
         (self.0 >> 7 & 0xFF) as usize
     }
 
-    /// Its two other operands.
+    /// The two operands that follow the register.
     pub(crate) fn operands(self) -> (usize, usize) {
         ((self.0 >> 16 & 0xFF) as usize, (self.0 >> 24) as usize)
     }

@@ -38,9 +38,10 @@ pub struct Listing {
 
 /// A variable from outside a function.
 pub struct Capture {
-    /// Its name.
+    /// The variable's name.
     pub name: Arc<str>,
-    /// Its position among the captures of the function around this one, unless it is that one's local.
+    /// The variable's position among the captures of the function around this one, unless it is
+    /// that one's local.
     pub outer: Option<usize>,
 }
 
@@ -57,7 +58,7 @@ pub struct WaitPoint {
     /// Which of the function's calls it is, from 0. The step of a generic `for` counts as one at
     /// the loop's end.
     pub call: usize,
-    /// Its line.
+    /// The call's line.
     pub line: u32,
     /// A name for each register in use, no two alike: the locals, then the parts of an unfinished
     /// expression.

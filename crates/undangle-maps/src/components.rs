@@ -24,9 +24,9 @@ pub struct Placed {
     pub x: f64,
     /// How far down its pivot is.
     pub y: f64,
-    /// Its width.
+    /// The object's width.
     pub width: f64,
-    /// Its height.
+    /// The object's height.
     pub height: f64,
     /// Which point of it `x` gives: 0 is its left edge and 1 its right.
     pub pivot_x: f64,

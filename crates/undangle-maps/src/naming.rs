@@ -22,7 +22,7 @@ pub(crate) struct Naming<'a> {
 
 /// What a level is known by in its file.
 pub(crate) enum LevelId<'a> {
-    /// Its name alone.
+    /// The level has no id, and is known by its name alone.
     None,
     /// A number, which is unique in that file.
     Number(i64),

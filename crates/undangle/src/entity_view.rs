@@ -115,7 +115,7 @@ impl World {
 }
 
 impl<'w> EntityRef<'w> {
-    /// Its handle.
+    /// The entity's handle.
     pub fn id(self) -> Entity {
         self.entity
     }
@@ -146,29 +146,29 @@ impl<'w> EntityRef<'w> {
         self.world.satisfies::<Q>(self.entity)
     }
 
-    /// Its components, which [`World::component_name`] can name.
+    /// The entity's components, which [`World::component_name`] can name.
     pub fn components(self) -> impl Iterator<Item = ComponentId> {
         self.world.components_of(self.entity)
     }
 
-    /// Its name, if it has one.
+    /// The entity's name, if it has one.
     pub fn name(self) -> Option<&'w str> {
         self.world.meta.names.get(self.entity)
     }
 
-    /// Its parent, if it has one.
+    /// The entity's parent, if it has one.
     pub fn parent(self) -> Option<Entity> {
         self.world.meta.hierarchy.parent(self.entity)
     }
 
-    /// Its children, in the order that they came.
+    /// The entity's children, in the order that they came.
     pub fn children(self) -> impl Iterator<Item = Entity> {
         self.world.meta.hierarchy.children(self.entity)
     }
 }
 
 impl EntityMut<'_> {
-    /// Its handle.
+    /// The entity's handle.
     pub fn id(&self) -> Entity {
         self.entity
     }

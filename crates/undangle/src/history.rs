@@ -14,7 +14,7 @@ pub(crate) enum DeathCause {
     WithAncestor(Entity),
     /// With the target of a link of the relation at this position.
     WithTarget(u32, Entity),
-    /// It is shared, and nothing holds it.
+    /// The entity is shared, and nothing holds it.
     Unheld,
     /// A save that lacks it has been restored.
     Restored,
@@ -24,7 +24,7 @@ pub(crate) enum DeathCause {
 #[derive(Clone, Copy)]
 pub(crate) struct Death {
     pub(crate) entity: Entity,
-    /// It means nothing if a restore is the cause.
+    /// The entity's stable id. It means nothing if a restore is the cause.
     pub(crate) uid: Uid,
     pub(crate) tick: u64,
     pub(crate) cause: DeathCause,

@@ -50,7 +50,7 @@ pub(crate) enum Stage {
         since: f64,
     },
     Loaded,
-    /// It is still whole, while its listeners are told that it is to go.
+    /// The level is still whole, while its listeners are told that it is to go.
     Announced,
     Leaving,
 }

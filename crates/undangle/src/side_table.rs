@@ -39,9 +39,9 @@ impl TableBit {
     pub(crate) const HOLDS: Self = Self(1);
     pub(crate) const LINKS: Self = Self(2);
     pub(crate) const CALLBACKS: Self = Self(3);
-    /// It has, or has had, a parent or a child. A despawn follows those itself.
+    /// Marks an entity that has, or has had, a parent or a child. A despawn follows those itself.
     pub(crate) const HIERARCHY: Self = Self(14);
-    /// It has been despawned, and waits for its turn to die.
+    /// Marks an entity that has been despawned, and waits for its turn to die.
     pub(crate) const DYING: Self = Self(15);
 
     /// The bit of a table that was added at run time. From the tenth on they share one.

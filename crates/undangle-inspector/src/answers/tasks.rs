@@ -15,7 +15,7 @@ const CALLS_SHOWN: usize = 8;
 #[derive(Serialize)]
 pub(super) struct Task {
     owner: Endpoint,
-    /// Its handler, or the line that made it.
+    /// The task's handler, or the line that made it.
     name: String,
     /// The calls that it waits in, from the innermost. Only a script's task has any.
     calls: Vec<Call>,

@@ -27,7 +27,8 @@ const LEAD: usize = 4;
 
 pub(super) struct Loop {
     pub(super) query: Rc<Query>,
-    /// It is behind by the steps that Lua has `taken` of those that were `prepared`.
+    /// The entities still to visit. It is behind by the steps that Lua has `taken` of those that
+    /// were `prepared`.
     roster: RefCell<Roster>,
     taken: Rc<Cell<usize>>,
     prepared: Cell<usize>,

@@ -75,13 +75,13 @@ pub(crate) enum State {
 
 /// What a write does to the value at its place.
 pub(crate) enum Change {
-    /// It replaces something inside that has no parts.
+    /// The write replaces something inside that has no parts.
     Leaf,
-    /// It is a method of the host's, and may change anything inside.
+    /// The write is a method of the host's, and may change anything inside.
     Unknown,
-    /// It replaces the parts, while the value stays the same thing itself.
+    /// The write replaces the parts, while the value stays the same thing itself.
     Inside,
-    /// It replaces the whole value: with that of a part, if one is given.
+    /// The write replaces the whole value: with that of a part, if one is given.
     Whole(Option<Rc<Part>>),
 }
 

@@ -47,9 +47,9 @@ impl ClassNames {
 pub(super) struct Field {
     /// Spelt already.
     pub(super) key: String,
-    /// Its type when it is read.
+    /// The field's type when it is read.
     pub(super) read: String,
-    /// Its type in a spawn table.
+    /// The field's type in a spawn table.
     pub(super) given: String,
 }
 

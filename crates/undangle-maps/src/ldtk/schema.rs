@@ -33,7 +33,8 @@ pub(super) struct TilesetDefinition {
     pub(super) identifier: String,
     pub(super) rel_path: Option<String>,
     pub(super) tile_grid_size: Option<u32>,
-    /// It may be null or negative where LDtk could not open the image.
+    /// The number of tiles in a row. It may be null or negative where LDtk could not open the
+    /// image.
     #[serde(rename = "__cWid")]
     pub(super) columns: Option<i64>,
     #[serde(default)]

@@ -6,22 +6,22 @@ use crate::{Properties, Shape};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Collider {
-    /// Its name, which may be empty.
+    /// The collider's name, which may be empty.
     pub name: String,
-    /// Its class, which may be empty.
+    /// The collider's class, which may be empty.
     pub kind: String,
-    /// Its left edge, or the place that its points are relative to.
+    /// The collider's left edge, or the place that its points are relative to.
     pub x: f64,
-    /// Its top edge.
+    /// The collider's top edge.
     pub y: f64,
-    /// Its width; 0 for a point, a polygon or a polyline.
+    /// The collider's width; 0 for a point, a polygon or a polyline.
     pub width: f64,
-    /// Its height.
+    /// The collider's height.
     pub height: f64,
     /// Degrees clockwise about `x` and `y`. It is 0 for a shape that lies along the axes, and for one
     /// that is made of points.
     pub rotation: f64,
-    /// Its outline.
+    /// The collider's outline.
     pub shape: Shape,
     /// The designer's fields.
     pub fields: Properties,

@@ -3,11 +3,11 @@
 /// A colour with its opacity, each part from 0 to 255.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Color {
-    /// Its red.
+    /// The amount of red.
     pub red: u8,
-    /// Its green.
+    /// The amount of green.
     pub green: u8,
-    /// Its blue.
+    /// The amount of blue.
     pub blue: u8,
     /// How opaque it is.
     pub alpha: u8,

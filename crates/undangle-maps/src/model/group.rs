@@ -6,9 +6,9 @@ use crate::Properties;
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Group {
-    /// Its name.
+    /// The group's or the tileset's name.
     pub name: String,
-    /// Its class in Tiled, which may be empty.
+    /// The group's or the tileset's class in Tiled, which may be empty.
     pub class: String,
     /// The designer's fields, which its layers or tiles do not inherit.
     pub fields: Properties,

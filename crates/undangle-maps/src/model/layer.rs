@@ -11,11 +11,11 @@ use crate::{Color, Properties, Tile};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Layer {
-    /// Its name, which Tiled does not keep unique.
+    /// The layer's name, which Tiled does not keep unique.
     pub name: String,
     /// What its editor knows it by, whatever it is called. Old files have none.
     pub id: Option<i64>,
-    /// Its class in Tiled, which may be empty.
+    /// The layer's class in Tiled, which may be empty.
     pub class: String,
     /// What it is for.
     pub kind: LayerKind,

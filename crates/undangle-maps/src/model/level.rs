@@ -16,21 +16,22 @@ pub struct Level {
     pub id: Option<String>,
     /// The class of a Tiled map, which may be empty.
     pub class: String,
-    /// Its world, in an LDtk project that has several.
+    /// The level's world, in an LDtk project that has several.
     pub world: Option<String>,
-    /// Its left edge in its world. The levels of LDtk's linear layouts lie end to end from 0.
+    /// The level's left edge in its world. The levels of LDtk's linear layouts lie end to end from
+    /// 0.
     pub x: f64,
-    /// Its top edge in its world.
+    /// The level's top edge in its world.
     pub y: f64,
-    /// Its storey in an LDtk world. Higher ones lie above.
+    /// The level's storey in an LDtk world. Higher ones lie above.
     pub depth: i32,
     /// Where it begins in its own pixels. That is 0, except in an infinite Tiled map.
     pub left: f64,
     /// The same for its top edge.
     pub top: f64,
-    /// Its width, from `left`. An infinite Tiled map is as large as its cells in use.
+    /// The level's width, from `left`. An infinite Tiled map is as large as its cells in use.
     pub width: f64,
-    /// Its height.
+    /// The level's height.
     pub height: f64,
     /// The colour behind all of it.
     pub background: Option<Color>,
@@ -40,8 +41,8 @@ pub struct Level {
     pub fields: Properties,
     /// The levels of its world that touch it.
     pub neighbours: Vec<Neighbour>,
-    /// Its layers in drawing order, the hindmost first. Tiled's groups are replaced by their
-    /// layers.
+    /// The level's layers in drawing order, the hindmost first. Tiled's groups are replaced by
+    /// their layers.
     pub layers: Vec<Layer>,
     /// Tiled's groups of layers, in the order of the file.
     pub groups: Vec<Group>,
@@ -72,7 +73,7 @@ impl Level {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Neighbour {
-    /// Its [name](Level::name).
+    /// The neighbouring level's [name](Level::name).
     pub level: String,
     /// Where it lies, seen from the level that lists it.
     pub direction: Direction,

@@ -16,7 +16,7 @@ pub struct Object {
     /// LDtk's `iid`, or [`Uid::named`] of `map/level/id` for Tiled. An object that has no id in its
     /// file, or shares one, gets one that is made from all that the designer has given it.
     pub uid: Uid,
-    /// Its name in Tiled, if it has one.
+    /// The object's name in Tiled, if it has one.
     pub name: Option<String>,
     /// LDtk's identifier or Tiled's class, which may be empty.
     pub kind: String,
@@ -30,9 +30,9 @@ pub struct Object {
     pub offset_x: f64,
     /// What they add to `y`.
     pub offset_y: f64,
-    /// Its width; 0 for a point, a polygon or a polyline.
+    /// The object's width; 0 for a point, a polygon or a polyline.
     pub width: f64,
-    /// Its height.
+    /// The object's height.
     pub height: f64,
     /// Which point of it `x` gives: 0 is its left edge and 1 its right.
     pub pivot_x: f64,
@@ -40,13 +40,13 @@ pub struct Object {
     pub pivot_y: f64,
     /// Degrees clockwise about the pivot.
     pub rotation: f64,
-    /// Its outline.
+    /// The object's outline.
     pub shape: Shape,
     /// Whether the editor shows it, and its layer too.
     pub visible: bool,
     /// The tags of an LDtk entity.
     pub tags: Vec<String>,
-    /// Its picture, where the editor draws it.
+    /// The object's picture, where the editor draws it.
     pub tile: Option<Box<Tile>>,
     /// The designer's fields, with those that it inherits from its template, its tile and its class.
     pub fields: Properties,

@@ -17,7 +17,7 @@
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Shape {
-    /// Its whole width and height.
+    /// A rectangle of the whole width and height.
     Rectangle,
     /// The ellipse that fits its width and height.
     Ellipse,

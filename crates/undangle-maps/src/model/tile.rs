@@ -16,9 +16,9 @@ pub struct Tile {
     pub source: Rect,
     /// The colour of the image that counts as transparent.
     pub color_key: Option<Color>,
-    /// Its left edge in the level's pixels, the layer's offset included.
+    /// The tile's left edge in the level's pixels, the layer's offset included.
     pub x: f64,
-    /// Its top edge.
+    /// The tile's top edge.
     pub y: f64,
     /// How wide it is drawn, after the flips and before the rotation.
     pub width: f64,
@@ -38,7 +38,7 @@ pub struct Tile {
     pub opacity: f64,
     /// What its tileset says of it.
     pub details: Arc<TileDetails>,
-    /// Its tileset, which is empty for an image that is in none.
+    /// The tile's tileset, which is empty for an image that is in none.
     pub tileset: Arc<Group>,
 }
 
@@ -46,7 +46,7 @@ pub struct Tile {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct TileDetails {
-    /// Its class in Tiled, which may be empty.
+    /// The tile's class in Tiled, which may be empty.
     pub kind: String,
     /// The enum's values that it is tagged with in LDtk.
     pub tags: Vec<String>,
@@ -75,12 +75,12 @@ pub struct Frame {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Fill {
-    /// It is drawn once.
+    /// The source is drawn once.
     Stretch,
-    /// It is drawn at its own size, as often as there is room.
+    /// The source is drawn at its own size, as often as there is room.
     Repeat,
-    /// Its corners keep their size, and the rest is repeated between them. These are the widths of
-    /// its top, right, bottom and left borders.
+    /// The source's corners keep their size, and the rest is repeated between them. These are the
+    /// widths of its top, right, bottom and left borders.
     NineSlice([u32; 4]),
 }
 
@@ -88,13 +88,13 @@ pub enum Fill {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Rect {
-    /// Its left edge.
+    /// The rectangle's left edge.
     pub x: u32,
-    /// Its top edge.
+    /// The rectangle's top edge.
     pub y: u32,
-    /// Its width.
+    /// The rectangle's width.
     pub width: u32,
-    /// Its height.
+    /// The rectangle's height.
     pub height: u32,
 }
 

@@ -42,7 +42,7 @@ pub(super) struct TilesetData {
 struct TileRef {
     data: Rc<TilesetData>,
     id: u32,
-    /// Its global id, with its flips.
+    /// The tile's global id, with its flips.
     value: u32,
 }
 

@@ -88,7 +88,7 @@ impl Store {
         self.changes.stamper(self.stamped_at(living, at), len)
     }
 
-    /// Its columns, for many lookups.
+    /// A view of the store's columns, for many lookups.
     #[inline(always)]
     pub(crate) fn columns(&self) -> Columns<'_> {
         Columns { store: self, bases: &self.bases }

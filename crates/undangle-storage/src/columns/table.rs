@@ -36,7 +36,7 @@ impl Table {
         &self.entities
     }
 
-    /// Its entities as they are now, for a roster.
+    /// Shares the table's entities as they are now, for a roster.
     pub(crate) fn share_entities(&mut self, meter: &Meter) -> Arc<Node> {
         self.tree.get_or_insert_default().update(&self.entities, meter)
     }

@@ -50,9 +50,9 @@ pub struct Selection<'w, Q: Terms, F: Filter<Q> = ()> {
 /// Which values a selection has a right to, for the bodies of its loops.
 #[derive(Clone, Copy)]
 enum Reach<'w> {
-    /// It may read and write all of them.
+    /// The selection may read and write all of them.
     Exclusive,
-    /// It may read all of them.
+    /// The selection may read all of them.
     Shared,
     /// Only those of its claim, since other queries have the rest.
     Claimed(&'w Claim),

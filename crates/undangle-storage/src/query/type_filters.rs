@@ -107,7 +107,8 @@ pub struct Added<T>(PhantomData<fn() -> T>);
 /// ```
 pub struct Changed<T>(PhantomData<fn() -> T>);
 
-/// Its state is the store, which is `None` for a type that no entity has ever had.
+/// Keeps the rows that have a `T`. The state is the store, which is `None` for a type that no
+/// entity has ever had.
 impl<T: Component> RowTest for With<T> {
     type State<'w> = Option<&'w Store>;
     type Rows<'w> = ();

@@ -45,9 +45,9 @@ struct Note {
 /// Why a handle is not alive.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Absence {
-    /// It has been given, and is not alive now.
+    /// The handle has been given, and is not alive now.
     Despawned,
-    /// It is still to be spawned.
+    /// The entity is still to be spawned.
     Reserved,
     /// This world has never given it.
     Foreign,

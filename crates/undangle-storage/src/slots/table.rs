@@ -14,11 +14,11 @@ pub(crate) enum Slot {
 /// What a vacant slot is kept for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Keeping {
-    /// It is free, retired, or set aside for a chosen id.
+    /// The slot is free, retired, or set aside for a chosen id.
     Nothing,
     /// The handle with its mark as the serial is still to be spawned.
     Reservation,
-    /// Its entity is on the shelf.
+    /// The slot's entity is on the shelf.
     Shelf,
 }
 

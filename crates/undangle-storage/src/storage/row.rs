@@ -70,7 +70,7 @@ impl<'w> Row<'w> {
         (is_there && store.can_refer_to(epoch)).then(|| store.reference(self.entity, epoch))
     }
 
-    /// Its value of any component.
+    /// The entity's value of a component of any type, if it has one.
     #[inline(always)]
     pub fn value(self, component: ComponentId) -> Option<ValueRef<'w>> {
         let store = self.storage.store(component)?;

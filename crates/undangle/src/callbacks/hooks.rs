@@ -18,13 +18,13 @@ pub enum Cause {
     Add,
     /// The component is being removed.
     Remove,
-    /// Its entity is being despawned.
+    /// The component's entity is being despawned.
     Despawn,
-    /// Its entity is being [recreated](crate::World::recreate).
+    /// The component's entity is being [recreated](crate::World::recreate).
     Recreate,
-    /// Its entity's level is being loaded.
+    /// The entity's level is being loaded.
     Load,
-    /// Its entity's level is being unloaded. The value is kept, and comes back as a new instance.
+    /// The entity's level is being unloaded. The value is kept, and comes back as a new instance.
     Unload,
     /// A save is being restored, which ends every instance and then begins the saved ones. The hook
     /// may mirror that to the outside, but may not change entities.

@@ -141,11 +141,11 @@ impl Timers {
 
 /// What it means that a timer has come up.
 pub(crate) enum Firing {
-    /// It fires this once. The caller ends it.
+    /// The timer fires this once. The caller ends it.
     Once,
-    /// It fires, and has been queued again.
+    /// The timer fires, and has been queued again.
     Again,
-    /// It has fallen too far behind. The caller ends it.
+    /// The timer has fallen too far behind. The caller ends it.
     Failed(Error),
 }
 
@@ -296,10 +296,10 @@ impl<A> Callbacks<A> {
 /// What a jump of the clock does to one timer.
 #[derive(Clone, Copy, PartialEq)]
 enum Move {
-    /// It is due at the same time as before.
+    /// The timer is due at the same time as before.
     KeepMoment,
-    /// It is due after the same wait as before.
+    /// The timer is due after the same wait as before.
     KeepDelay,
-    /// It was made after the jump, and counts as made before.
+    /// The timer was made after the jump, and counts as made before.
     Backdate,
 }

@@ -13,7 +13,7 @@ use crate::world::World;
 pub struct CallbackInfo<'w> {
     /// Where it is in the list. A listing goes on from one past this.
     pub position: usize,
-    /// Its token.
+    /// The callback's token.
     pub token: Token,
     /// What it is.
     pub kind: CallbackKind,

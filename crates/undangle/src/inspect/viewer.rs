@@ -77,7 +77,7 @@ pub enum Part {
     Variable {
         /// The script that declares it.
         script: String,
-        /// Its name.
+        /// The variable's name.
         name: String,
         /// Whether the script's top level declares it, so that any function there may share it.
         is_top_level: bool,

@@ -20,7 +20,7 @@ use crate::world::{Form, IntoSystem, Output, Runner, TypedSystem, World};
         `&mut Commands`, `&mut Rng`, `Time` and the other `Param`s"
 )]
 pub trait ParamFn<M> {
-    /// Its parameters, as a tuple.
+    /// The function's parameters, as a tuple.
     type Params: Param;
     /// What it returns.
     type Output;

@@ -97,7 +97,7 @@ impl DynamicQuery {
         self
     }
 
-    /// Its conditions, from which an equal query can be made.
+    /// The query's conditions, from which an equal query can be made.
     pub fn conditions(&self) -> impl Iterator<Item = Condition> {
         // A filter for changes asks for its component too.
         let is_filtered = |id: &ComponentId| self.changed.iter().any(|(it, _)| it == id);

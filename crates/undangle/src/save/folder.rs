@@ -34,7 +34,7 @@ pub struct SaveFolder(PathBuf);
 pub struct SaveEntry {
     /// The name that it is read by.
     pub name: String,
-    /// Its length in bytes.
+    /// The file's length in bytes.
     pub size: u64,
     /// When it was written, where the system records that.
     pub modified: Option<SystemTime>,

@@ -35,7 +35,8 @@ use crate::clock::Clock;
 pub struct Inspection<'a> {
     pub(super) version: u32,
     pub(super) contents: Contents<'a>,
-    /// Its handles belong to no world: each one's slot is its number in the save.
+    /// The values read from the save. Their handles belong to no world: each one's slot is its
+    /// number in the save.
     pub(super) loaded: Loaded,
     pub(super) clock: Clock,
     pub(super) uids: Vec<Uid>,

@@ -160,7 +160,7 @@ pub(crate) enum Label {
     #[default]
     Tick,
     Named(String),
-    /// It runs as a machine enters a state.
+    /// The schedule that runs as a machine enters a state.
     Enter(String, String),
     Exit(String, String),
 }

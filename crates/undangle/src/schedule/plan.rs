@@ -16,13 +16,14 @@ use crate::queues::Reader;
 pub(crate) struct Step {
     /// That of its entry.
     pub(crate) position: usize,
-    /// Its name, as queues of events know it.
+    /// The system's name, as queues of events know it.
     pub(crate) reader: Reader,
     /// What its parameters reach, unless it takes the whole world.
     pub(crate) access: Option<Arc<Access>>,
-    /// Its own, and those of its sets.
+    /// The system's own run conditions, and those of its sets.
     pub(crate) conditions: Vec<RunCondition>,
-    /// Its place among the systems of all schedules, and how many of those it is told to follow.
+    /// The system's place among the systems of all schedules, and how many of those it is told to
+    /// follow.
     rank: usize,
     follows: usize,
 }

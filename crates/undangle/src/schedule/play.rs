@@ -8,13 +8,13 @@ use crate::exclusive::Exclusive;
 /// Where a system comes from, which says how a restore can bring it back.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
-    /// It is Rust's, and a set-up has added it, which any run of the program does again.
+    /// The system is Rust's, and a set-up has added it, which any run of the program does again.
     Setup,
-    /// It is Rust's, and play has added it. Nothing can make it again.
+    /// The system is Rust's, and play has added it. Nothing can make it again.
     Play,
     /// An extension makes it from its own state.
     Script,
-    /// It is no part of the game's state.
+    /// The system is no part of the game's state.
     Transient,
 }
 

@@ -10,7 +10,7 @@ use super::Order;
 
 /// A system's place in the running order.
 pub(super) struct Place {
-    /// Its position among the systems that were sorted.
+    /// The system's position among the systems that were sorted.
     pub(super) position: usize,
     /// All the systems that it is told to follow are among so many first ones.
     pub(super) follows: usize,

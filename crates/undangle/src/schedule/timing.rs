@@ -13,7 +13,7 @@ use super::Schedule;
 pub struct SystemTiming {
     /// The system's name.
     pub name: String,
-    /// Its schedule: "tick", a schedule's name, or the change of state that runs it.
+    /// The system's schedule: "tick", a schedule's name, or the change of state that runs it.
     pub schedule: String,
     /// The time spent in its `init` and `run` while timing was on.
     pub total: Duration,

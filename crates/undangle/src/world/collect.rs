@@ -28,7 +28,7 @@ pub struct Lifeline {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Root {
-    /// It is neither shared nor below a shared ancestor, so only a despawn ends it.
+    /// The entity is neither shared nor below a shared ancestor, so only a despawn ends it.
     Unshared,
     /// The world holds it.
     World,
@@ -115,7 +115,7 @@ impl World {
         }
     }
 
-    /// Its parent and its holders.
+    /// The entities that keep one alive: its parent and its holders.
     fn keepers(&self, living: Entity) -> impl Iterator<Item = Entity> {
         self.meta.hierarchy.parent(living).into_iter().chain(self.holds.graph.sources(living))
     }
@@ -145,7 +145,7 @@ impl World {
         unreached
     }
 
-    /// Its children, and those that it holds.
+    /// The entities that one keeps alive: its children, and those that it holds.
     fn kept_by(&self, living: Entity) -> impl Iterator<Item = Entity> {
         self.meta.hierarchy.children(living).chain(self.holds.graph.targets(living))
     }

@@ -20,7 +20,8 @@ pub struct DynamicBundle {
     parts: Vec<(ComponentId, Part)>,
     /// The extension that says that each key is theirs to give.
     claims: Claims,
-    /// It is apart, since most bundles have none, and a small one is quicker to hand on.
+    /// The name, parent, level and id, if any is given. They are boxed, since most bundles have
+    /// none, and a small bundle is quicker to hand on.
     settings: Option<Box<Settings>>,
 }
 

@@ -9,13 +9,13 @@ use crate::phase::Act;
 /// Whether an entity can be reached; see [`World::state`], which has an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EntityState {
-    /// It is here.
+    /// The entity is here.
     Alive,
-    /// It is known but not here now: its level is unloaded, it is a replica that has not come or a
-    /// chosen id that has only been [referred to](crate::World::refer), or its
+    /// The entity is known but not here now: its level is unloaded, it is a replica that has not
+    /// come or a chosen id that has only been [referred to](crate::World::refer), or its
     /// [`Commands`](crate::Commands) still wait.
     Unloaded,
-    /// It has been despawned, or belongs to another world.
+    /// The entity has been despawned, or belongs to another world.
     Dead,
 }
 

@@ -38,7 +38,7 @@ pub(in crate::api) struct Keeper {
     pub(super) is_running: Cell<bool>,
     /// What the running one had made before it restored a save, if it has.
     pub(super) pristine: RefCell<Option<Rc<Pristine>>>,
-    /// Its last restore that has succeeded.
+    /// The running top level's last restore that has succeeded.
     pub(in crate::api) continued: RefCell<Option<Continued>>,
     /// How many ticks the world had run when the first top level began; `None` after a restore.
     pub(in crate::api) first_tick: Cell<Option<u64>>,

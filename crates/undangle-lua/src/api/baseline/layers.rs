@@ -21,9 +21,9 @@ pub(in crate::api) type NodeId = (usize, usize);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::api) enum Mark {
     Changed,
-    /// It is as it was, but the saved value stays whatever the text says.
+    /// The value is as it was, but the saved value stays whatever the text says.
     Kept,
-    /// It is as this layer has left it, and takes what an edited text gives.
+    /// The value is as this layer has left it, and takes what an edited text gives.
     Follows(u8),
 }
 

@@ -20,7 +20,7 @@ pub(super) struct Pristine {
     before: Moment,
     /// What the restore, its listeners and its `done` have left.
     restored: Moment,
-    /// Its callbacks, before the save gave them its progress.
+    /// The top level's callbacks, before the save gave them its progress.
     originals: Vec<Arc<Original>>,
     /// The callbacks that had been made when the restore ended.
     earlier_callbacks: FxHashSet<Token>,

@@ -19,7 +19,8 @@ use crate::state::{Anchor, Stack, Type};
 pub(in crate::api) struct Snapshot(Arc<Content>);
 
 struct Content {
-    /// Its roots are the instances, the values of the `payloads`, and the libraries.
+    /// The recorded Lua values. The roots are the instances, the values of the `payloads`, and the
+    /// libraries.
     checkpoint: Arc<Checkpoint>,
     payloads: Vec<Arc<dyn Payload>>,
     /// An array of the objects of Rust components.

@@ -62,7 +62,7 @@ pub(crate) enum Absent {
         uid: Uid,
         is_dead: bool,
     },
-    /// It was alive, but is no part of this prefab.
+    /// The entity was alive, but is no part of this prefab.
     Outside(Uid),
 }
 

@@ -13,11 +13,11 @@ use crate::world::World;
 /// How a handle compares with the one that its entity had when it was saved.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Handle {
-    /// It is the same, so the saved epochs mean something.
+    /// The handle is the same, so the saved epochs mean something.
     Same,
-    /// It is reserved, and nothing has seen it yet.
+    /// The handle is reserved, and nothing has seen it yet.
     Reserved,
-    /// It may have had instances that are not the saved ones.
+    /// The handle is another one, which may have had instances that are not the saved ones.
     Other,
 }
 

@@ -106,7 +106,7 @@ pub struct Incoming<'a> {
     /// What is to replace its state: nil if the save has none. `None` for a prefab, which leaves the
     /// state as it is.
     pub state: Option<Value>,
-    /// Its notes, which are nil in format 1.
+    /// The extension's notes, which are nil in format 1.
     pub notes: Notes,
     /// The instances of its components.
     pub instances: Vec<(AnyRef, Value)>,
@@ -189,7 +189,7 @@ impl Prepared {
 
 /// One extension that saves.
 pub(super) struct Registered {
-    /// Its position among all the world's extensions.
+    /// The extension's position among all the world's extensions.
     pub(super) position: usize,
     /// What it is filed under.
     pub(super) name: String,

@@ -20,7 +20,7 @@ pub enum Purpose {
     Save,
     /// A save of one subtree.
     Prefab,
-    /// It leaves out what differs between equal games, and refuses nothing.
+    /// A checksum, which leaves out what differs between equal games, and refuses nothing.
     Checksum,
     /// A snapshot, which keeps the very values.
     Snapshot,

@@ -19,7 +19,7 @@ pub(in crate::save) struct SavedLevel {
     /// `None` while it is loaded.
     pub(in crate::save) unloaded_since: Option<f64>,
     pub(in crate::save) roots: Vec<Entity>,
-    /// Its members that a reset has built anew while it was unloaded.
+    /// The level's members that a reset has built anew while it was unloaded.
     pub(in crate::save) rebuilt: Vec<Entity>,
 }
 

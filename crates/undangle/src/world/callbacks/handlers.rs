@@ -17,7 +17,7 @@ pub(crate) type Function = dyn Fn(&mut World, Call<'_>) -> Result<()> + Send + S
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Call<'a> {
-    /// Its owner; for a listener on any entity, that entity.
+    /// The callback's owner; for a listener on any entity, that entity.
     pub subject: Scope,
     /// What the event was emitted on, for a listener with an owner.
     pub source: Option<Scope>,

@@ -50,7 +50,8 @@ pub(crate) enum Action {
     Call(Target, Option<Arc<dyn Payload>>),
     Hook(Arc<hooks::Function>),
     Task(Box<Task>),
-    /// It is one of this task's waits. A listener gives its event in place of the reason.
+    /// Wakes a task: the record is one of this task's waits. A listener gives its event in place of
+    /// the reason.
     Wake(Token, Wake<'static>),
 }
 
@@ -82,7 +83,7 @@ impl Action {
         }
     }
 
-    /// Its script and its data.
+    /// The action's script and its data.
     pub(crate) fn payloads(&self) -> impl Iterator<Item = Arc<dyn Payload>> + use<> {
         self.script().into_iter().chain(self.data().cloned())
     }

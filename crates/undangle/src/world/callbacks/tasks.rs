@@ -24,7 +24,7 @@ const CLEANUP_ROUNDS: usize = 8;
 
 /// What a task runs.
 pub(crate) enum Body {
-    /// Its handler is looked up when it first runs.
+    /// A named handler, which is looked up when the task first runs.
     Named(NamedStart),
     Closure(Box<Closure>),
     Script(Arc<dyn Payload>),
@@ -76,7 +76,7 @@ impl Task {
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub enum Wake<'a> {
-    /// It has just been made.
+    /// The task has just been made.
     Start,
     /// The seconds that it waited have passed.
     Elapsed,

@@ -34,11 +34,12 @@ pub(in crate::api) enum Goal {
     Save,
     /// What its copies share with the game is only referred to.
     Prefab,
-    /// It leaves out what differs between equal games, and refuses nothing.
+    /// A checksum, which leaves out what differs between equal games, and refuses nothing.
     Checksum,
     /// Plain data alone.
     Exchange,
-    /// It takes in the transients too. What has no record stays the very object that it is.
+    /// A reload, which takes in the transients too. What has no record stays the very object that
+    /// it is.
     Reload,
 }
 

@@ -20,11 +20,11 @@ pub struct CallbackCopy {
 /// What becomes of a copied timer when it is added later than it was copied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lateness {
-    /// It waits as long as it had to wait then.
+    /// The timer waits as long as it had to wait then.
     PutOff,
-    /// It is due when it was, and fires at once if that has passed.
+    /// The timer is due when it was, and fires at once if that has passed.
     Fire,
-    /// It is due when it was, and is not added if that has passed.
+    /// The timer is due when it was, and is not added if that has passed.
     Drop,
 }
 
@@ -67,7 +67,7 @@ impl CallbackCopy {
         Some(&*self.payloads[self.saved.list[0].script? as usize])
     }
 
-    /// Its data.
+    /// The copied callback's data, if it has any.
     pub fn data(&self) -> Option<&dyn Payload> {
         Some(&*self.payloads[self.saved.list[0].data? as usize])
     }
