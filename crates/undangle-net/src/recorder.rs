@@ -32,12 +32,12 @@ pub(crate) struct Recorder<T> {
 }
 
 /// The end that a callback keeps.
-struct Input<T> {
+struct Sender<T> {
     queue: Weak<Mutex<Vec<T>>>,
     subscriptions: Subscriptions,
 }
 
-impl<T> Input<T> {
+impl<T> Sender<T> {
     fn record(
         &self,
         world: &mut World,
@@ -72,9 +72,9 @@ impl<T: Send + 'static> Recorder<T> {
         change: TagChange,
         note: impl Fn(&World, Entity, Cause) -> Option<T> + Send + Sync + 'static,
     ) {
-        let input = self.input();
+        let sender = self.sender();
         let hook = move |world: &mut World, entity, cause| {
-            input.record(world, |world| Ok(note(world, entity, cause)))
+            sender.record(world, |world| Ok(note(world, entity, cause)))
         };
         self.subscriptions.keep(define_as_code(world, |world| match change {
             TagChange::Added => world.on_add::<Replicated>(hook),
@@ -82,8 +82,8 @@ impl<T: Send + 'static> Recorder<T> {
         }));
     }
 
-    fn input(&self) -> Input<T> {
-        Input { queue: Arc::downgrade(&self.queue), subscriptions: self.subscriptions.clone() }
+    fn sender(&self) -> Sender<T> {
+        Sender { queue: Arc::downgrade(&self.queue), subscriptions: self.subscriptions.clone() }
     }
 }
 
@@ -93,29 +93,49 @@ pub(crate) struct RecordedEvent {
     pub(crate) event: usize,
     pub(crate) source: Scope,
     pub(crate) data: Value,
+    tick: u64,
+}
+
+/// Drops the events that have waited for over `patience` ticks.
+fn drop_stale(events: &mut Vec<RecordedEvent>, world: &World, patience: u64) {
+    let is_stale = |event: &&RecordedEvent| world.tick().abs_diff(event.tick) > patience;
+    events.drain(..events.iter().take_while(is_stale).count());
 }
 
 impl Recorder<RecordedEvent> {
     /// Records these events on the world and on every entity, in the order emitted. What the replay of an
-    /// input emits has been recorded before, and is left out.
+    /// input emits has been recorded before, and is left out. So is an event that is not
+    /// [drained](Self::drain_fresh) within `patience` ticks.
     pub(crate) fn on_events<'a>(
         world: &mut World,
         subscriptions: &Subscriptions,
         names: impl IntoIterator<Item = &'a String>,
+        patience: u64,
     ) -> Self {
         let recorder = Self::new(subscriptions);
         for (event, name) in names.into_iter().enumerate() {
-            let input = recorder.input();
+            let sender = recorder.sender();
             let keep = move |world: &mut World, call: Call<'_>| {
                 if is_replaying(world) {
                     return Ok(());
                 }
-                let recorded = |data| Some(RecordedEvent { event, source: call.subject, data });
-                input.record(world, |world| call.data.to_value(world).map(recorded))
+                if let Some(queue) = sender.queue.upgrade() {
+                    drop_stale(&mut lock(&queue), world, patience);
+                }
+                let (source, tick) = (call.subject, world.tick());
+                let recorded = |data| Some(RecordedEvent { event, source, data, tick });
+                sender.record(world, |world| call.data.to_value(world).map(recorded))
             };
             subscriptions.keep(define_as_code(world, |world| world.tap_event(name, keep)));
         }
         recorder
+    }
+
+    /// Takes the events that have waited for at most `patience` ticks.
+    pub(crate) fn drain_fresh(&self, world: &World, patience: u64) -> Vec<RecordedEvent> {
+        let mut events = self.drain();
+        drop_stale(&mut events, world, patience);
+        events
     }
 }
 

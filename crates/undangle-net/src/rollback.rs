@@ -40,7 +40,7 @@ pub struct Rollback {
     /// Gives ggrs each saved frame's [`World::checksum`], which its sync test and its detection of
     /// desyncs, once that is turned on, compare. That costs about as much as a save. On by default.
     pub checksums: bool,
-    /// Makes what [`Snapshot::skipped`] lists, such as a script's timer without a name, a
+    /// Makes what [`Snapshot::skipped`] lists, such as a Rust task, a
     /// [warning](World::warn). By default it is an error, since peers would drift apart.
     ///
     /// What [`World::snapshot`] itself refuses is an error all the same.

@@ -22,7 +22,7 @@ use self::replicas::Replicas;
 use self::session::{FrameApplier, Session};
 use crate::errors::{invalid, over_limit};
 use crate::recorder::{RecordedEvent, Recorder, Subscriptions};
-use crate::schema::Schema;
+use crate::schema::{Part, Schema};
 use crate::wire::{
     ACKNOWLEDGED, ClientMessage, Greeting, Inbox, MAX_DATAGRAM, MAX_FRAME, MAX_ITEM,
     MAX_PENDING_INPUTS, Outbox, Put, Report,
@@ -34,6 +34,10 @@ const REPEATED_INPUTS: usize = 8;
 
 /// The most bytes that may wait for the transport before events are refused.
 const MAX_BACKLOG: usize = 2 << 20;
+
+/// The ticks for which an event waits to be sent. A game that plays on without a connection must not pile
+/// its commands up for the next server.
+const PATIENCE: u64 = 120;
 
 /// Keeps replicas of a [`Server`](crate::Server)'s entities in a world, beside the world's own.
 ///
@@ -88,7 +92,7 @@ impl Client {
         let connection = Connection::new(world, &schema)?;
         let subscriptions = Subscriptions::default();
         let names = protocol.client_events.iter().chain(&protocol.input).map(|it| &it.name);
-        let events = Recorder::on_events(world, &subscriptions, names);
+        let events = Recorder::on_events(world, &subscriptions, names, PATIENCE);
         let local_changes = LocalChanges::watch(world, &subscriptions);
         Ok(Self {
             schema,
@@ -194,8 +198,8 @@ impl Client {
             let Some(frame) = self.connection.inbox.pop(MAX_ITEM)? else { return Ok(()) };
             let servers = Greeting::from_bytes(&frame)?;
             Greeting::ensure_agreement(&servers, own)?;
-            if self.run.replace(servers.run) != Some(servers.run) {
-                self.replicas.remove_unconfirmed(world, &self.schema)?;
+            if self.run.replace(servers.run).is_some_and(|earlier| earlier != servers.run) {
+                self.forget_server(world)?;
             }
             self.connection.stage = Stage::Joined;
         }
@@ -203,6 +207,16 @@ impl Client {
             self.applier(world).frame(&frame)?;
         }
         Ok(())
+    }
+
+    /// Removes what is left of an earlier server, of which this one would say nothing.
+    fn forget_server(&mut self, world: &mut World) -> Result<()> {
+        for number in self.schema.resources() {
+            if let Part::Resource(resource) = self.schema.part(number)? {
+                world.import_resource(resource, None)?;
+            }
+        }
+        self.replicas.remove_unconfirmed(world, &self.schema)
     }
 
     fn applier<'a>(&'a mut self, world: &'a mut World) -> FrameApplier<'a> {
@@ -217,7 +231,7 @@ impl Client {
         if let Err(error) = self.applier(world).handle_local_changes() {
             world.report(error);
         }
-        for recorded in self.events.drain() {
+        for recorded in self.events.drain_fresh(world, PATIENCE) {
             let event = recorded.event;
             if let Err(error) = self.queue(world, recorded) {
                 let Protocol { client_events, input, .. } = &self.schema.protocol;
@@ -238,7 +252,7 @@ impl Client {
     fn queue(
         &mut self,
         world: &mut World,
-        RecordedEvent { event, source, data }: RecordedEvent,
+        RecordedEvent { event, source, data, .. }: RecordedEvent,
     ) -> Result<()> {
         let is_input = event == self.schema.protocol.client_events.len();
         match source {

@@ -18,14 +18,14 @@ use crate::schema::Part;
 use crate::wire::{Id, Presence};
 
 /// Each living entity that is predicted, with its parts in the order of their numbers.
-type Snapshot = EntityMap<Vec<Option<Value>>>;
+type PredictedState = EntityMap<Vec<Option<Value>>>;
 
 /// An input that the server has yet to answer.
 struct Pending {
     data: Value,
     /// Its data as that crosses.
     bytes: Vec<u8>,
-    outcome: Snapshot,
+    outcome: PredictedState,
 }
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ pub(super) struct Prediction {
     /// How many inputs the server has answered.
     answered: u64,
     /// What was predicted for the last of those.
-    expected: Snapshot,
+    expected: PredictedState,
     /// The later ones, in order.
     pending: VecDeque<Pending>,
     /// The replicas that are no longer predicted, and are yet to become as the server has them.
@@ -65,13 +65,13 @@ impl FrameApplier<'_> {
         self.session.prediction.pending.push_back(Pending { data, bytes, outcome });
     }
 
-    fn run_input(&mut self, number: u64, data: &Value, occasion: Occasion) -> Snapshot {
+    fn run_input(&mut self, number: u64, data: &Value, occasion: Occasion) -> PredictedState {
         if let (Some(client), Some(event)) = (self.session.entity, &self.schema.protocol.input) {
             let input = Input { client, number, occasion };
             input.run(self.world, &event.name, data, &mut self.session.spawns);
         }
         self.note_unpredicted_losses();
-        self.snapshot_of_world()
+        self.state_of_world()
     }
 
     /// Asks again for the replicas that have ended, but not for predicted ones. If the server still has
@@ -85,7 +85,7 @@ impl FrameApplier<'_> {
         }
     }
 
-    fn snapshot_of_world(&self) -> Snapshot {
+    fn state_of_world(&self) -> PredictedState {
         let confirmed =
             self.session.parts.predicted.iter().filter_map(|&id| self.replicas.entity(id).ok());
         let entities = confirmed.chain(self.session.spawns.values().copied());
@@ -95,7 +95,7 @@ impl FrameApplier<'_> {
         living.map(|entity| (entity, self.parts_by(|_, part| export(entity, part)))).collect()
     }
 
-    fn snapshot_of_server(&self) -> Snapshot {
+    fn state_of_server(&self) -> PredictedState {
         let (parts, context) = (&self.session.parts, self.context());
         let read = |id| self.parts_by(|number, _| parts.latest(self.world, context, (id, number)));
         parts
@@ -156,7 +156,7 @@ impl FrameApplier<'_> {
         self.note_losses();
         self.settle_former_predictions()?;
         let is_forced = std::mem::take(&mut self.session.parts.needs_correction);
-        if is_forced || !are_equal(&self.snapshot_of_server(), &self.session.prediction.expected) {
+        if is_forced || !are_equal(&self.state_of_server(), &self.session.prediction.expected) {
             self.go_back()?;
             self.replay();
         }
@@ -208,7 +208,7 @@ impl FrameApplier<'_> {
                 _ = self.world.insert_one(entity, Replicated);
             }
         }
-        self.session.prediction.expected = self.snapshot_of_server();
+        self.session.prediction.expected = self.state_of_server();
         self.note_unpredicted_losses();
         Ok(())
     }
@@ -225,6 +225,6 @@ impl FrameApplier<'_> {
     }
 }
 
-fn are_equal(a: &Snapshot, b: &Snapshot) -> bool {
+fn are_equal(a: &PredictedState, b: &PredictedState) -> bool {
     a.len() == b.len() && a.iter().all(|(entity, parts)| b.get(entity) == Some(parts))
 }

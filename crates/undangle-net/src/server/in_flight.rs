@@ -12,7 +12,7 @@ use crate::wire::{Id, Receipts, Stamp};
 const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
 /// With so many awaiting their receipts, no more values are sent.
-const MAX_DATAGRAMS: usize = 4096;
+const MAX_IN_FLIGHT: usize = 4096;
 
 /// A datagram's stamp, and the records whose values it has.
 pub(super) struct Contents {
@@ -47,7 +47,7 @@ pub(super) struct InFlight {
 
 impl InFlight {
     pub(super) fn is_full(&self) -> bool {
-        self.datagrams.len() >= MAX_DATAGRAMS
+        self.datagrams.len() >= MAX_IN_FLIGHT
     }
 
     pub(super) fn next_number(&self) -> u64 {

@@ -19,7 +19,7 @@ pub(super) struct InputQueue {
     waiting: VecDeque<Value>,
     /// The number of the last that has had its turn.
     pub(super) applied: u64,
-    /// How many may run. A client can catch up after an outage, but gains no speed by sending more.
+    /// How many may run. A client can catch up after an outage, but by sending more gains only what [`RATE`] allows.
     credit: f64,
 }
 

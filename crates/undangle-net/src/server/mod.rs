@@ -101,7 +101,7 @@ impl Server {
             run: random_number(),
             journal,
             is_new: true,
-            events: Recorder::on_events(world, &subscriptions, &protocol.server_events),
+            events: Recorder::on_events(world, &subscriptions, &protocol.server_events, u64::MAX),
             visibility: Visibility::new(world, &subscriptions)?,
             cache,
             prepared: PreparedUpdates::default(),

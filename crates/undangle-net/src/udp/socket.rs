@@ -6,7 +6,7 @@ use std::net::{SocketAddr, UdpSocket};
 use socket2::SockRef;
 
 /// The most that one update reads, so that a flood cannot keep it from returning.
-const MAX_DATAGRAMS: usize = 4096;
+const MAX_READS_PER_UPDATE: usize = 4096;
 
 /// More than either side ever sends in one.
 const LONGEST_DATAGRAM: usize = 1500;
@@ -32,7 +32,7 @@ impl Socket {
     /// Takes the datagrams that have come, each with its sender's address.
     pub(super) fn receive(&self) -> Vec<(SocketAddr, Vec<u8>)> {
         let (mut datagrams, mut buffer) = (Vec::new(), [0; LONGEST_DATAGRAM]);
-        for _ in 0..MAX_DATAGRAMS {
+        for _ in 0..MAX_READS_PER_UPDATE {
             match self.socket.recv_from(&mut buffer) {
                 Ok((len, sender)) => datagrams.push((sender, buffer[..len].to_vec())),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => break,

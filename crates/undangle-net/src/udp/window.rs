@@ -13,7 +13,7 @@ use quinn_proto::{Connection, RttEstimator};
 
 /// The bytes that may be on their way. That is enough for QUIC to send a tick's packets at once, and bounds
 /// what it remembers for a peer that acknowledges nothing.
-const WINDOW: u64 = 8 << 20;
+const CONGESTION_WINDOW: u64 = 8 << 20;
 
 /// Returns how long a connection's packets now wait in queues. Jitter does not count, since that spares
 /// some packets.
@@ -66,7 +66,7 @@ impl Controller for FixedWindow {
     fn on_mtu_update(&mut self, _: u16) {}
 
     fn window(&self) -> u64 {
-        WINDOW
+        CONGESTION_WINDOW
     }
 
     fn clone_box(&self) -> Box<dyn Controller> {
@@ -74,7 +74,7 @@ impl Controller for FixedWindow {
     }
 
     fn initial_window(&self) -> u64 {
-        WINDOW
+        CONGESTION_WINDOW
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {

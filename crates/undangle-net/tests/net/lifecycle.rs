@@ -364,3 +364,35 @@ fn the_callbacks_of_a_dropped_server_or_client_end_when_one_is_next_called() {
         assert_eq!(world.callbacks(0).count(), 0);
     }
 }
+
+#[test]
+fn what_a_client_emits_while_it_plays_alone_does_not_reach_the_next_server() {
+    let (mut game, heard) = (Game::of(1), Log::new());
+    let log = heard.clone();
+    game.world
+        .tap_event("say", move |world, call| call.data.read::<u32>(world).map(|it| log.push(it)));
+    game.disconnect(0);
+    game.view(0).emit_dynamic(Scope::World, "say", &Value::Int(1)).unwrap();
+    (0..200).for_each(|_| game.view(0).step(0.01).unwrap());
+    game.view(0).emit_dynamic(Scope::World, "say", &Value::Int(2)).unwrap();
+    game.connect(0);
+    game.settle();
+    assert_eq!(heard.take(), [2]);
+}
+
+#[test]
+fn a_resource_of_an_earlier_server_goes_when_another_is_joined() {
+    let protocol = || undangle_net::Protocol::new("test").resource("Note");
+    let mut first = Game::with(new_world(1), protocol());
+    first.world.insert_resource(Note("red has won".into()));
+    first.join();
+    first.settle();
+    assert!(first.view(0).resource::<Note>().is_ok());
+    first.disconnect(0);
+
+    let mut second = Game::with(new_world(2), protocol());
+    second.players = first.players;
+    second.connect(0);
+    second.settle();
+    assert!(second.view(0).resource::<Note>().is_err());
+}

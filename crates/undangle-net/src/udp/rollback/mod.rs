@@ -139,8 +139,12 @@ impl RollbackSocket {
     }
 }
 
+fn has_met(link: &Link) -> bool {
+    link.is_admitted && link.has_opened()
+}
+
 fn is_ready(link: &Link) -> bool {
-    link.is_admitted && link.has_opened() && link.end.is_none()
+    has_met(link) && link.end.is_none()
 }
 
 impl NonBlockingSocket<SocketAddr> for RollbackSocket {
@@ -172,8 +176,9 @@ impl NonBlockingSocket<SocketAddr> for RollbackSocket {
         let (now, mut messages) = (Instant::now(), Vec::new());
         self.endpoint.receive(now);
         self.admit_newcomers(now);
-        self.inboxes.retain(|handle, _| self.endpoint.links.get(handle).is_some_and(is_ready));
-        for (&handle, link) in self.endpoint.links.iter_mut().filter(|(_, link)| is_ready(link)) {
+        // A peer's last inputs may have come together with its farewell.
+        self.inboxes.retain(|handle, _| self.endpoint.links.get(handle).is_some_and(has_met));
+        for (&handle, link) in self.endpoint.links.iter_mut().filter(|(_, link)| has_met(link)) {
             let (Packets { stream, datagrams: mut received }, peer) =
                 (link.receive(), link.address());
             let inbox = self.inboxes.entry(handle).or_default();
