@@ -895,7 +895,7 @@ public:
     [[nodiscard]] bool is_active(Token token) const noexcept { return undangle_is_active(world_, token); }
     bool cancel(Token token) { return ask<bool>(undangle_cancel, token); }
     /// Has saves leave a timer or a listener out.
-    void mark_transient(Token token) { run(undangle_mark_callback_transient, token); }
+    void mark_callback_transient(Token token) { run(undangle_mark_callback_transient, token); }
 
     /// Runs `job` once no tick, callback or loop is in progress. This is how a system saves.
     template <class Function>
@@ -934,7 +934,8 @@ public:
     }
 
     /// Has the saves from before `version` of the game call a component, or its `field` unless that is
-    /// null, by its `new_name`. If that is null, it is dropped.
+    /// null, by its `new_name`. If that is null, it is dropped. A nested member is named by its path, such as
+    /// "stats.damage". The data of timers goes by their handler's name, in place of a component's.
     void add_rename(std::uint32_t version, const char* component, const char* field, const char* new_name) {
         run(undangle_add_rename, version, component, field, new_name);
     }

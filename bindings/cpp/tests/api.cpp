@@ -232,7 +232,7 @@ void timers_events_and_hooks_run_and_are_saved() {
     world.step(1);
     CHECK(world.get<Health>(orc).hp == 7 && log == "add.");
     THROWS("api.cpp", world.save());
-    world.mark_transient(blink);
+    world.mark_callback_transient(blink);
 
     std::vector<char> save;
     world.add_system("autosave", [&] { world.defer([&] { save = world.save(); }); });

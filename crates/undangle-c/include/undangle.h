@@ -585,7 +585,8 @@ UndangleStatus undangle_restore_file(struct UndangleWorld world,
 /// Has the saves from before `version` of the game, which counts from 1, call a component or a field by
 /// its `new_name`. If `field` is null it is the component. If `new_name` is null, that is dropped.
 ///
-/// A field that has only come or gone needs none of this.
+/// A nested field is named by its path, such as "stats.damage". The data of timers goes by their handler's
+/// name, in place of a component's. A field that has only come or gone needs none of this.
 UndangleStatus undangle_add_rename(struct UndangleWorld world,
                                    uint32_t version,
                                    UndangleString component,

@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use indicatif::ProgressBar;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 use undangle::World;
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
@@ -30,15 +32,14 @@ pub(crate) struct Console {
 
 impl Console {
     /// Takes over Ctrl-C: the first ends the run after its tick, and a second the process at once.
+    /// A request to terminate, as from a service manager, does as the first.
     pub(crate) fn open() -> Self {
         let interrupted = Arc::new(AtomicBool::new(false));
-        let flag = interrupted.clone();
-        // Without a handler Ctrl-C still stops the game, only without a summary.
-        _ = ctrlc::set_handler(move || {
-            if flag.swap(true, Relaxed) {
-                std::process::exit(KILLED);
-            }
-        });
+        // Without a handler a signal still stops the game, only without a summary.
+        _ = flag::register_conditional_shutdown(SIGINT, KILLED, interrupted.clone());
+        for signal in [SIGINT, SIGTERM] {
+            _ = flag::register(signal, interrupted.clone());
+        }
         Self {
             progress: ProgressBar::new_spinner(),
             progress_shown: Instant::now(),
@@ -47,7 +48,7 @@ impl Console {
         }
     }
 
-    /// Says whether Ctrl-C has been pressed, or nothing more can be printed.
+    /// Says whether a signal has asked for the end, or nothing more can be printed.
     pub(crate) fn is_interrupted(&self) -> bool {
         self.interrupted.load(Relaxed)
     }

@@ -9,12 +9,6 @@ use undangle_player::{Game, Online, Recording};
 use crate::arguments::RunArguments;
 use crate::console::Console;
 
-/// Returns the folder of a game that is named by its folder or by its script.
-pub(crate) fn folder_of(game: &Path) -> &Path {
-    let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
-    if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) }
-}
-
 /// Gives the options of the scripts, with this folder for their saves.
 pub(crate) fn options(arguments: &RunArguments, saves: Option<PathBuf>) -> Options {
     let mut options = Options::default();

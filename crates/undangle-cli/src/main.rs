@@ -33,7 +33,14 @@ fn main() -> ExitCode {
 
 fn dispatch() -> Result<ExitCode> {
     if let Some(packed) = pack::PackedGame::in_this_program()? {
-        return play::play(&packed.arguments());
+        return match packed.arguments() {
+            Ok(arguments) => play::play(&arguments),
+            Err(usage) => {
+                // Exiting would leave its unpacked files behind.
+                drop(packed);
+                usage.exit()
+            }
+        };
     }
     let outcome = match Arguments::parse().command {
         Command::Run { run, others } => return run::run(&run, others.online()),

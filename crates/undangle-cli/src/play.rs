@@ -18,9 +18,9 @@ pub(crate) fn play(PlayArguments { run, others, rewind }: &PlayArguments) -> Res
     let mut session =
         Session::new(Runner::new(run, others.online())?, rewind.saturating_mul(1 << 20));
     let shown = window.play(&mut session);
-    let is_whole = session.error().is_none();
+    let has_ended_cleanly = !session.has_failed();
     let code = match session.end() {
-        (runner, Some(mut game)) => runner.finish(&mut game, is_whole),
+        (runner, Some(mut game)) => runner.finish(&mut game, has_ended_cleanly),
         (_, None) => ExitCode::FAILURE,
     };
     shown.map(|()| code)

@@ -78,12 +78,12 @@ impl<'a> Runner<'a> {
         game.ticks_played().saturating_sub(self.earlier_ticks)
     }
 
-    /// Writes what was asked for, sums the run up, and returns the exit code. `is_whole` says that no
+    /// Writes what was asked for, sums the run up, and returns the exit code. `has_ended_cleanly` says that no
     /// error has stopped the game: one that is in mid-tick is not worth an earlier save.
-    pub(crate) fn finish(mut self, game: &mut Game, is_whole: bool) -> ExitCode {
+    pub(crate) fn finish(mut self, game: &mut Game, has_ended_cleanly: bool) -> ExitCode {
         self.console.end_progress();
         let RunArguments { save, record, screenshot, checksum, .. } = self.arguments;
-        let save = save.as_ref().filter(|_| is_whole).map(|path| {
+        let save = save.as_ref().filter(|_| has_ended_cleanly).map(|path| {
             let save = game.world.save()?;
             save.warnings().for_each(|warning| game.world.warn(warning));
             save.write_file(path)
@@ -99,14 +99,14 @@ impl<'a> Runner<'a> {
         let errors = Vec::from_iter(outcomes.filter_map(Result::err));
         errors.iter().for_each(|error| self.show_error(Some(game), error));
 
-        if is_whole && game.has_replayed() {
+        if has_ended_cleanly && game.has_replayed() {
             self.console.eprint_line("the replay ends as the recording did");
         }
         self.console.eprint_line(Summary { world: &game.world, elapsed: self.started.elapsed() });
         if let Some(inspector) = self.inspector {
             inspector.close(&mut game.world);
         }
-        let is_clean = is_whole && errors.is_empty() && game.world.reports().is_empty();
+        let is_clean = has_ended_cleanly && errors.is_empty() && game.world.reports().is_empty();
         match game.scripts.exit_code() {
             Some(code) if code != 0 => ExitCode::from(code),
             _ if is_clean && !self.console.output_failed() => ExitCode::SUCCESS,

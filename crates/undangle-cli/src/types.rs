@@ -1,6 +1,7 @@
 //! `undangle types`.
 
 use undangle::Result;
+use undangle_lua::GameFolder;
 
 use crate::arguments::TypesArguments;
 use crate::game;
@@ -8,6 +9,6 @@ use crate::game;
 /// Writes a game's definitions for an editor, and returns what to tell the user.
 pub(crate) fn types(TypesArguments { path, script_arguments }: &TypesArguments) -> Result<String> {
     let mut game = game::define(path, script_arguments)?;
-    let written = game.scripts.write_definitions(&mut game.world, game::folder_of(path))?;
+    let written = game.scripts.write_definitions(&mut game.world, GameFolder::locate(path))?;
     Ok(format!("wrote {}", written.display()))
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use undangle::{Error, ErrorKind, Result};
+use undangle::{Error, ErrorKind, Result, files};
 
 const MAIN: &str = "main.lua";
 /// A file is read whole, so a larger one is refused unread.
@@ -39,18 +39,27 @@ impl GameFolder {
     /// Opens a folder, or the one that a script is in. [`GameFolder`] has an example.
     pub fn open(game: impl AsRef<Path>) -> Result<Self> {
         let game = game.as_ref();
-        let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
-        let folder = if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) };
-        let root = game.metadata().and_then(|_| folder.canonicalize());
+        let root = game.metadata().and_then(|_| Self::locate(game).canonicalize());
         Ok(Self { root: root.map_err(|error| cannot_read(&game.to_string_lossy(), &error))? })
+    }
+
+    /// Gives the path of a game's folder, for that of the folder or of a script in it.
+    ///
+    /// ```
+    /// # use {std::path::Path, undangle_lua::GameFolder};
+    /// assert_eq!(GameFolder::locate(Path::new("pong/main.lua")), "pong");
+    /// ```
+    pub fn locate(game: &Path) -> &Path {
+        let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
+        if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) }
     }
 
     /// Opens a script, or a folder with `main.lua`. Gives the game folder, the script's name and its
     /// bytes.
     pub(crate) fn with_script(path: &Path) -> Result<(Self, String, Vec<u8>)> {
         let script = if path.is_dir() { find_entry(path, MAIN) } else { path.to_owned() };
-        let bytes =
-            read_file(&script).map_err(|error| cannot_read(&script.to_string_lossy(), &error))?;
+        let bytes = files::read(&script, MAX_FILE_BYTES)
+            .map_err(|error| cannot_read(&script.to_string_lossy(), &error))?;
         let name = script.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok((Self::open(&script)?, name, bytes))
     }
@@ -70,7 +79,7 @@ impl GameFolder {
     /// [`GameFolder`] has an example.
     pub fn read(&self, path: &str) -> io::Result<Vec<u8>> {
         ensure_inside(path)?;
-        read_file(&self.find(path)?)
+        files::read(&self.find(path)?, MAX_FILE_BYTES)
     }
 
     /// Lists the files of a folder by its path inside the game.
@@ -104,18 +113,6 @@ pub(crate) fn ensure_inside(path: &str) -> io::Result<()> {
 
 fn outside() -> io::Error {
     io::Error::other("it leads out of the game folder")
-}
-
-/// Reads a plain file. A device or a pipe could be endless.
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    match fs::metadata(path)? {
-        it if !it.is_file() => Err(io::Error::other("it is not a file")),
-        it if it.len() > MAX_FILE_BYTES => {
-            let reason = format!("it is over the limit of {} MiB", MAX_FILE_BYTES >> 20);
-            Err(io::Error::new(io::ErrorKind::FileTooLarge, reason))
-        }
-        _ => fs::read(path),
-    }
 }
 
 /// Finds a name in a folder, in another letter case if need be. So a game that was written where

@@ -9,6 +9,8 @@ use notify::event::ModifyKind;
 use notify::{Config, EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use undangle::{Error, ErrorKind, Result};
 
+use crate::files::GameFolder;
+
 /// How long the folder must be still before a change counts, since an editor saves in several steps.
 const SETTLING: Duration = Duration::from_millis(100);
 
@@ -70,8 +72,7 @@ impl Watcher {
     /// ```
     pub fn with_assets(game: impl AsRef<Path>, is_asset: fn(&Path) -> bool) -> Result<Self> {
         let game = game.as_ref();
-        let parent = game.parent().filter(|parent| !parent.as_os_str().is_empty());
-        let folder = if game.is_dir() { game } else { parent.unwrap_or(Path::new(".")) };
+        let folder = GameFolder::locate(game);
         let main = game.file_name().filter(|_| !game.is_dir()).map(ToOwned::to_owned);
         let is_main = move |path: &Path| main.is_some() && path.file_name() == main.as_deref();
 

@@ -1,7 +1,6 @@
 //! Where a map's files come from.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::{fs, io};
 
 /// The files that [`Map::read_from`](crate::Map::read_from) reads, such as those of an archive.
 ///
@@ -45,17 +44,7 @@ pub(crate) struct Disk;
 
 impl Folder for Disk {
     fn read(&self, path: &str, most: u64) -> io::Result<Vec<u8>> {
-        let metadata = fs::metadata(path)?;
-        // A device or a pipe could be endless.
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a file"));
-        }
-        if metadata.len() > most {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        undangle::files::read(path.as_ref(), most)
     }
 
     fn list(&self, path: &str) -> io::Result<Vec<String>> {

@@ -71,8 +71,9 @@ async function play() {
   for (let last = performance.now(), goesOn = true; goesOn;) {
     const now = await new Promise(requestAnimationFrame);
     send({ Gamepads: readGamepads() });
-    goesOn = showFrame(program, (now - last) / 1000);
-    speaker.feed();
+    const seconds = (now - last) / 1000;
+    goesOn = showFrame(program, seconds);
+    speaker.feed(seconds);
     last = now;
   }
   status.textContent = "The game has ended.";

@@ -5,6 +5,9 @@
 /** How many seconds are mixed ahead, which covers a few slow frames. */
 const LEAD = 0.07;
 
+/** The most seconds that the game plays in one frame. */
+const MAX_LAG = 0.1;
+
 export class Speaker {
   #program;
   /** @type {AudioContext | undefined} */
@@ -21,12 +24,15 @@ export class Speaker {
     }
   }
 
-  /** Mixes what is needed until the next frame. */
-  feed() {
+  /**
+   * Mixes what is needed until the next frame.
+   * @param {number} seconds - The time since the last.
+   */
+  feed(seconds) {
     const context = this.#context?.state === "running" ? this.#context : undefined;
     if (!context) {
       // Sounds go by unheard, so that they do not all begin at the first key.
-      this.#program._undangle_mix(1, 60);
+      if (seconds > 0) this.#program._undangle_mix(1, 1 / Math.min(seconds, MAX_LAG));
       return;
     }
     const rate = context.sampleRate;

@@ -314,4 +314,9 @@ impl serde::de::Error for Error {
         };
         Self::invalid(format_args!("expected {expected}, got {found}"))
     }
+
+    fn unknown_variant(found: &str, expected: &'static [&'static str]) -> Self {
+        let expected = Vec::from_iter(expected.iter().map(|name| format!("{name:?}")));
+        Self::invalid(format_args!("expected {}, got {found:?}", expected.join(" or ")))
+    }
 }

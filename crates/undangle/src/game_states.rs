@@ -175,6 +175,11 @@ impl GameStates {
         self.progress.iter_mut().filter_map(request).collect()
     }
 
+    /// Makes a request that was taken once more, unless another has been made since.
+    pub(crate) fn put_back(&mut self, machine: String, state: String) {
+        self.progress.entry(machine).or_default().next.get_or_insert(state);
+    }
+
     pub(crate) fn enter(&mut self, machine: &str, state: &str) {
         self.progress.entry(machine.to_owned()).or_default().current = Some(state.to_owned());
     }

@@ -77,6 +77,8 @@ mod query;
 mod world;
 
 // The features, which only look down.
+#[cfg(feature = "save")]
+pub mod files;
 #[cfg(feature = "inspect")]
 pub mod inspect;
 #[cfg(feature = "levels")]

@@ -40,6 +40,10 @@ pub(crate) enum Act {
     ChangeEntities,
     /// Changing how a component is stored.
     ChangeStorage,
+    /// Waking a task by an event. One could not be put back to sleep where the phase's work is undone.
+    WakeTask,
+    /// Leaving work for later, which would outlast a phase whose own is undone.
+    Defer,
 }
 
 impl Phase {
@@ -65,8 +69,9 @@ impl Phase {
     const fn forbids(self) -> u8 {
         use Act::*;
         match self {
-            Self::Restore => bits(&[UseWholeWorld, Load, ChangeEntities, ChangeStorage]),
-            Self::Migration | Self::Reload | Self::Drawing | Self::LevelBuild => {
+            Self::Restore => bits(&[UseWholeWorld, Load, ChangeEntities, ChangeStorage, WakeTask]),
+            Self::Drawing => bits(&[UseWholeWorld, Load, ChangeEntities, WakeTask, Defer]),
+            Self::Migration | Self::Reload | Self::LevelBuild => {
                 bits(&[UseWholeWorld, Load, ChangeEntities])
             }
             Self::Unload => bits(&[UseWholeWorld, Load, Checksum]),

@@ -1,5 +1,6 @@
 //! A type of the host's as a world's component: what the core reflects, saves and clones it by.
 
+use std::ffi::c_void;
 use std::panic::resume_unwind;
 use std::ptr::{self, NonNull};
 use std::sync::PoisonError;
@@ -12,7 +13,7 @@ use super::lens::Lens;
 use super::place::{Place, Reader};
 use super::{Shape, Type, UndangleCopy};
 use crate::arguments::null;
-use crate::status::call_host;
+use crate::status::{UndangleStatus, call_host};
 
 /// A type that a world has been told of.
 pub(super) struct Stored(&'static Type);
@@ -20,7 +21,7 @@ pub(super) struct Stored(&'static Type);
 /// A function of the host's that copies a type's values. It lasts as long as that type, which is for ever.
 pub(super) struct Copier {
     ty: &'static Type,
-    copy: UndangleCopy,
+    copy: unsafe extern "C" fn(*mut c_void, *mut c_void, *const c_void) -> UndangleStatus,
 }
 
 impl Type {
@@ -43,9 +44,9 @@ impl Type {
         world: &mut World,
         copy: UndangleCopy,
     ) -> Result<()> {
-        let address = copy.ok_or_else(|| null("the function"))?;
+        let copy = copy.ok_or_else(|| null("the function"))?;
         let mut copiers = self.copiers.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_same = |it: &&Copier| it.copy.is_some_and(|it| ptr::fn_addr_eq(it, address));
+        let is_same = |it: &&Copier| ptr::fn_addr_eq(it.copy, copy);
         let copier = copiers.iter().copied().find(is_same).unwrap_or_else(|| {
             let copier = &*Box::leak(Box::new(Copier { ty: self, copy }));
             copiers.push(copier);
@@ -140,13 +141,12 @@ impl CloneForeign for Stored {
 
 impl CloneForeign for Copier {
     fn clone_value(&self, value: ValueRef<'_>) -> Owned {
-        let copy = self.copy.expect("a null is refused");
         let (context, from) = (self.ty.context.0, value.as_ptr().cast());
         // SAFETY: a cloner is given only values of its own type, and the header asks that the
         // function builds one.
         let made = unsafe {
             Owned::make(&self.ty.descriptor, |to| {
-                call_host(|| copy(context, to.as_ptr().cast(), from))
+                call_host(|| (self.copy)(context, to.as_ptr().cast(), from))
             })
         };
         or_unwind(self.ty, made)

@@ -20,7 +20,11 @@ pub(super) fn of_game(folder: &Path) -> io::Result<(Vec<u8>, u64)> {
     archive.sparse(false);
     let walk = WalkDir::new(folder).min_depth(1).follow_links(true).sort_by_file_name();
     for entry in walk.into_iter().filter_entry(is_for_players) {
-        let entry = entry?;
+        let entry = match entry {
+            // The filter is not asked about a link that leads nowhere, such as Emacs's lock file.
+            Err(error) if error.depth() > 0 && error.path().is_some_and(is_hidden) => continue,
+            entry => entry?,
+        };
         let name = entry.path().strip_prefix(folder).map_err(io::Error::other)?;
         let refuse = |why| Err(io::Error::other(format!("{} {why}", name.display())));
         if !fs::canonicalize(entry.path())?.starts_with(folder) {
@@ -42,9 +46,13 @@ fn is_for_players(entry: &DirEntry) -> bool {
     let name = entry.file_name();
     let is_authors =
         ["saves", OUTPUT_FOLDER, Scripts::DEFINITIONS_FILE].iter().any(|it| name == *it);
-    !(name.as_encoded_bytes().starts_with(b".")
+    !(is_hidden(entry.path())
         || entry.depth() == 1 && is_authors
         || executable::is_packed(entry.path())
         || executable::is_saves_folder(entry.path())
         || web::is_packed(entry.path()))
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }

@@ -3,13 +3,12 @@
 use std::env;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use tempfile::TempDir;
-use undangle::save::replace_file;
-use undangle::{Error, ErrorKind, Result};
+use undangle::{Error, ErrorKind, Result, files};
 
 use crate::arguments::PlayArguments;
 use crate::game;
@@ -36,12 +35,12 @@ impl PackedGame {
     }
 
     /// Reads the command line as that of `undangle play`, with this game's path put in.
-    pub(crate) fn arguments(&self) -> PlayArguments {
+    pub(crate) fn arguments(&self) -> Result<PlayArguments, clap::Error> {
         let mut words: Vec<OsString> = env::args_os().collect();
         words.insert(words.len().min(1), self.folder.path().into());
-        let mut arguments = PlayArguments::parse_from(words);
+        let mut arguments = PlayArguments::try_parse_from(words)?;
         arguments.run.saves.get_or_insert_with(|| saves_of(&self.program));
-        arguments
+        Ok(arguments)
     }
 }
 
@@ -68,11 +67,12 @@ pub(super) fn write(path: &Path, archive: &[u8]) -> io::Result<()> {
     if cfg!(windows) {
         hide_console(&mut program);
     }
-    replace_file(
-        path,
-        &[&program[..], archive, &(archive.len() as u64).to_le_bytes(), MARK].concat(),
-    )?;
-    fs::set_permissions(path, this.metadata()?.permissions())
+    files::replace(path, |file| {
+        for part in [&program[..], archive, &(archive.len() as u64).to_le_bytes(), MARK] {
+            file.write_all(part)?;
+        }
+        file.set_permissions(this.metadata()?.permissions())
+    })
 }
 
 /// Marks a Windows program as one with windows of its own, so that no console opens beside the game.

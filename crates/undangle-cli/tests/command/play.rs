@@ -95,6 +95,8 @@ fn a_packed_game_has_its_files_and_nothing_private() {
     assert_says(&pack("main.lua"), 1, &["main.lua exists"]);
     #[cfg(unix)]
     {
+        std::os::unix::fs::symlink("nowhere", path(".#main.lua")).unwrap();
+        assert_says(&pack("out/game"), 0, &["packed 2 files"]);
         std::os::unix::fs::symlink(env!("CARGO_MANIFEST_DIR"), path("link")).unwrap();
         assert_says(&pack("out/other"), 1, &["link leads out of the game folder"]);
     }

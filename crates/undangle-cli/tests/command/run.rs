@@ -72,15 +72,15 @@ fn bad_usage_exits_with_2() {
 
 #[test]
 #[cfg_attr(not(unix), ignore = "it needs a Unix shell")]
-fn ctrl_c_or_a_closed_pipe_ends_an_endless_game_with_its_summary() {
+fn a_signal_or_a_closed_pipe_ends_an_endless_game_with_its_summary() {
     let folder = game("world:system('talk', function() print(world.tick) end)");
-    for interrupts in [true, false] {
+    for signal in [Some("INT"), Some("TERM"), None] {
         let mut command = command(folder.path(), &[]);
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
         assert_eq!(lines.next().unwrap().unwrap(), "1");
-        if interrupts {
-            let kill = format!("kill -INT {}", child.id());
+        if let Some(signal) = signal {
+            let kill = format!("kill -{signal} {}", child.id());
             assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
             lines.for_each(drop);
         } else {

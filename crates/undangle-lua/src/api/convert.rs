@@ -59,7 +59,9 @@ impl Reader<'_> {
             Some(Value::Bytes(_)) => Err(Error::invalid("a string for Rust must be UTF-8")),
             Some(leaf) => Ok(leaf),
             None => {
-                let refuse = || Error::invalid(describe(stack, value) + " cannot be given to Rust");
+                let plain = "booleans, numbers, strings, handles, references and tables of those";
+                let refuse =
+                    || Error::invalid(describe(stack, value) + " is not plain data: " + plain);
                 let copy =
                     stack.as_object::<Rc<Part>>(value).ok_or_else(refuse)?.value(self.world)?;
                 self.spend(copy.size_in_bytes()).map(|()| copy)

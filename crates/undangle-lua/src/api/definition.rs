@@ -12,7 +12,7 @@ use undangle::{Error, Result, World};
 
 use super::inherit::{self, Field};
 use super::instances::{self, ensure_field};
-use super::{check, members, registry, tables};
+use super::{builtins, check, members, registry, tables, transient};
 use crate::state::script_components::{Definition, Tables};
 use crate::state::{Anchor, COMPONENTS, Returns, Stack, Table, Type, Val};
 
@@ -101,12 +101,21 @@ fn declare_fields(
     })
 }
 
+/// Whether a table is a class, a transient or a library, of which a copy would be of no use.
+fn has_identity(stack: &mut Stack<'_>, table: Table<'_>) -> bool {
+    inherit::is_class(stack, table)
+        || transient::is(stack, table)
+        || builtins::is_library(stack, table)
+}
+
 /// Replaces the tables in the defaults with copies, and pushes the set of those with metatables.
 /// A component or a class is a reference to one thing, and stays.
 fn copy_defaults<'s>(stack: &mut Stack<'s>, defaults: Table<'_>) -> Table<'s> {
-    let copies = tables::copy_nested(stack, defaults, |stack, key, object| {
-        let is_class = inherit::is_class(stack, object) || stack.as_bytes(key) == Some(b"class");
-        !is_class && !instances::is_or_was_instance(stack, object)
+    let copies = tables::copy_nested(stack, defaults, |stack, key, table| {
+        let is_object = stack.metatable(table).is_some();
+        let names_class = stack.as_bytes(key) == Some(b"class");
+        let is_shared = is_object && (names_class || instances::is_or_was_instance(stack, table));
+        !is_shared && !has_identity(stack, table)
     });
     let (objects, yes) = (stack.table(0, 0), stack.boolean(true));
     stack.visit_pairs(copies, |stack, _, copy| {
@@ -340,7 +349,10 @@ pub(super) fn build<'s>(
         }
         if holds_tables {
             let is_default = |address| of.default_objects.contains(&address);
-            tables::copy_nested(stack, table, |stack, _, it| is_default(stack.address(it)));
+            tables::copy_nested(stack, table, |stack, _, it| match stack.metatable(it) {
+                Some(_) => is_default(stack.address(it)),
+                None => !has_identity(stack, it),
+            });
         }
         Ok(table)
     })

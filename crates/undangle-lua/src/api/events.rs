@@ -176,6 +176,7 @@ fn listen(stack: &mut Stack<'_>, world: &mut World, at: usize) -> Result<Token> 
 
 /// `world:on_add(name, hook)` and `world:on_remove(name, hook)` add a hook.
 fn hook(stack: &mut Stack<'_>, world: &mut World, on_add: bool) -> Result<Token> {
+    stack.ensure_room_in(world)?;
     let component = components::named(stack, world, stack.arg(2))?;
     let hook = ScriptPayload::new(stack, check::function(stack, 3, "a hook")?);
     let token = world.add_script_hook(component, on_add, hook, stack.site());

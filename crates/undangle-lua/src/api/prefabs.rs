@@ -20,7 +20,10 @@ pub(super) fn install(stack: &mut Stack<'_>) {
         let folder = save_folder::folder(stack)?;
         let name = save_folder::name(stack)?;
         let prefab = save(stack, world, 3)?;
-        if stack.bindings().mode.get().is_replay() { Ok(()) } else { folder.write(name, &prefab) }
+        match stack.bindings().mode.get().permits_lasting_effects()? {
+            true => folder.write(name, &prefab),
+            false => Ok(()),
+        }
     });
     world_method::<1>(stack, "instantiate", instantiate);
 }

@@ -77,7 +77,7 @@ fn define_relation(stack: &mut Stack<'_>, world: &mut World) -> Result<()> {
         }
     };
     // One that these scripts have defined stays in the world when they are rewound.
-    let is_rewound = stack.bindings().defined.borrow().relations.contains_key(name)
+    let is_rewound = stack.bindings().defined.borrow().relations.get(name) == Some(&policy)
         && !registry::has(stack, RELATIONS, name);
     declare(stack, world, name, policy)
         .or_else(|error| if is_rewound { Ok(()) } else { Err(error) })?;

@@ -61,9 +61,9 @@ pub(super) fn install(stack: &mut Stack<'_>) {
     world_method::<2>(stack, "restore", |stack, world| defer(stack, world, restore));
     world_method::<0>(stack, "saves", list);
     world_method::<1>(stack, "delete_save", |stack, _| {
-        match stack.bindings().mode.get().is_replay() {
-            true => Ok(false),
-            false => folder(stack)?.delete(name(stack)?),
+        match stack.bindings().mode.get().permits_lasting_effects()? {
+            true => folder(stack)?.delete(name(stack)?),
+            false => Ok(false),
         }
     });
     world_method::<0>(stack, "checksum", |_, world| Ok(format!("{:032x}", world.checksum()?)));

@@ -98,6 +98,13 @@ fn read_table(stack: &mut Stack<'_>, table: Table<'_>, definition: Table<'_>) ->
     if !has_function(stack, definition) {
         return Err(Error::invalid("a system's table needs a run or an init function"));
     }
+    for key in ["run_if", "in_state"] {
+        if tables::has_field(stack, table, key) {
+            let reason =
+                format_args!("{key} belongs in the options, which follow a system's table");
+            return Err(Error::invalid(reason));
+        }
+    }
     for key in ["before", "after"] {
         order::copy_names(stack, table, key, definition)?;
     }

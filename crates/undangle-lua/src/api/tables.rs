@@ -112,14 +112,14 @@ pub(super) fn copy_fields(stack: &mut Stack<'_>, source: Table<'_>, target: Tabl
     stack.visit_pairs(source, |stack, key, value| _ = stack.set(target, key, value));
 }
 
-/// Replaces each table that `root` reaches through values with a copy: every plain one, and any
-/// other for which `copies_object(key, table)` holds. `world.none` becomes nil on the way. Tables
+/// Replaces each table that `root` reaches through values with a copy, if `is_copied(key, table)`
+/// holds for it. `world.none` becomes nil on the way. Tables
 /// that were shared or circular are so again. It works through a list, so any depth will do.
 /// Returns the copies by their originals.
 pub(super) fn copy_nested<'s>(
     stack: &mut Stack<'s>,
     root: Table<'_>,
-    copies_object: impl Fn(&mut Stack<'_>, Val<'_>, Table<'_>) -> bool,
+    is_copied: impl Fn(&mut Stack<'_>, Val<'_>, Table<'_>) -> bool,
 ) -> Table<'s> {
     let (copies, unvisited) = (stack.table(0, 0), stack.table(1, 0));
     stack.set_element(unvisited, 1, root);
@@ -135,13 +135,13 @@ pub(super) fn copy_nested<'s>(
                     stack.set(table, key, nil);
                 }
                 let Some(original) = stack.as_table(value) else { return };
-                let metatable = stack.metatable(original);
-                if metatable.is_some() && !copies_object(stack, key, original) {
+                if !is_copied(stack, key, original) {
                     return;
                 }
                 let mut copy = stack.get(copies, value);
                 if stack.is_nil(copy) {
                     let fresh = stack.shallow_copy(original);
+                    let metatable = stack.metatable(original);
                     stack.set_metatable(fresh, metatable);
                     copy = fresh.into();
                     stack.set(copies, value, copy);

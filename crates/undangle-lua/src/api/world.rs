@@ -136,7 +136,7 @@ fn quit(stack: &mut Stack<'_>, _: &mut World) -> Result<()> {
     let role = "the exit code";
     let code = check::optional(stack, 2, role, check::integer)?.unwrap_or(0);
     let code = u8::try_from(code).map_err(|_| check::mismatch(stack, 2, role, "from 0 to 255"))?;
-    if !stack.bindings().mode.get().is_replay() {
+    if stack.bindings().mode.get().permits_lasting_effects()? {
         stack.bindings().exit_code.update(|first| first.or(Some(code)));
     }
     Ok(())

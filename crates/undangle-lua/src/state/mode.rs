@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use undangle::{Error, Result};
+
 /// What scripts are being run for.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Mode {
@@ -30,6 +32,16 @@ impl Mode {
     /// Whether what they do to the game is not to last.
     pub(crate) fn is_undone(self) -> bool {
         !matches!(self, Self::Play | Self::Migration)
+    }
+
+    /// Whether a call that cannot be undone, such as deleting a save, is to be carried out. It is not
+    /// where scripts only go over what has happened before. It fails while they only look at the game.
+    pub(crate) fn permits_lasting_effects(self) -> Result<bool> {
+        match self {
+            Self::Play | Self::Migration | Self::Reload => Ok(true),
+            Self::TopLevelReplay | Self::ModuleReplay | Self::Mirroring => Ok(false),
+            Self::Drawing => Err(Error::invalid("it is not allowed inside drawing")),
+        }
     }
 }
 

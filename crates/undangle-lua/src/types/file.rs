@@ -1,10 +1,10 @@
 //! The file of definitions on disk.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-use std::{fs, process};
 
-use undangle::{Error, ErrorKind, Result};
+use undangle::{Error, ErrorKind, Result, files};
 
 /// The start of the file. Every release must know the first line, by which it tells its own file
 /// from a person's.
@@ -19,7 +19,8 @@ pub(crate) fn write(path: &Path, text: &str) -> Result<()> {
     let written = match own_file(path) {
         // Writing it again would set off whatever watches the folder.
         Ok(Some(earlier)) if earlier == text.as_bytes() => Ok(()),
-        Ok(_) => replace(path, text),
+        // One that was cut short might not be known for ours later.
+        Ok(_) => files::replace(path, |file| file.write_all(text.as_bytes())),
         Err(error) => Err(error),
     };
     written.map_err(|error| {
@@ -40,13 +41,4 @@ fn own_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
         true => Ok(Some(bytes)),
         false => Err(io::Error::other("undangle did not write the file that is there; move it")),
     }
-}
-
-/// Replaces the file by a rename, since one that was cut short might not be known for ours later.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let draft = path.with_file_name(format!(".undangle-types-{}", process::id()));
-    // One that a killed process has left must not stand in the way for ever.
-    _ = fs::remove_file(&draft);
-    let written = fs::File::create_new(&draft)?.write_all(text.as_bytes());
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
 }

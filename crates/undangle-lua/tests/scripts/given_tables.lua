@@ -112,3 +112,12 @@ do -- and as the data of a callback
   world:step()
   same(nils, 4)
 end
+
+do -- a class, a transient and a library are not copied, as defaults or as fields
+  local Class, cache = {}, world:transient {}
+  Class.__index = Class
+  world:component("Kit", { kind = Class, cache = cache, tools = math, more = {} })
+  local kit = world:spawn { Kit = { more = { Class, cache, math } } }.Kit
+  assert(kit.kind == Class and kit.cache == cache and kit.tools == math)
+  assert(kit.more[1] == Class and kit.more[2] == cache and kit.more[3] == math)
+end

@@ -39,6 +39,25 @@ do -- What hooks do to the game in a restore is undone, and what they do to a tr
   assert(hooks[1]:cancel() and hooks[2]:cancel() and mob:despawn())
 end
 
+do -- Nor do they wake a task, or touch a file.
+  local woken = world:transient {}
+  local mob = world:spawn { Mob = {} }
+  local waiter = world:task(function()
+    world:wait_for(world, "died")
+    woken[1] = true
+  end)
+  local permadeath = world:on_remove("Mob", function()
+    world:delete_save("slot")
+    world:emit("died")
+  end)
+  world:save("slot")
+  world:restore("slot")
+  world:restore("slot")
+  assert(not woken[1])
+  assert(mob:despawn() and woken[1] and not world:delete_save("slot"))
+  assert(permadeath:cancel() and not waiter:cancel())
+end
+
 do -- A query can yield what an entity may lack, and ask for what is new or written.
   local plain, tagged, seen = world:spawn { Mob = {} }, world:spawn { Mob = {}, Tag = {} }, {}
   for e, _, tag in world:query("Mob"):optional("Tag"):each() do seen[e] = tag or false end
@@ -85,4 +104,11 @@ do -- The dead can still be named in a log line.
   local uid = e.uid
   assert(e.last_name == "orc" and e.last_uid == uid and e:despawn())
   assert(e.last_name == "orc" and e.last_uid == uid and world:spawn {}.last_name == nil)
+end
+
+do -- A relation that a restore has taken back does not pass for one with another policy.
+  world:save("slot")
+  world:relation("Haunts", { on_target_death = "despawn" })
+  world:restore("slot")
+  raises(function() world:relation("Haunts") end, "Haunts")
 end

@@ -33,3 +33,5 @@ raises(function() world.time_scale = -1 end, "time_scale")
 raises(function() world:quit(256) end, "0 to 255")
 world:step(100)
 same(world.tick, 3)
+
+raises(function() world:system("misplaced", { run = print, run_if = print }) end, "belongs in the options")

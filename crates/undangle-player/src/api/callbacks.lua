@@ -1,6 +1,6 @@
 -- The functions that a game may define in `undangle`. Defining one adds the system or the listener that calls it.
 
-local rawset, world = rawset, world
+local rawset, tostring, type, warn, world = rawset, tostring, type, warn, world
 
 ---@type any
 local given = undangle
@@ -75,6 +75,8 @@ given.metatable = {
         world:on(name == "load" and "new_game" or name, callers[name])
       end
       state["calls " .. name] = true
+    elseif type(value) == "function" and not callers[name] and name ~= "draw" then
+      warn("undangle.", tostring(name), " is not one of the player's callbacks, so nothing calls it")
     end
     rawset(self, name, value)
   end,

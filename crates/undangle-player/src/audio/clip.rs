@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::io::ErrorKind::UnexpectedEof;
 use std::sync::Arc;
 
-use symphonia::core::errors::Error::IoError;
+use symphonia::core::errors::Error::{DecodeError, IoError};
 use symphonia::core::formats::TrackType;
 use symphonia::core::io::MediaSourceStream;
 
@@ -46,6 +46,7 @@ impl Clip {
             (codecs.make_audio_decoder(parameters, &Default::default())?, track.id);
 
         let (mut frames, mut samples) = (Vec::new(), Vec::<i16>::new());
+        let mut damage = None;
         loop {
             let packet = match file.next_packet() {
                 Ok(Some(packet)) => packet,
@@ -55,7 +56,15 @@ impl Clip {
                 Err(error) => return Err(error.into()),
             };
             if packet.track_id == track {
-                let decoded = decoder.decode(&packet)?;
+                let decoded = match decoder.decode(&packet) {
+                    Ok(decoded) => decoded,
+                    // Players pass over a bad packet, so its maker may never have noticed.
+                    Err(error @ (DecodeError(_) | IoError(_))) => {
+                        damage = Some(error);
+                        continue;
+                    }
+                    Err(error) => return Err(error.into()),
+                };
                 decoded.copy_to_vec_interleaved(&mut samples);
                 let channels = decoded.spec().channels().count().max(1);
                 let sides = |all: &[i16]| [all[0], all[1.min(channels - 1)]];
@@ -65,6 +74,9 @@ impl Clip {
                 return Err(format!("it is over the limit of {MAX_FRAMES} samples").into());
             }
         }
-        Ok(Self { frames, rate: rate.into() })
+        match damage {
+            Some(error) if frames.is_empty() => Err(error.into()),
+            _ => Ok(Self { frames, rate: rate.into() }),
+        }
     }
 }

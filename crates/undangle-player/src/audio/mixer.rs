@@ -7,12 +7,15 @@ use parking_lot::Mutex;
 use undangle::World;
 
 use super::clip::Clip;
-use super::sound::{MAX_VOICES, PlayingSounds, Sound};
+use super::sound::{MAX_VOICES, PlayingSounds, Sound, Voice};
 use crate::Assets;
 
 /// A device is a little behind the game. So a sound that has ended in the game may finish, if no more
 /// than these seconds are left of it.
 const TAIL: f64 = 0.2;
+
+/// A sound that has moved on by more seconds than this since it was last followed has jumped.
+const LONGEST_STEP: f64 = 1.0;
 
 /// Mixes the sounds of a game, for a device to take on a thread of its own. Its clones are the same mixer.
 #[derive(Clone, Default)]
@@ -25,6 +28,8 @@ struct Channel {
     clip: Arc<Clip>,
     /// In the clip's frames.
     position: f64,
+    /// The seconds into the clip that the game was at when it was last followed.
+    followed: f64,
 }
 
 impl Mixer {
@@ -40,16 +45,16 @@ impl Mixer {
         channels
             .retain(|it| playing().any(|voice| voice.number == it.number) || it.is_nearly_over());
         for (voice, clip) in playing().zip(clips) {
-            let (number, sound) = (voice.number, voice.sound.clone());
-            if let Some(channel) = channels.iter_mut().find(|it| it.number == number) {
-                channel.sound = sound;
-            } else if let Some(clip) = clip {
-                channels.push(Channel {
-                    number,
-                    sound,
-                    position: voice.position * clip.rate,
-                    clip,
-                });
+            let Some(clip) = clip else { continue };
+            let mut channel = Channel::new(voice, clip);
+            match channels.iter_mut().find(|it| it.number == voice.number) {
+                Some(earlier) => {
+                    if channel.goes_on_from(earlier) {
+                        channel.position = earlier.position;
+                    }
+                    *earlier = channel;
+                }
+                None => channels.push(channel),
             }
         }
     }
@@ -74,6 +79,22 @@ impl Mixer {
 }
 
 impl Channel {
+    fn new(voice: &Voice, clip: Arc<Clip>) -> Self {
+        let (position, followed) = (voice.position * clip.rate, voice.position);
+        Self { number: voice.number, sound: voice.sound.clone(), clip, position, followed }
+    }
+
+    /// Whether the game has merely played on. After a restore or an edit, a voice's number may be
+    /// another sound's, or the same one's at another place.
+    fn goes_on_from(&self, earlier: &Self) -> bool {
+        let mut step = self.followed - earlier.followed;
+        if step < 0.0 && self.sound.is_looping {
+            step += self.clip.seconds();
+        }
+        let longest = LONGEST_STEP * self.sound.pitch.max(1.0);
+        Arc::ptr_eq(&self.clip, &earlier.clip) && (0.0..=longest).contains(&step)
+    }
+
     fn is_nearly_over(&self) -> bool {
         let left = self.clip.seconds() - self.position / self.clip.rate;
         !self.sound.is_looping && left > 0.0 && left < TAIL

@@ -27,7 +27,7 @@ pub struct Sound {
     pub is_looping: bool,
 }
 
-/// It is made by the first sound, so that a silent game's saves do not need the player.
+/// The resource of what is playing. The first sound makes it, so that a silent game's saves do not need the player.
 #[derive(Clone, Default, Reflect, Serialize, Deserialize)]
 #[reflect(name = "UndangleSounds")]
 pub(super) struct PlayingSounds {
@@ -83,23 +83,31 @@ impl Sound {
         {
             return Err(Error::invalid("a volume must be 0 or more, and a pitch above 0"));
         }
-        self.voice_mut(world).into_iter().for_each(|voice| voice.sound = self.clone());
+        if let Some(voice) = self.voice_mut(world) {
+            voice.sound = self.clone();
+        }
         Ok(())
     }
 
     /// Holds it where it is.
     pub fn pause(&self, world: &mut World) {
-        self.voice_mut(world).into_iter().for_each(|voice| voice.is_paused = true);
+        if let Some(voice) = self.voice_mut(world) {
+            voice.is_paused = true;
+        }
     }
 
     /// Ends it.
     pub fn stop(&self, world: &mut World) {
-        voices_mut(world).into_iter().for_each(|voices| voices.retain(|it| !self.is(it)));
+        if let Some(voices) = voices_mut(world) {
+            voices.retain(|it| !self.is(it));
+        }
     }
 
     /// Ends every sound.
     pub fn stop_all(world: &mut World) {
-        voices_mut(world).into_iter().for_each(Vec::clear);
+        if let Some(voices) = voices_mut(world) {
+            voices.clear();
+        }
     }
 
     /// Whether it has started, and has neither ended nor been paused.

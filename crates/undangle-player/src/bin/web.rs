@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use undangle::{Error, ErrorKind, Result, Save, World};
 use undangle_lua::Options;
-use undangle_player::{Game, Gamepad, Host, InputEvent, Pace, Recording, Session, key_name};
+use undangle_player::{Game, Gamepad, Host, InputEvent, Pace, Recording, Session};
 
 const REWIND_BYTES: usize = 64 << 20;
 
@@ -117,8 +117,9 @@ unsafe extern "C" fn undangle_send(json: *const c_char) {
     let json = unsafe { CStr::from_ptr(json) };
     with_page(|Page { session, .. }| match serde_json::from_slice(json.to_bytes()) {
         Ok(Message::Key(code, is_down)) => {
-            let event = if is_down { InputEvent::KeyPressed } else { InputEvent::KeyReleased };
-            key_name(&code).into_iter().for_each(|key| session.send(event(key.into())));
+            if let Some(event) = InputEvent::of_key(&code, is_down) {
+                session.send(event);
+            }
         }
         Ok(Message::Event(event)) => session.send(event),
         Ok(Message::Gamepads(gamepads)) => session.set_gamepads(gamepads),

@@ -5,20 +5,23 @@
 mod devices;
 mod screen;
 
+use std::any::Any;
 use std::fmt;
-use std::time::Instant;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 use undangle::{Error, ErrorKind, Result};
 use winit::application::ApplicationHandler;
 use winit::event::{ElementState, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
-use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::keyboard::{Key, KeyCode, ModifiersState, PhysicalKey};
 use winit::window::WindowId;
 
 use self::devices::gamepads::Gamepads;
 use self::devices::speaker;
 use self::screen::Screen;
-use crate::{Host, InputEvent, Session, key_name};
+use crate::{Host, InputEvent, Mixer, Session};
 
 /// How far a touchpad scrolls for one notch of a wheel.
 const PIXELS_A_NOTCH: f64 = 100.0;
@@ -42,18 +45,23 @@ impl Window {
     /// Fails if there is no display.
     pub fn connect() -> Result<Self> {
         let absent = |error| format!("there is no display ({})", cause_of(error));
-        EventLoop::new().map(Self).map_err(|error| cannot_show(absent(error)))
+        let mut builder = EventLoop::builder();
+        // That menu's Quit would end the process at once, with nothing saved.
+        #[cfg(target_os = "macos")]
+        winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut builder, false);
+        builder.build().map(Self).map_err(|error| cannot_show(absent(error)))
     }
 
     /// Opens the window, and plays until that is closed or the session is over. F11 fills the screen.
     pub fn play(self, session: &mut Session<impl Host>) -> Result<()> {
-        // Without a sound device, the game is silent.
-        let _speaker = speaker::open(session.mixer().clone());
+        let speaker = Speaker::open(session.mixer());
         let (gamepads, now) = (Gamepads::new(), Instant::now());
         let mut player = Player {
             session,
             screen: None,
+            speaker,
             gamepads,
+            modifiers: ModifiersState::empty(),
             last_frame: now,
             next_frame: now,
             outcome: Ok(()),
@@ -78,11 +86,39 @@ fn cannot_show(error: impl fmt::Display) -> Error {
     Error::new(ErrorKind::Io, error).context("cannot open a window")
 }
 
+/// The system's default sound device. Without one, the game is silent.
+struct Speaker {
+    stream: Option<Box<dyn Any>>,
+    /// Set when the device has gone, as headphones do.
+    is_lost: Arc<AtomicBool>,
+    opened: Instant,
+}
+
+impl Speaker {
+    fn open(mixer: &Mixer) -> Self {
+        let is_lost = Arc::<AtomicBool>::default();
+        let stream = speaker::open(mixer.clone(), is_lost.clone());
+        let stream = stream.ok().map(|stream| Box::new(stream) as _);
+        Self { stream, is_lost, opened: Instant::now() }
+    }
+
+    /// Goes over to the new default device if the last has gone, and tries that once a second until
+    /// there is one.
+    fn follow_default(&mut self, mixer: &Mixer) {
+        if self.is_lost.load(Relaxed) && self.opened.elapsed() > Duration::from_secs(1) {
+            *self = Self::open(mixer);
+            self.is_lost.fetch_or(self.stream.is_none(), Relaxed);
+        }
+    }
+}
+
 struct Player<'s, H> {
     session: &'s mut Session<H>,
-    /// It is opened for the first frame, whose size it takes.
+    /// The window, which is opened for the first frame, whose size it takes.
     screen: Option<Screen>,
+    speaker: Speaker,
     gamepads: Gamepads,
+    modifiers: ModifiersState,
     last_frame: Instant,
     next_frame: Instant,
     outcome: Result<()>,
@@ -91,6 +127,7 @@ struct Player<'s, H> {
 impl<H: Host> Player<'_, H> {
     fn show_frame(&mut self, events: &ActiveEventLoop) -> Result<()> {
         let now = Instant::now();
+        self.speaker.follow_default(self.session.mixer());
         self.session.set_gamepads(self.gamepads.read());
         let picture = self.session.frame(now - self.last_frame);
         let screen = match &mut self.screen {
@@ -104,25 +141,30 @@ impl<H: Host> Player<'_, H> {
         Ok(())
     }
 
-    fn take_key(&mut self, KeyEvent { physical_key, state, text, repeat, .. }: KeyEvent) {
+    fn take_key(&mut self, events: &ActiveEventLoop, event: KeyEvent) {
+        let KeyEvent { physical_key, logical_key, state, text, repeat, .. } = event;
+        let has_command = self.modifiers.super_key();
+        if cfg!(target_os = "macos") && has_command && logical_key == Key::Character("q".into()) {
+            return events.exit();
+        }
         match physical_key {
             PhysicalKey::Code(KeyCode::F11) if state.is_pressed() && !repeat => {
-                self.screen.iter().for_each(Screen::toggle_fullscreen);
+                if let Some(screen) = &self.screen {
+                    screen.toggle_fullscreen();
+                }
             }
             // winit names its codes as the W3C does.
             PhysicalKey::Code(code) if !repeat => {
-                let event = if state.is_pressed() {
-                    InputEvent::KeyPressed
-                } else {
-                    InputEvent::KeyReleased
-                };
-                key_name(&format!("{code:?}"))
-                    .into_iter()
-                    .for_each(|key| self.session.send(event(key.into())));
+                if let Some(event) = InputEvent::of_key(&format!("{code:?}"), state.is_pressed()) {
+                    self.session.send(event);
+                }
             }
             _ => {}
         }
-        if let Some(text) = text.filter(|it| state.is_pressed() && !it.contains(char::is_control)) {
+        // Ctrl with Alt is how Windows types with AltGr.
+        let is_shortcut = has_command || self.modifiers.control_key() && !self.modifiers.alt_key();
+        let is_typed = state.is_pressed() && !is_shortcut;
+        if let Some(text) = text.filter(|it| is_typed && !it.contains(char::is_control)) {
             self.session.send(InputEvent::TextInput(text.into()));
         }
     }
@@ -132,7 +174,9 @@ impl<H: Host> Player<'_, H> {
         let event =
             if state.is_pressed() { InputEvent::MousePressed } else { InputEvent::MouseReleased };
         let known = (1..).zip([Left, Right, Middle, Back, Forward]).find(|&(_, it)| it == button);
-        known.into_iter().for_each(|(number, _)| self.session.send(event(number)));
+        if let Some((number, _)) = known {
+            self.session.send(event(number));
+        }
     }
 }
 
@@ -143,13 +187,16 @@ impl<H: Host> ApplicationHandler for Player<'_, H> {
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
             WindowEvent::Focused(false) => self.session.release_all(),
-            WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => self.take_key(event),
+            WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
+                self.take_key(events, event)
+            }
+            WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::MouseInput { state, button, .. } => self.take_click(state, button),
             WindowEvent::CursorMoved { position, .. } => {
-                let point = self.screen.as_ref().map(|it| it.point_in_picture(position.into()));
-                point
-                    .into_iter()
-                    .for_each(|(x, y)| self.session.send(InputEvent::MouseMoved(x, y)));
+                if let Some(screen) = &self.screen {
+                    let (x, y) = screen.point_in_picture(position.into());
+                    self.session.send(InputEvent::MouseMoved(x, y));
+                }
             }
             WindowEvent::MouseWheel { delta, .. } => self.session.send(match delta {
                 MouseScrollDelta::LineDelta(x, y) => InputEvent::WheelMoved((-x).into(), y.into()),

@@ -3,13 +3,12 @@
 use tiny_skia::{FillRule, Paint, Path, PathBuilder, Stroke};
 use undangle::{Error, ErrorKind, Result};
 
+use super::clipping::{FAR, clip};
 use super::transform::Bounds;
 use super::{Color, Font, Picture, Shape, Transform};
 
 /// How many transforms can be pushed at once.
 const MAX_DEPTH: usize = 256;
-/// How far from the picture's corner a point may lie, in pixels. The rasteriser is exact within that.
-pub(super) const FAR: f64 = 16_000.0;
 
 /// A [`Picture`] that is being drawn, with the colour, the font and the transform that come next.
 #[derive(Clone, Debug)]
@@ -119,31 +118,33 @@ impl Canvas {
 
     /// Draws the inside of a shape.
     pub fn fill(&mut self, shape: &Shape) {
-        self.trace(shape).into_iter().for_each(|path| self.fill_path(&path));
+        if let Some(path) = self.trace(&shape.points, true) {
+            self.fill_path(&path);
+        }
     }
 
     /// Draws the outline of a shape.
     pub fn stroke(&mut self, shape: &Shape) {
         let width = (self.line_width * self.transform.magnification()).min(FAR / 8.0) as f32;
         let stroke = Stroke { width, ..Stroke::default() };
-        let outline = self.trace(shape).and_then(|path| path.stroke(&stroke, 1.0));
-        outline.into_iter().for_each(|path| self.fill_path(&path));
+        let line = self.trace(&shape.points, shape.is_closed);
+        if let Some(outline) = line.and_then(|line| line.stroke(&stroke, 1.0)) {
+            self.fill_path(&outline);
+        }
     }
 
-    /// Makes the path of a shape in the picture's pixels. There is none if a point is not finite.
-    fn trace(&self, shape: &Shape) -> Option<Path> {
-        let mut path = PathBuilder::new();
-        for &point in &shape.points {
-            let (x, y) = self.transform.apply(point);
-            if !(x.is_finite() && y.is_finite()) {
-                return None;
-            }
-            // A point that is too far keeps its direction.
-            let nearer = (FAR / x.abs().max(y.abs())).min(1.0);
-            let step = if path.is_empty() { PathBuilder::move_to } else { PathBuilder::line_to };
-            step(&mut path, (x * nearer) as f32, (y * nearer) as f32);
+    /// Makes the path through points, in the picture's pixels. There is none if one is not finite.
+    fn trace(&self, points: &[(f64, f64)], is_closed: bool) -> Option<Path> {
+        let points = Vec::from_iter(points.iter().map(|&point| self.transform.apply(point)));
+        if !points.iter().all(|(x, y)| x.is_finite() && y.is_finite()) {
+            return None;
         }
-        if shape.is_closed {
+        let mut path = PathBuilder::new();
+        for (x, y) in clip(points, is_closed) {
+            let step = if path.is_empty() { PathBuilder::move_to } else { PathBuilder::line_to };
+            step(&mut path, x as f32, y as f32);
+        }
+        if is_closed {
             path.close();
         }
         path.finish()

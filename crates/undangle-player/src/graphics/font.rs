@@ -25,7 +25,7 @@ struct Face {
 }
 
 static BUILT_IN: LazyLock<Arc<Face>> = LazyLock::new(|| {
-    let file = FontArc::try_from_slice(dejavu::sans::regular()).expect("it is a sound font");
+    let file = FontArc::try_from_slice(dejavu::sans::regular()).expect("it is a valid font");
     Arc::new(Face { file, outlines: Mutex::default() })
 });
 

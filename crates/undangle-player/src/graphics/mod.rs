@@ -1,6 +1,7 @@
 //! Drawing, on the processor, so that a frame is the same picture everywhere and needs no window.
 
 mod canvas;
+mod clipping;
 mod color;
 mod font;
 mod image;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use tiny_skia::Path;
 
-use super::canvas::FAR;
+use super::clipping::FAR;
 use super::{Canvas, Font, Transform};
 
 /// Where a line lies between its margins.

@@ -49,7 +49,7 @@ impl Gamepad {
 
     /// Rounds the axes, and takes a stick that is nearly at rest for one at rest. Otherwise a worn stick
     /// would creep, and its tremble would fill a recording.
-    pub(super) fn steady(&mut self) {
+    pub(super) fn apply_dead_zone(&mut self) {
         const DEAD_ZONE: f32 = 0.15;
         const STEPS: f32 = 64.0;
         for axis in &mut self.axes {

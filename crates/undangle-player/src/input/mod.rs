@@ -105,7 +105,7 @@ impl Input {
 
     /// Replaces the gamepads, and adds an event for each button that has changed.
     pub fn set_gamepads(&mut self, mut gamepads: Vec<Gamepad>) {
-        gamepads.iter_mut().for_each(Gamepad::steady);
+        gamepads.iter_mut().for_each(Gamepad::apply_dead_zone);
         for index in 0..gamepads.len().max(self.gamepads.len()) {
             let buttons = |all: &[Gamepad]| all.get(index).map(|it| it.buttons).unwrap_or_default();
             let changes = buttons(&self.gamepads).into_iter().zip(buttons(&gamepads));
@@ -134,6 +134,18 @@ impl Input {
         Self { events, earlier_mouse, ..self.clone() }
     }
 
+    /// Drops the events of a time that the game misses, but for those that say what is held down now.
+    pub(crate) fn drop_passing_events(&mut self) {
+        self.earlier_mouse = self.mouse;
+        for event in std::mem::take(&mut self.events) {
+            let Some(opposite) = event.opposite() else { continue };
+            match self.events.iter().position(|earlier| *earlier == opposite) {
+                Some(position) => drop(self.events.remove(position)),
+                None => self.events.push(event),
+            }
+        }
+    }
+
     /// Makes this the world's input, and emits its events on the world.
     pub(crate) fn give_to(&self, world: &mut World) -> Result<()> {
         if world.resource::<Self>().ok() != Some(self) {
@@ -152,6 +164,25 @@ impl Input {
 }
 
 impl InputEvent {
+    /// Makes the press or the release of a key, by its code as for [`key_name`].
+    pub fn of_key(code: &str, is_down: bool) -> Option<Self> {
+        let key = key_name(code)?.to_owned();
+        Some(if is_down { Self::KeyPressed(key) } else { Self::KeyReleased(key) })
+    }
+
+    /// Gives the release of a press, and the press of a release.
+    fn opposite(&self) -> Option<Self> {
+        Some(match self.clone() {
+            Self::KeyPressed(key) => Self::KeyReleased(key),
+            Self::KeyReleased(key) => Self::KeyPressed(key),
+            Self::MousePressed(button) => Self::MouseReleased(button),
+            Self::MouseReleased(button) => Self::MousePressed(button),
+            Self::GamepadPressed(pad, button) => Self::GamepadReleased(pad, button),
+            Self::GamepadReleased(pad, button) => Self::GamepadPressed(pad, button),
+            Self::TextInput(_) | Self::MouseMoved(..) | Self::WheelMoved(..) => return None,
+        })
+    }
+
     /// Gives the name and the fields that listeners get for it, with the pointer where it then was.
     fn describe(&self, mouse: (f64, f64)) -> (&'static str, Vec<(&'static str, Value)>) {
         let text = |field, text: &String| vec![(field, Value::Text(text.clone()))];

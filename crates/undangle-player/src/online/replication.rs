@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use undangle::{Error, Result, World};
-use undangle_net::{Client, Limits, Protocol, RemoteClient, Server, UdpClient, UdpServer};
+use undangle::{Call, Error, Event, Result, World, dynamic};
+use undangle_net::{
+    Client, ClientJoined, Limits, Protocol, RemoteClient, Server, UdpClient, UdpServer,
+};
 
 use super::invitation::{Code, Invitation};
 use super::{Link, Rules};
@@ -69,6 +71,13 @@ impl ClientLink {
             }
             _ => UdpClient::connect(invitation.address, &protocol)?,
         };
+        // A tap comes before the game's listeners, which may ask for the client.
+        let note_client = |world: &mut World, call: Call<'_>| {
+            world.resource_mut::<NetworkState>().map(|state| state.client = call.subject.entity())
+        };
+        world.with_code(Some(dynamic::Code::unique()), |it| {
+            it.tap_event(ClientJoined::NAME, note_client)
+        });
         Ok(Self(Some((Client::new(world, &protocol)?, socket))))
     }
 }

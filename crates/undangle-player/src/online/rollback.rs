@@ -4,12 +4,12 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use undangle::{Error, ErrorKind, Result, Snapshot, World};
 use undangle_net::ggrs::{
-    self, DesyncDetection, Frame, GgrsEvent, NULL_FRAME, P2PSession, PlayerType, SessionBuilder,
-    SessionState,
+    self, DesyncDetection, Frame, GgrsEvent, GgrsRequest, NULL_FRAME, P2PSession, PlayerType,
+    SessionBuilder, SessionState,
 };
 use undangle_net::{Rollback, RollbackSocket, ServerKey};
 
@@ -55,6 +55,8 @@ enum Stage {
 
 pub(super) struct PeerLink {
     stage: Stage,
+    /// When the other player was first reached.
+    met: Option<Instant>,
     keys: Keys,
     player: usize,
     ticks_per_second: usize,
@@ -89,6 +91,7 @@ impl PeerLink {
         let stage = Stage::Meeting(Box::new(socket));
         Ok(Self {
             stage,
+            met: None,
             keys,
             player,
             ticks_per_second,
@@ -134,7 +137,12 @@ impl PeerLink {
                 _ => {}
             }
         }
-        if session.current_state() != SessionState::Running || self.ticks_to_skip > 0 {
+        // ggrs waits for ever for a peer that has never answered, such as one that is in a match already.
+        let is_running = session.current_state() == SessionState::Running;
+        if !is_running && self.met.get_or_insert_with(Instant::now).elapsed() > TIMEOUT {
+            return Err(Error::new(ErrorKind::Io, "the other player does not answer"));
+        }
+        if !is_running || self.ticks_to_skip > 0 {
             self.ticks_to_skip = self.ticks_to_skip.saturating_sub(1);
             return Ok(());
         }
@@ -145,7 +153,9 @@ impl PeerLink {
         let tapped = if is_new { std::mem::take(&mut self.tapped) } else { 0 };
         session.add_local_input(self.player, down | tapped).map_err(Error::other)?;
         let requests = session.advance_frame().map_err(Error::other)?;
-        Rollback::default().serve(world, requests, |world, inputs| {
+        let mut rollback = Rollback::default();
+        rollback.checksums = requests.iter().any(saves_checked_frame);
+        rollback.serve(world, requests, |world, inputs| {
             self.run_tick(world, [inputs[0].0, inputs[1].0], rules)
         })?;
         quit_if_certain(world, session.confirmed_frame(), rules)
@@ -183,6 +193,11 @@ impl PeerLink {
         let keys = self.keys.0.iter().flat_map(|keys| keys.iter().enumerate());
         keys.filter(|(_, key)| test(key)).fold(0, |bits, (bit, _)| bits | 1 << bit)
     }
+}
+
+/// Whether a request saves a frame whose checksum the peers compare. The others need none.
+fn saves_checked_frame(request: &GgrsRequest<Match>) -> bool {
+    matches!(request, GgrsRequest::SaveGameState { frame, .. } if frame % CHECK_PERIOD as Frame == 0)
 }
 
 fn quit_if_certain(world: &World, confirmed: Frame, rules: Rules<'_>) -> Result<()> {

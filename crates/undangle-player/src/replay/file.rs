@@ -2,7 +2,7 @@
 //!
 //! The file is [`MAGIC`], a byte with its version, and a gzip stream of the fields in postcard's format.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
@@ -10,8 +10,7 @@ use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
-use undangle::save::replace_file;
-use undangle::{Error, ErrorKind, Result, Save};
+use undangle::{Error, ErrorKind, Result, Save, files};
 
 use crate::Input;
 
@@ -61,26 +60,24 @@ impl Recording {
     /// Reads a recording from a file.
     pub fn read_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        // Opening a pipe could wait for ever.
-        let file = match fs::metadata(path) {
-            Ok(found) if !found.is_file() => Err(io::Error::other("it is not a file")),
-            _ => File::open(path),
-        };
-        let read = file.map_err(|error| Error::new(ErrorKind::Io, error)).and_then(Self::read);
-        read.map_err(|error| error.context(format_args!("cannot read {}", path.display())))
+        let file = files::open(path).map_err(|error| Error::new(ErrorKind::Io, error));
+        file.and_then(Self::read)
+            .map_err(|error| error.context(format_args!("cannot read {}", path.display())))
     }
 
     /// Writes it to a file, which it replaces only once all is written.
     pub fn write_file(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let write = || -> io::Result<()> {
-            let mut packed =
-                GzEncoder::new([&MAGIC[..], &[VERSION]].concat(), Compression::default());
+        let write = |file: &mut File| {
+            file.write_all(MAGIC)?;
+            file.write_all(&[VERSION])?;
+            let mut packed = GzEncoder::new(file, Compression::default());
             packed.write_all(&postcard::to_stdvec(self).map_err(io::Error::other)?)?;
-            replace_file(path, &packed.finish()?)
+            packed.try_finish()
         };
         let cannot = |error| Error::new(ErrorKind::Io, error);
-        write().map_err(|it| cannot(it).context(format_args!("cannot write {}", path.display())))
+        files::replace(path, write)
+            .map_err(|it| cannot(it).context(format_args!("cannot write {}", path.display())))
     }
 
     fn read(mut file: File) -> Result<Self> {
@@ -101,12 +98,12 @@ impl Recording {
             return Err(Error::new(ErrorKind::Limit, reason));
         }
         let recording: Self = postcard::from_bytes(&bytes).map_err(|it| damaged(&it))?;
-        recording.is_sound().then_some(recording).ok_or_else(|| damaged(&"its parts disagree"))
+        recording.is_consistent().then_some(recording).ok_or_else(|| damaged(&"its parts disagree"))
     }
 
     /// Whether it is in order, and is checked as often as one that has been recorded. So no small file
     /// asks for an endless replay.
-    fn is_sound(&self) -> bool {
+    fn is_consistent(&self) -> bool {
         let checked = self.checksums.iter().map(|&(ticks, _)| ticks);
         let expected = (0..self.ticks).step_by(super::tape::CHECK_PERIOD as usize);
         self.dt.is_finite()

@@ -22,7 +22,7 @@ pub(crate) struct Tape {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Place {
     /// How often the recording had begun anew.
-    take: u64,
+    generation: u64,
     ticks: u64,
 }
 
@@ -31,7 +31,7 @@ enum Role {
     /// With what the game's saves were like at the start.
     Recording(Vec<(String, u64, Option<SystemTime>)>),
     /// The game has jumped to where the recording does not lead, so that is to begin anew.
-    Cut,
+    NeedsRestart,
 }
 
 impl Tape {
@@ -39,7 +39,12 @@ impl Tape {
     pub(crate) fn blank(dt: f64, arguments: Vec<String>, folder: SaveFolder) -> Self {
         let (start, saves, inputs, checksums) = Default::default();
         let recording = Recording { dt, arguments, start, saves, ticks: 0, inputs, checksums };
-        Self { recording, place: Place { take: 0, ticks: 0 }, role: Role::Cut, saves: folder }
+        Self {
+            recording,
+            place: Place { generation: 0, ticks: 0 },
+            role: Role::NeedsRestart,
+            saves: folder,
+        }
     }
 
     /// Makes one that replays, and fills an empty folder with the saves that the game had.
@@ -49,7 +54,7 @@ impl Tape {
         }
         Ok(Self {
             recording,
-            place: Place { take: 0, ticks: 0 },
+            place: Place { generation: 0, ticks: 0 },
             role: Role::Replaying,
             saves: folder,
         })
@@ -70,7 +75,7 @@ impl Tape {
 
     /// Returns where it is, once it has begun there if need be.
     pub(crate) fn place(&mut self, world: &mut World) -> Result<Place> {
-        if matches!(self.role, Role::Cut) {
+        if matches!(self.role, Role::NeedsRestart) {
             self.begin(world).map_err(|error| error.context("cannot record"))?;
         }
         Ok(self.place)
@@ -113,7 +118,8 @@ impl Tape {
 
     /// Follows a game that has gone back to a place, or has jumped to none.
     pub(crate) fn go_to(&mut self, place: Option<Place>) {
-        let place = place.filter(|it| it.take == self.place.take && it.ticks <= self.place.ticks);
+        let place = place
+            .filter(|it| it.generation == self.place.generation && it.ticks <= self.place.ticks);
         match (&self.role, place) {
             (Role::Replaying, _) => self.place = place.unwrap_or(self.place),
             // A save that has been written since is still there, though the replay would not write it.
@@ -124,7 +130,7 @@ impl Tape {
                 self.recording.checksums.retain(|&(ticks, _)| ticks <= place.ticks);
                 self.place = place;
             }
-            _ => self.role = Role::Cut,
+            _ => self.role = Role::NeedsRestart,
         }
     }
 
@@ -149,7 +155,7 @@ impl Tape {
         self.recording.inputs.clear();
         self.recording.checksums = vec![(0, world.checksum()?)];
         (self.place, self.role) =
-            (Place { take: self.place.take + 1, ticks: 0 }, Role::Recording(listed));
+            (Place { generation: self.place.generation + 1, ticks: 0 }, Role::Recording(listed));
         Ok(())
     }
 }

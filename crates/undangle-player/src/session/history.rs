@@ -31,6 +31,10 @@ impl History {
         Self { marks, bytes: 0, max_bytes, now: 0.0, next_mark: 0.0, is_at_mark: false }
     }
 
+    pub(super) fn clear(&mut self) {
+        *self = Self::new(self.max_bytes);
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.marks.is_empty()
     }

@@ -24,13 +24,12 @@ const NOTICE_SECONDS: f64 = 2.0;
 
 /// Runs a game's fixed ticks as time passes, and draws it in each frame. F5 saves it and F9 loads that,
 /// and it runs backwards while F8 is held. An error pauses it and is shown, until an edit has mended that.
-/// Those keys do nothing in a game that is online.
+/// In a game that is online those keys do nothing, and no error pauses it.
 pub struct Session<H> {
     host: H,
     /// There is none if it has failed to start.
     game: Option<Game>,
     history: History,
-    rewind_bytes: usize,
     input: Input,
     mixer: Mixer,
     /// The seconds that have passed and have not been played.
@@ -39,6 +38,8 @@ pub struct Session<H> {
     is_over: bool,
     /// The error that has paused the game.
     error: Option<String>,
+    /// Whether that is only of an edit which did not load, and has left the game as it was.
+    is_error_of_edit: bool,
     /// How many of the world's reports have been shown.
     reports_seen: usize,
     /// A few words for the player, and the seconds for which they stay.
@@ -54,13 +55,13 @@ impl<H: Host> Session<H> {
             host,
             game: None,
             history: History::new(rewind_bytes),
-            rewind_bytes,
             input: Input::default(),
             mixer: Mixer::default(),
             lag: 0.0,
             is_rewinding: false,
             is_over: false,
             error: None,
+            is_error_of_edit: false,
             reports_seen: 0,
             notice: None,
             overlaid: None,
@@ -71,10 +72,9 @@ impl<H: Host> Session<H> {
 
     /// Takes something that the player has done.
     pub fn send(&mut self, event: InputEvent) {
-        let is_online = self.game.as_ref().is_some_and(Game::is_online);
         match &event {
             InputEvent::KeyPressed(key)
-                if is_online && [QUICK_SAVE, REWIND, QUICK_LOAD].contains(&key.as_str()) =>
+                if self.is_online() && [QUICK_SAVE, REWIND, QUICK_LOAD].contains(&key.as_str()) =>
             {
                 self.tell("Not in a game that is online");
             }
@@ -104,7 +104,7 @@ impl<H: Host> Session<H> {
     pub fn frame(&mut self, passed: Duration) -> &Picture {
         let seconds = passed.min(MAX_LAG).as_secs_f64();
         if self.host.take_edit() {
-            self.take_edit();
+            self.reload();
         }
         if self.is_rewinding {
             self.rewind(seconds);
@@ -125,9 +125,16 @@ impl<H: Host> Session<H> {
         &self.mixer
     }
 
-    /// The error that has paused the game, if one has.
+    /// The error that is being shown, if one is.
     pub fn error(&self) -> Option<&str> {
         self.error.as_deref()
+    }
+
+    /// Whether an error has stopped the game, which may have left it in mid-tick. An edit that fails to
+    /// load does not count, and nor does an error that a game which is online has played on after.
+    pub fn has_failed(&self) -> bool {
+        let has_played_on = self.is_online() && !self.host.is_strict();
+        self.error.is_some() && !self.is_error_of_edit && !has_played_on
     }
 
     /// The game, unless it has failed to start.
@@ -145,30 +152,39 @@ impl<H: Host> Session<H> {
         (self.host, self.game)
     }
 
+    fn is_online(&self) -> bool {
+        self.game.as_ref().is_some_and(Game::is_online)
+    }
+
     fn is_paused_by_error(&self) -> bool {
         self.error.is_some() && self.game.is_some()
     }
 
     fn start(&mut self) {
         (self.game, self.error, self.reports_seen) = (None, None, 0);
-        self.history = History::new(self.rewind_bytes);
+        self.history.clear();
         let started = self.host.start().map(|game| self.game = Some(game));
         self.note(started);
     }
 
     /// Reloads. If an error had paused the game, it goes on from just before that.
-    fn take_edit(&mut self) {
-        let has_failed = self.error.is_some();
+    fn reload(&mut self) {
+        let has_failed = self.has_failed();
         self.forget_errors();
         // One that has failed before its first tick may be only half made.
         let Some(game) = self.game.as_mut().filter(|_| !(has_failed && self.history.is_empty()))
         else {
             return self.start();
         };
-        let mut reloaded = game.reload();
-        if reloaded.is_ok() && has_failed {
-            reloaded = self.history.rewind(game, 0.0);
-        }
+        let reloaded = match game.reload() {
+            Ok(()) if has_failed => self.history.rewind(game, 0.0),
+            Err(error) if !has_failed => {
+                self.host.show_error(Some(game), &error);
+                (self.error, self.is_error_of_edit) = (Some(error.to_string()), true);
+                return;
+            }
+            reloaded => reloaded,
+        };
         self.tell("Reloaded");
         self.note(reloaded);
     }
@@ -179,7 +195,9 @@ impl<H: Host> Session<H> {
         loop {
             let pace = self.host.pace(self.game.as_mut());
             self.is_over |= pace == Pace::Quit || self.game.as_ref().is_some_and(Game::is_over);
-            let may_play = pace == Pace::Play && self.error.is_none() && !self.is_over;
+            // The others would take a pause for a lost connection.
+            let is_paused = self.error.is_some() && !self.is_online();
+            let may_play = pace == Pace::Play && !is_paused && !self.is_over;
             let Some(game) = self.game.as_mut().filter(|_| may_play) else {
                 return self.stand_still();
             };
@@ -195,8 +213,7 @@ impl<H: Host> Session<H> {
             let stepped = game.step(self.input.take());
             self.mixer.follow(&game.world);
             if game.is_waiting() {
-                self.notice =
-                    Some(("Waiting for the other side".to_owned(), 2.0 * MAX_LAG.as_secs_f64()));
+                self.notice = Some((waiting_notice(game), 2.0 * MAX_LAG.as_secs_f64()));
             }
             self.note(stepped);
         }
@@ -218,7 +235,7 @@ impl<H: Host> Session<H> {
     /// Lets time and input pass the game by.
     fn stand_still(&mut self) {
         self.lag = 0.0;
-        self.input.take();
+        self.input.drop_passing_events();
         self.mixer.silence();
     }
 
@@ -232,7 +249,7 @@ impl<H: Host> Session<H> {
 
     fn picture(&mut self) -> &Picture {
         let advice = match &self.game {
-            Some(game) if game.is_online() => "Enter goes on.",
+            Some(game) if game.is_online() => "The game goes on, and Enter shows it again.",
             Some(_) => {
                 "Mend it and save the file, and the game goes on. F8 rewinds, and Enter ignores it."
             }
@@ -259,7 +276,7 @@ impl<H: Host> Session<H> {
             self.host.show_error(self.game.as_ref(), error);
         }
         if let Some(error) = reported.or(outcome.err()) {
-            self.error = Some(error.to_string());
+            (self.error, self.is_error_of_edit) = (Some(error.to_string()), false);
             self.is_over |= self.host.is_strict();
         }
     }
@@ -273,7 +290,9 @@ impl<H: Host> Session<H> {
 
     /// Has every error count as new when it next happens.
     fn forget_errors(&mut self) {
-        self.game.iter_mut().for_each(|game| drop(game.world.take_reports()));
+        if let Some(game) = &mut self.game {
+            game.world.take_reports();
+        }
         (self.error, self.reports_seen) = (None, 0);
     }
 
@@ -307,7 +326,16 @@ impl<H: Host> Session<H> {
     }
 }
 
-/// They have a folder of their own, so that the game does not find them among its saves.
+/// Says what the game waits for. A packed game may have no console to print its invitation on.
+fn waiting_notice(#[cfg_attr(not(feature = "network"), expect(unused))] game: &Game) -> String {
+    #[cfg(feature = "network")]
+    if let Some(invitation) = game.invitation() {
+        return format!("Waiting for the other side, who plays with --join {invitation}");
+    }
+    "Waiting for the other side".to_owned()
+}
+
+/// Gives the folder of the quick saves. It is their own, so that the game does not find them among its saves.
 fn quick_saves(game: &Game) -> Result<SaveFolder> {
     Ok(SaveFolder::new(game.saves()?.join("quick")))
 }

@@ -101,8 +101,12 @@ fn drawing_changes_nothing_whatever_it_does() {
           frames, storage.last, hen.Hen.eggs, shake = frames + 1, {}, hen.Hen.eggs + 1, math.random()
           table.sort(list); clock(); tone:play(); timer:cancel(); require('lazy').uses = 1
           world:emit('drawn'); world:set_game_state('Mode', 'night'); world.time_scale = 2
-          world:on('drawn', print); world:save('never'); pcall(world.system, world, 'extra', print)
+          world:on('drawn', print); pcall(world.system, world, 'extra', print)
           pcall(coroutine.close, waiter)
+          for _, call in ipairs { 'save', 'restore', 'delete_save' } do
+            assert(select(2, pcall(world[call], world, 'never')):find('not allowed inside drawing'))
+          end
+          assert(not pcall(world.quit, world))
           assert(not pcall(world.spawn, world, {}) and not pcall(hen.despawn, hen))
           assert(not pcall(hen.after, hen, 1, print) and not pcall(world.transient, world, list))
         end
@@ -206,4 +210,14 @@ fn a_game_that_does_not_use_the_player_shares_its_saves_with_any_host() {
     assert_eq!(plain.checksum().unwrap(), game.world.checksum().unwrap());
     game.restore(&plain.save().unwrap()).unwrap();
     assert_eq!(sketch(&mut game, 1, 1), ["."]);
+}
+
+#[test]
+fn a_shape_that_reaches_far_beyond_the_picture_is_in_its_place() {
+    assert_draws("g.rectangle('fill', -4e4, 2, 8e4, 1)", &["..", "..", "ww", ".."]);
+    assert_draws("g.line(-1e9, 2.5, 1e9, 2.5)", &["..", "..", "ww", ".."]);
+    assert_draws(
+        "g.polygon('fill', -1e6, -1e6 + 2, 1e6, 1e6 + 2, -1e6, 1e6)",
+        &["..", "..", "?.", "w?"],
+    );
 }

@@ -86,3 +86,13 @@ fn callbacks_and_waits_for_keys_go_through_saves_and_edits() {
     game.step(input).unwrap();
     assert_eq!(game.scripts.global::<u32>(&game.world, "storage.ups").unwrap(), 11);
 }
+
+#[test]
+fn a_misspelt_callback_gets_a_warning() {
+    let folder = folder("function undangle.keypresed() end function undangle.draw() end");
+    let (mut world, (sender, warnings)) = (quiet_world(), std::sync::mpsc::channel());
+    world.set_warning_handler(move |warning| _ = sender.send(warning.to_string()));
+    Game::new(world, folder.path(), &options()).unwrap().load(&[], None).unwrap();
+    let warnings = Vec::from_iter(warnings.try_iter());
+    assert!(matches!(&warnings[..], [one] if one.contains("keypresed")), "{warnings:?}");
+}

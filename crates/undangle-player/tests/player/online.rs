@@ -113,6 +113,7 @@ const LOBBY: &str = r#"
     network.replicate { client_events = { "insult" } }
     function undangle.load() storage.began = true end
     world:on("client_disconnected", function(_, event) storage.reason = event.reason end)
+    world:on_any("client_joined", function(client) storage.is_own = network.getClient() == client end)
     world:on_any("insult", function(client)
       storage.heard = network.getStatistics(client).bytes_received
       network.disconnect(client, "be kind")
@@ -125,6 +126,7 @@ fn a_script_ends_a_connection_from_either_side_and_only_the_server_begins_a_game
     let mut seats = meet(folder.path(), Online::Serve(any_port()), 2);
     let began = seats.iter_mut().map(|seat| seat.ask::<bool>("storage.began or false"));
     assert_eq!(Vec::from_iter(began), [true, false, false]);
+    assert!(seats[1].ask::<bool>("storage.is_own"));
 
     seats[2].ask::<()>("undangle.network.disconnect()");
     play_until(&mut seats, |seats| seats[0].0.world.len() == 1);
@@ -263,4 +265,26 @@ fn a_session_that_is_online_neither_rewinds_nor_loads() {
     }
     assert_eq!(session.game().unwrap().world.tick(), 12);
     assert_fails(session.game().unwrap().record(), &["online"]);
+}
+
+#[test]
+fn one_who_joins_a_match_that_has_begun_is_told_that_nobody_answers() {
+    let folder = folder(TYPISTS);
+    let mut seats = meet(folder.path(), Online::Host(any_port()), 1);
+    let (mut third, mut outcome) = (seats[0].join(folder.path()), Ok(()));
+    play_until(&mut seats, |_| {
+        outcome = third.try_step();
+        outcome.is_err()
+    });
+    assert_fails(outcome, &["does not answer"]);
+}
+
+#[test]
+fn an_error_does_not_pause_a_session_that_is_online() {
+    let folder = folder(&format!("{LOBBY} function undangle.update() oops() end"));
+    let mut session = Session::new(|| try_online(folder.path(), Online::Serve(any_port())), 0);
+    (0..5).for_each(|_| _ = session.frame(crate::session::FRAME));
+    assert!(session.error().unwrap().contains("oops"));
+    assert!(!session.has_failed());
+    assert_eq!(session.game().unwrap().world.tick(), 5);
 }

@@ -147,3 +147,39 @@ fn rewinding_reaches_back_past_an_edit_and_keeps_the_new_code() {
     assert_eq!(desk.count(), 320);
     assert_eq!(desk.hold("f8", 50).frames(2).count(), 200);
 }
+
+#[test]
+fn a_hook_that_quits_does_not_end_the_game_in_a_restore() {
+    let (mut game, _folder) = start(
+        "world:component('Hero')
+         world:on_remove('Hero', function() world:quit(3) end)
+         function undangle.load() world:spawn { Hero = {} } end",
+    );
+    let save = game.world.save().unwrap();
+    game.world.restore(&save).unwrap();
+    assert_eq!(game.scripts.exit_code(), None);
+    game.world.clear();
+    assert_eq!(game.scripts.exit_code(), Some(3));
+}
+
+#[test]
+fn an_edit_that_does_not_load_is_no_failure_of_the_game() {
+    let mut desk = Desk::new(COUNTER, PLENTY);
+    assert!(desk.frames(5).edit("oops(").frames(5).session.error().is_some());
+    assert!(!desk.session.has_failed());
+    assert_eq!(desk.edit(COUNTER).frames(1).count(), 6);
+}
+
+#[test]
+fn a_key_that_is_let_go_during_a_rewind_is_released_afterwards() {
+    let main = "count = 0
+        function undangle.keypressed() count = count + 1 end
+        function undangle.keyreleased() count = count - 1 end";
+    let mut desk = Desk::new(main, PLENTY);
+    desk.session.send(press("right"));
+    desk.frames(30).session.send(press("f8"));
+    desk.frames(1).session.send(release("right"));
+    desk.hold("left", 1).frames(1).session.send(release("f8"));
+    assert_eq!(desk.count(), 1);
+    assert_eq!(desk.frames(2).count(), 0);
+}

@@ -98,3 +98,17 @@ fn sounds_are_read_as_tools_write_them_and_damage_is_only_an_error() {
         }
     }
 }
+
+#[test]
+fn a_mixer_follows_a_restore_to_an_earlier_place() {
+    let (mut game, _folder) = start(&format!("{TONE} function undangle.load() tone:play() end"));
+    let (save, mixer, mut samples) = (game.world.save().unwrap(), Mixer::default(), [0.0; 80]);
+    for _ in 0..2 {
+        mixer.follow(&game.world);
+        mixer.mix(&mut samples, 100.0);
+        assert!(samples.iter().all(|&level| level == 0.25));
+        step(&mut game, 24);
+        mixer.follow(&game.world);
+        game.restore(&save).unwrap();
+    }
+}

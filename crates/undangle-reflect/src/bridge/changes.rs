@@ -7,6 +7,10 @@ use undangle_storage::{Error, Result};
 
 use crate::value::Value;
 
+/// What mends a struct that migrations do not know by its own name.
+const REMEDY_BY_PATH: &str = "rename_field or remove_field, for the component, the resource, the event \
+    or the handler that has it, and with a path such as \"stats.damage\" if it is nested. Inside a map, use `update`";
+
 /// The names of a struct's fields, as serde gives them. Their address tells one struct from another.
 pub(crate) type Names = &'static [&'static str];
 
@@ -47,8 +51,12 @@ impl<'a> TypeChanges<'a> {
 
     /// Notes the saved fields that a struct lacks, or fails as [`field_changes`] does.
     pub(crate) fn compare(&self, owner: &str, saved: &[&str], fields: Names) -> Result<()> {
-        let owner = if owner == self.names[0] { self.names[1] } else { owner };
-        field_changes(owner, saved, fields).map(|dropped| self.dropped.borrow_mut().extend(dropped))
+        let dropped = match owner == self.names[0] {
+            true => field_changes(self.names[1], saved, fields)?,
+            false => dropped_fields(owner, saved, fields, |_, _| REMEDY_BY_PATH.to_owned())?,
+        };
+        self.dropped.borrow_mut().extend(dropped);
+        Ok(())
     }
 
     pub(crate) fn gap_count(&self) -> usize {
@@ -80,13 +88,34 @@ impl<'a> TypeChanges<'a> {
 ///
 /// It fails if a new field has come as well. That is most likely a rename, which would lose the value.
 pub fn field_changes(owner: &str, saved: &[&str], defined: &[&str]) -> Result<Vec<String>> {
-    let lost: Vec<_> = saved.iter().filter(|name| !defined.contains(name)).collect();
-    match lost.first().zip(defined.iter().find(|name| !saved.contains(name))) {
-        None => Ok(lost.iter().map(|name| format!("the field {name} of {owner}")).collect()),
-        Some((old, new)) => Err(Error::invalid(format_args!(
-            "{owner} has lost the field {old:?} and gained {new:?}; add a migration with \
-             rename_field({owner:?}, {old:?}, {new:?}) to keep the value, or \
-             remove_field({owner:?}, {old:?}) to drop it. In a nested type, use `update`"
-        ))),
+    dropped_fields(owner, saved, defined, |old, new| {
+        let new = new.map_or("its new name".to_owned(), |new| format!("{new:?}"));
+        format!(
+            "rename_field({owner:?}, {old:?}, {new}) to keep the value, or \
+             remove_field({owner:?}, {old:?}) to drop it"
+        )
+    })
+}
+
+/// Does the work of [`field_changes`]. `remedy` is given the first lost field, and what that has become
+/// if only one field can be meant.
+fn dropped_fields(
+    owner: &str,
+    saved: &[&str],
+    defined: &[&str],
+    remedy: impl FnOnce(&str, Option<&str>) -> String,
+) -> Result<Vec<String>> {
+    let lost = Vec::from_iter(saved.iter().copied().filter(|name| !defined.contains(name)));
+    let gained = Vec::from_iter(defined.iter().copied().filter(|name| !saved.contains(name)));
+    if lost.is_empty() || gained.is_empty() {
+        return Ok(lost.iter().map(|name| format!("the field {name} of {owner}")).collect());
     }
+    let list = |names: &[&str]| Vec::from_iter(names.iter().map(|it| format!("{it:?}"))).join(", ");
+    let noun = if lost.len() == 1 { "field" } else { "fields" };
+    let remedy = remedy(lost[0], (lost.len() == 1 && gained.len() == 1).then_some(gained[0]));
+    Err(Error::invalid(format_args!(
+        "{owner} has lost the {noun} {} and gained {}; add a migration with {remedy}",
+        list(&lost),
+        list(&gained)
+    )))
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde::ser::{self, Serialize, Serializer};
 use undangle_storage::tickets::{Handle, redeem_ticket, serialize_reference};
 
@@ -70,10 +70,12 @@ impl<'de> Visitor<'de> for AnyValue {
         Ok(Value::Nil)
     }
 
-    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Value, E> {
-        redeem_ticket(bytes)
-            .map(Value::from)
-            .ok_or_else(|| E::custom("a string for Rust must be UTF-8"))
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Value, E> {
+        Ok(redeem_ticket(bytes).map_or_else(|| Value::Bytes(bytes.to_vec()), Value::from))
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, content: D) -> Result<Value, D::Error> {
+        Value::deserialize(content).map(|content| Value::Some(Box::new(content)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Value, A::Error> {

@@ -1,6 +1,6 @@
 //! The filters that are known from their type alone, so that a system's parameter can name them.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 use super::candidates::Span;
@@ -107,6 +107,22 @@ pub struct Added<T>(PhantomData<fn() -> T>);
 /// ```
 pub struct Changed<T>(PhantomData<fn() -> T>);
 
+/// Finds the store that a filter tests.
+///
+/// # Panics
+/// If `T` is a borrow, as in hecs's `without::<&Health>()`, which would filter nothing here. A
+/// `&'static str` is twice as wide, and passes.
+#[inline]
+fn filtered_store<T: Component>(storage: &Storage) -> Option<&Store> {
+    let name = type_name::<T>();
+    let is_borrow = name.starts_with('&') && size_of::<T>() == size_of::<usize>();
+    assert!(
+        !is_borrow && !name.starts_with("(&"),
+        "a filter takes one component's own type, without `&`, and not `{name}`"
+    );
+    storage.store_of(TypeId::of::<T>())
+}
+
 /// Keeps the rows that have a `T`. The state is the store, which is `None` for a type that no
 /// entity has ever had.
 impl<T: Component> RowTest for With<T> {
@@ -136,7 +152,7 @@ impl<Q: Terms, T: Component> ItemTest<Q> for With<T> {}
 impl<T: Component> FromType for With<T> {
     #[inline]
     fn state(storage: &Storage) -> Option<&Store> {
-        storage.store_of(TypeId::of::<T>())
+        filtered_store::<T>(storage)
     }
 
     fn each_demand(visit: &mut impl FnMut(&'static Descriptor, Demand)) {
@@ -237,7 +253,7 @@ impl<Q: Terms, T: Component> ItemTest<Q> for Without<T> {}
 impl<T: Component> FromType for Without<T> {
     #[inline]
     fn state(storage: &Storage) -> Option<&Store> {
-        storage.store_of(TypeId::of::<T>())
+        filtered_store::<T>(storage)
     }
 
     fn each_demand(visit: &mut impl FnMut(&'static Descriptor, Demand)) {

@@ -123,6 +123,7 @@ impl DynamicQuery {
             + size_of_val(&*self.links)
             + size_of_val(&*self.with)
             + size_of_val(&*self.without)
+            + size_of_val(&*self.changed)
     }
 
     /// The matches, in the order that a typed query would give.

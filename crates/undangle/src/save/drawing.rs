@@ -38,11 +38,10 @@ impl World {
     /// ```
     pub fn while_drawing<R>(&mut self, draw: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
         self.ensure_at_rest("draw")?;
-        let (checkpoint, deferred) = (self.checkpoint(true), self.deferred_count());
+        let checkpoint = self.checkpoint(true);
         self.rng = Rng::new(Rng::new(self.tick()).bits() ^ self.rng.state);
         let mut panic = HeldPanic::default();
         let drawn = panic.catch(|| self.during(Phase::Drawing, draw));
-        self.drop_deferred_from(deferred);
         let undone = self.during(Phase::Drawing, |world| world.undo_since(checkpoint, &mut panic));
         panic.resume();
         self.feature_mut::<LastDrawn>().0 =

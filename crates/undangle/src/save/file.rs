@@ -1,7 +1,6 @@
 //! A save as a whole: its header, and getting it to and from a disk.
 
 use std::fmt;
-use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -10,7 +9,7 @@ use twox_hash::XxHash3_128;
 use undangle_reflect::encoding::{Input, damaged};
 use undangle_storage::{Error, ErrorKind, Result};
 
-use super::replace::replace_file;
+use crate::files;
 
 /// The high bit and the line endings show up a transfer that has treated the file as text.
 const MAGIC: &[u8; 8] = b"\x89UDL\r\n\x1a\n";
@@ -177,11 +176,7 @@ impl Save {
     pub fn read_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let read = || {
-            // Opening a pipe could wait for ever.
-            if !fs::metadata(path).map_err(io_error)?.is_file() {
-                return Err(Error::new(ErrorKind::Io, "it is not a file"));
-            }
-            let (file, mut bytes) = (File::open(path).map_err(io_error)?, Vec::new());
+            let (file, mut bytes) = (files::open(path).map_err(io_error)?, Vec::new());
             (&file).take(HEADER_LEN as u64).read_to_end(&mut bytes).map_err(io_error)?;
             let one_too_many = Header::parse(&bytes)?.body_len as u64 + 1;
             file.take(one_too_many).read_to_end(&mut bytes).map_err(io_error)?;
@@ -226,7 +221,7 @@ impl Save {
         let path = path.as_ref();
         let cannot =
             |error| io_error(error).context(format_args!("cannot write {}", path.display()));
-        replace_file(path, self.bytes()).map_err(cannot)
+        files::replace(path, |file| file.write_all(self.bytes())).map_err(cannot)
     }
 }
 

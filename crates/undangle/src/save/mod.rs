@@ -18,7 +18,6 @@ mod migration;
 mod paths;
 mod read;
 mod rehearse;
-mod replace;
 mod restore;
 mod scripts;
 mod snapshot;
@@ -37,7 +36,6 @@ pub use self::file::Save;
 pub use self::folder::{SaveEntry, SaveFolder};
 pub use self::inspect::{BrokenReference, Inspection, Waiting};
 pub use self::migration::{Migration, Remedy};
-pub use self::replace::replace_file;
 pub use self::restore::RestoreReport;
 pub use self::scripts::{
     ExtensionSnapshot, Incoming, IncomingCallback, Notes, Prepared, SavedExtension, Saver, Undo,

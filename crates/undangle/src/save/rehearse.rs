@@ -1,8 +1,11 @@
 //! Running code again as it once ran, for an extension that needs to see what that code leaves.
 
+use std::collections::BTreeMap;
+
 use undangle_storage::finally;
 
 use super::state::SavedTime;
+use crate::game_states::Progress;
 use crate::phase::Phase;
 use crate::queues::Topic;
 use crate::rng::Rng;
@@ -48,10 +51,12 @@ impl World {
             Topic::Event(name) => Some((name.to_owned(), queue.entries.len())),
             Topic::Removal(_) => None,
         });
-        Traces { time: self.saved_time(), queued: events.collect() }
+        let game_states = self.meta.game_states.progress.clone();
+        Traces { time: self.saved_time(), queued: events.collect(), game_states }
     }
 
-    pub(super) fn undo_traces(&mut self, Traces { time, queued }: Traces) {
+    pub(super) fn undo_traces(&mut self, Traces { time, queued, game_states }: Traces) {
+        self.meta.game_states.progress = game_states;
         self.set_saved_time(&time);
         for (name, len) in queued {
             self.queues.entry(Topic::Event(&name)).truncate(len);
@@ -63,4 +68,5 @@ pub(super) struct Traces {
     time: SavedTime,
     /// The length of each queue of events.
     queued: Vec<(String, usize)>,
+    game_states: BTreeMap<String, Progress>,
 }

@@ -35,7 +35,8 @@ impl RestoreReport {
 
 /// # Restoring
 impl World {
-    /// Replaces the whole state with a save's, or fails and changes nothing.
+    /// Replaces the whole state with a save's, or fails and changes nothing. Only the `init` of a
+    /// system may have run by then, as it would have in the next tick.
     ///
     /// A save that this world has made brings back the very same handles and [`Ref`](crate::Ref)s,
     /// also those kept outside. Any other ends every outside handle but those of chosen ids. Code

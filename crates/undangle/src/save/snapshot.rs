@@ -114,7 +114,9 @@ impl World {
 
     /// As [`roll_back`](Self::roll_back), on behalf of another line, such as one of C's.
     pub fn roll_back_at(&mut self, snapshot: &Snapshot, site: Site) -> Result<()> {
+        let cannot = |error: Error| error.context("cannot roll back");
         self.ensure_at_rest("roll back")?;
+        self.storage.ensure_fits(&snapshot.image).map_err(cannot)?;
         let systems = snapshot
             .states
             .iter()
@@ -124,7 +126,7 @@ impl World {
         }
         let installed =
             self.stage_snapshot(snapshot).and_then(|staged| self.install(staged, site, false));
-        installed.map_err(|error| error.context("cannot roll back"))
+        installed.map_err(cannot)
     }
 
     fn take_snapshot(&self) -> Result<Snapshot> {

@@ -27,7 +27,7 @@ pub(super) struct Deferred {
 impl World {
     /// Runs `job` at once and returns its error, unless a tick, a listener, a hook or a task is
     /// running. Then `job` runs when the outermost of those ends, and its error is
-    /// [reported](Self::report). This is how a system saves or restores.
+    /// [reported](Self::report). This is how a system saves or restores. It fails while the game is drawn.
     ///
     /// ```
     /// # use undangle::prelude::*;
@@ -47,6 +47,7 @@ impl World {
         if self.phases.allows(Act::UseWholeWorld) {
             return job(self);
         }
+        self.phases.check(Act::Defer)?;
         self.deferred.jobs.push_back(Exclusive::new(Box::new(job)));
         Ok(())
     }

@@ -90,16 +90,24 @@ impl World {
                 idle.extend(steps.iter().map(|step| step.position));
             }
         }
-        for (machine, next) in self.meta.game_states.take_requests() {
-            let left = self.meta.game_states.entered(&machine).map(str::to_owned);
-            let outcome =
-                left.map_or(Ok(()), |left| self.run_label(&Label::Exit(machine.clone(), left)));
-            self.meta.game_states.enter(&machine, &next);
-            outcome?;
-            self.run_label(&Label::Enter(machine, next))?;
-        }
+        let mut requests = self.meta.game_states.take_requests().into_iter();
+        let outcome =
+            requests.try_for_each(|(machine, next)| self.change_game_state(machine, next));
+        // In strict mode a failure has ended the tick, and the other machines change in the next.
+        requests.for_each(|(machine, next)| self.meta.game_states.put_back(machine, next));
+        outcome?;
         // Each of them has had its turn, or else it would keep its events until it next runs.
         idle.into_iter().for_each(|position| self.skip_unread(position));
         Ok(())
+    }
+
+    fn change_game_state(&mut self, machine: String, next: String) -> Result<()> {
+        let exited = match self.meta.game_states.entered(&machine) {
+            Some(left) => self.run_label(&Label::Exit(machine.clone(), left.to_owned())),
+            None => Ok(()),
+        };
+        self.meta.game_states.enter(&machine, &next);
+        exited?;
+        self.run_label(&Label::Enter(machine, next))
     }
 }

@@ -36,11 +36,16 @@ impl World {
     /// Returns the living entity that has this id. The first search for a generated id builds an
     /// index. [`uid`](Self::uid) has an example.
     pub fn find(&self, uid: impl Into<Uid>) -> Option<Entity> {
-        let (uid, ids) = (uid.into(), &self.meta.ids);
-        let entity = ids
-            .chosen(uid)
-            .or_else(|| ids.born(uid, || self.storage.entities().chain(self.storage.shelved())));
-        entity.filter(|&entity| self.is_alive(entity))
+        self.find_in_any_state(uid.into()).filter(|&entity| self.is_alive(entity))
+    }
+
+    /// Finds the handle of a chosen id, or the entity with a generated one, loaded or not.
+    fn find_in_any_state(&self, uid: Uid) -> Option<Entity> {
+        let ids = &self.meta.ids;
+        ids.chosen(uid).or_else(|| {
+            let born = ids.born(uid, || self.storage.entities().chain(self.storage.shelved()));
+            born.filter(|&entity| self.storage.exists(entity))
+        })
     }
 
     /// Returns the handle of a chosen id, which is [unloaded](crate::EntityState::Unloaded) until
@@ -130,7 +135,7 @@ impl World {
     pub fn forget(&mut self, uid: impl Into<Uid>) -> Result<bool> {
         let (uid, cannot) = (uid.into(), |error: Error| error.context("cannot forget an id"));
         self.phases.check(Act::ChangeEntities).map_err(cannot)?;
-        let Some(entity) = self.meta.ids.chosen(uid).or_else(|| self.find(uid)) else {
+        let Some(entity) = self.find_in_any_state(uid) else {
             return Ok(false);
         };
         self.ensure_absent(entity, uid).map_err(cannot)?;

@@ -48,6 +48,8 @@ use rustc_hash::FxHashMap;
 use undangle_storage::{ChangeMark, Component, Error, Result, Storage, WorldId};
 
 pub use self::batches::Parallelism;
+#[cfg(feature = "save")]
+pub(crate) use self::callbacks::RestoredData;
 pub(crate) use self::callbacks::{Action, Target, Task};
 pub use self::callbacks::{
     Call, Callback, Despawn, Event, NewGame, ObjectEdited, ObjectPlaced, Payload, Reloaded,

@@ -1,5 +1,7 @@
 //! Running one tick, or one schedule beside the ticks.
 
+use std::cell::Cell;
+
 use undangle_storage::{Abandoned, Error, ErrorKind, Result, finally};
 
 use super::World;
@@ -41,14 +43,12 @@ impl World {
         let began = self.storage.mark_changes();
         finally(
             self,
-            |world| world.with_code(None, |world| world.run_tick(dt)),
+            |world| world.run_or_drop_deferred(0, |world| world.run_tick(dt)),
             |world| {
                 world.phases.leave(outer);
                 world.changes_since = began;
             },
-        )
-        // A save of the tick that has been cut short could take the place of a good one.
-        .inspect_err(|_| self.drop_deferred_from(0))?;
+        )?;
         self.finish_call();
         self.reports.stop_if_strict()
     }
@@ -94,19 +94,37 @@ impl World {
         };
         finally(
             self,
-            |world| world.with_code(None, run),
+            |world| world.run_or_drop_deferred(deferred, run),
             |world| {
                 world.runs.schedules.pop();
                 world.phases.leave(outer);
                 (world.changes_since, world.clock.dt) = (since, tick_length);
             },
-        )
-        .inspect_err(|_| self.drop_deferred_from(deferred))?;
+        )?;
         if is_outermost {
             self.tidy_queues();
         }
         self.finish_call();
         self.reports.stop_if_strict()
+    }
+
+    /// Runs systems. If an error or a panic cuts them short, it drops the deferred jobs after the first
+    /// `kept`, since a save of half a tick could take the place of a good one.
+    fn run_or_drop_deferred(
+        &mut self,
+        kept: usize,
+        run: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let has_finished = Cell::new(false);
+        finally(
+            self,
+            |world| world.with_code(None, run).inspect(|()| has_finished.set(true)),
+            |world| {
+                if !has_finished.get() {
+                    world.drop_deferred_from(kept);
+                }
+            },
+        )
     }
 
     fn ensure_may_run(&mut self, label: &Label) -> Result<()> {

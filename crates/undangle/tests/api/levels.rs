@@ -234,3 +234,13 @@ fn a_timer_that_is_given_to_an_unloaded_entity_counts_from_the_load() {
     let unborn = world.refer("unborn").unwrap();
     assert_fails(world.after(unborn, 1.0, |_| {}), ErrorKind::Unloaded, &["cannot set a timer"]);
 }
+
+#[test]
+fn a_generated_id_in_an_unloaded_level_cannot_be_forgotten() {
+    let mut world = World::new();
+    let bat = world.spawn(());
+    let uid = world.uid(bat).unwrap();
+    world.set_level(bat, "cave").unwrap();
+    world.unload_level("cave").unwrap();
+    assert_fails(world.forget(uid), ErrorKind::Duplicate, &["in an unloaded level"]);
+}

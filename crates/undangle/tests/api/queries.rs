@@ -180,3 +180,12 @@ fn a_loop_over_a_shared_world_or_inside_another_cannot_write_others() {
         });
     });
 }
+
+#[test]
+#[should_panic = "not `&u16`"]
+fn a_filter_refuses_a_borrow_in_place_of_a_component() {
+    let mut world = World::new();
+    world.spawn((1_u8, 1_u16, "text"));
+    assert_eq!(world.query::<&u8>().without::<&str>().count(), 0);
+    world.query::<&u8>().without::<&u16>().count();
+}

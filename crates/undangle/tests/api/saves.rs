@@ -594,3 +594,41 @@ fn a_save_removes_what_crashed_saves_have_left_in_its_folder() {
     left.sort();
     assert_eq!(left, [".saving-inWork", ".saving-plans.txt", "newer", "older"]);
 }
+
+#[test]
+fn any_value_that_a_link_can_be_saved_with_comes_back() {
+    use undangle::reflect::Value;
+
+    let mut world = World::new();
+    let marks = world.define_relation("Marks", undangle::OnTargetDeath::Unlink).unwrap();
+    let (source, target) = (world.spawn(()), world.spawn(()));
+    let data = Value::List(vec![Value::Bytes(vec![255]), Value::Some(Box::new(Value::Nil))]);
+    world.link_with_value(source, marks, target, data.clone()).unwrap();
+    let save = world.save().unwrap();
+    world.restore(&save).unwrap();
+    assert_eq!(world.link_data::<Value>(source, marks, target).unwrap(), data);
+}
+
+#[test]
+fn a_tick_that_a_panic_cuts_short_is_not_saved_later() {
+    let (mut world, (sender, saved)) = (World::new(), std::sync::mpsc::channel());
+    world.add_system("autosave", move |world: &mut World| {
+        let sender = sender.clone();
+        world.defer(move |world| _ = sender.send(world.tick())).unwrap();
+        assert_ne!(world.tick(), 1, "a bug");
+    });
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| world.step(1.0))).is_err());
+    world.step(1.0).unwrap();
+    assert_eq!(Vec::from_iter(saved.try_iter()), [2]);
+}
+
+#[test]
+fn drawing_neither_changes_a_game_state_nor_leaves_work_for_later() {
+    let mut world = World::new();
+    world.define_game_states_named("Sky", vec!["Day".into(), "Night".into()]).unwrap();
+    world.while_drawing(|world| world.set_game_state_named("Sky", "Night")).unwrap();
+    let deferred = world.while_drawing(|world| world.defer(|_| {}));
+    assert_fails(deferred, ErrorKind::Invalid, &["inside drawing"]);
+    world.step(1.0).unwrap();
+    assert_eq!(world.game_state_named("Sky").unwrap(), "Day");
+}

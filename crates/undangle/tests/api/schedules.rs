@@ -143,3 +143,20 @@ fn a_system_can_run_another_schedule_but_not_its_own() -> Result<()> {
     assert_fails(world.run_schedule("turn", -1.0), ErrorKind::Invalid, &["dt"]);
     Ok(())
 }
+
+#[test]
+fn a_failure_in_strict_mode_loses_no_other_machines_change() {
+    let mut world = World::new();
+    world.set_report_handler(|_| {});
+    world.set_strict(true);
+    for machine in ["Door", "Lamp"] {
+        world.define_game_states_named(machine, vec!["Off".into(), "On".into()]).unwrap();
+        world.set_game_state_named(machine, "On").unwrap();
+    }
+    let jam = |_: &mut World| Err::<(), _>(undangle::Error::other("it jams"));
+    world.add_system_ordered("jam", Order::new().on_enter_named("Door", "On"), jam).unwrap();
+    assert!(world.step(1.0).is_err());
+    world.take_reports();
+    world.step(1.0).unwrap();
+    assert_eq!(world.game_state_named("Lamp").unwrap(), "On");
+}

@@ -1,6 +1,8 @@
 //! Saves that another version of the game has made. The types are generic, so that each world can
 //! be given its own under one name.
 
+use std::collections::BTreeMap;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use undangle::Reflect;
@@ -103,7 +105,8 @@ fn a_removed_field_is_reported() {
 fn a_type_that_has_lost_one_field_and_gained_another_needs_a_step() {
     let mut world = game::<After<bool>>("Vitals");
     let steps = [
-        r#"rename_field("Vitals", "obsolete", "armour")"#,
+        r#"gained "armour", "lives""#,
+        r#"rename_field("Vitals", "obsolete", its new name)"#,
         r#"remove_field("Vitals", "obsolete")"#,
     ];
     assert_fails(world.restore(&old_save()), ErrorKind::Invalid, &steps);
@@ -276,4 +279,105 @@ fn a_cancelled_handler_s_callbacks_end_and_the_others_go_on() {
     new.restore(&old.save().unwrap()).unwrap();
     new.step(1.0).unwrap();
     assert_eq!(Vec::from_iter(new.query::<&&str>()), [&"kept"]);
+}
+
+#[test]
+fn a_nested_field_is_renamed_by_its_path() {
+    #[derive(Reflect, Serialize, Deserialize)]
+    struct Party<T> {
+        members: Vec<Option<T>>,
+    }
+    let mut old = game::<Party<Before<bool>>>("Party");
+    let members = vec![None, Some(Before { hp: 7, obsolete: true })];
+    old.spawn_as("hero", (Party { members },)).unwrap();
+    let (save, mut world) = (old.save().unwrap(), game::<Party<After<bool>>>("Party"));
+    assert_fails(world.restore(&save), ErrorKind::Invalid, &["with a path"]);
+
+    world.add_migration(1, |_, save| save.rename_field("Party", "members.obsolete", "armour"));
+    world.restore(&save).unwrap();
+    let renamed = After { armour: true, hp: 7, lives: 3 };
+    assert_eq!(hero::<Party<After<bool>>>(&world).members, [None, Some(renamed)]);
+}
+
+#[test]
+fn the_data_of_timers_and_queued_events_follows_its_type() {
+    #[derive(Serialize, Deserialize, Debug, PartialEq)]
+    struct Loot {
+        hp: u8,
+        bonus: u8,
+    }
+    #[derive(Deserialize)]
+    struct Data<T> {
+        loot: T,
+    }
+    /// Gives what a timer and a reader of events make of the old data.
+    fn read<T: DeserializeOwned + Send + 'static>(renames: bool) -> Vec<T> {
+        let nested = BTreeMap::from([("loot", Before { hp: 7, obsolete: true })]);
+        let data = Value::from_serde(&nested).unwrap();
+        let mut old = World::new();
+        old.define_handler("drop", |_, _| {});
+        old.after_callback(Scope::World, 1.0, Callback::named("drop"), data.clone()).unwrap();
+        old.read_events_dynamic("drop");
+        old.emit_dynamic(Scope::World, "drop", &data).unwrap();
+
+        let (mut world, (sender, fired)) = (World::new(), std::sync::mpsc::channel());
+        world.define_handler("drop", move |world, call| {
+            assert!(call.data.downcast_ref::<Value>().is_some());
+            _ = sender.send(call.data.read(world));
+        });
+        world.add_migration(1, move |_, save| match renames {
+            true => save.rename_field("drop", "loot.obsolete", "armour"),
+            false => save.remove_field("drop", "loot.obsolete"),
+        });
+        world.restore(&old.save().unwrap()).unwrap();
+        let queued = world.read_events_dynamic("drop");
+        world.step(1.0).unwrap();
+        let all = fired.try_iter().chain(queued.iter().map(|(_, data)| data.read(&world)));
+        all.map(|data: undangle::Result<Data<T>>| data.unwrap().loot).collect()
+    }
+    assert_eq!(read::<Loot>(false), [(); 2].map(|()| Loot { hp: 7, bonus: 0 }));
+    assert_eq!(
+        read::<After<bool>>(true),
+        [(); 2].map(|()| After { armour: true, hp: 7, lives: 3 })
+    );
+}
+
+#[test]
+fn a_renamed_component_is_not_new_to_its_systems_and_keeps_its_removals() {
+    type Coin = Holder<u8>;
+    fn counting(name: &'static str) -> World {
+        let mut world = game::<Coin>(name);
+        world.register_saved::<Holder<(usize, usize)>>("Counts").unwrap();
+        world.insert_resource(Holder((0_usize, 0_usize)));
+        let count = |added: Query<Entity, Added<Coin>>,
+                     removed: Removed<Coin>,
+                     mut counts: ResMut<Holder<(usize, usize)>>| {
+            counts.0 = (added.count(), removed.read().len());
+        };
+        world.add_system("count", count);
+        world
+    }
+    let mut old = counting("Penny");
+    let [spent, _] = [1_u8, 2].map(|worth| old.spawn((Holder(worth),)));
+    old.step(1.0).unwrap();
+    old.despawn(spent).unwrap();
+
+    let mut world = counting("Coin");
+    world.add_migration(1, |_, save| save.rename("Penny", "Coin"));
+    world.restore(&old.save().unwrap()).unwrap();
+    world.step(1.0).unwrap();
+    assert_eq!(world.resource::<Holder<(usize, usize)>>().unwrap().0, (0, 1));
+}
+
+#[test]
+fn a_relation_that_is_called_as_one_of_the_worlds_states_migrates_alone() {
+    let mut old = World::new();
+    old.define_relation("names", undangle::OnTargetDeath::Unlink).unwrap();
+    let hero = old.spawn_as("hero", ()).unwrap();
+    old.set_name(hero, "Ada").unwrap();
+
+    let mut world = World::new();
+    world.add_migration(1, |_, save| save.rename("names", "christens"));
+    world.restore(&old.save().unwrap()).unwrap();
+    assert_eq!(world.name(world.find("hero").unwrap()).unwrap(), Some("Ada"));
 }

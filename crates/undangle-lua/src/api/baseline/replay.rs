@@ -270,7 +270,9 @@ pub(super) fn replay_module(
         record_additions(stack, world, kind, |stack, world| load_module(stack, world, name))
     });
     world.take_refusal();
-    layer.into_iter().for_each(|layer| baseline.push(layer));
+    if let Ok(layer) = layer {
+        baseline.push(layer);
+    }
     stack.check_interrupt()
 }
 

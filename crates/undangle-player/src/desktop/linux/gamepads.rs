@@ -1,6 +1,5 @@
 //! Gamepads, in the layout that the kernel's documentation gives for them.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, channel};
@@ -10,7 +9,7 @@ use evdev::{AbsoluteAxisCode as Axis, Device, KeyCode as Key};
 
 use crate::Gamepad;
 
-/// In the order of [`Gamepad::BUTTONS`]. The kernel's north is an Xbox's X, whatever its name suggests.
+/// In the order of [`Gamepad::BUTTONS`]. Most drivers give an Xbox's X as north, whatever that name suggests.
 const BUTTONS: [Key; 15] = [
     Key::BTN_SOUTH,
     Key::BTN_EAST,
@@ -29,11 +28,15 @@ const BUTTONS: [Key; 15] = [
     Key::BTN_MODE,
 ];
 
+/// The maker whose drivers keep to the compass, so that north and west are the other way round.
+const SONY: u16 = 0x054c;
+
 /// Where the four directions begin among those.
 const DIRECTIONS: usize = 10;
 
 pub(in crate::desktop) struct Gamepads {
-    devices: BTreeMap<PathBuf, Device>,
+    /// In the order that they have come, so that a new one takes no other's number.
+    devices: Vec<(PathBuf, Device)>,
     /// When a device has last come or gone.
     changed: Option<SystemTime>,
     /// What the latest search finds.
@@ -42,7 +45,7 @@ pub(in crate::desktop) struct Gamepads {
 
 impl Gamepads {
     pub(in crate::desktop) fn new() -> Self {
-        Self { devices: BTreeMap::new(), changed: None, found: None }
+        Self { devices: Vec::new(), changed: None, found: None }
     }
 
     pub(in crate::desktop) fn read(&mut self) -> Vec<Gamepad> {
@@ -50,9 +53,14 @@ impl Gamepads {
         if std::mem::replace(&mut self.changed, changed) != changed {
             self.found = Some(search());
         }
-        self.devices.extend(self.found.iter().flat_map(Receiver::try_iter));
+        for (path, device) in self.found.iter().flat_map(Receiver::try_iter) {
+            match self.devices.iter_mut().find(|(known, _)| *known == path) {
+                Some((_, known)) => *known = device,
+                None => self.devices.push((path, device)),
+            }
+        }
         let mut gamepads = Vec::new();
-        self.devices.retain(|_, device| state_of(device).map(|it| gamepads.push(it)).is_some());
+        self.devices.retain(|(_, device)| state_of(device).map(|it| gamepads.push(it)).is_some());
         gamepads
     }
 }
@@ -83,6 +91,9 @@ fn state_of(device: &Device) -> Option<Gamepad> {
     let trigger = |axis, key| share(axis).unwrap_or(keys.contains(key).into());
 
     let mut buttons = BUTTONS.map(|key| keys.contains(key));
+    if device.input_id().vendor() == SONY {
+        buttons.swap(2, 3);
+    }
     let (across, down) = (stick(Axis::ABS_HAT0X), stick(Axis::ABS_HAT0Y));
     for (button, tilt) in buttons[DIRECTIONS..].iter_mut().zip([-down, down, -across, across]) {
         *button |= tilt > 0.5;

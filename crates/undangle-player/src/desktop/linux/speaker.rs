@@ -1,6 +1,8 @@
 //! Sound through PulseAudio's protocol, which PipeWire speaks too.
 
 use std::error::Error;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use pulseaudio::protocol::stream::{BufferAttr, StreamFlags};
 use pulseaudio::protocol::{ChannelMap, PlaybackStreamParams, SampleFormat, SampleSpec};
@@ -12,8 +14,11 @@ const RATE: u32 = 48_000;
 /// What is mixed ahead: a twentieth of a second, of two channels with four bytes a sample.
 const LEAD_BYTES: u32 = RATE / 20 * 2 * 4;
 
-/// Plays a mixer until the result is dropped.
-pub(in crate::desktop) fn open(mixer: Mixer) -> Result<impl Sized, Box<dyn Error>> {
+/// Plays a mixer until the result is dropped. It is never lost, since the server moves it to another device.
+pub(in crate::desktop) fn open(
+    mixer: Mixer,
+    _is_lost: Arc<AtomicBool>,
+) -> Result<impl Sized, Box<dyn Error>> {
     let parameters = PlaybackStreamParams {
         sample_spec: SampleSpec { format: SampleFormat::Float32Le, channels: 2, sample_rate: RATE },
         channel_map: ChannelMap::stereo(),

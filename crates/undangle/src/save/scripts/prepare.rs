@@ -15,7 +15,7 @@ use crate::callbacks::Token;
 use crate::save::state::{SavedCallback, SavedTrigger};
 use crate::save::unknown::UnknownPayload;
 use crate::save::{Remedy, RestoreReport};
-use crate::world::{Payload, World};
+use crate::world::{Payload, RestoredData, World};
 
 /// All the values of a save that may be an extension's.
 #[derive(Default)]
@@ -55,7 +55,7 @@ impl ScriptValues {
         for (position, payload) in std::mem::take(&mut self.payloads).into_iter().enumerate() {
             prepared.payloads.push(match payload {
                 SavedPayload::Original(payload) => payload,
-                SavedPayload::Copy(name, value) if name.is_empty() => Arc::new(value),
+                SavedPayload::Copy(name, value) if name.is_empty() => Arc::new(RestoredData(value)),
                 SavedPayload::Copy(extension, value) => {
                     match extensions.iter().position(|it| it.name == extension) {
                         None => Arc::new(UnknownPayload { extension, value }),

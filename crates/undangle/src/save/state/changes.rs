@@ -20,7 +20,6 @@ pub(in crate::save) struct SavedChanges {
     /// The components that are tracked.
     components: Vec<Tracked>,
     /// The resources that have changed after any mark.
-    #[serde(default)]
     resources: Vec<ChangedResource>,
     /// The mark of each system that has run.
     systems: Vec<(String, usize)>,
@@ -45,6 +44,14 @@ struct ChangedResource {
     #[serde(skip)]
     ty: Option<TypeId>,
     changed: usize,
+}
+
+impl SavedChanges {
+    /// The names of the components and the resources that it lists.
+    pub(in crate::save) fn names_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let components = self.components.iter_mut().map(|it| &mut it.name);
+        components.chain(self.resources.iter_mut().map(|it| &mut it.name))
+    }
 }
 
 impl State for Changes {

@@ -17,7 +17,7 @@ pub(in crate::save) struct QueuedEvents;
 pub(in crate::save) struct SavedQueue {
     /// That of the event, or of the component whose removals it lists.
     pub(in crate::save) name: String,
-    is_of_removals: bool,
+    pub(in crate::save) is_of_removals: bool,
     /// A snapshot can hold a type whose name another has too.
     #[serde(skip)]
     component: Option<ComponentId>,

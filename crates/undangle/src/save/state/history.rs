@@ -43,6 +43,16 @@ enum SavedCause {
     Unheld,
 }
 
+impl SavedHistory {
+    /// The names of the relations that it blames.
+    pub(in crate::save) fn relations_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.deaths.iter_mut().filter_map(|(_, death)| match &mut death.cause {
+            SavedCause::WithTarget(relation, _) => Some(relation),
+            _ => None,
+        })
+    }
+}
+
 fn save_site(site: Site) -> SavedSite {
     (site.file().to_owned(), site.line())
 }

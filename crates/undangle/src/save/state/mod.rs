@@ -26,11 +26,13 @@ use undangle_storage::{Error, ErrorKind, Result};
 
 pub use self::callbacks::{CallbackCopy, Lateness};
 pub(super) use self::callbacks::{Callbacks, SavedCallback, SavedCallbacks, SavedTrigger};
+pub(super) use self::changes::Changes;
 pub(super) use self::context::Occasion;
 pub use self::context::{Arrival, Capture, Purpose};
 pub(super) use self::events::QueuedEvents;
 pub(super) use self::game_states::GameStates;
 pub(super) use self::hierarchy::Hierarchy;
+pub(super) use self::history::History;
 pub(super) use self::holds::{Holds, SavedHolds};
 pub(super) use self::levels::{Levels, SavedLevel};
 pub(super) use self::links::{Edges, Links, SavedLinks};
@@ -61,8 +63,8 @@ const BUILT_IN: &[Kind] = &[
 /// Those that are captured last, once it is known what the others refer to. They are no part of
 /// checksums or prefabs.
 pub(super) const REMARKS: &[Kind] = &[
-    Kind::of::<history::History>(),
-    Kind::of::<changes::Changes>(),
+    Kind::of::<History>(),
+    Kind::of::<Changes>(),
     #[cfg(feature = "levels")]
     Kind::of::<LevelOrigins>(),
 ];

@@ -7,7 +7,7 @@ use undangle_storage::{Entity, Error, HeldPanic, Result};
 use super::{Action, Call, Callback, NO_DATA, Payload, Runs, Wake};
 use crate::callbacks::{DESPAWN, Record, Source, Token, Trigger};
 use crate::outcome::Outcome;
-use crate::phase::Phase;
+use crate::phase::Act;
 use crate::scope::Scope;
 use crate::side_table::TableBit;
 use crate::world::World;
@@ -197,13 +197,9 @@ impl World {
         };
         let target = match action {
             Action::Call(target, _) => target.clone(),
-            // What drawing and a restore's hooks do is undone, and a task could not be put back to sleep.
-            Action::Wake(..)
-                if [Phase::Drawing, Phase::Restore].iter().any(|&it| self.phases.is_in(it)) =>
-            {
-                return Ok(());
+            &Action::Wake(task, _) if self.phases.allows(Act::WakeTask) => {
+                return self.wake(task, Wake::Event(data), panic);
             }
-            &Action::Wake(task, _) => return self.wake(task, Wake::Event(data), panic),
             _ => return Ok(()),
         };
         let call = match listener.source {

@@ -28,6 +28,8 @@ pub(crate) use self::handlers::Target;
 pub use self::handlers::{Call, Callback};
 pub(crate) use self::payload::NO_DATA;
 pub use self::payload::Payload;
+#[cfg(feature = "save")]
+pub(crate) use self::payload::RestoredData;
 pub use self::script::Script;
 pub(super) use self::tasks::Starter;
 pub(crate) use self::tasks::Task;

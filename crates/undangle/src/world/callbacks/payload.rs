@@ -8,12 +8,16 @@ use super::Script;
 use {
     crate::world::World,
     serde::de::DeserializeOwned,
-    undangle_reflect::{Components, Reflect, Value},
+    std::any::TypeId,
+    undangle_reflect::{Components, Reader, Reflect, TypeChanges, Value},
     undangle_storage::{AnyRef, Error, Result},
 };
 
 /// Data in whichever form its sender had it. A receiver that knows that form takes it as it is;
 /// any other converts it, so Rust to Rust and script to script cost no copy.
+#[diagnostic::on_unimplemented(
+    note = "give a timer's data as `Value::from_serde(&data)?`, or `()` for none"
+)]
 pub trait Payload: Any + Send + Sync {
     /// A copy that any receiver can read.
     #[cfg(feature = "reflect")]
@@ -48,10 +52,37 @@ impl Payload for Value {
     }
 }
 
+/// The host's data as a save has had it. The type that it is read as may have changed since.
+#[cfg(feature = "reflect")]
+pub(crate) struct RestoredData(pub(crate) Value);
+
+#[cfg(feature = "reflect")]
+impl Payload for RestoredData {
+    fn to_value(&self, _: &World) -> Result<Value> {
+        Ok(self.0.clone())
+    }
+}
+
+#[cfg(feature = "reflect")]
+impl RestoredData {
+    /// Reads it as a saved component is read, whose type may have gained or lost fields.
+    fn read_changed<T: DeserializeOwned>(&self) -> Result<T> {
+        let changes = TypeChanges::filling_from(&|_| None, ["", ""]);
+        Reader::of_save(&[], &changes).read(&self.0)
+    }
+}
+
 impl dyn Payload {
     /// The data as its sender had it, if that is a `P`.
     pub fn downcast_ref<P: Payload>(&self) -> Option<&P> {
-        (self as &dyn Any).downcast_ref()
+        let data: &dyn Any = self;
+        #[cfg(feature = "reflect")]
+        if TypeId::of::<P>() == TypeId::of::<Value>()
+            && let Some(RestoredData(value)) = data.downcast_ref()
+        {
+            return (value as &dyn Any).downcast_ref();
+        }
+        data.downcast_ref()
     }
 
     /// A copy as a serde type. No data counts as an empty table, for a type that takes one.
@@ -61,7 +92,10 @@ impl dyn Payload {
             Value::Nil => Value::Nil
                 .into_serde()
                 .or_else(|error| Value::List(Vec::new()).into_serde().or(Err(error))),
-            value => value.read(world),
+            value => value.read(world).or_else(|error| match self.downcast_ref() {
+                Some(restored) => RestoredData::read_changed(restored),
+                None => Err(error),
+            }),
         }
     }
 

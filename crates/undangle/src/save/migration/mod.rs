@@ -1,7 +1,8 @@
 //! Upgrading a save that an earlier version of the game has made.
 
+mod fields;
+
 use std::fmt;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -11,7 +12,9 @@ use undangle_reflect::{Reader, TypeChanges, Value};
 use undangle_storage::{Entity, Error, ErrorKind, Result, nearest_name};
 
 use super::read::{Column, Loaded};
-use super::state::{Callbacks, Levels, Links, SavedTrigger};
+use super::state::{
+    Callbacks, Changes, History, Levels, Links, QueuedEvents, SavedTrigger, is_built_in,
+};
 use super::unknown::Section;
 use crate::phase::Phase;
 use crate::scope::Scope;
@@ -164,7 +167,7 @@ impl Migration {
     /// Renames a component, a resource or a relation. References to the component follow.
     /// [`Migration`] has an example.
     pub fn rename(&mut self, old: &str, new: &str) -> Result<()> {
-        for (section, column) in self.take(old) {
+        for (section, column) in self.take_games_own(old) {
             self.put(section, new, column)?;
             self.given.push(new.to_owned());
         }
@@ -180,6 +183,19 @@ impl Migration {
             }
             Ok(())
         })?;
+        self.loaded.edit_state::<Changes>(|changes| {
+            changes.names_mut().filter(|it| *it == old).for_each(|it| new.clone_into(it));
+            Ok(())
+        })?;
+        self.loaded.edit_state::<History>(|history| {
+            history.relations_mut().filter(|it| *it == old).for_each(|it| new.clone_into(it));
+            Ok(())
+        })?;
+        self.loaded.edit_state::<QueuedEvents>(|queues| {
+            let removals = queues.iter_mut().filter(|it| it.is_of_removals && it.name == old);
+            removals.for_each(|it| new.clone_into(&mut it.name));
+            Ok(())
+        })?;
         self.loaded.edit_state::<Links>(|links| {
             links
                 .iter_mut()
@@ -187,56 +203,6 @@ impl Migration {
                 .for_each(|it| new.clone_into(&mut it.relation));
             Ok(())
         })
-    }
-
-    /// Renames a field of a component or of a resource. It fails if the saved values lack the field, or
-    /// have one of the new name already. [`Migration`] has an example.
-    pub fn rename_field(&mut self, name: &str, old: &str, new: &str) -> Result<()> {
-        self.edit_field(name, old, |fields, position| {
-            if old != new && fields.iter().any(|(field, _)| **field == *new) {
-                let reason = format!(
-                    "it has a field {new:?} already; call remove_field({name:?}, {new:?}) first"
-                );
-                return Err(Error::new(ErrorKind::Duplicate, reason));
-            }
-            fields[position].0 = new.into();
-            Ok(())
-        })
-    }
-
-    /// Drops a field of a component or of a resource. It fails if the saved values lack the field.
-    /// [`Migration`] has an example.
-    pub fn remove_field(&mut self, name: &str, field: &str) -> Result<()> {
-        self.edit_field(name, field, |fields, position| {
-            fields.remove(position);
-            Ok(())
-        })
-    }
-
-    /// Gives `edit` the fields of each value that has `field`, with its position. It fails if there are
-    /// values, and none has it.
-    fn edit_field(
-        &mut self,
-        name: &str,
-        field: &str,
-        edit: impl Fn(&mut Fields, usize) -> Result<()>,
-    ) -> Result<()> {
-        let (mut others, mut is_found) = (None, false);
-        self.update(name, |_, value| {
-            let mut no_fields = Fields::new();
-            let fields = fields_of(value).unwrap_or(&mut no_fields);
-            others.get_or_insert_with(|| {
-                fields.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>()
-            });
-            let position = fields.iter().position(|(name, _)| **name == *field);
-            is_found |= position.is_some();
-            position.map_or(Ok(()), |position| edit(fields, position))
-        })?;
-        let Some(others) = others.filter(|_| !is_found) else { return Ok(()) };
-        let error = Error::unknown_name(format_args!("saved {name} field"), field, &others);
-        Err(error.context(format_args!(
-            "the save has the fields {others:?}; name one of those, or use `update`"
-        )))
     }
 
     /// Has the timers, listeners and tasks that run the handler `old` run `new`.
@@ -346,7 +312,7 @@ impl Migration {
     /// Drops a component, a resource or a relation, which would otherwise be kept as unknown.
     /// [`add`](Self::add) has an example.
     pub fn remove(&mut self, name: &str) {
-        self.take(name);
+        self.take_games_own(name);
         // Links that cannot be read fail the restore later on.
         _ = self.loaded.edit_state::<Links>(|links| {
             links.retain(|it| it.relation != name);
@@ -514,28 +480,21 @@ impl Migration {
         taken
     }
 
+    /// The same, but it leaves the states that every world has. A relation may well be called "holds",
+    /// as one of those is.
+    fn take_games_own(&mut self, name: &str) -> Vec<(Option<Section>, Column)> {
+        let key = (Section::States, name.to_owned());
+        let built_in = is_built_in(name).then(|| self.loaded.named.remove_entry(&key)).flatten();
+        let taken = self.take(name);
+        self.loaded.named.extend(built_in);
+        taken
+    }
+
     /// Puts a column in. A component's joins one of that name, and any other replaces that.
     fn put(&mut self, section: Option<Section>, name: &str, column: Column) -> Result<()> {
         let Some(section) = section else { return self.loaded.add_column(name, column) };
         self.loaded.named.insert((section, name.to_owned()), column);
         Ok(())
-    }
-}
-
-type Fields = Vec<(Arc<str>, Value)>;
-
-/// The fields of a struct or of a script's component. A map from names counts too, and becomes fields.
-fn fields_of(value: &mut Value) -> Option<&mut Fields> {
-    if let Value::Map(entries) = value {
-        let named = entries.iter().map(|entry| match entry {
-            (Value::Text(name), value) => Some((name.as_str().into(), value.clone())),
-            _ => None,
-        });
-        *value = Value::Fields(named.collect::<Option<_>>()?);
-    }
-    match value {
-        Value::Fields(fields) => Some(fields),
-        _ => None,
     }
 }
 

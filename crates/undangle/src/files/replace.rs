@@ -1,42 +1,45 @@
 //! Writing a file so that a failure leaves the earlier one whole.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
 use tempfile::TempPath;
+
+use super::not_a_file;
 
 /// A save is written under this name and some random letters, and then renamed. With its dot, one that
 /// a crash leaves behind is not listed as a save.
 const UNFINISHED: &str = ".saving-";
 const RANDOM_LETTERS: usize = 6;
 
-/// Writes a file beside `path`, syncs it, and renames it, as [`Save::write_file`](super::Save::write_file)
-/// does. So a full disk or a crash leaves an earlier file of that name whole.
+/// Has `write` fill a new file beside `path`, and then syncs and renames that. So a full disk or a
+/// crash leaves an earlier file of that name whole.
 ///
 /// ```
+/// # use std::io::Write;
 /// # let folder = tempfile::tempdir()?;
 /// let settings = folder.path().join("settings.toml");
-/// undangle::save::replace_file(&settings, b"volume = 7")?;
+/// undangle::files::replace(&settings, |file| file.write_all(b"volume = 7"))?;
 /// assert_eq!(std::fs::read(&settings)?, b"volume = 7");
 /// # Ok::<(), std::io::Error>(())
 /// ```
-pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     let earlier = fs::metadata(path).ok();
     if earlier.as_ref().is_some_and(|earlier| !earlier.is_file()) {
-        return Err(io::Error::other("it is not a file"));
+        return Err(not_a_file());
     }
     let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let mut temporary = tempfile::Builder::new()
         .prefix(UNFINISHED)
         .rand_bytes(RANDOM_LETTERS)
         .make_in(folder, |path| File::create_new(path))?;
-    temporary.write_all(bytes)?;
     if let Some(earlier) = earlier {
         // Some file systems have no permissions to keep.
         _ = temporary.as_file().set_permissions(earlier.permissions());
     }
+    write(temporary.as_file_mut())?;
     sync(temporary.as_file())?;
     rename(temporary.into_temp_path(), path)?;
     // This makes the rename itself last. Not every system lets a folder be synced.
