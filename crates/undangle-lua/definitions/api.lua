@@ -263,6 +263,8 @@ function Query:list() end
 ---@field run? fun(self: undangle.System, dt: number)
 ---@field before? string|string[]
 ---@field after? string|string[]
+---@field run_if? nil belongs in the options
+---@field in_state? nil belongs in the options
 ---@field [string] any
 
 ---@class undangle.World: undangle.Scope
