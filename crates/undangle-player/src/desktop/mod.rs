@@ -4,12 +4,10 @@
 #[cfg_attr(not(target_os = "linux"), path = "other/mod.rs")]
 mod devices;
 mod screen;
+mod sound;
 
-use std::any::Any;
 use std::fmt;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use undangle::{Error, ErrorKind, Result};
 use winit::application::ApplicationHandler;
@@ -19,9 +17,9 @@ use winit::keyboard::{Key, KeyCode, ModifiersState, PhysicalKey};
 use winit::window::WindowId;
 
 use self::devices::gamepads::Gamepads;
-use self::devices::speaker;
 use self::screen::Screen;
-use crate::{Host, InputEvent, Mixer, Session};
+use self::sound::Speaker;
+use crate::{Host, InputEvent, Session};
 
 /// How far a touchpad scrolls for one notch of a wheel.
 const PIXELS_A_NOTCH: f64 = 100.0;
@@ -84,32 +82,6 @@ fn cause_of(error: impl fmt::Display) -> String {
 
 fn cannot_show(error: impl fmt::Display) -> Error {
     Error::new(ErrorKind::Io, error).context("cannot open a window")
-}
-
-/// The system's default sound device. Without one, the game is silent.
-struct Speaker {
-    stream: Option<Box<dyn Any>>,
-    /// Set when the device has gone, as headphones do.
-    is_lost: Arc<AtomicBool>,
-    opened: Instant,
-}
-
-impl Speaker {
-    fn open(mixer: &Mixer) -> Self {
-        let is_lost = Arc::<AtomicBool>::default();
-        let stream = speaker::open(mixer.clone(), is_lost.clone());
-        let stream = stream.ok().map(|stream| Box::new(stream) as _);
-        Self { stream, is_lost, opened: Instant::now() }
-    }
-
-    /// Goes over to the new default device if the last has gone, and tries that once a second until
-    /// there is one.
-    fn follow_default(&mut self, mixer: &Mixer) {
-        if self.is_lost.load(Relaxed) && self.opened.elapsed() > Duration::from_secs(1) {
-            *self = Self::open(mixer);
-            self.is_lost.fetch_or(self.stream.is_none(), Relaxed);
-        }
-    }
 }
 
 struct Player<'s, H> {

@@ -116,6 +116,8 @@ impl World {
     pub fn roll_back_at(&mut self, snapshot: &Snapshot, site: Site) -> Result<()> {
         let cannot = |error: Error| error.context("cannot roll back");
         self.ensure_at_rest("roll back")?;
+        // No system is to start for another world's snapshot. Staging asks again, since an `init` may
+        // make a component sparse.
         self.storage.ensure_fits(&snapshot.image).map_err(cannot)?;
         let systems = snapshot
             .states
